@@ -1,0 +1,1 @@
+"""Bytes in, bytes and findings out. Usable as a plain library."""

@@ -1,0 +1,86 @@
+"""What every reader yields: blocks of text as a person sees them, each with the way back to the file."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
+
+from msgspec import Struct
+
+Story = Literal[
+    "body",
+    "header",
+    "footer",
+    "footnote",
+    "endnote",
+    "text box",
+    "speaker notes",
+    "comment",
+    "empty placeholder",
+]
+Progress = Callable[[float], None]  # the fraction done, from 0 to 1
+Source = TypeVar("Source")
+
+
+def unreported(fraction: float) -> None:
+    """The `Progress` of a caller that does not watch."""
+
+
+class Cell(Struct, gc=False):
+    """A block's place in a table or sheet. The blocks of one table come together, row by row."""
+
+    table: int  # unique in the document; in a workbook, the index of the sheet in `Document.parts`
+    row: int  # from 1
+    column: int  # from 1
+    value: float | str | bool | None = None  # sheets: as stored, with a date as its serial number
+    formula: str | None = None  # sheets: in Excel's A1 notation, with the leading "="
+    error: bool = False  # sheets: `value` is an error such as "#DIV/0!"
+
+
+class Block(Struct, gc=False):
+    """A paragraph or a cell. Its text is empty only for an empty placeholder or a formula with no result."""
+
+    text: str  # pending revisions as if accepted; U+00AD for a hyphen that a line's end may have caused
+    location: str  # what a person would say: "clause 18.1", "page 4", "Costs!B7", "slide 3"
+    place: Any = None  # the way back into the file, known only to the format's own writer
+    cell: Cell | None = None
+    story: Story = "body"
+    hidden: bool = False
+    heading: int = 0  # outline level, from 1
+    label: str = ""  # the automatic number or bullet before the text: "18.1", "(b)", "•"
+    depth: int = 0  # list level, from 1
+    author: str = ""  # of an existing comment
+
+
+class Part(NamedTuple):
+    """A page, slide or sheet. It holds the blocks from `start` up to the next part's."""
+
+    kind: Literal["page", "slide", "sheet"]
+    name: str  # "4" for a page or slide, "Costs" for a sheet
+    start: int
+    hidden: bool = False
+
+
+class Span(NamedTuple):
+    """`text[start:end]` of the block with this index."""
+
+    block: int
+    start: int
+    end: int
+
+
+@dataclass
+class Document(Generic[Source]):
+    format: str  # the file extension, without its dot
+    blocks: list[Block]  # in reading order
+    source: Source  # what the reader parsed, for the writer
+    parts: list[Part] = field(default_factory=list)
+    pages: int = 0  # pages, slides or sheets; 0 where the file does not say
+    revisions: list[int] = field(default_factory=list)  # for each pending revision, the nearest block
+    warnings: list[str] = field(default_factory=list)  # whatever was not read
+
+    def words(self, spans: Sequence[Span]) -> str:
+        return "\n".join(self.blocks[block].text[start:end] for block, start, end in spans)
+
+
+def block_id(index: int) -> str:
+    return f"b{index + 1}"

@@ -1,0 +1,35 @@
+"""What a step or a caller says about some words, and how a result reports it."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from apostil.pipelines.document import Span
+
+Severity = Literal["error", "warning", "info"]
+CALLER = "caller"  # the rule of the caller's own annotations
+
+
+class Finding(Struct):
+    """A step that knows where the words are gives `spans`; otherwise `quote` is searched for."""
+
+    comment: str
+    quote: str = ""
+    spans: Sequence[Span] = ()
+    rule: str = CALLER
+    severity: Severity = "info"
+    replacement: str | None = None
+    occurrence: int | None = None  # from 1
+    block: str | None = None  # a block id or a location
+
+
+class Annotation(Struct, omit_defaults=True):
+    quote: str
+    comment: str
+    severity: Severity
+    rule: str
+    location: str
+    block: str | None
+    placed: bool
+    replacement: str | None = None

@@ -1,0 +1,92 @@
+"""Tells a file's format from its content, and hands it to that format's reader and writer.
+
+Each format is a package with `read` and `annotate`, imported on first use.
+"""
+
+import importlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from apostil.pipelines import limits
+from apostil.pipelines.document import Document, Progress, unreported
+from apostil.pipelines.errors import PipelineError, TooLarge, UnsupportedFormat, damaged
+from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.package import Package
+from apostil.pipelines.formats.sniff import TAKEN, container
+from apostil.pipelines.note import Copy, Note
+
+MODULES = {
+    "docx": "docx",
+    "xlsx": "xlsx",
+    "pptx": "pptx",
+    "pdf": "pdf",
+    "odt": "odf",
+    "ods": "odf",
+    "odp": "odf",
+    "image": "image",
+}
+_ODF = {"text": "odt", "spreadsheet": "ods", "presentation": "odp"}
+_OOXML = {"document": "docx", "workbook": "xlsx", "presentation": "pptx"}
+
+
+def read(data: bytes, progress: Progress = unreported, *, images: bool = False) -> Document[Any]:
+    """Raises a `PipelineError` for any file that cannot be read."""
+    kind: str = container(data, images=images)
+    document: Document[Any]
+    with _blaming_the_file():
+        if kind == "zip":
+            package = Package(data)
+            kind = _packaged_format(package)
+            document = module(kind).read(package, kind, progress)
+        else:
+            document = module(kind).read(data, progress)
+    if document.revisions:
+        document.warnings.append(
+            f"The document has pending tracked changes ({len(document.revisions)}). "
+            "Its text was read as if they were accepted."
+        )
+    return document
+
+
+def write(document: Document[Any], notes: Sequence[Note], author: str) -> Copy:
+    with _blaming_the_file():
+        copy: Copy = module(document.format).annotate(document, notes, author)
+    return copy
+
+
+def module(kind: str) -> Any:
+    return importlib.import_module(f"{__name__}.{MODULES[kind]}")
+
+
+def _packaged_format(package: Package) -> str:
+    if "content.xml" in package:
+        media_type = package.read("mimetype").decode(errors="replace") if "mimetype" in package else ""
+        kind = _ODF.get(media_type.strip().rpartition(".")[2].removesuffix("-template"))
+    elif main := opc.main_part(package):
+        kind = None if main.endswith(".bin") else _OOXML.get(package.root_name(main))
+    else:
+        kind = None
+    if kind is None:
+        raise UnsupportedFormat(f"The file is a ZIP archive that holds no document of a known kind. {TAKEN}")
+    return kind
+
+
+@contextmanager
+def _blaming_the_file() -> Iterator[None]:
+    """A damaged file can break any assumption of a reader or of the libraries under it."""
+    try:
+        yield
+    except PipelineError:
+        raise
+    except MemoryError:
+        raise TooLarge("The document needs more memory than a job may use. Split it.") from None
+    except RecursionError:
+        raise damaged("its content is nested too deeply") from None
+    except Exception as error:
+        raise damaged(f"{type(error).__name__}: {str(error)[:120]}") from error
+
+
+def check_pages(count: int, unit: str = "pages") -> None:
+    if count > limits.PAGES:
+        raise TooLarge(f"The document has {count:,} {unit}; the limit is {limits.PAGES:,}. Split it.")

@@ -1,0 +1,87 @@
+"""What a run is given and what it reports, in forms that pass between processes."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+
+from msgspec import Struct
+
+from apostil.pipelines.definition import Definition
+from apostil.pipelines.document import Progress
+from apostil.pipelines.finding import Finding
+
+COPY, TEXT, REPORT = "copy", "text.md", "report.json"  # what a run leaves in `Assignment.folder`
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Source:
+    filename: str
+    path: Path
+
+
+@dataclass(frozen=True)
+class Assignment:
+    definition: Definition
+    document: Source
+    folder: Path
+    annotations: Sequence[Finding] = ()
+    instructions: str = ""
+    supporting: Sequence[Source] = ()
+
+
+class Tokens(Struct):
+    """Counted as calls end, so that a job that fails or is cancelled has them too."""
+
+    input: int = 0
+    output: int = 0
+
+
+class Outcome(Struct):
+    """The little that a job's record keeps. All else is in the run's files."""
+
+    format: str
+    pages: int = 0
+    sha256: str = ""  # of the copy
+
+
+class Host(Protocol):
+    """Where a run does its heavy work and says how far it is."""
+
+    def parse(
+        self,
+        stage: str,
+        between: tuple[float, float],
+        work: Callable[Concatenate[Progress, Arguments], Result],
+        /,
+        *args: Arguments.args,
+        **kwargs: Arguments.kwargs,
+    ) -> Awaitable[Result]:
+        """Calls `work(progress, …)`, perhaps in another process, while the job's progress moves `between`."""
+
+    def report(self, stage: str, progress: float) -> None: ...
+
+
+class InPlace:
+    """The host of a run in the caller's own process."""
+
+    def __init__(self, report: Callable[[str, float], None] = lambda stage, progress: None) -> None:
+        self._report = report
+
+    async def parse(
+        self,
+        stage: str,
+        between: tuple[float, float],
+        work: Callable[..., Result],
+        /,
+        *args: Any,
+        **kwargs: Any,
+    ) -> Result:
+        start, end = between
+        self.report(stage, start)
+        return work(lambda fraction: self.report(stage, start + fraction * (end - start)), *args, **kwargs)
+
+    def report(self, stage: str, progress: float) -> None:
+        self._report(stage, progress)

@@ -1,0 +1,53 @@
+"""What a writer is asked to put in a file, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from apostil.pipelines.document import Span
+from apostil.pipelines.edits import Edit
+
+_LONGEST_QUOTE = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """One comment. Its texts hold no control character but tab and line feed."""
+
+    comment: str
+    spans: Sequence[Span]  # in reading order; none for a comment at the start of the document
+    words: str = ""  # the document's own text under `spans`
+    replacement: str | None = None
+    edits: Sequence[Edit] = ()  # `replacement` cut down; none where another note changes the same words
+
+    def text(self, *, quoting: bool = False, tracked: bool = False, where: str = "") -> str:
+        """The comment as it is written.
+
+        `quoting` is for a comment that cannot sit on its words, `where` for one that is not even beside them
+        ("header"), and `tracked` for one whose replacement shows as a change in the document.
+        """
+        text = self.comment
+        if self.words and (quoting or where):
+            text = f"{f'In the {where}, ' if where else ''}{quoted(self.words)}: {text}"
+        if self.replacement is not None and not tracked:
+            text += (
+                f"\nSuggested: “{self.replacement}”"
+                if self.replacement
+                else "\nSuggested: delete these words."
+            )
+        return text
+
+
+@dataclass
+class Copy:
+    data: bytes
+    warnings: list[str] = field(default_factory=list)  # whatever was not written, and why
+    unwritten: set[int] = field(default_factory=set)  # indexes of the notes that are not in the copy
+
+
+def quoted(words: str) -> str:
+    words = " ".join(words.replace("\u00ad", "").split())
+    return f"“{words if len(words) <= _LONGEST_QUOTE else words[:_LONGEST_QUOTE] + '…'}”"
+
+
+def initials(author: str) -> str:
+    return "".join(word[0] for word in author.split()[:3]).upper()

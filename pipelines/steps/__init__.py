@@ -1,0 +1,1 @@
+"""What a pipeline can do with a document once it is read."""
