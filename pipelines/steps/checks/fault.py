@@ -1,0 +1,15 @@
+"""What a check reports."""
+
+from collections.abc import Hashable, Sequence
+from typing import NamedTuple
+
+from apostil.pipelines.document import Span
+
+
+class Fault(NamedTuple):
+    """Of a check's faults with the same `key`, the first is reported, with their count."""
+
+    spans: Sequence[Span]
+    comment: str
+    replacement: str | None = None  # only where it is certain, since it becomes a tracked change
+    key: Hashable = None  # by default the comment

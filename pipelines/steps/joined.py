@@ -1,0 +1,41 @@
+"""Blocks as one string, so that a pattern scans a document in one call."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
+
+from apostil.pipelines.document import Document, Span
+
+LINE_BREAK = "\r"  # inside a paragraph; "\n" ends one
+
+
+class Joined:
+    def __init__(self, document: Document[object], indexes: Sequence[int]) -> None:
+        blocks = document.blocks
+        self.indexes = indexes
+        texts = [blocks[index].text.replace("\n", LINE_BREAK) for index in indexes]
+        self.starts = [0, *accumulate([len(text) + 1 for text in texts])]
+        if document.format == "pdf":
+            joints = [
+                LINE_BREAK if _runs_on(*pair) else "\n" for pair in zip(texts, [*texts[1:], ""], strict=False)
+            ]
+            self.text = "".join(map(str.__add__, texts, joints))
+        else:
+            self.text = "\n".join(texts) + "\n"
+
+    def piece(self, offset: int) -> int:
+        """The position in `indexes` of the block that holds this offset."""
+        return bisect_right(self.starts, offset) - 1
+
+    def spans(self, start: int, end: int) -> list[Span]:
+        found = []
+        for piece in range(self.piece(start), self.piece(end - 1) + 1):
+            first, last = self.starts[piece], self.starts[piece + 1] - 1
+            if max(start, first) < min(end, last):
+                found.append(Span(self.indexes[piece], max(start, first) - first, min(end, last) - first))
+        return found
+
+
+def _runs_on(text: str, following: str) -> bool:
+    """Whether the end of a page or column has cut one sentence in two."""
+    return following[:2].isalpha() and following[0].islower() and not text.endswith((".", ":", ";", "!", "?"))

@@ -1,0 +1,151 @@
+"""Users' patterns, run by RE2 in linear time so that none can hang a worker.
+
+RE2's `\\w`, `\\s` and `\\b` know only ASCII, so a pattern is rewritten before it is compiled.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+import re2
+
+Groups = list[tuple[int, int]]  # where the match and each group start and end; (-1, -1) for an unused group
+
+_TOKEN = re.compile(
+    r"\\Q.*?(?:\\E|\Z)|\\[pPx]\{[^}]*\}|\\x..|\\[pP].|\\[0-7]{1,3}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]"
+    r"|\(\?P?<\w+>|\(\?[a-zA-Z-]*[:)]|(?:[*+?]|\{\d+(?:,\d*)?\})\??|.",
+    re.DOTALL,
+)
+# Ranges, since \pL compiles to a program so large that RE2 refuses \w{1,500}.
+_WORD = (
+    r"0-9A-Za-z_\xaa\xad\xb5\xba\xc0-\xd6\xd8-\xf6\xf8-\x{2af}"
+    r"\x{300}-\x{1fff}\x{3040}-\x{d7ff}\x{fb00}-\x{fdff}"
+)
+_SPACE = r"\s\v\x85\pZ"
+_MEMBERS = {r"\w": _WORD, r"\s": _SPACE}
+_CLASSES = {r"\w": f"[{_WORD}]", r"\W": f"[^{_WORD}]", r"\s": f"[{_SPACE}]", r"\S": f"[^{_SPACE}]"}
+_AS_SEEN = {
+    " ": f"(?:[{_SPACE}]+)",
+    **dict.fromkeys("'’", "['‘’ʼ]"),
+    **dict.fromkeys('"“”', '["“”„«»]'),
+    **dict.fromkeys(["-", r"\-"], r"(?:[-‐‑\xad][\r\n]?)"),
+    r"\n": r"[\r\n]",
+}
+_LINE_END_HYPHEN = r"(?:\xad[\r\n]?)?"
+_OPENS, _CLOSES = "_opens", "_closes"
+
+
+class BadPattern(ValueError):
+    """Says what is wrong with a pattern, and what to do."""
+
+
+class Pattern:
+    """Finds words as a person sees them: a space is any white space, and quotation marks are alike.
+
+    With `by_paragraph`, no match goes past a "\\n", and `^` and `$` match at each.
+    """
+
+    def __init__(self, source: str, *, ignore_case: bool = False, by_paragraph: bool = False) -> None:
+        options = re2.Options()
+        options.log_errors, options.case_sensitive, options.never_nl = False, not ignore_case, by_paragraph
+        as_written = _compile(source, options)
+        self.groups: int = as_written.groups
+        self.names = {name.decode(): number for name, number in as_written.groupindex.items()}
+        self._regex = _compile("(?m)" * by_paragraph + _rewrite(source), options)
+        marks = {number: name.decode() for name, number in self._regex.groupindex.items()}
+        self._opens = [number for number, name in marks.items() if name.startswith(_OPENS)]
+        self._closes = [number for number, name in marks.items() if name.startswith(_CLOSES)]
+        self._own = [n for n in range(self._regex.groups + 1) if n not in self._opens + self._closes]
+
+    def matches_nothing(self) -> bool:
+        """Whether it matches where there is no text at all."""
+        return self._regex.fullmatch(b"") is not None
+
+    def matches(self, text: str) -> Iterator[Groups]:
+        """Each match that is not empty, as offsets into `text`."""
+        data = text.encode(errors="replace")
+        done = characters = 0
+        for groups in self._byte_matches(data):
+            characters += len(data[done : groups[0][0]].decode())
+            done = groups[0][0]
+            yield [
+                (characters + len(data[done:start].decode()), characters + len(data[done:end].decode()))
+                if start >= 0
+                else (-1, -1)
+                for start, end in groups
+            ]
+
+    def _byte_matches(self, data: bytes) -> Iterator[Groups]:
+        position = 0
+        while position < len(data) and (match := self._regex.search(data, position)):
+            start = max([match.start(), *map(match.start, self._opens)])
+            end = min([match.end(), *(at for at in map(match.start, self._closes) if at >= 0)])
+            if start < end:
+                spans = map(match.span, self._own)
+                yield [
+                    (a, b) if a < 0 else (min(max(a, start), end), max(min(b, end), start)) for a, b in spans
+                ]
+            position = max(end, match.start() + 1)
+            while data[position : position + 1] and data[position] & 0xC0 == 0x80:
+                position += 1
+
+
+def _compile(source: str, options: re2.Options) -> re2._Regexp:
+    try:
+        return re2.compile(source.encode(errors="replace"), options)
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
+        raise BadPattern(
+            f"is not a valid pattern ({cause[:100]}). Patterns use RE2 syntax, which has no look-around or "
+            "back-references; put \\ before a literal ( ) [ ] { } . * + ? | ^ $"
+        ) from None
+
+
+def _rewrite(source: str) -> str:
+    tokens = _TOKEN.findall(unicodedata.normalize("NFC", source))
+    leading, trailing = _at_edge(tokens, forwards=True), _at_edge(tokens, forwards=False)
+    out = []
+    for index, (before, token, after) in enumerate(
+        zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False)
+    ):
+        # RE2 cannot look around, so a boundary at the edge takes a character and marks where the match is.
+        if token == r"\b" and index in leading and not _is_symbol(after):
+            out.append(f"(?:(?:(?m:^)|[^{_WORD}])(?P<{_OPENS}{index}>))")
+        elif token == r"\b" and index in trailing and not _is_symbol(before):
+            out.append(f"(?:(?P<{_CLOSES}{index}>)(?:(?m:$)|[^{_WORD}]))")
+        elif token == r"\b" and any(side.isalpha() and not side.isascii() for side in (before, after)):
+            out.append(r"\B")
+        elif token.isalpha():
+            apart = unicodedata.normalize("NFD", token)
+            letter = token if apart == token else f"(?:{token}|{apart})"
+            out.append(f"(?:{_LINE_END_HYPHEN}{letter})" if before.isalpha() else letter)
+        elif token.startswith("["):
+            out.append(re.sub(r"\\.", lambda escape: _MEMBERS.get(escape[0], escape[0]), token))
+        else:
+            out.append(_CLASSES.get(token) or _AS_SEEN.get(token, token))
+    return "".join(out)
+
+
+def _is_symbol(token: str) -> bool:
+    """Whether it stands for one character that is no part of a word."""
+    literal = token[1:] if token.startswith("\\") else token.strip("().|*+?")
+    return len(literal) == 1 and not literal.isalnum()
+
+
+def _at_edge(tokens: list[str], *, forwards: bool) -> set[int]:
+    """The tokens before which (or, backwards, after which) a match has taken no character."""
+    found, edge, outer = set(), True, [True]
+    for index in range(len(tokens)) if forwards else reversed(range(len(tokens))):
+        token = tokens[index]
+        if edge:
+            found.add(index)
+        if token.startswith("(?") and token.endswith(")"):
+            continue  # flags
+        if token.startswith("(" if forwards else ")"):
+            outer.append(edge)
+        elif token.startswith(")" if forwards else "("):
+            outer.pop()
+            edge = False
+        else:
+            edge = token == "|" and outer[-1]
+    return found
