@@ -1,0 +1,109 @@
+"""A presentation's slides, and the way back from a block to its shape."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
+
+from apostil.pipelines.formats import check_pages, opc
+from apostil.pipelines.formats.package import Element, Package
+from apostil.pipelines.formats.pptx import markup
+from apostil.pipelines.formats.pptx.labels import Bullets
+from apostil.pipelines.formats.pptx.ranges import TextRange
+
+MODERN_RELATIONSHIPS = "http://schemas.microsoft.com/office/2018/10/relationships"
+
+
+class Comment(NamedTuple):
+    """A comment or reply that the file already has."""
+
+    text: str
+    author: str
+    shape_id: str | None  # only modern comments name their shape
+    characters: range | None  # and their words, in the shape's text
+    position: complex | None  # x + iy in EMU, from the corner of that shape, or else of the slide
+
+
+@dataclass(eq=False)
+class Slide:
+    part: str
+    id: str
+    number: int
+    root: Element
+    links: list[opc.Link]
+    comments: list[Comment] = field(default_factory=list)
+    shapes: dict[str, "Shape"] = field(default_factory=dict)  # those that were read, by id
+
+    def related(self, kind: str) -> str | None:
+        return next((link.part for link in self.links if link.kind == kind), None)
+
+    def comments_link(self, *, modern: bool) -> opc.Link | None:
+        found = (link for link in self.links if link.kind == "comments")
+        return next((link for link in found if link.type.startswith(MODERN_RELATIONSHIPS) == modern), None)
+
+
+@dataclass(eq=False, slots=True)
+class Shape:
+    element: Element
+    hidden: bool
+    id: str = ""
+    role: str = ""  # the type of placeholder; empty for any other shape
+    templates: tuple[Element, ...] = ()  # the layout's and the master's placeholders that it inherits from
+    bullets: Bullets = field(default_factory=dict)  # inherited from those
+    lines: int = 1  # paragraphs, or rows of a table
+
+
+class Place(NamedTuple):
+    slide: Slide
+    shape: Shape | None = None
+    line: int = 0  # the index of the paragraph, or of the table's row
+    where: str = ""  # for words that are not on the slide itself: "speaker notes"
+
+
+class Deck:
+    def __init__(self, package: Package) -> None:
+        self.package = package
+        self.part = opc.main_part(package) or ""
+        self.root = package.xml(self.part)
+        self.links = opc.links(package, self.part)
+        self.relationships = opc.relationship_namespace(package)
+        self.slides: list[Slide] = []
+
+    def listed_slides(self) -> list[tuple[str, str | None]]:
+        """The id and part of each slide in the order shown; no part where the file has lost it."""
+        listing = markup.child(self.root, "sldIdLst")
+        entries = [] if listing is None else list(listing.iterchildren("{*}sldId"))
+        check_pages(len(entries), "slides")
+        parts = {link.id: link.part for link in self.links}
+        return [(e.get("id", ""), parts.get(e.get(f"{{{self.relationships}}}id", ""))) for e in entries]
+
+    def related(self, kind: str) -> str | None:
+        return next((link.part for link in self.links if link.kind == kind), None)
+
+    def changing(self, part: str) -> Element:
+        """The part's tree, which will be saved."""
+        self.package.put(part, root := self.package.xml(part))
+        return root
+
+    def add_part(self, source: str, stem: str, root: Element, content_type: str, relationship: str) -> str:
+        """Under PowerPoint's own name for it, if that is free. Returns the `r:id`."""
+        name = f"ppt/{stem}.xml"
+        if name in self.package:
+            name = self.package.unused_name(f"ppt/{stem}_{{}}.xml")
+        return opc.add_part(self.package, source, name, root, content_type, relationship)
+
+    @cached_property
+    def authors(self) -> dict[str | None, str]:
+        """Names by id. Classic ids are numbers and modern ones GUIDs, so they never collide."""
+        parts = filter(None, map(self.related, ("commentAuthors", "authors")))
+        entries = (entry for part in parts for entry in self.package.xml(part).iterchildren("*"))
+        return {entry.get("id"): " ".join(entry.get("name", "").split()) for entry in entries}
+
+
+class Draft(NamedTuple):
+    """A comment to write."""
+
+    text: str
+    shape: Shape | None
+    words: TextRange | None
+    position: complex  # on the slide
+    corner: complex  # of the shape

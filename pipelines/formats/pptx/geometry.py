@@ -1,0 +1,84 @@
+"""Where shapes are, in EMU. A point or a size is a complex number, x + iy."""
+
+import cmath
+import math
+from typing import NamedTuple
+
+from pptx.oxml.simpletypes import ST_Angle, ST_Coordinate
+
+from apostil.pipelines.formats.package import Element
+from apostil.pipelines.formats.pptx import markup
+from apostil.pipelines.formats.pptx.deck import Shape
+
+_FARTHEST = 27273042316900  # the bound of a DrawingML coordinate
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+def point(element: Element | None, x: str = "x", y: str = "y") -> complex:
+    if element is None:
+        return 0
+    return complex(_coordinate(element.get(x, "0")), _coordinate(element.get(y, "0")))
+
+
+def attributes(position: complex) -> dict[str, str]:
+    return {"x": str(round(position.real)), "y": str(round(position.imag))}
+
+
+def local_box(shape: Shape) -> Box | None:
+    """In the coordinates of the shape's group."""
+    for element in (shape.element, *shape.templates):
+        if (transform := markup.descendant(element, "xfrm")) is not None and len(transform) >= 2:
+            corner, size = point(transform[0]), point(transform[1], "cx", "cy")
+            return _turned(corner + size / 2, size, _turn(transform))
+    return None
+
+
+def slide_box(shape: Shape) -> Box | None:
+    box = local_box(shape)
+    for group in shape.element.iterancestors("{*}grpSp"):
+        properties = markup.child(group, "grpSpPr")
+        if box and properties is not None and (transform := markup.child(properties, "xfrm")) is not None:
+            box = _out_of_group(box, transform)
+    return box
+
+
+def _out_of_group(box: Box, transform: Element) -> Box:
+    size = point(markup.child(transform, "ext"), "cx", "cy")
+    inner = point(markup.child(transform, "chExt"), "cx", "cy")
+    across = size.real / inner.real if inner.real else 1
+    down = size.imag / inner.imag if inner.imag else 1
+    centre = complex(box.left + box.right, box.top + box.bottom) / 2 - point(markup.child(transform, "chOff"))
+    x, y = centre.real * across - size.real / 2, centre.imag * down - size.imag / 2
+    flipped = complex(
+        -x if transform.get("flipH") in markup.ON else x, -y if transform.get("flipV") in markup.ON else y
+    )
+    turn = _turn(transform)
+    centre = point(markup.child(transform, "off")) + size / 2 + flipped * turn
+    return _turned(centre, complex((box.right - box.left) * across, (box.bottom - box.top) * down), turn)
+
+
+def _turn(transform: Element) -> complex:
+    angle = markup.number(transform, "rot")
+    return cmath.rect(1, math.radians(ST_Angle.from_xml(str(angle)))) if angle else 1
+
+
+def _turned(centre: complex, size: complex, turn: complex) -> Box:
+    """The bounds of a rectangle that is rotated about its centre."""
+    x = (abs(size.real * turn.real) + abs(size.imag * turn.imag)) / 2
+    y = (abs(size.real * turn.imag) + abs(size.imag * turn.real)) / 2
+    return Box(centre.real - x, centre.imag - y, centre.real + x, centre.imag + y)
+
+
+def _coordinate(text: str) -> float:
+    """A position that makes no sense is no reason to refuse a deck."""
+    try:
+        value = float(text if text[-1:].isdigit() else ST_Coordinate.from_xml(text))
+    except (ValueError, KeyError, OverflowError):
+        return 0
+    return value if abs(value) <= _FARTHEST else 0

@@ -1,0 +1,31 @@
+"""The text of SmartArt and charts, which lies in parts of its own."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from apostil.pipelines.formats.package import Element
+from apostil.pipelines.formats.pptx import markup
+from apostil.pipelines.formats.pptx.text import paragraphs
+
+
+def diagram_texts(data: Element) -> Iterator[tuple[str, int]]:
+    """Each paragraph with its depth, as in PowerPoint's text pane."""
+    points = {point.get("modelId"): point for point in data.iter("{*}pt") if point.get("type") != "pres"}
+    children: dict[str | None, list[str | None]] = defaultdict(list)
+    links = [link for link in data.iter("{*}cxn") if link.get("type", "parOf") == "parOf"]
+    for link in sorted(links, key=lambda link: markup.number(link, "srcOrd")):
+        children[link.get("srcId")] += link.get("parTransId"), link.get("destId"), link.get("sibTransId")
+    pending = [(key, 0) for key, point in points.items() if point.get("type") == "doc"]
+    while pending:
+        key, depth = pending.pop()
+        if (point := points.pop(key, None)) is not None:
+            yield from ((paragraph.text, depth) for paragraph in paragraphs(point))
+            pending += ((child, depth + 1) for child in reversed(children[key]))
+
+
+def chart_texts(chart: Element) -> Iterator[tuple[str, int]]:
+    """The titles of the chart and its axes, whether typed or taken from a cell."""
+    for title in chart.iter("{*}title"):
+        if (source := markup.child(title, "tx")) is not None:
+            typed = [paragraph.text for paragraph in paragraphs(source)]
+            yield from ((text, 0) for text in typed or (value.text or "" for value in source.iter("{*}v")))

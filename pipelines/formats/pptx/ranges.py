@@ -1,0 +1,46 @@
+"""A shape's text as modern comments count it: in UTF-16 units, with a mark after each paragraph."""
+
+import struct
+from itertools import accumulate
+from typing import NamedTuple
+
+from apostil.pipelines.formats.package import Element
+from apostil.pipelines.formats.pptx import markup
+from apostil.pipelines.formats.pptx.text import clean, paragraphs
+
+
+class TextRange(NamedTuple):
+    """PowerPoint honours the range only while the shape's whole text has this length and hash."""
+
+    characters: range
+    whole_length: int
+    whole_hash: int
+
+
+class ShapeText:
+    def __init__(self, texts: list[str]) -> None:
+        self._texts = texts
+        encoded = [_utf16(text.replace("\n", "\v") + "\r") for text in texts]
+        self._starts = [0, *accumulate(len(units) // 2 for units in encoded)]
+        self._hash = 0
+        for (unit,) in struct.iter_unpack("<H", b"".join(encoded)):
+            self._hash = (self._hash * 33 + unit) % 2**32
+
+    def between(self, start: tuple[int, int], end: tuple[int, int]) -> TextRange:
+        """Each end is a paragraph and an offset in it."""
+        first, last = (
+            self._starts[line] + len(_utf16(self._texts[line][:at])) // 2 for line, at in (start, end)
+        )
+        return TextRange(range(first, last), self._starts[-1], self._hash)
+
+
+def shape_text(shape: Element) -> ShapeText | None:
+    """None where the count is not certain: in tables and diagrams, or with fields and equations."""
+    if markup.name(shape) != "sp" or next(shape.iter("{*}fld", "{*}m", "{*}Choice"), None) is not None:
+        return None
+    texts = [paragraph.text for paragraph in paragraphs(shape)]
+    return ShapeText(texts) if all(text == clean(text) for text in texts) else None
+
+
+def _utf16(text: str) -> bytes:
+    return text.encode("utf-16-le")
