@@ -1,0 +1,144 @@
+"""An open PDF and its pages.
+
+This calls PDFium's C functions directly: pypdfium2's wrapper objects cost more than a page's text does.
+"""
+
+import ctypes
+import weakref
+from collections.abc import Callable
+from ctypes import POINTER, c_double, c_ushort
+from functools import cached_property
+from math import atan2, cos, hypot, sin
+from typing import Any
+
+import pypdfium2
+import pypdfium2.raw as c
+
+from apostil.pipelines.errors import PasswordProtected, damaged
+from apostil.pipelines.formats.pdf.geometry import Box, Strip
+
+# A short document's pages stay open for the writer, unless they are heavy.
+_OPEN_PAGES, _OPEN_OBJECTS = 16, 50_000
+_ASCENT, _DESCENT = 0.9, 0.22  # of a usual font, in ems
+
+
+def wide_string(get: Callable[..., int], *arguments: object) -> str:
+    """What one of PDFium's functions that fill a UTF-16 buffer returns."""
+    size = get(*arguments, None, 0)
+    buffer = ctypes.create_string_buffer(size)
+    get(*arguments, ctypes.cast(buffer, POINTER(c_ushort)), size)
+    return buffer.raw[:-2].decode("utf-16-le", errors="ignore")
+
+
+class Page:
+    """Valid until its `Pdf` opens another."""
+
+    def __init__(self, handle: Any) -> None:
+        self.handle, self.characters = handle, c.FPDFText_LoadPage(handle)
+        self.objects: int = c.FPDFPage_CountObjects(handle)
+        self._count: int = max(c.FPDFText_CountChars(self.characters), 0)
+        self._rect, self._matrix = c.FS_RECTF(), c.FS_MATRIX()
+
+    def close(self) -> None:
+        c.FPDFText_ClosePage(self.characters)
+        c.FPDF_ClosePage(self.handle)
+
+    @cached_property
+    def box(self) -> Box:
+        """The part of the page that shows."""
+        rect = self._rect
+        c.FPDF_GetPageBoundingBox(self.handle, rect)
+        return Box(rect.left, rect.bottom, rect.right, rect.top)
+
+    def text(self) -> str:
+        """One item for each of PDFium's characters, so a surrogate pair is two."""
+        buffer = (c_ushort * (self._count + 1))()
+        written = c.FPDFText_GetText(self.characters, 0, self._count, buffer)
+        text = bytes(buffer)[:-2].decode("utf-16-le", errors="surrogatepass")
+        if written - 1 == len(text) == self._count:
+            return text
+        # The quick way drops some characters and joins others, which would shift every index after them.
+        codes = (c.FPDFText_GetUnicode(self.characters, index) for index in range(self._count))
+        return "".join("\ufffe" if code == 2 else chr(min(code, 0x10FFFF)) for code in codes)
+
+    def character_box(self, index: int) -> Box:
+        rect = self._rect
+        c.FPDFText_GetLooseCharBox(self.characters, index, rect)
+        return Box(rect.left, rect.bottom, rect.right, rect.top)
+
+    def size_and_angle(self, index: int) -> tuple[float, float]:
+        """Of a character's type, as it appears on the page."""
+        matrix = self._matrix
+        c.FPDFText_GetMatrix(self.characters, index, matrix)
+        size = c.FPDFText_GetFontSize(self.characters, index)
+        return abs(size) * hypot(matrix.c, matrix.d), atan2(matrix.b * size, matrix.a * size)
+
+    def glyph(self, index: int) -> Strip:
+        x, y, length, height, _ = self.character_box(index).strip()
+        size, angle = self.size_and_angle(index)
+        dx, dy = cos(angle), sin(angle)
+        if abs(dy) > abs(dx):
+            length, height = height, length
+        oblique = abs(dx * dy) > 0.01
+        # Some fonts, above all those for mathematics, claim a height of several lines.
+        if not oblique and not 1.4 * size < height < 8 * size:
+            return Strip(x, y, length, height, angle)
+        origin_x, origin_y = c_double(), c_double()
+        c.FPDFText_GetCharOrigin(self.characters, index, origin_x, origin_y)
+        along = (x - origin_x.value) * dx + (y - origin_y.value) * dy
+        x, y = Strip(origin_x.value, origin_y.value, 0, 0, angle).point(
+            along, size * (_ASCENT - _DESCENT) / 2
+        )
+        return Strip(x, y, 2 * abs(along) if oblique else length, size * (_ASCENT + _DESCENT), angle)
+
+
+class Pdf:
+    def __init__(self, data: bytes) -> None:
+        # Offsets in a PDF count from its header, whatever comes before that.
+        self.data, self.header = data, max(data.find(b"%PDF-"), 0)
+        self._document = _opened(data[self.header :])
+        self.handle = self._document.raw
+        self.page_count = len(self._document)
+        self._pages: dict[int, Page] = {}
+        weakref.finalize(self, _close, self._document, self._pages).atexit = False
+
+    def page(self, number: int) -> Page | None:
+        """From 0. None where the page is damaged."""
+        pages = self._pages
+        if number not in pages:
+            while len(pages) >= _OPEN_PAGES or sum(page.objects for page in pages.values()) > _OPEN_OBJECTS:
+                pages.popitem()[1].close()
+            if not (handle := c.FPDF_LoadPage(self.handle, number)):
+                return None
+            pages[number] = Page(handle)
+        return pages[number]
+
+    @cached_property
+    def form(self) -> Any:
+        """The handle through which form fields are read."""
+        self._document.init_forms()
+        return self._document.formenv and self._document.formenv.raw
+
+    @property
+    def repaired(self) -> bool:
+        """Whether PDFium had to search the file for its objects."""
+        return not c.FPDF_DocumentHasValidCrossReferenceTable(self.handle)
+
+
+def _opened(data: bytes) -> Any:
+    try:
+        return pypdfium2.PdfDocument(data)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code == c.FPDF_ERR_PASSWORD:
+            raise PasswordProtected from None
+        if error.err_code == c.FPDF_ERR_SECURITY:
+            raise PasswordProtected(
+                "The file is protected by a certificate or by rights management. Submit an unprotected copy."
+            ) from None
+        raise damaged("no pages were found in it") from None
+
+
+def _close(document: Any, pages: dict[int, Page]) -> None:
+    for page in pages.values():
+        page.close()
+    document.close()
