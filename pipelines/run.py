@@ -1,28 +1,33 @@
 """Runs a pipeline on one document. This part waits; `Host.parse` does all that keeps a processor busy."""
 
-from typing import TYPE_CHECKING
-
 from apostil.pipelines.document import Progress
 from apostil.pipelines.errors import ModelNotConfigured
 from apostil.pipelines.job import Assignment, Host, Outcome, Tokens
+from apostil.pipelines.model import NO_MODEL, Model
 
-if TYPE_CHECKING:
-    from apostil.pipelines.model import Model
+__all__ = ["NO_MODEL", "run"]
 
-NO_MODEL = (
-    "This pipeline needs a language model, and none is configured. "
-    "Set APOSTIL_MODEL (anthropic:NAME or openai:NAME) on the server, or use a pipeline that needs none."
-)
+_UNUSED = "This pipeline has no model step, so the instructions and supporting documents were not used."
 
 
-async def run(assignment: Assignment, host: Host, model: "Model | None", tokens: Tokens) -> Outcome:
+async def run(assignment: Assignment, host: Host, model: Model | None, tokens: Tokens) -> Outcome:
     """Leaves its files in `assignment.folder`, or raises a `PipelineError`."""
-    if assignment.definition.needs_model and model is None:
+    definition = assignment.definition
+    if definition.needs_model and model is None:
         raise ModelNotConfigured(NO_MODEL)
+    if definition.kind == "extraction":
+        from apostil.pipelines.steps.extract import extract
+
+        return await extract(assignment, host, model, tokens)
+    if model and definition.needs_model:
+        from apostil.pipelines.steps.review import review
+
+        return await review(assignment, host, model, tokens)
     return await host.parse("reviewing", (0.05, 0.95), _review_in_one_pass, assignment)
 
 
 def _review_in_one_pass(progress: Progress, assignment: Assignment) -> Outcome:
     from apostil.pipelines import deliver
 
-    return deliver.deliver(progress, assignment, deliver.read(progress, assignment))
+    warnings = [_UNUSED] if assignment.instructions or assignment.supporting else []
+    return deliver.deliver(progress, assignment, deliver.read(progress, assignment), warnings=warnings)

@@ -1,0 +1,138 @@
+"""Cuts a document into pieces that a model can read with care."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate
+from typing import NamedTuple
+
+from apostil.pipelines import markdown
+from apostil.pipelines.document import Document
+from apostil.pipelines.errors import TooLarge
+
+PIECE = 12_000  # characters
+MOST_TEXT = 10_000_000
+_LINE = 1_500
+_OUTLINE = 3_000
+_HEADING = 100
+# Where a piece is best cut, from the worst place up. A heading of level n ranks `_SECTION - n`.
+_INSIDE, _PARAGRAPH, _PAGE, _CLAUSE, _SECTION = 0, 1, 2, 3, 20
+_BREAKS = (re.compile(r".*\n", re.DOTALL), re.compile(r".*[.!?。]\s"), re.compile(r".*\s"))
+
+
+class Line(NamedTuple):
+    """A paragraph, a table's row, or a stretch of a long one."""
+
+    text: str  # Markdown
+    first: int  # block
+    last: int
+    location: str
+    rank: int
+    header: str = ""  # the first row of its table
+
+
+@dataclass(frozen=True)
+class Piece:
+    lines: list[Line]
+    outline: str = ""
+
+    @property
+    def text(self) -> str:
+        return "".join(line.text for line in self.lines).strip()
+
+    @property
+    def blocks(self) -> range:
+        return range(self.lines[0].first, self.lines[-1].last + 1)
+
+    @property
+    def location(self) -> str:
+        first, last = self.lines[0].location, self.lines[-1].location
+        return first if first == last else f"{first} to {last}"
+
+    def halves(self) -> list["Piece"]:
+        """None if it cannot be cut."""
+        if len(self.lines) < 2:
+            return []
+        ends = list(accumulate(len(line.text) for line in self.lines))
+        at = _best_cut(self.lines, ends, 0, ends[-1] * 2 // 5, ends[-1] * 3 // 5)
+        return [replace(self, lines=self.lines[:at]), replace(self, lines=self.lines[at:])]
+
+
+def cut(document: Document[object], *, ids: bool, size: int = PIECE) -> list[Piece]:
+    lines = [part for line in _lines(document, ids) for part in _shortened(line)]
+    ends = list(accumulate(len(line.text) for line in lines))
+    if ends and ends[-1] > MOST_TEXT:
+        raise TooLarge(
+            f"The document has {ends[-1]:,} characters; a model is given at most {MOST_TEXT:,}. Split it."
+        )
+    groups, start = [], 0
+    while start < len(lines):
+        done = ends[start - 1] if start else 0
+        last = ends[-1] - done <= size
+        stop = len(lines) if last else _best_cut(lines, ends, start, done + size // 3, done + size)
+        groups.append(lines[start:stop])
+        start = stop
+    outline = _Outline(document)
+    return [Piece(group, outline.around(group[0].first) if len(groups) > 1 else "") for group in groups]
+
+
+def _best_cut(lines: list[Line], ends: list[int], start: int, least: int, most: int) -> int:
+    """The line that starts the next piece: the latest of the best rank, between two lengths if it can be."""
+    latest = max(min(bisect_left(ends, most + 1), len(lines) - 1), start + 1)
+    earliest = min(bisect_left(ends, least) + 1, latest)
+    return max(range(earliest, latest + 1), key=lambda n: (lines[n].rank, n))
+
+
+def _lines(document: Document[object], ids: bool) -> Iterator[Line]:
+    blocks, marked = document.blocks, markdown.pieces(document, ids=ids)
+    starts = [n for n in range(len(blocks)) if "\n" in marked[2 * n]]
+    parts = {part.start: _PAGE if part.kind == "page" else _SECTION for part in document.parts}
+    table, header, previous = None, "", None
+    for first, stop in zip(starts, [*starts[1:], len(blocks)], strict=False):
+        # The markup between two lines closes the first up to its line break.
+        opening = marked[2 * first].partition("\n")[2]
+        closing = marked[2 * stop].partition("\n")[0]
+        text = f"\n{opening}{''.join(marked[2 * first + 1 : 2 * stop])}{closing}"
+        block = blocks[first]
+        if block.cell and block.cell.table == table:
+            rank, above = _INSIDE, header
+        else:
+            table, header, above = block.cell.table if block.cell else None, text.strip()[:_LINE], ""
+            rank = _CLAUSE if block.label and block.depth == 1 else _PARAGRAPH
+        if block.heading:
+            rank = _SECTION - min(block.heading, 9)
+        if previous and previous.heading:
+            rank = _INSIDE
+        previous = block
+        yield Line(text, first, stop - 1, block.location, max(rank, parts.get(first, 0)), above)
+
+
+def _shortened(line: Line) -> Iterator[Line]:
+    at = 0
+    while at < len(line.text):
+        stop = at + _LINE
+        if stop < len(line.text):
+            breaks = (pattern.match(line.text, at + _LINE // 2, stop) for pattern in _BREAKS)
+            stop = next((found.end() for found in breaks if found), stop)
+        yield line._replace(text=line.text[at:stop], rank=_INSIDE - 1 if at else line.rank)
+        at = stop
+
+
+class _Outline:
+    """The document's headings: all of them, or as many as fit of those near a piece."""
+
+    def __init__(self, document: Document[object]) -> None:
+        headings = {
+            n: f"{'  ' * (min(block.heading, 6) - 1)}- {' '.join(f'{block.label} {block.text}'.split())[:_HEADING]}"
+            for n, block in enumerate(document.blocks)
+            if block.heading
+        }
+        self.blocks, self.entries = list(headings), list(headings.values())
+        self.count = _OUTLINE * len(self.entries) // max(sum(map(len, self.entries)), 1)
+
+    def around(self, block: int) -> str:
+        here = bisect_left(self.blocks, block)
+        start = max(min(here - self.count // 2, len(self.entries) - self.count), 0)
+        before, after = self.entries[start:here], self.entries[here : start + self.count]
+        return "\n".join([*before, "(the passage starts about here)", *after]) if self.entries else ""

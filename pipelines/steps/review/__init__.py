@@ -1,0 +1,92 @@
+"""The `review` step: a language model's findings, on words that are really there."""
+
+import json
+from typing import Any
+
+import msgspec
+
+from apostil.pipelines.document import Progress, block_id
+from apostil.pipelines.errors import ModelFailed
+from apostil.pipelines.job import Assignment, Host, Outcome, Tokens
+from apostil.pipelines.model import Model, Verdict
+from apostil.pipelines.steps import pieces
+from apostil.pipelines.steps.consult import (
+    FINISHING,
+    READING,
+    Answer,
+    Consultation,
+    Material,
+    Question,
+    instructed,
+)
+from apostil.pipelines.steps.review.remarks import SCHEMA, Remarks, judge
+
+_SYSTEM = f"""\
+You review a passage of a document, given as Markdown. Each paragraph or cell starts with its block id, such as [b12]. \
+An outline or a table's header may come with it, for context alone. The document may go on before and after the \
+passage, so do not report something as missing merely because the passage lacks it.
+
+Report every real problem that the instructions ask about, once, and nothing else. No findings is a good answer for a \
+sound passage. For each finding give:
+- block: the id of the block, such as b12.
+- quote: the words at fault, copied exactly from that block with their mistakes, without the id. Keep it short, but \
+take in enough words that it occurs only once in the block.
+- comment: what is wrong and why, in a sentence or two for the author, in the document's language.
+- severity: error, warning or info.
+- replacement: the text that should stand in place of the whole quote if you are sure of it, otherwise null. To delete \
+words, quote a neighbouring word with them and give that word.
+
+Answer with JSON alone, in this schema:
+{json.dumps(SCHEMA)}"""
+_UNUSABLE = (
+    "The model's answers were not findings in the form asked for. Try again, or use a more capable model."
+)
+
+
+async def review(assignment: Assignment, host: Host, model: Model, tokens: Tokens) -> Outcome:
+    steps = [step.review for step in assignment.definition.steps if step.review]
+    material = await host.parse("reading", READING, _gather, assignment)
+    questions = [
+        Question(instructed(_SYSTEM, step.instructions, assignment.instructions), SCHEMA, judge)
+        for step in steps
+    ]
+    answers = await Consultation(material, host, "reviewing", model, tokens).ask(
+        questions, unusable=_UNUSABLE
+    )
+    remarks, warnings = [], material.warnings
+    for question, piece, verdict in answers:
+        name, blocks = steps[question].name, piece.blocks
+        if verdict.faults:
+            warnings.append(
+                f"Not reviewed by the step “{name}”: {piece.location} "
+                f"(blocks {block_id(blocks[0])} to {block_id(blocks[-1])}). {verdict.faults[0]}"
+            )
+        else:
+            remarks.append(Remarks(name, blocks, verdict.value))
+    return await host.parse("writing", FINISHING, _write, assignment, remarks, warnings)
+
+
+def _gather(progress: Progress, assignment: Assignment) -> Material:
+    from apostil.pipelines import formats
+    from apostil.pipelines.steps import supporting
+
+    found = pieces.cut(formats.read(assignment.document.path.read_bytes(), progress), ids=True)
+    if not found:
+        return Material([], warnings=["The document has no text for the model to review."])
+    return Material(found, *supporting.references(assignment.supporting, found))
+
+
+def _write(
+    progress: Progress, assignment: Assignment, remarks: list[Remarks], warnings: list[str]
+) -> Outcome:
+    from apostil.pipelines import deliver
+    from apostil.pipelines.steps.review import placing
+
+    document = deliver.read(progress, assignment)
+    findings, dropped = placing.place(document, remarks)
+    if dropped:
+        warnings = [
+            *warnings,
+            f"Dropped {dropped:,} of the model's findings, whose quoted words are not in the document.",
+        ]
+    return deliver.deliver(progress, assignment, document, findings, warnings)
