@@ -1,0 +1,83 @@
+"""What a person would call each paragraph of the body."""
+
+import re
+from typing import NamedTuple
+
+from apostil.pipelines.formats.docx.numbering import Label
+
+_LONGEST_HEADING = 60
+_TYPED = re.compile(
+    r"(?P<dotted>\d{1,3}(?:\.\d{1,3})+)(?:\.?\t|\.?\s+(?=[A-Z“\"(]))"
+    r"|(?P<top>\d{1,3})\.\s+(?=\w)"
+    r"|(?P<item>\((?:[a-z]|[ivx]{2,5})\))\s"
+)
+_NAMED = re.compile(r"[^\W\d]{3,}\.?\s+\w|§|第")  # "Article IV" needs no "clause" before it
+_DOTTED = re.compile(r"\d\.\d")
+_ROMAN_AFTER = {"(i)": "(h)", "(v)": "(u)", "(x)": "(w)"}
+
+
+class _Clause(NamedTuple):
+    label: Label
+    name: str
+
+
+class Locations:
+    def __init__(self) -> None:
+        self._open: list[_Clause] = []  # from the outermost
+        self._section = ""  # the heading or clause that unnumbered paragraphs are counted from, with a comma
+        self._count = 0
+
+    def next(self, text: str, heading: int, label: Label | None) -> str:
+        if label is None and text[0] in "(0123456789":
+            label = self._typed(text)
+        if label and label.series and any(map(str.isalnum, label.text)):
+            return self._clause(label, heading)
+        if heading:
+            words = " ".join(text.split())
+            name = f"“{words if len(words) <= _LONGEST_HEADING else words[:_LONGEST_HEADING].rstrip() + '…'}”"
+            self._open, self._section, self._count = [], f"{name}, ", 0
+            return f"heading {name}"
+        self._count += 1
+        return f"{self._section}paragraph {self._count}"
+
+    def in_table(self, text: str, heading: int, label: Label | None) -> str | None:
+        """Contracts are sometimes laid out in tables, but a number in a cell is more often that of its row."""
+        if label and label.series and (heading or label.complete):
+            return self.next(text, heading, label)
+        return None
+
+    def _typed(self, text: str) -> Label | None:
+        """A number that the author typed."""
+        if not (found := _TYPED.match(text)):
+            return None
+        if item := found["item"]:
+            letters = [clause.label.text for clause in self._open if clause.label.series == "letters"]
+            roman = len(item) > 3 or (item in _ROMAN_AFTER and _ROMAN_AFTER[item] not in letters)
+            return Label(item, 0, "roman" if roman else "letters", complete=False)
+        number = found["dotted"] or found["top"]
+        return Label(number, number.count("."), "typed", complete="." in number)
+
+    def _clause(self, label: Label, heading: int) -> str:
+        for depth, clause in enumerate(self._open):
+            if clause.label.series == label.series and clause.label.level >= label.level:
+                del self._open[depth:]
+                break
+        number = label.text.rstrip(".:-–— \t")
+        named = bool(_NAMED.match(number))
+        bracketed = number.endswith(")")
+        top = label.level == 0 and not bracketed and bool(heading or number[0].isdigit())
+        if named or top or label.complete or _DOTTED.search(number):
+            self._open.clear()
+            name = number if named else f"clause {number}"
+            if heading or named or not top:
+                self._section, self._count = f"{name}, ", 1
+        elif self._open:
+            name = f"{self._open[-1].name}({number.strip('()')})"
+        elif heading:
+            name = f"clause {number}"
+        else:
+            name = f"{self._section}item ({number.strip('()')})"
+        if heading:
+            self._section, self._count = f"{name}, ", 1
+        self._open.append(_Clause(label, name))
+        return name

@@ -1,0 +1,174 @@
+"""WordprocessingML as bytes.
+
+Building a tree of a long document and writing it out costs several times as much as all the rest of a job.
+So a part is checked by libxml2, brought into one spelling if it has another, and then searched and spliced.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from html import unescape
+from typing import NamedTuple
+
+from docx.oxml.ns import nsmap
+from lxml import etree
+
+from apostil.pipelines.errors import damaged
+from apostil.pipelines.formats.package import Element, Package, serialize
+
+TAG_REST = rb"""(?=[\s/>])(?:[^>"']++|"[^"]*+"|'[^']*+')*+>"""  # a tag from the end of its name
+CHARACTER = re.compile(rb"&[^;]+;|\r\n|[^\x80-\xbf][\x80-\xbf]*")  # one character of an element's text
+
+_STRICT = "http://purl.oclc.org/ooxml"
+_PREFIXES = {
+    **{nsmap[prefix]: prefix for prefix in ("w", "m", "wp", "dgm", "r")},
+    f"{_STRICT}/wordprocessingml/main": "w",
+    f"{_STRICT}/officeDocument/math": "m",
+    f"{_STRICT}/drawingml/wordprocessingDrawing": "wp",
+    f"{_STRICT}/drawingml/diagram": "dgm",
+    f"{_STRICT}/officeDocument/relationships": "r",
+    "http://schemas.openxmlformats.org/markup-compatibility/2006": "mc",
+    "urn:schemas-microsoft-com:vml": "v",
+}
+_UTF8 = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml(?:[^>]*utf-8|(?![^>]*encoding))|\s*<\w[^\0])", re.IGNORECASE)
+_ANY_TAG = re.compile(rb"<([\w:.-]+)" + TAG_REST)
+_REFERENCE = re.compile(r"&(?:#x(\w+)|#(\d+)|\w+);")
+_CONTROL = re.compile("\r\n|[\n\r\x7f-\x9f]")
+
+
+class Extent(NamedTuple):
+    """Where an element lies. Its content is `data[inner:close]`."""
+
+    start: int
+    inner: int
+    close: int
+    end: int
+
+
+class _Survey:
+    """A parser target that builds nothing, and notes what a search of the bytes would misread."""
+
+    regular = True
+
+    def start_ns(self, prefix: str, uri: str) -> None:
+        if _PREFIXES.get(uri, prefix) != prefix:
+            self.regular = False
+
+    def comment(self, *_: object) -> None:
+        self.regular = False
+
+    pi = doctype = comment
+
+    def close(self) -> bool:
+        return self.regular
+
+
+def load(package: Package, name: str) -> bytes:
+    """The part as well-formed UTF-8 with Word's own prefixes, and with nothing but tags and text."""
+    data = package.read(name)
+    parser = etree.XMLParser(target=_Survey(), resolve_entities=False, huge_tree=True)  # type: ignore[call-overload]
+    try:
+        if _UTF8.match(data) and b"<![CDATA[" not in data and etree.fromstring(data, parser) is True:
+            return data
+    except etree.XMLSyntaxError as error:
+        raise damaged(f"its part {name} is not well-formed XML, at line {error.lineno}") from None
+    return _respelled(package.xml(name))
+
+
+def _respelled(root: Element) -> bytes:
+    etree.strip_tags(root, etree.Comment, etree.ProcessingInstruction)
+    declared = [pair for _, pair in etree.iterwalk(root, events=("start-ns",))]
+    prefixes = {prefix: uri for prefix, uri in root.nsmap.items() if uri not in _PREFIXES}
+    prefixes.update({_PREFIXES[uri]: uri for _, uri in declared if uri in _PREFIXES})
+    respelled = etree.Element(root.tag, root.attrib, prefixes)
+    respelled.extend(root)
+    return serialize(respelled)
+
+
+@cache
+def opening(name: bytes) -> re.Pattern[bytes]:
+    return re.compile(b"<" + name + TAG_REST)
+
+
+@cache
+def _closing(name: bytes) -> re.Pattern[bytes]:
+    return re.compile(b"</" + name + rb"\s*>")
+
+
+@cache
+def _attribute(name: bytes) -> re.Pattern[bytes]:
+    return re.compile(name + rb"""\s*=\s*(["'])(.*?)\1""", re.DOTALL)
+
+
+def closing(data: bytes, name: bytes, position: int) -> tuple[int, int]:
+    """The end tag of the innermost element of this name that is open at `position`."""
+    depth = 1
+    for tag in _closing(name).finditer(data, position):
+        for nested in opening(name).findall(data, position, tag.start()):
+            depth += not nested.endswith(b"/>")
+        position, depth = tag.end(), depth - 1
+        if not depth:
+            return tag.span()
+    raise damaged(f"it has content that belongs in a {name.decode()} element outside of one")
+
+
+def extent(data: bytes, start: int) -> Extent:
+    """Of the first element that starts at or after `start`."""
+    tag = _ANY_TAG.search(data, start)
+    assert tag is not None
+    inner = tag.end()
+    close, end = (inner, inner) if tag[0].endswith(b"/>") else closing(data, tag[1], inner)
+    return Extent(tag.start(), inner, close, end)
+
+
+def extents(data: bytes, name: bytes) -> Iterator[Extent]:
+    position = 0
+    while tag := opening(name).search(data, position):
+        found = extent(data, tag.start())
+        yield found
+        position = found.end
+
+
+def elements(data: bytes, name: bytes) -> Iterator[bytes]:
+    return (data[found.start : found.end] for found in extents(data, name))
+
+
+def element(data: bytes, name: bytes) -> bytes:
+    """The first of this name, or nothing."""
+    return next(elements(data, name), b"")
+
+
+def attribute(tag: bytes, name: bytes) -> str:
+    """The first of this name, or nothing."""
+    found = _attribute(name).search(tag)
+    return text(found[2]) if found else ""
+
+
+def value(data: bytes, name: bytes) -> str | None:
+    """The `w:val` of the first element of this name; None without such an element."""
+    tag = opening(name).search(data)
+    return attribute(tag[0], b"w:val") if tag else None
+
+
+def number(data: bytes, name: bytes) -> int | None:
+    digits = (value(data, name) or "").strip()
+    return int(digits) if digits.isdecimal() and len(digits) < 11 else None
+
+
+def switch(data: bytes, name: bytes) -> bool | None:
+    state = value(data, name)
+    return None if state is None else state not in {"0", "false", "off"}
+
+
+def text(raw: bytes) -> str:
+    """One character for each `CHARACTER`. Word shows a line end in the XML as a space."""
+    decoded = raw.decode()
+    if not decoded.isprintable():
+        decoded = _CONTROL.sub(" ", decoded)
+    return _REFERENCE.sub(_referenced, decoded) if "&" in decoded else decoded
+
+
+def _referenced(reference: re.Match[str]) -> str:
+    if reference.lastindex is None:
+        return unescape(reference[0])
+    return _CONTROL.sub(" ", chr(int(reference[1], 16) if reference[1] else int(reference[2])))

@@ -1,0 +1,141 @@
+"""A number in each of Word's common number formats."""
+
+from collections.abc import Callable
+from functools import partial
+from string import ascii_lowercase
+
+_LARGEST = 32_767  # Word counts no further in letters or words
+_ROMAN = list(
+    zip(
+        (1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1),
+        ("m", "cm", "d", "cd", "c", "xc", "l", "xl", "x", "ix", "v", "iv", "i"),
+        strict=True,
+    )
+)
+_UNITS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
+    "seventeen eighteen nineteen"
+).split()
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+_ORDINAL_ENDINGS = {
+    "one": "first",
+    "two": "second",
+    "three": "third",
+    "five": "fifth",
+    "eight": "eighth",
+    "nine": "ninth",
+    "twelve": "twelfth",
+    "y": "ieth",
+    "": "th",
+}
+_RUSSIAN = "абвгдежзиклмнопрстуфхцчшщыэюя"
+_HAN = "〇一二三四五六七八九"
+_KANA = "アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワヲン"
+_IROHA = "イロハニホヘトチリヌルヲワカヨタレソツネナラムウヰノオクヤマケフコエテアサキユメミシヱヒモセスン"
+
+
+def _letters(alphabet: str, number: int) -> str:
+    """After z come aa, bb and cc."""
+    rounds, index = divmod(number - 1, len(alphabet))
+    return alphabet[index] * (rounds + 1)
+
+
+def _cycle(signs: str, number: int) -> str:
+    return signs[(number - 1) % len(signs)]
+
+
+def _series(first: str, length: int, number: int) -> str:
+    return chr(ord(first) + number - 1) if number <= length else str(number)
+
+
+def _digits(digits: str, number: int) -> str:
+    return "".join(digits[int(digit)] for digit in str(number))
+
+
+def _roman(number: int) -> str:
+    written = ""
+    for worth, sign in _ROMAN:
+        count, number = divmod(number, worth)
+        written += sign * count
+    return written
+
+
+def _ordinal(number: int) -> str:
+    ending = "th" if 11 <= number % 100 <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"
+
+
+def _words(number: int) -> str:
+    for worth, name in ((1000, "thousand"), (100, "hundred")):
+        if number >= worth:
+            count, rest = divmod(number, worth)
+            return f"{_words(count)} {name}" + (f" {_words(rest)}" if rest else "")
+    if number < 20:
+        return _UNITS[number]
+    return _TENS[number // 10 - 2] + (f"-{_UNITS[number % 10]}" if number % 10 else "")
+
+
+def _ordinal_words(number: int) -> str:
+    words = _words(number)
+    ending = next(ending for ending in _ORDINAL_ENDINGS if words.endswith(ending))
+    return words.removesuffix(ending) + _ORDINAL_ENDINGS[ending]
+
+
+def _han(number: int) -> str:
+    if number >= 100:
+        return _digits(_HAN, number)
+    tens, units = divmod(number, 10)
+    return (_HAN[tens] if tens > 1 else "") + ("十" if tens else "") + (_HAN[units] if units else "")
+
+
+def _hebrew(number: int) -> str:
+    hundreds, rest = divmod(number, 100)
+    written = "ת" * (hundreds // 4) + " קרש"[hundreds % 4] + " יכלמנסעפצ"[rest // 10] + " אבגדהוזחט"[rest % 10]
+    return written.replace(" ", "").replace("יה", "טו").replace("יו", "טז")
+
+
+_FORMATS: dict[str, Callable[[int], str]] = {
+    "lowerLetter": partial(_letters, ascii_lowercase),
+    "upperLetter": partial(_letters, ascii_lowercase.upper()),
+    "lowerRoman": _roman,
+    "upperRoman": lambda number: _roman(number).upper(),
+    "ordinal": _ordinal,
+    "cardinalText": lambda number: _words(number).capitalize(),
+    "ordinalText": lambda number: _ordinal_words(number).capitalize(),
+    "hex": "{:X}".format,
+    "numberInDash": "- {} -".format,
+    "chicago": partial(_letters, "*†‡§"),
+    "russianLower": partial(_letters, _RUSSIAN),
+    "russianUpper": partial(_letters, _RUSSIAN.upper()),
+    "α": partial(_letters, "αβγδεζηθικλμνξοπρστυφχψω"),
+    "Α": partial(_letters, "ΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣΤΥΦΧΨΩ"),
+    "hebrew1": _hebrew,
+    "hebrew2": partial(_cycle, "אבגדהוזחטיכלמנסעפצקרשת"),
+    "arabicAlpha": partial(_cycle, "أبتثجحخدذرزسشصضطظعغفقكلمنهوي"),
+    "arabicAbjad": partial(_cycle, "أبجدهوزحطيكلمنسعفصقرشتثخذضظغ"),
+    "hindiNumbers": partial(_digits, "०१२३४५६७८९"),
+    "thaiNumbers": partial(_digits, "๐๑๒๓๔๕๖๗๘๙"),
+    "decimalFullWidth": partial(_digits, "０１２３４５６７８９"),
+    "decimalEnclosedCircle": partial(_series, "①", 20),
+    "decimalEnclosedCircleChinese": partial(_series, "①", 10),
+    "decimalEnclosedParen": partial(_series, "⑴", 20),
+    "decimalEnclosedFullstop": partial(_series, "⒈", 20),
+    "ideographDigital": partial(_digits, _HAN),
+    "ideographTraditional": partial(_cycle, "甲乙丙丁戊己庚辛壬癸"),
+    "ideographZodiac": partial(_cycle, "子丑寅卯辰巳午未申酉戌亥"),
+    "aiueoFullWidth": partial(_cycle, _KANA),
+    "irohaFullWidth": partial(_cycle, _IROHA),
+    "ganada": partial(_cycle, "가나다라마바사아자차카타파하"),
+    "chosung": partial(_cycle, "ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ"),
+    **dict.fromkeys(("chineseCounting", "chineseCountingThousand", "japaneseCounting"), _han),
+    **dict.fromkeys(("taiwaneseCounting", "taiwaneseCountingThousand"), _han),
+}
+
+
+def numeral(number: int, form: str) -> str:
+    """`form` is a w:numFmt, or the first item of a custom format, such as "001". Unknown ones are decimal."""
+    if form in {"none", "bullet"}:
+        return ""
+    if form in _FORMATS and 0 < number <= _LARGEST:
+        return _FORMATS[form](number)
+    return str(number).zfill(2 if form == "decimalZero" else len(form) if form.isdecimal() else 0)

@@ -1,0 +1,236 @@
+"""Reads a Word document: the body with what hangs on its paragraphs, then headers and footers."""
+
+from collections import Counter
+from functools import cached_property
+from typing import Literal
+
+from apostil.pipelines.document import Block, Document, Progress
+from apostil.pipelines.errors import damaged
+from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.docx import markup
+from apostil.pipelines.formats.docx.locations import Locations
+from apostil.pipelines.formats.docx.numbering import Numbering
+from apostil.pipelines.formats.docx.numerals import numeral
+from apostil.pipelines.formats.docx.source import Aside, Paragraph, Source, XmlPart
+from apostil.pipelines.formats.docx.story import Attachment, Setting, Walk
+from apostil.pipelines.formats.docx.styles import Format, Styles
+from apostil.pipelines.formats.package import Package
+
+Note = Literal["footnote", "endnote"]
+_NOTES: dict[Note, str] = {"footnote": "decimal", "endnote": "lowerRoman"}  # with their default numbers
+_MARGINS: tuple[Literal["header", "footer"], ...] = ("header", "footer")
+_UNREAD = {
+    "aFChunk": "imported content that Word converts on opening",
+    "oleObject": "embedded objects",
+    "package": "embedded objects",
+    "chart": "charts",
+    "chartEx": "charts",
+    "control": "ActiveX controls",
+}
+
+
+def read(package: Package, kind: str, progress: Progress) -> Document[Source]:
+    return Reader(package, progress).document(kind)
+
+
+class Reader:
+    """What the walks over a document's stories share."""
+
+    def __init__(self, package: Package, progress: Progress) -> None:
+        self.package, self.progress = package, progress
+        self.parts: list[XmlPart] = []
+        self.main = self._load(opc.main_part(package) or "")
+        self.links = opc.links(package, self.main.name)
+        self.styles = Styles(self._related("styles"))
+        self.formats: dict[bytes, Format] = {}  # by the content of w:pPr
+        self.cells: dict[bytes, tuple[int, bool, bool]] = {}  # by the content of w:tcPr
+        self.locations = Locations()
+        self.blocks: list[Block] = []
+        self.revisions: list[int] = []
+        self.sections: list[tuple[bytes, int]] = []  # the properties of each, and the block after its last
+        self.counts: Counter[str] = Counter()
+        self.comment_texts: dict[str, str] = {}
+        self.unread = {kind: self._items(kind) for kind in (*_NOTES, "comment")}
+
+    def document(self, kind: str) -> Document[Source]:
+        data = self.main.data
+        if b"<w:body" not in data:
+            raise damaged("it has no body")
+        Walk(self, self.main, Setting("body")).read(data.index(b"<w:body"), len(data))
+        self.end_section(self._last_section)
+        self._margins()
+        self._unreferenced()
+        styles = self.styles.ids("annotation text", "annotation reference")
+        source = Source(self.package, self.main, self.parts, self.comment_texts, styles)
+        revisions = [min(block, max(len(self.blocks) - 1, 0)) for block in self.revisions]
+        return Document(kind, self.blocks, source, revisions=revisions, warnings=self._warnings())
+
+    @cached_property
+    def numbering(self) -> Numbering:
+        return Numbering(self._related("numbering"), self.styles)
+
+    def revision(self) -> None:
+        self.revisions.append(len(self.blocks))
+
+    def end_section(self, properties: bytes) -> None:
+        self.sections.append((properties, len(self.blocks)))
+
+    def new_table(self, *, numbered: bool) -> tuple[int, str]:
+        """Its id and its name. People count only the tables of the body."""
+        self.counts["table"] += 1
+        self.counts["body table"] += numbered
+        return self.counts["table"], f"table {self.counts['body table']}"
+
+    def attach(self, attachment: Attachment, part: XmlPart, host: Setting) -> None:
+        """Reads what hangs on a paragraph. `host` is the setting of that paragraph."""
+        tag = attachment.tag
+        if attachment.kind == "comment":
+            self._comment(markup.attribute(tag[0], b"w:id"), host)
+        elif attachment.kind == "footnote" or attachment.kind == "endnote":
+            self._note(attachment.kind, tag[0], host)
+        else:
+            self._drawing(attachment, part, host)
+
+    def _drawing(self, attachment: Attachment, part: XmlPart, host: Setting) -> None:
+        tag, setting = attachment.tag, host
+        if host.story in {"body", *_NOTES} and host.aside:
+            name = "diagram" if attachment.kind == "diagram" else "text box"
+            aside = Aside(host.aside.host, name)
+            setting = host._replace(story="text box", location=f"{name} at {host.location}", aside=aside)
+        if attachment.kind == "text box":
+            box = markup.extent(part.data, tag.start())
+            Walk(self, part, setting).read(box.inner, box.close)
+            return
+        word_art = attachment.kind == "word art"
+        for text in [markup.attribute(tag[0], b" string")] if word_art else self._diagram(part, tag[0]):
+            if text.strip():
+                story, location, place, cell, hidden = setting
+                self.blocks.append(Block(" ".join(text.split()), location, place, cell, story, hidden))
+
+    def _diagram(self, part: XmlPart, tag: bytes) -> list[str]:
+        links = self.links if part is self.main else opc.links(self.package, part.name)
+        wanted = markup.attribute(tag, b"r:dm")
+        return [
+            "".join(piece.text or " " for piece in paragraph.iter("{*}t", "{*}br"))
+            for link in links
+            if link.id == wanted
+            for paragraph in self.package.xml(link.part).iter("{*}p")
+        ]
+
+    def _note(self, kind: Note, reference: bytes, host: Setting) -> None:
+        if not (found := self.unread[kind].pop(markup.attribute(reference, b"w:id"), None)):
+            return
+        mark = ""
+        if markup.attribute(reference, b"w:customMarkFollows") not in {"1", "true", "on"}:
+            start, form = self._note_numbers[kind]
+            mark = numeral(start + self.counts[kind], form)
+            self.counts[kind] += 1
+        part, note = found
+        first = len(self.blocks)
+        location = f"{kind} {mark}" if mark else f"{kind} to {host.location}"
+        Walk(self, part, Setting(kind, location, None, host.cell, host.hidden)).read(note.inner, note.close)
+        if first < len(self.blocks) and self.blocks[first].story == kind:
+            self.blocks[first].label = self.blocks[first].label or mark
+
+    @cached_property
+    def _note_numbers(self) -> dict[Note, tuple[int, str]]:
+        numbers = {}
+        for kind, default in _NOTES.items():
+            name = f"w:{kind}Pr".encode()
+            properties = markup.element(self._last_section, name) + markup.element(self._settings, name)
+            start = markup.number(properties, b"w:numStart") or 1
+            numbers[kind] = start, markup.value(properties, b"w:numFmt") or default
+        return numbers
+
+    def _comment(self, key: str, host: Setting) -> None:
+        if not (found := self.unread["comment"].pop(key, None)):
+            return
+        part, comment = found
+        author = markup.attribute(part.data[comment.start : comment.inner], b"w:author")
+        aside = Aside(host.aside.host if host.aside else None, f"comment by {author}" if author else "comment")
+        first, revisions = len(self.blocks), len(self.revisions)
+        Walk(self, part, Setting("comment", host.location, aside)).read(comment.inner, comment.close)
+        text = self.comment_texts[key] = "\n".join(block.text for block in self.blocks[first:])
+        del self.blocks[first:], self.revisions[revisions:]
+        if text:
+            self.blocks.append(Block(text, host.location, aside, host.cell, "comment", author=author))
+
+    def _margins(self) -> None:
+        """Each header and footer once, for the first section that shows it. One that none shows is hidden."""
+        hosts = self._margin_hosts()
+        seen: set[tuple[str, str, bool]] = set()
+        for kind in _MARGINS:
+            links = [link for link in self.links if link.kind == kind]
+            order = {key: position for position, key in enumerate(hosts)}
+            for link in sorted(links, key=lambda link: order.get(link.id, len(order))):
+                part, first = self._load(link.part), len(self.blocks)
+                setting = Setting(kind, kind, Aside(hosts.get(link.id), kind), hidden=link.id not in hosts)
+                Walk(self, part, setting).read(0, len(part.data))
+                new = [b for b in self.blocks[first:] if not {(kind, b.text, False), (kind, b.text, b.hidden)} & seen]
+                seen.update((kind, block.text, block.hidden) for block in new)
+                self.blocks[first:] = new
+
+    def _margin_hosts(self) -> dict[str, Paragraph | None]:
+        """By relationship id, the first paragraph of the first section that shows the header or footer."""
+        hosts: dict[str, Paragraph | None] = {}
+        inherited: dict[tuple[str, str], str] = {}
+        start = 0
+        for properties, end in self.sections:
+            for kind in _MARGINS:
+                for tag in markup.elements(properties, f"w:{kind}Reference".encode()):
+                    inherited[kind, markup.attribute(tag, b"w:type")] = markup.attribute(tag, b"r:id")
+            places = (self.blocks[n].place for n in range(start, end) if self.blocks[n].story == "body")
+            host = next(places, None)
+            for (_, pages), key in inherited.items():
+                if pages == "first" and not markup.switch(properties, b"w:titlePg"):
+                    continue
+                if pages != "even" or markup.switch(self._settings, b"w:evenAndOddHeaders"):
+                    hosts.setdefault(key, host)
+            start = end
+        return hosts
+
+    def _unreferenced(self) -> None:
+        """Notes and comments that nothing refers to are in the file, but Word does not show them."""
+        for kind in _NOTES:
+            while self.unread[kind]:
+                part, note = self.unread[kind].pop(next(iter(self.unread[kind])))
+                if b"w:type" not in part.data[note.start : note.inner]:
+                    location = f"unused {kind}"
+                    setting = Setting(kind, location, Aside(None, location), hidden=True)
+                    Walk(self, part, setting).read(note.inner, note.close)
+        first = len(self.blocks)
+        for key in list(self.unread["comment"]):
+            self._comment(key, Setting("comment", "on no text"))
+        for block in self.blocks[first:]:
+            block.hidden = True
+
+    def _warnings(self) -> list[str]:
+        unread = dict.fromkeys(_UNREAD[link.kind] for link in self.links if link.kind in _UNREAD)
+        if b"<w:subDoc " in self.main.data:
+            unread["subdocuments"] = None
+        return [f"Text in {what} was not read." for what in unread]
+
+    @cached_property
+    def _last_section(self) -> bytes:
+        data = self.main.data
+        return data[max(data.rfind(b"</w:p>"), 0) :]
+
+    @cached_property
+    def _settings(self) -> bytes:
+        return self._related("settings")
+
+    def _related(self, kind: str) -> bytes:
+        return next((markup.load(self.package, link.part) for link in self.links if link.kind == kind), b"")
+
+    def _load(self, name: str) -> XmlPart:
+        self.parts.append(XmlPart(name, markup.load(self.package, name)))
+        return self.parts[-1]
+
+    def _items(self, kind: str) -> dict[str, tuple[XmlPart, markup.Extent]]:
+        """The footnotes, endnotes or comments, by id."""
+        parts = [self._load(link.part) for link in self.links if link.kind == f"{kind}s"]
+        return {
+            markup.attribute(part.data[item.start : item.inner], b"w:id"): (part, item)
+            for part in parts[:1]
+            for item in markup.extents(part.data, f"w:{kind}".encode())
+        }
