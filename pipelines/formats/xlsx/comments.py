@@ -1,0 +1,188 @@
+"""The notes and threads of a sheet.
+
+Each thread has a twin among the notes, which repeats its text for programs that know no threads.
+"""
+
+import uuid
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cached_property
+
+from lxml import etree
+
+from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.package import Element, Package
+from apostil.pipelines.formats.xlsx.markup import add_child, shown, stored, string_in
+from apostil.pipelines.formats.xlsx.references import Area, Position, cell_name
+from apostil.pipelines.formats.xlsx.sheet import Sheet
+
+_NOTES_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.comments+xml"
+_THREADS = "http://schemas.microsoft.com/office/spreadsheetml/2018/threadedcomments"
+_PERSONS_TYPE = "application/vnd.ms-excel.person+xml"
+_PERSONS_LINK = "http://schemas.microsoft.com/office/2017/10/relationships/person"
+_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
+REPLY = "\nReply:\n    "
+
+
+class Persons:
+    """The authors of a workbook's threads."""
+
+    def __init__(self, package: Package, workbook: str) -> None:
+        self._package, self._workbook = package, workbook
+        self._part = next(iter(opc.related(package, workbook, "person")), None)
+        persons = package.xml(self._part).iter("{*}person") if self._part else ()
+        self.names = {person.get("id", ""): shown(person.get("displayName", "")) for person in persons}
+
+    def id_of(self, name: str) -> str:
+        if known := next((key for key, other in self.names.items() if other == name), None):
+            return known
+        if not self._part:
+            self._part = self._package.unused_name("xl/persons/person{}.xml")
+            empty = _root(_THREADS, "personList")
+            opc.add_part(self._package, self._workbook, self._part, empty, _PERSONS_TYPE, _PERSONS_LINK)
+        root, key = self._package.xml(self._part), _guid()
+        root.insert(
+            0,
+            add_child(
+                root, "person", displayName=stored(name), id=key, userId=stored(name), providerId="None"
+            ),
+        )
+        self._package.put(self._part, root)
+        self.names[key] = name
+        return key
+
+
+class Comments:
+    def __init__(self, package: Package, sheet: Sheet, persons: Persons) -> None:
+        self._package, self._sheet, self._persons = package, sheet, persons
+        self._notes_part, self._threads_part = sheet.related("comments"), sheet.related("threadedComment")
+        self._notes: dict[Position, Element] = {}
+        self.threads: dict[Position, list[Element]] = defaultdict(list)
+        if self._notes_part:
+            self._notes = {_position(note): note for note in package.xml(self._notes_part).iter("{*}comment")}
+        if self._threads_part:
+            for post in package.xml(self._threads_part).iterfind("{*}threadedComment[@ref]"):
+                self.threads[_position(post)].append(post)
+
+    def __iter__(self) -> Iterator[tuple[Position, str, str]]:
+        """The cell, author and text of each note and of each post in a thread."""
+        authors = self._package.xml(self._notes_part).iter("{*}author") if self._notes_part else ()
+        names = {str(index): shown(author.text or "") for index, author in enumerate(authors)}
+        for position in sorted({*self._notes, *self.threads}):
+            if position not in self.threads:
+                yield position, names.get(self._notes[position].get("authorId", ""), ""), self.note(position)
+            for post in self.threads.get(position, ()):
+                yield position, self._persons.names.get(post.get("personId", ""), ""), _said(post)
+
+    def note(self, position: Position) -> str:
+        text = self._notes[position].find("{*}text") if position in self._notes else None
+        return "" if text is None else shown(string_in(text))
+
+    def texts(self, position: Position) -> list[str]:
+        return [*map(_said, self.threads[position])] if position in self.threads else [self.note(position)]
+
+    def add(self, position: Position, texts: list[str], author: str) -> None:
+        """As replies where the cell has a thread, and otherwise at the end of its note."""
+        if position in self.threads:
+            self._reply(position, texts, author)
+        else:
+            gap = "\n\n" if self.note(position) else ""
+            self._extend(position, author, f"{gap}{author}:", "\n" + "\n\n".join(texts))
+
+    def _reply(self, position: Position, texts: list[str], author: str) -> None:
+        assert self._threads_part is not None
+        root, thread = self._package.xml(self._threads_part), self.threads[position]
+        first = thread[0].get("parentId") or thread[0].get("id", "")
+        twin = (
+            ""
+            if position in self._notes
+            else "[Threaded comment]\n\nComment:\n    " + REPLY.join(self.texts(position))
+        )
+        self._extend(position, f"tc={first}", "", twin + "".join(REPLY + text for text in texts))
+        now, person = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S}.00", self._persons.id_of(author)
+        for text in texts:
+            cell = cell_name(*position)
+            post = add_child(
+                root, "threadedComment", ref=cell, dT=now, personId=person, id=_guid(), parentId=first
+            )
+            add_child(post, "text").text = stored(text)
+            thread[-1].addnext(post)
+            thread.append(post)
+        self._package.put(self._threads_part, root)
+
+    def _extend(self, position: Position, author: str, heading: str, body: str) -> None:
+        listing = self._listing
+        if position not in self._notes:
+            cell = cell_name(*position)
+            self._notes[position] = add_child(listing, "comment", ref=cell, authorId=self._author_id(author))
+        text = _child(self._notes[position], "text")
+        runs = text.findall("{*}r")
+        if not runs and (plain := text.find("{*}t")) is not None:
+            _write(plain, (plain.text or "") + stored(heading + body))
+            return
+        at = text.index(runs[-1]) + 1 if runs else 0
+        text.insert(at, _run(text, body, bold=False))
+        if heading:
+            text.insert(at, _run(text, heading, bold=True))
+
+    @cached_property
+    def _listing(self) -> Element:
+        """The list of notes, in a part that will be saved."""
+        package = self._package
+        if not self._notes_part:
+            self._notes_part = package.unused_name("xl/comments{}.xml")
+            root = _root(etree.QName(self._sheet.frame).namespace or "", "comments")
+            opc.add_part(package, self._sheet.part, self._notes_part, root, _NOTES_TYPE, "comments")
+        root = package.xml(self._notes_part)
+        package.put(self._notes_part, root)
+        self._authors = _child(root, "authors")
+        self._author_ids = {
+            a.text: str(index) for index, a in enumerate(self._authors.iterchildren("{*}author"))
+        }
+        return _child(root, "commentList")
+
+    def _author_id(self, author: str) -> str:
+        if stored(author) not in self._author_ids:
+            self._author_ids[stored(author)] = str(len(self._authors.findall("{*}author")))
+            add_child(self._authors, "author").text = stored(author)
+        return self._author_ids[stored(author)]
+
+
+def _position(comment: Element) -> Position:
+    return Area.named(comment.get("ref", "")).corner
+
+
+def _said(post: Element) -> str:
+    return shown(post.findtext("{*}text") or "")
+
+
+def _guid() -> str:
+    return f"{{{str(uuid.uuid4()).upper()}}}"
+
+
+def _root(namespace: str, name: str) -> Element:
+    return etree.Element(f"{{{namespace}}}{name}", nsmap={None: namespace})
+
+
+def _child(parent: Element, name: str) -> Element:
+    found = parent.find(f"{{*}}{name}")
+    return add_child(parent, name) if found is None else found
+
+
+def _run(parent: Element, text: str, *, bold: bool) -> Element:
+    run = add_child(parent, "r")
+    font = add_child(run, "rPr")
+    if bold:
+        add_child(font, "b")
+    add_child(font, "sz", val="9")
+    add_child(font, "color", indexed="81")
+    add_child(font, "rFont", val="Tahoma")
+    add_child(font, "family", val="2")
+    _write(add_child(run, "t"), stored(text))
+    return run
+
+
+def _write(element: Element, text: str) -> None:
+    element.text = text
+    element.set(_SPACE, "preserve")

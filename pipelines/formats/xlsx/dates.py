@@ -1,0 +1,81 @@
+"""One section of a number format that shows a date, a time or a duration."""
+
+import re
+from datetime import datetime
+
+from openpyxl.utils.datetime import WINDOWS_EPOCH
+
+from apostil.pipelines.formats.xlsx.digits import Show, general
+
+CODE = re.compile(r"y+|m+|d+|h+|s+|\[(?:h+|m+|s+)\]|am/pm|a/p")
+_MONTHS = "January February March April May June July August September October November December"
+_WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday"
+_MONTH_NAMES, _WEEKDAY_NAMES = _MONTHS.split(), _WEEKDAYS.split()
+_INVENTED_DAYS = {0: (1900, 1, 0), 60: (1900, 2, 29)}  # Excel takes 1900 for a leap year
+_LAST_DAY = datetime.max.toordinal()  # noqa: DTZ901
+_FIELDS = {
+    "y": ("{short_year:02}", "{short_year:02}", "{year}"),
+    "m": ("{month}", "{month:02}", "{month_name:.3}", "{month_name}", "{month_name:.1}", "{month_name}"),
+    "d": ("{day}", "{day:02}", "{weekday:.3}", "{weekday}"),
+    "h": ("{hour}", "{hour:02}"),
+    "minute": ("{minute}", "{minute:02}"),
+    "s": ("{second}", "{second:02}"),
+}
+
+
+def section(tokens: list[str], epoch: datetime) -> Show:
+    template, decimals = _template(tokens)
+    twelve_hours = "am/pm" in tokens or "a/p" in tokens
+    ticks_a_second, first_day, since_1900 = 10**decimals, epoch.toordinal(), epoch == WINDOWS_EPOCH
+
+    def show(serial: float) -> str:
+        if serial + first_day >= _LAST_DAY + 1:
+            return general(serial)
+        seconds, ticks = divmod(int(serial * 86400 * ticks_a_second + 0.5), ticks_a_second)
+        days, hour = divmod(seconds // 3600, 24)
+        date = datetime.fromordinal(min(first_day + days + (since_1900 and days < 60), _LAST_DAY))
+        year, month, day = (since_1900 and _INVENTED_DAYS.get(days)) or (date.year, date.month, date.day)
+        return template.format(
+            year=year,
+            short_year=year % 100,
+            month=month,
+            month_name=_MONTH_NAMES[month - 1],
+            day=day,
+            weekday=_WEEKDAY_NAMES[(first_day + days) % 7],
+            hour=(hour - 1) % 12 + 1 if twelve_hours else hour,
+            minute=seconds // 60 % 60,
+            second=seconds % 60,
+            ticks=ticks,
+            half="AM" if hour < 12 else "PM",
+            h=seconds // 3600,
+            m=seconds // 60,
+            s=seconds,
+        )
+
+    return show
+
+
+def _template(tokens: list[str]) -> tuple[str, int]:
+    """For `str.format`, with the number of decimals that the seconds have."""
+    pieces: list[str] = []
+    units = ["", *(token.strip("[")[0] for token in tokens if CODE.fullmatch(token)), ""]
+    seen = decimals = 0
+    for token in tokens:
+        if token == "0" and pieces and pieces[-1].startswith((".", "{ticks")):
+            decimals += 1
+            pieces[len(pieces) - (decimals > 1) :] = [f"{{ticks:0{decimals}}}"]
+        elif CODE.fullmatch(token):
+            seen += 1
+            pieces.append(_field(token, beside_time=units[seen - 1] == "h" or units[seen + 1] == "s"))
+        else:
+            pieces.append(token.removeprefix('"').replace("{", "{{").replace("}", "}}"))
+    return "".join(pieces).strip(), decimals
+
+
+def _field(code: str, *, beside_time: bool) -> str:
+    if code[0] == "a":
+        return "{half}" if code == "am/pm" else "{half:.1}"
+    if code[0] == "[":
+        return f"{{{code[1]}:0{len(code) - 2}}}"
+    forms = _FIELDS["minute" if beside_time and code in {"m", "mm"} else code[0]]
+    return forms[min(len(code), len(forms)) - 1]

@@ -1,0 +1,114 @@
+"""A workbook as blocks: sheet by sheet, its headers, cells, comments, text boxes and footers."""
+
+from dataclasses import dataclass, field
+
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
+
+from apostil.pipelines.document import Block, Document, Part, Progress
+from apostil.pipelines.errors import damaged
+from apostil.pipelines.formats import check_pages, opc
+from apostil.pipelines.formats.package import Package
+from apostil.pipelines.formats.xlsx import surroundings
+from apostil.pipelines.formats.xlsx.cells import Cells, Values
+from apostil.pipelines.formats.xlsx.comments import Comments, Persons
+from apostil.pipelines.formats.xlsx.markup import Bulk, is_true, relationship_id, shared_strings, shown
+from apostil.pipelines.formats.xlsx.number_format import BUILT_IN
+from apostil.pipelines.formats.xlsx.rows import Rows
+from apostil.pipelines.formats.xlsx.sheet import Sheet, Spot
+
+
+@dataclass
+class Workbook:
+    package: Package
+    sheets: list[Sheet] = field(default_factory=list)
+    comments: list[Comments] = field(default_factory=list)  # for each sheet
+
+
+def read(package: Package, kind: str, progress: Progress) -> Document[Workbook]:
+    main = opc.main_part(package) or ""
+    entries = _sheet_entries(package, main)
+    check_pages(len(entries), "sheets")
+    values, persons = _values(package, main), Persons(package, main)
+    book = Workbook(package)
+    document = Document(kind, [], book, pages=len(entries))
+    printed: set[tuple[str, str]] = set()
+    uncalculated = 0
+    for index, (part, name, hidden) in enumerate(entries):
+        bulk = Bulk(package, part, "sheetData")
+        sheet = Sheet(package, part, bulk.frame, index, name, hidden)
+        rows, cells, comments = Rows(sheet), Cells(sheet, values), Comments(package, sheet, persons)
+        for piece, done in bulk.pieces("row"):
+            cells.add(rows.cells(piece))
+            progress((index + done) / len(entries))
+        cells.hide_covered()
+        uncalculated += cells.uncalculated
+        book.sheets.append(sheet)
+        book.comments.append(comments)
+        document.parts.append(Part("sheet", name, len(document.blocks), hidden))
+        document.blocks += cells.blocks
+        document.blocks += _comment_blocks(sheet, comments) + surroundings.text_boxes(package, sheet)
+        for block in surroundings.headers_and_footers(sheet):
+            if (block.story, block.text) not in printed:
+                printed.add((block.story, block.text))
+                document.blocks.append(block)
+    document.warnings += _warnings(book, uncalculated)
+    progress(1)
+    return document
+
+
+def _sheet_entries(package: Package, main: str) -> list[tuple[str, str, bool]]:
+    """The part and name of each sheet, and whether it is hidden. An entry with no id is a macro module."""
+    parts = {link.id: link.part for link in opc.links(package, main)}
+    entries = []
+    for entry in package.xml(main).iterfind("{*}sheets/{*}sheet"):
+        name, link = shown(entry.get("name", "")), relationship_id(entry)
+        if link in parts:
+            entries.append((parts[link], name, entry.get("state", "visible") != "visible"))
+        elif link:
+            raise damaged(f"its sheet {name} is missing")
+    if len({part.lower() for part, _, _ in entries}) < len(entries):
+        raise damaged("two of its sheets are the same part")
+    return entries
+
+
+def _values(package: Package, main: str) -> Values:
+    strings = [
+        text for part in opc.related(package, main, "sharedStrings") for text in shared_strings(package, part)
+    ]
+    formats = []
+    for part in opc.related(package, main, "styles")[:1]:
+        styles, codes = package.xml(part), {str(number): code for number, code in BUILT_IN.items()}
+        for own in styles.iterfind("{*}numFmts/{*}numFmt"):
+            codes[own.get("numFmtId", "")] = shown(own.get("formatCode", ""))
+        formats = [codes.get(style.get("numFmtId", ""), "") for style in styles.iterfind("{*}cellXfs//{*}xf")]
+    since_1904 = any(
+        is_true(entry.get("date1904")) for entry in package.xml(main).iterchildren("{*}workbookPr")
+    )
+    return Values(strings, formats, MAC_EPOCH if since_1904 else WINDOWS_EPOCH)
+
+
+def _comment_blocks(sheet: Sheet, comments: Comments) -> list[Block]:
+    return [
+        Block(
+            text,
+            sheet.location(*position),
+            Spot(sheet.index, *position),
+            story="comment",
+            hidden=sheet.hides(*position),
+            author=author,
+        )
+        for position, author, text in comments
+        if text.strip()
+    ]
+
+
+def _warnings(book: Workbook, uncalculated: int) -> list[str]:
+    warnings = []
+    if uncalculated:
+        warnings.append(
+            f"Formulas with no stored result ({uncalculated:,}) were read as empty. "
+            "Open the workbook, save it and submit it again to have their results read."
+        )
+    if names := [s.name for s in book.sheets if s.related("oleObject") or s.related("package")]:
+        warnings.append(f"Embedded objects were not read (sheets: {', '.join(names)}).")
+    return warnings

@@ -1,0 +1,95 @@
+"""A1 notation: the names of cells, and formulas as they read when copied to another cell."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+from openpyxl.utils.cell import column_index_from_string, get_column_letter
+
+LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
+Position = tuple[int, int]  # row and column, from 1
+
+_AREA = re.compile(r"\$?([A-Za-z]{1,3})\$?([0-9]+)(?::\$?([A-Za-z]{1,3})\$?([0-9]+))?")
+_BARE_NAME = re.compile(r"(?![A-Z]{1,3}\d+$|(?:R\d*)?(?:C\d*)?$)[^\W\d][\w.]*", re.IGNORECASE)
+# Texts, quoted sheet names and table columns can look like references.
+QUOTED = r""""[^"]*"|'[^']*'|\[(?:'.|[^][])*+\]"""
+_COLUMN, _ROW = r"\$?[A-Z]{1,3}", r"\$?[0-9]{1,7}"
+_REFERENCE = re.compile(
+    rf"{QUOTED}|(?<![\w.$])({_COLUMN}{_ROW}|{_COLUMN}:{_COLUMN}|{_ROW}:{_ROW})(?![\w.(!\[])"
+)
+_COORDINATE = re.compile(r"(?<![$A-Z])[A-Z]+|(?<![$0-9])[0-9]+")
+
+
+class Area(NamedTuple):
+    top: int
+    left: int
+    bottom: int
+    right: int
+
+    @classmethod
+    def named(cls, name: str) -> "Area":
+        """From "B7" or "$B$7:C9"."""
+        if not (match := _AREA.match(name)):
+            raise ValueError(f"{name!r} names no cell")
+        left, top, right, bottom = match.groups()
+        rows = sorted((int(top), int(bottom or top)))
+        columns = sorted((column_index_from_string(left), column_index_from_string(right or left)))
+        return cls(rows[0], columns[0], rows[1], columns[1])
+
+    @property
+    def corner(self) -> Position:
+        return self.top, self.left
+
+    def holds(self, row: int, column: int) -> bool:
+        return self.top <= row <= self.bottom and self.left <= column <= self.right
+
+
+def cell_name(row: int, column: int) -> str:
+    return f"{get_column_letter(column)}{row}"
+
+
+def sheet_reference(name: str) -> str:
+    """A sheet's name as it stands before the "!"."""
+    return name if _BARE_NAME.fullmatch(name) else "'" + name.replace("'", "''") + "'"
+
+
+class Formula:
+    """A formula apart from its cell. Copies of one formula have the same `pattern`."""
+
+    def __init__(self, text: str, row: int, column: int) -> None:
+        pieces: list[str] = []
+        done = 0
+        rows: dict[int, int] = {}  # distance from the formula's cell: its field in the template
+        columns: dict[int, int] = {}
+        for reference in _REFERENCE.finditer(text):
+            for match in _COORDINATE.finditer(text, *reference.span(1)) if reference[1] else ():
+                if match[0].isdigit():
+                    field = f"{{{{{rows.setdefault(int(match[0]) - row, len(rows))}}}}}"
+                else:
+                    distance = column_index_from_string(match[0]) - column
+                    field = f"{{{columns.setdefault(distance, len(columns))}}}"
+                pieces += (_literal(text[done : match.start()]), field)
+                done = match.end()
+        self._template = "".join(pieces) + _literal(text[done:])
+        self._rows, self._columns = tuple(rows), tuple(columns)
+        self._in_column: dict[int, str] = {}
+        self.pattern = self._template, self._rows, self._columns
+
+    def at(self, row: int, column: int) -> str:
+        """As in Excel, a reference that leaves the sheet comes back in on its other side."""
+        if column not in self._in_column:
+            letters = [_wrapped_letters(column + distance) for distance in self._columns]
+            self._in_column[column] = self._template.format(*letters)
+        return self._in_column[column].format(
+            *[(row + distance - 1) % LAST_ROW + 1 for distance in self._rows]
+        )
+
+
+def _literal(text: str) -> str:
+    """A template is formatted twice: with its columns, then with its rows."""
+    return text.replace("{", "{{{{").replace("}", "}}}}")
+
+
+@cache
+def _wrapped_letters(column: int) -> str:
+    return get_column_letter((column - 1) % LAST_COLUMN + 1)

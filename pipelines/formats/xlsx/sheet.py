@@ -1,0 +1,79 @@
+"""A sheet apart from its cells: its parts, and the sizes of its rows and columns."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.package import Element, Package
+from apostil.pipelines.formats.xlsx.axis import Axis
+from apostil.pipelines.formats.xlsx.markup import is_true, local_name, relationship_id
+from apostil.pipelines.formats.xlsx.references import (
+    LAST_COLUMN,
+    LAST_ROW,
+    Area,
+    Position,
+    cell_name,
+    sheet_reference,
+)
+
+_PIXELS_A_DIGIT = 7
+PIXELS_A_POINT = 4 / 3
+
+
+class Spot(NamedTuple):
+    """The `place` of a block that is not a cell: where a note about it goes."""
+
+    sheet: int
+    row: int = 1
+    column: int = 1
+
+
+class Sheet:
+    def __init__(
+        self, package: Package, part: str, frame: Element, index: int, name: str, hidden: bool
+    ) -> None:
+        self.part, self.frame, self.index, self.name, self.hidden = part, frame, index, name, hidden
+        self.reference = sheet_reference(name)
+        self.links = opc.links(package, part)
+        self.takes_notes = local_name(frame) == "worksheet"
+        self.row_heights: dict[int, float] = {}  # in points, where not the default; 0 for a hidden row
+        merged = (Area.named(merge.get("ref", "")) for merge in frame.iterfind("{*}mergeCells/{*}mergeCell"))
+        self.merged = {area.corner: area for area in merged}
+        defaults = next((dict(element.items()) for element in frame.iterchildren("{*}sheetFormatPr")), {})
+        self._default_height = max(float(defaults.get("defaultRowHeight") or 0), 0) or 15
+        default_width = max(float(defaults.get("defaultColWidth") or 0), 0) or 9.14
+        widths = (
+            (int(column.get("min", 1)) - 1, int(column.get("max", 1)), _width(column, default_width))
+            for column in frame.iterfind("{*}cols/{*}col")
+        )
+        self.columns = Axis(widths, default_width * _PIXELS_A_DIGIT, LAST_COLUMN)
+
+    @cached_property
+    def rows(self) -> Axis:
+        """Once the cells have been read."""
+        heights = ((row - 1, row, height * PIXELS_A_POINT) for row, height in self.row_heights.items())
+        return Axis(heights, self._default_height * PIXELS_A_POINT, LAST_ROW)
+
+    def hides(self, row: int, column: int) -> bool:
+        return self.hidden or self.row_heights.get(row) == 0 or not self.columns.size(column - 1)
+
+    def area(self, position: Position) -> Area:
+        """The cell, or the merged cells that begin with it."""
+        return self.merged.get(position) or Area(*position, *position)
+
+    def location(self, row: int, column: int) -> str:
+        return f"{self.reference}!{cell_name(row, column)}"
+
+    def related(self, kind: str) -> str | None:
+        return next((link.part for link in self.links if link.kind == kind), None)
+
+    def linked(self, element: str) -> str | None:
+        """The part that a child such as `legacyDrawing` points to."""
+        ids = {relationship_id(child) for child in self.frame.iter(f"{{*}}{element}")}
+        return next((link.part for link in self.links if link.id in ids), None)
+
+
+def _width(column: Element, default: float) -> float:
+    return (
+        0 if is_true(column.get("hidden")) else abs(float(column.get("width") or default)) * _PIXELS_A_DIGIT
+    )

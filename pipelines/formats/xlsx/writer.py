@@ -1,0 +1,139 @@
+"""Puts comments on cells: as notes, or as replies where a cell has a thread."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from apostil.pipelines.document import Document
+from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.xlsx import boxes
+from apostil.pipelines.formats.xlsx.comments import REPLY
+from apostil.pipelines.formats.xlsx.reader import Workbook
+from apostil.pipelines.formats.xlsx.references import LAST_COLUMN, LAST_ROW, Position, cell_name
+from apostil.pipelines.formats.xlsx.sheet import Sheet, Spot
+from apostil.pipelines.note import Copy, Note
+
+# Excel counts UTF-16 units, and calls a file damaged that has more.
+_LONGEST_NOTE, _LONGEST_AUTHOR = 32_767, 52
+_LONGEST_COMMENT = 32_000
+
+
+def annotate(document: Document[Workbook], notes: Sequence[Note], author: str) -> Copy:
+    book, package = document.source, document.source.package
+    if notes and not any(sheet.takes_notes for sheet in book.sheets):
+        warning = "The workbook has no worksheet, and only cells can hold comments. None were written."
+        return Copy(package.data, [warning], set(range(len(notes))))
+    plan = _Plan(document)
+    for note in notes:
+        plan.add(note)
+    by_sheet: dict[int, dict[Position, str]] = defaultdict(dict)
+    for (index, row, column), stack in sorted(plan.stacks.items()):
+        if stack.new:
+            book.comments[index].add((row, column), list(stack.new), _cut(author, _LONGEST_AUTHOR))
+            by_sheet[index][row, column] = book.comments[index].note((row, column))
+    ids = boxes.ShapeIds(package, book.sheets)
+    for index, texts in by_sheet.items():
+        boxes.show(package, book.sheets[index], texts, ids)
+    return Copy(package.save(), plan.warnings() + (opc.signature_warnings(package) if by_sheet else []))
+
+
+class _Stack:
+    """The comments of one cell."""
+
+    def __init__(self, texts: list[str], note: str) -> None:
+        self._earlier = "".join(f"\n{text.strip()}\n\n" for text in texts)
+        self._room = _LONGEST_NOTE - _LONGEST_AUTHOR - len(REPLY) - max(_length(note), _length(self._earlier))
+        self.new: dict[str, None] = {}
+
+    def says(self, text: str) -> bool:
+        return text in self.new or f"\n{text.strip()}\n\n" in self._earlier
+
+    def takes(self, text: str) -> bool:
+        if (needed := _length(text) + len(REPLY)) > self._room:
+            return False
+        self._room -= needed
+        self.new[text] = None
+        return True
+
+
+class _Plan:
+    """Decides which cell gets which text."""
+
+    def __init__(self, document: Document[Workbook]) -> None:
+        self.stacks: dict[Spot, _Stack] = {}
+        self._blocks, self._book = document.blocks, document.source
+        self._seen_from: dict[Spot, Spot] = {}
+        self._hidden = self._shortened = 0
+
+    def add(self, note: Note) -> None:
+        spot, text, hidden = self._place(note)
+        whole, home = _length(text) <= _LONGEST_COMMENT, cell_name(spot.row, spot.column)
+        text = comment = text if whole else _cut(text, _LONGEST_COMMENT) + "…"
+        while not (stack := self._stack(spot)).says(text):
+            if stack.takes(text):
+                self._hidden += hidden
+                self._shortened += not whole
+                return
+            spot, text = self._below(spot), f"On {home}: {comment}"
+
+    def warnings(self) -> list[str]:
+        counts = {
+            "Comments on hidden cells ({:,}) show only once their sheets, rows or columns do.": self._hidden,
+            "Comments longer than a note can be ({:,}) were cut short in the copy.": self._shortened,
+        }
+        return [warning.format(number) for warning, number in counts.items() if number]
+
+    def _place(self, note: Note) -> tuple[Spot, str, bool]:
+        if not note.spans:
+            return self._start, note.text(), False
+        block = self._blocks[note.spans[0].block]
+        if block.cell is not None:
+            spot = Spot(block.cell.table, block.cell.row, block.cell.column)
+            text = note.text(quoting=note.words.strip() != block.text.strip())
+        else:
+            spot = block.place if block.story == "comment" else self._visible(block.place)
+            text = note.text(where=block.story)
+        sheet = self._book.sheets[spot.sheet]
+        if not sheet.takes_notes:
+            return self._start, note.text(where=f"sheet {sheet.name}"), False
+        return spot, text, sheet.hides(spot.row, spot.column)
+
+    @cached_property
+    def _start(self) -> Spot:
+        first = min(
+            (sheet for sheet in self._book.sheets if sheet.takes_notes), key=lambda sheet: sheet.hidden
+        )
+        return self._visible(Spot(first.index))
+
+    def _stack(self, spot: Spot) -> _Stack:
+        if spot not in self.stacks:
+            comments, position = self._book.comments[spot.sheet], (spot.row, spot.column)
+            self.stacks[spot] = _Stack(comments.texts(position), comments.note(position))
+        return self.stacks[spot]
+
+    def _visible(self, spot: Spot) -> Spot:
+        if spot not in self._seen_from:
+            self._seen_from[spot] = Spot(spot.sheet, *_shown_near(self._book.sheets[spot.sheet], spot))
+        return self._seen_from[spot]
+
+    def _below(self, spot: Spot) -> Spot:
+        """Where the comments go that a cell has no room for."""
+        bottom = self._book.sheets[spot.sheet].area((spot.row, spot.column)).bottom
+        if bottom >= LAST_ROW:
+            return Spot(spot.sheet, 1, spot.column % LAST_COLUMN + 1)
+        below = Spot(spot.sheet, bottom + 1, spot.column)
+        return max(self._visible(below), below, key=lambda candidate: candidate.row)
+
+
+def _shown_near(sheet: Sheet, spot: Spot) -> Position:
+    """The first cell from here that is neither hidden nor covered by merged cells."""
+    row, column = sheet.rows.first_shown(spot.row - 1) + 1, sheet.columns.first_shown(spot.column - 1) + 1
+    return next((area.corner for area in sheet.merged.values() if area.holds(row, column)), (row, column))
+
+
+def _length(text: str) -> int:
+    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
+
+
+def _cut(text: str, length: int) -> str:
+    return text.encode("utf-16-le")[: 2 * length].decode("utf-16-le", "ignore")
