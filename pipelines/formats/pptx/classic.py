@@ -11,6 +11,8 @@ from apostil.pipelines.formats.pptx import geometry, markup
 from apostil.pipelines.formats.pptx.deck import Comment, Deck, Draft, Slide
 from apostil.pipelines.note import initials
 
+_P15 = "http://schemas.microsoft.com/office/powerpoint/2012/main"
+_THREADING_EXTENSION = "{C676402C-5697-4E1C-873F-D02D1690AC5C}"  # also says that the date is in UTC
 _UNIT = Inches(1) / 576  # what PowerPoint counts positions in, though the schema says EMU
 
 
@@ -41,6 +43,8 @@ def write(deck: Deck, drafts: dict[Slide, list[Draft]], name: str, date: str) ->
             comment = markup.add(listing, "cm", authorId=author_id, dt=date, idx=str(index))
             markup.add(comment, "pos", **geometry.attributes(draft.position / _UNIT))
             markup.add(comment, "text").text = draft.text
+            extension = markup.add(markup.add(comment, "extLst"), "ext", uri=_THREADING_EXTENSION)
+            etree.SubElement(extension, f"{{{_P15}}}threadingInfo", timeZoneBias="0", nsmap={"p15": _P15})
     author.set("lastIdx", str(index))
 
 

@@ -33,8 +33,11 @@ def attributes(position: complex) -> dict[str, str]:
 def local_box(shape: Shape) -> Box | None:
     """In the coordinates of the shape's group."""
     for element in (shape.element, *shape.templates):
-        if (transform := markup.descendant(element, "xfrm")) is not None and len(transform) >= 2:
-            corner, size = point(transform[0]), point(transform[1], "cx", "cy")
+        if (transform := markup.descendant(element, "xfrm")) is not None and len(transform):
+            corner = point(markup.child(transform, "off"))
+            size = point(markup.child(transform, "ext"), "cx", "cy")
+            if markup.name(element) == "graphicFrame":
+                size = _table_size(element) or size
             return _turned(corner + size / 2, size, _turn(transform))
     return None
 
@@ -46,6 +49,12 @@ def slide_box(shape: Shape) -> Box | None:
         if box and properties is not None and (transform := markup.child(properties, "xfrm")) is not None:
             box = _out_of_group(box, transform)
     return box
+
+
+def _table_size(frame: Element) -> complex:
+    """Some programs give every table's frame the same size, whatever its columns and rows."""
+    width = sum(_coordinate(column.get("w", "0")) for column in frame.iter("{*}gridCol"))
+    return complex(width, sum(_coordinate(row.get("h", "0")) for row in frame.iter("{*}tr")))
 
 
 def _out_of_group(box: Box, transform: Element) -> Box:

@@ -1,6 +1,5 @@
 """Finds each comment's marker a free spot beside its shape."""
 
-import math
 from collections.abc import Iterator
 
 from pptx.util import Inches
@@ -9,7 +8,7 @@ from apostil.pipelines.formats.pptx import geometry, markup
 from apostil.pipelines.formats.pptx.deck import Deck, Place, Shape, Slide
 from apostil.pipelines.formats.pptx.geometry import Box
 
-_PITCH = Inches(1 / 3)  # a marker and a little room
+_PITCH = Inches(5 / 8)  # LibreOffice rounds positions to this, so closer markers would pile up there
 _LINE = Inches(0.45)
 _USUAL_SIZE = complex(Inches(10), Inches(7.5))
 _LARGEST_SIDE = Inches(56)
@@ -30,8 +29,7 @@ class Markers:
         for comment in slide.comments:
             if comment.position is not None:
                 at = (self.corner(slide.shapes.get(comment.shape_id or "")) + comment.position) / _PITCH
-                across, down = ({math.floor(v + 0.01), math.ceil(v - 0.01)} for v in (at.real, at.imag))
-                self._taken.update((column, row) for column in across for row in down)
+                self._taken.add((round(at.real), round(at.imag)))
 
     def corner(self, shape: Shape | None) -> complex:
         box = self._box(shape)
@@ -45,7 +43,7 @@ class Markers:
             if markup.name(place.shape.element) != "graphicFrame":  # text seldom fills its shape
                 line = min(line, _LINE)
             wanted = (
-                round(min(max(box.right / _PITCH, 0), self._columns - 1)),
+                int(min(max(box.right / _PITCH, 0), self._columns - 1)),
                 round(min(max((box.top + line * place.line) / _PITCH, 0), self._rows - 1)),
             )
         search = self._searches.setdefault(wanted, self._around(*wanted))

@@ -1,6 +1,7 @@
 """The shapes of a slide that may hold text, in reading order."""
 
 import math
+import unicodedata
 from collections.abc import Callable, Iterator
 
 from apostil.pipelines.formats.package import Element
@@ -65,16 +66,23 @@ def _shape(element: Element, layout: Template | None, *, hidden: bool) -> Shape 
 
 
 def _as_laid_out(content: list[Shape]) -> list[Shape]:
-    """Bands from the top, the columns of each band from the left, and each column from the top."""
+    """Bands from the top, then columns in the direction of the script, each from the top."""
     if len(content) < 2:
         return content
     placed = [(geometry.local_box(shape) or _NOWHERE, shape) for shape in content]
-    return [
-        shape
-        for band in _apart(placed, lambda box: (box.top, box.bottom))
-        for column in _apart(band, lambda box: (box.left, box.right - 1))
-        for _, shape in sorted(column, key=lambda entry: entry[0].top)
-    ]
+    ordered: list[Shape] = []
+    for band in _apart(placed, lambda box: (box.top, box.bottom)):
+        columns = _apart(band, lambda box: (box.left, box.right - 1))  # which may touch
+        if len(columns) > 1 and 2 * sum(_is_right_to_left(shape) for _, shape in band) > len(band):
+            columns.reverse()
+        for column in columns:
+            ordered += (shape for _, shape in sorted(column, key=lambda entry: entry[0].top))
+    return ordered
+
+
+def _is_right_to_left(shape: Shape) -> bool:
+    letters = (letter for run in shape.element.iter("{*}t") for letter in run.text or "" if letter.isalpha())
+    return unicodedata.bidirectional(next(letters, "a")) in {"R", "AL"}
 
 
 def _apart(placed: list[_Placed], extent: Callable[[Box], tuple[float, float]]) -> list[list[_Placed]]:

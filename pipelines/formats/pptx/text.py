@@ -31,7 +31,8 @@ class Paragraph:
 
 
 def paragraphs(body: Element, slide_number: int | None = None) -> list[Paragraph]:
-    found = []
+    found: list[tuple[Paragraph, list[str]]] = []
+    pieces: list[str] = []
     current = Paragraph()  # takes the list style that comes before the first paragraph
     unseen: set[Element] = set()
     for node in body.iter(_WANTED):
@@ -39,22 +40,24 @@ def paragraphs(body: Element, slide_number: int | None = None) -> list[Paragraph
         if unseen and node in unseen:
             continue
         if kind == "t":
-            current.text += node.text or ""
+            pieces.append(node.text or "")
         elif kind == "p":
-            found.append(current := Paragraph())
+            found.append((current := Paragraph(), pieces := []))
         elif kind == "pPr":
             if node.get("lvl"):
                 current.level = min(max(markup.number(node, "lvl"), 0), DEEPEST_LEVEL)
         elif kind == "br":
-            current.text += "\n"
+            pieces.append("\n")
         elif kind in BULLETS:
             current.bullet = node
         elif kind == "Fallback":
             unseen = set(node.iter())
         elif slide_number is not None and node.get("type") == "slidenum":  # its stored text may be stale
-            current.text += str(slide_number)
+            pieces.append(str(slide_number))
             unseen = set(node.iter())
-    return found
+    for paragraph, pieces in found:
+        paragraph.text = "".join(pieces)
+    return [paragraph for paragraph, _ in found]
 
 
 def clean(text: str) -> str:

@@ -1,0 +1,204 @@
+import pptx
+import pytest
+
+from apostil.pipelines import formats, limits
+from apostil.pipelines.errors import TooLarge
+from tests.pipelines.formats.pptx import build
+from tests.pipelines.formats.pptx.build import add_box, add_slide, blank, run, set_paragraphs
+
+SLIDE_NUMBER = '<a:fld id="{00000000-0000-0000-0000-000000000001}" type="slidenum"><a:t>‹#›</a:t></a:fld>'
+
+
+def blocks(deck):
+    return formats.read(build.saved(deck)).blocks
+
+
+def texts(deck):
+    return [block.text for block in blocks(deck)]
+
+
+@pytest.mark.parametrize(
+    "saved_as",
+    [bytes, build.strict, lambda data: build.replaced(data, ("presentation.xml", "deck.xml"))],
+    ids=["usual", "strict", "main part renamed"],
+)
+def test_everything_is_read_and_marked_as_what_it_is(saved_as):
+    document = formats.read(saved_as(build.rich_pptx()))
+    assert [(b.location[6:], b.story, b.hidden, b.label, b.text) for b in document.blocks] == [
+        ("1", "body", False, "", "Annual review"),
+        ("1", "body", False, "•", "Revenue rose sharply"),
+        ("1", "body", False, "•", "Costs fell"),
+        ("1", "footer", False, "", "Confidential"),
+        ("1", "comment", False, "", "Is this final?"),
+        ("1", "comment", False, "", "It is."),
+        ("1", "comment", False, "", "Add a source."),
+        ("1", "speaker notes", False, "", "Pause for questions"),
+        ("2", "body", False, "", "Regions"),
+        ("2", "text box", False, "", "Sales by region"),
+        ("2", "empty placeholder", False, "", ""),
+        ("2", "body", False, "", "Grouped words"),
+        ("2", "body", True, "", "Old price"),
+        ("2", "body", False, "", "Region"),
+        ("2", "body", False, "", "North"),
+        ("2", "body", False, "", "Ahead of plan"),
+        ("2", "text box", False, "", "Plan"),
+        ("2", "text box", False, "", "Draft"),
+        ("2", "text box", False, "", "Ship"),
+        ("3", "body", True, "", "Backup"),
+        ("3", "body", True, "1.", "First step"),
+        ("3", "body", True, "2.", "Second step"),
+    ]
+    assert [b.text for b in document.blocks if b.heading] == ["Annual review", "Regions", "Backup"]
+    assert [b.author for b in document.blocks if b.author] == ["Legal", "Finance", "Legal"]
+    assert [(b.cell.row, b.cell.column) for b in document.blocks if b.cell] == [(1, 1), (2, 1), (2, 2)]
+    assert document.parts == [("slide", "1", 0, False), ("slide", "2", 8, False), ("slide", "3", 19, True)]
+    assert document.warnings == ["The labels and values of charts were not read (slide 2)."]
+
+
+def test_a_modern_thread_follows_its_shape():
+    found = formats.read(build.rich_pptx(modern=True)).blocks[:4]
+    assert [(block.text, block.author) for block in found] == [
+        ("Annual review", ""),
+        ("Too bold?", "Legal"),
+        ("Agreed.", "Legal"),
+        ("Revenue rose sharply", ""),
+    ]
+
+
+def test_slides_come_in_the_order_shown_and_a_lost_one_is_named():
+    deck = pptx.Presentation()
+    for title in "ABC":
+        add_slide(deck, title, "text")
+    deck.element.sldIdLst[:] = reversed(deck.element.sldIdLst)
+    contents = build.parts(build.replaced(build.saved(deck), ("slide1.xml", "slide9.xml")))
+    del contents["ppt/slides/slide2.xml"]
+    document = formats.read(build.zipped(contents))
+    assert [(b.text, b.location) for b in document.blocks if b.heading] == [
+        ("C", "slide 1"),
+        ("A", "slide 3"),
+    ]
+    assert document.warnings == ["Slides that are missing from the file were not read (slide 2)."]
+
+
+def test_shapes_are_read_as_laid_out_not_as_stacked():
+    deck, slide = blank()
+    for text, left, top in [("bottom", 1, 6), ("right", 5, 2.9), ("left", 1, 3), ("top", 4, 1)]:
+        add_box(slide, text, left, top)
+    assert texts(deck) == ["top", "left", "right", "bottom"]
+
+
+def test_right_to_left_columns_begin_on_the_right():
+    deck, slide = blank()
+    add_box(slide, "שני", left=1)
+    add_box(slide, "ראשון", left=5)
+    assert texts(deck) == ["ראשון", "שני"]
+
+
+def test_placeholders_take_position_and_bullets_from_the_layout():
+    deck = pptx.Presentation()
+    slide = deck.slides.add_slide(deck.slide_layouts[build.COMPARISON])
+    for shape, text in zip(slide.placeholders, ["Title", "For", "cheap", "Against", "slow"], strict=True):
+        shape.text = text
+    slide.shapes._spTree[2:] = reversed(slide.shapes._spTree[2:])
+    assert [b.label + b.text for b in blocks(deck)] == ["Title", "For", "•cheap", "Against", "•slow"]
+
+
+def numbered(scheme, level=0, start=1, text="item"):
+    return f'<a:pPr lvl="{level}"><a:buAutoNum type="{scheme}" startAt="{start}"/></a:pPr>{run(text)}'
+
+
+def test_numbers_go_on_over_deeper_and_empty_paragraphs_and_restart_after_others():
+    deck, slide = blank()
+    outer, inner = numbered("arabicPeriod"), numbered("alphaLcParenBoth", 1)
+    set_paragraphs(add_box(slide, ""), outer, inner, inner, "", outer, inner, run("plain"), outer)
+    expected = [("1.", 1), ("(a)", 2), ("(b)", 2), ("2.", 1), ("(a)", 2), ("", 0), ("1.", 1)]
+    assert [(block.label, block.depth) for block in blocks(deck)] == expected
+
+
+def test_numbering_schemes():
+    expected = {
+        ("romanUcPeriod", 1994): "MCMXCIV.",
+        ("romanLcParenR", 9): "ix)",
+        ("alphaUcPeriod", 28): "BB.",
+        ("arabicPlain", 12): "12",
+        ("circleNumDbPlain", 3): "③",
+        ("ea1ChsPeriod", 21): "二十一.",
+    }
+    deck, slide = blank()
+    set_paragraphs(add_box(slide, ""), *(numbered(scheme, start=start) for scheme, start in expected))
+    assert [block.label for block in blocks(deck)] == list(expected.values())
+
+
+def test_breaks_fields_and_equations_read_as_shown():
+    deck, slide = blank()
+    deck.element.set("firstSlideNum", "7")
+    equation = (
+        '<mc:AlternateContent><mc:Choice Requires="a14"><a14:m><m:oMath><m:r><m:t>x=1</m:t></m:r></m:oMath>'
+        f"</a14:m></mc:Choice><mc:Fallback>{run('x=1')}</mc:Fallback></mc:AlternateContent>"
+    )
+    set_paragraphs(add_box(slide, ""), f"{run('a&#9;b&#x90;')}<a:br/>{SLIDE_NUMBER}", equation)
+    assert texts(deck) == ["a\tb \n7", "x=1"]
+
+
+def test_alternatives_are_read_once_and_unknown_shapes_like_any_other():
+    deck, slide = blank()
+    choices = build.xml(
+        '<mc:AlternateContent><mc:Choice Requires="a14"/><mc:Fallback/></mc:AlternateContent>'
+    )
+    for choice in choices:
+        choice.append(add_box(slide, "once")._element)
+    slide.shapes._spTree.append(choices)
+    add_box(slide, "novel", top=3)._element.tag = "{urn:future}shape"
+    assert texts(deck) == ["once", "novel"]
+
+
+def test_positions_in_other_units_or_none_at_all_do_no_harm():
+    deck, slide = blank()
+    for text, top in [("third", "2in"), ("second", "914400.5"), ("first", "NaN")]:
+        add_box(slide, text)._element.xpath(".//a:off")[0].set("y", top)
+    assert texts(deck) == ["first", "second", "third"]
+
+
+def test_what_every_slide_repeats_is_read_once():
+    deck, first = blank()
+    first.slide_layout.slide_master.shapes._spTree.append(add_box(first, "Draft only")._element)
+    for slide in (first, deck.slides.add_slide(first.slide_layout)):
+        build.add_placeholder(slide, "ftr", run("Confidential"))
+        build.add_placeholder(slide, "sldNum", SLIDE_NUMBER)
+    assert texts(deck) == ["Confidential", "Draft only"]
+
+
+def test_only_placeholders_that_show_a_prompt_are_empty():
+    deck = pptx.Presentation()
+    build.add_placeholder(slide := add_slide(deck, "", " "), "ftr", "")
+    add_box(slide, "")
+    slide.notes_slide.notes_text_frame.text = ""
+    add_slide(deck, "", "\n").shapes.title._element.xpath(".//p:cNvPr")[0].set("hidden", "1")
+    assert [(block.story, block.location) for block in blocks(deck)] == [("empty placeholder", "slide 1")]
+
+
+def test_text_under_a_merged_cell_or_in_a_hidden_group_is_hidden():
+    deck, slide = blank()
+    add_box(group := slide.shapes.add_group_shape(), "member")
+    group._element.xpath(".//p:cNvPr")[0].set("hidden", "true")
+    build.add_table(slide, [["wide", "covered"]]).cell(0, 1)._tc.set("hMerge", "1")
+    assert [(b.text, b.hidden) for b in blocks(deck)] == [
+        ("member", True),
+        ("wide", False),
+        ("covered", True),
+    ]
+
+
+def test_an_embedded_object_is_named():
+    deck, slide = blank()
+    build.add_graphic(slide, "http://schemas.openxmlformats.org/presentationml/2006/ole", "<p:oleObj/>")
+    assert formats.read(build.saved(deck)).warnings == ["Embedded objects were not read (slide 1)."]
+
+
+def test_progress_and_the_slide_limit(monkeypatch):
+    data, seen = build.large_pptx(4, seed=1), []
+    assert formats.read(data, seen.append).pages == 4
+    assert seen == [0.25, 0.5, 0.75, 1]
+    monkeypatch.setattr(limits, "PAGES", 3)
+    with pytest.raises(TooLarge, match="4 slides"):
+        formats.read(data)
