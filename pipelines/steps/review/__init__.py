@@ -1,19 +1,14 @@
 """The `review` step: a language model's findings, on words that are really there."""
 
 import json
-from typing import Any
-
-import msgspec
 
 from apostil.pipelines.document import Progress, block_id
-from apostil.pipelines.errors import ModelFailed
 from apostil.pipelines.job import Assignment, Host, Outcome, Tokens
-from apostil.pipelines.model import Model, Verdict
+from apostil.pipelines.model import Model
 from apostil.pipelines.steps import pieces
 from apostil.pipelines.steps.consult import (
     FINISHING,
     READING,
-    Answer,
     Consultation,
     Material,
     Question,
@@ -22,19 +17,20 @@ from apostil.pipelines.steps.consult import (
 from apostil.pipelines.steps.review.remarks import SCHEMA, Remarks, judge
 
 _SYSTEM = f"""\
-You review a passage of a document, given as Markdown. Each paragraph or cell starts with its block id, such as [b12]. \
-An outline or a table's header may come with it, for context alone. The document may go on before and after the \
-passage, so do not report something as missing merely because the passage lacks it.
+You review a passage of a document, given as Markdown. Each paragraph or cell starts with its block id, \
+such as [b12]. An outline or a table's header may come with it, for context alone. The document may go \
+on before and after the passage, so do not report something as missing merely because the passage lacks \
+it.
 
-Report every real problem that the instructions ask about, once, and nothing else. No findings is a good answer for a \
-sound passage. For each finding give:
+Report every real problem that the instructions ask about, once, and nothing else. No findings is a good \
+answer for a sound passage. For each finding give:
 - block: the id of the block, such as b12.
-- quote: the words at fault, copied exactly from that block with their mistakes, without the id. Keep it short, but \
-take in enough words that it occurs only once in the block.
+- quote: the words at fault, copied exactly from that block with their mistakes, without the id. Keep it \
+short, but take in enough words that it occurs only once in the block.
 - comment: what is wrong and why, in a sentence or two for the author, in the document's language.
 - severity: error, warning or info.
-- replacement: the text that should stand in place of the whole quote if you are sure of it, otherwise null. To delete \
-words, quote a neighbouring word with them and give that word.
+- replacement: the text that should stand in place of the whole quote if you are sure of it, otherwise \
+null. To delete words, quote a neighbouring word with them and give that word.
 
 Answer with JSON alone, in this schema:
 {json.dumps(SCHEMA)}"""

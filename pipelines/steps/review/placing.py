@@ -15,6 +15,7 @@ from apostil.pipelines.steps.review import mending
 from apostil.pipelines.steps.review.remarks import Remark, Remarks
 
 _SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the gravest first
+_SEVERITY_NAMED: dict[str, Severity] = {name: name for name in _SEVERITIES}
 _OCCURRENCES = 8  # looked at, for one that is of whole words
 _LONGEST_COMMENT = 2_000
 _SAME_COMMENT = 90  # out of 100
@@ -41,7 +42,7 @@ def place(document: Document[object], answers: Sequence[Remarks]) -> tuple[list[
 
 def _exact(document: Document[object], blocks: range, remarks: list[Remark]) -> list[list[Spans]]:
     """For each remark, where its quote stands as whole words: in the block it names, or else in `blocks`."""
-    part = Document(document.format, document.blocks[blocks.start : blocks.stop], None)
+    part = Document[object](document.format, document.blocks[blocks.start : blocks.stop], None)
     places: list[list[Spans]] = [[] for _ in remarks]
     for by_block in (True, False):
         wanted = [
@@ -95,7 +96,7 @@ def _finding(rule: str, remark: Remark, spans: Spans, replacement: str | None, q
         replacement = None
     elif replacement is None:
         comment += f"\nSuggested: “{proposed[:_LONGEST_COMMENT]}”"
-    severity = next((name for name in _SEVERITIES if name == (remark.severity or "").lower()), "warning")
+    severity = _SEVERITY_NAMED.get((remark.severity or "").lower(), "warning")
     return Finding(comment, quote if replacement else "", spans, rule, severity, replacement)
 
 

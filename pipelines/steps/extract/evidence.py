@@ -1,0 +1,167 @@
+"""Finds each extracted value in the document. A model's quote is checked; a value without one is looked up."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from apostil.pipelines.steps.extract.passage import DECIMAL, Passage, Place
+from apostil.pipelines.steps.extract.tree import Leaf, Tree, pointer
+
+_NOT_FOUND = "the value was not found in the document"
+_NOT_IN_ROW = "the value was not found beside the rest of its item"
+_NOT_SHOWN = "the value is in the embedded invoice data, but not in the visible text"
+_INVENTED = "the quote given for the value is not in the document"
+_PARTIAL = "the quote given for the value does not hold the whole of it"
+_UNQUOTED = "the value is a judgement, and no quote was given for it"
+_ROW_NUMBER = re.compile(r"\A\s*\|? ?\d+ \|")  # as the Markdown of a sheet has it
+_CANDIDATES = 50  # places that are weighed for one value
+
+
+class _Item(NamedTuple):
+    """Where an item of a list stands."""
+
+    anchor: Place
+    row: Place
+    reach: Place  # up to the rows of the items on either side
+
+
+class Tracer:
+    """`choices` are texts that name a judgement, not words. `exact` values are the file's own, not a model's."""
+
+    def __init__(
+        self,
+        passage: Passage,
+        quotes: Mapping[str, str] = {},
+        choices: Collection[str] = (),
+        *,
+        exact: bool = False,
+    ) -> None:
+        self._passage, self._choices, self._exact = passage, choices, exact
+        self._quotes = {
+            f"/{path.lstrip('#/')}".rstrip("/"): quote for path, quote in quotes.items() if quote.strip()
+        }
+        self._places: dict[tuple[type, object], list[Place]] = {}
+
+    def trace(self, data: Any, path: str = "", item: _Item | None = None) -> Tree:
+        if isinstance(data, dict):
+            return self.record(data, path, item)
+        if isinstance(data, list):
+            return self._items(data, path, item)
+        if data is None or data == "":
+            return None if data is None else Leaf(data)
+        if quote := self._quotes.get(path) or self._quotes.get(f"/data{path}"):
+            return self._quoted(data, quote, item)
+        return self._looked_up(data, path, item)
+
+    def record(self, data: dict[str, Any], path: str = "", item: _Item | None = None) -> dict[str, Tree]:
+        return {key: self.trace(value, pointer(path, key), item) for key, value in data.items()}
+
+    def _items(self, data: list[Any], path: str, outer: _Item | None) -> list[Tree]:
+        """Each item is tied to a row, so that its "2" is not vouched for by another item's."""
+        rows, after = [], outer.row[0] if outer else 0
+        for value in data:
+            rows.append(found := self._anchor(value, after))
+            after = found[1] if found else after
+        taken = sorted({self._passage.row(anchor[0]) for anchor in rows if anchor})
+        items = []
+        for index, (value, anchor) in enumerate(zip(data, rows, strict=True)):
+            item = None
+            if anchor:
+                at = bisect_left(taken, row := self._passage.row(anchor[0]))
+                start = taken[at - 1][1] if at else 0
+                end = taken[at + 1][0] if at + 1 < len(taken) else len(self._passage.text)
+                item = _Item(anchor, row, (start, end))
+            if not isinstance(value, dict) or any(field is not None for field in value.values()):
+                items.append(self.trace(value, pointer(path, index), item))
+        return items
+
+    def _anchor(self, data: Any, after: int) -> Place | None:
+        """The place of the item's most telling value, in the next row that has the most of its others."""
+        values = [(value, places) for value in _scalars(data) if (places := self._find(value))]
+        if not values:
+            return None
+        _, places = min(values, key=lambda entry: (_is_figure(entry[0]), len(entry[1]), -len(str(entry[0]))))
+        start = bisect_left(places, (after, 0))
+
+        def fit(place: Place) -> int:
+            row = self._passage.row(place[0])
+            return sum(bool(_within(others, row)) for _, others in values)
+
+        return max([*places[start : start + 5], *places[:1]], key=fit)
+
+    def _quoted(self, value: Any, quote: str, item: _Item | None) -> Leaf:
+        found = self._passage.words(quote) or self._passage.words(_ROW_NUMBER.sub("", quote))
+        if not found:
+            return Leaf(value, doubt=_INVENTED)
+        for start, end in _nearest(found, item.anchor[0] if item else 0):
+            # A sign is no token, so the quote's own may lie just before what was found.
+            for place in _within(self._find(value), (start - 2, end)):
+                return Leaf(value, self._passage.source((min(start, place[0]), end)))
+        if self._is_judgement(value):
+            return Leaf(value, self._passage.source(found[0]))
+        return Leaf(value, doubt=_PARTIAL)
+
+    def _looked_up(self, value: Any, path: str, item: _Item | None) -> Leaf:
+        if not (places := self._find(value)):
+            doubt = _NOT_SHOWN if self._exact else _UNQUOTED if self._is_judgement(value) else _NOT_FOUND
+            return Leaf(value, doubt=doubt)
+        figure = _is_figure(value)
+        if item:
+            near = _within(places, item.row) or _within(places, item.reach)
+            places = _nearest(near if figure else near or places, item.anchor[0])
+        else:
+            places = places[::-1] if figure else places  # totals come last, and names first
+        if not places:
+            return Leaf(value, doubt=_NOT_SHOWN if self._exact else _NOT_IN_ROW)
+        label = re.findall(r"[^\W\d_]{3,}", path.rpartition("/")[2].lower()) if not item else []
+        best = max(places[:_CANDIDATES], key=lambda place: self._likelihood(str(value), label, place))
+        return Leaf(value, self._passage.source(best, context=True))
+
+    def _likelihood(self, value: str, label: list[str], place: Place) -> tuple[bool, int, bool]:
+        """A place is likelier if it stands alone, after the field's name, and with the value's own digits."""
+        text, (start, end) = self._passage.text, place
+        embedded = re.search(r"\w[-/:.]?\Z", text[max(start - 2, 0) : start]) or re.match(
+            r"[-/:]?\w| ?%", text[end : end + 2]
+        )
+        before = text[max(self._passage.row(start)[0], start - 60) : start].lower()
+        same_digits = re.sub(r"\D", "", text[start:end]) == re.sub(r"\D", "", value)
+        return not embedded, sum(word in before for word in label), same_digits
+
+    def _find(self, value: Any) -> list[Place]:
+        if (key := (type(value), value)) not in self._places:
+            places = self._passage.places(value)
+            if self._exact and not places and _is_figure(value):  # a credit note may print the other sign
+                places = self._passage.places(f"-{value}".removeprefix("--"))
+            self._places[key] = places
+        return self._places[key]
+
+    def _is_judgement(self, value: Any) -> bool:
+        if isinstance(value, str):
+            return value in self._choices and not re.search(r"\d|^[A-Z]{3}$", value)
+        return isinstance(value, bool)
+
+
+def _scalars(data: Any) -> Iterator[Any]:
+    """Those of an item itself, not of the lists inside it."""
+    if isinstance(data, dict):
+        for value in data.values():
+            yield from _scalars(value)
+    elif data not in (None, "") and not isinstance(data, list):
+        yield data
+
+
+def _is_figure(value: Any) -> bool:
+    return not isinstance(value, str) or DECIMAL.fullmatch(value) is not None
+
+
+def _within(places: list[Place], bounds: Place) -> list[Place]:
+    first, last = bisect_left(places, (bounds[0], 0)), bisect_right(places, (bounds[1], 0))
+    return [place for place in places[first : min(last, first + _CANDIDATES)] if place[1] <= bounds[1]]
+
+
+def _nearest(places: list[Place], offset: int) -> list[Place]:
+    at = bisect_left(places, (offset, 0))
+    return sorted(
+        places[max(at - _CANDIDATES, 0) : at + _CANDIDATES], key=lambda place: abs(place[0] - offset)
+    )

@@ -1,0 +1,114 @@
+"""Reads the invoice data that Factur-X and ZUGFeRD 1 and 2 embed in a PDF."""
+
+import re
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from lxml import etree
+
+from apostil.pipelines.formats.pdf import attachments
+from apostil.pipelines.steps.extract.invoice import amount, mismatch
+
+_FILE_NAMES = {"factur-x.xml", "zugferd-invoice.xml", "xrechnung.xml"}
+_ROOTS = {"CrossIndustryInvoice", "CrossIndustryDocument"}
+# ZUGFeRD 1 says "SupplyChain" where later versions say "Header" or "Line", or has no such word.
+_VARYING = re.compile(r"SupplyChain|Header|Line(?=Trade|Monetary)|^Specified|^Applicable")
+_PLAIN_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)")
+_SETTLEMENT = "TradeTransaction/TradeSettlement"
+_SUMS = f"{_SETTLEMENT}/TradeSettlementMonetarySummation"
+
+
+def read(pdf: bytes, warnings: list[str]) -> dict[str, Any] | None:
+    """The fields of the `invoice` schema; None if the PDF has no such data."""
+    files = attachments(pdf)
+    for name in sorted(files, key=lambda name: name.lower() not in _FILE_NAMES):
+        if (root := _parsed(files[name])) is not None:
+            warnings += _disagreements(root)
+            return _invoice(root)
+        if name.lower() in _FILE_NAMES:
+            warnings.append(f"The embedded {name} is damaged or of an unknown kind, and was not used.")
+    return None
+
+
+def _parsed(data: bytes) -> etree._Element | None:
+    """With tags that are the same in every version."""
+    parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
+    try:
+        root = etree.fromstring(data.lstrip(), parser)
+    except etree.XMLSyntaxError:
+        return None
+    if etree.QName(root).localname not in _ROOTS:
+        return None
+    for element in root.iter(etree.Element):
+        element.tag = _VARYING.sub("", etree.QName(element).localname) or "Other"
+    return root if root.find(_SUMS) is not None else None
+
+
+def _invoice(root: etree._Element) -> dict[str, Any]:
+    currency = _text(root, f"{_SETTLEMENT}/InvoiceCurrencyCode")
+    # The tax may be given a second time, in the currency of the seller's accounts.
+    taxes = sorted(
+        root.findall(f"{_SUMS}/TaxTotalAmount"), key=lambda tax: tax.get("currencyID", currency) != currency
+    )
+    lines = [
+        {
+            "description": _text(line, "TradeProduct/Name"),
+            "quantity": _number(line, "TradeDelivery/BilledQuantity"),
+            "unit_price": _unit_price(line),
+            "amount": _number(line, "TradeSettlement/TradeSettlementMonetarySummation/LineTotalAmount"),
+        }
+        for line in root.iterfind("TradeTransaction/IncludedTradeLineItem")
+    ]
+    return {
+        "invoice_number": _text(root, "ExchangedDocument/ID"),
+        "date": _date(root, "ExchangedDocument/IssueDateTime"),
+        "due_date": _date(root, f"{_SETTLEMENT}/TradePaymentTerms/DueDateDateTime"),
+        "seller": _text(root, "TradeTransaction/TradeAgreement/SellerTradeParty/Name"),
+        "buyer": _text(root, "TradeTransaction/TradeAgreement/BuyerTradeParty/Name"),
+        "currency": currency,
+        "net_total": _number(root, f"{_SUMS}/TaxBasisTotalAmount"),
+        "tax_total": _number(taxes[0], ".") if taxes else None,
+        "grand_total": _number(root, f"{_SUMS}/GrandTotalAmount"),
+        "amount_due": _number(root, f"{_SUMS}/DuePayableAmount"),
+        "iban": _text(
+            root, f"{_SETTLEMENT}/TradeSettlementPaymentMeans/PayeePartyCreditorFinancialAccount/IBANID"
+        ),
+        "lines": [line for line in lines if any(line.values())] or None,
+    }
+
+
+def _disagreements(root: etree._Element) -> Iterator[str]:
+    def total(name: str, default: str | None = None) -> Decimal | None:
+        return amount(_number(root, f"{_SUMS}/{name}Amount") or default)
+
+    lines = [amount(_number(e, ".")) for e in root.iterfind(".//IncludedTradeLineItem//LineTotalAmount")]
+    if root.find(".//ParentLineID") is None:  # a group's amount repeats those of its lines
+        yield from mismatch("the sum of the lines", lines, "their stated total", total("LineTotal"))
+    parts = [total("LineTotal"), total("ChargeTotal", "0"), -(total("AllowanceTotal") or Decimal())]
+    yield from mismatch(
+        "the lines' total with charges and allowances", parts, "net_total", total("TaxBasisTotal")
+    )
+    parts = [total("GrandTotal"), total("Rounding", "0"), -(total("TotalPrepaid") or Decimal())]
+    yield from mismatch("grand_total less what was prepaid", parts, "amount_due", total("DuePayable"))
+
+
+def _unit_price(line: etree._Element) -> str | None:
+    """A price may be given for a hundred units."""
+    price = _number(line, "TradeAgreement/NetPriceProductTradePrice/ChargeAmount")
+    basis = amount(_number(line, "TradeAgreement/NetPriceProductTradePrice/BasisQuantity"))
+    return f"{Decimal(price) / basis:f}" if price and basis and basis != 1 else price
+
+
+def _text(parent: etree._Element, path: str) -> str | None:
+    return " ".join((parent.findtext(path) or "").split()) or None
+
+
+def _number(parent: etree._Element, path: str) -> str | None:
+    text = _text(parent, path)
+    return f"{Decimal(text):f}" if text and _PLAIN_NUMBER.fullmatch(text) else text
+
+
+def _date(parent: etree._Element, path: str) -> str | None:
+    text = _text(parent, f"{path}/*")
+    return text and re.sub(r"^(\d{4})-?(\d\d)-?(\d\d).*", r"\1-\2-\3", text)

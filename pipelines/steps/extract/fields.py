@@ -1,0 +1,91 @@
+"""Fields that come from a pipeline's patterns, with no model."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from typing import Any
+
+from apostil.pipelines.steps.extract import spellings
+from apostil.pipelines.steps.extract.passage import Passage
+from apostil.pipelines.steps.extract.schema import Schema
+from apostil.pipelines.steps.extract.tree import Leaf, Tree, pointer
+from apostil.pipelines.steps.patterns import BadPattern, Groups, Pattern
+
+_MOST_MATCHES = 50_000
+
+
+def mistakes(patterns: Mapping[str, str], schema: Schema) -> Iterator[tuple[str, str]]:
+    for name, source in patterns.items():
+        if name not in schema.fields:
+            yield f"patterns.{name}", "is not one of the schema's properties"
+        try:
+            _compiled(source)
+        except BadPattern as error:
+            yield f"patterns.{name}", str(error)
+
+
+def find(
+    patterns: Mapping[str, str], schema: Schema, passage: Passage, warnings: list[str]
+) -> dict[str, Tree]:
+    found: dict[str, Tree] = {}
+    for name, source in patterns.items():
+        shape, path = schema.followed(schema.fields[name]), pointer("", name)
+        field = _Field(_compiled(source), schema, passage, warnings)
+        matches = field.pattern.matches(passage.text)
+        if "array" in schema.types(shape):
+            items = enumerate(islice(matches, _MOST_MATCHES))
+            found[name] = [
+                field.value(groups, shape.get("items", {}), pointer(path, n)) for n, groups in items
+            ]
+            if next(matches, None):
+                warnings.append(f"{path} has only the first {_MOST_MATCHES:,} matches.")
+        else:
+            found[name] = next((field.value(groups, shape, path) for groups in matches), None)
+    return found
+
+
+def _compiled(source: str) -> Pattern:
+    return Pattern(f"(?m){source}")
+
+
+class _Field:
+    def __init__(self, pattern: Pattern, schema: Schema, passage: Passage, warnings: list[str]) -> None:
+        self.pattern, self._schema, self._passage, self._warnings = pattern, schema, passage, warnings
+
+    def value(self, groups: Groups, shape: dict[str, Any], path: str) -> Tree:
+        """An object takes its properties from the named groups; any other value is the first group that matched."""
+        if properties := self._schema.followed(shape).get("properties"):
+            return {
+                name: self._leaf(groups[number], groups[0], properties[name], pointer(path, name))
+                for name, number in self.pattern.names.items()
+                if name in properties
+            }
+        return self._leaf(
+            next((group for group in groups[1:] if group[0] >= 0), groups[0]), groups[0], shape, path
+        )
+
+    def _leaf(self, group: tuple[int, int], match: tuple[int, int], shape: dict[str, Any], path: str) -> Tree:
+        if not (text := " ".join(self._passage.text[slice(*group)].replace("\xad", "").split())):
+            return None
+        readings = self._readings(text, shape) or [text]
+        if len(readings) > 1:
+            self._warnings.append(
+                f"{path} was read as {readings[0]}, but “{text}” could also be {readings[1]}."
+            )
+        source = self._passage.source(match)
+        source.location = self._passage.source(group).location
+        return Leaf(readings[0], source)
+
+    def _readings(self, text: str, shape: dict[str, Any]) -> list[Any]:
+        """What the text says in the type that the schema asks for, the likeliest first."""
+        types = self._schema.types(shape)
+        if self._schema.followed(shape).get("format") == "date":
+            return list(dict.fromkeys(day.isoformat() for day, _, _ in spellings.dates(text)))
+        if "string" in types:
+            return []
+        if "number" in types or "integer" in types:
+            found = list(spellings.numbers(text))
+            numbers = [n for n, *place in found if place == list(found[0][1:])]
+            if "number" not in types:
+                numbers = [n for n in numbers if n == int(n)]
+            return list(dict.fromkeys(int(n) if n == int(n) else float(n) for n in numbers))
+        return [True] if "boolean" in types else []

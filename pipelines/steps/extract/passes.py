@@ -1,0 +1,182 @@
+"""The work of an extraction that keeps a processor busy. The server imports this, so it loads parsers late."""
+
+import base64
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import msgspec
+
+from apostil.pipelines import markdown
+from apostil.pipelines.definition import Definition
+from apostil.pipelines.document import Block, Document, Progress
+from apostil.pipelines.errors import ModelNotConfigured
+from apostil.pipelines.job import REPORT, TEXT, Assignment, Outcome
+from apostil.pipelines.model import Verdict
+from apostil.pipelines.steps import pieces
+from apostil.pipelines.steps.consult import Material
+from apostil.pipelines.steps.extract import tree
+from apostil.pipelines.steps.extract.tree import Tree
+
+if TYPE_CHECKING:
+    from apostil.pipelines.steps.extract.schema import Schema
+
+_READ = "read.msgpack"  # spares the last pass a second reading, which for a scan is a second OCR
+_MOST_PICTURES = 10
+_NO_EMBEDDED_DATA = (
+    "This document has no usable Factur-X or ZUGFeRD data, so reading it needs a language model, "
+    "and none is configured. Set APOSTIL_MODEL (anthropic:NAME or openai:NAME) on the server."
+)
+
+
+class Known(NamedTuple):
+    """The fields that need no model."""
+
+    fields: dict[str, Tree]
+    embedded: bool
+
+
+class Begun(NamedTuple):
+    material: Material
+    form: dict[str, Any]  # of the model's answer
+    known: Known
+
+
+class Part(NamedTuple):
+    blocks: range
+    location: str
+    verdict: Verdict  # whose value is a `Claim`, unless the answer was not JSON
+
+
+class Claim(NamedTuple):
+    data: Any
+    quotes: dict[str, str]  # by JSON Pointer
+
+
+class _Read(msgspec.Struct):
+    outcome: Outcome
+    blocks: list[Block]
+
+
+def begin(progress: Progress, assignment: Assignment, has_model: bool) -> Begun | Outcome:
+    """Reads the document, and ends the job there if no model is to be asked."""
+    from apostil.pipelines import formats
+    from apostil.pipelines.steps.extract.schema import Schema
+
+    definition, data = assignment.definition, assignment.document.path.read_bytes()
+    document = formats.read(data, progress, images=True)
+    (assignment.folder / TEXT).write_bytes(markdown.render(document).encode(errors="replace"))
+    schema, warnings = Schema(definition.schema_ or {}), list(document.warnings)
+    known = _without_model(definition, schema, document, data, warnings)
+    left = [name for name in schema.fields if name not in known.fields]
+    if not has_model and not known.fields:
+        raise ModelNotConfigured(_NO_EMBEDDED_DATA)
+    if has_model and (left or not known.fields):
+        if material := _material(assignment, document, warnings):
+            blocks = [msgspec.structs.replace(block, place=None) for block in document.blocks]
+            read = _Read(Outcome(document.format, document.pages), blocks)
+            (assignment.folder / _READ).write_bytes(msgspec.msgpack.encode(read))
+            return Begun(material, schema.answer_form(without=known.fields), known)
+        warnings.append("The document has no text.")
+    elif left:
+        warnings.append(f"No language model is configured, so these were not looked for: {', '.join(left)}.")
+    _write(assignment, known, None, [], warnings)
+    return Outcome(document.format, document.pages)
+
+
+def judge(progress: Progress, definition: Definition, answer: Any, known: Known, whole: bool) -> Verdict:
+    from apostil.pipelines.steps.extract.schema import Schema
+
+    schema = Schema(definition.schema_ or {})
+    data, evidence = answer, None
+    if (
+        isinstance(answer, dict)
+        and "data" in answer
+        and ("evidence" in answer or "data" not in schema.fields)
+    ):
+        data, evidence = answer["data"], answer.get("evidence")
+    if known.fields and isinstance(data, dict):
+        data = {name: value for name, value in data.items() if name not in known.fields}
+    quotes = {
+        entry["path"]: entry["quote"]
+        for entry in (evidence if isinstance(evidence, list) else ())
+        if isinstance(entry, dict) and all(isinstance(entry.get(key), str) for key in ("path", "quote"))
+    }
+    return Verdict(Claim(data, quotes), schema.faults(data, without=known.fields, whole=whole))
+
+
+def finish(
+    progress: Progress, assignment: Assignment, known: Known, parts: Sequence[Part], warnings: list[str]
+) -> Outcome:
+    from apostil.pipelines.steps.extract import invoice
+    from apostil.pipelines.steps.extract.evidence import Tracer
+    from apostil.pipelines.steps.extract.passage import Passage
+    from apostil.pipelines.steps.extract.schema import Schema
+
+    definition, path = assignment.definition, assignment.folder / _READ
+    read = msgspec.msgpack.decode(path.read_bytes(), type=_Read)
+    path.unlink()
+    choices = Schema(definition.schema_ or {}).choices
+    merger = tree.Merger(last_wins=invoice.TOTALS if definition.invoice else ())
+    errors = []
+    for done, (blocks, location, (claim, faults)) in enumerate(parts):
+        if claim is not None:
+            passage = Passage(read.blocks[blocks.start : blocks.stop])
+            merger.add(Tracer(passage, claim.quotes, choices).trace(claim.data))
+        if claim is None or (faults and len(parts) > 1):
+            errors.append(
+                {"path": "", "message": f"The model gave no valid answer for {location}. {faults[0]}"}
+            )
+        progress(done / len(parts))
+    _write(assignment, known, merger.merged, errors, [*warnings, *merger.conflicts])
+    return read.outcome
+
+
+def _without_model(
+    definition: Definition, schema: "Schema", document: Document[object], data: bytes, warnings: list[str]
+) -> Known:
+    from apostil.pipelines.steps.extract import facturx, fields
+    from apostil.pipelines.steps.extract.evidence import Tracer
+    from apostil.pipelines.steps.extract.passage import Passage
+
+    visible = Passage([block for block in document.blocks if not block.hidden and block.story != "comment"])
+    embedded = facturx.read(data, warnings) if definition.invoice and document.format == "pdf" else None
+    found: dict[str, Tree] = {}
+    if embedded:
+        wanted = {name: value for name, value in embedded.items() if name in (schema.fields or embedded)}
+        found = Tracer(visible, exact=True).record(wanted)
+    return Known(found | fields.find(definition.patterns, schema, visible, warnings), embedded is not None)
+
+
+def _material(assignment: Assignment, document: Document[object], warnings: list[str]) -> Material | None:
+    from apostil.pipelines.steps import supporting
+
+    if not (found := pieces.cut(document, ids=False)):
+        return None
+    references, remarks = supporting.references(assignment.supporting, found)
+    material = Material(found, references, [*warnings, *remarks])
+    if assignment.definition.send_images:
+        from apostil.pipelines.formats.image import pictures
+
+        material.pictures = [base64.b64encode(jpeg).decode() for jpeg in pictures(document, _MOST_PICTURES)]
+    return material
+
+
+def _write(
+    assignment: Assignment, known: Known, answered: Tree, errors: list[dict[str, str]], warnings: list[str]
+) -> None:
+    from apostil.pipelines.steps.extract import invoice
+    from apostil.pipelines.steps.extract.schema import Schema
+
+    definition = assignment.definition
+    found = (answered if isinstance(answered, dict) else {}) | known.fields if known.fields else answered
+    extraction, invalid = Schema(definition.schema_ or {}).settle(tree.plain(found))
+    if definition.invoice and isinstance(extraction, dict):
+        warnings = [*invoice.warnings(extraction, sums=not known.embedded), *warnings]
+    report = {
+        "extraction": extraction,
+        "valid": not errors and not invalid,
+        "errors": [*errors, *invalid],
+        "sources": tree.sources(found),
+        "warnings": [*warnings, *tree.doubts(found)],
+    }
+    (assignment.folder / REPORT).write_bytes(msgspec.json.encode(report))

@@ -1,0 +1,239 @@
+"""A pipeline's JSON Schema: what a model is asked for, what is sent back to it, and what is valid."""
+
+import json
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import jsonschema_rs
+from jsonschema_rs import Resolver, ValidationError
+
+from apostil.pipelines.steps.extract.tree import pointer
+
+Path = Sequence[str | int]
+_BASE = "https://schema.invalid/"
+# Bounds and patterns are left out of a model's form: made to meet them, it would bend what the document says.
+_SHAPE = {"type", "enum", "description", "format"}
+_TOO_FEW = {"minItems", "minProperties", "contains"}
+_ABSENT = "is required, but was not found in the document"
+_EVIDENCE = {
+    "type": "array",
+    "items": {
+        "type": "object",
+        "properties": {"path": {"type": "string"}, "quote": {"type": "string"}},
+        "required": ["path", "quote"],
+        "additionalProperties": False,
+    },
+}
+
+
+class BadSchema(ValueError):
+    def __init__(self, mistake: str, path: Path = ()) -> None:
+        super().__init__(mistake)
+        self.mistake, self.path = mistake, path
+
+
+class Schema:
+    def __init__(self, source: dict[str, Any]) -> None:
+        self.choices: set[str] = set()  # the texts of all its enumerations
+        self._shapes: dict[str, dict[str, Any]] = {}  # of what its references lead to
+        self._names: dict[str, str] = {}
+        try:
+            self._validator = jsonschema_rs.validator_for(
+                source,
+                validate_formats=True,
+                offline=True,
+                mask="the value",
+                pattern_options=jsonschema_rs.RegexOptions(),
+            )
+            registry = jsonschema_rs.Registry([(_BASE, source)], retriever=_refuse)
+            self._shape = self._shape_of(source, registry.resolver(_BASE).lookup("#").resolver)
+        except ValidationError as error:
+            raise BadSchema(_mistake(error), error.instance_path) from None
+        except (ValueError, RecursionError, jsonschema_rs.ReferencingError) as error:
+            raise BadSchema(
+                f"is not a JSON Schema ({error}). In YAML, quote dates, numbers as names, and null"
+            ) from None
+        self.fields: dict[str, dict[str, Any]] = self.followed(self._shape).get("properties", {})
+
+    def answer_form(self, without: Collection[str]) -> dict[str, Any]:
+        """The schema of a model's answer, in which any value may be null."""
+        data = self.followed(self._shape)
+        if without:
+            left = {name: shape for name, shape in self.fields.items() if name not in without}
+            data = data | {"properties": left, "required": list(left)}
+        return {
+            "type": "object",
+            "properties": {"data": data, "evidence": _EVIDENCE},
+            "required": ["data", "evidence"],
+            "additionalProperties": False,
+        } | ({"$defs": self._shapes} if self._shapes else {})
+
+    def faults(self, data: Any, *, without: Collection[str], whole: bool) -> list[str]:
+        """What a model can mend without inventing anything. Unless `whole`, it saw only a part of the document."""
+        faults = []
+        for error in self._errors(data):
+            missing = _missing(error)
+            absent = error.instance is None or error.kind.name in _TOO_FEW
+            if not absent and (
+                missing is None or (whole and (error.instance_path or missing not in without))
+            ):
+                hint = "" if missing is None else " (give null if the passage does not state it)"
+                faults.append(f"{_pointer(error.instance_path) or 'data'}: {error.message}{hint}")
+        return faults
+
+    def settle(self, data: Any) -> tuple[Any, list[dict[str, str]]]:
+        """The data with null for all that is absent, and its errors.
+
+        Where the schema allows no null, an optional field is left out and a required list is empty.
+        """
+        if data is None:
+            data = {} if self.fields else [] if "array" in self.types(self._shape) else None
+        self._fill(data, self._shape)
+        nulls = [error for error in self._errors(data) if error.instance is None and error.instance_path]
+        lists = {_pointer(e.instance_path) for e in nulls if "array" in getattr(e.kind, "types", ())}
+        removed = {_pointer(error.instance_path) for error in nulls}
+        for *path, name in (error.instance_path for error in nulls):
+            if isinstance(name, str):
+                _at(data, path).pop(name, None)
+        for error in self._errors(data):
+            missing = _missing(error)
+            if missing is not None and (where := _pointer([*error.instance_path, missing])) in removed:
+                _at(data, error.instance_path)[missing] = [] if where in lists else None
+        errors = {
+            (_pointer(error.instance_path), _ABSENT if error.instance is None else error.message): None
+            for error in self._errors(data)
+        }
+        return data, [{"path": path, "message": message} for path, message in errors]
+
+    def followed(self, shape: dict[str, Any]) -> dict[str, Any]:
+        """Past references and the choice of null, with the fields of all that it must match."""
+        for _ in range(len(self._shapes) * 2 + 2):  # references may run in a circle
+            real = [branch for branch in shape.get("anyOf", ()) if branch.get("type") != "null"]
+            parts = [*shape.get("allOf", ()), *(real if len(real) == 1 else ())]
+            if "$ref" in shape:
+                parts.append(self._shapes[shape["$ref"].rpartition("/")[2]])
+            if not parts:
+                break
+            shape = {k: v for k, v in shape.items() if k not in {"$ref", "allOf", len(real) == 1 and "anyOf"}}
+            for part in parts:
+                shape = _both(part, shape)
+        return shape
+
+    def types(self, shape: dict[str, Any]) -> list[str]:
+        found = self.followed(shape).get("type", [])
+        return [found] if isinstance(found, str) else found
+
+    def _fill(self, data: Any, shape: dict[str, Any]) -> None:
+        if isinstance(data, dict):
+            for name, child in self.followed(shape).get("properties", {}).items():
+                data[name] = data.pop(name, None)  # in the schema's order
+                self._fill(data[name], child)
+        elif isinstance(data, list):
+            items = self.followed(self.followed(shape).get("items", {}))
+            for item in data:
+                self._fill(item, items)
+
+    def _errors(self, data: Any) -> list[ValidationError]:
+        return [cause for error in self._validator.iter_errors(data) for cause in _causes(error)]
+
+    def _shape_of(self, node: Any, resolver: Resolver) -> dict[str, Any]:
+        """The schema in the few keywords that every endpoint knows, with every field present but nullable."""
+        if not isinstance(node, dict):
+            return {}
+        if isinstance(node.get("$id"), str) and node["$id"] != resolver.base_uri:
+            resolver = resolver.lookup(node["$id"]).resolver
+        shape = {key: value for key, value in node.items() if key in _SHAPE}
+        if "const" in node:
+            shape["enum"] = [node["const"]]
+        self.choices.update(choice for choice in shape.get("enum", ()) if isinstance(choice, str))
+        if "$ref" in node:
+            shape["$ref"] = self._reference(node["$ref"], resolver)
+        if "properties" in node:
+            shapes = {name: self._shape_of(child, resolver) for name, child in node["properties"].items()}
+            shape["properties"] = {name: _nullable(child) for name, child in shapes.items()}
+            shape["required"] = list(shapes)
+        for key in ("items", "additionalProperties"):
+            if isinstance(node.get(key), dict) and "prefixItems" not in node:
+                shape[key] = self._shape_of(node[key], resolver)
+        if node.get("additionalProperties") is False and "patternProperties" not in node:
+            shape["additionalProperties"] = False
+        lists = {"items": "prefixItems", "prefixItems": "prefixItems", "oneOf": "anyOf"}
+        for key in (*lists, "anyOf", "allOf"):
+            if isinstance(node.get(key), list):
+                shape[lists.get(key, key)] = [self._shape_of(child, resolver) for child in node[key]]
+        return shape
+
+    def _reference(self, reference: str, resolver: Resolver) -> str:
+        target = resolver.lookup(reference)
+        key = target.resolver.base_uri + json.dumps(target.contents, sort_keys=True)
+        if key not in self._names:
+            name = self._names[key] = f"d{len(self._names) + 1}"
+            self._shapes[name] = self._shape_of(target.contents, target.resolver)
+        return f"#/$defs/{self._names[key]}"
+
+
+def _refuse(uri: str) -> Any:
+    raise ValueError("references are never fetched")
+
+
+def _mistake(error: ValidationError) -> str:
+    if error.kind.name == "$ref":
+        return (
+            f"has a reference that leads nowhere inside the schema, and none is ever fetched: {error.message}"
+        )
+    if error.instance_path[-1:] == ["pattern"]:
+        return "is not a valid pattern. Look-around and back-references are not supported"
+    if "type" in error.instance_path[-2:]:
+        return (
+            'is not a type. Types are string, number, integer, boolean, object, array and "null", in quotes'
+        )
+    return f"is not valid in a JSON Schema: {error.message}"
+
+
+def _nullable(shape: dict[str, Any]) -> dict[str, Any]:
+    if "type" not in shape or shape.keys() & {"$ref", "anyOf", "allOf"}:
+        return {"anyOf": [shape, {"type": "null"}]} if shape else shape
+    types = [shape["type"]] if isinstance(shape["type"], str) else shape["type"]
+    shape = shape | {"type": list(dict.fromkeys([*types, "null"]))}
+    return shape | {"enum": [*shape["enum"], None]} if None not in shape.get("enum", [None]) else shape
+
+
+def _both(one: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
+    both = one | other
+    if "properties" in both:
+        both["properties"] = one.get("properties", {}) | other.get("properties", {})
+        both["required"] = list(both["properties"])
+    if "allOf" in both:
+        both["allOf"] = [*one.get("allOf", ()), *other.get("allOf", ())]
+    return both
+
+
+def _causes(error: ValidationError) -> Iterator[ValidationError]:
+    """For a value that fits none of several alternatives, the errors against the one that it comes nearest."""
+    branches = [
+        [cause for inner in branch for cause in _causes(inner)]
+        for branch in getattr(error.kind, "context", ())
+    ]
+    if not branches or not all(branches):
+        yield error
+        return
+
+    def distance(causes: list[ValidationError]) -> tuple[bool, int]:
+        other_type = any(c.kind.name == "type" and c.instance_path == error.instance_path for c in causes)
+        return other_type, sum(cause.instance is not None for cause in causes)
+
+    yield from min(branches, key=distance)
+
+
+def _missing(error: ValidationError) -> str | None:
+    return error.kind.property if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required) else None
+
+
+def _pointer(path: Path) -> str:
+    return "".join(pointer("", key) for key in path)
+
+
+def _at(data: Any, path: Path) -> Any:
+    for key in path:
+        data = data[key]
+    return data

@@ -1,0 +1,111 @@
+"""Extracted data whose values carry their sources, so that both stay together when pieces are merged."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import Any, TypeAlias
+
+import msgspec
+from msgspec import Struct
+
+_PATHS_IN_A_WARNING = 25
+_LONGEST_VALUE = 80
+
+
+class Source(Struct):
+    quote: str
+    location: str
+
+
+class Leaf(Struct):
+    value: str | int | float | bool
+    source: Source | None = None
+    doubt: str = ""  # why it has no source
+
+
+Tree: TypeAlias = "dict[str, Tree] | list[Tree] | Leaf | None"
+
+
+def pointer(parent: str, key: str | int) -> str:
+    return f"{parent}/{str(key).replace('~', '~0').replace('/', '~1')}"
+
+
+def plain(tree: Tree) -> Any:
+    if isinstance(tree, dict):
+        return {key: plain(child) for key, child in tree.items()}
+    if isinstance(tree, list):
+        return list(map(plain, tree))
+    return tree.value if tree else None
+
+
+def leaves(tree: Tree, path: str = "") -> Iterator[tuple[str, Leaf]]:
+    if isinstance(tree, Leaf):
+        yield path, tree
+    elif tree:
+        for key, child in tree.items() if isinstance(tree, dict) else enumerate(tree):
+            yield from leaves(child, pointer(path, key))
+
+
+def sources(tree: Tree) -> dict[str, Source]:
+    return {path: leaf.source for path, leaf in leaves(tree) if leaf.source}
+
+
+def doubts(tree: Tree) -> Iterator[str]:
+    """Warnings that name every value without a source."""
+    by_doubt = defaultdict(list)
+    for path, leaf in leaves(tree):
+        if leaf.doubt:
+            by_doubt[leaf.doubt].append(path or "the value")
+    for doubt, paths in by_doubt.items():
+        for start in range(0, len(paths), _PATHS_IN_A_WARNING):
+            yield f"No source for {', '.join(paths[start : start + _PATHS_IN_A_WARNING])}: {doubt}."
+
+
+class Merger:
+    """Joins what the pieces of a document gave, in order. Lists grow; of two values, one with a source wins."""
+
+    def __init__(self, last_wins: Collection[str]) -> None:
+        self.merged: Tree = None
+        self.conflicts: list[str] = []
+        self._last_wins = {pointer("", name) for name in last_wins}
+        self._seen: dict[str, set[bytes]] = defaultdict(set)  # by list, its items from earlier pieces
+
+    def add(self, tree: Tree) -> None:
+        self.merged = self._join(self.merged, tree, "")
+
+    def _join(self, old: Tree, new: Tree, path: str) -> Tree:
+        if isinstance(new, dict) and isinstance(old, dict | None):
+            fields = old or {}
+            for key, child in new.items():
+                fields[key] = self._join(fields.get(key), child, pointer(path, key))
+            return fields
+        if isinstance(new, list) and isinstance(old, list | None):
+            items, seen = old or [], self._seen[path]
+            keys = [msgspec.json.encode(plain(item), order="sorted") for item in new]
+            items += [item for item, key in zip(new, keys, strict=True) if key not in seen or _is_row(item)]
+            seen.update(keys)
+            return items
+        if isinstance(old, Leaf) and isinstance(new, Leaf):
+            return self._choose(old, new, path)
+        return new if old is None else old
+
+    def _choose(self, old: Leaf, new: Leaf, path: str) -> Leaf:
+        if not old.source or not new.source or old.value == new.value:
+            return new if new.source and not old.source else old
+        # One piece's "no" says only that the others had to be read too.
+        later = path in self._last_wins or new.value is True
+        kept, other = (new, old) if later else (old, new)
+        self.conflicts.append(f"{path} is {_cited(kept)}, but the document also gives {_cited(other)}.")
+        return kept
+
+
+def _is_row(item: Tree) -> bool:
+    """An item that an earlier piece gave too is a new row only if it has figures, and stands in this piece."""
+    found = [leaf for _, leaf in leaves(item)]
+    return all(leaf.source for leaf in found) and any(
+        str(leaf.value).lstrip("-")[:1].isdigit() for leaf in found
+    )
+
+
+def _cited(leaf: Leaf) -> str:
+    assert leaf.source
+    return f"{msgspec.json.encode(leaf.value).decode()[:_LONGEST_VALUE]} ({leaf.source.location})"
