@@ -18,6 +18,7 @@ class Label(NamedTuple):
     level: int  # from 0
     series: str  # the same for paragraphs that are counted together; empty for a bullet
     complete: bool  # it repeats the numbers of higher levels, as "18.1" does
+    first: bool = False  # of its level, since the count began
 
 
 @dataclass
@@ -27,7 +28,9 @@ class _Level:
 
     @cached_property
     def start(self) -> int:
-        return (markup.number(self.definition, b"w:start") or 0) if self.restart_at is None else self.restart_at
+        return (
+            (markup.number(self.definition, b"w:start") or 0) if self.restart_at is None else self.restart_at
+        )
 
     @cached_property
     def form(self) -> str:
@@ -93,7 +96,9 @@ class Numbering:
             if level.legal and form not in {"decimalZero", "none"}:
                 form = "decimal"
             pieces[at] = numeral(counts[shown] or 0, form) if shown <= index else ""
-        return Label("".join(pieces).strip(), index, owner.series, complete=len(pieces) > 3)
+        return Label(
+            "".join(pieces).strip(), index, owner.series, len(pieces) > 3, counts[index] == level.start
+        )
 
     def _list(self, list_id: int) -> _List:
         instance = self._instances.get(str(list_id), b"")

@@ -12,11 +12,8 @@ _ROMAN = list(
         strict=True,
     )
 )
-_UNITS = (
-    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-    "seventeen eighteen nineteen"
-).split()
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+_UNITS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"]
+_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
 _ORDINAL_ENDINGS = {
     "one": "first",
     "two": "second",
@@ -90,7 +87,9 @@ def _han(number: int) -> str:
 
 def _hebrew(number: int) -> str:
     hundreds, rest = divmod(number, 100)
-    written = "ת" * (hundreds // 4) + " קרש"[hundreds % 4] + " יכלמנסעפצ"[rest // 10] + " אבגדהוזחט"[rest % 10]
+    written = (
+        "ת" * (hundreds // 4) + " קרש"[hundreds % 4] + " יכלמנסעפצ"[rest // 10] + " אבגדהוזחט"[rest % 10]
+    )
     return written.replace(" ", "").replace("יה", "טו").replace("יו", "טז")
 
 

@@ -50,6 +50,11 @@ class Reader:
         self.sections: list[tuple[bytes, int]] = []  # the properties of each, and the block after its last
         self.counts: Counter[str] = Counter()
         self.comment_texts: dict[str, str] = {}
+        self.item_parts = {
+            link.kind[:-1]: self._load(link.part)
+            for link in self.links
+            if link.kind in {"footnotes", "endnotes", "comments"}
+        }
         self.unread = {kind: self._items(kind) for kind in (*_NOTES, "comment")}
 
     def document(self, kind: str) -> Document[Source]:
@@ -61,7 +66,8 @@ class Reader:
         self._margins()
         self._unreferenced()
         styles = self.styles.ids("annotation text", "annotation reference")
-        source = Source(self.package, self.main, self.parts, self.comment_texts, styles)
+        comments = self.item_parts.get("comment")
+        source = Source(self.package, self.main, self.parts, comments, self.comment_texts, styles)
         revisions = [min(block, max(len(self.blocks) - 1, 0)) for block in self.revisions]
         return Document(kind, self.blocks, source, revisions=revisions, warnings=self._warnings())
 
@@ -118,15 +124,14 @@ class Reader:
         ]
 
     def _note(self, kind: Note, reference: bytes, host: Setting) -> None:
-        if not (found := self.unread[kind].pop(markup.attribute(reference, b"w:id"), None)):
+        if not (note := self.unread[kind].pop(markup.attribute(reference, b"w:id"), None)):
             return
         mark = ""
         if markup.attribute(reference, b"w:customMarkFollows") not in {"1", "true", "on"}:
             start, form = self._note_numbers[kind]
             mark = numeral(start + self.counts[kind], form)
             self.counts[kind] += 1
-        part, note = found
-        first = len(self.blocks)
+        part, first = self.item_parts[kind], len(self.blocks)
         location = f"{kind} {mark}" if mark else f"{kind} to {host.location}"
         Walk(self, part, Setting(kind, location, None, host.cell, host.hidden)).read(note.inner, note.close)
         if first < len(self.blocks) and self.blocks[first].story == kind:
@@ -143,11 +148,13 @@ class Reader:
         return numbers
 
     def _comment(self, key: str, host: Setting) -> None:
-        if not (found := self.unread["comment"].pop(key, None)):
+        if not (comment := self.unread["comment"].pop(key, None)):
             return
-        part, comment = found
+        part = self.item_parts["comment"]
         author = markup.attribute(part.data[comment.start : comment.inner], b"w:author")
-        aside = Aside(host.aside.host if host.aside else None, f"comment by {author}" if author else "comment")
+        aside = Aside(
+            host.aside.host if host.aside else None, f"comment by {author}" if author else "comment"
+        )
         first, revisions = len(self.blocks), len(self.revisions)
         Walk(self, part, Setting("comment", host.location, aside)).read(comment.inner, comment.close)
         text = self.comment_texts[key] = "\n".join(block.text for block in self.blocks[first:])
@@ -166,7 +173,11 @@ class Reader:
                 part, first = self._load(link.part), len(self.blocks)
                 setting = Setting(kind, kind, Aside(hosts.get(link.id), kind), hidden=link.id not in hosts)
                 Walk(self, part, setting).read(0, len(part.data))
-                new = [b for b in self.blocks[first:] if not {(kind, b.text, False), (kind, b.text, b.hidden)} & seen]
+                new = [
+                    b
+                    for b in self.blocks[first:]
+                    if not {(kind, b.text, False), (kind, b.text, b.hidden)} & seen
+                ]
                 seen.update((kind, block.text, block.hidden) for block in new)
                 self.blocks[first:] = new
 
@@ -192,8 +203,8 @@ class Reader:
     def _unreferenced(self) -> None:
         """Notes and comments that nothing refers to are in the file, but Word does not show them."""
         for kind in _NOTES:
-            while self.unread[kind]:
-                part, note = self.unread[kind].pop(next(iter(self.unread[kind])))
+            for note in list(self.unread[kind].values()):
+                part = self.item_parts[kind]
                 if b"w:type" not in part.data[note.start : note.inner]:
                     location = f"unused {kind}"
                     setting = Setting(kind, location, Aside(None, location), hidden=True)
@@ -226,11 +237,8 @@ class Reader:
         self.parts.append(XmlPart(name, markup.load(self.package, name)))
         return self.parts[-1]
 
-    def _items(self, kind: str) -> dict[str, tuple[XmlPart, markup.Extent]]:
+    def _items(self, kind: str) -> dict[str, markup.Extent]:
         """The footnotes, endnotes or comments, by id."""
-        parts = [self._load(link.part) for link in self.links if link.kind == f"{kind}s"]
-        return {
-            markup.attribute(part.data[item.start : item.inner], b"w:id"): (part, item)
-            for part in parts[:1]
-            for item in markup.extents(part.data, f"w:{kind}".encode())
-        }
+        data = self.item_parts[kind].data if kind in self.item_parts else b""
+        items = markup.extents(data, f"w:{kind}".encode())
+        return {markup.attribute(data[item.start : item.inner], b"w:id"): item for item in items}

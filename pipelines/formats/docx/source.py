@@ -1,6 +1,8 @@
 """What the reader leaves for the writer. All positions are byte offsets into a part."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -15,12 +17,34 @@ class Stretch(NamedTuple):
     end: int
 
 
+class Stretches:
+    """Elements that may nest, of which the outermost counts. All are added before the first is looked up."""
+
+    def __init__(self) -> None:
+        self._all: list[Stretch] = []
+
+    def add(self, start: int, end: int) -> None:
+        self._all.append(Stretch(start, end))
+
+    def at(self, position: int) -> Stretch | None:
+        index = bisect_right(self._outermost, position, key=lambda stretch: stretch.start) - 1
+        return self._outermost[index] if index >= 0 and position < self._outermost[index].end else None
+
+    @cached_property
+    def _outermost(self) -> list[Stretch]:
+        found: list[Stretch] = []
+        for stretch in sorted(self._all):
+            if not found or stretch.start >= found[-1].end:
+                found.append(stretch)
+        return found
+
+
 @dataclass(eq=False)
 class XmlPart:
     name: str
     data: bytes
-    fields: list[Stretch] = field(default_factory=list)  # from first to last w:fldChar
-    controls: list[Stretch] = field(default_factory=list)  # content controls whose content Word may replace
+    fields: Stretches = field(default_factory=Stretches)  # from first to last w:fldChar
+    controls: Stretches = field(default_factory=Stretches)  # those whose content Word may replace
     comments: dict[str, Stretch] = field(default_factory=dict)  # by id: from first to last marker
 
 
@@ -47,5 +71,6 @@ class Source:
     package: Package
     main: XmlPart
     parts: list[XmlPart]  # all that hold text
+    comments: XmlPart | None
     comment_texts: dict[str, str]  # by id
     style_ids: dict[str, str]  # by lower-case name

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
 from apostil.pipelines.document import Block, Cell, Story
 from apostil.pipelines.formats.docx import markup, symbols
-from apostil.pipelines.formats.docx.source import Aside, Atom, Paragraph, Stretch, XmlPart
 from apostil.pipelines.formats.docx.numbering import Label
+from apostil.pipelines.formats.docx.source import Aside, Atom, Paragraph, Stretch, XmlPart
 
 if TYPE_CHECKING:
     from apostil.pipelines.formats.docx.reader import Reader
@@ -51,7 +51,9 @@ class Walk:
         self.format = reader.styles.format(b"")
         self.start = self.last = -1  # of the paragraph being read; -1 between paragraphs
         self.atoms: list[Atom] = []
-        self.runs: list[tuple[int, int, bool]] = []  # start, end and hidden, where a run differs from its style
+        self.runs: list[
+            tuple[int, int, bool]
+        ] = []  # start, end and hidden, where a run differs from its style
         self.attachments: list[Attachment] = []
         self.fields: list[int] = []  # where each open field begins
         self.instructions: list[int] = []  # the same, of those that have not reached their result
@@ -154,7 +156,9 @@ class Walk:
         if self.setting.location:
             return self.setting.location
         if self.tables:
-            return (label and self.reader.locations.in_table(text, self.format.heading, label)) or self.row_name
+            return (
+                label and self.reader.locations.in_table(text, self.format.heading, label)
+            ) or self.row_name
         return self.reader.locations.next(text, self.format.heading, label)
 
     def _nearest_location(self) -> str:
@@ -209,13 +213,13 @@ class Walk:
             while self.atoms and self.atoms[-1][0] > begin:
                 self.atoms.pop()
         if self.fields and b"separate" not in tag[0]:
-            self.part.fields.append(Stretch(self.fields.pop(), tag.start()))
+            self.part.fields.add(self.fields.pop(), tag.start())
         return None
 
     def _control(self, tag: Tag) -> int:
         end = self._skip(tag)
         if _REPLACEABLE.search(self.data, tag.start(), end):
-            self.part.controls.append(Stretch(tag.start(), markup.closing(self.data, b"w:sdt", end)[1]))
+            self.part.controls.add(tag.start(), markup.closing(self.data, b"w:sdt", end)[1])
         return end
 
     def _skip(self, tag: Tag) -> int:
@@ -349,7 +353,11 @@ _TOKEN = re.compile(
 def _cell_format(properties: bytes) -> tuple[int, bool, bool]:
     """How many columns a cell spans, whether a merged cell covers it, and whether it is deleted."""
     current = properties.partition(b"<w:tcPrChange")[0]
-    return markup.number(current, b"w:gridSpan") or 1, bool(_MERGED_AWAY.search(current)), b"<w:cellDel" in current
+    return (
+        markup.number(current, b"w:gridSpan") or 1,
+        bool(_MERGED_AWAY.search(current)),
+        b"<w:cellDel" in current,
+    )
 
 
 def _text(atoms: list[Atom]) -> str:

@@ -50,7 +50,9 @@ class Styles:
         found = {}
         for name in names:
             pattern = re.compile(rb"<w:name w:val=.(?i:%b)[\"']" % name.encode())
-            if (tag := pattern.search(self._data)) and (start := self._data.rfind(b"<w:style ", 0, tag.start())) > 0:
+            if (tag := pattern.search(self._data)) and (
+                start := self._data.rfind(b"<w:style ", 0, tag.start())
+            ) > 0:
                 found[name] = markup.attribute(self._data[start : tag.start()], b"w:styleId")
         return found
 

@@ -1,0 +1,88 @@
+"""The comments part."""
+
+import posixpath
+from collections.abc import Iterator
+from itertools import count
+from xml.sax.saxutils import quoteattr
+
+from docx.opc.constants import CONTENT_TYPE
+
+from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.docx import markup
+from apostil.pipelines.formats.docx.source import Source, Stretch, XmlPart
+from apostil.pipelines.formats.docx.tracking import run_content
+from apostil.pipelines.note import initials
+
+_DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\r\n'
+
+
+class Comments:
+    """New comments have no paragraph ids, so the parts that Word keeps by those ids need no entry for them."""
+
+    def __init__(self, source: Source, author: str, signature: bytes) -> None:
+        self._source = source
+        self._attributes = b"%b w:initials=%b" % (signature, quoteattr(initials(author)).encode())
+        self._new: list[bytes] = []
+        self._earlier: dict[tuple[XmlPart, str], list[Stretch]] = {}
+        taken = set(source.comment_texts)
+        for part in source.parts:
+            taken.update(part.comments)
+            for key, stretch in part.comments.items():
+                self._earlier.setdefault((part, _squeezed(source.comment_texts.get(key, ""))), []).append(
+                    stretch
+                )
+        self._ids = unused_ids(taken)
+        self._paragraph_style = self._style(b"pPr", b"pStyle", "annotation text")
+        self._mark_style = self._style(b"rPr", b"rStyle", "annotation reference")
+
+    def __len__(self) -> int:
+        return len(self._new)
+
+    def has(self, text: str, part: XmlPart, start: int, end: int) -> bool:
+        """Whether the file came with this comment on any of this stretch."""
+        earlier = self._earlier.get((part, _squeezed(text)), ())
+        return any(start <= stretch.end and stretch.start <= end for stretch in earlier)
+
+    def add(self, text: str) -> tuple[bytes, bytes, bytes]:
+        """Returns the start and end of the comment's range, and the run that refers to it."""
+        key = next(self._ids)
+        runs = [b"<w:r>%b</w:r>" % run_content(line) if line else b"" for line in text.split("\n")]
+        runs[0] = b"<w:r>%b<w:annotationRef/></w:r>%b" % (self._mark_style, runs[0])
+        paragraphs = b"".join(b"<w:p>%b%b</w:p>" % (self._paragraph_style, run) for run in runs)
+        self._new.append(b'<w:comment w:id="%d" %b>%b</w:comment>' % (key, self._attributes, paragraphs))
+        return (
+            b'<w:commentRangeStart w:id="%d"/>' % key,
+            b'<w:commentRangeEnd w:id="%d"/>' % key,
+            b'<w:r>%b<w:commentReference w:id="%d"/></w:r>' % (self._mark_style, key),
+        )
+
+    def save(self) -> None:
+        package, main, new = self._source.package, self._source.main, b"".join(self._new)
+        if part := self._source.comments:
+            root = markup.extent(part.data, 0)
+            if root.inner == root.end:
+                package.put(part.name, b"%b>%b</w:comments>" % (part.data[: root.end - 2], new))
+            else:
+                package.put(part.name, part.data[: root.close] + new + part.data[root.close :])
+            return
+        namespace = markup.attribute(main.data, b"xmlns:w").encode()
+        content = b'%b<w:comments xmlns:w="%b">%b</w:comments>' % (_DECLARATION, namespace, new)
+        name = posixpath.join(posixpath.dirname(main.name), "comments.xml")
+        if name in package:
+            name = package.unused_name(name.replace("comments.xml", "comments{}.xml"))
+        opc.add_part(package, main.name, name, content, CONTENT_TYPE.WML_COMMENTS, "comments")
+
+    def _style(self, properties: bytes, element: bytes, name: str) -> bytes:
+        if name not in self._source.style_ids:
+            return b""
+        style = quoteattr(self._source.style_ids[name]).encode()
+        return b"<w:%b><w:%b w:val=%b/></w:%b>" % (properties, element, style, properties)
+
+
+def unused_ids(taken: set[str], start: int = 0) -> Iterator[int]:
+    numbers = {int(key) for key in taken if key.strip().isdecimal()}
+    return (number for number in count(start) if number not in numbers)
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

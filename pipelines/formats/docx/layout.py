@@ -1,0 +1,143 @@
+"""Finds the point in a part's bytes that lies between two characters of a paragraph."""
+
+import re
+from bisect import bisect_left, bisect_right
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import NamedTuple
+
+from apostil.pipelines.formats.docx import markup
+from apostil.pipelines.formats.docx.source import Paragraph
+
+RUN = b"w:r"
+INSERTIONS = {b"w:ins", b"w:moveTo"}
+
+_CONTAINER = re.compile(
+    rb"<(/?)(w:(?:r|ins|moveTo|hyperlink|sdt|smartTag|customXml|fldSimple|dir|bdo|ruby)|mc:AlternateContent)"
+    + markup.TAG_REST
+)
+_TEXT = markup.opening(b"w:t")
+_NOTHING = re.compile(rb"\s*(?:<w:lastRenderedPageBreak\s*/>\s*)?")
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    """A run, or an element that holds runs."""
+
+    name: bytes
+    start: int
+    inner: int
+    close: int
+    end: int
+    parent: "Node | None"
+
+    def lineage(self) -> list["Node"]:
+        """From itself outwards."""
+        return [self, *self.parent.lineage()] if self.parent else [self]
+
+
+class Point(NamedTuple):
+    position: int
+    within: Node | None = None  # a run only if that has content on both sides
+    text: int = 0  # where the w:t starts that has characters on both sides
+
+    def outside_insertions(self) -> "Point":
+        """The same point among the characters, but not just inside the edge of a tracked insertion."""
+        node = self.within
+        if node and node.name in INSERTIONS and self.position in (node.inner, node.close):
+            return Point(
+                node.start if self.position == node.inner else node.end, node.parent
+            ).outside_insertions()
+        return self
+
+
+def content_start(data: bytes, inner: int, properties: bytes) -> int:
+    """After the w:pPr or w:rPr that a paragraph or run may begin with."""
+    tag = markup.opening(properties).match(data, data.find(b"<", inner))
+    return markup.extent(data, tag.start()).end if tag else inner
+
+
+def paragraph_start(paragraph: Paragraph) -> Point:
+    data = paragraph.part.data
+    return Point(content_start(data, data.index(b">", paragraph.start) + 1, b"w:pPr"))
+
+
+class Layout:
+    def __init__(self, paragraph: Paragraph) -> None:
+        self.paragraph, self.data = paragraph, paragraph.part.data
+        self.positions = [position for position, _ in paragraph.atoms]
+        self.offsets = [0, *accumulate(len(markup.text(raw)) for _, raw in paragraph.atoms)]
+        self._nodes = _outline(self.data, paragraph.start, paragraph.close)
+        self._starts = [node.start for node in self._nodes]
+        self._byte_offsets: dict[int, list[int]] = {}
+
+    def atom_at(self, offset: int) -> int:
+        return bisect_right(self.offsets, offset) - 1
+
+    def before(self, offset: int) -> Point:
+        """The point just before this character of the block's text."""
+        return self._in_atom(self.atom_at(offset), offset, after=False)
+
+    def after(self, offset: int) -> Point:
+        return self._in_atom(self.atom_at(offset), offset + 1, after=True)
+
+    def around(self, position: int) -> list[Node]:
+        """The nodes that hold the position, from the innermost."""
+        index = bisect_left(self._starts, position) - 1
+        return [node for node in self._nodes[index].lineage() if position < node.end] if index >= 0 else []
+
+    def runs(self, start: int, end: int) -> list[Node]:
+        """Those that start in this stretch."""
+        nodes = self._nodes[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
+        return [node for node in nodes if node.name == RUN]
+
+    def indivisible(self, position: int) -> Node | None:
+        """Ruby text, or the alternatives for an emoji."""
+        nodes = self.around(position)
+        inside_runs = (node for node in reversed(nodes) if node.parent and node.parent.name == RUN)
+        return next(inside_runs, None)
+
+    def between_elements(self, position: int) -> Point:
+        node = next(iter(self.around(position)), None)
+        if node and node.name == RUN:
+            if _NOTHING.fullmatch(self.data, content_start(self.data, node.inner, b"w:rPr"), position):
+                return Point(node.start, node.parent)
+            if _NOTHING.fullmatch(self.data, position, node.close):
+                return Point(node.end, node.parent)
+        return Point(position, node)
+
+    def _in_atom(self, atom: int, offset: int, *, after: bool) -> Point:
+        position, data = self.positions[atom], self.data
+        if whole := self.indivisible(position):
+            return self.between_elements(whole.end if after else whole.start)
+        if self.offsets[atom] < offset < self.offsets[atom + 1] and (tag := _TEXT.match(data, position)):
+            inside = tag.end() + self._byte_offset(atom, offset - self.offsets[atom])
+            return Point(inside, next(iter(self.around(position)), None), position)
+        if not after:
+            return self.between_elements(position)
+        if data.startswith(b"<w:fldChar", position):  # a check box shows as its whole field
+            field = self.paragraph.part.fields.at(position)
+            position = field.end if field and field.end < self.paragraph.close else position
+        return self.between_elements(markup.extent(data, position).end)
+
+    def _byte_offset(self, atom: int, characters: int) -> int:
+        raw = self.paragraph.atoms[atom][1]
+        if len(raw) == self.offsets[atom + 1] - self.offsets[atom]:
+            return characters
+        if atom not in self._byte_offsets:
+            self._byte_offsets[atom] = [0, *accumulate(map(len, markup.CHARACTER.findall(raw)))]
+        return self._byte_offsets[atom][characters]
+
+
+def _outline(data: bytes, start: int, end: int) -> list[Node]:
+    nodes: list[Node] = []
+    current: Node | None = None
+    for tag in _CONTAINER.finditer(data, start, end):
+        if tag[1]:
+            if current and current.name == tag[2]:
+                current.close, current.end = tag.span()
+                current = current.parent
+        elif not tag[0].endswith(b"/>"):
+            current = Node(tag[2], tag.start(), tag.end(), end, end, current)
+            nodes.append(current)
+    return nodes

@@ -1,0 +1,137 @@
+"""Collects what is to be added to a part, and splices it in, cutting runs where it must."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from enum import IntEnum, auto
+
+from apostil.pipelines.formats.docx import markup
+from apostil.pipelines.formats.docx.layout import INSERTIONS, RUN, Node, Point, content_start
+
+_PRESERVING = b'<w:t xml:space="preserve">'
+_ID = re.compile(rb"""w:id\s*=\s*["'][^"']*["']""")
+_TEXT_TAG = re.compile(rb"<(/?)w:(t|instrText)(?=[\s/>])")
+_DELETED = {b"t": b"delText", b"instrText": b"delInstrText"}
+_LEADING_SPACE = re.compile(rb"(<w:t[^>]*>)(\s*)")
+
+
+class Order(IntEnum):
+    """Of additions at one point. A comment takes in its own insertion, and none of its neighbour's."""
+
+    PROPERTIES = auto()
+    END = auto()
+    START_BEFORE_INSERTION = auto()
+    INSERTION = auto()
+    END_AFTER_INSERTION = auto()
+    START = auto()
+    END_TAG = auto()
+
+
+class Stamps:
+    """The attributes of new revisions."""
+
+    def __init__(self, signature: bytes, ids: Iterator[int]) -> None:
+        self._signature, self._ids = signature, ids
+
+    def new(self) -> bytes:
+        return b'w:id="%d" %b' % (next(self._ids), self._signature)
+
+    def renumbered(self, tags: bytes) -> bytes:
+        """A revision that is cut in two needs a second id."""
+        return _ID.sub(lambda _: b'w:id="%d"' % next(self._ids), tags)
+
+
+class Patch:
+    def __init__(self, data: bytes, stamps: Stamps) -> None:
+        self._data, self._stamps = data, stamps
+        self._points: dict[int, Point] = {}
+        self._additions: dict[int, list[tuple[Order, bytes]]] = defaultdict(list)
+        self._deletions: Counter[int] = Counter()  # how many start at a position, less how many end
+        self._opened: set[int] = set()  # ends of tags that closed themselves and now have content
+
+    def add(self, point: Point, order: Order, xml: bytes) -> None:
+        self._points[point.position] = point
+        self._additions[point.position].append((order, xml))
+
+    def delete(self, start: Point, end: Point) -> None:
+        """Marks a stretch of one run as a tracked deletion."""
+        for point, change in ((start, 1), (end, -1)):
+            self._points[point.position] = point
+            self._deletions[point.position] += change
+
+    def open(self, element: markup.Extent, name: bytes) -> None:
+        """Makes room in an element such as <w:p/>, for what is added at its `inner`."""
+        if element.inner == element.end and element.end not in self._opened:
+            self._opened.add(element.end)
+            self.add(Point(element.end), Order.END_TAG, b"</%b>" % name)
+
+    def apply(self) -> bytes:
+        out: list[bytes | memoryview] = []
+        view = memoryview(self._data)
+        last, reopening, deleting = Point(0), b"", 0
+        for position in sorted(self._points):
+            point, was_deleting = self._points[position], deleting
+            if not self._additions.get(position) and not self._deletions[position]:
+                continue
+            deleting += self._deletions[position]
+            stretch = self._stretch(view, last, point)
+            closing, opening = self._cut(point)
+            if was_deleting:
+                deleted = _TEXT_TAG.sub(_as_deleted, b"".join((reopening, *stretch, closing)))
+                out.append(b"<w:del %b>%b</w:del>" % (self._stamps.new(), deleted))
+            else:
+                out += (reopening, *stretch, closing)
+            out.append(self._added(point))
+            last, reopening = point, opening
+        return b"".join((*out, reopening, *self._stretch(view, last, Point(len(view)))))
+
+    def _stretch(self, view: memoryview, first: Point, last: Point) -> list[bytes | memoryview]:
+        """The bytes between two points, with the white space of a cut w:t as visible as it was."""
+        start, end = first.position, last.position
+        head = tail = b""
+        if self._trims(first) and first.text != last.text:
+            start = self._data.index(b"<", start)
+            words = self._data[first.position : start]
+            head = words.rstrip()
+            if space := words[len(head) :]:
+                head += b"</w:t><w:t>" + space
+        if self._trims(last) and first.text != last.text:
+            end = last.text
+            tail = _LEADING_SPACE.sub(_as_preserving, self._data[end : last.position], count=1)
+        elif end in self._opened:
+            end, tail = end - 2, b">"
+        return [head, view[start:end], tail]
+
+    def _trims(self, point: Point) -> bool:
+        """Whether the point cuts a w:t whose outer white space Word ignores."""
+        data = self._data
+        return bool(point.text) and b"preserve" not in data[point.text : data.index(b">", point.text)]
+
+    def _cut(self, point: Point) -> tuple[bytes, bytes]:
+        """The tags that end the run at the point, and those that take it up again."""
+        closing, opening = (b"</w:t>", _PRESERVING) if point.text else (b"", b"")
+        if (run := point.within) and run.name == RUN:
+            head = self._data[run.start : content_start(self._data, run.inner, b"w:rPr")]
+            return closing + b"</w:r>", self._stamps.renumbered(head) + opening
+        return closing, opening
+
+    def _added(self, point: Point) -> bytes:
+        additions = sorted(self._additions.get(point.position, ()), key=lambda addition: addition[0])
+        xml = b"".join(xml for _, xml in additions)
+        if any(order == Order.INSERTION for order, _ in additions):
+            for node in reversed(_insertions_around(point)):  # an insertion cannot lie inside another
+                tag = self._stamps.renumbered(self._data[node.start : node.inner])
+                xml = b"</%b>%b%b" % (node.name, xml, tag)
+        return xml
+
+
+def _insertions_around(point: Point) -> list[Node]:
+    return [node for node in point.within.lineage() if node.name in INSERTIONS] if point.within else []
+
+
+def _as_deleted(tag: re.Match[bytes]) -> bytes:
+    return b"<%bw:%b" % (tag[1], _DELETED[tag[2]])
+
+
+def _as_preserving(opening: re.Match[bytes]) -> bytes:
+    return (opening[0] + b"</w:t>" if opening[2] else b"") + _PRESERVING

@@ -1,0 +1,178 @@
+"""Writes notes into a Word document as comments and tracked changes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import NamedTuple
+from xml.sax.saxutils import quoteattr
+
+from apostil.pipelines.document import Document
+from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.docx import markup, tracking
+from apostil.pipelines.formats.docx.comments import Comments, unused_ids
+from apostil.pipelines.formats.docx.layout import Layout, Point, paragraph_start
+from apostil.pipelines.formats.docx.patch import Order, Patch, Stamps
+from apostil.pipelines.formats.docx.source import Aside, Paragraph, Source, XmlPart
+from apostil.pipelines.note import Copy, Note
+
+_ID = re.compile(rb"""w:id\s*=\s*["'](\d+)""")
+_FIRST_REVISION = 100_000  # clear of the ids of new comments
+_FURTHEST_REFERENCE = 4  # blocks
+
+
+class _Range(NamedTuple):
+    part: XmlPart
+    start: Point
+    end: Point
+    reference: Point | None = None  # if the run that refers to the comment cannot follow its end
+
+
+def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> Copy:
+    package = document.source.package
+    writer = _Writer(document, author)
+    for note in notes:
+        writer.write(note)
+    if not writer.comments:
+        return Copy(package.data)
+    for part, patch in writer.patches.items():
+        package.put(part.name, patch.apply())
+    writer.comments.save()
+    return Copy(package.save(), opc.signature_warnings(package))
+
+
+class _Writer:
+    def __init__(self, document: Document[Source], author: str) -> None:
+        self.blocks, self.source = document.blocks, document.source
+        signature = f'w:author={quoteattr(author)} w:date="{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"'.encode()
+        self.comments = Comments(self.source, author, signature)
+        self.stamps = Stamps(signature, self._revision_ids())
+        self.patches: dict[XmlPart, Patch] = {}
+        self.layouts: dict[int, Layout] = {}
+        self.room_made = False
+
+    def write(self, note: Note) -> None:
+        places = [self.blocks[span.block].place for span in note.spans]
+        first = next((place for place in places if isinstance(place, Paragraph)), None)
+        if first is None:
+            self._write_aside(note, places[0] if places else Aside(None, ""))
+            return
+        spans = [
+            span
+            for span, place in zip(note.spans, places, strict=True)
+            if isinstance(place, Paragraph) and (place.part, place.story) == (first.part, first.story)
+        ]
+        whole = len(spans) == len(places)
+        start = min(((self._layout(s.block).before(s.start), s.block) for s in spans), key=_position)[0]
+        end, block = max(((self._layout(s.block).after(s.end - 1), s.block) for s in spans), key=_position)
+        wordings = {note.text(quoting=not whole, tracked=tracked) for tracked in (False, True)}
+        if any(self.comments.has(text, first.part, start.position, end.position) for text in wordings):
+            return
+        changes = self._track(note, first.part) if whole and note.edits else None
+        points = sorted(
+            [start, end, *(changes.points() if changes else ())], key=lambda point: point.position
+        )
+        start, end = points[0].outside_insertions(), points[-1].outside_insertions()
+        inserted = {point.position for point, _ in changes.insertions} if changes else set()
+        text = note.text(quoting=not whole, tracked=changes is not None)
+        self._comment(text, _Range(first.part, start, end, self._lasting(end, block)), inserted)
+
+    def _write_aside(self, note: Note, aside: Aside) -> None:
+        """On the whole of the nearest paragraph, or at the very start for a note that has no words."""
+        host, text = aside.host or self._opening, note.text(where=aside.where)
+        if self.comments.has(text, host.part, host.start, host.close):
+            return
+        if host is self._opening:
+            self._make_room()
+        start = paragraph_start(host) if host.start < host.close else Point(host.close)
+        end = Point(host.close) if note.spans else start
+        self._comment(text, _Range(host.part, start, end), {start.position} if start == end else set())
+
+    def _comment(self, text: str, on: _Range, inserted: set[int]) -> None:
+        patch = self._patch(on.part)
+        start, end, reference = self.comments.add(text)
+        patch.add(
+            on.start, Order.START_BEFORE_INSERTION if on.start.position in inserted else Order.START, start
+        )
+        order = Order.END_AFTER_INSERTION if on.end.position in inserted else Order.END
+        patch.add(on.end, order, end)
+        patch.add(on.reference or on.end, order, reference)
+
+    def _track(self, note: Note, part: XmlPart) -> tracking.Changes | None:
+        with suppress(tracking.Untrackable):
+            changes = tracking.plan(note.edits, self._layout)
+            changes.write(part.data, self._patch(part), self.stamps)
+            return changes
+        return None
+
+    def _lasting(self, end: Point, block: int) -> Point | None:
+        """Word replaces the content of fields and of some controls, and drops a comment referred to in there."""
+        layout = self._layout(block)
+        paragraph = layout.paragraph
+        if control := paragraph.part.controls.at(end.position):
+            if control.end <= paragraph.close:
+                return layout.between_elements(control.end)
+            return self._next_paragraph(block)
+        field = paragraph.part.fields.at(end.position)
+        if field and field.end < paragraph.close:
+            return layout.between_elements(markup.extent(layout.data, field.end).end)
+        return None
+
+    def _next_paragraph(self, block: int) -> Point | None:
+        """The start of the next one with text that is in no such control."""
+        here: Paragraph = self.blocks[block].place
+        for index in range(block + 1, min(block + _FURTHEST_REFERENCE, len(self.blocks))):
+            place = self.blocks[index].place
+            same_story = isinstance(place, Paragraph) and (place.part, place.story) == (here.part, here.story)
+            if same_story and not place.part.controls.at(place.start):
+                return paragraph_start(place)
+        return None
+
+    @cached_property
+    def _opening(self) -> Paragraph:
+        """The first paragraph with visible text, else the first of all, else the place for one."""
+        main = self.source.main
+        shown = (block.place for block in self.blocks if block.story == "body" and not block.hidden)
+        first: Paragraph | None = next(shown, None)
+        if first:
+            return first
+        body = markup.extent(main.data, main.data.index(b"<w:body"))
+        tag = markup.opening(b"w:p").search(main.data, body.inner)
+        start, close = (
+            (tag.start(), markup.extent(main.data, tag.start()).close) if tag else (body.inner,) * 2
+        )
+        return Paragraph(main, body.start, start, start, close, [])
+
+    def _make_room(self) -> None:
+        """In a document without text, the first paragraph may be <w:p/> or missing."""
+        first, data = self._opening, self.source.main.data
+        if first.atoms or self.room_made:
+            return
+        self.room_made = True
+        patch = self._patch(first.part)
+        if first.start < first.close:
+            patch.open(markup.extent(data, first.start), b"w:p")
+        else:
+            patch.add(Point(first.start), Order.PROPERTIES, b"<w:p>")
+            patch.add(Point(first.start), Order.END_TAG, b"</w:p>")
+            patch.open(markup.extent(data, first.story), b"w:body")
+
+    def _layout(self, block: int) -> Layout:
+        if block not in self.layouts:
+            self.layouts[block] = Layout(self.blocks[block].place)
+        return self.layouts[block]
+
+    def _patch(self, part: XmlPart) -> Patch:
+        if part not in self.patches:
+            self.patches[part] = Patch(part.data, self.stamps)
+        return self.patches[part]
+
+    def _revision_ids(self) -> Iterator[int]:
+        """Lazy, since finding those in use takes a pass over the document that mere comments do not need."""
+        taken = {key.decode() for part in self.source.parts for key in _ID.findall(part.data)}
+        yield from unused_ids(taken, start=_FIRST_REVISION)
+
+
+def _position(found: tuple[Point, int]) -> int:
+    return found[0].position
