@@ -1,0 +1,127 @@
+"""Annotation elements: what the existing ones say, and how new ones are made."""
+
+import copy
+import io
+import re
+from datetime import UTC, datetime
+from functools import cache
+
+from lxml import etree
+from odf import dc, element, office
+
+from apostil.pipelines.formats.odf import names
+from apostil.pipelines.formats.odf.inline import Inline
+from apostil.pipelines.formats.odf.names import DC, OFFICE
+from apostil.pipelines.formats.package import Element, parse
+
+Content = list[str | Element]
+_PREFIXES = {
+    "office": OFFICE,
+    "officeooo": names.OFFICEOOO,
+    "text": names.TEXT,
+    "dc": DC,
+    "svg": names.SVG,
+    "draw": names.DRAW,
+    "table": names.TABLE,
+}
+_UNCOLLAPSED = re.compile(r"(\t|\n|(?<![^ \t\n]) +| $)")
+
+
+def text_of(annotation: Element, inline: Inline) -> str:
+    return "\n".join(map(inline.text, annotation.iter(names.P, names.H))).strip("\n")
+
+
+def author_of(annotation: Element) -> str:
+    return " ".join((annotation.findtext(DC + "creator") or "").split())
+
+
+def wording(text: str) -> str:
+    """What decides whether two comments say the same."""
+    return "\n".join(" ".join(words) for line in text.split("\n") if (words := line.split()))
+
+
+def new(tag: str, attributes: dict[str, str] | None = None) -> Element:
+    """An element that declares its namespaces. lxml drops those that its new parent already has."""
+    made = copy.copy(_blank(tag, tuple(attributes or ())))
+    for name, value in (attributes or {}).items():
+        made.set(name, value)
+    return made
+
+
+def from_odfpy(made: element.Element) -> Element:
+    xml = io.StringIO()
+    made.toXml(0, xml)
+    parsed = parse(xml.getvalue().encode())
+    etree.cleanup_namespaces(parsed)
+    return parsed
+
+
+def content(text: str) -> Content:
+    """Text with its white space spelled out, so that none of it collapses."""
+    items: Content = []
+    for index, piece in enumerate(_UNCOLLAPSED.split(text)):
+        if index % 2 == 0:
+            items.append(piece)
+        elif piece in {"\t", "\n"}:
+            items.append(new(names.TAB if piece == "\t" else names.LINE_BREAK))
+        else:
+            items.append(spaces(len(piece)))
+    return items
+
+
+def spaces(count: int) -> Element:
+    return new(names.SPACES, {names.TEXT + "c": str(count)} if count > 1 else None)
+
+
+def fill(parent: Element, items: Content, after: Element | None = None) -> Element:
+    """Puts the items in place of the parent's leading text, or of the tail of its child `after`."""
+    text = ""
+    for item in [*items, None]:
+        if isinstance(item, str):
+            text += item
+            continue
+        if after is None:
+            parent.text = text or None
+        else:
+            after.tail = text or None
+        if item is not None and after is None:
+            parent.insert(0, item)
+        elif item is not None and after is not None:
+            after.addnext(item)
+        after, text = item, ""
+    return parent
+
+
+def add_text(annotation: Element, text: str) -> None:
+    annotation.extend(fill(new(names.P), content(line)) for line in text.split("\n"))
+
+
+class Signature:
+    """Makes elements that carry the author's name and the time of writing."""
+
+    def __init__(self, author: str) -> None:
+        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S")
+        self._annotation, self._change_info = (
+            _signed(holder, author, now) for holder in (office.Annotation(), office.ChangeInfo())
+        )
+
+    def annotation(self, text: str, attributes: dict[str, str], tag: str = names.ANNOTATION) -> Element:
+        annotation = new(tag, attributes)
+        annotation.extend(map(copy.copy, self._annotation))
+        add_text(annotation, text)
+        return annotation
+
+    def change_info(self) -> Element:
+        return copy.copy(self._change_info)
+
+
+def _signed(holder: element.Element, author: str, date: str) -> Element:
+    holder.addElement(dc.Creator(text=author))
+    holder.addElement(dc.Date(text=date))
+    return from_odfpy(holder)
+
+
+@cache
+def _blank(tag: str, attributes: tuple[str, ...]) -> Element:
+    used = {prefix: uri[1:-1] for prefix, uri in _PREFIXES.items() if uri in "".join((tag, *attributes))}
+    return etree.Element(tag, nsmap=used)

@@ -1,0 +1,179 @@
+"""Writes replacements as tracked changes."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import count, pairwise
+from typing import NamedTuple
+
+from apostil.pipelines.formats.odf import names
+from apostil.pipelines.formats.odf.annotations import Signature, content, fill, new
+from apostil.pipelines.formats.odf.inline import Run
+from apostil.pipelines.formats.odf.names import (
+    CHANGE_END,
+    CHANGE_ID,
+    CHANGE_START,
+    OFFICE,
+    TABLE,
+    TEXT,
+    XML,
+    H,
+    P,
+)
+from apostil.pipelines.formats.odf.splicing import Order, Paragraph, Point
+from apostil.pipelines.formats.package import Element
+
+_REGION = TEXT + "changed-region"
+_PARAGRAPH_STYLE = names.STYLE_NAME, TEXT + "outline-level"
+
+
+class Stretch(NamedTuple):
+    paragraph: Paragraph
+    start: Point
+    end: Point
+
+
+class Change(NamedTuple):
+    """Deletes the stretches and the paragraph ends between them, and inserts the text after the last."""
+
+    stretches: Sequence[Stretch]
+    text: str
+    order: Order
+
+
+class Changes:
+    def __init__(self, body: Element, signature: Signature) -> None:
+        self.body, self.signature = body, signature
+        self._joined: set[Element] = set()  # the paragraphs whose end is deleted
+        self._pending_runs: dict[Paragraph, set[int]] = {}
+
+    def can_track(self, change: Change) -> bool:
+        elements = [stretch.paragraph.element for stretch in change.stretches]
+        return (
+            all(map(self._is_plain, change.stretches))
+            and not any(map(_is_locked, elements[-1].iterancestors()))
+            and all(self._can_join(first, second) for first, second in pairwise(elements))
+        )
+
+    def track(self, change: Change) -> None:
+        for paragraph, start, end in change.stretches:
+            paragraph.edited = True
+            for run, first, last in paragraph.between(start, end):
+                paragraph.delete(run, first, last)
+        self._joined.update(stretch.paragraph.element for stretch in change.stretches[:-1])
+        if change.text:
+            name = {CHANGE_ID: self._record(TEXT + "insertion")}
+            inserted = [new(CHANGE_START, name), *content(change.text), new(CHANGE_END, name)]
+            change.stretches[-1].paragraph.mark(change.stretches[-1].end, change.order, inserted)
+
+    def deleted(self, run: Run, piece: str | Element) -> Element:
+        """The deleted text keeps its formatting, for the case that the change is rejected."""
+        items = content(piece) if isinstance(piece, str) else [_like(piece)]
+        *wrappers, paragraph = _holders(run)
+        for wrapper in wrappers:
+            items = [fill(_like(wrapper), items)]
+        return self._deletion(fill(_styled_like(paragraph), items))
+
+    def join_paragraphs(self) -> None:
+        """The last step, since it moves the runs of one paragraph into another."""
+        paragraphs = [p for p in self.body.iter(P, H) if p in self._joined] if self._joined else []
+        for first in reversed(paragraphs):
+            second = next(first.itersiblings())
+            mark = self._deletion(_styled_like(first), _styled_like(second))
+            mark.tail = second.text
+            first.extend([mark, *second])
+            next(second.iterancestors()).remove(second)
+
+    def _is_plain(self, stretch: Stretch) -> bool:
+        """Whether it lies outside fields and other people's pending changes."""
+        paragraph, start, end = stretch
+        touched = [index for index, _, _ in paragraph.between(start, end)]
+        if not touched and paragraph.runs[end.run].slot == "field":
+            return end.offset in {0, len(paragraph.runs[end.run].text)} and end.run not in self._pending(
+                paragraph
+            )
+        return all(
+            paragraph.runs[index].slot != "field"
+            and index not in self._pending(paragraph)
+            and all(
+                holder.tag in {names.SPAN, names.LINK, P, H} for holder in _holders(paragraph.runs[index])
+            )
+            for index in touched or [end.run]
+        )
+
+    def _can_join(self, first: Element, second: Element) -> bool:
+        only_styled = set(second.attrib) <= set(_PARAGRAPH_STYLE)  # an id, say, would be lost
+        return first.getnext() is second and only_styled and second not in self._begun_inside
+
+    def _pending(self, paragraph: Paragraph) -> set[int]:
+        if paragraph not in self._pending_runs:
+            depth = self._begun_inside.get(paragraph.element, 0)
+            found = self._pending_runs[paragraph] = set()
+            for index, run in enumerate(paragraph.runs):
+                if run.slot == "object":
+                    depth += (run.node.tag == CHANGE_START) - (run.node.tag == CHANGE_END)
+                elif depth > 0:
+                    found.add(index)
+        return self._pending_runs[paragraph]
+
+    @cached_property
+    def _begun_inside(self) -> dict[Element, int]:
+        """The paragraphs that begin inside pending changes, and inside how many."""
+        found, depth = {}, 0
+        if self.body.find(names.TRACKED_CHANGES) is not None:
+            for element in self.body.iter(P, H, CHANGE_START, CHANGE_END):
+                depth += (element.tag == CHANGE_START) - (element.tag == CHANGE_END)
+                if depth > 0:
+                    found[element] = depth
+        return found
+
+    def _deletion(self, *paragraphs: Element) -> Element:
+        return new(names.CHANGE, {CHANGE_ID: self._record(TEXT + "deletion", *paragraphs)})
+
+    def _record(self, kind: str, *paragraphs: Element) -> str:
+        name = next(self._names)
+        region, change = new(_REGION, {XML + "id": name, TEXT + "id": name}), new(kind)
+        change.extend([self.signature.change_info(), *paragraphs])
+        region.append(change)
+        self._list.append(region)
+        return name
+
+    @cached_property
+    def _names(self) -> Iterator[str]:
+        taken = {region.get(key) for region in self.body.iter(_REGION) for key in (XML + "id", TEXT + "id")}
+        return (name for n in count(1) if (name := f"apostil-change-{n}") not in taken)
+
+    @cached_property
+    def _list(self) -> Element:
+        found = self.body.find(names.TRACKED_CHANGES)
+        if found is None:
+            # Without this attribute, the list would switch on the recording of changes.
+            found = new(names.TRACKED_CHANGES, {TEXT + "track-changes": "false"})
+            self.body.insert(int(self.body[0].tag == OFFICE + "forms"), found)
+        return found
+
+
+def _holders(run: Run) -> list[Element]:
+    """The elements around a run, from the innermost to its paragraph."""
+    holders = [run.node] if run.slot == "text" else []
+    for ancestor in run.node.iterancestors():
+        if holders and holders[-1].tag in {P, H}:
+            break
+        holders.append(ancestor)
+    return holders
+
+
+def _like(element: Element) -> Element:
+    return new(str(element.tag), dict(element.attrib))
+
+
+def _styled_like(paragraph: Element) -> Element:
+    kept = {key: value for key in _PARAGRAPH_STYLE if (value := paragraph.get(key)) is not None}
+    return new(str(paragraph.tag), kept)
+
+
+def _is_locked(element: Element) -> bool:
+    """An index is written anew when it is updated, and in protected text no change can be settled."""
+    return element.tag == TEXT + "index-body" or "true" in (
+        element.get(TEXT + "protected"),
+        element.get(TABLE + "protected"),
+    )

@@ -1,0 +1,61 @@
+"""OpenFormula, rewritten in Excel's A1 notation."""
+
+import re
+
+from apostil.pipelines.formats.xlsx.references import sheet_reference
+
+_SHEET = r"\$?('(?:[^']|'')*'|[^.':]*)\."
+_TOKEN = re.compile(
+    r"""
+    "[^"]*"
+    | \[\.(?P<first>[$\w]+)(?::\.(?P<last>[$\w]+))?\]  # on the same sheet, as most are
+    | \[(?P<reference>(?:'[^']*'|[^]'])*)\]
+    | \{(?P<array>(?:"[^"]*"|[^}"])*)\}
+    | (?P<prefix>\b(?:COM\.MICROSOFT|LEGACY)\.|\$\$)
+    | [;~!]
+    """,
+    re.VERBOSE,
+)
+_REFERENCE = re.compile(rf"(?:'((?:[^']|'')*)'#)?{_SHEET}([^:]*)(?::{_SHEET}(.*))?")
+_ARRAY_TOKEN = re.compile(r'"[^"]*"|[;|]')
+_OPERATORS = {";": ",", "~": ",", "!": " ", "|": ";"}
+
+
+def excel_formula(formula: str) -> str:
+    language, _, rest = formula.partition("=")
+    if language == "msoxl:":
+        return f"={rest}"
+    return "=" + _TOKEN.sub(_token, rest if not language or language.endswith(":") else formula)
+
+
+def _token(token: re.Match[str]) -> str:
+    match token.lastgroup:
+        case "first":
+            return token["first"]
+        case "last":
+            return f"{token['first']}:{token['last']}"
+        case "reference":
+            return _reference(token["reference"])
+        case "array":
+            return "{" + _ARRAY_TOKEN.sub(lambda part: _OPERATORS.get(part[0], part[0]), token["array"]) + "}"
+        case "prefix":
+            return ""
+    return _OPERATORS.get(token[0], token[0])
+
+
+def _reference(reference: str) -> str:
+    match = _REFERENCE.fullmatch(reference)
+    if match is None or "#REF!" in reference:
+        return "#REF!"
+    file, sheet, first, last_sheet, last = match.groups()
+    cells = f"{first}:{last}" if last else first
+    sheets = [_unquoted(name) for name in dict.fromkeys((sheet, last_sheet)) if name]
+    if not sheets:
+        return cells
+    if not file and all(sheet_reference(name) == name for name in sheets):
+        return f"{':'.join(sheets)}!{cells}"
+    return sheet_reference((f"[{file}]" if file else "") + ":".join(sheets)) + f"!{cells}"
+
+
+def _unquoted(name: str) -> str:
+    return name[1:-1].replace("''", "'") if name.startswith("'") else name

@@ -1,0 +1,68 @@
+"""Where the shapes of a slide are, and the order in which a person reads them."""
+
+import re
+from typing import NamedTuple
+
+from apostil.pipelines.formats.odf.names import DRAW, PRESENTATION, SVG, XML, H, P
+from apostil.pipelines.formats.odf.source import centimetres
+from apostil.pipelines.formats.package import Element
+
+_TRANSLATE = re.compile(r"translate\s*\(\s*([^\s,)]+)[\s,]+([^\s,)]+)")
+_OVERLAP = 0.1  # of shapes that only touch
+
+
+class Box(NamedTuple):
+    """In centimetres."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+def box(shape: Element) -> Box:
+    if shape.tag in {DRAW + "g", DRAW + "a"} and (members := [*map(box, shape.iterchildren(DRAW + "*"))]):
+        lefts, tops, rights, bottoms = zip(*members, strict=True)
+        return Box(min(lefts), min(tops), max(rights), max(bottoms))
+    x, y = shape.get(SVG + "x") or shape.get(SVG + "x1"), shape.get(SVG + "y") or shape.get(SVG + "y1")
+    if x is None and (moved := _TRANSLATE.search(shape.get(DRAW + "transform", ""))):
+        x, y = moved.groups()
+    left, top = centimetres(x), centimetres(y)
+    return Box(
+        left, top, left + centimetres(shape.get(SVG + "width")), top + centimetres(shape.get(SVG + "height"))
+    )
+
+
+def in_reading_order(parent: Element) -> list[Element]:
+    """The order that the author set; else the title, then bands from the top, each column by column."""
+    titles, texts, others = [], [], []
+    for shape in parent.iterchildren(DRAW + "*"):
+        if shape.get(PRESENTATION + "class") == "title":
+            titles.append(shape)
+        elif any(len(paragraph) or paragraph.text for paragraph in shape.iter(P, H)):
+            texts.append(shape)
+        else:
+            others.append(shape)
+    if len(texts) > 1:
+        bands = _apart([(box(shape), shape) for shape in texts], across=False)
+        columns = (column for band in bands for column in _apart(band, across=True))
+        texts = [shape for column in columns for _, shape in sorted(column, key=lambda placed: placed[0].top)]
+    shapes = titles + texts + others
+    if named := {name: rank for rank, name in enumerate(parent.get(DRAW + "nav-order", "").split())}:
+        shapes.sort(
+            key=lambda shape: named.get(shape.get(XML + "id") or shape.get(DRAW + "id", ""), len(named))
+        )
+    return shapes
+
+
+def _apart(shapes: list[tuple[Box, Element]], *, across: bool) -> list[list[tuple[Box, Element]]]:
+    """Splits at each gap between columns, or between bands."""
+    near, far = (0, 2) if across else (1, 3)
+    groups: list[list[tuple[Box, Element]]] = []
+    reach = float("-inf")
+    for placed in sorted(shapes, key=lambda placed: placed[0][near]):
+        if placed[0][near] + _OVERLAP > reach:
+            groups.append([])
+        groups[-1].append(placed)
+        reach = max(reach, placed[0][far])
+    return groups

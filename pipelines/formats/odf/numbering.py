@@ -1,0 +1,147 @@
+"""The numbers and bullets that LibreOffice shows before list items and headings."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from apostil.pipelines.formats.docx.numbering import Label
+from apostil.pipelines.formats.docx.numerals import numeral
+from apostil.pipelines.formats.odf.names import LOEXT, STYLE, STYLE_NAME, TEXT, XML
+from apostil.pipelines.formats.odf.source import Styles, number
+from apostil.pipelines.formats.package import Element
+from apostil.pipelines.markdown import column_letters
+
+BULLET = "•"
+LEVELS = 10
+_NUMBERED = TEXT + "list-level-style-number", TEXT + "outline-level-style"
+_PLACE = re.compile(r"%(\d+)%")
+# A format is named by its first item, as in "a" or "1st, 2nd, 3rd, ...".
+_FORMATS = {
+    "a": "lowerLetter",
+    "A": "upperLetter",
+    "i": "lowerRoman",
+    "I": "upperRoman",
+    "1st": "ordinal",
+    "One": "cardinalText",
+    "First": "ordinalText",
+    "а": "russianLower",
+    "А": "russianUpper",
+    "א": "hebrew1",
+    "①": "decimalEnclosedCircle",
+    "一": "chineseCounting",
+    "１": "decimalFullWidth",
+}
+
+
+class _Level(NamedTuple):
+    pattern: str = BULLET  # "%1%.%2%." takes the numbers of the first two levels
+    format: str = ""
+    start: int = 1
+    repeats_letter: bool = False  # "bb" follows "aa"
+
+
+@dataclass
+class List:
+    """One run of numbers, which several list elements may share."""
+
+    style: str | None
+    counts: list[int | None] = field(default_factory=lambda: [None] * LEVELS)
+
+    def restart(self, level: int) -> None:
+        """This level and those below it begin again."""
+        self.counts[level - 1 :] = [None] * (LEVELS - level + 1)
+
+
+class Numbering:
+    def __init__(self, styles: Styles) -> None:
+        self.styles = styles
+        self.outline = List(next((name for family, name in styles.all if family == "outline"), None))
+        self._levels: dict[str | None, list[_Level]] = {}
+        self._by_id: dict[str | None, List] = {}
+        self._last_by_style: dict[str | None, List] = {}
+
+    def list_of(self, element: Element, style: str | None) -> List:
+        """For an outermost list or a numbered paragraph."""
+        found = None
+        if style is not None and style == self.outline.style:
+            found = self.outline
+        elif earlier := element.get(TEXT + "continue-list") or element.get(TEXT + "list-id"):
+            found = self._by_id.get(earlier)
+        elif element.get(TEXT + "continue-numbering") == "true":
+            found = self._last_by_style.get(style)
+        found = found or List(style)
+        self._by_id[element.get(TEXT + "list-id") or element.get(XML + "id")] = found
+        self._last_by_style[style] = found
+        return found
+
+    def style_of(self, paragraph: Element) -> str | None:
+        return self.styles.get("paragraph", paragraph.get(STYLE_NAME), STYLE + "list-style-name")
+
+    def heading(self, heading: Element, level: int) -> Label | None:
+        """The label of a heading that is in no list."""
+        listed = ("outline", self.outline.style) in self.styles.all
+        if not listed or heading.get(TEXT + "is-list-header") == "true":
+            return None
+        if self.style_of(heading) not in {None, self.outline.style}:
+            return None
+        if heading.get(TEXT + "restart-numbering") == "true":
+            self.outline.restart(level)
+        return self.item(heading, self.outline, self.outline.style, level)
+
+    def item(self, item: Element, of: List, style: str | None, level: int) -> Label | None:
+        """Counts one more item, and gives its label."""
+        levels, counts, at = (
+            self._levels_of(item.get(TEXT + "style-override") or style),
+            of.counts,
+            min(level, LEVELS) - 1,
+        )
+        last = counts[at]
+        counts[at] = number(item.get(TEXT + "start-value"), levels[at].start if last is None else last + 1)
+        of.restart(at + 2)
+        for above in range(at):  # a level that was skipped counts as begun
+            if counts[above] is None:
+                counts[above] = levels[above].start
+
+        def shown(place: re.Match[str]) -> str:
+            index = int(place[1]) - 1
+            return _numeral(counts[index] or 0, levels[index]) if 0 <= index <= at else ""
+
+        pattern = levels[at].pattern
+        text, places = (BULLET, 0) if pattern == BULLET else _PLACE.subn(shown, pattern)
+        return (
+            Label(text.strip(), at, f"list {of.style}" if places else "", places > 1)
+            if text.strip()
+            else None
+        )
+
+    def _levels_of(self, name: str | None) -> list[_Level]:
+        if name not in self._levels:
+            style = self.styles.all.get(("list", name), self.styles.all.get(("outline", name)))
+            levels = self._levels[name] = [_Level() if style is None else _Level("")] * LEVELS
+            for element in () if style is None else style.iterchildren(TEXT + "*"):
+                if 1 <= (level := number(element.get(TEXT + "level"))) <= LEVELS:
+                    levels[level - 1] = _level(element, levels[: level - 1])
+        return self._levels[name]
+
+
+def _level(element: Element, above: list[_Level]) -> _Level:
+    if element.tag not in _NUMBERED:
+        return _Level("" if element.get(TEXT + "bullet-char", BULLET).isspace() else BULLET)
+    form, level = element.get(STYLE + "num-format", ""), len(above) + 1
+    first = max(level - number(element.get(TEXT + "display-levels")), 0)
+    places = [f"%{n + 1}%" for n in range(first, level - 1) if above[n].format] + [f"%{level}%"]
+    numbers = ".".join(places) if form else ""
+    pattern = element.get(STYLE + "num-prefix", "") + numbers + element.get(STYLE + "num-suffix", "")
+    return _Level(
+        (form and element.get(LOEXT + "num-list-format")) or pattern,
+        form,
+        number(element.get(TEXT + "start-value")),
+        element.get(STYLE + "num-letter-sync") == "true",
+    )
+
+
+def _numeral(count: int, level: _Level) -> str:
+    form = level.format.partition(",")[0]
+    if form in {"a", "A"} and count > 0 and not level.repeats_letter:
+        return column_letters(count) if form == "A" else column_letters(count).lower()
+    return numeral(count, _FORMATS.get(form, form) or "none")

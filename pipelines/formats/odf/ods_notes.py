@@ -1,0 +1,163 @@
+"""Writes notes on the cells of a spreadsheet."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cached_property
+
+from odf import style
+
+from apostil.pipelines.document import Document
+from apostil.pipelines.formats.odf import grid, names
+from apostil.pipelines.formats.odf.annotations import Signature, add_text, from_odfpy, new, text_of, wording
+from apostil.pipelines.formats.odf.inline import Inline
+from apostil.pipelines.formats.odf.names import DRAW, OFFICE, STYLE, SVG, TABLE
+from apostil.pipelines.formats.odf.ods import Address, sheets
+from apostil.pipelines.formats.odf.source import Source, centimetres, number
+from apostil.pipelines.formats.package import Element
+from apostil.pipelines.note import Copy, Note
+
+Position = tuple[int, int]  # row and column
+_STYLE = "ApostilNote"
+_WIDTH, _LINE_HEIGHT, _LINE_LENGTH, _GAP = (
+    8,
+    0.45,
+    40,
+    0.4,
+)  # in centimetres, but for the characters of a line
+_COLUMN_WIDTH, _ROW_HEIGHT = 2.258, 0.452  # LibreOffice's defaults
+
+
+def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> Copy:
+    source = document.source
+    tables = [_Sheet(source, table) for table in sheets(source)]
+    if not tables:
+        return Copy(
+            source.package.data,
+            ["The spreadsheet has no sheet that could hold a note."],
+            set(range(len(notes))),
+        )
+    for note in notes:
+        if not note.spans:
+            shown = next((n for n, part in enumerate(document.parts) if not part.hidden), 0)
+            tables[shown].texts[1, 1].append(note.text())
+            continue
+        block = document.blocks[note.spans[0].block]
+        if isinstance(block.place, Address):
+            (sheet, row, column), text = block.place, note.text(where=block.story)
+        elif block.cell:
+            sheet, row, column = block.cell.table, block.cell.row, block.cell.column
+            text = note.text(quoting=block.story != "body" or note.words != block.text)
+        # A note on a cell that a merged one covers would never show.
+        shown_at = tables[sheet].covering(row, column) if block.hidden else (row, column)
+        tables[sheet].texts[shown_at].append(text if shown_at == (row, column) else note.text(quoting=True))
+    signature = Signature(author)
+    changed = [table.write(signature, author) for table in tables if table.texts]
+    _add_style(source)
+    return source.copy(changed=any(changed))
+
+
+class _Sheet:
+    def __init__(self, source: Source, table: Element) -> None:
+        self.styles, self.table = source.styles, table
+        self.texts: dict[Position, list[str]] = defaultdict(list)
+
+    def covering(self, row: int, column: int) -> Position:
+        merged = (m for m in self._merged if row in m[0] and column in m[1])
+        return next(((rows[0], columns[0]) for rows, columns in merged), (row, column))
+
+    def write(self, signature: Signature, author: str) -> bool:
+        """Whether any text was new."""
+        changed = False
+        left = self._ruler(grid.columns(self.table), "table-column", "column-width", _COLUMN_WIDTH)
+        top = self._ruler(grid.rows(self.table), "table-row", "row-height", _ROW_HEIGHT)
+        for (row, column), cell in self._cells().items():
+            texts, annotation = [*dict.fromkeys(self.texts[row, column])], cell.find(names.ANNOTATION)
+            if annotation is not None:  # a cell has room for one note
+                said = wording(text_of(annotation, Inline(annotation, self.styles)))
+                texts = [text for text in texts if f"\n{wording(text)}\n" not in f"\n{said}\n"]
+            if not texts:
+                continue
+            changed, text = True, "\n\n".join(texts)
+            if annotation is None:
+                right = left.at(column + number(cell.get(TABLE + "number-columns-spanned")))
+                cell.insert(0, signature.annotation(text, _box(text, right + _GAP, top.at(row))))
+            else:
+                add_text(annotation, f"\n{author}:\n{text}")
+        return changed
+
+    def _cells(self) -> dict[Position, Element]:
+        columns = defaultdict(list)
+        for row, column in self.texts:
+            columns[row].append(column)
+        if next(grid.rows(self.table), None) is None:
+            self.table.append(new(names.ROW))
+        cells: dict[Position, Element] = {}
+        for row, element in grid.single_out(grid.rows(self.table), columns, names.ROWS_REPEATED).items():
+            if next(grid.cells(element), None) is None:
+                element.append(new(names.CELL))
+            found = grid.single_out(grid.cells(element), columns[row], names.COLUMNS_REPEATED)
+            cells |= {(row, column): cell for column, cell in found.items()}
+        return cells
+
+    def _ruler(self, runs: grid.Runs, family: str, size: str, default: float) -> "_Ruler":
+        sizes: dict[str | None, float] = {}
+        ruler = _Ruler()
+        for first, _, element in runs:
+            if (name := element.get(TABLE + "style-name")) not in sizes:
+                sizes[name] = centimetres(self.styles.get(family, name, STYLE + size)) or default
+            ruler.add(first, sizes[name] if element.get(TABLE + "visibility", "visible") == "visible" else 0)
+        return ruler
+
+    @cached_property
+    def _merged(self) -> list[tuple[range, range]]:
+        merged = []
+        for row, _, element in grid.rows(self.table):
+            for column, _, cell in grid.cells(element):
+                down, across = (
+                    number(cell.get(f"{TABLE}number-{way}-spanned")) for way in ("rows", "columns")
+                )
+                if down * across > 1:
+                    merged.append((range(row, row + down), range(column, column + across)))
+        return merged
+
+
+class _Ruler:
+    """How far from the sheet's corner each row or column begins."""
+
+    def __init__(self) -> None:
+        self.firsts, self.offsets, self.sizes = [1], [0.0], [_COLUMN_WIDTH]
+
+    def add(self, first: int, size: float) -> None:
+        if size != self.sizes[-1]:
+            self.offsets.append(self.at(first))
+            self.firsts.append(first)
+            self.sizes.append(size)
+
+    def at(self, position: int) -> float:
+        run = bisect_right(self.firsts, position) - 1
+        return self.offsets[run] + (position - self.firsts[run]) * self.sizes[run]
+
+
+def _box(text: str, x: float, y: float) -> dict[str, str]:
+    lines = sum(len(line) // _LINE_LENGTH + 1 for line in text.split("\n"))
+    sizes = {"x": x, "y": y, "width": _WIDTH, "height": (lines + 1) * _LINE_HEIGHT}
+    box = {SVG + name: f"{size:.2f}cm" for name, size in sizes.items()}
+    return {OFFICE + "display": "false", DRAW + "style-name": _STYLE, **box}
+
+
+def _add_style(source: Source) -> None:
+    """Black on yellow, in a box that grows with its text."""
+    if ("graphic", _STYLE) in source.styles.all:
+        return
+    holder = source.root.find(OFFICE + "automatic-styles")
+    if holder is None:
+        holder = new(OFFICE + "automatic-styles")
+        next(source.body.iterancestors()).addprevious(holder)
+    note = style.Style(name=_STYLE, family="graphic")
+    note.addElement(
+        style.GraphicProperties(
+            fill="solid", fillcolor="#ffffc0", autogrowheight="true", autogrowwidth="false", padding="0.1cm"
+        )
+    )
+    holder.append(from_odfpy(note))

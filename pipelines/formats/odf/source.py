@@ -1,0 +1,111 @@
+"""An OpenDocument package: its content, its styles, and how it is saved."""
+
+import io
+import re
+import zipfile
+from collections.abc import Iterable
+from functools import cached_property
+
+from apostil.pipelines.errors import PasswordProtected, damaged
+from apostil.pipelines.formats.odf.names import MANIFEST, OFFICE, STYLE, TEXT
+from apostil.pipelines.formats.package import Element, Package
+from apostil.pipelines.note import Copy
+
+_CONTENT, _STYLES, _MANIFEST = "content.xml", "styles.xml", "META-INF/manifest.xml"
+_SIGNATURES = "META-INF/documentsignatures.xml"
+_STORED_MIMETYPE = re.compile(rb"PK\x03\x04.{4}\0\0.{20}mimetype", re.DOTALL)
+_FAMILIES = {TEXT + "list-style": "list", TEXT + "outline-style": "outline"}
+_LENGTH = re.compile(r"(-?\d*\.?\d+)(cm|mm|in|pt|pc|px)")
+_CENTIMETRES = {"cm": 1, "mm": 0.1, "in": 2.54, "pt": 2.54 / 72, "pc": 2.54 / 6, "px": 2.54 / 96}
+
+
+class Styles:
+    """The styles that one part can use. Lists and the outline count as families."""
+
+    def __init__(self, holders: Iterable[Element | None]) -> None:
+        self.all = {
+            (style.get(STYLE + "family") or _FAMILIES.get(str(style.tag)), style.get(STYLE + "name")): style
+            for holder in holders
+            if holder is not None
+            for style in holder.iterchildren(STYLE + "style", *_FAMILIES)
+        }
+        self._inherited: dict[tuple[str, str | None, str], str | None] = {}
+
+    def get(self, family: str, name: str | None, attribute: str) -> str | None:
+        """An attribute of a style or of its properties, inherited where it has none."""
+        key = family, name, attribute
+        if key not in self._inherited:
+            self._inherited[key] = None  # ends a circle of parents
+            if (style := self.all.get((family, name))) is not None:
+                own = (value for e in (style, *style) if (value := e.get(attribute)) is not None)
+                value = next(own, None)
+                if value is None and (parent := style.get(STYLE + "parent-style-name")):
+                    value = self.get(family, parent, attribute)
+                self._inherited[key] = value
+        return self._inherited[key]
+
+
+class Source:
+    def __init__(self, package: Package) -> None:
+        if _MANIFEST in package and b"encryption-data" in package.read(_MANIFEST):
+            encrypted = package.xml(_MANIFEST).iter(MANIFEST + "encryption-data")
+            if next(encrypted, None) is not None:
+                raise PasswordProtected
+        self.package = package
+        self.root = package.xml(_CONTENT)
+        body = self.root.find(f"{OFFICE}body/{OFFICE}*")
+        if body is None:
+            raise damaged("its content has no body")
+        self.body = body
+
+    @cached_property
+    def styles(self) -> Styles:
+        return Styles([self._shared("styles"), self.root.find(OFFICE + "automatic-styles")])
+
+    @cached_property
+    def master_styles(self) -> Styles:
+        """Headers, footers and master slides have automatic styles of their own."""
+        return Styles([self._shared("styles"), self._shared("automatic-styles")])
+
+    @cached_property
+    def masters(self) -> dict[str | None, Element]:
+        holder = self._shared("master-styles")
+        pages = () if holder is None else holder.iterchildren(STYLE + "master-page")
+        return {page.get(STYLE + "name"): page for page in pages}
+
+    def copy(self, *, changed: bool) -> Copy:
+        package = self.package
+        if not changed:
+            return Copy(package.data)
+        package.put(_CONTENT, self.root)
+        copy = Copy(_with_mimetype_first(package.save()))
+        if _SIGNATURES in package and b"SignatureValue" in package.read(_SIGNATURES):
+            copy.warnings.append(
+                "The original is digitally signed. The signature no longer holds for the annotated copy."
+            )
+        return copy
+
+    def _shared(self, name: str) -> Element | None:
+        return self.package.xml(_STYLES).find(OFFICE + name) if _STYLES in self.package else None
+
+
+def centimetres(length: str | None) -> float:
+    match = _LENGTH.match(length or "")
+    return float(match[1]) * _CENTIMETRES[match[2]] if match else 0
+
+
+def number(value: str | None, default: int = 1) -> int:
+    """An attribute that counts something."""
+    return int(value) if value and value.isdecimal() else default
+
+
+def _with_mimetype_first(data: bytes) -> bytes:
+    """The standard asks for it there, and stored. Some programs write it otherwise."""
+    if _STORED_MIMETYPE.match(data):
+        return data
+    repacked = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(repacked, "w") as new:
+        for entry in sorted(old.infolist(), key=lambda entry: entry.filename != "mimetype"):
+            method = zipfile.ZIP_STORED if entry.filename == "mimetype" else entry.compress_type
+            new.writestr(entry, old.read(entry), method, compresslevel=1)
+    return repacked.getvalue()
