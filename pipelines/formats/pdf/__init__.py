@@ -2,5 +2,6 @@
 
 from apostil.pipelines.formats.pdf.embedded import attachments
 from apostil.pipelines.formats.pdf.reader import read
+from apostil.pipelines.formats.pdf.writer import annotate
 
-__all__ = ["attachments", "read"]
+__all__ = ["annotate", "attachments", "read"]

@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -32,7 +33,7 @@ class Line(Struct, gc=False):
 
 
 def paragraphs(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
-    steps = sorted(step for a, b in zip(lines, lines[1:], strict=False) if (step := a.bottom - b.bottom) > 4)
+    steps = sorted(step for a, b in pairwise(lines) if (step := a.bottom - b.bottom) > 4)
     leading = steps[len(steps) // 4] if len(steps) > 3 else 0
     start = 0
     for index in range(1, len(lines)):
@@ -77,9 +78,9 @@ class Outline:
         self._marginal: dict[tuple[Story, str, int], list[Block]] = defaultdict(list)
 
     def add(self, block: Block, size: float, level: float) -> None:
-        """`level` is how far up its page the block is, from 0 to 1."""
+        """`level` is how far up its page the block is, from 0 to 1. A `size` of 0 is not known."""
         text, half_points = block.text, round(2 * size)
-        self._characters[half_points] += len(text)
+        self._characters[half_points] += len(text) if size else 0
         if len(text) > _LONGEST_HEADING:
             return
         self._short.append((block, half_points))
@@ -89,7 +90,7 @@ class Outline:
 
     def mark(self, pages: int) -> None:
         body = max(self._characters, key=self._characters.__getitem__, default=0)
-        large = [(block, size) for block, size in self._short if size >= _HEADING_SIZE * body]
+        large = [(block, size) for block, size in self._short if size >= _HEADING_SIZE * body > 0]
         titles = {id(block) for block, _ in large}
         for (story, _, _), blocks in self._marginal.items():
             if len({block.location for block in blocks}) >= max(2, min(pages // 3, 6)):

@@ -19,6 +19,7 @@ from apostil.pipelines.formats.pdf.geometry import Box, Strip
 
 # A short document's pages stay open for the writer, unless they are heavy.
 _OPEN_PAGES, _OPEN_OBJECTS = 16, 50_000
+_NEAR = 100  # points along a line
 _ASCENT, _DESCENT = 0.9, 0.22  # of a usual font, in ems
 
 
@@ -66,6 +67,13 @@ class Page:
         c.FPDFText_GetLooseCharBox(self.characters, index, rect)
         return Box(rect.left, rect.bottom, rect.right, rect.top)
 
+    def character_near(self, box: Box) -> int | None:
+        x, y, width, height, _ = box.strip()
+        index: int = c.FPDFText_GetCharIndexAtPos(
+            self.characters, x, y, width + 2 * _NEAR, height + _NEAR / 4
+        )
+        return index if index >= 0 else None
+
     def size_and_angle(self, index: int) -> tuple[float, float]:
         """Of a character's type, as it appears on the page."""
         matrix = self._matrix
@@ -112,6 +120,11 @@ class Pdf:
                 return None
             pages[number] = Page(handle)
         return pages[number]
+
+    def readable_page(self, number: int) -> Page:
+        if (page := self.page(number)) is None:
+            raise damaged(f"page {number + 1} cannot be read")
+        return page
 
     @cached_property
     def form(self) -> Any:

@@ -1,20 +1,27 @@
 """Reads a PDF's pages as paragraphs."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
+import pypdfium2.raw as c
 from msgspec import Struct
 
 from apostil.pipelines.document import Block, Document, Part, Progress
-from apostil.pipelines.errors import damaged
+from apostil.pipelines.errors import NeedsOcr, Unreadable, damaged
 from apostil.pipelines.formats import check_pages
-from apostil.pipelines.formats.pdf import layout, text
-from apostil.pipelines.formats.pdf.geometry import Box, Strip
+from apostil.pipelines.formats.pdf import layout, scans
+from apostil.pipelines.formats.pdf.geometry import Box
 from apostil.pipelines.formats.pdf.layout import Line
-from apostil.pipelines.formats.pdf.pdfium import Page, Pdf
-from apostil.pipelines.formats.pdf.remarks import Remark
+from apostil.pipelines.formats.pdf.pdfium import Page, Pdf, wide_string
+from apostil.pipelines.formats.pdf.remarks import Remark, remarks
+from apostil.pipelines.formats.pdf.text import Layer
+from apostil.pipelines.formats.pdf.transcript import Transcript
+from apostil.pipelines.steps import ocr
 
 _MOST_NAMED = 10
+_GIBBERISH = re.compile("[\ue000-\uf8ff\ufffd]")
 
 
 class Place(Struct, gc=False):
@@ -29,47 +36,145 @@ class Place(Struct, gc=False):
 class Source:
     pdf: Pdf
     scanned: list[int] = field(default_factory=list)  # pages, from 0
-    recognised: dict[int, list[Strip]] = field(default_factory=dict)  # by page, the glyphs that OCR found
+    transcripts: dict[int, Transcript] = field(default_factory=dict)  # what OCR read, by page
 
 
 def read(data: bytes, progress: Progress) -> Document[Source]:
     pdf = Pdf(data)
     check_pages(pdf.page_count)
-    document = Document("pdf", [], Source(pdf), pages=pdf.page_count)
-    outline = layout.Outline()
-    broken = []
-    for number in range(pdf.page_count):
-        document.parts.append(Part("page", str(number + 1), len(document.blocks)))
-        if page := pdf.page(number):
-            document.blocks += _read_page(document.source, page, number, outline)
-        else:
-            broken.append(number)
-        progress((number + 1) / pdf.page_count)
-    if len(broken) == pdf.page_count:
-        raise damaged("none of its pages can be read")
-    outline.mark(pdf.page_count)
-    if broken:
-        document.warnings.append(f"Damaged and not read: {_named(broken)}.")
-    return document
+    reader = _Reader(pdf, progress)
+    reader.read_text_layers()
+    reader.read_scans()
+    return reader.document()
 
 
-def _read_page(source: Source, page: Page, number: int, outline: layout.Outline) -> list[Block]:
-    lines, box = text.lines(page, text.page_text(page))
-    _settle_hidden(page, lines, box)
-    location, height = f"page {number + 1}", (box.top - box.bottom) or 1
-    blocks = []
-    for paragraph in layout.paragraphs(lines):
-        first = paragraph[0]
-        block = Block(layout.wording(paragraph), location, Place(number, first.start), hidden=first.hidden)
-        size = page.size_and_angle(first.start + len(first.text) // 2 * 0)[0]
-        outline.add(block, size, (first.bottom - box.bottom) / height)
-        blocks.append(block)
-    return blocks
+class _Reader:
+    def __init__(self, pdf: Pdf, progress: Progress) -> None:
+        self.pdf, self.progress, self.source = pdf, progress, Source(pdf)
+        self.outline = layout.Outline()
+        self.pages: dict[int, list[Block]] = {}
+        self.warnings: list[str] = []
+
+    def read_text_layers(self) -> None:
+        broken = []
+        for number in range(self.pdf.page_count):
+            if (page := self.pdf.page(number)) is None:
+                broken.append(number)
+                continue
+            layer = Layer(page)
+            lines = layer.lines()
+            if scans.is_scan(page, lines, layer.box):
+                self.source.scanned.append(number)
+                continue
+            _settle_hidden(page, lines, layer.box)
+            self._add(number, page, lines, layer.box)
+        if len(broken) == self.pdf.page_count:
+            raise damaged("none of its pages can be read")
+        if broken:
+            self.warnings.append(f"The file is damaged, and {_named(broken)} could not be read.")
+
+    def read_scans(self) -> None:
+        scanned = self.source.scanned
+        if not scanned:
+            return
+        try:
+            ocr.prepare(len(scanned))
+        except NeedsOcr:
+            if not any(self.pages.values()):
+                raise
+            self.warnings.append(f"Scanned and not read: {_named(scanned)}. {ocr.REMEDY}")
+            return
+        for number in scanned:
+            page = self.pdf.readable_page(number)
+            transcript = self.source.transcripts[number] = Transcript(scans.picture(page, ocr.PIXELS))
+            self._add(number, page, transcript.lines, transcript.box)
+        if not any(self.pages.values()):
+            raise Unreadable(ocr.NOTHING_FOUND)
+        if legible := [number for number in scanned if self.source.transcripts[number].lines]:
+            self.warnings.append(f"Read by OCR, which can misread characters: {_named(legible)}.")
+        if illegible := [number for number in scanned if not self.source.transcripts[number].lines]:
+            self.warnings.append(f"OCR found no text in the pictures on {_named(illegible)}.")
+
+    def document(self) -> Document[Source]:
+        count = self.pdf.page_count
+        self.outline.mark(count)
+        document = Document("pdf", [], self.source, pages=count, warnings=self.warnings + _unread(self.pdf))
+        for number in range(count):
+            document.parts.append(Part("page", str(number + 1), len(document.blocks)))
+            document.blocks += self.pages.get(number, ())
+        if not document.blocks:
+            document.warnings.append("The document has no text.")
+        if garbled := [number for number, blocks in self.pages.items() if _garbled(blocks)]:
+            document.warnings.append(
+                f"The fonts on {_named(garbled)} do not say which letters they draw, so the text read there "
+                "is not what it shows. Print the file as pictures, and submit that for OCR."
+            )
+        return document
+
+    def _add(self, number: int, page: Page, lines: list[Line], box: Box) -> None:
+        location, height = f"page {number + 1}", (box.top - box.bottom) or 1
+        recognised = number in self.source.transcripts
+        blocks = []
+        for paragraph in layout.paragraphs(lines):
+            first = paragraph[0]
+            block = Block(
+                layout.wording(paragraph), location, Place(number, first.start), hidden=first.hidden
+            )
+            # OCR's measure of type is too rough to tell headings by.
+            size = 0 if recognised else page.size_and_angle(first.start)[0]
+            self.outline.add(block, size, (first.bottom - box.bottom) / height)
+            blocks.append(block)
+        if found := list(remarks(self.pdf, page)):
+            blocks = _with_remarks(blocks, found, number, None if recognised else page)
+        self.pages[number] = blocks
+        self.progress(len(self.pages) / self.pdf.page_count)
 
 
 def _settle_hidden(page: Page, lines: list[Line], box: Box) -> None:
-    pass
+    """Text off the page is hidden. So is text without ink, unless it is the OCR layer of a picture."""
+    inkless = sum([line.hidden for line in lines])
+    ocr_layer = inkless and scans.has_ocr_layer(page, inkless / len(lines))
+    left, bottom, right, top = box
+    for line in lines:
+        if line.top < bottom or line.bottom > top or line.right < left or line.left > right:
+            line.hidden = True
+        elif ocr_layer:
+            line.hidden = False
+
+
+def _with_remarks(blocks: list[Block], found: list[Remark], number: int, page: Page | None) -> list[Block]:
+    """Each comment and field after the paragraph that it is on; last where the page has no text layer."""
+    keyed = [((block.place.start, 0), block) for block in blocks]
+    for remark in found:
+        block = Block(remark.text, f"page {number + 1}", Place(number, remark=remark), hidden=remark.hidden)
+        if remark.is_comment:
+            block.story, block.author = "comment", remark.name
+        else:
+            block.story, block.label = "text box", remark.name and f"{remark.name.rstrip(':')}:"
+        near = page.character_near((remark.lines or [remark.box])[0]) if page else None
+        keyed.append(((float("inf") if near is None else near, 1), block))
+    return [block for _, block in sorted(keyed, key=lambda item: item[0])]
+
+
+def _garbled(blocks: list[Block]) -> bool:
+    sample = "".join([block.text[:100] for block in blocks[:5]])
+    return len(sample) > 40 and len(_GIBBERISH.findall(sample)) > len(sample) / 2
+
+
+def _unread(pdf: Pdf) -> list[str]:
+    warnings = []
+    if count := c.FPDFDoc_GetAttachmentCount(pdf.handle):
+        files = (c.FPDFDoc_GetAttachment(pdf.handle, index) for index in range(min(count, _MOST_NAMED)))
+        names = ", ".join(wide_string(c.FPDFAttachment_GetName, file)[:80] for file in files)
+        warnings.append(f"The text of attached files is not part of the document's: {names}.")
+    if c.FPDF_GetFormType(pdf.handle) == c.FORMTYPE_XFA_FULL:
+        warnings.append("This is a dynamic XFA form, whose content was not read. Print it to a new PDF.")
+    return warnings
 
 
 def _named(pages: Sequence[int]) -> str:
-    return ""
+    """Pages from 0, as in "pages 2–4, 9"."""
+    runs = [[page + 1 for _, page in run] for _, run in groupby(enumerate(pages), lambda n: n[1] - n[0])]
+    named = ", ".join(f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs[:_MOST_NAMED])
+    others = sum(map(len, runs[_MOST_NAMED:]))
+    return f"page{'s' * (len(pages) > 1)} {named}" + (f" and {others} more" if others else "")

@@ -29,12 +29,17 @@ def is_scan(page: Page, lines: Sequence[Line], box: Box) -> bool:
             line.top > box.bottom + margin and line.bottom < box.top - margin for line in lines
         ):
             return False
-        return pictured(page) >= _FULL_PAGE
+        return _pictured(page) >= _FULL_PAGE
     paths = (item for item, kind, _ in _objects(page) if kind == c.FPDF_PAGEOBJ_PATH)
-    return pictured(page) >= _SMALLEST_PICTURE or sum(map(c.FPDFPath_CountSegments, paths)) >= _OUTLINED_TEXT
+    return _pictured(page) >= _SMALLEST_PICTURE or sum(map(c.FPDFPath_CountSegments, paths)) >= _OUTLINED_TEXT
 
 
-def pictured(page: Page) -> float:
+def has_ocr_layer(page: Page, inkless: float) -> bool:
+    """`inkless` is the fraction of the page's lines that are drawn without ink."""
+    return _pictured(page) >= (_SMALLEST_PICTURE if inkless > 0.5 else _FULL_PAGE)
+
+
+def _pictured(page: Page) -> float:
     """The area of the page's pictures, as a fraction of its own."""
     edges = [c_float() for _ in range(4)]
     area = 0.0

@@ -1,6 +1,8 @@
 """The lines of a page's text layer."""
 
 import re
+import struct
+from collections.abc import Iterator
 from itertools import groupby
 from math import pi
 
@@ -11,15 +13,15 @@ from apostil.pipelines.formats.pdf.geometry import Box
 from apostil.pipelines.formats.pdf.layout import Line
 from apostil.pipelines.formats.pdf.pdfium import Page
 
-_LINE_END_HYPHEN = "\ufffe"  # PDFium's mark, which it puts no line end after
-_UNUSUAL = re.compile("[\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f\u0590-\u08ff\ud800-\udfff\uffff]")
-_UNPRINTABLE = re.compile("[\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\uffff]")
-_SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]{2,}")
-_LINE = re.compile(
-    f"[^\\s{_LINE_END_HYPHEN}][^\r\n{_LINE_END_HYPHEN}]*{_LINE_END_HYPHEN}?|{_LINE_END_HYPHEN}"
-)
+_HYPHEN = "\ufffe"  # PDFium's mark for one at a line's end, which it puts no line break after
 _FILLER = "\x1f"  # keeps the place of a surrogate pair's second half, and counts as white space
+_CONTROLS = "\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\uffff"
+_UNUSUAL = re.compile(f"[{_CONTROLS}\u0590-\u08ff]")
+_UNPRINTABLE = re.compile(f"[\ud800-\udbff][\udc00-\udfff]|[{_CONTROLS}]")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]{2,}")
+_LINE = re.compile(f"[^\\s{_HYPHEN}][^\r\n{_HYPHEN}]*{_HYPHEN}?|{_HYPHEN}")
+_WORD = re.compile(r"[^\s-]+-*|-+")
+_RECT = struct.Struct("4f")
 
 
 def page_text(page: Page) -> str:
@@ -27,14 +29,14 @@ def page_text(page: Page) -> str:
     text = page.text()
     if not _UNUSUAL.search(text):
         return text
-    text = _SURROGATE_PAIR.sub(lambda pair: _joined(pair[0]) + "\ufffd", text)
-    text = _UNPRINTABLE.sub(" ", text)
-    text = re.sub("(?<=[\U00010000-\U0010ffff])\ufffd", _FILLER, text)
+    text = _UNPRINTABLE.sub(lambda found: _printable(found[0]), text)
     return _RIGHT_TO_LEFT.sub(lambda word: _ligatures_in_order(page, word), text)
 
 
-def _joined(pair: str) -> str:
-    return pair.encode("utf-16-le", errors="surrogatepass").decode("utf-16-le")
+def _printable(units: str) -> str:
+    if len(units) == 1:
+        return " "
+    return units.encode("utf-16-le", errors="surrogatepass").decode("utf-16-le") + _FILLER
 
 
 def _ligatures_in_order(page: Page, word: re.Match[str]) -> str:
@@ -43,46 +45,76 @@ def _ligatures_in_order(page: Page, word: re.Match[str]) -> str:
     return "".join(word.string[index] for _, letters in glyphs for index in reversed(list(letters)))
 
 
-def lines(page: Page, text: str) -> tuple[list[Line], Box]:
-    """The lines of `page_text`, and the page's box turned as they are."""
-    found = []
-    characters, first, last = page.characters, c.FS_RECTF(), c.FS_RECTF()
-    get_box, get_object, get_mode = (
-        c.FPDFText_GetLooseCharBox,
-        c.FPDFText_GetTextObject,
-        c.FPDFTextObj_GetTextRenderMode,
-    )
-    for match in _LINE.finditer(text):
-        start, words = match.start(), match[0].rstrip()
-        get_box(characters, start, first)
-        get_box(characters, start + len(words) - 1, last)
-        invisible = get_mode(get_object(characters, start)) == c.FPDF_TEXTRENDERMODE_INVISIBLE
-        left, right, bottom, top = first.left, last.right, first.bottom, first.top
-        if right < left:
-            left, right = last.left, first.right
-        if words[-1] == _LINE_END_HYPHEN:
+class Layer:
+    """A page's text, measured with the page turned so that most of it reads upright."""
+
+    def __init__(self, page: Page) -> None:
+        self._page, self._text, self._rect = page, page_text(page), c.FS_RECTF()
+        self._turns = self._usual_turns()
+        self.box = Box(*self._turned(*page.box))
+
+    def lines(self) -> list[Line]:
+        """A line's `hidden` says only that it is drawn without ink."""
+        lines: list[Line] = []
+        for match in _LINE.finditer(self._text):
+            line, whole = self._measured(match[0].rstrip(), match.start())
+            for piece in (line,) if whole else self._words(match):
+                if not lines or not _extend(lines[-1], piece):
+                    lines.append(piece)
+        if _FILLER in self._text:
+            for line in lines:
+                line.text = line.text.replace(_FILLER, "")
+        return lines
+
+    def _measured(self, words: str, start: int) -> tuple[Line, bool]:
+        """The words as one line, and whether they are that: PDFium misses some line ends."""
+        characters, rect = self._page.characters, self._rect
+        c.FPDFText_GetLooseCharBox(characters, start, rect)
+        left, top, right, bottom = _RECT.unpack(rect)
+        c.FPDFText_GetLooseCharBox(characters, start + len(words) - 1, rect)
+        end_left, end_top, end_right, end_bottom = _RECT.unpack(rect)
+        if self._turns:
+            left, bottom, right, top = self._turned(left, bottom, right, top)
+            end_left, end_bottom, end_right, end_top = self._turned(end_left, end_bottom, end_right, end_top)
+        if end_right < left:
+            left, end_right = end_left, right
+        if words[-1] == _HYPHEN:
             words = words[:-1] + SOFT_HYPHEN
-        found.append(Line(words, start, left, bottom, right, top, invisible))
-    if _FILLER in text:
-        for line in found:
-            line.text = line.text.replace(_FILLER, "")
-    return found, _turn_upright(page, found)
+        mode = c.FPDFTextObj_GetTextRenderMode(c.FPDFText_GetTextObject(characters, start))
+        line = Line(words, start, left, bottom, end_right, top, mode == c.FPDF_TEXTRENDERMODE_INVISIBLE)
+        return line, end_top > bottom + (top - bottom) / 4 or self._runs_otherwise(start)
+
+    def _words(self, line: re.Match[str]) -> Iterator[Line]:
+        for word in _WORD.finditer(self._text, *line.span()):
+            yield self._measured(word[0], word.start())[0]
+
+    def _runs_otherwise(self, index: int) -> bool:
+        return abs((self._page.size_and_angle(index)[1] / (pi / 2) - self._turns + 2) % 4 - 2) > 0.01
+
+    def _usual_turns(self) -> int:
+        samples = (_LINE.search(self._text, len(self._text) * quarter // 4) for quarter in (1, 2, 3))
+        turns = [round(self._page.size_and_angle(s.start())[1] / (pi / 2)) % 4 for s in samples if s]
+        return max(turns, key=turns.count, default=0)
+
+    def _turned(
+        self, left: float, bottom: float, right: float, top: float
+    ) -> tuple[float, float, float, float]:
+        for _ in range(self._turns):
+            left, bottom, right, top = bottom, -right, top, -left
+        return left, bottom, right, top
 
 
-def _turn_upright(page: Page, found: list[Line]) -> Box:
-    longest = max(found, key=lambda line: len(line.text), default=None)
-    turns = round(page.size_and_angle(longest.start)[1] / (pi / 2)) % 4 if longest else 0
-    if not turns:
-        return page.box
-    for line in found:
-        first = _turned(page.character_box(line.start), turns)
-        last = _turned(page.character_box(line.start + len(line.text) - 1), turns)
-        line.left, line.right = min(first.left, last.left), max(first.right, last.right)
-        line.bottom, line.top = first.bottom, first.top
-    return _turned(page.box, turns)
-
-
-def _turned(box: Box, turns: int) -> Box:
-    for _ in range(turns):
-        box = Box(box.bottom, -box.right, box.top, -box.left)
-    return box
+def _extend(line: Line, piece: Line) -> bool:
+    """Adds a piece that goes on where the line stops: PDFium breaks lines at raised and lowered glyphs."""
+    if not line.bottom < (piece.bottom + piece.top) / 2 < line.top:
+        return False
+    height, gap = line.top - line.bottom, piece.left - line.right
+    if not -height / 2 < gap < 2 * height or line.hidden != piece.hidden:
+        return False
+    # A footnote's mark must not become a digit of the number before it.
+    spaced = gap > height / 8 or (line.text[-1].isdigit() and piece.text[0].isdigit())
+    line.text += " " * spaced + piece.text
+    line.right = piece.right
+    if piece.top - piece.bottom > height and len(piece.text) * 2 > len(line.text):
+        line.bottom, line.top = piece.bottom, piece.top
+    return True

@@ -1,0 +1,88 @@
+"""Pictures (PNG, JPEG, TIFF, WebP), which are read by OCR and hold no comments."""
+
+import warnings
+from collections.abc import Iterator
+from io import BytesIO
+from itertools import islice
+from typing import Any
+
+from PIL import Image, ImageOps
+
+from apostil.pipelines.document import Block, Document, Part, Progress
+from apostil.pipelines.errors import TooLarge, Unreadable
+from apostil.pipelines.formats import check_pages
+from apostil.pipelines.formats.pdf import layout, scans
+from apostil.pipelines.formats.pdf.transcript import Transcript
+from apostil.pipelines.steps import ocr
+
+MOST_PIXELS = 120_000_000  # of one page; the largest photographs that phones take by default are smaller
+_MODEL_PIXELS = 1_200_000  # vision models shrink what is larger
+_MODEL_SIDE = 2_000
+_TOO_LARGE = f"The picture has more than {MOST_PIXELS // 10**6} million pixels. Shrink it and submit that."
+
+
+def read(data: bytes, progress: Progress) -> Document[bytes]:
+    count = sum(1 for _ in _frames(data))
+    ocr.prepare(count)
+    document = Document("image", [], data, pages=count)
+    for number, frame in enumerate(_frames(data), 1):
+        document.parts.append(Part("page", str(number), len(document.blocks)))
+        if not (lines := Transcript(_as_seen(frame, ocr.PIXELS)).lines):
+            document.warnings.append(f"OCR found no text on page {number}.")
+        document.blocks += [Block(layout.wording(p), f"page {number}") for p in layout.paragraphs(lines)]
+        progress(number / count)
+    if not document.blocks:
+        raise Unreadable(ocr.NOTHING_FOUND)
+    return document
+
+
+def pictures(document: Document[Any], most: int) -> list[bytes]:
+    """JPEGs for a vision model: the first pages of an image, or the first scanned pages of a PDF."""
+    if document.format == "image":
+        pages = (_as_seen(frame, _MODEL_PIXELS) for frame in _frames(document.source))
+    elif document.format == "pdf":
+        pdf = document.source.pdf
+        pages = (scans.picture(pdf.readable_page(n), _MODEL_PIXELS) for n in document.source.scanned)
+    else:
+        return []
+    return [_jpeg(page) for page in islice(pages, most)]
+
+
+def _frames(data: bytes) -> Iterator[Image.Image]:
+    """Each page, not yet decoded. Only a TIFF has several: elsewhere frames are previews or animation."""
+    with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+        try:
+            image = Image.open(BytesIO(data), formats=("PNG", "JPEG", "TIFF", "WEBP"))
+        except Image.DecompressionBombError:
+            raise TooLarge(_TOO_LARGE) from None
+    count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+    check_pages(count)
+    for number in range(count):
+        image.seek(number)
+        if image.width * image.height > MOST_PIXELS:
+            raise TooLarge(_TOO_LARGE)
+        yield image
+
+
+def _as_seen(frame: Image.Image, pixels: int) -> Image.Image:
+    """In RGB on white, turned as its EXIF data say, and of at most this many pixels."""
+    across, down = frame.info.get("dpi", (1, 1))
+    stretch = 2 if frame.format == "TIFF" and 1.9 * down < across < 2.2 * down else 1  # a fax's tall pixels
+    scale = min((pixels / (frame.width * frame.height * stretch)) ** 0.5, 1)
+    frame.draft("RGB", (int(frame.width * scale) or 1, int(frame.height * scale) or 1))
+    image = ImageOps.exif_transpose(frame)
+    if image.mode.startswith("I;16"):
+        image = image.convert("I").point(lambda value: value / 257)
+    image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    scale = min((pixels / (image.width * image.height * stretch)) ** 0.5, 1)
+    image = image.resize((int(image.width * scale) or 1, int(image.height * scale * stretch) or 1))
+    if image.mode == "RGBA":
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+    return image
+
+
+def _jpeg(image: Image.Image) -> bytes:
+    image.thumbnail((_MODEL_SIDE, _MODEL_SIDE))
+    out = BytesIO()
+    image.save(out, "JPEG", quality=85)
+    return out.getvalue()

@@ -1,0 +1,141 @@
+"""The objects of a PDF as they are stored. Only those that are asked for are parsed."""
+
+import re
+from functools import cached_property
+from io import BytesIO
+from typing import Any, NamedTuple
+
+from pypdf import PdfReader
+from pypdf.errors import PdfReadError
+from pypdf.generic import DictionaryObject, IndirectObject, read_object
+
+from apostil.pipelines.formats.pdf.pdfium import Pdf
+
+_SPACE = rb"(?:[\s\0]|%[^\r\n]*+)*+"
+_GAP = re.compile(_SPACE)
+_HEADER = re.compile(_SPACE + rb"(\d+)\s+\d+\s*obj" + _SPACE)
+_START_XREF = re.compile(rb"startxref\s+(\d+)")
+_NO_INDEX = b"\nstartxref\n0\n%%EOF\n"  # makes pypdf search the file for its objects
+
+
+class Stored(NamedTuple):
+    """Where an object's syntax starts: in the file, or in an unpacked object stream."""
+
+    data: bytes
+    start: int
+    packed: bool
+
+
+class Objects:
+    def __init__(self, pdf: Pdf) -> None:
+        self.data, self.page_count = pdf.data[pdf.header :], pdf.page_count
+        end = _START_XREF.match(self.data, self.data.rfind(b"startxref"))
+        # Where the last cross-reference section starts; None if it is of no use.
+        self.index = int(end[1]) if end and not pdf.repaired else None
+        ending = _NO_INDEX if self.index is None else b"\nstartxref\n%d\n%%%%EOF\n" % self.index
+        self.reader = PdfReader(BytesIO(self.data + ending))
+        self._streams: dict[int, dict[int, Stored]] = {}
+        if self.index is None:
+            self._prefer_later_copies()
+
+    def stored(self, reference: IndirectObject) -> Stored | None:
+        number, reader = reference.idnum, self.reader
+        if number in reader.xref_objStm:
+            return self._unpacked(reader.xref_objStm[number][0]).get(number)
+        offset = reader.xref.get(reference.generation, {}).get(number)
+        header = None if offset is None else _HEADER.match(self.data, offset)
+        return Stored(self.data, header.end(), False) if header and int(header[1]) == number else None
+
+    def parsed(self, stored: Stored) -> tuple[Any, int]:
+        """The value, with its strings still encrypted, and where it ends."""
+        stream = BytesIO(stored.data)
+        stream.seek(stored.start)
+        return read_object(stream, self.reader), stream.tell()
+
+    def get(self, holder: Any, key: str) -> Any:
+        """A dictionary's entry, or None. Unlike pypdf's look-up, this parses no whole object stream."""
+        return (
+            self.resolve(holder.raw_get(key))
+            if isinstance(holder, DictionaryObject) and key in holder
+            else None
+        )
+
+    def resolve(self, value: Any) -> Any:
+        if not isinstance(value, IndirectObject):
+            return value
+        stored = self.stored(value)
+        return stored and self.parsed(stored)[0]
+
+    def entries(self, dictionary: Stored) -> dict[str, tuple[bytes, Stored]]:
+        """For each key, the entry's own bytes and where its value starts."""
+        data, at, found = dictionary.data, dictionary.start + len(b"<<"), {}
+        while not data.startswith(b">>", at := _skip(data, at)):
+            key, middle = self.parsed(dictionary._replace(start=at))
+            value = dictionary._replace(start=_skip(data, middle))
+            end = self.parsed(value)[1]
+            found[key], at = (data[at:end], value), end
+        return found
+
+    @cached_property
+    def catalog(self) -> Any:
+        return self.get(self.reader.trailer, "/Root")
+
+    def page(self, number: int) -> IndirectObject:
+        """From 0."""
+        reference = self._pages[number]
+        if self.get(self.resolve(reference), "/Kids") is not None:
+            self._pages = self._leaves(trusting=False)
+        return self._pages[number]
+
+    @cached_property
+    def _pages(self) -> list[IndirectObject]:
+        pages = self._leaves(trusting=True)
+        return pages if len(pages) == self.page_count else self._leaves(trusting=False)
+
+    def _leaves(self, *, trusting: bool) -> list[IndirectObject]:
+        """`trusting` takes it that a node with as many pages as children has only pages for children."""
+        pages, pending, seen = [], [self.catalog.raw_get("/Pages")], set()
+        while pending:
+            node = self.resolve(reference := pending.pop())
+            if (kids := self.get(node, "/Kids")) is None:
+                pages.append(reference)
+            elif trusting and self.get(node, "/Count") == len(kids):
+                pages += kids
+            elif (identity := repr(reference)) not in seen:
+                seen.add(identity)
+                pending += reversed(kids)
+            else:
+                raise PdfReadError("the tree of pages has a loop")
+        return pages
+
+    def _unpacked(self, number: int) -> dict[int, Stored]:
+        if number not in self._streams:
+            stream: Any = self.reader.get_object(number)
+            data, first = stream.get_data(), stream["/First"]
+            header = [int(item) for item in data[:first].split()[: 2 * stream["/N"]]]
+            members = zip(header[::2], header[1::2], strict=False)
+            self._streams[number] = {n: Stored(data, _skip(data, first + at), True) for n, at in members}
+        return self._streams[number]
+
+    def _prefer_later_copies(self) -> None:
+        """After a search, pypdf prefers a packed object even to a copy that a later update stored."""
+        offsets, packed = self.reader.xref.get(0, {}), self.reader.xref_objStm
+        for number in offsets.keys() & packed.keys():
+            if offsets[number] > offsets[packed[number][0]]:
+                del packed[number]
+
+    def locations(self) -> dict[int, tuple[int, int, int]]:
+        """Every object's cross-reference entry: (1, offset, generation) or (2, object stream, position)."""
+        by_offset = sorted((at, n, g) for g, offsets in self.reader.xref.items() for n, at in offsets.items())
+        found = {n: (1, _skip(self.data, at), generation) for at, n, generation in by_offset if n}
+        for holder in {holder for holder, _ in self.reader.xref_objStm.values()}:
+            for position, number in enumerate(self._unpacked(holder)):
+                if self.reader.xref_objStm.get(number, (None,))[0] == holder:
+                    found[number] = (2, holder, position)
+        return found
+
+
+def _skip(data: bytes, at: int) -> int:
+    """Past white space and comments."""
+    gap = _GAP.match(data, at)
+    return gap.end() if gap else at

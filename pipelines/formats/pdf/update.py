@@ -1,0 +1,174 @@
+"""An incremental update: objects and their index, appended to a file that stays as it is."""
+
+import hashlib
+import struct
+from io import BytesIO
+from itertools import groupby
+from typing import Any, cast
+
+from pypdf.errors import PdfReadError
+from pypdf.generic import (
+    ArrayObject,
+    ByteStringObject,
+    DecodedStreamObject,
+    DictionaryObject,
+    IndirectObject,
+    PdfObject,
+    TextStringObject,
+)
+
+from apostil.pipelines.formats.pdf.objects import Objects
+
+Entry = tuple[int, int, int]  # as in a cross-reference stream
+
+
+class Update:
+    def __init__(self, objects: Objects) -> None:
+        reader = objects.reader
+        self._objects, self._encryption = objects, reader._encryption
+        self._out = bytearray(b"\n")
+        self._entries: dict[int, Entry] = {}
+        self._packed: dict[int, bytes] = {}
+        highest = max(max(numbers, default=0) for numbers in (reader.xref_objStm, *reader.xref.values()))
+        self._size: int = max(highest + 1, objects.get(reader.trailer, "/Size") or 0)
+
+    def reserve(self) -> int:
+        """An object number that is not in use."""
+        self._size += 1
+        return self._size - 1
+
+    def put(self, number: int, body: bytes, generation: int = 0) -> None:
+        self._entries[number] = (1, len(self._objects.data) + len(self._out), generation)
+        self._out += b"%d %d obj\n%b\nendobj\n" % (number, generation, body)
+
+    def add_stream(self, entries: bytes, content: bytes) -> int:
+        number = self.reserve()
+        if self._encryption:
+            plain = DecodedStreamObject()
+            plain.set_data(content)
+            content = self._encrypted(plain, number)._data
+        self.put(number, _stream(entries, content))
+        return number
+
+    def string(self, text: str, holder: int) -> bytes:
+        """The syntax of a text string in the object with this number."""
+        plain = text.isascii() and text.isprintable()
+        data = text.encode() if plain else f"\ufeff{text}".encode("utf-16-be", errors="replace")
+        if self._encryption:
+            data = self._encrypted(ByteStringObject(data), holder)
+        return b"<%b>" % data.hex().encode()
+
+    def add_annotations(self, page: IndirectObject, numbers: list[int]) -> None:
+        """Stores the page again, byte for byte but for a longer /Annots.
+
+        The array always becomes the page's own, since other pages may share one that is stored apart.
+        """
+        if (stored := self._objects.stored(page)) is None:
+            raise PdfReadError("a page is not where the file's index says")
+        entries = self._objects.entries(stored)
+        _, value = entries.pop("/Annots", (b"", None))
+        items = [self._earlier_annotations(value) if value else b"", *(b"%d 0 R" % n for n in numbers)]
+        body = b"<<%b\n/Annots[%b]>>" % (b"\n".join(entry for entry, _ in entries.values()), b" ".join(items))
+        # The strings of a packed object are not encrypted one by one, so it must stay packed.
+        if stored.packed and self._encryption:
+            self._packed[page.idnum] = body
+        else:
+            self.put(page.idnum, body, page.generation)
+
+    def _earlier_annotations(self, stored: Any) -> bytes:
+        array, end = self._objects.parsed(stored)
+        if not isinstance(array, IndirectObject):
+            return stored.data[stored.start + 1 : end - 1] if isinstance(array, ArrayObject) else b""
+        if (apart := self._objects.stored(array)) is None:
+            return b""
+        items = self._earlier_annotations(apart)
+        if self._encryption and b"<<" in items:  # their strings are encrypted for the array's number
+            return b" ".join(map(self._by_reference, cast(ArrayObject, array.get_object())))
+        return items
+
+    def _by_reference(self, item: PdfObject) -> bytes:
+        if not isinstance(item, DictionaryObject):
+            return _syntax(item)
+        number = self.reserve()
+        self.put(number, _syntax(self._encrypted(item, number)))
+        return b"%d 0 R" % number
+
+    def _encrypted(self, value: PdfObject, number: int) -> Any:
+        return self._encryption.encrypt_object(value, number, 0) if self._encryption else value
+
+    def finish(self) -> bytes:
+        """What is to be appended. A file whose index is damaged gets a whole new one."""
+        self._pack()
+        objects, previous = self._objects, self._objects.index
+        entries = self._entries if previous is not None else objects.locations() | self._entries
+        if previous is None:
+            entries = {number: entries.get(number, (0, 0, 65535)) for number in range(self._size)}
+        start = len(objects.data) + len(self._out)
+        had_table = previous is None or objects.data[previous : previous + 40].lstrip().startswith(b"xref")
+        if had_table and all(kind != 2 for kind, _, _ in entries.values()):
+            self._out += b"xref\n%btrailer\n<<%b>>\n" % (
+                _table({0: (0, 0, 65535)} | entries),
+                self._trailer(),
+            )
+        else:
+            number = self.reserve()
+            entries = entries | {number: (1, start, 0)}
+            ranges = b" ".join(b"%d %d" % (run[0], len(run)) for run in _runs(entries))
+            rows = b"".join(struct.pack(">BII", *entries[number]) for number in sorted(entries))
+            self.put(number, _stream(b"/Type/XRef/W[1 4 4]/Index[%b]%b" % (ranges, self._trailer()), rows))
+        return bytes(self._out + b"startxref\n%d\n%%%%EOF\n" % start)
+
+    def _pack(self) -> None:
+        if not self._packed:
+            return
+        header, bodies = bytearray(), bytearray()
+        for number, body in self._packed.items():
+            header += b"%d %d " % (number, len(bodies))
+            bodies += body + b"\n"
+        entries = b"/Type/ObjStm/N %d/First %d" % (len(self._packed), len(header))
+        holder = self.add_stream(entries, bytes(header + bodies))
+        self._entries |= {number: (2, holder, position) for position, number in enumerate(self._packed)}
+
+    def _trailer(self) -> bytes:
+        trailer, previous = self._objects.reader.trailer, self._objects.index
+        entries = [b"/Size %d" % self._size, b"" if previous is None else b"/Prev %d" % previous]
+        for key in ("/Root", "/Info", "/Encrypt"):
+            if key in trailer:
+                entries.append(b"%b %b" % (key.encode(), _syntax(_verbatim(trailer.raw_get(key)))))
+        # The first identifier is the document's, and keys its encryption. The second is this version's.
+        if (identifiers := self._objects.get(trailer, "/ID")) and isinstance(identifiers, ArrayObject):
+            first = _syntax(_verbatim(self._objects.resolve(identifiers[0])))
+            entries.append(b"/ID[%b<%b>]" % (first, hashlib.sha256(self._out).hexdigest()[:32].encode()))
+        return b"".join(entries)
+
+
+def _stream(entries: bytes, content: bytes) -> bytes:
+    return b"<<%b/Length %d>>\nstream\n%b\nendstream" % (entries, len(content), content)
+
+
+def _runs(entries: dict[int, Entry]) -> list[list[int]]:
+    """The object numbers, in runs without gaps."""
+    return [[n for _, n in run] for _, run in groupby(enumerate(sorted(entries)), lambda n: n[1] - n[0])]
+
+
+def _table(entries: dict[int, Entry]) -> bytes:
+    rows = []
+    for run in _runs(entries):
+        rows.append(b"%d %d\n" % (run[0], len(run)))
+        rows += (b"%010d %05d %c \n" % (*entries[n][1:], b"fn"[entries[n][0]]) for n in run)
+    return b"".join(rows)
+
+
+def _verbatim(value: Any) -> Any:
+    """With its strings as the bytes that were read, since pypdf may spell text otherwise."""
+    if isinstance(value, TextStringObject):
+        return ByteStringObject(value.original_bytes)
+    if isinstance(value, DictionaryObject):
+        return DictionaryObject({key: _verbatim(value.raw_get(key)) for key in value})
+    return value
+
+
+def _syntax(value: PdfObject) -> bytes:
+    out = BytesIO()
+    value.write_to_stream(out)
+    return out.getvalue()
