@@ -17,7 +17,7 @@ _DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\r\n'
 
 
 class Comments:
-    """New comments have no paragraph ids, so the parts that Word keeps by those ids need no entry for them."""
+    """New comments have no paragraph ids, so the parts that Word keeps by those ids need no entries."""
 
     def __init__(self, source: Source, author: str, signature: bytes) -> None:
         self._source = source

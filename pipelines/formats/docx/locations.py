@@ -46,7 +46,7 @@ class Locations:
         return f"{self._section}paragraph {self._count}"
 
     def in_table(self, text: str, heading: int, label: Label | None) -> str | None:
-        """Contracts are sometimes laid out in tables, but a number in a cell is more often that of its row."""
+        """Some contracts are laid out in tables, but a plain number in a cell is that of its row."""
         if label and label.series and (heading or label.complete):
             return self.next(text, heading, label)
         return None

@@ -28,6 +28,7 @@ _PREFIXES = {
     f"{_STRICT}/drawingml/diagram": "dgm",
     f"{_STRICT}/officeDocument/relationships": "r",
     "http://schemas.openxmlformats.org/markup-compatibility/2006": "mc",
+    "http://schemas.microsoft.com/office/word/2006/wordml": "wne",
     "urn:schemas-microsoft-com:vml": "v",
 }
 _UTF8 = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml(?:[^>]*utf-8|(?![^>]*encoding))|\s*<\w[^\0])", re.IGNORECASE)
@@ -48,10 +49,13 @@ class Extent(NamedTuple):
 class _Survey:
     """A parser target that builds nothing, and notes what a search of the bytes would misread."""
 
-    regular = True
+    def __init__(self, data: bytes) -> None:
+        self._part, self.regular = data, True
 
     def start_ns(self, prefix: str, uri: str) -> None:
-        if _PREFIXES.get(uri, prefix) != prefix:
+        usual = _PREFIXES.get(uri, prefix)
+        # Word 2007 declares "mc" under another prefix, and does not use it.
+        if usual != prefix and (usual != "mc" or not prefix or f"<{prefix}:".encode() in self._part):
             self.regular = False
 
     def comment(self, *_: object) -> None:
@@ -66,7 +70,7 @@ class _Survey:
 def load(package: Package, name: str) -> bytes:
     """The part as well-formed UTF-8 with Word's own prefixes, and with nothing but tags and text."""
     data = package.read(name)
-    parser = etree.XMLParser(target=_Survey(), resolve_entities=False, huge_tree=True)  # type: ignore[call-overload]
+    parser = etree.XMLParser(target=_Survey(data), resolve_entities=False, huge_tree=True)  # type: ignore[call-overload]
     try:
         if _UTF8.match(data) and b"<![CDATA[" not in data and etree.fromstring(data, parser) is True:
             return data
@@ -77,12 +81,22 @@ def load(package: Package, name: str) -> bytes:
 
 def _respelled(root: Element) -> bytes:
     etree.strip_tags(root, etree.Comment, etree.ProcessingInstruction)
-    declared = [pair for _, pair in etree.iterwalk(root, events=("start-ns",))]
-    prefixes = {prefix: uri for prefix, uri in root.nsmap.items() if uri not in _PREFIXES}
-    prefixes.update({_PREFIXES[uri]: uri for _, uri in declared if uri in _PREFIXES})
+    declared = dict.fromkeys(pair for element in root.iter() for pair in element.nsmap.items())
+    prefixes = {_PREFIXES[uri]: uri for _, uri in declared if uri in _PREFIXES}
+    for prefix, uri in declared:
+        if prefix and uri not in _PREFIXES:  # mc:Ignorable names namespaces by their prefixes
+            prefixes.setdefault(prefix, uri)
     respelled = etree.Element(root.tag, root.attrib, prefixes)
-    respelled.extend(root)
+    _copy_children(root, respelled)
     return serialize(respelled)
+
+
+def _copy_children(source: Element, target: Element) -> None:
+    """Moving them instead would take lxml quadratic time."""
+    for child in source:
+        copy = etree.SubElement(target, child.tag, child.attrib)
+        copy.text, copy.tail = child.text, child.tail
+        _copy_children(child, copy)
 
 
 @cache

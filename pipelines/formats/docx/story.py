@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
 from apostil.pipelines.document import Block, Cell, Story
+from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats.docx import markup, symbols
 from apostil.pipelines.formats.docx.numbering import Label
 from apostil.pipelines.formats.docx.source import Aside, Atom, Paragraph, Stretch, XmlPart
@@ -117,6 +118,8 @@ class Walk:
             hidden = [atom for atom in atoms if self._hidden_at(atom[0])]
             atoms = [atom for atom in atoms if not self._hidden_at(atom[0])] if hidden else atoms
         paragraph = Paragraph(self.part, self.origin, start, self.last, close, atoms)
+        if start < 0 or (self.atoms and self.atoms[0][0] < start):
+            raise damaged("it has text outside of any paragraph")
         location = self._add(paragraph, self.setting.hidden or self.cell_hidden)
         if hidden and (text := _text(hidden)):
             place = self.setting.aside or Paragraph(self.part, self.origin, start, self.last, close, hidden)
@@ -241,7 +244,7 @@ class Walk:
         return self._pass_over(tag)
 
     def _choice_end(self, tag: Tag) -> int | None:
-        """The other choices and the fallback say the same again. Only an emoji is text in the fallback alone."""
+        """The other choices and the fallback say the same again, but an emoji is text only there."""
         if self.data.startswith(b"<w16se:symEx", self.data.rfind(b"<", 0, tag.start())):
             return None
         return markup.closing(self.data, b"mc:AlternateContent", tag.end())[1]
@@ -284,9 +287,8 @@ class Walk:
             self.cell, self.cell_hidden = self.setting.cell, False
 
     def _row(self, tag: Tag) -> int | None:
-        found = _ROW_PROPERTIES.match(self.data, tag.end())
-        properties = (found[0] if found else b"").partition(b"<w:trPrChange")[0]
         self._flush()
+        properties = self.data[tag.end() : self.data.find(b"<w:tc", tag.end())].partition(b"</w:tr")[0]
         if b"<w:del " in properties:
             return self._removed(tag)
         if self.tables == 1:
@@ -335,12 +337,11 @@ class Walk:
         **dict.fromkeys((b"w:commentRangeStart", b"w:commentRangeEnd", b"w:commentReference"), _comment),
         **dict.fromkeys((b"w:footnoteReference", b"w:endnoteReference"), _note),
         **dict.fromkeys((b"wp:docPr", b"v:shape", b"v:rect"), _shape),
-        b"w:txbxContent": _text_box,
+        **dict.fromkeys((b"w:txbxContent", b"wne:txbxContent", b"wp:txbxContent"), _text_box),
         **dict.fromkeys((b"dgm:relIds", b"v:textpath"), _drawn_text),
     }
 
 
-_ROW_PROPERTIES = re.compile(rb"(?:\s*<w:tblPrEx>.*?</w:tblPrEx>)?\s*<w:trPr>.*?</w:trPr", re.DOTALL)
 _CELL_PROPERTIES = re.compile(rb"\s*<w:tcPr[^>/]*>")
 _TOKEN = re.compile(
     rb"<(?:w:t(?:\s[^>]*)?(?<!/)>(?P<text>[^<]*)"

@@ -93,7 +93,7 @@ class Styles:
         )
 
     def _chain(self, style: str) -> bytes:
-        """The style's definition and then those that it is based on, so the first match is the one in force."""
+        """The style's definition, then those that it is based on: the first match is the one in force."""
         if style not in self._chains:
             definitions: list[bytes] = []
             current: str | None = style

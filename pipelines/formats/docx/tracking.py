@@ -18,7 +18,7 @@ from apostil.pipelines.formats.docx.source import Stretch
 
 _TYPED_INTO = re.compile(rb"<w:instrText[^>]*>\s*(?:HYPERLINK|FORMTEXT)")  # their result is the author's text
 _NOT_TEXT = re.compile(rb"<(?:m:|w:(?:drawing|pict|object|\w+Reference|del|moveFrom|fldSimple|sdt)[\s/>])")
-_BARRIER = re.compile(rb"</?w:(?:tbl|tc|sdt|customXml|sectPr|altChunk|txbxContent)[\s/>]")
+_BARRIER = re.compile(rb"</?w:(?:tbl|tc|sdt|customXml|sectPr|altChunk|drawing|pict)[\s/>]")
 _PARAGRAPH = markup.opening(b"w:p")
 _HISTORY = (b"w:rPrChange", b"w:ins", b"w:moveTo")
 

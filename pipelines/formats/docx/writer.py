@@ -107,7 +107,7 @@ class _Writer:
         return None
 
     def _lasting(self, end: Point, block: int) -> Point | None:
-        """Word replaces the content of fields and of some controls, and drops a comment referred to in there."""
+        """Word replaces the content of fields and some controls, and drops a comment referred to there."""
         layout = self._layout(block)
         paragraph = layout.paragraph
         if control := paragraph.part.controls.at(end.position):
