@@ -1,11 +1,170 @@
-"""The document as checks see it."""
+"""The document as checks see it: one string, its words and its languages, each worked out once."""
 
-from collections.abc import Iterable
+import re
+import unicodedata
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any, TypeVar
 
-from apostil.pipelines.document import Document
+from ahocorasick_rs import BytesAhoCorasick, Implementation
+
+from apostil.pipelines.document import Block, Document, Span
+from apostil.pipelines.steps.checks import languages
+from apostil.pipelines.steps.joined import LINE_BREAK, Joined
+
+Result = TypeVar("Result")
+
+_ALIKE = {
+    **dict.fromkeys(f"{LINE_BREAK}\v\u00a0\u2002\u2003\u2007\u2009\u202f\u2028", " "),
+    **dict.fromkeys("‐‑", "-"),
+    "’": "'",
+}
+_UNSEEN = "\u00ad\u200b\u200e\u200f\u2060\ufeff"
+_UNSEEN_OR_ACCENT = re.compile(f"[{_UNSEEN}\u0300-\u036f](?:(?<=\u00ad){LINE_BREAK})?")
+# One byte for each character keeps offsets, and lets `bytes` methods do the work. Other scripts become "?".
+_CODEC = "cp1252"
+_WORDS_ONLY = "".join(
+    character.lower() if character.isalnum() or character in "?_" else " "
+    for character in bytes(range(256)).decode(_CODEC, "replace")
+).encode(_CODEC)
+_PASSAGE, _SURROUNDINGS, _SAMPLE = 200, 1500, 20_000  # characters on either side
 
 
 class Subject:
+    """Offsets count in `text`, where a "\\n" ends each paragraph and any other white space is a space or tab."""
+
     def __init__(self, document: Document[object], accept_words: Iterable[str] = ()) -> None:
         self.document = document
-        self.accepted = {word.casefold() for word in accept_words}
+        self.is_workbook = any(part.kind == "sheet" for part in document.parts)
+        self._accepted = {" ".join(words.replace("’", "'").casefold().split()) for words in accept_words}
+        self._shared: dict[object, Any] = {}
+        self._languages: dict[tuple[int, int], str | None] = {}
+
+    def accepts(self, words: str) -> bool:
+        return words.casefold() in self._accepted
+
+    def shared(self, work: Callable[["Subject"], Result]) -> Result:
+        """`work(self)`, done once for all the checks that ask."""
+        if work not in self._shared:
+            self._shared[work] = work(self)
+        result: Result = self._shared[work]
+        return result
+
+    @cached_property
+    def joined(self) -> Joined:
+        """All that was typed, but for comments."""
+        blocks = enumerate(self.document.blocks)
+        if self.is_workbook:
+            typed = [
+                n
+                for n, block in blocks
+                if (cell := block.cell) is None
+                or (type(cell.value) is str and not cell.formula and not cell.error)
+                if block.story != "comment"
+            ]
+        else:
+            typed = [n for n, block in blocks if block.story != "comment" and block.text]
+        return Joined(self.document, typed)
+
+    @cached_property
+    def _cleaned(self) -> tuple[str, list[int], list[int]]:
+        """The text; where characters were dropped from it; how many had been dropped before each place."""
+        text, places, dropped = self.joined.text, [], [0]
+
+        def drop(match: re.Match[str]) -> str:
+            places.append(match.start() - dropped[-1])
+            dropped.append(dropped[-1] + len(match[0]))
+            return ""
+
+        if any(character in text for character in _UNSEEN) or not unicodedata.is_normalized("NFC", text):
+            composed = re.sub("[A-Za-z][\u0300-\u036f]", _compose, text)
+            text = _UNSEEN_OR_ACCENT.sub(drop, composed)
+        for character, plain in _ALIKE.items():
+            text = text.replace(character, plain)
+        return text, places, dropped
+
+    @cached_property
+    def text(self) -> str:
+        return self._cleaned[0]
+
+    @cached_property
+    def data(self) -> bytes:
+        """`text` with one byte for each character."""
+        return self.text.replace("?", "!").encode(_CODEC, "replace")
+
+    @cached_property
+    def _letters(self) -> bytes:
+        return self.data.translate(_WORDS_ONLY)
+
+    @cached_property
+    def letters(self) -> str:
+        """`text` in lower case, with a space for all that is no part of a word."""
+        return self._letters.decode(_CODEC)
+
+    @cached_property
+    def words(self) -> list[str]:
+        return self.letters.split()
+
+    @cached_property
+    def vocabulary(self) -> Counter[str]:
+        return Counter(self.words)
+
+    def occurrences(self, phrases: Iterable[str]) -> list[tuple[int, str]]:
+        """Where each of these phrases, spelled as in `letters`, stands as whole words."""
+        known = self.vocabulary
+        wanted = [p for p in phrases if p in known or (" " in p.strip() and all(map(known.get, p.split())))]
+        if not wanted:
+            return []
+        padded = [f" {phrase} ".encode(_CODEC) for phrase in wanted]
+        matcher = BytesAhoCorasick(padded, implementation=Implementation.ContiguousNFA)
+        matches = matcher.find_matches_as_indexes(b" " + self._letters, overlapping=True)
+        return [(start, wanted[number]) for number, start, _ in matches]
+
+    def raw(self, offset: int) -> int:
+        """The same place in `joined`."""
+        _, places, dropped = self._cleaned
+        return offset + dropped[bisect_right(places, offset)]
+
+    def spans(self, start: int, end: int) -> list[Span]:
+        last = self.raw(end - 1) + 1
+        accent = unicodedata.combining(self.joined.text[last : last + 1] or " ")
+        return self.joined.spans(self.raw(start), last + bool(accent))
+
+    def as_typed(self, start: int, end: int) -> str:
+        """With its line breaks and soft hyphens."""
+        return self.joined.text[self.raw(start) : self.raw(end - 1) + 1]
+
+    def block(self, offset: int) -> Block:
+        return self.document.blocks[self.joined.indexes[self.joined.piece(self.raw(offset))]]
+
+    def before(self, offset: int, reach: int) -> str:
+        """Up to `reach` characters of the same paragraph."""
+        return self.text[max(offset - reach, 0) : offset].rpartition("\n")[2]
+
+    def after(self, offset: int, reach: int) -> str:
+        return self.text[offset : offset + reach].partition("\n")[0]
+
+    def language(self, offset: int) -> str | None:
+        """ "en", "fr", "de" or "other": by the passage, else by what is around it. None if nothing tells."""
+        here = offset - len(self.before(offset, _PASSAGE)), offset + len(self.after(offset, _PASSAGE))
+        windows = [here]
+        for reach in (_SURROUNDINGS, _SAMPLE):
+            middle = offset - offset % reach + reach // 2
+            windows.append((max(middle - reach, 0), middle + reach))
+        for window in windows:
+            if window not in self._languages:
+                self._languages[window] = languages.of(self.letters[window[0] : window[1]].split())
+            if language := self._languages[window]:
+                return language
+        return None
+
+
+def _compose(match: re.Match[str]) -> str:
+    """The accented letter, then the accent again, to be dropped like any unseen character."""
+    return unicodedata.normalize("NFC", match[0])[0] + match[0][1]
+
+
+def wordset(words: str) -> frozenset[str]:
+    return frozenset(words.split())

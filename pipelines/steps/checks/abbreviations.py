@@ -1,0 +1,127 @@
+"""Abbreviations that are never spelled out."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from operator import itemgetter
+
+from apostil.pipelines.steps.checks.fault import Fault
+from apostil.pipelines.steps.checks.languages import FUNCTION_WORDS
+from apostil.pipelines.steps.checks.subject import Subject, wordset
+
+_CAPITALS = re.compile(r"[A-Z](?<!\w.)[A-Z]{2,5}(?=s?(?!\w))")
+_FAMILIAR = wordset(
+    """USA UAE USSR NATO UNESCO UNICEF OECD NASA FBI CIA BBC CNN NHS IRS SEC WHO WTO IMF NGO HMRC
+    EUR USD GBP CHF JPY CAD AUD CNY INR VAT GDP IBAN BIC SWIFT SEPA ATM PIN CEO CFO CTO COO LLC LLP PLC LTD INC
+    GMT UTC CET CEST BST EST EDT PST PDT CST CDT MST FAQ ASAP RSVP FYI DIY VIP MBA PHD ISBN ISSN DOI ISO DIN ANSI IEEE
+    PDF HTML XML CSS CSV JSON SQL HTTP HTTPS FTP URL URI WWW API USB CPU GPU RAM ROM DVD GPS SMS LAN WLAN VPN DNS TCP
+    ASCII UTF JPEG JPG PNG GIF TIFF SVG RGB CMYK ZIP DOC DOCX XLS XLSX PPT PPTX RTF DOS GUI LCD LED IBM SAP GNU MIT AWS
+    DNA RNA HIV AIDS COVID MRI GDPR TBD TBC TODO FIXME
+    TVA TTC SARL SAS EURL SCI RCS SIRET SIREN RIB CDD CDI PME SMIC RGPD CNIL INSEE URSSAF SNCF ONU OTAN PIB CEDEX PDG
+    BGB HGB ZPO AGB DSGVO GMBH OHG HRB PKW LKW PLZ EDV BRD DDR TÜV ARD ZDF CDU CSU SPD FDP
+    NOTE ONLY NONE NULL TRUE FALSE YES OFF NEW END ONE TWO SET GET ADD SUM MAX MIN TEXT HELP STOP FREE MORE VERY NEVER"""
+)
+_NUMERAL = re.compile(r"[IVXLC]+|(.)\1+")
+_WORDLIKE = re.compile(
+    r"(?:[^AEIOUY]{0,2}[AEIOUY]{1,2}){2,}[^AEIOUY]{0,2}|[^AEIOUY]{1,3}[AEIOUY]{1,2}[^AEIOUY]{2,3}"
+)
+_EXPLAINED_AFTER = re.compile(
+    r"s?(?:[”\"»']| »| ?\(\w|:| ?=| [-–—] |\t| (?:stands for|means|is (?:an?|the|short)|steht für|signifie)\b|, (?:or|the|an?) )"
+)
+_EXPLAINED_BEFORE = re.compile(r"(?:\((?:\w+ )?|[“\"„«] ?|, or |\[| [-–—] )$")
+_IN_PROSE_BEFORE = re.compile(r"(?:\b[a-zà-ÿ]+,? |\b(?:The|An?|Our|Each|Der|Die|Das|Les?|La) |\b[lLd]')$")
+_IN_PROSE_AFTER = re.compile(r"s?(?:'s)?(?:[.,;](?: |$)| [a-zà-ÿ]|$)")
+_SMALL_WORDS = wordset("of and for the on in to de du des la le les et d l für und der zur von s")
+_SHORT_DOCUMENT = 1000  # words; in a longer one, an abbreviation that is used once is an aside
+_MOST = 3  # comments; more abbreviations than this share one
+
+
+def abbreviations(subject: Subject) -> Iterator[Fault]:
+    if subject.is_workbook:
+        return
+    places: dict[str, list[int]] = defaultdict(list)
+    for match in _CAPITALS.finditer(subject.text):
+        places[match[0]].append(match.start())
+    least = 1 if len(subject.words) < _SHORT_DOCUMENT else 2
+    unexplained = {
+        short: used
+        for short, starts in places.items()
+        if len(starts) >= least and _is_obscure(subject, short, len(starts))
+        if (used := _unexplained_uses(subject, short, starts))
+    }
+    if unexplained:
+        spelled_out = _spelled_out(subject, set(unexplained))
+        unexplained = {short: used for short, used in unexplained.items() if short not in spelled_out}
+    if len(unexplained) > _MOST:
+        short, (start, *_) = next(iter(unexplained.items()))
+        commonest = Counter({name: len(places[name]) for name in unexplained}).most_common(20)
+        listed = ", ".join(name for name, _ in commonest) + (" and others" if len(unexplained) > 20 else "")
+        yield Fault(
+            subject.spans(start, start + len(short)), f"These abbreviations are never spelled out: {listed}."
+        )
+        return
+    for short, used in unexplained.items():
+        for start in [used[0], *(other for other in places[short] if other != used[0])]:
+            yield Fault(subject.spans(start, start + len(short)), f"“{short}” is never spelled out.")
+
+
+def _is_obscure(subject: Subject, short: str, count: int) -> bool:
+    """Not well known, and not a word or a name in capitals."""
+    if (
+        short in _FAMILIAR
+        or subject.accepts(short)
+        or short.lower() in FUNCTION_WORDS
+        or _NUMERAL.fullmatch(short)
+    ):
+        return False
+    return subject.vocabulary[short.lower()] <= count and not (len(short) > 4 and _WORDLIKE.fullmatch(short))
+
+
+def _unexplained_uses(subject: Subject, short: str, starts: list[int]) -> list[int]:
+    """Where it stands in a sentence; nowhere if any of its uses explains it."""
+    used = []
+    for start in starts:
+        before, after = subject.before(start, 16), subject.after(start + len(short), 16)
+        in_glossary = not before and not after and subject.block(start).cell
+        if _EXPLAINED_AFTER.match(after) or _EXPLAINED_BEFORE.search(before) or in_glossary:
+            return []
+        if _IN_PROSE_BEFORE.search(before) and (
+            _IN_PROSE_AFTER.match(after) or before.lower().endswith(("der ", "die ", "das "))
+        ):
+            used.append(start)
+    return used if used and subject.language(used[0]) in {"en", "fr", "de"} else []
+
+
+def _spelled_out(subject: Subject, shorts: set[str]) -> set[str]:
+    """Those whose letters open a run of words, with or without the small words in it."""
+    words = subject.words
+    weighty = [word for word in words if word not in _SMALL_WORDS]
+    found = set()
+    for run in (words, weighty):
+        initials = "".join(map(itemgetter(0), run))
+        for short in shorts - found:
+            for match in re.finditer(short.lower(), initials):
+                if _is_expansion(subject, short, run[match.start() : match.end()]):
+                    found.add(short)
+                    break
+    return found
+
+
+def _is_expansion(subject: Subject, short: str, words: list[str]) -> bool:
+    """Three initials come together by chance in any long text, so there the words must be capitalised."""
+    if (
+        short.lower() in words
+        or FUNCTION_WORDS.intersection(words) - _SMALL_WORDS
+        or _SMALL_WORDS & {words[0], words[-1]}
+    ):
+        return False
+    if len(short) > 3 or len(subject.words) < _SHORT_DOCUMENT:
+        return True
+    return " ".join(words).title() in subject.shared(_titles)
+
+
+def _titles(subject: Subject) -> set[str]:
+    """Each three capitalised words in a row."""
+    runs = re.findall(r"[A-Z][a-zà-ÿ]++(?:[ -](?:[a-z]{2,3} ){0,2}[A-Z][a-zà-ÿ]++){2,}", subject.text)
+    titles = [[word for word in re.split("[ -]", run) if word.istitle()] for run in runs]
+    return {" ".join(words[n : n + 3]) for words in titles for n in range(len(words) - 2)}

@@ -1,0 +1,90 @@
+"""Numbers whose words and digits disagree: "thirty (60)", "€5,000 (six thousand euros)"."""
+
+import re
+from collections.abc import Iterator
+
+from apostil.pipelines.steps.checks import numerals
+from apostil.pipelines.steps.checks.fault import Fault
+from apostil.pipelines.steps.checks.subject import Subject
+
+_SIGN = r"(?:(?:US|[ACS])?[$€£¥]|EUR|USD|GBP|CHF|CAD|AUD)"
+_MONEY = rf"(?:{_SIGN}|(?i:(?:US |U\.S\. |United States |Swiss )?(?:dollars?|euros?|francs?|franken)|pounds?(?: sterling)?))"
+_PERCENT = r"(?:%|(?i:per ?cent\.?|pour ?cent|prozent|vom hundert))"
+_TIME = r"(?i:(?:(?:business|working|calendar) )?(?:days?|weeks?|months?|years?|hours?)|jours?|mois|ans?|tagen?|wochen|monaten?|jahren?)"
+_UNIT = rf"(?:(?P<percent>{_PERCENT})|(?P<money>(?:d'|de )?{_MONEY})|(?P<time>{_TIME}))"
+_DIGITS = rf"(?P<sign>{_SIGN} ?)?(?P<digits>\d{{1,3}}(?:[ ,.']\d{{3}}){{1,4}}(?:[.,]\d\d?)?|\d{{1,12}}(?:[.,]\d\d?)?)(?:[.,][-–]{{1,2}})?(?: ?{_UNIT})?"
+_BRACKETED = re.compile(r"\((?<![\d)]\()([^()\n]{1,160})\)")
+_ONLY_DIGITS = re.compile(rf" ?{_DIGITS}(?: HT| TTC)? ?")
+_ENDS_IN_DIGITS = re.compile(rf"(?<![\w.,/-]){_DIGITS} ?$")
+_ENDS_IN_UNIT = re.compile(rf"(?: {_UNIT})?(?: only)? ?$")
+_IN_WORDS = re.compile(r"(?i)(?:in words|in worten|i\. ?w\.|en (?:toutes )?lettres|say):? ")
+_WORD = re.compile(r"[^\s-]+")
+_NOT_WHOLE = {"point", "virgule", "komma", "half", "quarter", "demi"}
+_COUNTS = re.compile(r" ?[^\W\d]")
+
+
+def amounts(subject: Subject) -> Iterator[Fault]:
+    for bracket in _BRACKETED.finditer(subject.text):
+        inside = bracket[1]
+        if digits := _ONLY_DIGITS.fullmatch(inside):
+            before = subject.before(bracket.start(), 160)
+            if not (words := _number_ending(before)):
+                continue
+            start = bracket.start() - len(before) + words[0]
+            if _is_list_item(subject, digits, bracket, words[1]):
+                continue
+        elif numerals.may_begin(inside := _IN_WORDS.sub("", inside, count=1)):
+            before = subject.before(bracket.start(), 40)
+            words, digits = _number_ending(inside), _ENDS_IN_DIGITS.search(before)
+            if not words or words[0] or not digits:
+                continue
+            start = bracket.start() - len(before) + digits.start()
+        else:
+            continue
+        _, value, unit = words
+        if (
+            _same_unit(unit, digits)
+            and value != _whole(digits["digits"])
+            and subject.language(start) != "other"
+        ):
+            comment = f"The words say {value:,}, but the digits say {digits['digits']}."
+            yield Fault(subject.spans(start, bracket.end()), comment)
+
+
+def _number_ending(text: str) -> tuple[int, int, str | None] | None:
+    """Where the number in words that ends the text starts, its value, and the kind of its unit."""
+    unit = _ENDS_IN_UNIT.search(text, max(len(text) - 32, 0))
+    assert unit  # all of it is optional
+    words = list(_WORD.finditer(text, 0, unit.start()))
+    spelled = [word[0].lower().lstrip('[“"(') for word in words]
+    count, value = numerals.ending(spelled)
+    if not count or _NOT_WHOLE.intersection(spelled[-count - 2 : -count]):
+        return None
+    return words[-count].start(), value, unit.lastgroup
+
+
+def _is_list_item(subject: Subject, digits: re.Match[str], bracket: re.Match[str], value: int) -> bool:
+    """ "(1) the first one (2) the second", a note's number or a year is no amount."""
+    if not digits[0].isdecimal():
+        return False
+    number = int(digits[0])
+    if 1900 <= number <= 2100 and value < 100:
+        return True
+    before = subject.before(bracket.start(), 300)
+    listed = re.search(rf"(?:^|[:;,.] )\({number - 1}\) ", before)
+    return bool(listed) or (number < 10 and not _COUNTS.match(subject.text, bracket.end()) and value == 1)
+
+
+def _same_unit(unit: str | None, digits: re.Match[str]) -> bool:
+    """ "Three (15%)" and "two years (24 months)" give two measures of one thing."""
+    theirs = "money" if digits["sign"] else digits.lastgroup
+    if theirs == "digits":
+        return True
+    return theirs != "time" and (
+        unit == theirs or (unit is None and (theirs == "money" or digits.re is _ENDS_IN_DIGITS))
+    )
+
+
+def _whole(digits: str) -> int:
+    """Without the cents, which words often leave out."""
+    return int(re.sub(r"[.,]\d\d?$|\D", "", digits))

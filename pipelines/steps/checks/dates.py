@@ -1,0 +1,126 @@
+"""Impossible dates and wrong weekdays."""
+
+import calendar
+import re
+from collections.abc import Iterator
+
+from apostil.pipelines.steps.checks.fault import Fault
+from apostil.pipelines.steps.checks.subject import Subject
+
+_MONTH_NAMES = [
+    "january jan janvier janv januar jänner",
+    "february feb février fevrier févr februar",
+    "march mar mars märz",
+    "april apr avril avr",
+    "may mai",
+    "june jun juin juni",
+    "july jul juillet juil juli",
+    "august aug août aout",
+    "september sep sept septembre",
+    "october oct octobre oktober okt",
+    "november nov novembre",
+    "december dec décembre decembre déc dezember dez",
+]
+_DAY_NAMES = [
+    "monday mon lundi montag",
+    "tuesday tue tues mardi dienstag",
+    "wednesday wed mercredi mittwoch",
+    "thursday thu thur thurs jeudi donnerstag",
+    "friday fri vendredi freitag",
+    "saturday sat samedi samstag sonnabend",
+    "sunday sun dimanche sonntag",
+]
+_MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
+_WEEKDAYS = {name: number for number, names in enumerate(_DAY_NAMES) for name in names.split()}
+_YEAR = r"(?P<year>(?:1[6-9]|2[01])\d\d)(?!\d)"
+_DAY_BEFORE = re.compile(
+    r"(?<![\w.,:/$£€§#])(?P<day>[0-3]?\d)(?P<ordinal>st|nd|rd|th|er|\.)?(?: day)?(?: of)?(?: {1,2}|-)$"
+)
+_YEAR_AFTER = re.compile(rf"\.?,?[ -]{{1,2}}{_YEAR}")
+_DAY_AFTER = re.compile(
+    rf"\.? {{1,2}}(?P<day>[0-3]?\d)(?P<ordinal>st|nd|rd|th)?(?![\w%]|[.,:]\d\d?\b)(?:,? {{0,2}}{_YEAR})?"
+)
+_NUMERIC = re.compile(r"[0-9](?<![\w./-].)[0-9]{0,3}([./-])[0-9][0-9]?\1[0-9]{1,4}(?![\w/-]|\.\d)")
+_WEEKDAY = re.compile(r"\b([^\W\d]{3,10})\.?,? (?:the |le |de[nmr] )?$")
+_PREPOSITION = re.compile(
+    r"(?i)\b(?:on|by|until|before|after|from|dated|due|of|le|du|au|am|vom|zum|bis|den) (?:the )?$"
+)
+_NOT_A_DATE = re.compile(
+    r"(?i)\b(?:version|v|no|nr|n°|ref|section|clause|article|tel|build|code|page)\b[.:]? ?$"
+)
+
+
+def dates(subject: Subject) -> Iterator[Fault]:
+    for start, end, readings in sorted([*_in_words(subject), *_in_digits(subject)]):
+        possible = [(y, m, d) for y, m, d in readings if 1 <= m <= 12 and 1 <= d <= _length(y, m)]
+        if not possible:
+            comment = f"“{subject.text[start:end]}” is not a date: {_why_not(*readings[0])}."
+        else:
+            before = subject.before(start, 20)
+            named = _WEEKDAY.search(before)
+            weekday = (
+                _WEEKDAYS.get(named[1].lower())
+                if named and named[1] not in {"sat", "sun", "mon", "wed"}
+                else None
+            )
+            actual = [calendar.weekday(*date) for date in possible if date[0]]
+            if not named or weekday is None or not actual or weekday in actual:
+                continue
+            comment = f"{subject.text[start:end]} is a {_english(_DAY_NAMES[actual[0]])}, not a {_english(_DAY_NAMES[weekday])}."
+            start -= len(before) - named.start()
+        if subject.language(start) != "other":
+            yield Fault(subject.spans(start, end), comment)
+
+
+_Found = tuple[int, int, list[tuple[int, int, int]]]  # start, end, readings as (year or 0, month, day)
+
+
+def _in_words(subject: Subject) -> Iterator[_Found]:
+    text = subject.text
+    for start, name in subject.occurrences(_MONTHS):
+        end, before = start + len(name), subject.before(start, 16)
+        if text[start].islower() and name in {"may", "march", "mar", "august", "sept", "dec", "sep"}:
+            continue
+        day, year = _DAY_BEFORE.search(before), _YEAR_AFTER.match(text, end)
+        if day and (year or not _DAY_AFTER.match(text, end)):
+            start, end = start - len(before) + day.start(), year.end() if year else end
+        elif day := _DAY_AFTER.match(text, end):
+            end, year = day.end(), day
+        else:
+            continue
+        number = int(year["year"] or 0) if year else 0
+        # Without a year, "35 March" may be a count in a table, and "June 35" a year.
+        if number or (
+            0 < int(day["day"]) <= 31 and (day["ordinal"] or _PREPOSITION.search(subject.before(start, 12)))
+        ):
+            yield start, end, [(number, _MONTHS[name], int(day["day"]))]
+
+
+def _in_digits(subject: Subject) -> Iterator[_Found]:
+    for match in _NUMERIC.finditer(subject.text):
+        first, second, third = map(int, match[0].split(match[1]))
+        if 1900 <= first <= 2199 and match[1] == "-" and len(match[0]) == 10:
+            readings = [(first, second, third), *([(first, third, second)] if second > 12 else [])]
+        elif 1900 <= third <= 2199:
+            readings = [(third, second, first), (third, first, second)]
+        else:
+            continue
+        # Numbers that are far from any date are a code of some kind.
+        near = sorted((r for r in readings if 0 < r[1] <= 13 and 0 < r[2] <= 32), key=lambda r: r[1] > 12)
+        if near and not _NOT_A_DATE.search(subject.before(match.start(), 12)):
+            yield match.start(), match.end(), near
+
+
+def _length(year: int, month: int) -> int:
+    return calendar.monthrange(year or 2000, month)[1]
+
+
+def _english(names: str) -> str:
+    return names.split()[0].title()
+
+
+def _why_not(year: int, month: int, day: int) -> str:
+    if month > 12 or not day:
+        return "a year has 12 months" if day else "a month has no day 0"
+    in_year = f" {year}" if year and month == 2 else ""
+    return f"{_english(_MONTH_NAMES[month - 1])}{in_year} has {'at most ' * (month == 2 and not year)}{_length(year, month)} days"

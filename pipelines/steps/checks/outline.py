@@ -1,0 +1,97 @@
+"""The numbers of a document's clauses, schedules, figures and tables, whether typed or automatic."""
+
+import re
+from typing import NamedTuple
+
+from apostil.pipelines.document import Span
+from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.steps.joined import LINE_BREAK
+
+CLAUSE = "clause"
+_NAMES = {
+    CLAUSE: """clause clauses subclause section sections subsection article articles art paragraph paragraphs
+        chapter chapters paragraphe paragraphes chapitre chapitres ziffer ziffern ziff abschnitt abschnitts
+        abschnitte artikel artikels klausel kapitel kapitels §""",
+    "schedule": "schedule schedules",
+    "annex": "annex annexes annexe annexure anlage anlagen",
+    "appendix": "appendix appendices appendice anhang anhangs",
+    "exhibit": "exhibit exhibits",
+    "attachment": "attachment attachments",
+    "figure": "figure figures fig figs abbildung abbildungen abb",
+    "table": "table tables tableau tableaux tabelle tabellen",
+}
+KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
+NUMBER = r"(?:(?:[A-Z][.-]?)?\d{1,4}(?:\.\d{1,3}){0,6}[A-Za-z]?|[IVX]{1,6}|[A-Z])(?!\w)"
+_OPENING = (
+    rf"[ \t\[]{{0,8}}(?:(?:(?P<name>[^\W\d]{{3,11}}\.?(?=\s)|§)\s{{0,3}}(?:(?:N[or]\.|[Nn]°)\s?)?)?(?P<number>{NUMBER})"
+    r"|(?P<item>\(?(?:[a-z]|[ivx]{2,5}|\d\d?)\)|[a-z]\.(?=\s)))(?P<mark>[.):]?)"
+)
+_LABEL = re.compile(_OPENING)
+_PARAGRAPH = re.compile(f"\n{_OPENING}")
+_LINE = re.compile(f"{LINE_BREAK}{_OPENING}")
+_ROMAN = {"I": 1, "V": 5, "X": 10}
+
+
+class Entry(NamedTuple):
+    kind: str  # a value of KINDS, or "item" for "(a)"
+    name: str  # the word before the number, if any
+    number: str  # "4.2", "B", "(a)"
+    mark: str  # the punctuation after it
+    span: Span  # the typed number, or the first words after an automatic one
+    rest: str  # how the text goes on
+    automatic: bool = False
+    opens_paragraph: bool = True  # rather than a line in one
+
+
+def outline(subject: Subject) -> list[Entry]:
+    """In reading order. It errs on the side of more entries."""
+    if subject.is_workbook:
+        return []
+    return sorted([*_automatic(subject), *_typed(subject)], key=lambda entry: entry.span)
+
+
+def canonical(number: str) -> str:
+    """ "IV", "04" and "4.0" are all "4"."""
+    if number and not number.strip("IVX"):
+        values = [_ROMAN[letter] for letter in number]
+        return str(sum(-a if a < b else a for a, b in zip(values, [*values[1:], 0], strict=True)))
+    return ".".join([part.lstrip("0") or "0" for part in number.upper().split(".")]).removesuffix(".0")
+
+
+def _kind(match: re.Match[str]) -> str | None:
+    if match["item"]:
+        return "item"
+    return KINDS.get(match["name"].lower().rstrip(".")) if match["name"] else CLAUSE
+
+
+def _automatic(subject: Subject) -> list[Entry]:
+    found = []
+    for index, block in enumerate(subject.document.blocks):
+        if block.label and (match := _LABEL.match(block.label)):
+            number, span = (
+                match["number"] or match["item"],
+                Span(index, 0, len(block.text[:40].rsplit(" ", 1)[0])),
+            )
+            if kind := _kind(match):
+                found.append(
+                    Entry(kind, match["name"] or "", number, match["mark"], span, block.text[:60], True)
+                )
+    return found
+
+
+def _typed(subject: Subject) -> list[Entry]:
+    joined, found = subject.joined, []
+    text = "\n" + joined.text
+    for pattern in (_PARAGRAPH, _LINE):
+        for match in pattern.finditer(text):
+            rest = text[match.end() : match.end() + 60].partition("\n")[0]
+            kind = _kind(match)
+            if kind is None or (match["name"] and rest.lstrip()[:1].islower() and match["mark"] != ":"):
+                continue
+            group = "item" if match["item"] else "number"
+            if match[group].isalpha() and not match["name"] and not match["mark"]:
+                continue  # the word "A" or "I"
+            span = joined.spans(match.start("name" if match["name"] else group) - 1, match.end(group) - 1)[0]
+            entry = Entry(kind, match["name"] or "", match[group], match["mark"], span, rest)
+            found.append(entry if pattern is _PARAGRAPH else entry._replace(opens_paragraph=False))
+    return found

@@ -1,0 +1,94 @@
+"""Blanks and drafting notes left in the text."""
+
+import re
+from collections.abc import Iterator
+
+from apostil.pipelines.steps.checks.fault import Fault
+from apostil.pipelines.steps.checks.subject import Subject
+
+_ORDER = (
+    r"(?:please )?(?:insert|enter|add|specify|describe|type|fill in|confirm|your|name of|date of|address of|note to draft"
+    r"|drafting note|ntd|tb[acd]|todo|placeholder|insérer|indiquer|préciser|saisir|votre|nom d[eu]|bitte|ihre?|name de[rs])\b"
+)
+_UNFINISHED = (
+    r"to be (?:inserted|confirmed|completed|agreed|determined|provided|added|advised|discussed)|à (?:compléter|préciser"
+    r"|définir|confirmer|insérer)|einfügen|eintragen|ergänzen|einsetzen|eingeben|angeben|here$"
+)
+_FIELD = (
+    r"(?:[^\W\d][\w'/]*[ _]){0,3}(?:name|date|address|amount|number|title|price|company|client|customer|supplier|party"
+    r"|city|country|state|jurisdiction|e-?mail|phone|nom|prénom|adresse|montant|société|lieu|ville|datum|betrag|firma"
+    r"|anschrift|ort|year|month|fee)(?: [A-B1-2])?"
+)
+_WANTED = re.compile(rf"(?i){_ORDER}.*|.*\b(?:{_UNFINISHED}).*|{_FIELD}")
+_BLANK = re.compile(r"[$€£]? ?(?:[●•·*_?][●•·*_?. ]*|[xX]{2,}|\.{4,}|…{2,}| {2,}) ?%?")
+_SQUARE = re.compile(r"\[(?<![^\W\d]\[)([^\[\]\n]{1,200})\](?!\()")
+_TEMPLATE = re.compile(
+    r"\{\{ ?[^\W\d][\w. -]{0,40}\}\}|<<[^\W\d][\w ]{0,40}>>|<(?i:insert|enter|insérer) [^<>\n]{1,60}>"
+)
+_GAP = re.compile(r"___(?<=[\w$€£,][ $€£]___)_*+(?= ?%| [a-zà-ÿ]{2}| Tage| E(?:UR|uro))")
+_CROSSES = re.compile(
+    r"[$€£] ?X[X,.]*X|XX+[./]XX[./]\w+|\bXXX+\b(?![-/.]\w)|\bXX(?= ?%| (?:days|jours|Tage))"
+)
+_MARKERS = ["tbd", "tbc", "todo", "fixme"]
+_PROMPTS = [
+    "lorem ipsum",
+    "click here to enter text",
+    "click or tap here to enter text",
+    "click here to enter a date",
+    "click or tap to enter a date",
+    "click to add text",
+    "click to add title",
+    "choose an item",
+    "cliquez ou appuyez ici pour entrer du texte",
+    "cliquez ici pour entrer du texte",
+    "klicken oder tippen sie hier  um text einzugeben",
+    "klicken sie hier  um text einzugeben",
+]
+_FILL_IN = "This blank has not been filled in."
+
+
+def placeholders(subject: Subject) -> Iterator[Fault]:
+    taken = 0
+    for start, end, is_blank in sorted(_found(subject)):
+        words = subject.text[start:end]
+        if start >= taken and not subject.accepts(words) and not subject.accepts(words.strip("[]")):
+            comment = _FILL_IN if is_blank else f"“{words}” is a placeholder. Replace it with the final text."
+            yield Fault(subject.spans(start, end), comment, key=comment.casefold())
+        taken = max(taken, end)
+
+
+def _found(subject: Subject) -> Iterator[tuple[int, int, bool]]:
+    text = subject.text
+    for match in _SQUARE.finditer(text):
+        if _BLANK.fullmatch(match[1]):
+            if match[1].strip() or subject.before(match.start(), 3)[:-1].isalpha():  # else a box to tick
+                yield *match.span(), True
+        elif _WANTED.fullmatch(match[1].strip()) and not _is_syntax(subject, match):
+            yield *match.span(), False
+    if "{{" in text or "<" in text:
+        yield from ((*match.span(), False) for match in _TEMPLATE.finditer(text))
+    yield from ((*match.span(), True) for match in _GAP.finditer(text))
+    if "XX" in text:
+        crosses = (match for match in _CROSSES.finditer(text) if not _is_numeral(subject, match))
+        yield from ((*match.span(), True) for match in crosses)
+    for start, words in subject.occurrences(_MARKERS + _PROMPTS):
+        typed = text[start : start + len(words)]
+        if words in _MARKERS:
+            if typed.isupper() and subject.language(start) != "other":
+                yield start, start + len(words), False
+        elif typed[0].isupper() and (
+            words != "choose an item" or subject.after(start + len(words), 2) == "."
+        ):
+            yield start, start + len(words), False
+
+
+def _is_syntax(subject: Subject, match: re.Match[str]) -> bool:
+    """In a manual, brackets mark the optional part of a command."""
+    around = subject.before(match.start(), 30) + subject.after(match.end(), 30)
+    return any(sign in around for sign in ("=", "--", "{", "<", "|"))
+
+
+def _is_numeral(subject: Subject, match: re.Match[str]) -> bool:
+    return match[0] == "XXX" and bool(
+        re.search(r"(?i)(?:article|chapter|part|vol\.|title) $", subject.before(match.start(), 10))
+    )

@@ -1,0 +1,194 @@
+"""References to parts of the document that do not exist."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from apostil.pipelines.steps.checks.fault import Fault
+from apostil.pipelines.steps.checks.outline import CLAUSE, KINDS, NUMBER, canonical, outline
+from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.steps.checks.terms import is_contract
+
+_CITED = rf"(?P<number>{NUMBER})(?P<items>(?: ?\(\w{{1,4}}\)){{0,5}})"
+_FIRST = re.compile(rf"\.? {{0,3}}(?:(?:N[or]\.|[Nn]°) ?)?{_CITED}")
+_TITLE = r"(?: \([^()\n]{5,80}\))?"
+_NEXT = re.compile(rf"{_TITLE}(?:,? (?:and|or|to|through|et|ou|à|und|oder|bis|&) |, ){_CITED}")
+_QUANTITY = re.compile(
+    r"[,/:-]\d|\.\d|'|-\w| ?%| (?:[a-z]+ )?(?:days?|weeks?|months?|years?|hours?|times|jours?|mois|ans)\b"
+    r"| (?:Tage?n?|Wochen?|Monate?n?|Jahre?n?)\b"
+)
+_MORE = (
+    r"(?:,? ?(?:\([^()\n]{1,80}\)|and\b|or\b|to\b|through\b|et seq\.?|et suivants|et\b|und\b|ff?\.|Abs\.|Absatz|Satz|S\."
+    r"|Nr\.|lit\. \w|al\.|alinéa|para(?:graph)?\b\.?|[Ss]ections?\b|[Aa]rticles?\b|§|\d[\w.-]*+)){0,12}"
+)
+_OURS = (
+    r"(?i:this|these|the present|la présente|ce|cette|présente?s?|dies\w+|vorliegenden|schedule|annexe?|appendix"
+    r"|(?:the |l')(?:agreement|contract|lease|terms|accord|annexe)|la convention|contrat|vertrag\w*|vereinbarung)\b"
+)
+_ELSEWHERE_AFTER = re.compile(
+    rf"{_MORE},? (?:(?:of|de|du|des|der) (?!{_OURS})|(?:in|to|under|from) (?:the (?!Agreement|Contract)[A-Z]|\[)"
+    r"|there(?:of|to|under|in)\b|[A-Z][a-zä]{0,6}[A-Z]|\w+(?:gesetz|ordnung|gesetzbuch)\b|C(?:ode|\.) )"
+)
+_ELSEWHERE_BEFORE = re.compile(
+    r"(?:\b(?:Code|Act|Regulations?|Regs?\.|Rules?|Directive|Law|Statutes?|Constitution|Convention|Treaty|Standard)"
+    r"|[A-Z]\.?[A-Z]\.?|(?:Title|Part|RFC|ISO) [\dIVX]+|\d{4}\)?|\]),? \(?§?$"
+)
+_BROKEN_FIELD = re.compile(
+    r"Error! (?:Reference source not found|Bookmark not defined)|Error: Reference source not found"
+    r"|Erreur ! (?:Source du renvoi introuvable|Signet non défini)"
+    r"|Fehler! (?:Verweisquelle konnte nicht gefunden werden|Textmarke nicht definiert)"
+)
+_PICTURES = {"figure", "table"}
+
+
+class _Reference(NamedTuple):
+    name: str  # in lower case
+    number: str
+    items: str  # "(a)(ii)"
+    start: int
+    end: int
+    after: int  # the end of the list that it is in
+    before: int  # and the start
+
+
+def cross_references(subject: Subject) -> Iterator[Fault]:
+    if subject.is_workbook:
+        return
+    if "! " in subject.text or "Error: " in subject.text:
+        for match in _BROKEN_FIELD.finditer(subject.text):
+            yield Fault(subject.spans(*match.span()), "This reference is broken: what it pointed to is gone.")
+    references = list(_references(subject))
+    if not references:
+        return
+    targets = _Targets(subject)
+    resolved: dict[str, set[str]] = defaultdict(set)
+    dangling, foreign = [], set()
+    for reference in references:
+        kind = KINDS[reference.name]
+        if targets.has(kind, reference.number, reference.items):
+            resolved[kind].add(reference.number)
+        elif _is_to_another_document(subject, reference):
+            foreign.add((kind, reference.number))
+        elif targets.could_have(kind, reference) and subject.language(reference.start) != "other":
+            dangling.append(reference)
+    dangling = [ref for ref in dangling if (KINDS[ref.name], ref.number) not in foreign]
+    missing: dict[str, set[str]] = defaultdict(set)
+    for reference in dangling:
+        missing[KINDS[reference.name]].add(reference.number)
+    for name, number, items, start, end, _, before in dangling:
+        # Where most references lead nowhere, they are to another text, or the numbers could not be read.
+        if len(missing[KINDS[name]]) <= max(3, len(resolved[KINDS[name]]) // 2):
+            cited = subject.text[start:end]
+            cited = (
+                cited
+                if start == before
+                else f"{subject.text[before : before + len(name)].removesuffix('s')} {cited}"
+            )
+            comment = f"This document has no {cited}. Correct the reference, or add what it refers to."
+            yield Fault(subject.spans(start, end), comment, key=(KINDS[name], number, items))
+
+
+def _references(subject: Subject) -> Iterator[_Reference]:
+    text = subject.text
+    signs = [(match.start(), "§") for match in re.finditer("§", text)]
+    for opening, name in sorted(subject.occurrences(KINDS) + signs):
+        position = opening + len(name)
+        match = _FIRST.match(text, position)
+        if not match or (text[position] == "." and len(name) > 4):
+            continue
+        listed = [match]
+        while len(listed) < 20 and (match := _NEXT.match(text, match.end())):
+            if ("." in match["number"], match["number"].isalpha()) != (
+                "." in listed[0]["number"],
+                listed[0]["number"].isalpha(),
+            ):
+                break
+            listed.append(match)
+        for match in listed:
+            first = match is listed[0]
+            if _QUANTITY.match(text, match.end()) or not (
+                first or name[-1] in "snx§" or "." in match["number"]
+            ):
+                break
+            number, items = canonical(match["number"]), match["items"].replace(" ", "")
+            start = opening if first else match.start("number")
+            yield _Reference(name, number, items, start, match.end(), listed[-1].end(), opening)
+
+
+def _is_to_another_document(subject: Subject, reference: _Reference) -> bool:
+    return bool(
+        _ELSEWHERE_AFTER.match(subject.after(reference.after, 200))
+        or _ELSEWHERE_BEFORE.search(subject.before(reference.before, 24))
+    )
+
+
+class _Targets:
+    """All that a reference could mean."""
+
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self.numbers: dict[str, set[str]] = defaultdict(set)
+        self.names: set[str] = set()
+        self.clauses: list[tuple[str, int]] = []  # number, block
+        self.places: dict[str, list[int]] = defaultdict(list)  # number: positions in `clauses`
+        self.items: dict[str, set[str]] = {}
+        parent = ""
+        for entry in subject.shared(outline):
+            number = canonical(entry.number.strip("()."))
+            if entry.kind == "item":
+                self.numbers[CLAUSE].add(f"{parent}.{number}")
+                continue
+            parts = number.split(".")
+            self.numbers[entry.kind].update(".".join(parts[:n]) for n in range(1, len(parts) + 1))
+            self.names.add(KINDS[entry.name.lower().rstrip(".")] if entry.name else "")
+            if entry.kind != CLAUSE:
+                continue
+            # Under "Article 2" or at a lower level, paragraph "1." is cited as 2.1.
+            if entry.name or (not parent.isalpha() and subject.document.blocks[entry.span.block].depth == 1):
+                parent = number
+            else:
+                self.numbers[CLAUSE].add(f"{parent}.{number}")
+            self.places[number].append(len(self.clauses))
+            self.clauses.append((number, entry.span.block))
+
+    def has(self, kind: str, number: str, items: str) -> bool:
+        numbers = self.numbers[kind]
+        if kind != CLAUSE:
+            # "Figure 2b" is in Figure 2, and an appendix may be headed by its letter alone.
+            whole = number.rstrip("ABCDEFGH") if kind in _PICTURES else number.partition(".")[0]
+            return (
+                number in numbers or whole in numbers or (whole.isalpha() and whole in self.numbers[CLAUSE])
+            )
+        if number not in numbers:
+            return number[-1].isalpha() and number[:-1] in numbers
+        item = items[1:].partition(")")[0].lower()
+        return not item or not self._items_in(number) or item in self._items_in(number)
+
+    def could_have(self, kind: str, reference: _Reference) -> bool:
+        """Whether the document numbers things of this kind in this way."""
+        numbers, top = self.numbers[kind], reference.number.partition(".")[0]
+        if kind != CLAUSE and not numbers:
+            return kind not in _PICTURES and self.subject.shared(is_contract)
+        if not top.isdecimal():
+            return kind != CLAUSE and any(number[0].isalpha() for number in numbers)
+        if kind != CLAUSE:
+            return int(top) < 100
+        cites_law = reference.name in {"§", "art"} and CLAUSE not in self.names
+        return {"1", "2"} <= numbers and not cites_law and (int(top) < 100 or str(int(top) - 1) in numbers)
+
+    def _items_in(self, number: str) -> set[str]:
+        """The letters of a clause's items, whether they open a paragraph or run on in one."""
+        if number not in self.items:
+            blocks, found = self.subject.document.blocks, set()
+            for place in self.places[number]:
+                end = place + 1
+                while end < len(self.clauses) and self.clauses[end][0].startswith(f"{number}."):
+                    end += 1
+                stop = self.clauses[end][1] if end < len(self.clauses) else len(blocks)
+                text = "".join(f"\n{b.label} {b.text}" for b in blocks[self.clauses[place][1] : stop])
+                found.update(
+                    re.findall(r"\((?<![\w)]\()(\w{1,4})\)", text), re.findall(r"\n ?(\w{1,4})[.)]\s", text)
+                )
+            self.items[number] = {item.lower() for item in found} if found & {"a", "i", "A"} else set()
+        return self.items[number]

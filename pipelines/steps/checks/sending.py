@@ -1,0 +1,61 @@
+"""What a recipient would find that the sender may not have seen."""
+
+from collections.abc import Iterator
+
+from apostil.pipelines.document import Document, Span
+from apostil.pipelines.steps.checks.fault import Fault
+from apostil.pipelines.steps.checks.subject import Subject
+
+_OPENING = 80  # characters
+
+
+def hidden_content(subject: Subject) -> Iterator[Fault]:
+    document = subject.document
+    blocks, reported = document.blocks, set[int]()
+    for part, following in zip(document.parts, [*document.parts[1:], None], strict=False):
+        if part.hidden:
+            held = range(part.start, following.start if following else len(blocks))
+            reported.update(held)
+            # An empty sheet gives nothing away, but a slide may hold pictures.
+            if (first := next((n for n in held if blocks[n].text), None)) is not None or part.kind == "slide":
+                name = f"Sheet “{part.name}”" if part.kind == "sheet" else f"{part.kind.title()} {part.name}"
+                spans = [] if first is None else _opening(document, first)
+                yield Fault(spans, f"{name} is hidden, but whoever gets the file can read it.")
+    for index in [n for n, block in enumerate(blocks) if block.hidden and n not in reported]:
+        block = blocks[index]
+        if block.story == "comment" or not block.text.strip():
+            continue
+        if subject.is_workbook and block.cell:
+            comment = "This cell is in a hidden row or column, but whoever gets the file can read it."
+            yield Fault(_opening(document, index), comment, key=block.cell.table)
+        else:
+            yield Fault(
+                _opening(document, index), "This text is hidden, but whoever gets the file can read it."
+            )
+
+
+def pending_revisions(subject: Subject) -> Iterator[Fault]:
+    document = subject.document
+    if count := len(document.revisions):
+        changes = "a tracked change" if count == 1 else f"{count:,} tracked changes, the first"
+        spans = (
+            _opening(document, min(min(document.revisions), len(document.blocks) - 1))
+            if document.blocks
+            else []
+        )
+        yield Fault(
+            spans,
+            f"The document has {changes} here. Accept or reject {'it' if count == 1 else 'them'} before sending.",
+        )
+
+
+def empty_placeholders(subject: Subject) -> Iterator[Fault]:
+    if not subject.is_workbook:
+        for index, block in enumerate(subject.document.blocks):
+            if block.story == "empty placeholder":
+                yield Fault([Span(index, 0, 0)], "This placeholder is empty. Fill it or delete it.")
+
+
+def _opening(document: Document[object], index: int) -> list[Span]:
+    text = document.blocks[index].text
+    return [Span(index, 0, len(text if len(text) <= _OPENING else text[:_OPENING].rsplit(" ", 1)[0]))]
