@@ -6,7 +6,7 @@ from itertools import count, pairwise
 from typing import NamedTuple
 
 from apostil.pipelines.formats.odf import names
-from apostil.pipelines.formats.odf.annotations import Signature, content, fill, new
+from apostil.pipelines.formats.odf.annotations import Content, Signature, content, fill, new
 from apostil.pipelines.formats.odf.inline import Run
 from apostil.pipelines.formats.odf.names import (
     CHANGE_END,
@@ -67,7 +67,7 @@ class Changes:
 
     def deleted(self, run: Run, piece: str | Element) -> Element:
         """The deleted text keeps its formatting, for the case that the change is rejected."""
-        items = content(piece) if isinstance(piece, str) else [_like(piece)]
+        items: Content = content(piece) if isinstance(piece, str) else [_like(piece)]
         *wrappers, paragraph = _holders(run)
         for wrapper in wrappers:
             items = [fill(_like(wrapper), items)]

@@ -12,7 +12,7 @@ from apostil.pipelines.formats.docx.numbering import Label
 from apostil.pipelines.formats.odf import grid, names
 from apostil.pipelines.formats.odf.annotations import author_of, text_of
 from apostil.pipelines.formats.odf.inline import HIDDEN_PARAGRAPH, NOTE, Inline, Run, is_hidden
-from apostil.pipelines.formats.odf.names import DRAW, DRAWOOO, LOEXT, STYLE, TABLE, TEXT, H, P
+from apostil.pipelines.formats.odf.names import DRAW, DRAWOOO, LOEXT, TABLE, TEXT, H, P
 from apostil.pipelines.formats.odf.numbering import List, Numbering
 from apostil.pipelines.formats.odf.source import Source, Styles, number
 from apostil.pipelines.formats.package import Element
@@ -20,9 +20,7 @@ from apostil.pipelines.formats.package import Element
 _LIST, _LIST_ITEM, _LIST_HEADER = TEXT + "list", TEXT + "list-item", TEXT + "list-header"
 _TABLES = {TABLE + "table", LOEXT + "table"}
 _INDEXES = "table-of-content illustration-index table-index object-index user-index alphabetical-index"
-_WRAPPERS = {TEXT + name for name in f"{_INDEXES} bibliography index-body index-title".split()} | {
-    STYLE + f"region-{side}" for side in ("left", "center", "right")
-}
+_WRAPPERS = {TEXT + name for name in f"{_INDEXES} bibliography index-body index-title".split()}
 _UNREAD = {
     DRAW + "object": "embedded objects, such as charts or formulas",
     DRAW + "object-ole": "embedded objects, such as charts or formulas",
@@ -55,6 +53,7 @@ class Flow:
         self.inline, self.numbering = Inline(root, styles), Numbering(styles)
         self.location = "start of the document"  # of the latest paragraph of running text
         self.counts: Counter[str] = Counter()
+        self._repeating: set[tuple[Story, str]] = set()
 
     def read(self, elements: Iterable[Element], scope: Scope) -> None:
         for element in elements:
@@ -125,6 +124,14 @@ class Flow:
         if (text := text_of(annotation, self.inline)).strip():
             place, author = scope.place or annotation, author_of(annotation)
             self.blocks.append(Block(text, scope.location, place, scope.cell, "comment", author=author))
+
+    def drop_repeats(self, start: int) -> None:
+        """Of the blocks from `start` on, keeps only those whose wording is new in their story."""
+        blocks, self.blocks[start:] = self.blocks[start:], []
+        for block in blocks:
+            if (block.story, block.text) not in self._repeating:
+                self._repeating.add((block.story, block.text))
+                self.blocks.append(block)
 
     def finish(self) -> Document[Source]:
         document, last = self.document, max(len(self.blocks) - 1, 0)

@@ -1,6 +1,7 @@
 """OpenFormula, rewritten in Excel's A1 notation."""
 
 import re
+from functools import lru_cache
 
 from apostil.pipelines.formats.xlsx.references import sheet_reference
 
@@ -43,6 +44,7 @@ def _token(token: re.Match[str]) -> str:
     return _OPERATORS.get(token[0], token[0])
 
 
+@lru_cache(maxsize=4096)
 def _reference(reference: str) -> str:
     match = _REFERENCE.fullmatch(reference)
     if match is None or "#REF!" in reference:

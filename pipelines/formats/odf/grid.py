@@ -25,7 +25,7 @@ def columns(table: Element) -> Runs:
 
 
 def cells(row: Element) -> Runs:
-    return _runs(row.iterchildren("{*}table-cell", "{*}covered-table-cell"), COLUMNS_REPEATED)
+    return _runs(row.iterchildren("*"), COLUMNS_REPEATED)
 
 
 def single_out(runs: Runs, positions: Iterable[int], repeated: str) -> dict[int, Element]:

@@ -1,6 +1,7 @@
 """The text of a paragraph, by OpenDocument's rules for white space, and where each run is stored."""
 
 import re
+from functools import cached_property
 from typing import Literal
 
 from lxml import etree
@@ -23,9 +24,14 @@ _UNSHOWN = {TEXT + name for name in ("number", "ruby-text", "script", "execute-m
     names.OFFICE + "event-listeners"
 }
 _OBJECTS = {NOTE, HIDDEN_PARAGRAPH, names.ANNOTATION, names.ANNOTATION_END}
-_MARKS = tuple(TEXT + name for name in ("bookmark", "reference-mark", "toc-mark", "alphabetical-index-mark"))
+_MARKS = {  # white space collapses across these
+    f"{TEXT}{name}{side}"
+    for name in ("bookmark", "reference-mark", "toc-mark", "user-index-mark", "alphabetical-index-mark")
+    for side in ("", "-start", "-end")
+}
 _HIDDEN_TEXT, _DISPLAY, _COUNT = TEXT + "hidden-text", TEXT + "display", TEXT + "c"
 _NOT_PLAIN = (names.SPACES, _HIDDEN_TEXT, DRAW + "*", *_CHARACTERS, *CHANGES, *_UNSHOWN, *_OBJECTS)
+_COLLAPSING = {"text", "tail", "field"}
 _CONTROLS = re.compile("[\x7f-\x9f]")
 
 
@@ -42,12 +48,8 @@ class Inline:
     """Reads the paragraphs under one root."""
 
     def __init__(self, root: Element, styles: Styles) -> None:
-        self.styles = styles
-        self.hiding: set[str | None] = set()  # the names of the styles that hide text
-        if any(p.get(_DISPLAY) == "none" for style in styles.all.values() for p in style):
-            self.hiding = {n for family, n in styles.all if styles.get(family or "", n, _DISPLAY) == "none"}
+        self.root, self.styles, self.hiding = root, styles, styles.hiding
         self.deleted = _marked_as_deleted(root)
-        self._mixed = self._mixed_elements(root)
 
     def plain(self, paragraph: Element) -> str | None:
         """The text of a paragraph that holds nothing else, as most do. It saves walking their runs."""
@@ -57,19 +59,20 @@ class Inline:
             text = etree.tostring(paragraph, encoding=str, method="text", with_tail=False)
         else:
             text = paragraph.text or ""
-        return None if "  " in text or not text.replace("\xa0", "").isprintable() else text.strip(" ")
+        return None if "  " in text or not text.isprintable() else text.strip(" ")
 
     def text(self, paragraph: Element) -> str:
         """All of a paragraph's text, hidden or not."""
-        text = self.plain(paragraph)
-        return "".join([run.text for run in self.runs(paragraph)]).rstrip(" ") if text is None else text
+        if not len(paragraph) and (text := paragraph.text) and text.isprintable() and "  " not in text:
+            return text.strip(" ")
+        return "".join([run.text for run in self.runs(paragraph)]).rstrip(" ")
 
     def runs(self, paragraph: Element) -> list[Run]:
         runs: list[Run] = []
         self._collect(paragraph, runs, hidden=self._hidden(paragraph, "paragraph", inherited=False))
         after_space = True
         for run in runs:
-            if run.slot in {"text", "tail", "field"}:
+            if run.slot in _COLLAPSING:
                 text = run.text
                 if "  " in text or not text.isprintable():
                     text = _CONTROLS.sub("\ufffd", COLLAPSED.sub(" ", text))
@@ -95,7 +98,7 @@ class Inline:
                 runs.append(Run(child, "character", _CHARACTERS[tag], hidden))
             elif tag == names.SPACES:
                 runs.append(Run(child, "character", " " * min(spaces(child), _MOST_SPACES), hidden))
-            elif not isinstance(tag, str) or tag in _UNSHOWN or tag.startswith(_MARKS):
+            elif not isinstance(tag, str) or tag in _UNSHOWN or tag in _MARKS:
                 pass
             elif tag in _OBJECTS or tag in CHANGES or tag.startswith(DRAW):
                 runs.append(Run(child, "object", "", hidden))
@@ -109,11 +112,12 @@ class Inline:
         display = self.styles.get(family, element.get(names.STYLE_NAME), _DISPLAY) if self.hiding else None
         return inherited if display is None else display == "none"
 
-    def _mixed_elements(self, root: Element) -> set[Element]:
+    @cached_property
+    def _mixed(self) -> set[Element]:
         """Each element that is, or lies around, more than plain text."""
-        found = [*root.iter(*_NOT_PLAIN), *(node for node, _ in self.deleted)]
+        found = [*self.root.iter(*_NOT_PLAIN), *(node for node, _ in self.deleted)]
         if self.hiding:
-            styled = root.iter(names.P, names.H, names.SPAN)
+            styled = self.root.iter(names.P, names.H, names.SPAN)
             found += (element for element in styled if element.get(names.STYLE_NAME) in self.hiding)
         mixed: set[Element] = set()
         element: Element | None
@@ -139,8 +143,8 @@ def _marked_as_deleted(root: Element) -> set[tuple[Element, bool]]:
     """
     deletions = {
         name
-        for deletion in root.iter(TEXT + "deletion")
-        if (region := deletion.getparent()) is not None
+        for changes in root.iterchildren(names.TRACKED_CHANGES)
+        for region in changes.iterfind(f"*[{TEXT}deletion]")
         for name in (region.get(TEXT + "id"), region.get(names.XML + "id"))
     }
     starts = root.iter(names.CHANGE_START) if deletions else ()

@@ -1,13 +1,17 @@
 """The text that repeats on pages, sheets or slides. Each wording is read once."""
 
+import re
 from collections.abc import Iterable
 
-from apostil.pipelines.document import Block, Story
+from lxml import etree
+
+from apostil.pipelines.document import Story
 from apostil.pipelines.formats.odf.flow import Flow, Scope
-from apostil.pipelines.formats.odf.names import STYLE
+from apostil.pipelines.formats.odf.names import STYLE, TEXT, P
 from apostil.pipelines.formats.package import Element
 
 _STORIES: tuple[Story, ...] = "header", "footer"
+_TYPED = etree.ETXPath(f"text() | {TEXT}span/text()")
 
 
 def read_margins(flow: Flow, masters: Iterable[str | None], place: object = None) -> None:
@@ -23,8 +27,9 @@ def read_margins(flow: Flow, masters: Iterable[str | None], place: object = None
         for story in _STORIES:
             for margin in page.iterchildren(*(f"{{*}}{story}{side}" for side in ("", "-first", "-left"))):
                 if margin.get(STYLE + "display") != "false":
-                    inner.read(margin, Scope(story, story=story, place=place))
-    flow.blocks[start:] = unrepeated(flow.blocks[start:], set())
+                    printed = filter(_is_typed, margin.iter(P)) if flow.document.format == "ods" else margin
+                    inner.read(printed, Scope(story, story=story, place=place))
+    flow.drop_repeats(start)
 
 
 def master_flow(flow: Flow, page: Element) -> Flow:
@@ -33,10 +38,8 @@ def master_flow(flow: Flow, page: Element) -> Flow:
     return inner
 
 
-def unrepeated(blocks: list[Block], seen: set[tuple[str, str]]) -> list[Block]:
-    kept = []
-    for block in blocks:
-        if (block.story, block.text) not in seen:
-            seen.add((block.story, block.text))
-            kept.append(block)
-    return kept
+def _is_typed(paragraph: Element) -> bool:
+    """Every sheet comes with its name and "Page 1" in its margins, as fields that hold stand-ins."""
+    if next(paragraph.iter(TEXT + "sheet-name", TEXT + "page-number"), None) is None:
+        return True
+    return len(re.findall(r"[^\W\d]+", " ".join(_TYPED(paragraph)))) > 1

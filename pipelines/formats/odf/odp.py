@@ -11,7 +11,7 @@ from apostil.pipelines.formats.odf import names
 from apostil.pipelines.formats.odf.annotations import Signature, wording
 from apostil.pipelines.formats.odf.flow import Flow, Scope, is_hidden_shape
 from apostil.pipelines.formats.odf.layout import box, in_reading_order
-from apostil.pipelines.formats.odf.margins import master_flow, unrepeated
+from apostil.pipelines.formats.odf.margins import master_flow
 from apostil.pipelines.formats.odf.names import DRAW, PRESENTATION, SVG
 from apostil.pipelines.formats.odf.source import Source, Styles
 from apostil.pipelines.formats.package import Element
@@ -46,7 +46,6 @@ def read(source: Source, progress: Progress) -> Document[Source]:
 class _Reader(Flow):
     def __init__(self, document: Document[Source], root: Element, styles: Styles) -> None:
         super().__init__(document, root, styles)
-        self.repeating: set[tuple[str, str]] = set()
         self.masters: set[str | None] = set()
         self.declared = {
             (kind, declaration.get(PRESENTATION + "name")): " ".join((declaration.text or "").split())
@@ -77,7 +76,7 @@ class _Reader(Flow):
                 start = len(self.blocks)
                 if kind != "page-number":
                     self.shape(shape, replace(scope, story=_MARGINS[kind], place=place))
-                self.blocks[start:] = unrepeated(self.blocks[start:], self.repeating)
+                self.drop_repeats(start)
             elif shape.get(PRESENTATION + "placeholder") == "true":
                 self.blocks.append(Block("", scope.location, place, None, "empty placeholder", scope.hidden))
             else:
@@ -98,7 +97,7 @@ class _Reader(Flow):
             self.masters.add(name)
             shapes = [shape for shape in masters[name].iterchildren(DRAW + "*") if not shape.get(_CLASS)]
             master_flow(self, masters[name]).read(shapes, replace(scope, story="footer"))
-        self.blocks[start:] = unrepeated(self.blocks[start:], self.repeating)
+        self.drop_repeats(start)
 
 
 def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> Copy:

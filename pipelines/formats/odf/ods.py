@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cache
 from typing import NamedTuple
@@ -59,6 +60,8 @@ class _Reader:
     def __init__(self, document: Document[Source]) -> None:
         self.document, self.blocks, self.source = document, document.blocks, document.source
         self.flow = Flow(document, self.source.body, self.source.styles)
+        self.text = self.flow.inline.text
+        self.covered = set(self.source.body.iter(names.COVERED_CELL))
         self.repeats = _FIRST_REPEATS
         self.unexpanded: list[str] = []
         self.masters: set[str | None] = set()
@@ -102,40 +105,35 @@ class _Reader:
     def _row(self, row: Element, at: int, count: int, *, hidden: bool) -> None:
         blocks, edges, start = self.blocks, self.edges, len(self.blocks)
         for column, width, element in grid.cells(row):
-            first = len(blocks)
-            covered = element.tag != names.CELL
-            self._cell(element, at, column, hidden or covered)
-            if width > 1 and len(blocks) > first:
-                self._repeat(first, at, column, rows=1, columns=width)
-        if edges:
-            for block in blocks[start:]:
-                if block.cell and block.story == "body" and bisect_right(edges, block.cell.column) % 2:
-                    block.hidden = True
-        self.repeats += _REPEATS_PER_CELL * len(row)
+            if len(element) or element.get(_TYPE) or element.get(_FORMULA):
+                first = len(blocks)
+                self._cell(element, at, column, hidden or element in self.covered)
+                self.repeats += _REPEATS_PER_CELL
+                if width > 1 and len(blocks) > first:
+                    self._repeat(first, at, column, rows=1, columns=width)
+        for block in blocks[start:] if edges else ():
+            if block.cell and block.story == "body" and bisect_right(edges, block.cell.column) % 2:
+                block.hidden = True
         if count > 1 and len(blocks) > start:
             self._repeat(start, at, 1, rows=count, columns=1)
 
     def _cell(self, element: Element, row: int, column: int, hidden: bool) -> None:
-        kind, formula, children = element.get(_TYPE), element.get(_FORMULA), len(element)
-        if not (children or kind or formula):
-            return
-        notes: list[Element] = []
-        if children == 1 and (only := element[0]).tag == P:
-            text = self.flow.inline.text(only)
+        kind, formula = element.get(_TYPE), element.get(_FORMULA)
+        notes: Sequence[Element] = ()
+        if len(element) == 1 and (only := element[0]).tag == P:
+            text = self.text(only)
         else:
-            text = "\n".join(map(self.flow.inline.text, element.iterchildren(P, names.H)))
+            lines = [*map(self.text, element.iterchildren(P, names.H))]
+            text = (
+                "\n".join(lines) if lines else _stored(element, kind) or ""
+            )  # some programs store no display
             notes = element.findall(names.ANNOTATION)
             self.shapes += ((shape, row, column, hidden) for shape in element.iterchildren(DRAW + "*"))
-            if element.find(P) is None:  # a program that leaves the display to the reader
-                text = _stored(element, kind) or ""
-        location = self._location(row, column)
-        if not text or text.isspace():
+        location = f"{self.prefix}{_letters(column)}{row}"
+        if text.isspace():
             text = ""
         if text or formula:
-            error = bool(text) and (
-                (text[0] in "#E" and element.get(CALCEXT + "value-type") == "error")
-                or (text[0] in "#E" and bool(formula) and _ERROR.fullmatch(text) is not None)
-            )
+            error = text.startswith(("#", "Err:")) and _is_error(element, text)
             value = text if error else _value(element, kind, text)
             cell = Cell(self.index, row, column, value, formula and excel_formula(formula), error)
             self.blocks.append(Block(text, location, None, cell, "body", hidden))
@@ -164,6 +162,11 @@ class _Reader:
         return f"{self.prefix}{_letters(column)}{row}"
 
 
+def _is_error(cell: Element, text: str) -> bool:
+    """Only LibreOffice says so. Elsewhere it is what a formula gave."""
+    return cell.get(CALCEXT + "value-type") == "error" or bool(cell.get(_FORMULA) and _ERROR.fullmatch(text))
+
+
 def _stored(cell: Element, kind: str | None) -> str | None:
     return (
         cell.get(_VALUE if kind in _NUMBERS else f"{OFFICE}{kind}-value") if kind and kind.isalpha() else None
@@ -175,11 +178,13 @@ def _value(cell: Element, kind: str | None, text: str) -> Value:
     if not stored or kind == "string":
         return stored or text or None
     try:
+        if kind in _NUMBERS:
+            return float(stored)
         if kind == "date":
             return (datetime.fromisoformat(stored).replace(tzinfo=None) - _DAY_ZERO) / timedelta(days=1)
         if kind == "time" and (parts := _DURATION.fullmatch(stored)):
             days, hours, minutes, seconds = (float(part or 0) for part in parts.groups()[1:])
             return (-1 if parts[1] else 1) * (days + (hours * 3600 + minutes * 60 + seconds) / 86400)
-        return stored in {"true", "1"} if kind == "boolean" else float(stored)
+        return stored in {"true", "1"} if kind == "boolean" else text
     except ValueError:  # such as a year before 1
         return text

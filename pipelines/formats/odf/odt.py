@@ -1,6 +1,7 @@
 """Reads a text document."""
 
 import re
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from apostil.pipelines.formats.odf.names import STYLE, STYLE_NAME, TABLE, H, P
 from apostil.pipelines.formats.odf.source import Source
 from apostil.pipelines.formats.package import Element
 
+_TABLE = TABLE + "table"
 _STEPS = 20
 
 
@@ -64,6 +66,7 @@ def _masters(source: Source) -> list[str | None]:
     default = "Standard" if "Standard" in source.masters else next(iter(source.masters), None)
     if not turning:
         return [default]
-    used = [e.get(STYLE_NAME) or e.get(TABLE + "style-name") for e in source.body.iter(P, H, TABLE + "table")]
+    top = ((child,) if child.tag == _TABLE else child.iter(P, H, _TABLE) for child in source.body)
+    used = [e.get(STYLE_NAME) or e.get(TABLE + "style-name") for e in chain.from_iterable(top)]
     first = [] if used and used[0] in turning else [default]
     return first + [turning[name] for name in dict.fromkeys(used) if name in turning]

@@ -4,7 +4,9 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
+
+from lxml import etree
 
 from apostil.pipelines.errors import PasswordProtected, damaged
 from apostil.pipelines.formats.odf.names import MANIFEST, OFFICE, STYLE, TEXT
@@ -14,6 +16,8 @@ from apostil.pipelines.note import Copy
 _CONTENT, _STYLES, _MANIFEST = "content.xml", "styles.xml", "META-INF/manifest.xml"
 _SIGNATURES = "META-INF/documentsignatures.xml"
 _STORED_MIMETYPE = re.compile(rb"PK\x03\x04.{4}\0\0.{20}mimetype", re.DOTALL)
+_FAMILY, _NAME = STYLE + "family", STYLE + "name"
+_HIDES_TEXT = etree.ETXPath(f"boolean(*/{STYLE}text-properties[@{TEXT}display = 'none'])")
 _FAMILIES = {TEXT + "list-style": "list", TEXT + "outline-style": "outline"}
 _LENGTH = re.compile(r"(-?\d*\.?\d+)(cm|mm|in|pt|pc|px)")
 _CENTIMETRES = {"cm": 1, "mm": 0.1, "in": 2.54, "pt": 2.54 / 72, "pc": 2.54 / 6, "px": 2.54 / 96}
@@ -23,13 +27,20 @@ class Styles:
     """The styles that one part can use. Lists and the outline count as families."""
 
     def __init__(self, holders: Iterable[Element | None]) -> None:
+        self._holders = [holder for holder in holders if holder is not None]
         self.all = {
-            (style.get(STYLE + "family") or _FAMILIES.get(str(style.tag)), style.get(STYLE + "name")): style
-            for holder in holders
-            if holder is not None
+            (style.get(_FAMILY) or _FAMILIES.get(str(style.tag)), style.get(_NAME)): style
+            for holder in self._holders
             for style in holder.iterchildren(STYLE + "style", *_FAMILIES)
         }
         self._inherited: dict[tuple[str, str | None, str], str | None] = {}
+
+    @cached_property
+    def hiding(self) -> set[str | None]:
+        """The names of the styles that hide text."""
+        if not any(map(_HIDES_TEXT, self._holders)):
+            return set()
+        return {name for family, name in self.all if self.get(family or "", name, TEXT + "display") == "none"}
 
     def get(self, family: str, name: str | None, attribute: str) -> str | None:
         """An attribute of a style or of its properties, inherited where it has none."""
@@ -89,6 +100,7 @@ class Source:
         return self.package.xml(_STYLES).find(OFFICE + name) if _STYLES in self.package else None
 
 
+@lru_cache(maxsize=4096)
 def centimetres(length: str | None) -> float:
     match = _LENGTH.match(length or "")
     return float(match[1]) * _CENTIMETRES[match[2]] if match else 0
