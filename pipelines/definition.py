@@ -51,7 +51,7 @@ class Step(_Strict):
 
 
 class Definition(_Strict):
-    id: Annotated[str, StringConstraints(pattern=r"^[a-z0-9-]{1,40}$")]
+    id: Annotated[str, StringConstraints(pattern=r"^[a-z0-9-]{1,48}$")]
     kind: Kind = "document"
     description: str = ""
     tool_description: str = ""
@@ -92,6 +92,9 @@ class Definition(_Strict):
 
     def as_data(self) -> dict[str, Any]:
         return {"id": self.id, "kind": self.kind} | self.model_dump(mode="json", exclude_defaults=True)
+
+    def as_json(self) -> str:
+        return self.model_dump_json(exclude_defaults=True)
 
     def as_yaml(self) -> str:
         return yaml.safe_dump(self.as_data(), sort_keys=False, allow_unicode=True, width=100)

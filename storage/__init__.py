@@ -1,0 +1,1 @@
+"""Records in Redis, and files on disk or in S3."""

@@ -3,6 +3,9 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.deployment import Deployment
+from tests.stand_ins.garage import Garage
+
 settings.register_profile(
     "seeded",
     derandomize=True,
@@ -22,3 +25,28 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Skipped, which CI does not allow: {report.longrepr}"
     return report
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture(scope="session")
+def server():
+    """One server for all tests that need no settings of their own. Each keeps to its own organisation."""
+    with Deployment(fetch_allow="127.0.0.1/32") as deployment:
+        deployment.serve()
+        yield deployment
+
+
+@pytest.fixture
+async def org(server):
+    async with server.organisation() as organisation:
+        yield organisation
+
+
+@pytest.fixture(scope="session")
+def garage():
+    with Garage() as s3:
+        yield s3

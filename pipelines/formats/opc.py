@@ -29,7 +29,7 @@ def links(package: Package, source: str) -> list[Link]:
     """The relationships of a part ("" for the package) that lead to parts which exist."""
     if _rels_name(source) not in package:
         return []
-    folder = posixpath.dirname(source)
+    folder = source.rpartition("/")[0]
     found = []
     for link in package.xml(_rels_name(source)).iterchildren("{*}Relationship"):
         if link.get("TargetMode") == "External":

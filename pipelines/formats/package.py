@@ -5,7 +5,7 @@ import struct
 import time
 import zipfile
 
-from isal import igzip_lib, isal_zlib
+from isal import isal_zlib
 from lxml import etree
 
 from apostil.pipelines import limits
@@ -157,7 +157,7 @@ class Package:
             )
         try:
             return isal_zlib.decompressobj(wbits=-15).decompress(self._packed(entry), most)
-        except igzip_lib.IsalError:
+        except isal_zlib.error:  # type: ignore[misc]
             raise damaged(f"its part {entry.filename} does not unpack") from None
 
 

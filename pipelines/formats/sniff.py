@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from apostil.pipelines import limits
-from apostil.pipelines.errors import PasswordProtected, TooLarge, Unreadable, UnsupportedFormat
+from apostil.pipelines.errors import PasswordProtected, Unreadable, UnsupportedFormat
 
 TAKEN = "Submit a .docx, .pdf, .pptx, .xlsx, .odt, .ods or .odp file."
 _IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|II[*+]\x00|MM\x00[*+]|RIFF....WEBP", re.DOTALL)
@@ -16,10 +16,7 @@ _OTHERS = {b"{\\rtf": "an RTF document", b"<!doctype html": "a web page", b"<htm
 def container(data: bytes, *, images: bool) -> Literal["zip", "pdf", "image"]:
     if not data:
         raise Unreadable("The file is empty. Check that it was saved and sent whole.")
-    if len(data) > limits.FILE_BYTES:
-        raise TooLarge(
-            f"The file is larger than {limits.FILE_BYTES >> 20} MB. Split it or shrink its pictures."
-        )
+    limits.check_size(len(data))
     if data.startswith(b"PK\x03\x04"):
         return "zip"
     if _IMAGE.match(data):

@@ -1,0 +1,59 @@
+"""Passwords, under argon2, and the throttle on guessing them."""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+
+from argon2 import PasswordHasher
+from argon2.exceptions import VerificationError
+
+from apostil.app.access.callers import Caller, of_user
+from apostil.app.errors import Refusal, invalid
+from apostil.storage.store import Store
+
+SHORTEST, _LONGEST = 10, 1024
+_WINDOW = 15 * 60  # seconds
+# An account shuts to one address long before it shuts to all, so that a stranger cannot lock its owner out.
+_FAILURES_OF_PAIR, _FAILURES_OF_ADDRESS, _FAILURES_OF_ACCOUNT = 5, 50, 100
+_hasher = PasswordHasher()
+_hashing = ThreadPoolExecutor(2)  # each hash takes 64 MB
+
+
+async def hashed(password: str) -> str:
+    if not SHORTEST <= len(password) <= _LONGEST:
+        raise invalid(("password", f"use between {SHORTEST} and {_LONGEST} characters"))
+    return await asyncio.get_running_loop().run_in_executor(_hashing, _hasher.hash, password)
+
+
+async def sign_in(store: Store, email: str, password: str, address: str) -> Caller:
+    email = email.strip().lower()
+    limits = {
+        f"{address} {email}": _FAILURES_OF_PAIR,
+        f"{address} ": _FAILURES_OF_ADDRESS,
+        f" {email}": _FAILURES_OF_ACCOUNT,
+    }
+    for who, most in limits.items():
+        if await store.users.count_sign_in(who, _WINDOW) > most:
+            message = f"There were too many failed sign-ins. Try again in {_WINDOW // 60} minutes."
+            raise Refusal("rate_limited", message, retry_after=_WINDOW)
+    user = await store.users.by_email(email)
+    stored = await store.users.password_hash(user) if user else None
+    right = await asyncio.get_running_loop().run_in_executor(_hashing, _verify, stored, password[:_LONGEST])
+    if not (user and right):
+        raise Refusal("unauthorized", "The email address or the password is wrong.")
+    for who in limits:
+        await store.users.excuse_sign_in(who, _WINDOW)
+    return await of_user(store, user, address)
+
+
+def _verify(stored: str | None, password: str) -> bool:
+    """Takes as long for an unknown user as for a known one."""
+    try:
+        return _hasher.verify(stored or _decoy(), password) and stored is not None
+    except VerificationError:
+        return False
+
+
+@cache
+def _decoy() -> str:
+    return _hasher.hash("")

@@ -1,0 +1,60 @@
+"""What a long-running process does beside answering callers: listening for events, working and sweeping."""
+
+import asyncio
+import signal
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager
+
+import structlog
+
+from apostil.app import logs
+from apostil.app.operations import chat, library
+from apostil.app.services import Services, open_services
+from apostil.app.settings import Settings
+from apostil.workers.addresses import Guard
+from apostil.workers.attempt import Workshop
+from apostil.workers.consumer import consuming
+from apostil.workers.parsers import Parsers
+from apostil.workers.sweeper import sweep
+
+_THREADS = 64  # they wait on disks and on S3, so their number has nothing to do with the cores
+log = structlog.get_logger()
+
+
+@asynccontextmanager
+async def background(services: Services, parsers: int) -> AsyncIterator[None]:
+    store = services.store
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+    _ = store.blobs  # so that the first job does not wait for boto3 to load
+    tasks = [
+        asyncio.create_task(store.events.listen()),
+        asyncio.create_task(sweep(store, [*chat.CHORES, *library.CHORES])),
+    ]
+    try:
+        async with AsyncExitStack() as stack:
+            if parsers:
+                workshop = Workshop(
+                    store, Parsers(parsers), Guard(services.settings.fetch_allow), services.model
+                )
+                await stack.enter_async_context(consuming(workshop))
+            yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def work(settings: Settings, parsers: int) -> None:
+    logs.configure(settings.log_level)
+    stop = stop_signal()
+    async with open_services(settings) as services, background(services, parsers):
+        log.info("worker ready", parsers=parsers)
+        await stop.wait()
+
+
+def stop_signal() -> asyncio.Event:
+    stop = asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    return stop

@@ -1,0 +1,96 @@
+"""What commands share: their options, opening the store, and printing a result or a refusal."""
+
+import json
+import re
+import sys
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+
+import typer
+
+if TYPE_CHECKING:
+    from apostil.app.access.callers import Caller
+    from apostil.app.services import Services
+    from apostil.app.settings import Settings
+
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+Result = TypeVar("Result")
+Org = Annotated[str, typer.Option("--org", help="The organisation.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
+
+
+def group(summary: str) -> typer.Typer:
+    return typer.Typer(help=summary, no_args_is_help=True)
+
+
+@contextmanager
+def reporting(as_json: bool = False) -> Iterator[None]:
+    """Ends the command with a refusal's message and status 1."""
+    from apostil.app.errors import Refusal, refusing
+
+    try:
+        with refusing():
+            yield
+    except Refusal as refusal:
+        if as_json:
+            print(json.dumps(refusal.as_data()))
+        warn(f"apostil: {refusal}")
+        raise typer.Exit(1) from None
+
+
+def launch(start: "Callable[[Settings], Coroutine[Any, Any, Result]]", as_json: bool = False) -> Result:
+    import uvloop
+
+    from apostil.app import settings
+
+    with reporting(as_json):
+        result: Result = uvloop.run(start(settings.load()))
+    return result
+
+
+def manage(org: str, as_json: bool, action: "Callable[[Services, Caller], Awaitable[Result]]") -> Result:
+    """Runs an operation as the operator, whether or not a server is up."""
+    from apostil.app.access.callers import operator
+    from apostil.app.services import open_services
+
+    async def start(settings: "Settings") -> Result:
+        async with open_services(settings) as services:
+            return await action(services, await operator(services.store, org))
+
+    return launch(start, as_json)
+
+
+def show(value: object, as_json: bool, text: str) -> None:
+    print(json.dumps(value, indent=2) if as_json else printable(text))
+
+
+def warn(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def show_table(rows: Sequence[dict[str, Any]], as_json: bool, columns: Sequence[str], empty: str) -> None:
+    show(rows, as_json, table(rows, columns) if rows else empty)
+
+
+def table(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> str:
+    """Plain columns that are never wrapped or cut, so that an id can be copied or piped."""
+    lines = [
+        [name.replace("_", " ").upper() for name in columns],
+        *([cell(row[name]) for name in columns] for row in rows),
+    ]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def cell(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list | tuple):
+        value = ", ".join(map(str, value))
+    return "-" if value in (None, "") else " ".join(str(value).split())
+
+
+def printable(text: str) -> str:
+    """A document's text must not drive the terminal."""
+    return _CONTROL.sub("\ufffd", text)

@@ -1,0 +1,36 @@
+"""`apostil run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from apostil.app.cli.command import AsJson, launch
+
+app = typer.Typer()
+
+
+@app.command()
+def run(
+    pipeline: Annotated[str, typer.Argument(help="A shipped pipeline, such as review, or a pipeline file.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="DIR", help="Default: beside each file.")
+    ] = None,
+    instructions: Annotated[str, typer.Option(help="For the pipeline's model steps.")] = "",
+    supporting: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, dir_okay=False, help="A playbook or style guide for them."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a pipeline on files here, with no server, and write NAME.annotated.EXT."""
+    from apostil.app.cli.in_place import Batch, chosen
+
+    if not launch(
+        lambda settings: Batch(chosen(pipeline), files, output, instructions, supporting or [], as_json).run(
+            settings
+        ),
+        as_json,
+    ):
+        raise typer.Exit(1)

@@ -1,0 +1,36 @@
+"""What every HTTP door reads from a request, and how it says no."""
+
+from starlette.requests import HTTPConnection
+from starlette.responses import JSONResponse
+
+from apostil.app.errors import Refusal
+from apostil.app.services import Services
+
+
+def services_of(request: HTTPConnection) -> Services:
+    services: Services = request.app.state.services
+    return services
+
+
+def address_of(request: HTTPConnection) -> str:
+    """uvicorn has already put a trusted proxy's client in its place."""
+    return request.client.host if request.client else ""
+
+
+def base_url_of(request: HTTPConnection) -> str:
+    return services_of(request).settings.public_url or f"{request.url.scheme}://{request.url.netloc}"
+
+
+def bearer_of(request: HTTPConnection) -> str | None:
+    """None without the header; empty if it holds anything but a bearer token."""
+    if (header := request.headers.get("authorization")) is None:
+        return None
+    scheme, _, token = header.partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def refused(refusal: Refusal) -> JSONResponse:
+    headers = {"WWW-Authenticate": 'Bearer realm="apostil"'} if refusal.status == 401 else {}
+    if refusal.retry_after is not None:
+        headers["Retry-After"] = str(refusal.retry_after)
+    return JSONResponse(refusal.as_data(), refusal.status, headers)

@@ -1,0 +1,1 @@
+"""What a caller can have done, whichever door they came through."""

@@ -1,0 +1,3 @@
+from apostil.workers.sweeper import Chore
+
+CHORES: list[Chore] = []

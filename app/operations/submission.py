@@ -1,0 +1,108 @@
+"""The arguments of `submit_document`, described for a model that has never seen this server."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from apostil.app.operations.operation import Arguments
+from apostil.pipelines import limits
+from apostil.pipelines.finding import Severity
+
+_LONGEST_TEXT = 10_000
+Filename = Annotated[str, Field(min_length=1, max_length=1024)]
+Url = Annotated[str, Field(min_length=1, max_length=8192)]
+
+
+def _not_blank(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be blank")
+    return text
+
+
+Words = Annotated[str, Field(max_length=_LONGEST_TEXT), AfterValidator(_not_blank)]
+
+
+class CallerAnnotation(Arguments):
+    quote: Words = Field(description="The words to comment on, copied from the document. Keep it short.")
+    comment: Words
+    replacement: str | None = Field(
+        None,
+        max_length=_LONGEST_TEXT,
+        description="New wording for the whole quote; empty to delete it. Becomes a tracked change.",
+    )
+    severity: Severity | None = None
+    occurrence: int | None = Field(
+        None, ge=1, description="Which occurrence of the quote, from 1. Default: the first."
+    )
+    block: str | None = Field(
+        None,
+        max_length=200,
+        description="Look only in this block of the text view, such as b12, or at this location.",
+    )
+
+
+class SupportingDocument(Arguments):
+    filename: Filename | None = Field(None, description="Alone, this gets an upload command of its own.")
+    content_base64: str | None = None
+    url: Url | None = None
+
+    @model_validator(mode="after")
+    def _comes_one_way(self) -> Self:
+        if (self.content_base64 is not None and self.url) or not (self.filename or self.url):
+            raise ValueError("give a filename, alone or with one of content_base64 and url")
+        return self
+
+
+class Submission(Arguments):
+    filename: Filename | None = Field(
+        None,
+        description="The file's name. Alone, give its absolute path, and you get a command that uploads it.",
+    )
+    content_base64: str | None = Field(None, description="The file, for programs. Never type this yourself.")
+    url: Url | None = Field(
+        None, description="A public address, or a Google Docs, Sheets, Slides or Drive link."
+    )
+    source_job_id: str | None = Field(
+        None, description="Use the document of this earlier job of yours again."
+    )
+    sha256: str | None = Field(
+        None, pattern="^[0-9a-fA-F]{64}$", description="The file is checked against this."
+    )
+    idempotency_key: str | None = Field(
+        None,
+        min_length=1,
+        max_length=256,
+        description="A repeat with the same key returns the first job, free.",
+    )
+    instructions: str | None = Field(
+        None, max_length=50_000, description="For the pipeline's model steps, if any."
+    )
+    supporting_documents: list[SupportingDocument] | None = Field(
+        None,
+        max_length=limits.SUPPORTING_DOCUMENTS,
+        description="A playbook, style guide or earlier version, for the pipeline's model steps.",
+    )
+    annotations: list[CallerAnnotation] | None = Field(
+        None,
+        max_length=limits.ANNOTATIONS,
+        description="Your own findings, written into the file as comments.",
+    )
+
+    @model_validator(mode="after")
+    def _comes_one_way(self) -> Self:
+        routes = [
+            name
+            for name in ("content_base64", "url", "source_job_id", "path")
+            if getattr(self, name, None) is not None
+        ]
+        if len(routes) > 1:
+            raise ValueError(f"give the document one way, not as both {routes[0]} and {routes[1]}")
+        if not self.filename and routes in ([], ["content_base64"]):
+            raise ValueError(
+                "give filename (alone, for an upload command, or with content_base64), url or source_job_id"
+            )
+        return self
+
+
+class LocalSubmission(Submission):
+    path: Filename | None = Field(None, description="The absolute path of a file on this machine.")

@@ -1,0 +1,78 @@
+"""The one table of a pipeline's operations. Every door lists and calls what is here."""
+
+from functools import lru_cache
+
+from apostil.app.operations import chat, jobs, results, submit
+from apostil.app.operations.operation import Operation
+from apostil.app.operations.submission import LocalSubmission, Submission
+from apostil.pipelines.definition import Definition
+
+_LONGEST_PURPOSE = 800  # bytes; clients cut a description at 2 KB, and the directions must survive
+_TAKES = {
+    "document": "Takes a .docx, .pdf, .pptx, .xlsx, .odt, .ods or .odp file, and returns it with comments.",
+    "extraction": "Takes a PDF, Office, OpenDocument, PNG, JPEG, TIFF or WebP file, and returns JSON.",
+}
+_UPLOAD = (
+    "For a file on disk, pass only `filename` (its absolute path), then run the `command` from `uploads` "
+    "in a shell. Never type base64: it will be cut short."
+)
+_PATH = "For a file on disk, pass its absolute `path`. Never type base64: it will be cut short."
+_THEN = (
+    "For a file on the web, pass `url`. This returns a job_id at once: call get_job_status with "
+    "wait_seconds=45 until the job has succeeded, then get_job_result."
+)
+_OWN_COMMENTS = (
+    "To add your own comments or tracked changes: submit the file, read it with "
+    'get_job_result(view="text"), then submit again with `source_job_id` and `annotations` that quote '
+    "its exact words."
+)
+_STATUS = (
+    "Follows a job. With wait_seconds=45 it returns as soon as the job ends; call it again while the status "
+    "is queued or running. awaiting_upload means that an upload command has not been run."
+)
+_RESULT = {
+    "document": (
+        "The result of a job that has succeeded: the findings, warnings to pass on to the user, and the "
+        'annotated copy. {delivery} With view="text" it gives the document as Markdown with block ids such '
+        "as [b12], to read and to quote from. Pass `next_cursor` as `cursor` for the next page; `text_url` "
+        "is the whole text."
+    ),
+    "extraction": (
+        "The result of a job that has succeeded: `extraction`, whether it is `valid` under the schema, the "
+        "quote and location of each value in `sources`, and warnings to pass on to the user. If there is a "
+        '`next_cursor`, pass it as `cursor`: the next page continues the arrays. With view="text" it gives '
+        "the document's text."
+    ),
+}
+_DOWNLOAD = "Save it for the user with `curl -fsS -o FILENAME DOWNLOAD_URL`; the link needs no key."
+_OUTPUT_PATH = "A file submitted by `path` has its copy saved beside it, at `output_path`."
+_CANCEL = "Stops a job. Returns its status: cancelled, or how it had already ended."
+
+
+def operations(pipeline: Definition, *, local: bool = False) -> dict[str, Operation]:
+    """`local` is for a caller on this machine, who may name its files."""
+    return _operations(pipeline.kind, pipeline.tool_description or pipeline.description, local)
+
+
+@lru_cache(maxsize=512)
+def _operations(kind: str, purpose: str, local: bool) -> dict[str, Operation]:
+    purpose = purpose.strip().encode()[:_LONGEST_PURPOSE].decode(errors="ignore")
+    if kind == "chat":
+        return {"ask": chat.operation(purpose)}
+    directions = [purpose, _TAKES[kind], f"{_PATH if local else _UPLOAD} {_THEN}"]
+    directions += [_OWN_COMMENTS] if kind == "document" else []
+    submitting = "\n\n".join(filter(None, directions))
+    reading = _RESULT[kind].format(delivery=_OUTPUT_PATH if local else _DOWNLOAD)
+    table = [
+        Operation(
+            "submit_document", submitting, LocalSubmission if local else Submission, submit.submit_document
+        ),
+        Operation(
+            "get_job_status", _STATUS, jobs.StatusArguments, jobs.get_job_status, weight=1, read_only=True
+        ),
+        Operation(
+            "get_job_result", reading, results.ResultArguments, results.get_job_result, 1, read_only=not local
+        ),
+        Operation("cancel_job", _CANCEL, jobs.JobArguments, jobs.cancel_job, weight=1),
+    ]
+    return {operation.name: operation for operation in table}

@@ -1,0 +1,7 @@
+from starlette.routing import BaseRoute
+
+from apostil.app.services import Services
+
+
+def routes(services: Services) -> list[BaseRoute]:
+    return []

@@ -1,0 +1,130 @@
+"""Files in the data folder, behind links that the server signs."""
+
+import hmac
+import os
+import secrets
+import shutil
+import time
+from base64 import urlsafe_b64decode, urlsafe_b64encode
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import quote
+
+import msgspec
+
+from apostil.storage.blobs import Download
+from apostil.storage.errors import MissingFile, StorageError, disk_trouble
+
+LINKS = "/files"
+# Redis stops when it cannot write, so files leave it room to refuse jobs and to end those that it has.
+_RESERVE = 32 * 1024**2
+
+
+class DiskBlobs:
+    def __init__(self, folder: Path, scratch: Path, secret: Path) -> None:
+        self.folder, self._scratch = folder, scratch
+        folder.mkdir(mode=0o700, exist_ok=True)
+        if not secret.exists():
+            with suppress(FileExistsError), self._staged(secrets.token_bytes(32)) as staged:
+                os.link(staged, secret)
+        self._secret = secret.read_bytes()
+
+    def put(self, files: Mapping[str, bytes | Path]) -> None:
+        with _explained():
+            needed = sum(len(content) for content in files.values() if isinstance(content, bytes))
+            if shutil.disk_usage(self.folder).free < needed + _RESERVE:
+                raise StorageError("The disk of the data folder is full. Free some space and try again.")
+            changed: set[Path] = set()
+            for name, content in files.items():
+                target = self.folder / name
+                changed |= self._make_folder(target.parent)
+                with self._staged(content) as staged:
+                    staged.replace(target)
+            for folder in changed:
+                _flush(folder)
+
+    def read(self, name: str, start: int = 0, length: int | None = None) -> bytes:
+        with _explained(), (self.folder / name).open("rb") as file:
+            file.seek(start)
+            return file.read(length)
+
+    def local(self, name: str, scratch: Path) -> Path:
+        with _explained():
+            (self.folder / name).stat()
+        return self.folder / name
+
+    def copy(self, source: str, target: str) -> None:
+        with _explained():
+            self.put({target: self.local(source, self._scratch)})
+
+    def delete(self, name: str) -> None:
+        with suppress(MissingFile), _explained():
+            if name.endswith("/"):
+                shutil.rmtree(self.folder / name)
+            else:
+                (self.folder / name).unlink()
+
+    def listing(self, prefix: str) -> Iterator[tuple[str, float]]:
+        for folder, _, names in os.walk(self.folder / prefix):
+            for path in (Path(folder, name) for name in names):
+                with suppress(FileNotFoundError):
+                    yield path.relative_to(self.folder).as_posix(), path.stat().st_ctime
+
+    def link(self, download: Download, seconds: int, base_url: str) -> str:
+        claim = (download.name, download.media_type, round(time.time() + seconds, 3), secrets.token_hex(4))
+        token = urlsafe_b64encode(msgspec.json.encode(claim)).decode().rstrip("=")
+        signature = self._signature(token, download.filename)
+        return f"{base_url}{LINKS}/{token}.{signature}/{quote(download.filename, safe='')}"
+
+    def redeem(self, signed: str, filename: str) -> Download | None:
+        """What a link leads to; none if it was altered or has expired."""
+        token, _, signature = signed.partition(".")
+        if not hmac.compare_digest(signature.encode(), self._signature(token, filename).encode()):
+            return None
+        name, media_type, expiry, _ = msgspec.json.decode(urlsafe_b64decode(f"{token}=="))
+        return Download(name, filename, media_type) if time.time() < expiry else None
+
+    def _signature(self, token: str, filename: str) -> str:
+        return hmac.digest(self._secret, f"{token}/{filename}".encode(), "sha256")[:20].hex()
+
+    def _make_folder(self, folder: Path) -> set[Path]:
+        """Returns the folders whose entries change."""
+        if folder.is_dir():
+            return {folder}
+        changed = self._make_folder(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+        return changed | {folder}
+
+    @contextmanager
+    def _staged(self, content: bytes | Path) -> Iterator[Path]:
+        """The content, durable, under a name of its own: a file appears in the store whole or not at all."""
+        staged = self._scratch / secrets.token_hex(12)
+        try:
+            if isinstance(content, bytes):
+                staged.write_bytes(content)
+            else:
+                os.link(content, staged)
+            staged.chmod(0o600)
+            _flush(staged)
+            yield staged
+        finally:
+            staged.unlink(missing_ok=True)
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise MissingFile(error.filename) from None
+    except OSError as error:
+        raise disk_trouble(error) from error

@@ -1,0 +1,122 @@
+"""Files in an S3 bucket, behind presigned links."""
+
+import secrets
+import shutil
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from apostil.storage.blobs import Download
+from apostil.storage.errors import MissingFile, StorageError
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
+
+_CONNECTIONS = 32
+
+
+class S3Blobs:
+    def __init__(self, bucket: str, endpoint_url: str | None, public_url: str | None) -> None:
+        self._bucket = bucket
+        session = boto3.Session()
+        self._client = _client(session, endpoint_url)
+        # The host is part of what is signed, so links need a client of their own.
+        self._signer = _client(session, public_url) if public_url else self._client
+        self._uploads = ThreadPoolExecutor(_CONNECTIONS)
+
+    def put(self, files: Mapping[str, bytes | Path]) -> None:
+        with _explained():
+            list(self._uploads.map(self._put, files, files.values()))
+
+    def read(self, name: str, start: int = 0, length: int | None = None) -> bytes:
+        with _explained():
+            if not start and length is None:
+                return self._client.get_object(Bucket=self._bucket, Key=name)["Body"].read()
+            span = f"bytes={start}-{'' if length is None else start + length - 1}"
+            try:
+                return self._client.get_object(Bucket=self._bucket, Key=name, Range=span)["Body"].read()
+            except ClientError as error:
+                if error.response["Error"]["Code"] == "InvalidRange":
+                    return b""
+                raise
+
+    def local(self, name: str, scratch: Path) -> Path:
+        path = scratch / secrets.token_hex(8)
+        with _explained(), path.open("wb") as file:
+            shutil.copyfileobj(self._client.get_object(Bucket=self._bucket, Key=name)["Body"], file, 1024**2)
+        return path
+
+    def copy(self, source: str, target: str) -> None:
+        with _explained():
+            self._client.copy_object(
+                Bucket=self._bucket, Key=target, CopySource={"Bucket": self._bucket, "Key": source}
+            )
+
+    def delete(self, name: str) -> None:
+        with _explained():
+            for key in [key for key, _ in self.listing(name)] if name.endswith("/") else [name]:
+                self._client.delete_object(Bucket=self._bucket, Key=key)
+
+    def listing(self, prefix: str) -> Iterator[tuple[str, float]]:
+        with _explained():
+            for page in self._client.get_paginator("list_objects_v2").paginate(
+                Bucket=self._bucket, Prefix=prefix
+            ):
+                yield from (
+                    (item["Key"], item["LastModified"].timestamp()) for item in page.get("Contents", [])
+                )
+
+    def link(self, download: Download, seconds: int, base_url: str) -> str:
+        parameters = {
+            "Bucket": self._bucket,
+            "Key": download.name,
+            "ResponseContentDisposition": download.disposition,
+            "ResponseContentType": download.media_type,
+            # Without the last word, two links signed in one second would be the same.
+            "ResponseCacheControl": f"private, no-store, link={secrets.token_hex(4)}",
+        }
+        with _explained():
+            return self._signer.generate_presigned_url("get_object", parameters, seconds)
+
+    def _put(self, name: str, content: bytes | Path) -> None:
+        if isinstance(content, bytes):
+            self._client.put_object(Bucket=self._bucket, Key=name, Body=content)
+        else:
+            with content.open("rb") as file:
+                self._client.put_object(Bucket=self._bucket, Key=name, Body=file)
+
+
+def _client(session: boto3.Session, endpoint_url: str | None) -> "S3Client":
+    configuration = Config(
+        signature_version="s3v4",
+        s3={"addressing_style": "path" if endpoint_url else "auto"},
+        request_checksum_calculation="when_required",
+        response_checksum_validation="when_required",
+        retries={"mode": "standard", "total_max_attempts": 3},
+        connect_timeout=3,
+        read_timeout=30,
+        max_pool_connections=2 * _CONNECTIONS,
+    )
+    return session.client("s3", endpoint_url=endpoint_url, config=configuration)
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except ClientError as error:
+        if (code := error.response["Error"]["Code"]) == "NoSuchKey":
+            raise MissingFile from None
+        raise StorageError(
+            f"S3 refused a request ({code}). Check the bucket, region and credentials."
+        ) from error
+    except (BotoCoreError, OSError) as error:
+        raise StorageError(
+            f"S3 cannot be used ({type(error).__name__}). Check its address and credentials."
+        ) from error

@@ -1,0 +1,26 @@
+"""What can go wrong below the records."""
+
+import redis.exceptions
+
+
+class StorageError(Exception):
+    """Redis or the file store cannot be used. The message gives the cause and the remedy."""
+
+
+class MissingFile(Exception):
+    """The file store works, and has no file of this name."""
+
+
+class Denied(Exception):
+    """An organisation's or a key's allowance is used up. Nothing was stored or charged."""
+
+    def __init__(self, allowance: str) -> None:
+        super().__init__(allowance)
+        self.allowance = allowance  # "credits", "daily" or "unfinished"
+
+
+def disk_trouble(error: OSError) -> StorageError:
+    return StorageError(f"The data folder cannot be used ({error.strerror}). Check its disk.")
+
+
+OUTAGES: tuple[type[Exception], ...] = (StorageError, redis.exceptions.RedisError, OSError)

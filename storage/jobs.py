@@ -1,0 +1,149 @@
+"""The record of each job, which alone says what state the job is in."""
+
+import asyncio
+from collections.abc import Mapping
+from typing import Literal, cast
+
+import msgspec
+from redis.asyncio import Redis
+
+from apostil.storage.connection import PREFIX, Script
+from apostil.storage.errors import Denied
+from apostil.storage.events import Events, until
+from apostil.storage.usage import Account
+
+Status = Literal["awaiting_upload", "queued", "running", "succeeded", "failed", "cancelled"]
+_LONGEST_SILENCE = 5  # seconds before a long poll reads the record anyway, in case an event was lost
+
+
+class Job(msgspec.Struct, omit_defaults=True):
+    """Times are in milliseconds since 1970. Files are numbered: 0 is the document, the rest support it."""
+
+    id: str
+    org: str
+    owner: str  # a key's id or a user's
+    pipeline: str
+    channel: str
+    kind: str
+    filename: str
+    created: int
+    status: Status
+    stage: str
+    progress: float = 0
+    files: dict[int, str] = {}  # those that are stored, by their name in the file store
+    awaited: dict[int, str] = {}  # those still to be uploaded, by the caller's name for them
+    upload_secret: str = ""
+    upload_by: int = 0
+    idempotency: str = ""
+    origin: str = ""  # the caller's own path to the document, over stdio
+    attempt: int = 0
+    crashes: int = 0  # attempts that killed their parser
+    abandoned: int = 0  # attempts whose worker vanished
+    started: int = 0
+    ended: int = 0
+    error_code: str = ""
+    error_message: str = ""
+    format: str = ""
+    pages: int = 0
+    sha256: str = ""
+    input_tokens: int = 0
+    output_tokens: int = 0
+
+    @property
+    def account(self) -> Account:
+        return Account(self.org, self.owner, self.pipeline, self.channel)
+
+    def blob(self, name: str) -> str:
+        return f"{folder(self.id)}{name}"
+
+    def result(self, name: str) -> str:
+        """Each attempt has files of its own, so that one which was given up cannot overwrite the result."""
+        return self.blob(f"{self.attempt}-{name}")
+
+
+def folder(job_id: str) -> str:
+    return f"jobs/{job_id}/"
+
+
+def decode(record: Mapping[str, str]) -> Job:
+    numbered: dict[str, dict[str, str]] = {"file": {}, "awaited": {}}
+    for field, value in record.items():
+        if ":" in field:
+            kind, _, index = field.partition(":")
+            numbered[kind][index] = value
+    return msgspec.convert(
+        {**record, "files": numbered["file"], "awaited": numbered["awaited"]}, Job, strict=False
+    )
+
+
+def encode(values: Mapping[str, object]) -> dict[str, str]:
+    """As text, since a script would round a large number."""
+    return {field: str(value) for field, value in values.items()}
+
+
+class Jobs:
+    def __init__(self, redis: Redis, events: Events, call: str) -> None:
+        """`call` is what the queue stores to have a job run."""
+        self._redis, self._events, self._call = redis, events, call
+        self._accept, self._attach, self._settle = (
+            Script(redis, name) for name in ("accept", "attach", "settle")
+        )
+
+    async def accept(self, job: Job, most_unfinished: int) -> str:
+        """Stores, charges and queues the job. Returns its id, or the first one with its idempotency key."""
+        record = msgspec.to_builtins(job)
+        for field, name in (("files", "file"), ("awaited", "awaited")):
+            record |= {f"{name}:{index}": value for index, value in record.pop(field, {}).items()}
+        verdict, detail = await self._accept(
+            job=encode(record), most_unfinished=most_unfinished, call=self._call
+        )
+        if verdict == "denied":
+            raise Denied(detail)
+        return cast(str, detail)
+
+    async def get(self, job_id: str) -> Job | None:
+        record = await self._redis.hgetall(f"{PREFIX}job:{job_id}")
+        return decode(record) if record else None
+
+    async def by_idempotency(self, idempotency: str) -> Job | None:
+        job_id = await self._redis.get(f"{PREFIX}idempotency:{idempotency}")
+        return await self.get(job_id) if job_id else None
+
+    async def wait(self, job_id: str, seconds: float, account: Account) -> Job | None:
+        """The job when it has ended or the time is up; at once, none if it is not this account's."""
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + seconds
+        with self._events.watch(job_id) as ended:
+            while (job := await self.get(job_id)) and account.owns(job.account):
+                if job.ended or self._events.closing or clock() >= deadline:
+                    return job
+                await until(ended, min(deadline - clock(), _LONGEST_SILENCE))
+        return None
+
+    async def allow_upload_until(self, job_id: str, deadline: int) -> None:
+        await self._redis.zadd(f"{PREFIX}uploads", {job_id: deadline}, xx=True)
+
+    async def overdue_uploads(self, now: int) -> list[str]:
+        return cast(list[str], await self._redis.zrangebyscore(f"{PREFIX}uploads", 0, now, start=0, num=500))
+
+    async def attach(self, job_id: str, index: int, name: str) -> Status | None:
+        """None if the job does not wait for this file, or no longer."""
+        return cast(Status | None, await self._attach(id=job_id, index=index, name=name, call=self._call))
+
+    async def succeed(self, job: Job, **values: object) -> Status | None:
+        return await self._end(job.id, "succeeded", "done", values | {"progress": 1}, attempt=job.attempt)
+
+    async def fail(self, job: Job, code: str, message: str) -> Status | None:
+        """Has no effect if the job has moved on from the state that the caller saw."""
+        values = {"error_code": code, "error_message": message}
+        attempt = job.attempt if job.status == "running" else None
+        return await self._end(job.id, "failed", "failed", values, attempt=attempt, only_if=job.status)
+
+    async def cancel(self, job_id: str) -> Status | None:
+        return await self._end(job_id, "cancelled", "cancelled", {})
+
+    async def _end(
+        self, job_id: str, status: Status, stage: str, values: Mapping[str, object], **conditions: object
+    ) -> Status | None:
+        ended = await self._settle(id=job_id, status=status, stage=stage, values=encode(values), **conditions)
+        return cast(Status | None, ended)

@@ -1,0 +1,188 @@
+"""One attempt at a job: gather its files, run its pipeline, store the result, and settle the record."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import structlog
+
+from apostil.pipelines import names
+from apostil.pipelines.errors import PipelineError
+from apostil.pipelines.job import COPY, REPORT, TEXT, Assignment, Outcome, Result, Source, Tokens
+from apostil.pipelines.model import Model
+from apostil.pipelines.run import run
+from apostil.storage.errors import OUTAGES, MissingFile
+from apostil.storage.events import until
+from apostil.storage.jobs import Job
+from apostil.storage.store import Store
+from apostil.workers.addresses import Guard
+from apostil.workers.fetch import fetch
+from apostil.workers.order import ORDER, Input, Order, stored_definition
+from apostil.workers.parsers import ParserCrashed, Parsers
+
+LONGEST_JOB = 30 * 60  # seconds
+_MOST_CRASHES = 3
+_MOST_ABANDONED = 20  # a worker that is killed is rarely the document's fault
+_REPORT_EVERY, _RENEW_EVERY, _RETRY_OUTAGE_AFTER = 0.25, 2, 3  # seconds
+log = structlog.get_logger()
+
+
+@dataclass(frozen=True)
+class Workshop:
+    """What all of a worker's attempts share."""
+
+    store: Store
+    parsers: Parsers
+    guard: Guard
+    model: Model | None
+
+
+class Attempt:
+    """Also the `Host` of its run. It has a parser in reserve until it uses one or waits on the network."""
+
+    def __init__(self, workshop: Workshop, job: Job) -> None:
+        self.job, self._workshop, self._store = job, workshop, workshop.store
+        self._log = log.bind(job_id=job.id, org=job.org, pipeline=job.pipeline, attempt=job.attempt)
+        self._tokens = Tokens()
+        self._state: dict[str, object] = {}
+        self.reservation = ExitStack()
+        self.reservation.enter_context(workshop.parsers.wanted())
+
+    async def parse(
+        self,
+        stage: str,
+        between: tuple[float, float],
+        work: Callable[..., Result],
+        /,
+        *args: Any,
+        **kwargs: Any,
+    ) -> Result:
+        start, end = between
+        self.report(stage, start)
+        self.reservation.close()
+        result: Result = await self._workshop.parsers.run(
+            work, args, kwargs, lambda fraction: self.report(stage, start + fraction * (end - start))
+        )
+        return result
+
+    def report(self, stage: str, progress: float) -> None:
+        self._state = {"stage": stage, "progress": round(min(max(progress, 0), 0.99), 3)}
+
+    async def run(self) -> None:
+        """Whatever happens, the job ends or is free for another attempt. Cancelling this hands it back."""
+        working = asyncio.create_task(self._work())
+        holding = asyncio.create_task(self._hold(working))
+        try:
+            await self._settle(working)
+        except asyncio.CancelledError:
+            if not holding.done():
+                await self._store.queue.release(self.job, "waiting for a worker")
+                self._log.info("job handed back")
+        finally:
+            holding.cancel()
+            await self._count_tokens()
+
+    async def _settle(self, working: asyncio.Task[Outcome]) -> None:
+        job, started = self.job, time.monotonic()
+        try:
+            outcome = await working
+        except PipelineError as error:
+            await self._fail(error.code, str(error))
+        except TimeoutError:
+            await self._fail(
+                "timeout", f"The job took longer than {LONGEST_JOB // 60} minutes. Split the document."
+            )
+        except MissingFile:
+            await self._fail(
+                "unreadable", "The job's files are no longer in the file store. Submit them again."
+            )
+        except OUTAGES as error:
+            self._log.warning("job waits for storage", cause=str(error))
+            await self._store.queue.release(job, "waiting for storage", _RETRY_OUTAGE_AFTER)
+        except Exception as error:
+            crashed = isinstance(error, ParserCrashed)
+            self._log.error("job crashed", cause=str(error) if crashed else None, exc_info=not crashed)
+            if job.crashes + 1 < _MOST_CRASHES and job.abandoned < _MOST_ABANDONED:
+                await self._store.queue.release(job, "waiting to be tried again", crashes=job.crashes + 1)
+            else:
+                await self._fail(
+                    "crashed", "The document crashed its parser repeatedly. Save it anew and resubmit."
+                )
+        else:
+            await self._count_tokens()
+            status = await self._store.jobs.succeed(job, **msgspec.structs.asdict(outcome))
+            self._log.info("job ended", status=status, seconds=round(time.monotonic() - started, 3))
+
+    async def _fail(self, code: str, message: str) -> None:
+        await self._count_tokens()
+        self._log.info("job ended", status=await self._store.jobs.fail(self.job, code, message), code=code)
+
+    async def _count_tokens(self) -> None:
+        spent, self._tokens = self._tokens, Tokens()
+        if spent.input or spent.output:
+            await self._store.usage.count(self.job.account, spent.input, spent.output, self.job.id)
+
+    async def _hold(self, working: asyncio.Task[Outcome]) -> None:
+        """Renews the lease and reports progress. Stops the work once the job is no longer ours."""
+        reported, renewed = self._state, time.monotonic()
+        with self._store.events.watch(self.job.id) as ended:
+            while True:
+                news = await until(ended, _REPORT_EVERY) or self._state != reported
+                if working.done() or not (news or time.monotonic() - renewed > _RENEW_EVERY):
+                    continue
+                with suppress(*OUTAGES):
+                    reported, renewed = self._state, time.monotonic()
+                    if not await self._store.queue.renew(self.job, reported):
+                        self._log.info("job stopped")
+                        working.cancel()
+                        return
+
+    async def _work(self) -> Outcome:
+        if self.job.abandoned >= _MOST_ABANDONED:
+            raise ParserCrashed("its workers keep vanishing")
+        async with asyncio.timeout(LONGEST_JOB), self._store.scratch() as folder:
+            order, stored = await asyncio.to_thread(self._gather, folder)
+            document, *supporting = [
+                await self._download(index, wanted, folder) if index not in stored else stored[index]
+                for index, wanted in enumerate(order.inputs)
+            ]
+            definition = stored_definition(order.definition)
+            assignment = Assignment(
+                definition, document, folder, order.annotations, order.instructions, supporting
+            )
+            outcome = await run(assignment, self, self._workshop.model, self._tokens)
+            self.report("storing the result", 0.97)
+            made = {
+                self.job.result(name): folder / name
+                for name in (COPY, TEXT, REPORT)
+                if (folder / name).exists()
+            }
+            await asyncio.to_thread(self._store.blobs.put, made)
+            return outcome
+
+    def _gather(self, folder: Path) -> tuple[Order, dict[int, Source]]:
+        blobs = self._store.blobs
+        order = msgspec.json.decode(blobs.read(self.job.blob(ORDER)), type=Order)
+        return order, {
+            index: Source(order.inputs[index].filename or self.job.filename, blobs.local(name, folder))
+            for index, name in self.job.files.items()
+        }
+
+    async def _download(self, index: int, wanted: Input, folder: Path) -> Source:
+        """The file is kept, so that a later attempt or job has the same one."""
+        assert wanted.url
+        self.reservation.close()
+        self.report("downloading", 0.02)
+        path, name = folder / f"download-{index}", self.job.result(f"download-{index}")
+        served_as = await fetch(wanted.url, path, self._workshop.guard, wanted.sha256)
+        filename = wanted.filename or names.base_name(served_as)
+        await asyncio.to_thread(self._store.blobs.put, {name: path})
+        await self._store.queue.renew(
+            self.job, {f"file:{index}": name} | ({} if index else {"filename": filename})
+        )
+        return Source(filename, path)

@@ -1,0 +1,106 @@
+"""arq's worker, taking its jobs by our record: woken by an event, and only while a parser is free."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
+from typing import Any
+
+import structlog
+from arq.connections import ArqRedis
+from arq.worker import Worker, func
+
+from apostil.storage import queue
+from apostil.storage.errors import OUTAGES
+from apostil.storage.events import QUEUED, until
+from apostil.workers.attempt import LONGEST_JOB, Attempt, Workshop
+
+_MOST_JOBS = 200  # at once, nearly all of them waiting on a model or a download
+_POLL = 1  # seconds; finds the jobs of a dead worker, whose lock runs out with no event
+DRAIN_SECONDS = 5
+# By task and not by job id: a job that was handed back may be claimed again before its last attempt is gone.
+_attempt: ContextVar[Attempt] = ContextVar("attempt")
+log = structlog.get_logger()
+
+
+class Consumer(Worker):
+    def __init__(self, workshop: Workshop) -> None:
+        super().__init__(
+            [func(_run_attempt, name=queue.FUNCTION)],
+            queue_name=queue.NAME,
+            redis_pool=ArqRedis(workshop.store.redis.connection_pool),
+            handle_signals=False,
+            max_jobs=_MOST_JOBS,
+            job_timeout=2 * LONGEST_JOB,  # an attempt has its own limits, and the record counts its crashes
+            max_tries=2**31,
+            keep_result=0,
+            job_serializer=lambda value: json.dumps(value, default=str).encode(),
+            job_deserializer=json.loads,
+        )
+        self._workshop = workshop
+        self._attempts: dict[asyncio.Task[None], Attempt] = {}
+        self._look = asyncio.Event()
+
+    async def main(self) -> None:
+        store, parsers = self._workshop.store, self._workshop.parsers
+        with store.events.watch(QUEUED) as self._look:
+            parsers.on_spare = self._look.set
+            while self.allow_pick_jobs:
+                try:
+                    room = parsers.spare and len(self._attempts) < self.max_jobs
+                    job = await store.queue.claim() if room else None
+                except OUTAGES as error:
+                    log.warning("the queue cannot be read", cause=str(error))
+                    job = None
+                if job is None:
+                    await until(self._look, _POLL)
+                else:
+                    self._start(Attempt(self._workshop, job))
+
+    def stop_taking_jobs(self) -> None:
+        self.allow_pick_jobs = False
+        self._look.set()
+
+    async def drain(self) -> None:
+        """Lets short jobs end, and hands back the rest."""
+        if self._attempts:
+            await asyncio.wait(self._attempts, timeout=DRAIN_SECONDS)
+        for task in self._attempts:
+            task.cancel()
+        await asyncio.gather(*self._attempts, return_exceptions=True)
+
+    async def finish_job(self, *_: Any, **__: Any) -> None:
+        """The script that settles a job clears arq's keys. arq would clear them for a stale attempt too."""
+
+    def _start(self, attempt: Attempt) -> None:
+        _attempt.set(attempt)  # the task takes a copy
+        task = asyncio.create_task(self.run_job(attempt.job.id, 0))
+        self._attempts[task] = attempt
+        task.add_done_callback(self._ended)
+
+    def _ended(self, task: asyncio.Task[None]) -> None:
+        attempt = self._attempts.pop(task)
+        attempt.reservation.close()
+        if len(self._attempts) == self.max_jobs - 1:
+            self._look.set()
+        if not task.cancelled() and task.exception():
+            log.warning("job left to its lease", job_id=attempt.job.id, cause=str(task.exception()))
+
+
+async def _run_attempt(ctx: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
+    await _attempt.get().run()
+
+
+@asynccontextmanager
+async def consuming(workshop: Workshop) -> AsyncIterator[None]:
+    """Runs jobs for as long as it is open."""
+    async with workshop.parsers:
+        consumer = Consumer(workshop)
+        taking = asyncio.create_task(consumer.main())
+        try:
+            yield
+        finally:
+            consumer.stop_taking_jobs()
+            await taking
+            await consumer.drain()

@@ -1,0 +1,84 @@
+"""Removes what nobody will come back for: abandoned uploads, expired jobs and files without a job."""
+
+import asyncio
+import shutil
+import time
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+
+import structlog
+
+from apostil.storage import jobs
+from apostil.storage.connection import PREFIX, now_ms
+from apostil.storage.store import Store
+from apostil.workers.attempt import LONGEST_JOB
+
+Chore = Callable[[Store], Awaitable[None]]
+_DAY_MS = 86_400_000
+_IN_USE = 2 * LONGEST_JOB  # seconds for which a file may belong to a job that is not yet recorded or settled
+log = structlog.get_logger()
+
+
+async def expire_uploads(store: Store) -> None:
+    for job_id in await store.jobs.overdue_uploads(now_ms()):
+        if (job := await store.jobs.get(job_id)) and job.status == "awaiting_upload":
+            message = "A file was not uploaded in time. Submit again, and run each upload command at once."
+            await store.jobs.fail(job, "upload_expired", message)
+
+
+async def expire_jobs(store: Store) -> None:
+    for name in await store.organisations.names():
+        org = await store.organisations.get(name)
+        while org and (
+            old := await store.history.ended_before(name, now_ms() - int(org.retention_days * _DAY_MS))
+        ):
+            for job in old:
+                await asyncio.to_thread(store.blobs.delete, jobs.folder(job.id))
+                await store.history.forget(job)
+
+
+async def remove_orphans(store: Store, older_than: float = _IN_USE) -> None:
+    cutoff = time.time() - older_than
+    for job_id in await asyncio.to_thread(_jobs_with_old_files, store, cutoff):
+        if await store.jobs.get(job_id) is None:
+            await asyncio.to_thread(store.blobs.delete, jobs.folder(job_id))
+
+
+async def clear_scratch(store: Store, older_than: float = _IN_USE) -> None:
+    await asyncio.to_thread(_clear_scratch, store, time.time() - older_than)
+
+
+async def sweep(store: Store, others: Sequence[Chore] = ()) -> None:
+    """Runs until cancelled. `others` delete what else falls under an organisation's retention."""
+    await asyncio.gather(
+        _every(1, expire_uploads, store),
+        _every(600, clear_scratch, store),
+        _every(3600, remove_orphans, store, shared=True),
+        *(_every(10, chore, store) for chore in (expire_jobs, *others)),
+    )
+
+
+async def _every(seconds: int, chore: Chore, store: Store, *, shared: bool = False) -> None:
+    """Each chore is safe to do twice at once. A `shared` one is costly, so only one process does it."""
+    while True:
+        try:
+            if not shared or await store.redis.set(f"{PREFIX}chore:{chore.__name__}", 1, nx=True, ex=seconds):
+                await chore(store)
+        except Exception as error:  # the next round may fare better, and no chore may end the others
+            log.warning("sweeping failed", chore=chore.__name__, cause=str(error))
+        await asyncio.sleep(seconds)
+
+
+def _jobs_with_old_files(store: Store, cutoff: float) -> set[str]:
+    return {name.split("/")[1] for name, written in store.blobs.listing("jobs/") if written < cutoff}
+
+
+def _clear_scratch(store: Store, cutoff: float) -> None:
+    for path in store.scratch_dir.iterdir():
+        with suppress(FileNotFoundError):
+            if path.stat().st_ctime >= cutoff:
+                continue
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
