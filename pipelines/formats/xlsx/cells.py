@@ -48,6 +48,8 @@ class Values:
                     False,
                     False,
                 )
+            case "e" if "vm" in cell:  # the stand-in for a picture or another rich value
+                return lambda _: _NOTHING
             case "e":
                 return lambda raw: (shown(raw), raw, True, False)
             case "d":

@@ -7,12 +7,13 @@ from openpyxl.utils.datetime import WINDOWS_EPOCH
 
 from apostil.pipelines.formats.xlsx.digits import Show, general
 
-CODE = re.compile(r"y+|m+|d+|h+|s+|\[(?:h+|m+|s+)\]|am/pm|a/p")
+CODE = re.compile(r"y+|m+|d+|h+|s+|\[(?:h+|m+|s+)\]|am/pm|a/p|A/P")
 _MONTHS = "January February March April May June July August September October November December"
 _WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday"
 _MONTH_NAMES, _WEEKDAY_NAMES = _MONTHS.split(), _WEEKDAYS.split()
 _INVENTED_DAYS = {0: (1900, 1, 0), 60: (1900, 2, 29)}  # Excel takes 1900 for a leap year
 _LAST_DAY = datetime.max.toordinal()  # noqa: DTZ901
+_HALVES = {"am/pm": ("AM", "PM"), "A/P": ("A", "P"), "a/p": ("a", "p")}
 _FIELDS = {
     "y": ("{short_year:02}", "{short_year:02}", "{year}"),
     "m": ("{month}", "{month:02}", "{month_name:.3}", "{month_name}", "{month_name:.1}", "{month_name}"),
@@ -25,7 +26,7 @@ _FIELDS = {
 
 def section(tokens: list[str], epoch: datetime) -> Show:
     template, decimals = _template(tokens)
-    twelve_hours = "am/pm" in tokens or "a/p" in tokens
+    halves = next((_HALVES[token] for token in tokens if token in _HALVES), ())
     ticks_a_second, first_day, since_1900 = 10**decimals, epoch.toordinal(), epoch == WINDOWS_EPOCH
 
     def show(serial: float) -> str:
@@ -42,11 +43,11 @@ def section(tokens: list[str], epoch: datetime) -> Show:
             month_name=_MONTH_NAMES[month - 1],
             day=day,
             weekday=_WEEKDAY_NAMES[(first_day + days) % 7],
-            hour=(hour - 1) % 12 + 1 if twelve_hours else hour,
+            hour=(hour - 1) % 12 + 1 if halves else hour,
             minute=seconds // 60 % 60,
             second=seconds % 60,
             ticks=ticks,
-            half="AM" if hour < 12 else "PM",
+            half=halves and halves[hour // 12],
             h=seconds // 3600,
             m=seconds // 60,
             s=seconds,
@@ -73,8 +74,8 @@ def _template(tokens: list[str]) -> tuple[str, int]:
 
 
 def _field(code: str, *, beside_time: bool) -> str:
-    if code[0] == "a":
-        return "{half}" if code == "am/pm" else "{half:.1}"
+    if code in _HALVES:
+        return "{half}"
     if code[0] == "[":
         return f"{{{code[1]}:0{len(code) - 2}}}"
     forms = _FIELDS["minute" if beside_time and code in {"m", "mm"} else code[0]]

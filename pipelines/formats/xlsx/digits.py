@@ -10,6 +10,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from fractions import Fraction
 
 Show = Callable[[float], str]
+EXPONENTS = {"E+", "E-", "e+", "e-"}
 _PADDING = {"0": "0", "?": " ", "#": ""}
 _NUDGE = 1 + 1e-15  # Excel rounds a half away from zero, and takes 1.005 for a half
 _WIDE = Context(prec=1000, rounding=ROUND_HALF_UP)
@@ -48,8 +49,8 @@ def section(tokens: list[str]) -> Show:
         return _plain(tokens, plain, grouped, scale)
     if fraction := _FRACTION.search(shape.replace("#", "0").replace("?", "0")):
         show = _fraction(tokens, fraction, grouped)
-    elif "e+" in tokens or "e-" in tokens:
-        show = _scientific(tokens, grouped)
+    elif EXPONENTS.intersection(tokens):
+        show, scale = _scientific(tokens, grouped), 1
     else:
         show = _decimal(tokens, grouped)
     return lambda number: " ".join(show(number * scale).split())
@@ -94,7 +95,7 @@ def _decimal(tokens: list[str], grouped: bool) -> Show:
 
 
 def _scientific(tokens: list[str], grouped: bool) -> Show:
-    at = tokens.index("e+" if "e+" in tokens else "e-")
+    at = next(index for index, token in enumerate(tokens) if token in EXPONENTS)
     point = tokens.index(".") if "." in tokens[:at] else at
     mantissa, width, decimals = (
         _decimal(tokens[:at], grouped),
@@ -107,8 +108,9 @@ def _scientific(tokens: list[str], grouped: bool) -> Show:
         exponent = (math.floor(math.log10(number)) + (not width)) // step * step if number else 0
         if float(_rounded(number / 10.0**exponent, decimals)) >= 10**width:
             exponent += step
-        sign = "-" if exponent < 0 else "+" * (tokens[at] == "e+")
-        return f"{mantissa(number / 10.0**exponent)}E{sign}{_integer(tokens[at + 1 :], str(abs(exponent)))}"
+        sign = "-" if exponent < 0 else tokens[at][1].strip("-")
+        power = _integer(tokens[at + 1 :], str(abs(exponent)))
+        return f"{mantissa(number / 10.0**exponent)}{tokens[at][0]}{sign}{power}"
 
     return show
 

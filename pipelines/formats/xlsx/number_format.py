@@ -91,7 +91,9 @@ def _meaning(token: str) -> str:
         return '"' + token[1:]
     if first in "_*":  # room for a character, and a character that fills the cell
         return '" ' if first == "_" or token == "* " else '"'
-    if dates.CODE.fullmatch(code) or code in {"general", "e+", "e-"} or token in "0123456789#?.,%/@":
+    if token in digits.EXPONENTS or token == "A/P":  # shown in the case that they are written in
+        return token
+    if dates.CODE.fullmatch(code) or code == "general" or token in "0123456789#?.,%/@":
         return code
     if first == "[":
         return '"' + symbol if token.startswith("[$") and (symbol := token[2:-1].partition("-")[0]) else ""

@@ -1,6 +1,7 @@
 """A1 notation: the names of cells, and formulas as they read when copied to another cell."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -11,11 +12,12 @@ Position = tuple[int, int]  # row and column, from 1
 
 _AREA = re.compile(r"\$?([A-Za-z]{1,3})\$?([0-9]+)(?::\$?([A-Za-z]{1,3})\$?([0-9]+))?")
 _BARE_NAME = re.compile(r"(?![A-Z]{1,3}\d+$|(?:R\d*)?(?:C\d*)?$)[^\W\d][\w.]*", re.IGNORECASE)
-# Texts, quoted sheet names and table columns can look like references.
-QUOTED = r""""[^"]*"|'[^']*'|\[(?:'.|[^][])*+\]"""
 _COLUMN, _ROW = r"\$?[A-Z]{1,3}", r"\$?[0-9]{1,7}"
+# Texts, sheet names and table columns are matched so that nothing inside them is taken for a reference.
 _REFERENCE = re.compile(
-    rf"{QUOTED}|(?<![\w.$])({_COLUMN}{_ROW}|{_COLUMN}:{_COLUMN}|{_ROW}:{_ROW})(?![\w.(!\[])"
+    rf"""(?<![\w.$])(?:(?P<sheet>'(?:[^']|'')++'|(?:\[\d+\])?[\w.]++)!)?"""
+    rf"(?P<area>{_COLUMN}{_ROW}(?::{_COLUMN}{_ROW})?|{_COLUMN}:{_COLUMN}|{_ROW}:{_ROW})(?![\w.(!\[])"
+    r"""|"[^"]*+"|'[^']*+'|\[(?:'.|[^][])*+\]|\w++"""
 )
 _COORDINATE = re.compile(r"(?<![$A-Z])[A-Z]+|(?<![$0-9])[0-9]+")
 
@@ -44,6 +46,25 @@ class Area(NamedTuple):
         return self.top <= row <= self.bottom and self.left <= column <= self.right
 
 
+class Reference(NamedTuple):
+    sheet: str  # empty for the formula's own
+    area: Area
+    start: int
+    end: int
+
+
+def references(formula: str) -> Iterator[Reference]:
+    for match in _REFERENCE.finditer(formula):
+        if name := match["area"]:
+            first, _, last = name.replace("$", "").partition(":")
+            if first.isdigit():
+                name = f"A{first}:XFD{last}"
+            elif first.isalpha():
+                name = f"{first}1:{last}{LAST_ROW}"
+            sheet = (match["sheet"] or "").strip("'").replace("''", "'")
+            yield Reference(sheet, Area.named(name), *match.span())
+
+
 def cell_name(row: int, column: int) -> str:
     return f"{get_column_letter(column)}{row}"
 
@@ -62,7 +83,7 @@ class Formula:
         rows: dict[int, int] = {}  # distance from the formula's cell: its field in the template
         columns: dict[int, int] = {}
         for reference in _REFERENCE.finditer(text):
-            for match in _COORDINATE.finditer(text, *reference.span(1)) if reference[1] else ():
+            for match in _COORDINATE.finditer(text, *reference.span("area")) if reference["area"] else ():
                 if match[0].isdigit():
                     field = f"{{{{{rows.setdefault(int(match[0]) - row, len(rows))}}}}}"
                 else:

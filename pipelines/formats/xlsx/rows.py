@@ -59,7 +59,8 @@ class Rows:
             for cell in row.iterchildren("{*}c"):
                 column = Area.named(name).left if (name := cell.get("r")) else column + 1
                 if len(cell):
-                    yield f'<c r="{cell_name(number, column)}"{_spelled(cell, "s", "t")}>{_content(cell)}</c>'
+                    kind = _spelled(cell, "s", "t", "vm")
+                    yield f'<c r="{cell_name(number, column)}"{kind}>{_content(cell)}</c>'
 
 
 def attributes(markup: str) -> dict[str, str]:

@@ -41,12 +41,14 @@ class _Stack:
     """The comments of one cell."""
 
     def __init__(self, texts: list[str], note: str) -> None:
-        self._earlier = "".join(f"\n{text.strip()}\n\n" for text in texts)
-        self._room = _LONGEST_NOTE - _LONGEST_AUTHOR - len(REPLY) - max(_length(note), _length(self._earlier))
+        self._earlier = "".join(_lines(text) for text in texts if text)
+        self._room = (
+            _LONGEST_NOTE - _LONGEST_AUTHOR - len(REPLY) - max(_length(note), _length(REPLY.join(texts)))
+        )
         self.new: dict[str, None] = {}
 
     def says(self, text: str) -> bool:
-        return text in self.new or f"\n{text.strip()}\n\n" in self._earlier
+        return text in self.new or (bool(self._earlier) and _lines(text) in self._earlier)
 
     def takes(self, text: str) -> bool:
         if (needed := _length(text) + len(REPLY)) > self._room:
@@ -129,6 +131,12 @@ def _shown_near(sheet: Sheet, spot: Spot) -> Position:
     """The first cell from here that is neither hidden nor covered by merged cells."""
     row, column = sheet.rows.first_shown(spot.row - 1) + 1, sheet.columns.first_shown(spot.column - 1) + 1
     return next((area.corner for area in sheet.merged.values() if area.holds(row, column)), (row, column))
+
+
+def _lines(text: str) -> str:
+    """For finding a comment as whole lines of a note. A suggestion counts as part of the line before it."""
+    lines = "\n".join(line.strip() for line in text.strip().split("\n"))
+    return f"\n{lines}\n".replace("\nSuggested: ", " Suggested: ")
 
 
 def _length(text: str) -> int:

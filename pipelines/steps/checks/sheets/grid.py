@@ -1,0 +1,110 @@
+"""The sheets of a document by row and column, worked out once for all checks."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from apostil.pipelines.document import Block, Cell, Span
+from apostil.pipelines.formats.xlsx.references import Area, Formula, Position, references
+from apostil.pipelines.steps.checks.subject import Subject
+
+_TOTAL = re.compile(r"total|\bsum\b|summe|gesamt|somme|average|\bmean\b|moyenne|durchschnitt", re.IGNORECASE)
+YEAR = re.compile(r"(?:19|20)\d\d")
+_LABELS_WITHIN = 30
+
+
+class Line(NamedTuple):
+    """A column (`down`) or a row."""
+
+    down: bool
+    number: int
+
+    def position(self, step: int) -> Position:
+        return (step, self.number) if self.down else (self.number, step)
+
+    def beside(self, distance: int) -> "Line":
+        return Line(self.down, self.number + distance)
+
+    def steps(self, area: Area) -> range:
+        """The stretch of this line that the area covers."""
+        rows, columns = range(area.top, area.bottom + 1), range(area.left, area.right + 1)
+        along, across = (rows, columns) if self.down else (columns, rows)
+        return along if self.number in across else range(0)
+
+
+class Grid:
+    def __init__(self, name: str, blocks: list[Block], start: int, end: int) -> None:
+        self.name, self._blocks, self._start = name, blocks, start
+        self.cells = [block.cell if block.story == "body" else None for block in blocks[start:end]]
+        self.formulas = [cell for cell in self.cells if cell is not None and cell.formula]
+
+    @cached_property
+    def columns(self) -> dict[int, dict[int, Cell]]:
+        columns: dict[int, dict[int, Cell]] = defaultdict(dict)
+        for cell in self.cells:
+            if cell is not None:
+                columns[cell.column][cell.row] = cell
+        return dict(columns)
+
+    @cached_property
+    def patterns(self) -> dict[Position, Formula]:
+        """Copies of one formula share one object. Most are copies of a neighbour, which is quick to test."""
+        found: dict[Position, Formula] = {}
+        known: dict[object, Formula] = {}
+        for cell in self.formulas:
+            row, column, text = cell.row, cell.column, cell.formula or ""
+            formula = found.get((row - 1, column))
+            if formula is None or formula.at(row, column) != text:
+                formula = found.get((row, column - 1))
+                if formula is None or formula.at(row, column) != text:
+                    formula = Formula(text, row, column)
+                    formula = known.setdefault(formula.pattern, formula)
+            found[row, column] = formula
+        return found
+
+    @cached_property
+    def uses(self) -> Counter[Formula]:
+        return Counter(self.patterns.values())
+
+    @cached_property
+    def _indexes(self) -> dict[int, int]:
+        return dict(zip(map(id, self.cells), range(self._start, self._start + len(self.cells)), strict=True))
+
+    def at(self, row: int, column: int) -> Cell | None:
+        cells = self.columns.get(column)
+        return cells.get(row) if cells else None
+
+    def on(self, line: Line, step: int) -> Cell | None:
+        return self.at(step, line.number) if line.down else self.at(line.number, step)
+
+    def text(self, cell: Cell) -> str:
+        return self._blocks[self._indexes[id(cell)]].text
+
+    def spans(self, cell: Cell) -> list[Span]:
+        return [Span(self._indexes[id(cell)], 0, len(self.text(cell)))]
+
+    def areas(self, formula: str | None) -> Iterator[Area]:
+        """What a formula refers to on this sheet."""
+        return (found.area for found in references(formula or "") if found.sheet in {"", self.name})
+
+    def label(self, line: Line, step: int) -> str:
+        """The nearest text before this step: a column's heading, or a row's label."""
+        cells = (self.on(line, earlier) for earlier in range(step - 1, max(step - _LABELS_WITHIN, 0), -1))
+        return next((cell.value for cell in cells if cell and isinstance(cell.value, str)), "")
+
+    def called_total(self, line: Line, step: int) -> bool:
+        """Whether the row or column that crosses the line here is labelled as a total."""
+        return bool(_TOTAL.search(self.label(Line(not line.down, step), line.number)))
+
+
+def grids(subject: Subject) -> list[Grid]:
+    blocks, parts = subject.document.blocks, subject.document.parts
+    ends = [*(part.start for part in parts), len(blocks)][1:]
+    sheets = [(part, end) for part, end in zip(parts, ends, strict=True) if part.kind == "sheet"]
+    return [Grid(part.name, blocks, part.start, end) for part, end in sheets]
+
+
+def is_number(cell: Cell | None) -> bool:
+    return cell is not None and type(cell.value) is float

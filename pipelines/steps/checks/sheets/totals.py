@@ -1,0 +1,183 @@
+"""A total whose range leaves out figures that belong to it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from apostil.pipelines.document import Cell
+from apostil.pipelines.formats.xlsx.references import Formula, Reference, cell_name, references
+from apostil.pipelines.steps.checks.fault import Fault
+from apostil.pipelines.steps.checks.sheets.grid import YEAR, Grid, Line, grids, is_number
+from apostil.pipelines.steps.checks.subject import Subject
+
+_FUNCTION = re.compile(r"\b(SUM|AVERAGE|MIN|MAX|COUNT|MEDIAN|SUBTOTAL)\((?:\d+, ?)?$", re.IGNORECASE)
+_COORDINATES = re.compile(r"(\$?)[A-Z]+(\$?)\d+")
+_MONTH = re.compile(
+    r"(?:jan|f[eé][bv]|m[aä]r|a[pv]r|ma[iy]|ju[nli]|aug|ao[uû]|sep|o[ck]t|nov|d[eé][cz])"
+    r"(?:uary?|ruary?|ch|il|e|y|ust|t|tember|ober|ember|vier|rier|[sinz]|llet|t?embre|obre)?\b",
+    re.IGNORECASE,
+)
+_ASIDE = re.compile(r"of which|memo|target|budget|opening|forward|\bdont\b|davon|übertrag", re.IGNORECASE)
+_DIGITS = re.compile(r"[-(]?\d[\d,.]*\)?|[-\s]")
+_MOST_BLANKS = 2
+_LONG_LIST = 5  # a total that stands elsewhere is taken to mean a list if it misses a fifth of it at most
+
+
+class _Total(NamedTuple):
+    home: Grid
+    cell: Cell
+    function: str
+    reference: Reference
+    grid: Grid  # of its range
+    line: Line
+    steps: range
+
+    @property
+    def own_step(self) -> int | None:
+        """Where it stands in the line of its range, if it does."""
+        row, column = self.cell.row, self.cell.column
+        step = row if self.line.down else column
+        return step if self.home is self.grid and self.line.position(step) == (row, column) else None
+
+
+def short_totals(subject: Subject) -> Iterator[Fault]:
+    sheets = {grid.name: grid for grid in subject.shared(grids)}
+    totals = [total for grid in sheets.values() for total in _totals(grid, sheets)]
+    by_line: dict[tuple[Grid, Line], dict[range, _Total]] = defaultdict(dict)
+    for total in totals:
+        by_line[total.grid, total.line].setdefault(total.steps, total)
+    for total in totals:
+        steps = range(_reach(total, -1), _reach(total, 1) + 1)
+        if steps != total.steps and not _one_of_parts(total, steps, by_line[total.grid, total.line]):
+            yield _fault(total, steps)
+
+
+def _totals(grid: Grid, sheets: dict[str, Grid]) -> Iterator[_Total]:
+    """Formulas that take one stretch of a column or a row, and nothing else from it."""
+    is_total: dict[Formula, bool] = {}
+    patterns = grid.patterns
+    for cell in grid.formulas:
+        formula, text = patterns[cell.row, cell.column], cell.formula or ""
+        if is_total.get(formula) is False:
+            continue
+        found = list(references(text)) if ":" in text else []
+        calls = [
+            (call[1].upper(), reference)
+            for reference in found
+            if text.startswith(")", reference.end) and (call := _FUNCTION.search(text, 0, reference.start))
+        ]
+        is_total[formula] = bool(calls)
+        for function, reference in calls:
+            area, source = reference.area, sheets.get(reference.sheet or grid.name)
+            if source is None or (area.left == area.right) == (area.top == area.bottom):
+                continue
+            line = Line(True, area.left) if area.left == area.right else Line(False, area.top)
+            neighbours = ((cell.row + d * line.down, cell.column + d * (not line.down)) for d in (-1, 1))
+            if any(patterns.get(position) is formula for position in neighbours):
+                continue  # a running total, a moving average, or each row's share of one total
+            if sum(bool(line.steps(other.area)) for other in found if other.sheet == reference.sheet) == 1:
+                yield _Total(grid, cell, function, reference, source, line, line.steps(area))
+
+
+def _reach(total: _Total, direction: int) -> int:
+    """The step where the range should begin (-1) or end (1)."""
+    grid, line, own = total.grid, total.line, total.own_step
+    edge = total.steps[-1] if direction > 0 else total.steps[0]
+    if own is not None and (own - edge) * direction == 1:
+        return edge
+    towards_total = own is not None and (own - edge) * direction > 0
+    model = grid.on(line, edge)
+    if model is None or not is_number(model):
+        return edge
+    allowed = len(total.steps) // (_LONG_LIST if own is None else 1 if direction > 0 else 2)
+    stop = own if own is not None and towards_total else edge + direction * (allowed + _LONG_LIST)
+    last = edge
+    for step in range(edge + direction, stop, direction):
+        cell = grid.on(line, step)
+        if cell and _belongs(total, cell, step, model, edge):
+            last = step
+        elif cell or abs(step - last) > _MOST_BLANKS * towards_total:
+            break
+    missed = abs(last - edge)
+    if not missed or _taken_beside(total, last):
+        return last
+    if towards_total and line.down and (missed <= len(total.steps) or grid.called_total(line, stop)):
+        return last
+    beyond = None if last + direction == own else grid.on(line, last + direction)
+    whole_list = not is_number(beyond) and (direction > 0 or _has_heading(total, last))
+    return last if whole_list and missed <= allowed and _same_series(total, edge, last) else edge
+
+
+def _belongs(total: _Total, cell: Cell, step: int, model: Cell, edge: int) -> bool:
+    """Whether the cell is another figure like `model`, and no total, date or remark."""
+    grid, line = total.grid, total.line
+    if not is_number(cell) or _unit(grid.text(cell)) != _unit(grid.text(model)):
+        return False
+    patterns = grid.patterns
+    own_kind = patterns.get((cell.row, cell.column)) is not patterns.get((model.row, model.column))
+    if own_kind and any(line.steps(area) for area in grid.areas(cell.formula)):
+        return False
+    if step < edge and YEAR.fullmatch(grid.text(cell)) and not YEAR.fullmatch(grid.text(model)):
+        return False
+    label = grid.label(Line(not line.down, step), line.number)
+    return not grid.called_total(line, step) and not _ASIDE.search(label)
+
+
+def _taken_beside(total: _Total, step: int) -> bool:
+    """Whether the total next to this one takes in that step of its own line."""
+    down, cell = total.line.down, total.cell
+    for distance in (-1, 1):
+        other = total.home.at(cell.row + distance * (not down), cell.column + distance * down)
+        if other and other.formula and total.function in other.formula.upper():
+            stretches = (total.line.beside(distance).steps(found.area) for found in references(other.formula))
+            if any(step in steps and total.steps[0] in steps for steps in stretches):
+                return True
+    return False
+
+
+def _has_heading(total: _Total, first: int) -> bool:
+    heading = total.grid.on(total.line, first - 1)
+    return heading is not None and isinstance(heading.value, str)
+
+
+def _same_series(total: _Total, edge: int, last: int) -> bool:
+    """Rows are all items of their list; columns are so only under headings such as "Q3" and "Q4"."""
+    if total.line.down:
+        return True
+    headings = [total.grid.label(Line(True, step), total.line.number) for step in (edge, last)]
+    return all(headings) and len({_DIGITS.sub("", _MONTH.sub("month", heading)) for heading in headings}) == 1
+
+
+def _one_of_parts(total: _Total, steps: range, others: dict[range, _Total]) -> bool:
+    """Whether other totals show that the line is summed in parts, such as halves of a year."""
+    return any(
+        other.function == total.function and stretch != total.steps and (step in stretch)
+        for step in {steps[0], steps[-1]}
+        if step not in total.steps
+        for stretch, other in others.items()
+    )
+
+
+def _unit(text: str) -> str:
+    return _DIGITS.sub("", text)
+
+
+def _fault(total: _Total, steps: range) -> Fault:
+    line, text, reference = total.line, total.cell.formula or "", total.reference
+    missed = [range(steps.start, total.steps.start), range(total.steps.stop, steps.stop)]
+    names = [
+        ":".join(dict.fromkeys(cell_name(*line.position(step)) for step in (part[0], part[-1])))
+        for part in missed
+        if part
+    ]
+    sheet, bang, corners = text[reference.start : reference.end].rpartition("!")
+    ends = (re.split(r"(\d+)", cell_name(*line.position(step))) for step in (steps[0], steps[-1]))
+    corners = _COORDINATES.sub(lambda old: "{0}{2}{1}{3}".format(*old.groups(), *next(ends)), corners)
+    right = text[: reference.start] + sheet + bang + corners + text[reference.end :]
+    comment = f"{text} leaves out {' and '.join(names)}. With all the figures, it is {right}"
+    return Fault(
+        total.home.spans(total.cell),
+        comment,
+        key=(total.home.name, total.home.patterns[total.cell.row, total.cell.column], total.steps),
+    )

@@ -1,0 +1,228 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl.formula.translate import Translator
+
+from apostil.pipelines import formats, markdown
+from apostil.pipelines.errors import Unreadable
+from apostil.pipelines.formats.xlsx import markup
+from apostil.pipelines.formats.xlsx.references import Formula, cell_name, sheet_reference
+from tests.pipelines.formats.xlsx.build import (
+    MAIN,
+    drawing,
+    large_xlsx,
+    raw,
+    raw_parts,
+    rich_xlsx,
+    text_row,
+    thread,
+    zipped,
+)
+
+SHEET = "xl/worksheets/sheet1.xml"
+ROWS = (
+    '<row r="1"><c r="A1" t="s"><v>0</v></c><c r="B1" s="1"><v>0.075</v></c><c r="C1" s="1"/></row>'
+    '<row r="2" hidden="1"><c r="A2" t="inlineStr"><is><t>R&amp;D &lt;b&gt; é</t></is></c>'
+    '<c r="B2" t="str"><f>A2&amp;"!"</f><v>NA</v></c></row>'
+)
+
+
+def texts(data):
+    return {block.location: block.text for block in formats.read(data).blocks}
+
+
+def test_a_workbook_reads_as_a_person_sees_it():
+    document = formats.read(rich_xlsx())
+    assert [(part.name, part.hidden) for part in document.parts] == [("Q1 costs", False), ("Margins", True)]
+    assert "| 2 | Office rent | 15.0% | $2,400.00 | (hidden) 2026-01-02 |" in markdown.render(
+        document, ids=False
+    )
+    cells = {block.location: block for block in document.blocks if block.cell}
+    assert cells["'Q1 costs'!B2"].cell.value == 0.15
+    assert (cells["'Q1 costs'!E2"].text, cells["'Q1 costs'!E2"].cell.formula) == ("", "=B2*C2")
+    assert (cells["'Q1 costs'!A7"].text, cells["'Q1 costs'!A7"].cell.value) == ("TRUE", True)
+    assert [name for name, block in cells.items() if block.cell.error] == ["'Q1 costs'!B7"]
+    assert [cells[name].hidden for name in ("'Q1 costs'!A3", "'Q1 costs'!A4", "Margins!A1")] == [
+        False,
+        True,
+        True,
+    ]
+    assert cells["Margins!A1"].cell.table == 1
+    assert [(b.story, b.text, b.location) for b in document.blocks if not b.cell] == [
+        ("comment", "Agreed in March", "'Q1 costs'!A2"),
+        ("text box", "Costs by item", "'Q1 costs'!G2"),
+        ("header", "Draft budget", "header of Q1 costs"),
+        ("footer", "Page #", "footer of Q1 costs"),
+    ]
+    assert "no stored result (3)" in document.warnings[0]
+
+
+def prefixed(xml):
+    return re.sub(r"<(/?)(?=\w)", r"<\1x:", xml).replace("xmlns=", "xmlns:x=")
+
+
+@pytest.mark.parametrize(
+    "respell",
+    [
+        prefixed,
+        lambda xml: prefixed(xml.replace("><", ">\n  <")),
+        lambda xml: re.sub(r' r="\w+"', "", xml),
+        lambda xml: re.sub(r'<c (r="\w+") ([st]="\w+")', r"<c \2 \1", xml),
+        lambda xml: re.sub(r'="([^"]*)"', r"='\1'", xml),
+        lambda xml: xml.replace("</c>", "</c >").replace("</si>", "</si >"),
+        lambda xml: xml.replace("é", "&#233;"),
+        lambda xml: xml.replace("R&amp;D &lt;b&gt;", "<![CDATA[R&D <b>]]>"),
+        lambda xml: xml.replace("</row>", '</row><!-- <c r="Z9"><v>1</v></c> --><?skip it?>'),
+        lambda xml: xml.replace("<t>R&amp;D", "<r><t>R&amp;</t></r><r><t>D").replace("é</t>", "é</t></r>"),
+        lambda xml: xml.encode("utf-16"),
+        lambda xml: xml.encode("utf-8-sig"),
+        lambda xml: f'<?xml version="1.0" encoding="ISO-8859-1"?>{xml}'.encode("latin-1"),
+        lambda xml: xml.replace(MAIN, "http://purl.oclc.org/ooxml/spreadsheetml/main"),
+    ],
+)
+def test_every_spelling_of_the_xml_reads_alike(respell):
+    parts = raw_parts(ROWS, strings="<si><t>Rent</t></si>", formats=["0.0%"])
+    expected = formats.read(zipped(parts)).blocks
+    assert [block.text for block in expected] == ["Rent", "7.5%", "R&D <b> é", "NA"]
+    parts |= {name: respell(parts[name]) for name in (SHEET, "xl/strings.xml")}
+    assert formats.read(zipped(parts)).blocks == expected
+
+
+@pytest.mark.parametrize("respell", [str, lambda xml: re.sub(r' r="\w+"', "", xml)])
+def test_pieces_of_a_large_part_join_up(monkeypatch, respell):
+    parts = raw_parts("".join(text_row(f"row {n}", row=n) for n in range(1, 41)))
+    ledger = formats.read(large_xlsx(400, 1)).blocks
+    monkeypatch.setattr(markup, "_PIECE", 100)
+    assert texts(zipped(parts | {SHEET: respell(parts[SHEET])})) == {
+        f"Costs!A{n}": f"row {n}" for n in range(1, 41)
+    }
+    assert formats.read(large_xlsx(400, 1)).blocks == ledger
+
+
+def test_strings_lose_their_phonetic_guides_and_escapes():
+    strings = [
+        '<si><r><rPr><b/></rPr><t xml:space="preserve">東 </t></r><r><t>京</t></r>'
+        '<rPh sb="0" eb="1"><t>ト</t></rPh></si>',
+        "<si/>",
+        "<si><t>one_x000D_\ntwo_x0007_ _x005F_x0041_ _xD83D__xDE42__xD83D_</t></si>",
+        '<si><t xml:space="preserve">  </t></si>',
+    ]
+    row = "".join(f'<c r="{letter}1" t="s"><v>{n}</v></c>' for n, letter in enumerate("ABCD"))
+    found = texts(raw(f'<row r="1">{row}</row>', strings="".join(strings)))
+    assert found == {"Costs!A1": "東 京", "Costs!C1": "one\ntwo _x0041_ 🙂"}
+
+
+def test_dates_as_text_and_from_1904():
+    row = '<row r="1"><c r="A1" s="1" t="d"><v>2024-01-15T00:00:00</v></c><c r="B1" s="1"><v>1</v></c></row>'
+    found = texts(raw(row, formats=["d mmm yyyy"], book='<workbookPr date1904="true"/>'))
+    assert list(found.values()) == ["15 Jan 2024", "2 Jan 1904"]
+
+
+def test_values_that_a_format_or_a_merge_conceals_are_hidden():
+    rows = '<row r="1"><c r="A1" s="1"><v>5</v></c><c r="B1" s="1"><v>0</v></c></row>'
+    rows += (
+        text_row("a", "b", "c", "d", row=2) + text_row("e", "f", "g", "h", row=3) + text_row("i", "j", row=4)
+    )
+    data = raw(rows, formats=[";;;"], after='<mergeCells><mergeCell ref="B2:C3"/></mergeCells>')
+    assert [block.text for block in formats.read(data).blocks if block.hidden] == ["5", "c", "f", "g"]
+
+
+def test_a_picture_in_a_cell_is_no_error():
+    assert texts(raw('<row r="1"><c r="A1" t="e" vm="1"><v>#VALUE!</v></c></row>')) == {}
+
+
+def test_shared_formulas_are_expanded():
+    rows = (
+        '<row r="1"><c r="B1"><f t="shared" ref="B1:C2" si="4">'
+        "LOG10(A1)+$A1+A$1+SUM(A:A,1:1)+'A1 x'!A1+T[[A1]]&amp;\"A1{}\"</f><v>1</v></c></row>"
+        '<row r="2"><c r="C2"><f t="shared" si="4"/><v>1</v></c></row>'
+    )
+    formula = formats.read(raw(rows)).blocks[1].cell.formula
+    assert formula == "=LOG10(B2)+$A2+B$1+SUM(B:B,2:2)+'A1 x'!B2+T[[A1]]&\"A1{}\""
+
+
+OPERANDS = [
+    "C7",
+    "$C7",
+    "C$7",
+    "$AB$70",
+    "C7:$E9",
+    "Data!D4",
+    "'Q1 a'!D4:D9",
+    "C:E",
+    "4:5",
+    '"B2"',
+    "1E5",
+    "Rate",
+]
+
+
+@given(st.lists(st.sampled_from(OPERANDS), min_size=1), st.integers(1, 900), st.integers(1, 900))
+def test_formulas_move_as_openpyxl_moves_them(operands, row, column):
+    text = f"=SUM({','.join(operands)})"
+    moved = Formula(text, 2, 2).at(row, column)
+    assert moved == Translator(text, "B2").translate_formula(cell_name(row, column))
+    assert Formula(moved, row, column).pattern == Formula(text, 2, 2).pattern
+
+
+def test_sheet_names_are_quoted_where_excel_quotes_them():
+    names = ["Costs", "Übersicht", "Q1", "Q1 costs", "2024", "RC", "Owner's"]
+    expected = ["Costs", "Übersicht", "'Q1'", "'Q1 costs'", "'2024'", "'RC'", "'Owner''s'"]
+    assert list(map(sheet_reference, names)) == expected
+
+
+def test_a_far_cell_and_a_run_of_hidden_columns():
+    before = '<cols><col min="2" max="16384" hidden="1"/></cols>'
+    rows = text_row("near") + '<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'
+    document = formats.read(raw(rows, before=before))
+    assert [(b.location, b.hidden) for b in document.blocks] == [
+        ("Costs!A1", False),
+        ("Costs!XFD1048576", True),
+    ]
+    assert len(markdown.render(document)) < 200
+
+
+def test_threads_are_read_without_their_twins():
+    _, comment = formats.read(raw(text_row("Rent"), related=thread("A1", "Is this net?"))).blocks
+    assert (comment.story, comment.author, comment.text) == ("comment", "Finance", "Is this net?")
+
+
+def test_text_outside_cells():
+    after = (
+        '<dataValidations><dataValidation sqref="B2:B9" showInputMessage="1" prompt="In euros"/>'
+        "</dataValidations><headerFooter>"
+        '<oddHeader>&amp;L&amp;"Arial,Bold"&amp;12R&amp;&amp;D&amp;R&amp;KFF0000Secret</oddHeader>'
+        "<oddFooter>&amp;C&amp;A&amp;R&amp;P</oddFooter><firstFooter>Old</firstFooter>"
+        '</headerFooter><drawing r:id="rId9"/>'
+    )
+    related = [
+        drawing(("Shown", ""), ("Unseen", 'hidden="1"')),
+        ("rId3", "oleObject", "embeddings/a.bin", ""),
+    ]
+    document = formats.read(raw("", after=after, related=related))
+    assert [(block.story, block.text, block.hidden) for block in document.blocks] == [
+        ("text box", "In euros", False),
+        ("text box", "Shown", False),
+        ("text box", "Unseen", True),
+        ("header", "R&D", False),
+        ("header", "Secret", False),
+        ("footer", "Old", True),
+    ]
+    assert document.warnings == ["Embedded objects were not read (sheets: Costs)."]
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda xml: xml[:-60],
+        lambda xml: xml.replace("</c>", "", 1),
+        lambda xml: xml.replace("<v>0</v>", "<v>9</v>"),
+        lambda xml: f'<!DOCTYPE worksheet [<!ENTITY a "b">]>{xml}',
+    ],
+)
+def test_a_damaged_sheet_is_refused(damage):
+    parts = raw_parts(ROWS, strings="<si><t>Rent</t></si>")
+    with pytest.raises(Unreadable, match="damaged"):
+        formats.read(zipped(parts | {SHEET: damage(parts[SHEET])}))
