@@ -1,5 +1,9 @@
-from starlette.routing import BaseRoute
+"""The web console: the door for people."""
+
+from starlette.routing import BaseRoute, Route
+
+from apostil.app.console import rendering
 
 
 def routes() -> list[BaseRoute]:
-    return []
+    return [Route(f"{rendering.STATIC}/{{version}}/{{name}}", rendering.static_file)]
