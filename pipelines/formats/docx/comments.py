@@ -1,16 +1,15 @@
 """The comments part."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
-from xml.sax.saxutils import quoteattr
+from xml.sax.saxutils import escape, quoteattr
 
 from docx.opc.constants import CONTENT_TYPE
 
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.docx import markup
 from apostil.pipelines.formats.docx.source import Source, Stretch, XmlPart
-from apostil.pipelines.formats.docx.tracking import run_content
 from apostil.pipelines.note import initials
 
 _DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\r\n'
@@ -46,7 +45,7 @@ class Comments:
     def add(self, text: str) -> tuple[bytes, bytes, bytes]:
         """Returns the start and end of the comment's range, and the run that refers to it."""
         key = next(self._ids)
-        runs = [b"<w:r>%b</w:r>" % run_content(line) if line else b"" for line in text.split("\n")]
+        runs = [_run(line) for line in text.split("\n")]
         runs[0] = b"<w:r>%b<w:annotationRef/></w:r>%b" % (self._mark_style, runs[0])
         paragraphs = b"".join(b"<w:p>%b%b</w:p>" % (self._paragraph_style, run) for run in runs)
         self._new.append(b'<w:comment w:id="%d" %b>%b</w:comment>' % (key, self._attributes, paragraphs))
@@ -56,21 +55,27 @@ class Comments:
             b'<w:r>%b<w:commentReference w:id="%d"/></w:r>' % (self._mark_style, key),
         )
 
-    def save(self) -> None:
-        package, main, new = self._source.package, self._source.main, b"".join(self._new)
+    def save(self, commented: Iterable[XmlPart]) -> None:
+        """LibreOffice opens a file with comments in its notes only if their part has a relationship too."""
+        package, main = self._source.package, self._source.main
+        name, content = self._extended(b"".join(self._new))
+        package.put(name, content)
+        for part in dict.fromkeys((main, *commented)):
+            if not opc.related(package, part.name, "comments"):
+                opc.add_part(package, part.name, name, content, CONTENT_TYPE.WML_COMMENTS, "comments")
+
+    def _extended(self, new: bytes) -> tuple[str, bytes]:
+        """The part's name, and its content with the new comments."""
+        package, main = self._source.package, self._source.main
         if part := self._source.comments:
             root = markup.extent(part.data, 0)
             if root.inner == root.end:
-                package.put(part.name, b"%b>%b</w:comments>" % (part.data[: root.end - 2], new))
-            else:
-                package.put(part.name, part.data[: root.close] + new + part.data[root.close :])
-            return
+                return part.name, b"%b>%b</w:comments>" % (part.data[: root.end - 2], new)
+            return part.name, part.data[: root.close] + new + part.data[root.close :]
+        stem = posixpath.join(posixpath.dirname(main.name), "comments")
+        name = package.unused_name(stem + "{}.xml") if f"{stem}.xml" in package else f"{stem}.xml"
         namespace = markup.attribute(main.data, b"xmlns:w").encode()
-        content = b'%b<w:comments xmlns:w="%b">%b</w:comments>' % (_DECLARATION, namespace, new)
-        name = posixpath.join(posixpath.dirname(main.name), "comments.xml")
-        if name in package:
-            name = package.unused_name(name.replace("comments.xml", "comments{}.xml"))
-        opc.add_part(package, main.name, name, content, CONTENT_TYPE.WML_COMMENTS, "comments")
+        return name, b'%b<w:comments xmlns:w="%b">%b</w:comments>' % (_DECLARATION, namespace, new)
 
     def _style(self, properties: bytes, element: bytes, name: str) -> bytes:
         if name not in self._source.style_ids:
@@ -82,6 +87,11 @@ class Comments:
 def unused_ids(taken: set[str], start: int = 0) -> Iterator[int]:
     numbers = {int(key) for key in taken if key.strip().isdecimal()}
     return (number for number in count(start) if number not in numbers)
+
+
+def _run(line: str) -> bytes:
+    pieces = (f'<w:t xml:space="preserve">{escape(piece)}</w:t>' for piece in line.split("\t"))
+    return f"<w:r>{'<w:tab/>'.join(pieces)}</w:r>".encode()
 
 
 def _squeezed(text: str) -> str:

@@ -65,8 +65,8 @@ def paragraph_start(paragraph: Paragraph) -> Point:
 class Layout:
     def __init__(self, paragraph: Paragraph) -> None:
         self.paragraph, self.data = paragraph, paragraph.part.data
-        self.positions = [position for position, _ in paragraph.atoms]
-        self.offsets = [0, *accumulate(len(markup.text(raw)) for _, raw in paragraph.atoms)]
+        self.positions = paragraph.positions
+        self.offsets = [0, *accumulate(len(markup.text(raw)) for raw in paragraph.pieces)]
         self._nodes = _outline(self.data, paragraph.start, paragraph.close)
         self._starts = [node.start for node in self._nodes]
         self._byte_offsets: dict[int, list[int]] = {}
@@ -121,7 +121,7 @@ class Layout:
         return self.between_elements(markup.extent(data, position).end)
 
     def _byte_offset(self, atom: int, characters: int) -> int:
-        raw = self.paragraph.atoms[atom][1]
+        raw = self.paragraph.pieces[atom]
         if len(raw) == self.offsets[atom + 1] - self.offsets[atom]:
             return characters
         if atom not in self._byte_offsets:

@@ -32,9 +32,11 @@ _PREFIXES = {
     "urn:schemas-microsoft-com:vml": "v",
 }
 _UTF8 = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml(?:[^>]*utf-8|(?![^>]*encoding))|\s*<\w[^\0])", re.IGNORECASE)
+_NAMESPACE = re.compile(rb"""xmlns:?([\w.-]*)\s*=\s*["']([^"']*)""")
 _ANY_TAG = re.compile(rb"<([\w:.-]+)" + TAG_REST)
 _REFERENCE = re.compile(r"&(?:#x(\w+)|#(\d+)|\w+);")
 _CONTROL = re.compile("\r\n|[\n\r\x7f-\x9f]")
+_LINE_FEED, _RETURN, _DELETE, _LATIN_1 = b"\n\r\x7f\xc2"  # the bytes that a `_CONTROL` can begin with
 
 
 class Extent(NamedTuple):
@@ -46,37 +48,44 @@ class Extent(NamedTuple):
     end: int
 
 
-class _Survey:
-    """A parser target that builds nothing, and notes what a search of the bytes would misread."""
+class _Nothing:
+    """A parser target that builds nothing, so libxml2 runs without the interpreter's lock."""
 
-    def __init__(self, data: bytes) -> None:
-        self._part, self.regular = data, True
-
-    def start_ns(self, prefix: str, uri: str) -> None:
-        usual = _PREFIXES.get(uri, prefix)
-        # Word 2007 declares "mc" under another prefix, and does not use it.
-        if usual != prefix and (usual != "mc" or not prefix or f"<{prefix}:".encode() in self._part):
-            self.regular = False
-
-    def comment(self, *_: object) -> None:
-        self.regular = False
-
-    pi = doctype = comment
-
-    def close(self) -> bool:
-        return self.regular
+    def close(self) -> None:
+        pass
 
 
 def load(package: Package, name: str) -> bytes:
-    """The part as well-formed UTF-8 with Word's own prefixes, and with nothing but tags and text."""
+    """The part as UTF-8 with Word's own prefixes, and with nothing but tags and text. Yet to be checked."""
     data = package.read(name)
-    parser = etree.XMLParser(target=_Survey(data), resolve_entities=False, huge_tree=True)  # type: ignore[call-overload]
+    return data if _is_regular(data) else _respelled(package.xml(name))
+
+
+def check(name: str, data: bytes) -> None:
+    parser = etree.XMLParser(target=_Nothing(), resolve_entities=False, huge_tree=True)  # type: ignore[call-overload]
     try:
-        if _UTF8.match(data) and b"<![CDATA[" not in data and etree.fromstring(data, parser) is True:
-            return data
+        etree.fromstring(data, parser)
     except etree.XMLSyntaxError as error:
         raise damaged(f"its part {name} is not well-formed XML, at line {error.lineno}") from None
-    return _respelled(package.xml(name))
+
+
+def _is_regular(data: bytes) -> bool:
+    if not _UTF8.match(data) or _opens_tag(data, b"!", 1) or _opens_tag(data, b"?", data.find(b"<") + 2):
+        return False
+    for prefix, uri in set(_NAMESPACE.findall(data)):
+        usual = _PREFIXES.get(uri.decode(), prefix.decode())
+        # Word 2007 declares "mc" under another prefix, and does not use it.
+        if usual != prefix.decode() and (usual != "mc" or not prefix or b"<%b:" % prefix in data):
+            return False
+    return True
+
+
+def _opens_tag(data: bytes, sign: bytes, position: int) -> bool:
+    """Whether "<" is followed by the sign. Looking for the rarer of the two is many times faster."""
+    while position := data.find(sign, position) + 1:
+        if data[position - 2] == ord("<"):
+            return True
+    return False
 
 
 def _respelled(root: Element) -> bytes:
@@ -177,7 +186,7 @@ def switch(data: bytes, name: bytes) -> bool | None:
 def text(raw: bytes) -> str:
     """One character for each `CHARACTER`. Word shows a line end in the XML as a space."""
     decoded = raw.decode()
-    if not decoded.isprintable():
+    if _LINE_FEED in raw or _RETURN in raw or _DELETE in raw or _LATIN_1 in raw:
         decoded = _CONTROL.sub(" ", decoded)
     return _REFERENCE.sub(_referenced, decoded) if "&" in decoded else decoded
 

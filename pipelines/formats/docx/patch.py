@@ -19,6 +19,7 @@ class Order(IntEnum):
     """Of additions at one point. A comment takes in its own insertion, and none of its neighbour's."""
 
     PROPERTIES = auto()
+    PROPERTIES_END_TAG = auto()
     END = auto()
     START_BEFORE_INSERTION = auto()
     INSERTION = auto()
@@ -63,7 +64,8 @@ class Patch:
         """Makes room in an element such as <w:p/>, for what is added at its `inner`."""
         if element.inner == element.end and element.end not in self._opened:
             self._opened.add(element.end)
-            self.add(Point(element.end), Order.END_TAG, b"</%b>" % name)
+            order = Order.PROPERTIES_END_TAG if name.endswith(b"Pr") else Order.END_TAG
+            self.add(Point(element.end), order, b"</%b>" % name)
 
     def apply(self) -> bytes:
         out: list[bytes | memoryview] = []

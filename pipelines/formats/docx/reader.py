@@ -1,6 +1,7 @@
 """Reads a Word document: the body with what hangs on its paragraphs, then headers and footers."""
 
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Literal
 
@@ -30,16 +31,24 @@ _UNREAD = {
 
 
 def read(package: Package, kind: str, progress: Progress) -> Document[Source]:
-    return Reader(package, progress).document(kind)
+    name = opc.main_part(package) or ""
+    main = XmlPart(name, markup.load(package, name))
+    with ThreadPoolExecutor(
+        1
+    ) as pool:  # the check takes a third as long as the reading, and can go beside it
+        checked = pool.submit(markup.check, name, main.data)
+        try:
+            return Reader(package, main, progress).document(kind)
+        finally:
+            checked.result()
 
 
 class Reader:
     """What the walks over a document's stories share."""
 
-    def __init__(self, package: Package, progress: Progress) -> None:
-        self.package, self.progress = package, progress
-        self.parts: list[XmlPart] = []
-        self.main = self._load(opc.main_part(package) or "")
+    def __init__(self, package: Package, main: XmlPart, progress: Progress) -> None:
+        self.package, self.main, self.progress = package, main, progress
+        self.parts = [main]
         self.links = opc.links(package, self.main.name)
         self.styles = Styles(self._related("styles"))
         self.formats: dict[bytes, Format] = {}  # by the content of w:pPr
@@ -48,6 +57,7 @@ class Reader:
         self.blocks: list[Block] = []
         self.revisions: list[int] = []
         self.sections: list[tuple[bytes, int]] = []  # the properties of each, and the block after its last
+        self.not_read = [_UNREAD[link.kind] for link in self.links if link.kind in _UNREAD]
         self.counts: Counter[str] = Counter()
         self.comment_texts: dict[str, str] = {}
         self.item_parts = {
@@ -55,7 +65,7 @@ class Reader:
             for link in self.links
             if link.kind in {"footnotes", "endnotes", "comments"}
         }
-        self.unread = {kind: self._items(kind) for kind in (*_NOTES, "comment")}
+        self.pending = {kind: self._items(kind) for kind in (*_NOTES, "comment")}
 
     def document(self, kind: str) -> Document[Source]:
         data = self.main.data
@@ -69,7 +79,8 @@ class Reader:
         comments = self.item_parts.get("comment")
         source = Source(self.package, self.main, self.parts, comments, self.comment_texts, styles)
         revisions = [min(block, max(len(self.blocks) - 1, 0)) for block in self.revisions]
-        return Document(kind, self.blocks, source, revisions=revisions, warnings=self._warnings())
+        warnings = [f"Text in {what} was not read." for what in dict.fromkeys(self.not_read)]
+        return Document(kind, self.blocks, source, revisions=revisions, warnings=warnings)
 
     @cached_property
     def numbering(self) -> Numbering:
@@ -124,7 +135,7 @@ class Reader:
         ]
 
     def _note(self, kind: Note, reference: bytes, host: Setting) -> None:
-        if not (note := self.unread[kind].pop(markup.attribute(reference, b"w:id"), None)):
+        if not (note := self.pending[kind].pop(markup.attribute(reference, b"w:id"), None)):
             return
         mark = ""
         if markup.attribute(reference, b"w:customMarkFollows") not in {"1", "true", "on"}:
@@ -148,7 +159,7 @@ class Reader:
         return numbers
 
     def _comment(self, key: str, host: Setting) -> None:
-        if not (comment := self.unread["comment"].pop(key, None)):
+        if not (comment := self.pending["comment"].pop(key, None)):
             return
         part = self.item_parts["comment"]
         author = markup.attribute(part.data[comment.start : comment.inner], b"w:author")
@@ -203,23 +214,17 @@ class Reader:
     def _unreferenced(self) -> None:
         """Notes and comments that nothing refers to are in the file, but Word does not show them."""
         for kind in _NOTES:
-            for note in list(self.unread[kind].values()):
+            for note in list(self.pending[kind].values()):
                 part = self.item_parts[kind]
                 if b"w:type" not in part.data[note.start : note.inner]:
                     location = f"unused {kind}"
                     setting = Setting(kind, location, Aside(None, location), hidden=True)
                     Walk(self, part, setting).read(note.inner, note.close)
         first = len(self.blocks)
-        for key in list(self.unread["comment"]):
+        for key in list(self.pending["comment"]):
             self._comment(key, Setting("comment", "on no text"))
         for block in self.blocks[first:]:
             block.hidden = True
-
-    def _warnings(self) -> list[str]:
-        unread = dict.fromkeys(_UNREAD[link.kind] for link in self.links if link.kind in _UNREAD)
-        if b"<w:subDoc " in self.main.data:
-            unread["subdocuments"] = None
-        return [f"Text in {what} was not read." for what in unread]
 
     @cached_property
     def _last_section(self) -> bytes:
@@ -235,6 +240,7 @@ class Reader:
 
     def _load(self, name: str) -> XmlPart:
         self.parts.append(XmlPart(name, markup.load(self.package, name)))
+        markup.check(name, self.parts[-1].data)
         return self.parts[-1]
 
     def _items(self, kind: str) -> dict[str, markup.Extent]:

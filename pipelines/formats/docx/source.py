@@ -9,8 +9,6 @@ from msgspec import Struct
 
 from apostil.pipelines.formats.package import Package
 
-Atom = tuple[int, bytes]  # where an element that shows characters starts, and those characters as XML text
-
 
 class Stretch(NamedTuple):
     start: int
@@ -56,7 +54,8 @@ class Paragraph(Struct, gc=False):
     start: int
     last: int  # where the last w:p starts
     close: int  # where its end tag starts
-    atoms: list[Atom]
+    positions: list[int]  # where each atom starts: an element that shows characters
+    pieces: list[bytes]  # the characters of each atom, as XML text
 
 
 class Aside(NamedTuple):

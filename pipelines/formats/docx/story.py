@@ -3,13 +3,16 @@
 import re
 from bisect import bisect_right
 from collections.abc import Callable
+from itertools import compress
 from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from apostil.pipelines.document import Block, Cell, Story
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats.docx import markup, symbols
 from apostil.pipelines.formats.docx.numbering import Label
-from apostil.pipelines.formats.docx.source import Aside, Atom, Paragraph, Stretch, XmlPart
+from apostil.pipelines.formats.docx.source import Aside, Paragraph, Stretch, XmlPart
 
 if TYPE_CHECKING:
     from apostil.pipelines.formats.docx.reader import Reader
@@ -51,7 +54,8 @@ class Walk:
         self.origin = 0
         self.format = reader.styles.format(b"")
         self.start = self.last = -1  # of the paragraph being read; -1 between paragraphs
-        self.atoms: list[Atom] = []
+        self.positions: list[int] = []
+        self.pieces: list[bytes] = []
         self.runs: list[
             tuple[int, int, bool]
         ] = []  # start, end and hidden, where a run differs from its style
@@ -64,7 +68,7 @@ class Walk:
         self.cell, self.cell_hidden = setting.cell, False
         self.table_name = self.row_name = ""
         self.latest = "the start"  # the location of the last paragraph with text
-        self.reported = 0
+        self.next_report = len(self.data) if setting.location else _PROGRESS_STEP
 
     def read(self, start: int, end: int) -> None:
         """The three commonest tags are handled in place, since a long document has a million."""
@@ -73,21 +77,22 @@ class Walk:
         while tag := search(data, position, end):
             kind, position = tag.lastgroup, tag.end()
             if kind == "text":
-                self.atoms.append((tag.start(), tag["text"]))
+                self.positions.append(tag.start())
+                self.pieces.append(tag["text"])
             elif kind == "close":
                 self._close_paragraph(tag.start())
-            elif kind == "name":
-                position = handlers[tag["name"]](self, tag) or position
+            elif kind == "word" or kind == "other":
+                position = handlers[tag[kind]](self, tag) or position
             else:
                 self.last = tag.start()
                 if self.start < 0:
                     self.start = self.last
                 if kind == "properties":
-                    position = data.find(b"</w:pPr", position)
+                    position = data.index(b"</w:pPr", position)
                 properties = data[tag.end() : position]
-                if properties not in formats:
-                    formats[properties] = self.reader.styles.format(properties)
-                self.format = formats[properties]
+                if (form := formats.get(properties)) is None:
+                    form = formats[properties] = self.reader.styles.format(properties)
+                self.format = form
                 if kind == "empty":
                     self._close_paragraph(position)
         self._flush()
@@ -104,68 +109,67 @@ class Walk:
     def _flush(self) -> None:
         """A paragraph whose mark is deleted joins the next, unless a table or the end comes first."""
         if self.start >= 0:
-            if self.atoms or self.attachments:
+            if self.pieces or self.attachments:
                 self._emit(markup.extent(self.data, self.last).close)
             self.start = -1
 
     def _emit(self, close: int) -> None:
-        form, atoms, start = self.format, self.atoms, self.start
-        self.start = -1
-        if not (atoms or form.list_id or self.attachments):
+        start, self.start = self.start, -1
+        if not (self.pieces or self.format.list_id or self.attachments):
             return
-        hidden: list[Atom] = []
-        if self.runs or form.hidden:
-            hidden = [atom for atom in atoms if self._hidden_at(atom[0])]
-            atoms = [atom for atom in atoms if not self._hidden_at(atom[0])] if hidden else atoms
-        paragraph = Paragraph(self.part, self.origin, start, self.last, close, atoms)
-        if start < 0 or (self.atoms and self.atoms[0][0] < start):
+        if start < 0 or (self.positions and self.positions[0] < start):
             raise damaged("it has text outside of any paragraph")
-        location = self._add(paragraph, self.setting.hidden or self.cell_hidden)
-        if hidden and (text := _text(hidden)):
-            place = self.setting.aside or Paragraph(self.part, self.origin, start, self.last, close, hidden)
-            location = location or self._location(text, None)
-            self.reader.blocks.append(Block(text, location, place, self.cell, self.setting.story, True))
-        for attachment in self.attachments:
-            host = self.setting._replace(
-                location=location or self._nearest_location(),
-                aside=self.setting.aside or Aside(paragraph, ""),
-                cell=self.cell,
-                hidden=self.setting.hidden or attachment.hidden or self._hidden_at(attachment.tag.start()),
-            )
-            self.reader.attach(attachment, self.part, host)
-        self.atoms, self.runs, self.attachments, self.instructions = [], [], [], []
-        if close > self.reported + _PROGRESS_STEP and not self.setting.location:
-            self.reported = close
+        paragraph = Paragraph(self.part, self.origin, start, self.last, close, self.positions, self.pieces)
+        if self.runs or self.attachments or self.format.hidden:
+            self._add_with_extras(paragraph)
+        else:
+            self._add(paragraph)
+        self.positions, self.pieces = [], []
+        self.instructions.clear()  # a field that is left open must not swallow the rest of the document
+        if close > self.next_report:
+            self.next_report = close + _PROGRESS_STEP
             self.reader.progress(close / len(self.data))
 
-    def _add(self, paragraph: Paragraph, hidden: bool) -> str:
+    def _add(self, paragraph: Paragraph) -> str:
         """Counts the paragraph and adds its visible text. Returns its location, if it has such text."""
-        form, setting, text = self.format, self.setting, _text(paragraph.atoms)
-        label = None
+        form, text, label = self.format, _text(paragraph), None
+        story, fixed, aside, _, hidden = self.setting
         if form.list_id and (text or not (form.mark_hidden or form.ends_section)):
-            label = self.reader.numbering.next(form, setting.story)
+            label = self.reader.numbering.next(form, story)
         if not text:
             return ""
-        location = self.latest = self._location(text, label)
-        block = Block(text, location, setting.aside or paragraph, self.cell, setting.story, hidden)
-        if not setting.location:
-            block.heading = form.heading
+        location = self.latest = fixed or self._location(text, label)
+        heading = 0 if fixed else form.heading
+        block = Block(
+            text, location, aside or paragraph, self.cell, story, hidden or self.cell_hidden, heading
+        )
         if label:
             block.label, block.depth = label.text, label.level + 1
         self.reader.blocks.append(block)
         return location
 
+    def _add_with_extras(self, whole: Paragraph) -> None:
+        """Its visible text, then its hidden text, then its notes, comments and text boxes."""
+        setting = self.setting
+        concealed = [self._hidden_at(position) for position in whole.positions]
+        shown, hidden = _only(whole, [not flag for flag in concealed]), _only(whole, concealed)
+        location = self._add(shown) or setting.location or (self.row_name if self.tables else self.latest)
+        if text := _text(hidden):
+            self.reader.blocks.append(
+                Block(text, location, setting.aside or hidden, self.cell, setting.story, True)
+            )
+        for attachment in self.attachments:
+            unseen = setting.hidden or attachment.hidden or self._hidden_at(attachment.tag.start())
+            host = Setting(setting.story, location, setting.aside or Aside(shown, ""), self.cell, unseen)
+            self.reader.attach(attachment, self.part, host)
+        self.runs, self.attachments = [], []
+
     def _location(self, text: str, label: Label | None) -> str:
-        if self.setting.location:
-            return self.setting.location
         if self.tables:
             return (
                 label and self.reader.locations.in_table(text, self.format.heading, label)
             ) or self.row_name
         return self.reader.locations.next(text, self.format.heading, label)
-
-    def _nearest_location(self) -> str:
-        return self.setting.location or (self.row_name if self.tables else self.latest)
 
     def _hidden_at(self, position: int) -> bool:
         index = bisect_right(self.runs, (position, len(self.data))) - 1
@@ -173,21 +177,28 @@ class Walk:
 
     # Each handler may return the position at which to go on.
 
+    def _show(self, tag: Tag, piece: bytes) -> None:
+        if piece and self.start >= 0:
+            self.positions.append(tag.start())
+            self.pieces.append(piece)
+
     def _character(self, tag: Tag) -> None:
-        self.atoms.append((tag.start(), _CHARACTERS[tag["name"][2:]]))
+        self._show(tag, _CHARACTERS[tag["word"]])
 
     def _break(self, tag: Tag) -> None:
-        if self.atoms:
-            self.atoms.append((tag.start(), _LINE_BREAK.encode()))
+        if self.pieces:
+            self._show(tag, _LINE_BREAK.encode())
 
     def _symbol(self, tag: Tag) -> None:
-        self.atoms.append((tag.start(), symbols.symbol(tag[0])))
+        self._show(tag, symbols.symbol(tag[0]))
 
     def _equation(self, tag: Tag) -> int:
         end = self._pass_over(tag)
-        if self.start >= 0:
-            self.atoms.append((tag.start(), symbols.equation(self.data[tag.start() : end])))
+        self._show(tag, symbols.equation(self.data[tag.start() : end]))
         return end
+
+    def _subdocument(self, tag: Tag) -> None:
+        self.reader.not_read.append("subdocuments")
 
     def _vanish(self, tag: Tag) -> None:
         self._show_run(tag, hidden=bool(markup.switch(tag[0], b"w:vanish")))
@@ -208,13 +219,11 @@ class Walk:
             if tag[0].endswith(b"/>"):
                 return None
             end = self._skip(tag)
-            if shown := symbols.form_value(self.data[tag.start() : end]):
-                self.atoms.append((tag.start(), shown))
+            self._show(tag, symbols.form_value(self.data[tag.start() : end]))
             return end
         if self.instructions:
-            begin = self.instructions.pop()
-            while self.atoms and self.atoms[-1][0] > begin:
-                self.atoms.pop()
+            kept = bisect_right(self.positions, self.instructions.pop())
+            del self.positions[kept:], self.pieces[kept:]
         if self.fields and b"separate" not in tag[0]:
             self.part.fields.add(self.fields.pop(), tag.start())
         return None
@@ -226,7 +235,7 @@ class Walk:
         return end
 
     def _skip(self, tag: Tag) -> int:
-        return tag.end() if tag[0].endswith(b"/>") else markup.closing(self.data, tag["name"], tag.end())[1]
+        return markup.extent(self.data, tag.start()).end
 
     def _pass_over(self, tag: Tag) -> int:
         return self._comments_in(tag.end(), self._skip(tag))
@@ -259,7 +268,7 @@ class Walk:
             self.attachments.append(Attachment("comment", tag))
 
     def _note(self, tag: Tag) -> None:
-        self.attachments.append(Attachment("footnote" if b"foot" in tag["name"] else "endnote", tag))
+        self.attachments.append(Attachment("footnote" if b"foot" in tag["word"] else "endnote", tag))
 
     def _shape(self, tag: Tag) -> None:
         self.shape_hidden = bool(_HIDDEN_SHAPE.search(tag[0]))
@@ -269,7 +278,7 @@ class Walk:
         return self._skip(tag)
 
     def _drawn_text(self, tag: Tag) -> None:
-        kind: Literal["diagram", "word art"] = "diagram" if tag["name"] == b"dgm:relIds" else "word art"
+        kind: Literal["diagram", "word art"] = "diagram" if tag["other"] == b"dgm:relIds" else "word art"
         self.attachments.append(Attachment(kind, tag, self.shape_hidden))
 
     def _table(self, tag: Tag) -> None:
@@ -304,7 +313,7 @@ class Walk:
             self._flush()
         data, end = self.data, tag.end()
         if _CELL_PROPERTIES.match(data, end):
-            end = data.find(b"</w:tcPr", end)
+            end = data.index(b"</w:tcPr", end)
         properties = data[tag.end() : end]
         if properties not in self.reader.cells:
             self.reader.cells[properties] = _cell_format(properties)
@@ -317,37 +326,52 @@ class Walk:
             self.cell = self.setting.cell or Cell(self.table, self.row, self.column)
         return end
 
+    # By the name of a tag. A name without a prefix is Word's own.
     HANDLERS: ClassVar[dict[bytes, Callable[["Walk", Tag], int | None]]] = {
-        b"w:tc": _cell,
-        b"w:tr": _row,
-        b"w:tbl": _table,
-        b"/w:tbl": _table_end,
-        **dict.fromkeys((b"w:tab", b"w:ptab", b"w:noBreakHyphen"), _character),
-        **dict.fromkeys((b"w:br", b"w:cr"), _break),
-        b"w:sym": _symbol,
-        **dict.fromkeys((b"m:oMathPara", b"m:oMath"), _equation),
-        b"w:vanish": _vanish,
-        b"w:rStyle": _run_style,
-        b"w:fldChar": _field,
-        b"w:sdtPr": _control,
-        **dict.fromkeys((b"w:sdtEndPr", b"w:rt", b"w:pPr"), _skip),
-        **dict.fromkeys((b"w:ins", b"w:moveTo", b"w:tblPrChange", b"w:trPrChange"), _revised),
-        **dict.fromkeys((b"w:del", b"w:moveFrom", b"w:rPrChange"), _removed),
-        b"/mc:Choice": _choice_end,
-        **dict.fromkeys((b"w:commentRangeStart", b"w:commentRangeEnd", b"w:commentReference"), _comment),
-        **dict.fromkeys((b"w:footnoteReference", b"w:endnoteReference"), _note),
-        **dict.fromkeys((b"wp:docPr", b"v:shape", b"v:rect"), _shape),
-        **dict.fromkeys((b"w:txbxContent", b"wne:txbxContent", b"wp:txbxContent"), _text_box),
-        **dict.fromkeys((b"dgm:relIds", b"v:textpath"), _drawn_text),
+        name: handler
+        for names, handler in {
+            b"tc": _cell,
+            b"tr": _row,
+            b"tbl": _table,
+            b"/w:tbl": _table_end,
+            b"tab ptab noBreakHyphen": _character,
+            b"br cr": _break,
+            b"sym": _symbol,
+            b"m:oMathPara m:oMath": _equation,
+            b"subDoc": _subdocument,
+            b"vanish": _vanish,
+            b"rStyle": _run_style,
+            b"fldChar": _field,
+            b"sdtPr": _control,
+            b"sdtEndPr rt pPr": _skip,
+            b"ins moveTo tblPrChange trPrChange": _revised,
+            b"del moveFrom rPrChange": _removed,
+            b"/mc:Choice": _choice_end,
+            b"commentRangeStart commentRangeEnd commentReference": _comment,
+            b"footnoteReference endnoteReference": _note,
+            b"wp:docPr v:shape v:rect": _shape,
+            b"txbxContent wne:txbxContent wp:txbxContent": _text_box,
+            b"dgm:relIds v:textpath": _drawn_text,
+        }.items()
+        for name in names.split()
     }
 
 
 _CELL_PROPERTIES = re.compile(rb"\s*<w:tcPr[^>/]*>")
 _TOKEN = re.compile(
-    rb"<(?:w:t(?:\s[^>]*)?(?<!/)>(?P<text>[^<]*)"
-    rb"|/w:p\s*>(?P<close>)"
-    rb"|w:p(?:\s[^>]*?)?(?:/>(?P<empty>)|>(?:\s*<w:pPr[^>/]*>(?P<properties>))?)"
-    rb"|(?P<name>%b)%b)" % (b"|".join(Walk.HANDLERS), markup.TAG_REST)
+    rb"""<
+    (?:w:(?:t(?:\s[^>]*)?(?<!/)>(?P<text>[^<]*)
+           |p(?:\s[^>]*+)?(?:(?:(?<=/)|/)>(?P<empty>)|>(?:\s*<w:pPr[^>/]*>(?P<properties>))?)
+           |(?P<word>%b)%b)
+      |/w:p\s*>(?P<close>)
+      |(?!w:)(?P<other>%b)%b)"""
+    % (
+        b"|".join(name for name in Walk.HANDLERS if b":" not in name),
+        markup.TAG_REST,
+        b"|".join(name for name in Walk.HANDLERS if b":" in name),
+        markup.TAG_REST,
+    ),
+    re.VERBOSE,
 )
 
 
@@ -361,7 +385,12 @@ def _cell_format(properties: bytes) -> tuple[int, bool, bool]:
     )
 
 
-def _text(atoms: list[Atom]) -> str:
+def _only(paragraph: Paragraph, chosen: list[bool]) -> Paragraph:
+    positions, pieces = list(compress(paragraph.positions, chosen)), list(compress(paragraph.pieces, chosen))
+    return replace(paragraph, positions=positions, pieces=pieces)
+
+
+def _text(paragraph: Paragraph) -> str:
     """Nothing, if it is all blank."""
-    text = markup.text(b"".join([raw for _, raw in atoms])).replace(_LINE_BREAK, "\n")
+    text = markup.text(b"".join(paragraph.pieces)).replace(_LINE_BREAK, "\n")
     return "" if text.isspace() else text

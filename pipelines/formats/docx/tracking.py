@@ -61,12 +61,12 @@ def plan(edits: Sequence[Edit], layout_of: Callable[[int], Layout]) -> Changes:
             continue
         layout, (_, start, end) = layout_of(spans[-1].block), spans[-1]
         point, model = (changes.deletions[-1][1], start) if start < end else _gap(layout, start)
-        run = b"<w:r>%b%b</w:r>" % (_formatting(layout, model), run_content(text))
+        run = b"<w:r>%b%b</w:r>" % (_formatting(layout, model), _run_content(text))
         changes.insertions.append((point.outside_insertions(), run))
     return changes
 
 
-def run_content(text: str) -> bytes:
+def _run_content(text: str) -> bytes:
     """Text, tabs and line breaks as the children of a w:r."""
     run = OxmlElement("w:r")
     run.text = text

@@ -38,7 +38,7 @@ def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> 
         return Copy(package.data)
     for part, patch in writer.patches.items():
         package.put(part.name, patch.apply())
-    writer.comments.save()
+    writer.comments.save(writer.patches)
     return Copy(package.save(), opc.signature_warnings(package))
 
 
@@ -142,12 +142,12 @@ class _Writer:
         start, close = (
             (tag.start(), markup.extent(main.data, tag.start()).close) if tag else (body.inner,) * 2
         )
-        return Paragraph(main, body.start, start, start, close, [])
+        return Paragraph(main, body.start, start, start, close, [], [])
 
     def _make_room(self) -> None:
         """In a document without text, the first paragraph may be <w:p/> or missing."""
         first, data = self._opening, self.source.main.data
-        if first.atoms or self.room_made:
+        if first.pieces or self.room_made:
             return
         self.room_made = True
         patch = self._patch(first.part)
