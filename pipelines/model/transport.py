@@ -13,7 +13,8 @@ def client(own_headers: dict[str, str]) -> httpx2.AsyncClient:
 
     async def vet(request: httpx2.Request) -> None:
         for name in set(request.headers) - _HEADERS:
-            del request.headers[name]
+            if not name.startswith("x-stainless-"):  # the SDKs' notes to themselves
+                del request.headers[name]
         request.headers.update(own_headers)
 
     return httpx2.AsyncClient(

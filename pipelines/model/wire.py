@@ -35,7 +35,7 @@ class TooLong(ModelFailed):
 
 
 class Rejected(Exception):
-    """A call that failed for good. `detail` is the endpoint's own text, which may repeat a key or a document."""
+    """A call that failed for good. `detail` is the endpoint's text, which may repeat a key or a document."""
 
     def __init__(self, status: int | None, detail: str = "") -> None:
         super().__init__(status)
@@ -45,7 +45,7 @@ class Rejected(Exception):
 
 class Provider(Protocol):
     async def send(self, system: str, messages: Sequence[Message], schema: dict[str, Any] | None) -> bytes:
-        """The response's body. Backs off and retries through rate limits and outages, then raises `Rejected`."""
+        """The response's body. Backs off through rate limits and outages, then raises `Rejected`."""
 
     def read(self, body: bytes) -> Reply:
         """Raises `msgspec.DecodeError` for a body that is not of this API."""

@@ -4,15 +4,12 @@ import asyncio
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from apostil.pipelines.errors import ModelFailed
 from apostil.pipelines.job import Host, Tokens
 from apostil.pipelines.model import Message, Model, TooLong, Verdict
 from apostil.pipelines.steps.pieces import Piece
-
-if TYPE_CHECKING:
-    from apostil.pipelines.steps.supporting import Reference
 
 READING, ASKING, FINISHING = (0.05, 0.15), (0.15, 0.85), (0.85, 0.95)  # of a job
 IN_FLIGHT = 6  # calls for each job
@@ -24,11 +21,20 @@ answer."""
 
 
 @dataclass
+class Reference:
+    """A supporting document."""
+
+    filename: str
+    passages: list[str]
+    chosen: list[list[int]] | None = None  # for each piece, where the whole does not fit
+
+
+@dataclass
 class Material:
     """All that the model is shown."""
 
     pieces: list[Piece]
-    references: list["Reference"] = field(default_factory=list)
+    references: list[Reference] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     pictures: list[str] = field(default_factory=list)
 

@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from apostil.pipelines import markdown
-from apostil.pipelines.document import Document
+from apostil.pipelines.document import Block, Document
 from apostil.pipelines.errors import TooLarge
 
 PIECE = 12_000  # characters
@@ -92,7 +92,7 @@ def _lines(document: Document[object], ids: bool) -> Iterator[Line]:
     for first, stop in zip(starts, [*starts[1:], len(blocks)], strict=False):
         # The markup between two lines closes the first up to its line break.
         opening = marked[2 * first].partition("\n")[2]
-        closing = marked[2 * stop].partition("\n")[0]
+        closing = marked[2 * stop].partition("\n")[0] if stop < len(blocks) else marked[-1]
         text = f"\n{opening}{''.join(marked[2 * first + 1 : 2 * stop])}{closing}"
         block = blocks[first]
         if block.cell and block.cell.table == table:
@@ -119,15 +119,16 @@ def _shortened(line: Line) -> Iterator[Line]:
         at = stop
 
 
+def _entry(heading: Block) -> str:
+    words = " ".join(f"{heading.label} {heading.text}".split())
+    return f"{'  ' * (min(heading.heading, 6) - 1)}- {words[:_HEADING]}"
+
+
 class _Outline:
     """The document's headings: all of them, or as many as fit of those near a piece."""
 
     def __init__(self, document: Document[object]) -> None:
-        headings = {
-            n: f"{'  ' * (min(block.heading, 6) - 1)}- {' '.join(f'{block.label} {block.text}'.split())[:_HEADING]}"
-            for n, block in enumerate(document.blocks)
-            if block.heading
-        }
+        headings = {n: _entry(block) for n, block in enumerate(document.blocks) if block.heading}
         self.blocks, self.entries = list(headings), list(headings.values())
         self.count = _OUTLINE * len(self.entries) // max(sum(map(len, self.entries)), 1)
 

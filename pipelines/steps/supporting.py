@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import charset_normalizer
@@ -14,6 +13,7 @@ from apostil.pipelines.document import Block, Document
 from apostil.pipelines.errors import PipelineError, UnsupportedFormat
 from apostil.pipelines.job import Source
 from apostil.pipelines.steps import pieces
+from apostil.pipelines.steps.consult import Reference
 
 ROOM = 100_000  # characters in each request, for all supporting documents together
 _PASSAGE = 2_000
@@ -21,17 +21,10 @@ _WORD = re.compile(r"\w{3,}")
 _COMMON = 200  # passages; a word in more of them tells nothing
 
 
-@dataclass
-class Reference:
-    filename: str
-    passages: list[str]
-    chosen: list[list[int]] | None = None  # for each piece, where the whole does not fit
-
-
 def references(
     sources: Sequence[Source], document: Sequence[pieces.Piece]
 ) -> tuple[list[Reference], list[str]]:
-    """With warnings. A file that cannot be read fails the job: a review without its playbook would mislead."""
+    """With warnings. An unreadable file fails the job: a review without its playbook would mislead."""
     found, warnings = [], []
     for source in sources:
         try:

@@ -3,8 +3,8 @@
 with StandIn(lambda request: findings(finding("teh", "A typo.", replacement="the"))) as server:
     model = server.model("openai")  # or pass server.environment("openai") to a process
 
-A script is a function from a `Request` to a `Reply`, a text or JSON. Given several, each answers one request in
-turn, and the last all the rest. A script that is not a function is its own answer.
+A script is a function from a `Request` to a `Reply`, a text or JSON. Given several, each answers one
+request in turn, and the last all the rest. A script that is not a function is its own answer.
 """
 
 import json

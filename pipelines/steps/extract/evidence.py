@@ -1,11 +1,11 @@
-"""Finds each extracted value in the document. A model's quote is checked; a value without one is looked up."""
+"""Finds each value in the document. A model's quote is checked; a value without one is looked up."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from apostil.pipelines.steps.extract.passage import DECIMAL, Passage, Place
+from apostil.pipelines.steps.extract.passage import DECIMAL, IN_A_CODE, Passage, Place
 from apostil.pipelines.steps.extract.tree import Leaf, Tree, pointer
 
 _NOT_FOUND = "the value was not found in the document"
@@ -15,6 +15,7 @@ _INVENTED = "the quote given for the value is not in the document"
 _PARTIAL = "the quote given for the value does not hold the whole of it"
 _UNQUOTED = "the value is a judgement, and no quote was given for it"
 _ROW_NUMBER = re.compile(r"\A\s*\|? ?\d+ \|")  # as the Markdown of a sheet has it
+_PERCENT = re.compile(r"\s?%")
 _CANDIDATES = 50  # places that are weighed for one value
 
 
@@ -26,8 +27,11 @@ class _Item(NamedTuple):
     reach: Place  # up to the rows of the items on either side
 
 
+_UNPLACED = _Item((0, 0), (0, 0), (0, 0))
+
+
 class Tracer:
-    """`choices` are texts that name a judgement, not words. `exact` values are the file's own, not a model's."""
+    """`choices` are texts that name a judgement. `exact` values are the file's own, not a model's."""
 
     def __init__(
         self,
@@ -66,7 +70,7 @@ class Tracer:
         taken = sorted({self._passage.row(anchor[0]) for anchor in rows if anchor})
         items = []
         for index, (value, anchor) in enumerate(zip(data, rows, strict=True)):
-            item = None
+            item = _UNPLACED
             if anchor:
                 at = bisect_left(taken, row := self._passage.row(anchor[0]))
                 start = taken[at - 1][1] if at else 0
@@ -78,32 +82,37 @@ class Tracer:
 
     def _anchor(self, data: Any, after: int) -> Place | None:
         """The place of the item's most telling value, in the next row that has the most of its others."""
-        values = [(value, places) for value in _scalars(data) if (places := self._find(value))]
+        scalars = list(_scalars(data))
+        values = [(value, places) for value in scalars if (places := self._unquoted(value))]
         if not values:
             return None
-        _, places = min(values, key=lambda entry: (_is_figure(entry[0]), len(entry[1]), -len(str(entry[0]))))
+        telling, places = min(
+            values, key=lambda entry: (_is_figure(entry[0]), len(entry[1]), -len(str(entry[0])))
+        )
         start = bisect_left(places, (after, 0))
 
         def fit(place: Place) -> int:
             row = self._passage.row(place[0])
             return sum(bool(_within(others, row)) for _, others in values)
 
-        return max([*places[start : start + 5], *places[:1]], key=fit)
+        best = max([*places[start : start + 5], *places[:1]], key=fit)
+        return None if _is_figure(telling) and fit(best) < min(len(scalars), 2) else best
 
     def _quoted(self, value: Any, quote: str, item: _Item | None) -> Leaf:
         found = self._passage.words(quote) or self._passage.words(_ROW_NUMBER.sub("", quote))
         if not found:
             return Leaf(value, doubt=_INVENTED)
+        places = self._passage.places(value)
         for start, end in _nearest(found, item.anchor[0] if item else 0):
             # A sign is no token, so the quote's own may lie just before what was found.
-            for place in _within(self._find(value), (start - 2, end)):
+            for place in _within(places, (start - 2, end)):
                 return Leaf(value, self._passage.source((min(start, place[0]), end)))
         if self._is_judgement(value):
             return Leaf(value, self._passage.source(found[0]))
         return Leaf(value, doubt=_PARTIAL)
 
     def _looked_up(self, value: Any, path: str, item: _Item | None) -> Leaf:
-        if not (places := self._find(value)):
+        if not (places := self._unquoted(value)):
             doubt = _NOT_SHOWN if self._exact else _UNQUOTED if self._is_judgement(value) else _NOT_FOUND
             return Leaf(value, doubt=doubt)
         figure = _is_figure(value)
@@ -128,13 +137,18 @@ class Tracer:
         same_digits = re.sub(r"\D", "", text[start:end]) == re.sub(r"\D", "", value)
         return not embedded, sum(word in before for word in label), same_digits
 
-    def _find(self, value: Any) -> list[Place]:
-        if (key := (type(value), value)) not in self._places:
-            places = self._passage.places(value)
-            if self._exact and not places and _is_figure(value):  # a credit note may print the other sign
-                places = self._passage.places(f"-{value}".removeprefix("--"))
-            self._places[key] = places
-        return self._places[key]
+    def _unquoted(self, value: Any) -> list[Place]:
+        """With no quote to point at it, a figure inside a date or a code is there by chance."""
+        if (key := (type(value), value)) in self._places:
+            return self._places[key]
+        places, text = self._passage.places(value), self._passage.text
+        if _is_figure(value):
+            if self._exact:  # a credit note may print the other sign, and no amount is a percentage
+                places = places or self._passage.places(f"-{value}".removeprefix("--"))
+                places = [place for place in places if not _PERCENT.match(text, place[1])]
+            places = [place for place in places if not any(IN_A_CODE.match(text, at) for at in place)]
+        self._places[key] = places
+        return places
 
     def _is_judgement(self, value: Any) -> bool:
         if isinstance(value, str):

@@ -20,11 +20,14 @@ _SUMS = f"{_SETTLEMENT}/TradeSettlementMonetarySummation"
 
 
 def read(pdf: bytes, warnings: list[str]) -> dict[str, Any] | None:
-    """The fields of the `invoice` schema; None if the PDF has no such data."""
+    """The fields of the `invoice` schema; None if the PDF has no such data.
+
+    Takes back the reader's warning that the file with the data was not read.
+    """
     files = attachments(pdf)
     for name in sorted(files, key=lambda name: name.lower() not in _FILE_NAMES):
         if (root := _parsed(files[name])) is not None:
-            warnings += _disagreements(root)
+            warnings[:] = [*_disagreements(root), *(w for w in warnings if not w.endswith(f": {name}."))]
             return _invoice(root)
         if name.lower() in _FILE_NAMES:
             warnings.append(f"The embedded {name} is damaged or of an unknown kind, and was not used.")

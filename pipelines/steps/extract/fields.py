@@ -52,7 +52,7 @@ class _Field:
         self.pattern, self._schema, self._passage, self._warnings = pattern, schema, passage, warnings
 
     def value(self, groups: Groups, shape: dict[str, Any], path: str) -> Tree:
-        """An object takes its properties from the named groups; any other value is the first group that matched."""
+        """An object's properties are the named groups; any other value is the first group that matched."""
         if properties := self._schema.followed(shape).get("properties"):
             return {
                 name: self._leaf(groups[number], groups[0], properties[name], pointer(path, name))

@@ -16,7 +16,7 @@ def warnings(invoice: dict[str, Any], *, sums: bool) -> Iterator[str]:
     """`sums` is false for embedded data, which is checked against its own allowances and charges."""
     account = invoice.get("iban")
     if isinstance(account, str) and not iban.is_valid(account, check_country=False):
-        yield f"The IBAN {account} (/iban) is not valid: its length or checksum is wrong. Confirm it before paying."
+        yield f"The IBAN {account} (/iban) is not valid: its length or checksum is wrong."
     net, tax, grand = (amount(invoice.get(name)) for name in TOTALS[:3])
     yield from mismatch("net_total plus tax_total", [net, tax], "grand_total", grand)
     if sums and isinstance(lines := invoice.get("lines"), list):

@@ -22,7 +22,7 @@ DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,30})(?:\.[0-9]{1,30})?")
 _TOKEN = re.compile(
     r"\d+(?:[.,]\d+)*|[\u0e00-\u0eff\u2e80-\u9fff$€£¥₹%]|(?:[^\W\d_\u2e80-\u9fff]|[\u0300-\u036f])+"
 )
-_IN_A_CODE = re.compile(r"(?<=\d)[-/]\d|(?<=\d[-/])\d")
+IN_A_CODE = re.compile(r"(?<=\d)[-/]\d|(?<=\d[-/])\d")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _CURRENCIES = {
     "EUR": ("€", "euro", "euros"),
@@ -73,7 +73,7 @@ class Passage:
         if _ISO_DATE.match(text) and (places := self._moments(text)):
             return places
         found = [place for spelling in (text, *_CURRENCIES.get(text, ())) for place in self.words(spelling)]
-        return sorted(place for place in found if not any(_IN_A_CODE.match(self.text, at) for at in place))
+        return sorted(place for place in found if not any(IN_A_CODE.match(self.text, at) for at in place))
 
     def row(self, at: int) -> Place:
         """The table row, or else the line, that holds this offset."""

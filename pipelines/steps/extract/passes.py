@@ -1,4 +1,4 @@
-"""The work of an extraction that keeps a processor busy. The server imports this, so it loads parsers late."""
+"""An extraction's work in a parser process. The server imports this too, so it loads parsers late."""
 
 import base64
 from collections.abc import Sequence

@@ -69,7 +69,7 @@ class Schema:
         } | ({"$defs": self._shapes} if self._shapes else {})
 
     def faults(self, data: Any, *, without: Collection[str], whole: bool) -> list[str]:
-        """What a model can mend without inventing anything. Unless `whole`, it saw only a part of the document."""
+        """What a model can mend without inventing. Unless `whole`, it saw only a part of the document."""
         faults = []
         for error in self._errors(data):
             missing = _missing(error)
@@ -105,19 +105,19 @@ class Schema:
         }
         return data, [{"path": path, "message": message} for path, message in errors]
 
-    def followed(self, shape: dict[str, Any]) -> dict[str, Any]:
+    def followed(self, shape: dict[str, Any], seen: set[str] | None = None) -> dict[str, Any]:
         """Past references and the choice of null, with the fields of all that it must match."""
-        for _ in range(len(self._shapes) * 2 + 2):  # references may run in a circle
-            real = [branch for branch in shape.get("anyOf", ()) if branch.get("type") != "null"]
-            parts = [*shape.get("allOf", ()), *(real if len(real) == 1 else ())]
-            if "$ref" in shape:
-                parts.append(self._shapes[shape["$ref"].rpartition("/")[2]])
-            if not parts:
-                break
-            shape = {k: v for k, v in shape.items() if k not in {"$ref", "allOf", len(real) == 1 and "anyOf"}}
-            for part in parts:
-                shape = _both(part, shape)
-        return shape
+        seen, own = seen or set(), dict(shape)
+        parts = list(own.pop("allOf", ()))
+        if (reference := own.pop("$ref", None)) and reference not in seen:
+            seen.add(reference)
+            parts.append(self._shapes[reference.rpartition("/")[2]])
+        if len(real := [branch for branch in own.get("anyOf", ()) if branch.get("type") != "null"]) == 1:
+            del own["anyOf"]
+            parts += real
+        for part in parts:
+            own = _both(self.followed(part, seen), own)
+        return own
 
     def types(self, shape: dict[str, Any]) -> list[str]:
         found = self.followed(shape).get("type", [])
@@ -178,15 +178,11 @@ def _refuse(uri: str) -> Any:
 
 def _mistake(error: ValidationError) -> str:
     if error.kind.name == "$ref":
-        return (
-            f"has a reference that leads nowhere inside the schema, and none is ever fetched: {error.message}"
-        )
+        return f"refers to what is not in the schema, and nothing is ever fetched: {error.message}"
     if error.instance_path[-1:] == ["pattern"]:
         return "is not a valid pattern. Look-around and back-references are not supported"
     if "type" in error.instance_path[-2:]:
-        return (
-            'is not a type. Types are string, number, integer, boolean, object, array and "null", in quotes'
-        )
+        return 'is not one of string, number, integer, boolean, object, array and "null" (in quotes)'
     return f"is not valid in a JSON Schema: {error.message}"
 
 
@@ -203,13 +199,11 @@ def _both(one: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
     if "properties" in both:
         both["properties"] = one.get("properties", {}) | other.get("properties", {})
         both["required"] = list(both["properties"])
-    if "allOf" in both:
-        both["allOf"] = [*one.get("allOf", ()), *other.get("allOf", ())]
     return both
 
 
 def _causes(error: ValidationError) -> Iterator[ValidationError]:
-    """For a value that fits none of several alternatives, the errors against the one that it comes nearest."""
+    """For a value that fits none of several alternatives, the errors against the nearest."""
     branches = [
         [cause for inner in branch for cause in _causes(inner)]
         for branch in getattr(error.kind, "context", ())

@@ -1,4 +1,4 @@
-"""The numbers and dates in a text, under each reading that their spelling allows. The likeliest comes first."""
+"""The numbers and dates in a text, under each reading that their spelling allows, the likeliest first."""
 
 import re
 from collections.abc import Iterator
@@ -37,7 +37,8 @@ _IN_WORDS = {word: n for words in _WORDS for n, word in enumerate(words.split())
     **dict.fromkeys(["ninety", "neunzig"], 90),
 }
 _NUMBER_WORD = re.compile(
-    rf"(?<![\w-])(?<!ty )(?:{'|'.join(_IN_WORDS)})(?![\w-])(?! (?:hundred|thousand|million|cents?|mille|et un))",
+    rf"(?<![\w-])(?<!ty )(?:{'|'.join(_IN_WORDS)})(?![\w-])"
+    r"(?! (?:hundred|thousand|million|cents?|mille|et un))",
     re.I,
 )
 _MONTH_NAMES = (
@@ -71,7 +72,8 @@ _DATES = [
         r"(?<!\d)(?P<d>\d\d?) ?(?P<mark>[-./]) ?(?P<m>\d\d?) ?(?P=mark) ?(?P<y>\d{4}|\d\d)",
         r"(?<!\d)(?P<m>\d\d?) ?(?P<mark>[-/]) ?(?P<d>\d\d?) ?(?P=mark) ?(?P<y>\d{4}|\d\d)",
         r"(?<!\d)(?P<m>\d\d?)\.(?P<d>1[3-9]|[23]\d)\.(?P<y>\d{4})",
-        rf"(?<!\d){_DAY}[-./\s]{{0,3}}(?:(?:day\s)?of\s|de\s)?{_MONTH}[-.,/'’\s]{{0,3}}(?:de\s)?(?P<y>\d{{4}}|\d\d(?!,? \d{{4}}))",
+        rf"(?<!\d){_DAY}[-./\s]{{0,3}}(?:(?:day\s)?of\s|de\s)?{_MONTH}"
+        r"[-.,/'’\s]{0,3}(?:de\s)?(?P<y>\d{4}|\d\d(?!,? \d{4}))",
         rf"\b{_MONTH}[-./\s]{{0,3}}{_DAY}[-,/\s]{{1,3}}(?P<y>\d{{4}})",
     )
 ]

@@ -61,13 +61,13 @@ def doubts(tree: Tree) -> Iterator[str]:
 
 
 class Merger:
-    """Joins what the pieces of a document gave, in order. Lists grow; of two values, one with a source wins."""
+    """Joins what the pieces gave, in order. Lists grow; of two values, one with a source wins."""
 
     def __init__(self, last_wins: Collection[str]) -> None:
         self.merged: Tree = None
         self.conflicts: list[str] = []
         self._last_wins = {pointer("", name) for name in last_wins}
-        self._seen: dict[str, set[bytes]] = defaultdict(set)  # by list, its items from earlier pieces
+        self._seen: dict[str, dict[bytes, int]] = defaultdict(dict)  # by list, where its items are
 
     def add(self, tree: Tree) -> None:
         self.merged = self._join(self.merged, tree, "")
@@ -79,14 +79,21 @@ class Merger:
                 fields[key] = self._join(fields.get(key), child, pointer(path, key))
             return fields
         if isinstance(new, list) and isinstance(old, list | None):
-            items, seen = old or [], self._seen[path]
-            keys = [msgspec.json.encode(plain(item), order="sorted") for item in new]
-            items += [item for item, key in zip(new, keys, strict=True) if key not in seen or _is_row(item)]
-            seen.update(keys)
-            return items
+            return self._extend(old or [], new, self._seen[path])
         if isinstance(old, Leaf) and isinstance(new, Leaf):
             return self._choose(old, new, path)
         return new if old is None else old
+
+    def _extend(self, items: list[Tree], new: list[Tree], seen: dict[bytes, int]) -> list[Tree]:
+        """An item that an earlier piece gave too is new only if it has figures and both pieces hold it."""
+        earlier = len(items)
+        for item in new:
+            at = seen.setdefault(msgspec.json.encode(plain(item), order="sorted"), len(items))
+            if at < earlier and _is_held(item) and not _is_held(items[at]):
+                items[at] = item
+            elif at >= earlier or (_is_held(item) and _has_figures(item)):
+                items.append(item)
+        return items
 
     def _choose(self, old: Leaf, new: Leaf, path: str) -> Leaf:
         if not old.source or not new.source or old.value == new.value:
@@ -98,12 +105,12 @@ class Merger:
         return kept
 
 
-def _is_row(item: Tree) -> bool:
-    """An item that an earlier piece gave too is a new row only if it has figures, and stands in this piece."""
-    found = [leaf for _, leaf in leaves(item)]
-    return all(leaf.source for leaf in found) and any(
-        str(leaf.value).lstrip("-")[:1].isdigit() for leaf in found
-    )
+def _is_held(item: Tree) -> bool:
+    return 2 * len(sources(item)) >= len(list(leaves(item)))
+
+
+def _has_figures(item: Tree) -> bool:
+    return any(str(leaf.value).lstrip("-")[:1].isdigit() for _, leaf in leaves(item))
 
 
 def _cited(leaf: Leaf) -> str:

@@ -37,7 +37,7 @@ def nearest(quote: str, blocks: Sequence[Block], candidates: Sequence[int]) -> S
 
 
 def carried_over(quote: str, replacement: str, words: str) -> str | None:
-    """The change from `quote` to `replacement`, made to the document's own `words`; None if that is in doubt."""
+    """The change from `quote` to `replacement`, made to the document's own `words`; None if in doubt."""
     old, new, real = quote.split(), replacement.split(), words.split()
     if len(old) != len(real) or any(
         OSA.distance(_simple(ours), _simple(theirs)) > 1 for ours, theirs in zip(old, real, strict=True)

@@ -28,7 +28,6 @@ def place(document: Document[object], answers: Sequence[Remarks]) -> tuple[list[
     findings: list[Finding] = []
     strays: list[tuple[str, Remark]] = []
     for rule, blocks, remarks in answers:
-        remarks = [remark for remark in remarks if remark.comment.strip()]
         for remark, places in zip(remarks, _exact(document, blocks, remarks), strict=True):
             if finding := _at(places, rule, remark) or _mended(document, blocks, rule, remark):
                 findings.append(finding)
@@ -89,7 +88,7 @@ def _mended(document: Document[object], blocks: range, rule: str, remark: Remark
 
 
 def _finding(rule: str, remark: Remark, spans: Spans, replacement: str | None, quote: str) -> Finding:
-    comment = remark.comment.strip()[:_LONGEST_COMMENT]
+    comment = remark.comment.strip()[:_LONGEST_COMMENT] or "Check these words."
     proposed = (remark.replacement or "").strip()
     # Models fill the field with nothing, or with the quote, to say that they propose no change.
     if not proposed or remark.replacement == quote:
