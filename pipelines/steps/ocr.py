@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from PIL.Image import Image
 
 PIXELS = 4_000_000  # the most that a picture needs: A4 at 200 dots an inch
-PAGES = 300  # in one document; more would outlast a job
+PAGES = 200  # in one document; more would outlast a job
 REMEDY = (
     "Install OCR in Apostil's environment with `pip install rapidocr` "
     "(from a checkout, `pip install '.[ocr]'`), and submit the file again."
@@ -22,6 +22,7 @@ REMEDY = (
 NOTHING_FOUND = "The file holds only pictures, and OCR found no text in them. Submit a sharper scan."
 
 _DETECTION_PIXELS = 1_500_000  # finding lines takes less detail than reading them, and far more memory
+_SHORTEST_SIDE, _LONGEST_SIDE = 320, 8_000
 _LEAST_SCORE = 0.5
 _LINE_HEIGHT = 48  # in pixels, as the recognition model takes it
 _PROBES = 4
@@ -74,11 +75,12 @@ def _engine() -> Any:
         params={
             "Global.log_level": "error",
             "Global.return_word_box": True,
-            "Global.max_side_len": 8000,
-            "Det.limit_side_len": 320,
+            "Global.max_side_len": _LONGEST_SIDE,
+            "Global.use_vertical_padding": False,
+            "Det.limit_side_len": _SHORTEST_SIDE,
             "Det.max_candidates": 5000,
             "Rec.rec_batch_num": 1,
-            "EngineConfig.onnxruntime.intra_op_num_threads": min(os.cpu_count() or 1, 2),
+            "EngineConfig.onnxruntime.intra_op_num_threads": min((os.cpu_count() or 1) // 2 or 1, 4),
             "EngineConfig.onnxruntime.inter_op_num_threads": 1,
         }
     )
@@ -87,10 +89,14 @@ def _engine() -> Any:
 def _detect(picture: "Image") -> list[Corners]:
     from PIL import ImageOps
 
-    scale = min((_DETECTION_PIXELS / (picture.width * picture.height)) ** 0.5, 2, 8000 / max(picture.size))
+    scale = min(
+        (_DETECTION_PIXELS / (picture.width * picture.height)) ** 0.5, 2, _LONGEST_SIDE / max(picture.size)
+    )
     small = picture.resize((round(picture.width * scale) or 1, round(picture.height * scale) or 1))
     # The detector would blow a narrow strip up until its short side is of a useful size.
-    padded = ImageOps.expand(small, (0, 0, max(320 - small.width, 0), max(320 - small.height, 0)), "white")
+    padded = ImageOps.expand(
+        small, (0, 0, max(_SHORTEST_SIDE - small.width, 0), max(_SHORTEST_SIDE - small.height, 0)), "white"
+    )
     boxes = getattr(_engine()(padded, use_det=True, use_cls=False, use_rec=False), "boxes", None)
     return [] if boxes is None else [[(x, y) for x, y in box] for box in (boxes / scale).tolist()]
 

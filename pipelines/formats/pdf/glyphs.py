@@ -8,7 +8,7 @@ from apostil.pipelines.document import Document, Span
 from apostil.pipelines.formats.pdf import scans
 from apostil.pipelines.formats.pdf.geometry import Strip
 from apostil.pipelines.formats.pdf.reader import Source
-from apostil.pipelines.formats.pdf.text import page_text
+from apostil.pipelines.formats.pdf.text import Layer
 
 _WORD = re.compile(r"\S+")
 
@@ -55,7 +55,7 @@ class Glyphs:
 
     @cached_property
     def _text(self) -> str:
-        return page_text(self.page)
+        return Layer(self.page).text
 
     @cached_property
     def _recognised(self) -> list[Strip]:

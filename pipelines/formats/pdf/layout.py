@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import islice, pairwise
 
 from msgspec import Struct
 
@@ -14,7 +14,8 @@ _ITEM = re.compile(
     r"[•◦▪■●‣\uf000-\uf0ff]|(?:[-–*]|\(?(?:\d{1,3}|[a-z]|[ivx]+)\)|\d{1,2}(?:\.\d+)*\.|\d\.\d+) "
 )
 _SENTENCE_ENDS = tuple(".:;!?。")
-_DIGITS = re.compile(r"\d+")
+_NUMBER = re.compile(r"\d+")
+_FULL_LINE = 50  # characters
 _MARGIN = 0.12  # of the page's height
 _HEADING_SIZE = 1.15  # of the body's type
 _LONGEST_HEADING = 150
@@ -34,7 +35,7 @@ class Line(Struct, gc=False):
 
 def paragraphs(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
     steps = sorted(step for a, b in pairwise(lines) if (step := a.bottom - b.bottom) > 4)
-    leading = steps[len(steps) // 4] if len(steps) > 3 else 0
+    leading = steps[len(steps) // 4] if len(steps) > 1 else 0
     start = 0
     for index in range(1, len(lines)):
         if _ends_paragraph(lines[index - 1], lines[index], leading):
@@ -54,15 +55,17 @@ def _ends_paragraph(line: Line, following: Line, leading: float) -> bool:
     step = line.bottom - following.bottom
     if line.hidden != following.hidden or step < -height:
         return True
-    if step > 2.6 * height or step > 1.25 * max(min(leading, 2 * height), height * 1.1):
+    if step > 3 * height or step > 1.25 * max(leading, 1.1 * height):
         return True
     if step < height / 2 or line.text[-1] == SOFT_HYPHEN:  # raised or lowered glyphs, or a broken word
         return False
+    ended = line.text.endswith(_SENTENCE_ENDS)
+    if step > 1.75 * height and (ended or len(line.text) < _FULL_LINE):  # not double spacing, but a gap
+        return True
     if following.text[0].islower():
         return following.text[1:2] == ")"
     if not 0.8 * height <= next_height <= 1.25 * height:
         return True
-    ended = line.text.endswith(_SENTENCE_ENDS)
     if _ITEM.match(following.text) and (ended or not following.text[0].isalnum()):
         return True
     room = following.right - line.right  # a line that only wrapped leaves no room for the next word
@@ -75,34 +78,45 @@ class Outline:
     def __init__(self) -> None:
         self._characters: Counter[int] = Counter()  # by type size, in half points
         self._short: list[tuple[Block, int]] = []
-        self._marginal: dict[tuple[Story, str, int], list[Block]] = defaultdict(list)
+        self._marginal: dict[tuple[Story, str, int], dict[int, Block]] = defaultdict(dict)
 
-    def add(self, block: Block, size: float, level: float) -> None:
-        """`level` is how far up its page the block is, from 0 to 1. A `size` of 0 is not known."""
-        text, half_points = block.text, round(2 * size)
-        self._characters[half_points] += len(text) if size else 0
-        if len(text) > _LONGEST_HEADING:
+    def add_type(self, block: Block, size: float) -> None:
+        half_points = round(2 * size)
+        self._characters[half_points] += len(block.text)
+        if len(block.text) <= _LONGEST_HEADING:
+            self._short.append((block, half_points))
+
+    def add_position(self, block: Block, page: int, level: float) -> None:
+        """`level` is how far up its page the block is, from 0 to 1."""
+        if _MARGIN < level < 1 - _MARGIN or len(block.text) > _LONGEST_HEADING or block.text.count("\n") > 1:
             return
-        self._short.append((block, half_points))
-        if not _MARGIN < level < 1 - _MARGIN:
-            story: Story = "footer" if level < 0.5 else "header"
-            self._marginal[story, _DIGITS.sub("0", text), round(level * 100)].append(block)
+        story: Story = "footer" if level < 0.5 else "header"
+        for pattern in _patterns(block.text, page):
+            self._marginal[story, pattern, round(level * 100)][page] = block
 
     def mark(self, pages: int) -> None:
         body = max(self._characters, key=self._characters.__getitem__, default=0)
         large = [(block, size) for block, size in self._short if size >= _HEADING_SIZE * body > 0]
-        titles = {id(block) for block, _ in large}
-        for (story, _, _), blocks in self._marginal.items():
-            if len({block.location for block in blocks}) >= max(2, min(pages // 3, 6)):
-                # "Article 1" and "Article 2" may each open a page.
-                numbered_titles = id(blocks[0]) in titles and blocks[0].text != blocks[1].text
-                for block in () if numbered_titles else blocks:
-                    block.story = story
-        headings = [(block, size) for block, size in large if block.story == "body" and _titular(block.text)]
+        titles = {id(block) for block, _ in large if _titular(block.text)}
+        for (story, pattern, _), blocks in self._marginal.items():
+            if len(blocks) >= max(2, min(pages // 3, 6)):
+                for block in blocks.values():
+                    if id(block) not in titles or block.text == pattern:  # "Article 2" may open page 2
+                        block.story = story
+        headings = [(block, size) for block, size in large if block.story == "body" and id(block) in titles]
         sizes = sorted({size for _, size in headings}, reverse=True)
         for block, size in headings:
             block.heading = min(sizes.index(size) + 1, 6)
 
 
+def _patterns(text: str, page: int) -> Iterator[str]:
+    """What stays the same from page to page in a running head: all of it, or all but the page's number."""
+    yield text
+    for number in islice(_NUMBER.finditer(text), 8):
+        yield f"{text[: number.start()]}\0{int(number[0]) - page}\0{text[number.end() :]}"
+
+
 def _titular(text: str) -> bool:
-    return text.count("\n") < 3 and not text.endswith((".", ",", ";")) and sum(map(str.isalpha, text)) > 1
+    if text.count("\n") > 2 or text.endswith((".", ",", ";")):
+        return False
+    return (text[0].isalnum() or text[0] in '§(“"') and sum(map(str.isalpha, text)) > 1

@@ -29,11 +29,10 @@ class Stored(NamedTuple):
 class Objects:
     def __init__(self, pdf: Pdf) -> None:
         self.data, self.page_count = pdf.data[pdf.header :], pdf.page_count
-        end = _START_XREF.match(self.data, self.data.rfind(b"startxref"))
-        # Where the last cross-reference section starts; None if it is of no use.
-        self.index = int(end[1]) if end and not pdf.repaired else None
+        # Where the last cross-reference section starts; None if that is of no use.
+        self.index = None if pdf.repaired else _last_index(self.data)
         ending = _NO_INDEX if self.index is None else b"\nstartxref\n%d\n%%%%EOF\n" % self.index
-        self.reader = PdfReader(BytesIO(self.data + ending))
+        self.reader = _reader(self.data + ending, sound=self.index is not None)
         self._streams: dict[int, dict[int, Stored]] = {}
         if self.index is None:
             self._prefer_later_copies()
@@ -133,6 +132,22 @@ class Objects:
                 if self.reader.xref_objStm.get(number, (None,))[0] == holder:
                     found[number] = (2, holder, position)
         return found
+
+
+def _last_index(data: bytes) -> int | None:
+    end = _START_XREF.match(data, data.rfind(b"startxref"))
+    # Objects after it belong to an update that was cut short, which a new update must not bury.
+    return int(end[1]) if end and data.find(b"endobj", end.end()) < 0 else None
+
+
+def _reader(data: bytes, *, sound: bool) -> PdfReader:
+    """A strict reader opens faster, since it does not visit every object that the index names."""
+    try:
+        reader = PdfReader(BytesIO(data), strict=sound)
+    except PdfReadError:
+        return PdfReader(BytesIO(data))
+    reader.strict = False
+    return reader
 
 
 def _skip(data: bytes, at: int) -> int:

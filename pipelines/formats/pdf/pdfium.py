@@ -8,7 +8,7 @@ import weakref
 from collections.abc import Callable
 from ctypes import POINTER, c_double, c_ushort
 from functools import cached_property
-from math import atan2, cos, hypot, sin
+from math import atan2, cos, hypot, pi, sin
 from typing import Any
 
 import pypdfium2
@@ -19,7 +19,8 @@ from apostil.pipelines.formats.pdf.geometry import Box, Strip
 
 # A short document's pages stay open for the writer, unless they are heavy.
 _OPEN_PAGES, _OPEN_OBJECTS = 16, 50_000
-_NEAR = 100  # points along a line
+_SAMPLES = 7
+_NEAR = 300, 16  # points, across and up
 _ASCENT, _DESCENT = 0.9, 0.22  # of a usual font, in ems
 
 
@@ -37,8 +38,21 @@ class Page:
     def __init__(self, handle: Any) -> None:
         self.handle, self.characters = handle, c.FPDFText_LoadPage(handle)
         self.objects: int = c.FPDFPage_CountObjects(handle)
-        self._count: int = max(c.FPDFText_CountChars(self.characters), 0)
         self._rect, self._matrix = c.FS_RECTF(), c.FS_MATRIX()
+        self.turns = self._usual_turns()  # quarter turns, clockwise, that make most of the text upright
+        if self.turns != (shown := c.FPDFPage_GetRotation(handle)):
+            # PDFium orders text as the page is shown, which scrambles lines that are shown sideways.
+            c.FPDFText_ClosePage(self.characters)
+            c.FPDFPage_SetRotation(handle, self.turns)
+            self.characters = c.FPDFText_LoadPage(handle)
+            c.FPDFPage_SetRotation(handle, shown)
+
+    def _usual_turns(self) -> int:
+        count = c.FPDFText_CountChars(self.characters)
+        samples = range(0, count, count // _SAMPLES + 1)
+        drawn = (index for index in samples if not c.FPDFText_IsGenerated(self.characters, index))
+        turns = [round(self.size_and_angle(index)[1] / (pi / 2)) % 4 for index in drawn]
+        return max(turns, key=turns.count, default=0)
 
     def close(self) -> None:
         c.FPDFText_ClosePage(self.characters)
@@ -53,13 +67,14 @@ class Page:
 
     def text(self) -> str:
         """One item for each of PDFium's characters, so a surrogate pair is two."""
-        buffer = (c_ushort * (self._count + 1))()
-        written = c.FPDFText_GetText(self.characters, 0, self._count, buffer)
+        count = max(c.FPDFText_CountChars(self.characters), 0)
+        buffer = (c_ushort * (count + 1))()
+        written = c.FPDFText_GetText(self.characters, 0, count, buffer)
         text = bytes(buffer)[:-2].decode("utf-16-le", errors="surrogatepass")
-        if written - 1 == len(text) == self._count:
+        if written - 1 == len(text) == count:
             return text
         # The quick way drops some characters and joins others, which would shift every index after them.
-        codes = (c.FPDFText_GetUnicode(self.characters, index) for index in range(self._count))
+        codes = (c.FPDFText_GetUnicode(self.characters, index) for index in range(count))
         return "".join("\ufffe" if code == 2 else chr(min(code, 0x10FFFF)) for code in codes)
 
     def character_box(self, index: int) -> Box:
@@ -68,10 +83,9 @@ class Page:
         return Box(rect.left, rect.bottom, rect.right, rect.top)
 
     def character_near(self, box: Box) -> int | None:
-        x, y, width, height, _ = box.strip()
-        index: int = c.FPDFText_GetCharIndexAtPos(
-            self.characters, x, y, width + 2 * _NEAR, height + _NEAR / 4
-        )
+        """The index of the character nearest to the start of the box's first line, if one is near."""
+        x, y = box.left + 2, max(box.top - 6, box.bottom)
+        index: int = c.FPDFText_GetCharIndexAtPos(self.characters, x, y, *_NEAR)
         return index if index >= 0 else None
 
     def size_and_angle(self, index: int) -> tuple[float, float]:

@@ -1,6 +1,5 @@
 """Reads a PDF's pages as paragraphs."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -21,7 +20,6 @@ from apostil.pipelines.formats.pdf.transcript import Transcript
 from apostil.pipelines.steps import ocr
 
 _MOST_NAMED = 10
-_GIBBERISH = re.compile("[\ue000-\uf8ff\ufffd]")
 
 
 class Place(Struct, gc=False):
@@ -56,7 +54,7 @@ class _Reader:
         self.warnings: list[str] = []
 
     def read_text_layers(self) -> None:
-        broken = []
+        broken, garbled = [], []
         for number in range(self.pdf.page_count):
             if (page := self.pdf.page(number)) is None:
                 broken.append(number)
@@ -66,12 +64,19 @@ class _Reader:
             if scans.is_scan(page, lines, layer.box):
                 self.source.scanned.append(number)
                 continue
+            if layer.garbled:
+                garbled.append(number)
             _settle_hidden(page, lines, layer.box)
             self._add(number, page, lines, layer.box)
         if len(broken) == self.pdf.page_count:
             raise damaged("none of its pages can be read")
         if broken:
             self.warnings.append(f"The file is damaged, and {_named(broken)} could not be read.")
+        if garbled:
+            self.warnings.append(
+                f"The fonts on {_named(garbled)} do not say which letters they draw, so the text read there "
+                "is not what it shows. Print the file as pictures, and submit that for OCR."
+            )
 
     def read_scans(self) -> None:
         scanned = self.source.scanned
@@ -104,25 +109,22 @@ class _Reader:
             document.blocks += self.pages.get(number, ())
         if not document.blocks:
             document.warnings.append("The document has no text.")
-        if garbled := [number for number, blocks in self.pages.items() if _garbled(blocks)]:
-            document.warnings.append(
-                f"The fonts on {_named(garbled)} do not say which letters they draw, so the text read there "
-                "is not what it shows. Print the file as pictures, and submit that for OCR."
-            )
         return document
 
     def _add(self, number: int, page: Page, lines: list[Line], box: Box) -> None:
         location, height = f"page {number + 1}", (box.top - box.bottom) or 1
         recognised = number in self.source.transcripts
         blocks = []
-        for paragraph in layout.paragraphs(lines):
+        paragraphs = list(layout.paragraphs(lines))
+        for paragraph in paragraphs:
             first = paragraph[0]
             block = Block(
                 layout.wording(paragraph), location, Place(number, first.start), hidden=first.hidden
             )
-            # OCR's measure of type is too rough to tell headings by.
-            size = 0 if recognised else page.size_and_angle(first.start)[0]
-            self.outline.add(block, size, (first.bottom - box.bottom) / height)
+            if not recognised and not first.hidden:  # OCR's measure of type is too rough for headings
+                self.outline.add_type(block, page.size_and_angle(first.start)[0])
+            if len(paragraphs) > 1:
+                self.outline.add_position(block, number, (first.bottom - box.bottom) / height)
             blocks.append(block)
         if found := list(remarks(self.pdf, page)):
             blocks = _with_remarks(blocks, found, number, None if recognised else page)
@@ -154,11 +156,6 @@ def _with_remarks(blocks: list[Block], found: list[Remark], number: int, page: P
         near = page.character_near((remark.lines or [remark.box])[0]) if page else None
         keyed.append(((float("inf") if near is None else near, 1), block))
     return [block for _, block in sorted(keyed, key=lambda item: item[0])]
-
-
-def _garbled(blocks: list[Block]) -> bool:
-    sample = "".join([block.text[:100] for block in blocks[:5]])
-    return len(sample) > 40 and len(_GIBBERISH.findall(sample)) > len(sample) / 2
 
 
 def _unread(pdf: Pdf) -> list[str]:

@@ -48,17 +48,19 @@ def _remark(pdf: Pdf, annotation: Any, is_comment: bool) -> Remark | None:
     return Remark(text, " ".join(_tidy(name).split()), is_comment, hidden, box, list(_marked(annotation)))
 
 
-def _comment(annotation: Any) -> tuple[str, str]:
-    def entry(key: bytes) -> str:
-        return wide_string(c.FPDFAnnot_GetStringValue, annotation, key)
+def _entry(annotation: Any, key: bytes) -> str:
+    return wide_string(c.FPDFAnnot_GetStringValue, annotation, key)
 
-    # Viewers show a group, such as a strike-out and its caret, as its leader alone.
-    return ("", "") if entry(b"RT") == "Group" else (entry(b"Contents"), entry(b"T"))
+
+def _comment(annotation: Any) -> tuple[str, str]:
+    if _entry(annotation, b"RT") == "Group":  # viewers show a strike-out and its caret as the caret alone
+        return "", ""
+    return _entry(annotation, b"Contents"), _entry(annotation, b"T")
 
 
 def _field(form: Any, widget: Any) -> tuple[str, str]:
     kind = c.FPDFAnnot_GetFormFieldType(form, widget)
-    if kind < 0 or kind in _NO_VALUES or (kind in _BUTTONS and not c.FPDFAnnot_IsChecked(form, widget)):
+    if kind < 0 or kind in _NO_VALUES or (kind in _BUTTONS and _entry(widget, b"AS") in {"", "Off"}):
         return "", ""
     flags = c.FPDFAnnot_GetFormFieldFlags(form, widget)
     if kind == c.FPDF_FORMFIELD_TEXTFIELD and flags & c.FPDF_FORMFLAG_TEXT_PASSWORD:

@@ -16,21 +16,13 @@ from apostil.pipelines.formats.pdf.pdfium import Page
 _HYPHEN = "\ufffe"  # PDFium's mark for one at a line's end, which it puts no line break after
 _FILLER = "\x1f"  # keeps the place of a surrogate pair's second half, and counts as white space
 _CONTROLS = "\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\uffff"
-_UNUSUAL = re.compile(f"[{_CONTROLS}\u0590-\u08ff]")
+_UNUSUAL = re.compile(f"[{_CONTROLS}\u0590-\u08ff\ue000-\uf8ff\ufffd]")
+_NO_LETTER = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _UNPRINTABLE = re.compile(f"[\ud800-\udbff][\udc00-\udfff]|[{_CONTROLS}]")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]{2,}")
 _LINE = re.compile(f"[^\\s{_HYPHEN}][^\r\n{_HYPHEN}]*{_HYPHEN}?|{_HYPHEN}")
 _WORD = re.compile(r"[^\s-]+-*|-+")
 _RECT = struct.Struct("4f")
-
-
-def page_text(page: Page) -> str:
-    """Index for index the page's characters, with white space for those that are not text."""
-    text = page.text()
-    if not _UNUSUAL.search(text):
-        return text
-    text = _UNPRINTABLE.sub(lambda found: _printable(found[0]), text)
-    return _RIGHT_TO_LEFT.sub(lambda word: _ligatures_in_order(page, word), text)
 
 
 def _printable(units: str) -> str:
@@ -49,19 +41,24 @@ class Layer:
     """A page's text, measured with the page turned so that most of it reads upright."""
 
     def __init__(self, page: Page) -> None:
-        self._page, self._text, self._rect = page, page_text(page), c.FS_RECTF()
-        self._turns = self._usual_turns()
+        self._page, self._rect, self.garbled = page, c.FS_RECTF(), False
+        # Index for index the page's characters, with white space for those that are not text.
+        self.text = text = page.text()
+        if _UNUSUAL.search(text):
+            self.garbled = len(_NO_LETTER.findall(text)) > max(len(text) / 4, 10)
+            text = _UNPRINTABLE.sub(lambda found: _printable(found[0]), text)
+            self.text = _RIGHT_TO_LEFT.sub(lambda word: _ligatures_in_order(page, word), text)
         self.box = Box(*self._turned(*page.box))
 
     def lines(self) -> list[Line]:
         """A line's `hidden` says only that it is drawn without ink."""
         lines: list[Line] = []
-        for match in _LINE.finditer(self._text):
+        for match in _LINE.finditer(self.text):
             line, whole = self._measured(match[0].rstrip(), match.start())
             for piece in (line,) if whole else self._words(match):
                 if not lines or not _extend(lines[-1], piece):
                     lines.append(piece)
-        if _FILLER in self._text:
+        if _FILLER in self.text:
             for line in lines:
                 line.text = line.text.replace(_FILLER, "")
         return lines
@@ -73,48 +70,49 @@ class Layer:
         left, top, right, bottom = _RECT.unpack(rect)
         c.FPDFText_GetLooseCharBox(characters, start + len(words) - 1, rect)
         end_left, end_top, end_right, end_bottom = _RECT.unpack(rect)
-        if self._turns:
+        if self._page.turns:
             left, bottom, right, top = self._turned(left, bottom, right, top)
             end_left, end_bottom, end_right, end_top = self._turned(end_left, end_bottom, end_right, end_top)
+        whole = end_top > bottom + (top - bottom) / 4 or self._runs_otherwise(start)
+        if whole and end_bottom < bottom and top - bottom < 0.8 * (end_top - end_bottom):
+            bottom, top = end_bottom, end_top  # it opens with a footnote's mark
         if end_right < left:
             left, end_right = end_left, right
         if words[-1] == _HYPHEN:
             words = words[:-1] + SOFT_HYPHEN
         mode = c.FPDFTextObj_GetTextRenderMode(c.FPDFText_GetTextObject(characters, start))
         line = Line(words, start, left, bottom, end_right, top, mode == c.FPDF_TEXTRENDERMODE_INVISIBLE)
-        return line, end_top > bottom + (top - bottom) / 4 or self._runs_otherwise(start)
+        return line, whole
 
     def _words(self, line: re.Match[str]) -> Iterator[Line]:
-        for word in _WORD.finditer(self._text, *line.span()):
+        for word in _WORD.finditer(self.text, *line.span()):
             yield self._measured(word[0], word.start())[0]
 
     def _runs_otherwise(self, index: int) -> bool:
-        return abs((self._page.size_and_angle(index)[1] / (pi / 2) - self._turns + 2) % 4 - 2) > 0.01
-
-    def _usual_turns(self) -> int:
-        samples = (_LINE.search(self._text, len(self._text) * quarter // 4) for quarter in (1, 2, 3))
-        turns = [round(self._page.size_and_angle(s.start())[1] / (pi / 2)) % 4 for s in samples if s]
-        return max(turns, key=turns.count, default=0)
+        return abs((self._page.size_and_angle(index)[1] / (pi / 2) - self._page.turns + 2) % 4 - 2) > 0.01
 
     def _turned(
         self, left: float, bottom: float, right: float, top: float
     ) -> tuple[float, float, float, float]:
-        for _ in range(self._turns):
+        for _ in range(self._page.turns):
             left, bottom, right, top = bottom, -right, top, -left
         return left, bottom, right, top
 
 
 def _extend(line: Line, piece: Line) -> bool:
     """Adds a piece that goes on where the line stops: PDFium breaks lines at raised and lowered glyphs."""
-    if not line.bottom < (piece.bottom + piece.top) / 2 < line.top:
+    if piece.top < line.bottom:
         return False
-    height, gap = line.top - line.bottom, piece.left - line.right
+    shorter, height = sorted((line.top - line.bottom, piece.top - piece.bottom))
+    gap = piece.left - line.right
+    if min(line.top, piece.top) - max(line.bottom, piece.bottom) < shorter / 2:
+        return False
     if not -height / 2 < gap < 2 * height or line.hidden != piece.hidden:
         return False
     # A footnote's mark must not become a digit of the number before it.
     spaced = gap > height / 8 or (line.text[-1].isdigit() and piece.text[0].isdigit())
     line.text += " " * spaced + piece.text
     line.right = piece.right
-    if piece.top - piece.bottom > height and len(piece.text) * 2 > len(line.text):
+    if len(piece.text) * 2 > len(line.text):
         line.bottom, line.top = piece.bottom, piece.top
     return True

@@ -36,10 +36,10 @@ class Transcript:
         placed = [_Placed(_levelled(_strip(phrase), slant), phrase) for phrase in phrases]
         self.lines: list[Line] = []
         self._phrases: list[ocr.Phrase] = []
-        glyphs = 0
+        glyphs, usual_height = 0, median([phrase.height for phrase in phrases] or [0])
         for row in (row for column in _columns(placed) for row in _rows(column)):
             self._phrases += [item.phrase for item in row]
-            self.lines.append(_line(row, glyphs))
+            self.lines.append(_line(row, glyphs, usual_height))
             glyphs += sum(len(item.phrase.edges) for item in row)
         for line, following in pairwise(self.lines):
             if line.text[-1] == "-" and line.text[-2:-1].isalpha() and following.text[0].islower():
@@ -116,7 +116,11 @@ def _side_by_side(one: _Placed, other: _Placed) -> bool:
     return shared_height > 0.4 * height and min(a.right, b.right) - max(a.left, b.left) < height
 
 
-def _line(row: list[_Placed], start: int) -> Line:
-    main = max(row, key=lambda item: item.phrase.length).box
+def _line(row: list[_Placed], start: int, usual_height: float) -> Line:
+    main = max(row, key=lambda item: item.phrase.length)
+    # Letters with and without tails make lines of one size measure differently.
+    height = usual_height if 0.65 < main.phrase.height / usual_height < 1.4 else main.phrase.height
     text = " ".join(item.phrase.text for item in row)
-    return Line(text, start, row[0].box.left, main.bottom, row[-1].box.right, main.top)
+    return Line(
+        text, start, row[0].box.left, main.level - height / 2, row[-1].box.right, main.level + height / 2
+    )
