@@ -102,7 +102,12 @@ class Changes:
 
     def _can_join(self, first: Element, second: Element) -> bool:
         only_styled = set(second.attrib) <= set(_PARAGRAPH_STYLE)  # an id, say, would be lost
-        return first.getnext() is second and only_styled and second not in self._begun_inside
+        return (
+            first.getnext() is second
+            and first.tag == second.tag
+            and only_styled
+            and second not in self._begun_inside
+        )
 
     def _pending(self, paragraph: Paragraph) -> set[int]:
         if paragraph not in self._pending_runs:

@@ -8,7 +8,7 @@ from apostil.pipelines.formats.xlsx.references import sheet_reference
 _SHEET = r"\$?('(?:[^']|'')*'|[^.':]*)\."
 _TOKEN = re.compile(
     r"""
-    "[^"]*"
+    "[^"]*" | \#[A-Z/0]+!
     | \[\.(?P<first>[$\w]+)(?::\.(?P<last>[$\w]+))?\]  # on the same sheet, as most are
     | \[(?P<reference>(?:'[^']*'|[^]'])*)\]
     | \{(?P<array>(?:"[^"]*"|[^}"])*)\}

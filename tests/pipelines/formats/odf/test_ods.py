@@ -1,0 +1,151 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from apostil.pipelines import formats
+from apostil.pipelines.document import Part
+from apostil.pipelines.finding import Finding
+from apostil.pipelines.formats.odf.formulas import excel_formula
+from tests.pipelines.formats.odf import build
+from tests.pipelines.formats.odf.build import cell, ods, p, row
+from tests.pipelines.formats.odf.copies import annotated, annotations, commented, part, said, texts
+
+
+def run(text, columns):
+    return (
+        f'<table:table-cell table:number-columns-repeated="{columns}">{text and p(text)}</table:table-cell>'
+    )
+
+
+def rows(count, *cells):
+    return row(*cells, attributes=f'table:number-rows-repeated="{count}"')
+
+
+def located(data, story="body"):
+    return {block.location: block.text for block in formats.read(data).blocks if block.story == story}
+
+
+def test_cells_are_read_as_displayed_with_their_values():
+    cells = {block.text: block.cell for block in formats.read(build.rich_ods()).blocks}
+    assert [cells[text].value for text in ("€1,200.00", "7.5%", "5 Jan 2026", "NA")] == [
+        1200,
+        0.075,
+        46027,
+        "NA",
+    ]
+    assert [(text, c.formula) for text, c in cells.items() if c and c.error] == [("#DIV/0!", "=B1/0")]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "shown", "text", "value"),
+    [
+        ('office:value-type="time" office:time-value="PT36H00M00S"', p("36:00"), "36:00", 1.5),
+        ('office:value-type="boolean" office:boolean-value="false"', p("FALSE"), "FALSE", False),
+        ('office:value-type="float" office:value="3"', "", "3", 3),
+        ('office:value-type="string"', p("a") + p("#N/A"), "a\n#N/A", "a\n#N/A"),
+        ('table:formula="of:=[.B1]"', "", "", None),
+    ],
+)
+def test_other_kinds_of_cell(attributes, shown, text, value):
+    [block] = formats.read(ods(row(f"<table:table-cell {attributes}>{shown}</table:table-cell>"))).blocks
+    assert (block.text, block.cell.value) == (text, value)
+
+
+def test_what_is_hidden_is_marked():
+    document = formats.read(build.rich_ods())
+    assert [block.text for block in document.blocks if block.hidden] == [
+        "Margin",
+        "Old rent",
+        "Beneath",
+        "Base",
+    ]
+    assert document.parts == [
+        Part("sheet", "Q1 costs", 0),
+        Part("sheet", "Rates", len(document.blocks) - 1, True),
+    ]
+    assert (document.blocks[-1].location, document.blocks[-1].cell.table) == ("Rates!A1", 1)
+    assert located(build.rich_ods(), "comment") == {"'Q1 costs'!A1": "Check the lease"}
+    assert located(build.rich_ods(), "text box") == {"'Q1 costs'!A9": "Draft figures"}
+
+
+def test_only_typed_margins_are_read():
+    margins = (
+        f"<style:header>{p('<text:sheet-name>???</text:sheet-name>')}{p('Draft')}</style:header>"
+        f"<style:footer>{p('Page <text:page-number>1</text:page-number>')}</style:footer>"
+    )
+    style = '<style:style style:name="ta1" style:family="table" style:master-page-name="Standard"/>'
+    body = build.sheet("Costs", row(cell("a")), attributes='table:style-name="ta1"')
+    data = build.package("ods", body, automatic=style, masters=build.master(margins))
+    assert texts(data, "header", "footer") == ["Draft"]
+
+
+@pytest.mark.parametrize(
+    ("stored", "excel"),
+    [
+        ("of:=SUM([.A1:.$B$2];[$Rates.C3])", "=SUM(A1:$B$2,Rates!C3)"),
+        ("of:=[$'Q1 ''x''.y'.A1:.B2]", "='Q1 ''x''.y'!A1:B2"),
+        ("oooc:=SUM([Jan.A1:Mar.A1])+[Jan.A1:Jan.B2]", "=SUM(Jan:Mar!A1:A1)+Jan!A1:B2"),
+        ('of:=IF([.A1]="a;[.B1]";{1;2|"x;";4})', '=IF(A1="a;[.B1]",{1,2;"x;",4})'),
+        ("of:=COM.MICROSOFT.CONCAT([.A:.A]![.1:.1])", "=CONCAT(A:A 1:1)"),
+        ("of:=[.#REF!]+1", "=#REF!+1"),
+        ("of:=IF(#REF!;#DIV/0!;#N/A)", "=IF(#REF!,#DIV/0!,#N/A)"),
+        ("of:=['file:///a.ods'#$Rates.A1]", "='[file:///a.ods]Rates'!A1"),
+        ("msoxl:=SUM(Rates!A1,2)", "=SUM(Rates!A1,2)"),
+    ],
+)
+def test_formulas_are_in_excel_notation(stored, excel):
+    assert excel_formula(stored) == excel
+
+
+def test_empty_repeats_only_move_the_position():
+    data = ods(rows(1_000_000, run("", 16_384)), row(run("", 16_383), cell("far")))
+    assert located(commented(data, "far"), "comment") == {"Costs!XFD1000001": "On far"}
+
+
+def test_a_million_filled_repeats_are_named_and_not_expanded():
+    document = formats.read(ods(rows(1_000_000, run("x", 2)), row(run("y", 1_000_000), cell("end"))))
+    assert [block.text for block in document.blocks] == ["x", "x", "y", "end"]
+    assert "Costs!1:1000000, Costs!A1000001:" in document.warnings[0]
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(1, 3), st.lists(st.tuples(st.sampled_from(["x", ""]), st.integers(1, 3)), max_size=3)
+        ),
+        max_size=3,
+    ),
+    st.data(),
+)
+def test_a_note_is_on_that_one_cell(shape, draws):
+    data = ods(
+        *(rows(count, *(run(*one) for one in runs), run("x", 2)) for count, runs in shape), row(cell("x"))
+    )
+    chosen = draws.draw(st.sets(st.sampled_from(sorted(located(data))), min_size=1))
+    copy = annotated(data, *(Finding(f"On {name}", "x", block=name) for name in sorted(chosen))).data
+    assert located(copy, "comment") == {name: f"On {name}" for name in chosen}
+    assert located(copy) == located(data)
+    assert len(annotations(copy)) == len(chosen)
+
+
+def test_both_texts_show_where_a_cell_has_a_note():
+    [note] = annotations(commented(build.rich_ods(), "Rent"))
+    assert said(note) == "Check the lease\n\nLegal:\nOn Rent"
+
+
+def test_text_outside_a_visible_cell_gets_its_note_nearby():
+    notes = located(commented(build.rich_ods(), "Beneath", "Draft figures", "Jan"), "comment")
+    assert notes["'Q1 costs'!A6"] == "“Beneath”: On Beneath"
+    assert notes["'Q1 costs'!A9"] == "In the text box, “Draft figures”: On Draft figures"
+    assert notes["'Q1 costs'!B3"] == "“Jan”: On Jan"
+
+
+def test_a_box_lies_beside_its_cell_and_fits_its_text():
+    styles = (
+        '<style:style style:name="Tall" style:family="table-row">'
+        '<style:table-row-properties style:row-height="1in"/></style:style>'
+    )
+    data = ods(row(cell("a"), attributes='table:style-name="Tall"'), row(cell("b")), automatic=styles)
+    copy = annotated(data, Finding("word " * 80, "b")).data
+    assert 'svg:x="2.66cm" svg:y="2.54cm" svg:width="8.00cm" svg:height="5.40cm"' in part(copy)
+    assert 'style:name="ApostilNote"' in part(copy)
