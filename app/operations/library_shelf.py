@@ -1,0 +1,118 @@
+"""The libraries and embedding models that this process has loaded."""
+
+import asyncio
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+import structlog
+
+from apostil.app.access.pages import Reader
+from apostil.app.errors import Refusal
+from apostil.app.services import Services
+from apostil.pipelines.library.snapshot import Maker, Snapshot, decode
+from apostil.storage.errors import MissingFile
+from apostil.storage.library import Snapshots
+
+if TYPE_CHECKING:
+    from apostil.pipelines.library.embedding import Embedder
+    from apostil.pipelines.library.search import Hit
+    from apostil.pipelines.library.view import Library, View
+
+KEYWORDS_ALONE = "Search is by keyword alone, since no embedding model is loaded. Use the pages' own words."
+_MOST_LIBRARIES = 16
+_MODEL_PATIENCE = 20  # seconds from the start of a model's loading for which searches wait for it
+_MODEL_RETRY = 300  # seconds
+Result = TypeVar("Result")
+log = structlog.get_logger()
+
+
+class Found(NamedTuple):
+    hits: "list[Hit]"
+    by_keyword_alone: bool
+
+
+class Shelf:
+    def __init__(self, services: Services) -> None:
+        self._snapshots = Snapshots(services.store)
+        self._libraries: OrderedDict[str, tuple[str | None, asyncio.Task[Library]]] = OrderedDict()
+        self._models: dict[Maker, tuple[float, asyncio.Task[Embedder | None]]] = {}
+        # Few threads, so that a flood of either kind queues up and leaves the interpreter to other callers.
+        self._searching, self._querying = ThreadPoolExecutor(2), ThreadPoolExecutor(2)
+        for pool in (self._searching, self._querying):
+            services.closing.callback(pool.shutdown, wait=False, cancel_futures=True)
+
+    async def view(self, reader: Reader) -> "View":
+        return await asyncio.to_thread((await self._library(reader.org)).view, reader.may_see)
+
+    async def search(
+        self,
+        reader: Reader,
+        texts: Sequence[str],
+        most: int,
+        version: str | None = None,
+        language: str | None = None,
+    ) -> Found:
+        """By all of `texts` together."""
+        library = await self._library(reader.org)
+        embed = await self._model(library.maker) if library.maker else None
+
+        def searching() -> Found:
+            from apostil.pipelines.library.search import Query
+
+            view = library.view(reader.may_see)
+            queries = [Query(text, embed(text) if embed else None) for text in texts]
+            return Found(view.search(queries, most, version, language), bool(view.pages) and not embed)
+
+        return await asyncio.get_running_loop().run_in_executor(self._searching, searching)
+
+    async def query(self, reader: Reader, work: "Callable[[View], Result]") -> Result:
+        return await asyncio.get_running_loop().run_in_executor(self._querying, work, await self.view(reader))
+
+    async def _library(self, org: str) -> "Library":
+        """Never an older one than the pointer names, in which a page that is now private may be public."""
+        name = await self._snapshots.current(org)
+        held = self._libraries.get(org)
+        if held is None or held[0] != name or (held[1].done() and held[1].exception()):
+            held = self._libraries[org] = name, asyncio.create_task(self._load(name))
+        self._libraries.move_to_end(org)
+        if len(self._libraries) > _MOST_LIBRARIES:
+            self._libraries.popitem(last=False)
+        return await asyncio.shield(held[1])
+
+    async def _load(self, name: str | None) -> "Library":
+        try:
+            return await asyncio.to_thread(_opened, await self._snapshots.read(name) if name else None)
+        except MissingFile:
+            message = "The library's file is missing from the store. Run `apostil library sync` again."
+            raise Refusal("unavailable", message) from None
+
+    async def _model(self, maker: Maker) -> "Embedder | None":
+        now, held = time.monotonic(), self._models.get(maker)
+        if held is None or (held[1].done() and not held[1].result() and now > held[0] + _MODEL_RETRY):
+            held = self._models[maker] = now, asyncio.create_task(asyncio.to_thread(_embedder, maker))
+        started, loading = held
+        if not loading.done():
+            await asyncio.wait([loading], timeout=max(started + _MODEL_PATIENCE - now, 0))
+        return loading.result() if loading.done() else None
+
+
+def _opened(stored: bytes | None) -> "Library":
+    from apostil.pipelines.library.view import Library
+
+    return Library(Snapshot() if stored is None else decode(stored))
+
+
+def _embedder(maker: Maker) -> "Embedder | None":
+    from apostil.pipelines.library.embedding import Embedder, NoEmbeddings
+
+    try:
+        if (embedder := Embedder(maker.name)).maker == maker:
+            return embedder
+        cause = f"{maker.name} differs here from the model that the library was synced with. Sync again."
+    except NoEmbeddings as error:
+        cause = str(error)
+    log.warning("search is by keyword alone", cause=cause)
+    return None

@@ -1,0 +1,120 @@
+"""Builds a snapshot from a folder, redoing only what differs from the snapshot before."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from apostil.pipelines.errors import PipelineError
+from apostil.pipelines.library.embedding import Embedder, NoEmbeddings, full_name
+from apostil.pipelines.library.folder import Folder, contents
+from apostil.pipelines.library.navigation import Navigation
+from apostil.pipelines.library.reading import DOCUMENTS, searched, text_page
+from apostil.pipelines.library.snapshot import Audience, Page, Snapshot
+
+Report = Callable[[str, int, int], None]  # the stage, and how many of how many are done
+
+
+class File(NamedTuple):
+    data: bytes
+    sha256: str
+    mtime: int
+
+
+class Build:
+    """Call `read_texts`, `add` each of `documents`, and `finish`. It uses up the old snapshot."""
+
+    def __init__(self, root: Path, old: Snapshot, *, public: bool, report: Report) -> None:
+        folder = Folder(root)
+        self._old, self._public, self._report = old, public, report
+        self._navigation = Navigation(folder)
+        self._files = folder.files()
+        self._places = {path: place for path in self._files if (place := self._navigation.place(path))}
+        self._done = 0
+        self.pages: dict[str, Page] = {}
+        self.documents: list[str] = []  # new or changed, and waiting for a format's reader
+        self.problems = folder.problems
+        self.warnings: list[tuple[str, str]] = []
+        self.left_out = len(self._files) - len(self._places)
+        self.embedded = 0
+
+    def read_texts(self) -> None:
+        known = {page.path: page for page in self._old.pages}
+        for path in self._places:
+            with self.reading(path):
+                file = self.file(path)
+                if (page := known.get(path)) and page.sha256 == file.sha256:
+                    self.add(file, page)
+                elif path.lower().endswith(DOCUMENTS):
+                    self.documents.append(path)
+                    self._done -= 1
+                else:
+                    self.add(file, text_page(path, file.data))
+
+    @contextmanager
+    def reading(self, path: str) -> Iterator[None]:
+        """A file that cannot be read loses its old page too, since the change may have restricted it."""
+        try:
+            yield
+        except PipelineError as error:
+            self.problems[path] = str(error)
+        self._done += 1
+        self._report("reading", self._done, len(self._places))
+
+    def file(self, path: str) -> File:
+        data, mtime = contents(self._files[path])
+        return File(data, hashlib.sha256(data).hexdigest(), mtime)
+
+    def add(self, file: File, page: Page, warnings: Sequence[str] = ()) -> None:
+        declared, place = page.declared, self._places[page.path]
+        if declared.noindex or (declared.hidden and not self._navigation.indexes_all):
+            self.left_out += 1
+            return
+        self.warnings += [(page.path, warning) for warning in warnings]
+        self.pages[page.path] = replace(
+            page,
+            sha256=file.sha256,
+            size=len(file.data),
+            mtime=file.mtime,
+            audience=Audience(self._public if declared.public is None else declared.public, declared.groups),
+            versions=declared.versions or tuple(sorted(place.versions)),
+            languages=declared.languages or tuple(sorted(place.languages)),
+        )
+
+    def finish(self, model: str) -> tuple[Snapshot, str | None]:
+        """The snapshot, and why its search is by keyword alone if it is."""
+        new = Snapshot([self.pages[path] for path in sorted(self.pages)], self._old.maker)
+        vectors = {p.digest: p.vector for page in self._old.pages for p in page.passages if p.vector}
+        try:
+            embedder, problem = Embedder(full_name(model)), None
+        except NoEmbeddings as error:
+            embedder, problem = None, str(error)
+        if embedder:
+            if not new.maker or new.maker.fingerprint != embedder.maker.fingerprint:
+                vectors = {}
+            new.maker = embedder.maker
+            self._embed(embedder, vectors)
+        elif new.maker and new.maker.name != full_name(model):
+            new.maker, vectors = None, {}
+        for page in new.pages:
+            for passage in page.passages:
+                passage.vector = vectors.get(passage.digest, b"")
+        return new, None if new.embedded else problem
+
+    def _embed(self, embedder: Embedder, vectors: dict[bytes, bytes]) -> None:
+        texts = {
+            passage.digest: searched(page, passage)
+            for page in self.pages.values()
+            for passage in page.passages
+            if passage.digest not in vectors
+        }
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            for digest, vector in zip(texts, pool.map(embedder, texts.values()), strict=True):
+                vectors[digest] = vector.astype("<f2").tobytes()
+                self.embedded += 1
+                self._report("embedding", self.embedded, len(texts))

@@ -1,0 +1,98 @@
+"""Sentence embeddings from an ONNX model, named as on the Hugging Face hub or by its folder."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apostil.pipelines.library.snapshot import Maker
+
+OFF = "none"
+_WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_TOKENIZER = "tokenizer.json"
+_MOST_TOKENS = 512
+
+
+class NoEmbeddings(Exception):
+    """The model cannot be had. The message says why."""
+
+
+class Embedder:
+    """Any thread may call it. Each call uses one core."""
+
+    def __init__(self, name: str) -> None:
+        if name == OFF:
+            raise NoEmbeddings(f"APOSTIL_EMBEDDING_MODEL is {OFF}.")
+        try:
+            self._load(name)
+            self("a trial")
+        except Exception as error:  # the hub's client, tokenizers and onnxruntime share no base class
+            cause = " ".join(str(error).split())[:200]
+            raise NoEmbeddings(
+                f"The embedding model {name} cannot be loaded ({cause}). Check APOSTIL_EMBEDDING_MODEL."
+            ) from error
+
+    def __call__(self, text: str) -> NDArray[np.float32]:
+        """One text at a time: in a batch, a quantized model lets each text's vector depend on the others."""
+        ids = np.array([self._tokenizer.encode(text).ids], np.int64)
+        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        (output,) = self._session.run([self._output], {name: given[name] for name in self._inputs})
+        vector: NDArray[np.float32] = output[0].mean(axis=0) if output.ndim == 3 else output[0]
+        return (vector / (np.linalg.norm(vector) or 1)).astype(np.float32)
+
+    def _load(self, name: str) -> None:
+        weights, tokenizer = _files(name)
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+        import tokenizers
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = 1, 3
+        self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        outputs = [output.name for output in self._session.get_outputs()]
+        self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
+        self._tokenizer = tokenizers.Tokenizer.from_file(tokenizer)
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        with Path(weights).open("rb") as file:
+            self.maker = Maker(name, hashlib.file_digest(file, "sha256").hexdigest())
+
+
+def full_name(name: str) -> str:
+    """A folder by its whole path, since servers load it from wherever they were started."""
+    folder = Path(name).expanduser()
+    return str(folder.resolve()) if name != OFF and folder.is_dir() else name
+
+
+def _files(name: str) -> tuple[str, str]:
+    """The weights and the tokenizer. The hub is asked only for a model that is not on this machine."""
+    if name.startswith(("/", ".", "~")):
+        found = _among(lambda file: str(path) if (path := Path(name, file)).is_file() else None)
+    else:
+        from huggingface_hub import try_to_load_from_cache
+
+        found = _among(lambda file: try_to_load_from_cache(name, file)) or _among(
+            lambda file: _fetch(name, file)
+        )
+    if found is None:
+        raise FileNotFoundError(f"{_TOKENIZER} or {_WEIGHTS[1]} is missing or out of reach")
+    return found
+
+
+def _among(find: Callable[[str], object]) -> tuple[str, str] | None:
+    if not isinstance(tokenizer := find(_TOKENIZER), str):
+        return None
+    return next(((weights, tokenizer) for weights in map(find, _WEIGHTS) if isinstance(weights, str)), None)
+
+
+def _fetch(name: str, file: str) -> str | None:
+    from huggingface_hub import errors, hf_hub_download
+
+    try:
+        return hf_hub_download(name, file)
+    except errors.EntryNotFoundError:
+        return None

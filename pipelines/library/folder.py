@@ -1,0 +1,109 @@
+"""Finds the files of a folder that belong in its library, without leaving the folder."""
+
+import os
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from apostil.pipelines import limits
+from apostil.pipelines.errors import Unreadable
+from apostil.pipelines.library.reading import DOCUMENTS, TEXTS, text_of
+
+_IGNORE_FILES = (".mintignore", ".apostilignore")
+_SKILLS = ".mintlify/skills/"
+Rules = tuple[tuple[str, GitIgnoreSpec], ...]  # each with the folder that it is for, the innermost first
+
+
+class Folder:
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        if not self.root.is_dir():
+            raise Unreadable(f"{root} is not a folder. Name the folder that holds the documentation.")
+        self.problems: dict[str, str] = {}  # by path, why it is not in the library
+
+    def files(self) -> dict[str, str]:
+        """Each page's path, in order, with where its file lies."""
+        entries = dict(self._walk("", ()))
+        real = {entry.path for entry in entries.values() if not entry.is_symlink()}
+        found = {}
+        for path, entry in entries.items():
+            if not path.isprintable() and any(unicodedata.category(c) in {"Cc", "Cs"} for c in path):
+                self.problems[ascii(path)] = "Its name has control characters or is not UTF-8. Rename it."
+            elif (target := os.path.realpath(entry) if entry.is_symlink() else entry.path) in real:
+                found[unicodedata.normalize("NFC", path)] = target
+            else:
+                self.problems[path] = (
+                    "It is a link to something other than a page of this folder. Copy it in."
+                )
+        return dict(sorted(found.items()))
+
+    def setting(self, path: str) -> str | None:
+        """The text of a file that says what is published. If it cannot be read, nothing may be."""
+        file = self.root / path
+        try:
+            if not file.resolve().is_relative_to(self.root):
+                raise Unreadable("It leads out of the folder. Copy it in.")
+            return text_of(contents(str(file))[0]) if file.is_file() else None
+        except Unreadable as error:
+            raise Unreadable(f"{path} cannot be used. {error}") from None
+
+    def _walk(self, prefix: str, rules: Rules) -> Iterator[tuple[str, os.DirEntry[str]]]:
+        try:
+            entries = list(os.scandir(self.root / prefix))
+        except OSError as error:
+            self.problems[prefix or "."] = _trouble(error)
+            return
+        if any(entry.name in _IGNORE_FILES for entry in entries):
+            rules = ((prefix, self._rules(prefix)), *rules)
+        for entry in entries:
+            is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
+            path = f"{prefix}{entry.name}{'/' * is_folder}"
+            if _unpublished(path, entry.name) or _ignored(path, rules):
+                continue
+            if is_folder and not entry.is_symlink():
+                yield from self._walk(path, rules)
+            elif is_folder or (
+                path.lower().endswith(TEXTS + DOCUMENTS) and (entry.is_symlink() or entry.is_file())
+            ):
+                yield path, entry
+
+    def _rules(self, prefix: str) -> GitIgnoreSpec:
+        text = "\n".join(self.setting(prefix + name) or "" for name in _IGNORE_FILES)
+        try:
+            return GitIgnoreSpec.from_lines(unicodedata.normalize("NFC", text).splitlines())
+        except ValueError as error:
+            raise Unreadable(
+                f"An ignore file in {self.root / prefix} is wrong ({error}). Correct it."
+            ) from None
+
+
+def contents(file: str) -> tuple[bytes, int]:
+    """A file's bytes, and when it was last changed."""
+    try:
+        with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
+            status = os.fstat(opened.fileno())
+            limits.check_size(status.st_size)
+            return opened.read(), int(status.st_mtime)
+    except OSError as error:
+        raise Unreadable(_trouble(error)) from None
+
+
+def _trouble(error: OSError) -> str:
+    return f"It cannot be opened ({error.strerror}). Check its permissions."
+
+
+def _unpublished(path: str, name: str) -> bool:
+    """Dot files, Office's lock files and installed packages. Skills may lie where Mintlify keeps them."""
+    if path.startswith(".mintlify/") and not name.startswith(".", path == ".mintlify/"):
+        return not (_SKILLS.startswith(path) or path.startswith(_SKILLS))
+    return name.startswith((".", "~$")) or name == "node_modules"
+
+
+def _ignored(path: str, rules: Rules) -> bool:
+    for prefix, spec in rules:
+        verdict = spec.check_file(unicodedata.normalize("NFC", path[len(prefix) :])).include
+        if verdict is not None:
+            return verdict
+    return False

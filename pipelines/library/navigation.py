@@ -1,0 +1,77 @@
+"""What a `docs.json` says about pages: which are listed, and under which versions and languages."""
+
+import json
+import posixpath
+from typing import Any, NamedTuple
+
+from apostil.pipelines.errors import Unreadable
+from apostil.pipelines.library.folder import Folder
+from apostil.pipelines.library.snapshot import is_skill
+
+_FILE = "docs.json"
+
+
+class Place(NamedTuple):
+    versions: frozenset[str] = frozenset()
+    languages: frozenset[str] = frozenset()
+    shown: bool = True
+
+
+class Navigation:
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._places: dict[str, Place] = {}
+        try:
+            site = self._load(_FILE)
+            site = site if isinstance(site, dict) else {}
+            seo, _ = self._resolved(site.get("seo"), _FILE)
+            self.indexes_all = isinstance(seo, dict) and seo.get("indexing") == "all"
+            self._restricts = bool(site.get("navigation")) and not self.indexes_all
+            self._visit(site.get("navigation"), _FILE, Place())
+        except RecursionError:
+            raise Unreadable(f"{_FILE} refers to itself. Correct its `$ref`.") from None
+
+    def place(self, path: str) -> Place | None:
+        """None for a page that the navigation leaves out."""
+        if not (self._places or self._restricts):
+            return Place()
+        stem = posixpath.splitext(path)[0]
+        names = (path, stem, stem.removesuffix("/index"))
+        place = next((self._places[name] for name in names if name in self._places), Place(shown=False))
+        return place if place.shown or not self._restricts or is_skill(path) else None
+
+    def _visit(self, node: Any, file: str, place: Place, *, is_page: bool = True) -> None:
+        node, file = self._resolved(node, file)
+        if isinstance(node, str) and is_page:
+            known = self._places.get(name := posixpath.normpath(node).lstrip("/"), place)
+            self._places[name] = Place(
+                known.versions | place.versions, known.languages | place.languages, known.shown or place.shown
+            )
+        elif isinstance(node, list):
+            for item in node:
+                self._visit(item, file, place, is_page=is_page)
+        elif isinstance(node, dict):
+            place = Place(
+                frozenset([str(node["version"])]) if "version" in node else place.versions,
+                frozenset([str(node["language"])]) if "language" in node else place.languages,
+                place.shown and not node.get("hidden"),
+            )
+            for name, child in node.items():
+                self._visit(child, file, place, is_page=name in {"pages", "root"})
+
+    def _resolved(self, node: Any, file: str) -> tuple[Any, str]:
+        """A `$ref` stands for the content of another file."""
+        if not (isinstance(node, dict) and "$ref" in node):
+            return node, file
+        target = posixpath.join(posixpath.dirname(file), str(node["$ref"]))
+        if (content := self._load(target)) is None:
+            raise Unreadable(f"{file} refers to {target}, which is missing. Correct its `$ref`.")
+        beside = {name: value for name, value in node.items() if name != "$ref"}
+        return self._resolved(content | beside if isinstance(content, dict) else content, target)
+
+    def _load(self, file: str) -> Any:
+        text = self._folder.setting(file)
+        try:
+            return None if text is None else json.loads(text)
+        except ValueError as error:
+            raise Unreadable(f"{file} is not valid JSON ({error}). Correct it.") from None

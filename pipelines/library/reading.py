@@ -1,0 +1,71 @@
+"""Turns one file into a page."""
+
+from bisect import bisect_left
+from dataclasses import replace
+from hashlib import blake2b
+from pathlib import PurePosixPath
+
+from apostil.pipelines.document import Progress
+from apostil.pipelines.errors import Unreadable
+from apostil.pipelines.library import front_matter, terms
+from apostil.pipelines.library.sections import Section, pieces, sections
+from apostil.pipelines.library.snapshot import FrontMatter, Page, Passage
+
+TEXTS = (".md", ".mdx", ".markdown", ".txt")
+DOCUMENTS = (".docx", ".pdf", ".pptx", ".xlsx", ".odt", ".ods", ".odp")
+
+
+def text_of(data: bytes) -> str:
+    try:
+        if b"\0" not in data:
+            return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeDecodeError:
+        pass
+    raise Unreadable("It is not UTF-8 text. Save it with the encoding UTF-8.")
+
+
+def text_page(path: str, data: bytes) -> Page:
+    content = text_of(data)
+    declared, start = front_matter.read(content)
+    plain = path.lower().endswith(".txt")
+    found = [Section(0, (), start, len(content))] if plain else sections(content, start)
+    heading = next((section.trail[-1] for section in found if section.level == 1), "")
+    return _page(path, declared.title or heading, content, found, declared)
+
+
+def document_page(progress: Progress, path: str, data: bytes) -> tuple[Page, list[str]]:
+    """With the reader's warnings. Comments and hidden content are not published along with a document."""
+    from apostil.pipelines import formats, markdown
+
+    document = formats.read(data, progress)
+    kept = [n for n, block in enumerate(document.blocks) if not block.hidden and block.story != "comment"]
+    parts = [part._replace(start=bisect_left(kept, part.start)) for part in document.parts if not part.hidden]
+    shown = replace(document, blocks=[document.blocks[n] for n in kept], parts=parts)
+    content = markdown.render(shown, ids=False).replace("\xad", "")
+    heading = next((" ".join(block.text.split())[:200] for block in shown.blocks[:3] if block.heading), "")
+    return _page(path, heading, content, sections(content, 0), FrontMatter()), document.warnings
+
+
+def searched(page: Page, passage: Passage) -> str:
+    return f"{passage.context}\n{page.text(passage).strip()}"
+
+
+def _page(path: str, title: str, content: str, found: list[Section], declared: FrontMatter) -> Page:
+    page = Page(path, title or PurePosixPath(path).stem, content, [], declared)
+    for section, following in zip(found, [*found[1:], None], strict=True):
+        # A bare heading is found through the sections under it.
+        if following and following.level > section.level and not content[section.start : section.end].strip():
+            continue
+        about = [] if page.passages else [declared.description]
+        context = "\n".join(filter(None, dict.fromkeys([page.title, *about, *section.trail])))
+        for start, end in pieces(content, section.start, section.end):
+            passage = Passage(
+                section.trail[-1] if section.trail else page.title, start, end, context, b"", b""
+            )
+            text = searched(page, passage)
+            passage.digest, passage.terms = (
+                blake2b(text.encode(), digest_size=12).digest(),
+                terms.packed(text),
+            )
+            page.passages.append(passage)
+    return page

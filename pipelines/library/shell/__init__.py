@@ -1,0 +1,2 @@
+def run(command, files, room):
+    raise NotImplementedError

@@ -1,0 +1,104 @@
+"""A whole library as one immutable value, which a sync writes and every server reads."""
+
+import msgspec
+from msgspec import Struct
+
+from apostil.pipelines.errors import PipelineError, Unreadable
+
+FORMAT_VERSION = 1
+
+
+class NewerFormat(PipelineError):
+    code = "unavailable"
+
+
+class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
+    title: str = ""
+    description: str = ""
+    url: str = ""
+    public: bool | None = None  # None leaves it to the sync
+    groups: tuple[str, ...] = ()
+    versions: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ()
+    noindex: bool = False
+    hidden: bool = False
+
+
+class Audience(Struct, frozen=True, array_like=True, gc=False):
+    public: bool = False
+    groups: tuple[str, ...] = ()
+
+
+class Passage(Struct, array_like=True, gc=False):
+    """What a search finds: `content[start:end]` of its page. A long section has several."""
+
+    section: str
+    start: int
+    end: int
+    context: str  # the title and the headings above it, which are searched with it
+    digest: bytes  # of all that is searched, so that its vector outlives an edit elsewhere and a move
+    terms: bytes  # see `terms.packed`
+    vector: bytes = b""  # float16
+
+
+class Page(Struct, array_like=True, gc=False):
+    path: str
+    title: str
+    content: str
+    passages: list[Passage]
+    declared: FrontMatter
+    sha256: str = ""  # these three describe the file
+    size: int = 0
+    mtime: int = 0
+    audience: Audience = Audience()
+    versions: tuple[str, ...] = ()
+    languages: tuple[str, ...] = ()
+
+    def text(self, passage: Passage) -> str:
+        return self.content[passage.start : passage.end]
+
+
+class Maker(Struct, frozen=True):
+    """The embedding model that made a snapshot's vectors. No other can embed its queries."""
+
+    name: str
+    fingerprint: str
+
+
+class Snapshot(Struct):
+    pages: list[Page] = []  # by path
+    maker: Maker | None = None
+
+    @property
+    def embedded(self) -> bool:
+        return bool(self.maker) and all(passage.vector for page in self.pages for passage in page.passages)
+
+    def encode(self) -> bytes:
+        return msgspec.msgpack.encode({"format": FORMAT_VERSION, "maker": self.maker, "pages": self.pages})
+
+
+class _Stored(Struct):
+    format: int
+    maker: msgspec.Raw = msgspec.Raw()
+    pages: list[msgspec.Raw] = []
+
+
+def decode(data: bytes) -> Snapshot:
+    try:
+        stored = msgspec.msgpack.decode(data, type=_Stored)
+        if stored.format != FORMAT_VERSION:
+            raise NewerFormat(
+                f"The library has format version {stored.format}, but this Apostil reads {FORMAT_VERSION}. "
+                "Upgrade Apostil."
+            )
+        # Page by page, since one long call would keep every other thread waiting.
+        page = msgspec.msgpack.Decoder(Page).decode
+        return Snapshot(
+            [page(raw) for raw in stored.pages], msgspec.msgpack.decode(stored.maker, type=Maker | None)
+        )
+    except msgspec.DecodeError:
+        raise Unreadable("The stored library is damaged. Run `apostil library sync` again.") from None
+
+
+def is_skill(path: str) -> bool:
+    return path.rpartition("/")[2].lower() == "skill.md"

@@ -1,0 +1,52 @@
+"""Text as the words that keyword search compares."""
+
+import re
+import struct
+import unicodedata
+from collections import Counter
+from functools import lru_cache
+from hashlib import blake2b
+
+import Stemmer
+
+PACKING = [("term", "<u8"), ("count", "<u2")]  # of `packed`, as numpy reads it
+_ENTRY = struct.Struct("<QH")
+_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"  # Thai, Lao, Japanese, Chinese, Korean
+_RUN = re.compile(f"[{_UNSPACED}]+")
+_WORD = re.compile(rf"[^\W_{_UNSPACED}]+")
+_IDENTIFIER = re.compile(r"(?<![a-z0-9])[a-z0-9]++(?:[_.][a-z0-9]++)+")
+_IGNORED = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d]")  # accents, soft hyphens and joiners
+_FILLERS = frozenset(
+    re.findall(
+        r"\w+",
+        "a about an and any are as at be been being but by can could did do does for from had has have how i "
+        "if in into is it its me my of on or our s should so some such t than that the their them then there "
+        "these they this those to us was we were what when where which who why will with would you your",
+    )
+)
+
+
+def words(text: str) -> list[str]:
+    """An identifier such as `max_size` or `3.11` counts both whole and by its parts."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _IGNORED.sub("", unicodedata.normalize("NFKD", text)))
+    text = text.casefold()
+    pairs = [run[at : at + size] for run in _RUN.findall(text) for size in (1, 2) for at in range(len(run))]
+    return [*_WORD.findall(text), *_IDENTIFIER.findall(text), *pairs]
+
+
+@lru_cache(maxsize=1 << 16)
+def term(word: str) -> int:
+    stem = Stemmer.Stemmer("english", 0).stemWord(word)  # threads cannot share a stemmer
+    return int.from_bytes(blake2b(stem.encode(), digest_size=8).digest())
+
+
+def packed(text: str) -> bytes:
+    counts = Counter(map(term, words(text)))
+    return b"".join(_ENTRY.pack(found, min(count, 0xFFFF)) for found, count in counts.items())
+
+
+def asked(query: str) -> set[int]:
+    """Words such as "how" and "the" count only in a query that has no others."""
+    everything = words(query)
+    return set(map(term, [word for word in everything if word not in _FILLERS] or everything))

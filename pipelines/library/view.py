@@ -1,0 +1,54 @@
+"""A library as one reader sees it. Whatever answers a reader is given a `View`, and nothing more."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+
+import numpy as np
+
+from apostil.pipelines.library.search import Hit, Index, Mask, Query
+from apostil.pipelines.library.shell.files import Files
+from apostil.pipelines.library.snapshot import Audience, Page, Snapshot
+
+
+class View:
+    def __init__(self, everything: list[Page], index: Index, audiences: frozenset[Audience]) -> None:
+        self._index = index
+        self._visible: Mask = np.array([page.audience in audiences for page in everything], bool)
+        self.pages: dict[str, Page] = {}
+        self._versions: dict[str, list[int]] = {}
+        self._languages: dict[str, list[int]] = {}
+        for number in np.flatnonzero(self._visible).tolist():
+            page = everything[number]
+            self.pages[page.path] = page
+            for tagged, tags in ((self._versions, page.versions), (self._languages, page.languages)):
+                for tag in tags or ("",):
+                    tagged.setdefault(tag, []).append(number)
+        self.versions = tuple(sorted(filter(None, self._versions)))
+        self.languages = tuple(sorted(filter(None, self._languages)))
+
+    @cached_property
+    def files(self) -> Files:
+        return Files(self.pages)
+
+    def search(
+        self, queries: Sequence[Query], most: int, version: str | None = None, language: str | None = None
+    ) -> list[Hit]:
+        """A page with no version or language passes that filter."""
+        allowed = self._visible
+        for tagged, wanted in ((self._versions, version), (self._languages, language)):
+            if wanted:
+                passing = np.zeros_like(allowed)
+                passing[tagged.get(wanted, []) + tagged.get("", [])] = True
+                allowed = allowed & passing
+        return self._index.search(queries, allowed, most)
+
+
+class Library:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.maker = snapshot.maker if snapshot.embedded else None
+        self._audiences = {page.audience for page in snapshot.pages}
+        pages, index = snapshot.pages, Index(snapshot)
+        self._views = lru_cache(maxsize=32)(lambda audiences: View(pages, index, audiences))
+
+    def view(self, may_see: Callable[[Audience], bool]) -> View:
+        return self._views(frozenset(filter(may_see, self._audiences)))

@@ -1,0 +1,49 @@
+"""The history of chat pipelines. Each turn is deleted when it passes the organisation's retention."""
+
+import msgspec
+from redis.asyncio import Redis
+
+from apostil.storage.connection import PREFIX, new_id, now_ms
+from apostil.storage.usage import Account
+
+MOST_TURNS = 50
+_BATCH = 500
+
+
+class Turn(msgspec.Struct, frozen=True):
+    question: str
+    answer: str
+    id: str = msgspec.field(default_factory=lambda: new_id("turn"))  # so that a repeated write adds nothing
+
+
+class Conversations:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+
+    async def turns(self, account: Account, conversation: str) -> list[Turn]:
+        """The oldest first. There are none for any owner or pipeline but the conversation's own."""
+        stored = await self._redis.zrange(_key(account, conversation), 0, -1)
+        return [msgspec.json.decode(turn, type=Turn) for turn in stored]
+
+    async def add(self, account: Account, conversation: str, turn: Turn) -> None:
+        key, now = _key(account, conversation), now_ms()
+        async with self._redis.pipeline() as batch:
+            batch.zadd(key, {msgspec.json.encode(turn): now})
+            batch.zremrangebyrank(key, 0, -MOST_TURNS - 1)
+            batch.zadd(_ages(account.org), {f"{turn.id} {key}": now})
+            await batch.execute()
+
+    async def forget(self, org: str, before: int) -> None:
+        while old := await self._redis.zrangebyscore(_ages(org), "-inf", before, 0, _BATCH):
+            async with self._redis.pipeline() as batch:
+                for entry in old:
+                    batch.zremrangebyscore(entry.partition(" ")[2], "-inf", before)
+                await batch.zrem(_ages(org), *old).execute()
+
+
+def _key(account: Account, conversation: str) -> str:
+    return f"{PREFIX}conversation:{account.org}:{account.owner}:{account.pipeline}:{conversation}"
+
+
+def _ages(org: str) -> str:
+    return f"{PREFIX}conversations:{org}"
