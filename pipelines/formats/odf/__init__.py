@@ -13,7 +13,7 @@ _WRITERS = {"odt": odt_comments.annotate, "ods": ods_notes.annotate, "odp": odp.
 
 
 def read(package: Package, kind: str, progress: Progress) -> Document[Source]:
-    return _READERS[kind](Source(package), progress)
+    return _READERS[kind](Source(package, kind), progress)
 
 
 def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> Copy:

@@ -14,7 +14,8 @@ from apostil.pipelines.formats.odf.annotations import author_of, text_of
 from apostil.pipelines.formats.odf.inline import HIDDEN_PARAGRAPH, NOTE, Inline, Run, is_hidden
 from apostil.pipelines.formats.odf.names import DRAW, DRAWOOO, LOEXT, TABLE, TEXT, H, P
 from apostil.pipelines.formats.odf.numbering import List, Numbering
-from apostil.pipelines.formats.odf.source import Source, Styles, number
+from apostil.pipelines.formats.odf.source import Source, Styles
+from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
 
 _LIST, _LIST_ITEM, _LIST_HEADER = TEXT + "list", TEXT + "list-item", TEXT + "list-header"
@@ -124,6 +125,12 @@ class Flow:
         if (text := text_of(annotation, self.inline)).strip():
             place, author = scope.place or annotation, author_of(annotation)
             self.blocks.append(Block(text, scope.location, place, scope.cell, "comment", author=author))
+
+    def within(self, root: Element, styles: Styles) -> "Flow":
+        """A reader for elements of another tree, which adds to the same document."""
+        inner = Flow(self.document, root, styles)
+        inner.counts = self.counts
+        return inner
 
     def drop_repeats(self, start: int) -> None:
         """Of the blocks from `start` on, keeps only those whose wording is new in their story."""

@@ -4,13 +4,14 @@ import copy
 from collections.abc import Iterable, Iterator
 
 from apostil.pipelines.formats.odf.names import COLUMNS_REPEATED, LOEXT, ROWS_REPEATED, TABLE
-from apostil.pipelines.formats.odf.source import number
+from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
 
 Runs = Iterator[tuple[int, int, Element]]  # the first position (from 1), how many, and their element
 # LibreOffice writes a table inside a shape in its own namespace.
 COVERED = {TABLE + "covered-table-cell", LOEXT + "covered-table-cell"}
 CELLS = {TABLE + "table-cell", LOEXT + "table-cell", *COVERED}
+_VISIBILITY = TABLE + "visibility"
 _ROWS = {TABLE + "table-row", LOEXT + "table-row"}
 _ROW_GROUPS = {TABLE + name for name in ("table-rows", "table-header-rows", "table-row-group")}
 _COLUMN_GROUPS = {TABLE + name for name in ("table-columns", "table-header-columns", "table-column-group")}
@@ -26,6 +27,10 @@ def columns(table: Element) -> Runs:
 
 def cells(row: Element) -> Runs:
     return _runs(row.iterchildren("*"), COLUMNS_REPEATED)
+
+
+def is_shown(row_or_column: Element) -> bool:
+    return row_or_column.get(_VISIBILITY) not in {"collapse", "filter"}
 
 
 def single_out(runs: Runs, positions: Iterable[int], repeated: str) -> dict[int, Element]:

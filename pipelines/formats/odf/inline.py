@@ -9,7 +9,8 @@ from msgspec import Struct
 
 from apostil.pipelines.formats.odf import names
 from apostil.pipelines.formats.odf.names import DRAW, LOEXT, TEXT
-from apostil.pipelines.formats.odf.source import Styles, number
+from apostil.pipelines.formats.odf.source import Styles
+from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
 
 COLLAPSED = re.compile(r"[ \t\r\n]+")

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from apostil.pipelines.formats.odf.names import DRAW, PRESENTATION, SVG, XML, H, P
-from apostil.pipelines.formats.odf.source import centimetres
+from apostil.pipelines.formats.odf.values import centimetres
 from apostil.pipelines.formats.package import Element
 
 _TRANSLATE = re.compile(r"translate\s*\(\s*([^\s,)]+)[\s,]+([^\s,)]+)")

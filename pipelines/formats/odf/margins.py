@@ -23,19 +23,13 @@ def read_margins(flow: Flow, masters: Iterable[str | None], place: object = None
         if following in source.masters and following not in used:
             used.append(following)
     for page in (source.masters[name] for name in used):
-        inner = master_flow(flow, page)
+        inner = flow.within(page, source.master_styles)
         for story in _STORIES:
             for margin in page.iterchildren(*(f"{{*}}{story}{side}" for side in ("", "-first", "-left"))):
                 if margin.get(STYLE + "display") != "false":
                     printed = filter(_is_typed, margin.iter(P)) if flow.document.format == "ods" else margin
                     inner.read(printed, Scope(story, story=story, place=place))
     flow.drop_repeats(start)
-
-
-def master_flow(flow: Flow, page: Element) -> Flow:
-    inner = Flow(flow.document, page, flow.document.source.master_styles)
-    inner.counts = flow.counts
-    return inner
 
 
 def _is_typed(paragraph: Element) -> bool:

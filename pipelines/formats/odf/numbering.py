@@ -7,7 +7,8 @@ from typing import NamedTuple
 from apostil.pipelines.formats.docx.numbering import Label
 from apostil.pipelines.formats.docx.numerals import numeral
 from apostil.pipelines.formats.odf.names import LOEXT, STYLE, STYLE_NAME, TEXT, XML
-from apostil.pipelines.formats.odf.source import Styles, number
+from apostil.pipelines.formats.odf.source import Styles
+from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.markdown import column_letters
 

@@ -11,7 +11,6 @@ from apostil.pipelines.formats.odf import names
 from apostil.pipelines.formats.odf.annotations import Signature, wording
 from apostil.pipelines.formats.odf.flow import Flow, Scope, is_hidden_shape
 from apostil.pipelines.formats.odf.layout import box, in_reading_order
-from apostil.pipelines.formats.odf.margins import master_flow
 from apostil.pipelines.formats.odf.names import DRAW, PRESENTATION, SVG
 from apostil.pipelines.formats.odf.source import Source, Styles
 from apostil.pipelines.formats.package import Element
@@ -96,7 +95,9 @@ class _Reader(Flow):
         if name in masters and name not in self.masters:
             self.masters.add(name)
             shapes = [shape for shape in masters[name].iterchildren(DRAW + "*") if not shape.get(_CLASS)]
-            master_flow(self, masters[name]).read(shapes, replace(scope, story="footer"))
+            self.within(masters[name], self.document.source.master_styles).read(
+                shapes, replace(scope, story="footer")
+            )
         self.drop_repeats(start)
 
 

@@ -23,7 +23,6 @@ from apostil.pipelines.markdown import column_letters
 
 Value = float | str | bool | None
 _TYPE, _VALUE, _FORMULA = OFFICE + "value-type", OFFICE + "value", TABLE + "formula"
-_VISIBILITY, _HIDDEN = TABLE + "visibility", {"collapse", "filter"}
 _NUMBERS = {"float", "percentage", "currency"}
 _ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)|Err:\d+")
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
@@ -61,7 +60,6 @@ class _Reader:
         self.document, self.blocks, self.source = document, document.blocks, document.source
         self.flow = Flow(document, self.source.body, self.source.styles)
         self.text = self.flow.inline.text
-        self.covered = set(self.source.body.iter(names.COVERED_CELL))
         self.repeats = _FIRST_REPEATS
         self.unexpanded: list[str] = []
         self.masters: set[str | None] = set()
@@ -75,15 +73,17 @@ class _Reader:
         self.edges = [
             edge
             for first, count, column in grid.columns(table)
-            if column.get(_VISIBILITY) in _HIDDEN
+            if not grid.is_shown(column)
             for edge in (first, first + count)
         ]
         self.shapes = [(shape, 1, 1, hidden) for shape in table.iterfind(f"{TABLE}shapes/{DRAW}*")]
-        for first, count, row in grid.rows(table):
-            self._row(row, first, count, hidden=hidden or row.get(_VISIBILITY) in _HIDDEN)
+        for first, count, row in self.source.folds.rows(table):
+            self._row(row, first, count, hidden=hidden or not grid.is_shown(row))
         for shape, at, column, unseen in self.shapes:
             place = Address(index, at, column)
-            self.flow.shape(shape, Scope(self._location(at, column), None, "text box", unseen, 0, place))
+            self.flow.within(shape, self.source.styles).shape(
+                shape, Scope(self._location(at, column), None, "text box", unseen, 0, place)
+            )
         master = self.source.styles.get("table", style, STYLE + "master-page-name")
         if master not in self.masters:
             self.masters.add(master)
@@ -107,7 +107,7 @@ class _Reader:
         for column, width, element in grid.cells(row):
             if len(element) or element.get(_TYPE) or element.get(_FORMULA):
                 first = len(blocks)
-                self._cell(element, at, column, hidden or element in self.covered)
+                self._cell(element, at, column, hidden or element.tag != names.CELL)
                 self.repeats += _REPEATS_PER_CELL
                 if width > 1 and len(blocks) > first:
                     self._repeat(first, at, column, rows=1, columns=width)

@@ -13,7 +13,8 @@ from apostil.pipelines.formats.odf.annotations import Signature, add_text, from_
 from apostil.pipelines.formats.odf.inline import Inline
 from apostil.pipelines.formats.odf.names import DRAW, OFFICE, STYLE, SVG, TABLE
 from apostil.pipelines.formats.odf.ods import Address, sheets
-from apostil.pipelines.formats.odf.source import Source, centimetres, number
+from apostil.pipelines.formats.odf.source import Source
+from apostil.pipelines.formats.odf.values import centimetres, number
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.note import Copy, Note
 
@@ -59,7 +60,7 @@ def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> 
 
 class _Sheet:
     def __init__(self, source: Source, table: Element) -> None:
-        self.styles, self.table = source.styles, table
+        self.styles, self.folds, self.table = source.styles, source.folds, table
         self.texts: dict[Position, list[str]] = defaultdict(list)
 
     def covering(self, row: int, column: int) -> Position:
@@ -69,6 +70,7 @@ class _Sheet:
     def write(self, signature: Signature, author: str) -> bool:
         """Whether any text was new."""
         changed = False
+        self.folds.unfold(self.table, {row for row, _ in self.texts})
         left = self._ruler(grid.columns(self.table), "table-column", "column-width", _COLUMN_WIDTH)
         top = self._ruler(grid.rows(self.table), "table-row", "row-height", _ROW_HEIGHT)
         for (row, column), cell in self._cells().items():
@@ -101,18 +103,20 @@ class _Sheet:
         return cells
 
     def _ruler(self, runs: grid.Runs, family: str, size: str, default: float) -> "_Ruler":
-        sizes: dict[str | None, float] = {}
         ruler = _Ruler()
-        for first, _, element in runs:
-            if (name := element.get(TABLE + "style-name")) not in sizes:
-                sizes[name] = centimetres(self.styles.get(family, name, STYLE + size)) or default
-            ruler.add(first, sizes[name] if element.get(TABLE + "visibility", "visible") == "visible" else 0)
+        for first, count, element in runs:
+            shown = self.folds.shown_styles(element, count)
+            sizes = (
+                (centimetres(self.styles.get(family, name, STYLE + size)) or default) * times
+                for name, times in shown.items()
+            )
+            ruler.add(first, sum(sizes) / count)
         return ruler
 
     @cached_property
     def _merged(self) -> list[tuple[range, range]]:
         merged = []
-        for row, _, element in grid.rows(self.table):
+        for row, _, element in self.folds.rows(self.table):
             for column, _, cell in grid.cells(element):
                 down, across = (
                     number(cell.get(f"{TABLE}number-{way}-spanned")) for way in ("rows", "columns")

@@ -4,11 +4,12 @@ import io
 import re
 import zipfile
 from collections.abc import Iterable
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from lxml import etree
 
 from apostil.pipelines.errors import PasswordProtected, damaged
+from apostil.pipelines.formats.odf.folds import Folds
 from apostil.pipelines.formats.odf.names import MANIFEST, OFFICE, STYLE, TEXT
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.note import Copy
@@ -19,8 +20,6 @@ _STORED_MIMETYPE = re.compile(rb"PK\x03\x04.{4}\0\0.{20}mimetype", re.DOTALL)
 _FAMILY, _NAME = STYLE + "family", STYLE + "name"
 _HIDES_TEXT = etree.ETXPath(f"boolean(*/{STYLE}text-properties[@{TEXT}display = 'none'])")
 _FAMILIES = {TEXT + "list-style": "list", TEXT + "outline-style": "outline"}
-_LENGTH = re.compile(r"(-?\d*\.?\d+)(cm|mm|in|pt|pc|px)")
-_CENTIMETRES = {"cm": 1, "mm": 0.1, "in": 2.54, "pt": 2.54 / 72, "pc": 2.54 / 6, "px": 2.54 / 96}
 
 
 class Styles:
@@ -57,13 +56,14 @@ class Styles:
 
 
 class Source:
-    def __init__(self, package: Package) -> None:
+    def __init__(self, package: Package, kind: str) -> None:
         if _MANIFEST in package and b"encryption-data" in package.read(_MANIFEST):
             encrypted = package.xml(_MANIFEST).iter(MANIFEST + "encryption-data")
             if next(encrypted, None) is not None:
                 raise PasswordProtected
         self.package = package
-        self.root = package.xml(_CONTENT)
+        self.folds = Folds(package.read(_CONTENT), folding=kind == "ods")
+        self.root = self.folds.root
         body = self.root.find(f"{OFFICE}body/{OFFICE}*")
         if body is None:
             raise damaged("its content has no body")
@@ -88,7 +88,7 @@ class Source:
         package = self.package
         if not changed:
             return Copy(package.data)
-        package.put(_CONTENT, self.root)
+        package.put(_CONTENT, self.folds.content())
         copy = Copy(_with_mimetype_first(package.save()))
         if _SIGNATURES in package and b"SignatureValue" in package.read(_SIGNATURES):
             copy.warnings.append(
@@ -98,17 +98,6 @@ class Source:
 
     def _shared(self, name: str) -> Element | None:
         return self.package.xml(_STYLES).find(OFFICE + name) if _STYLES in self.package else None
-
-
-@lru_cache(maxsize=4096)
-def centimetres(length: str | None) -> float:
-    match = _LENGTH.match(length or "")
-    return float(match[1]) * _CENTIMETRES[match[2]] if match else 0
-
-
-def number(value: str | None, default: int = 1) -> int:
-    """An attribute that counts something."""
-    return int(value) if value and value.isdecimal() else default
 
 
 def _with_mimetype_first(data: bytes) -> bytes:

@@ -10,6 +10,8 @@ from tests.pipelines.formats.odf import build
 from tests.pipelines.formats.odf.build import cell, ods, p, row
 from tests.pipelines.formats.odf.copies import annotated, annotations, commented, part, said, texts
 
+FRAMED_TABLE = f"<draw:frame>{build.sheet('In', row(cell('in')))}</draw:frame>"
+
 
 def run(text, columns):
     return (
@@ -149,3 +151,28 @@ def test_a_box_lies_beside_its_cell_and_fits_its_text():
     copy = annotated(data, Finding("word " * 80, "b")).data
     assert 'svg:x="2.66cm" svg:y="2.54cm" svg:width="8.00cm" svg:height="5.40cm"' in part(copy)
     assert 'style:name="ApostilNote"' in part(copy)
+
+
+def test_a_long_sheet_changes_only_where_its_notes_are():
+    lines = [row(cell(f"item {number}.")) for number in range(1, 3001)]
+    data = ods(*lines[:1000], f"<table:table-row-group>{''.join(lines[1000:])}</table:table-row-group>")
+    copy = commented(data, "item 1.", "item 2900.")
+    assert located(copy, "comment") == {"Costs!A1": "On item 1.", "Costs!A2900": "On item 2900."}
+    assert located(copy) == located(data)
+    assert "".join(lines[1100:2200]) in part(copy)
+    assert f'svg:y="{2899 * 0.452:.2f}cm"' in part(copy)
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "<table:table-row />",
+        f"<!-- {row(cell('unseen'))} -->{row(cell())}",
+        row(f"<table:table-cell>{FRAMED_TABLE}</table:table-cell>"),
+        f"<table:shapes>{FRAMED_TABLE}</table:shapes>{row(cell())}",
+    ],
+)
+def test_rows_in_unusual_markup(first):
+    copy = commented(ods(first, row(cell("last"))), "last")
+    assert located(copy, "comment") == {"Costs!A2": "On last"}
+    assert texts(copy, "body", "text box") == (["last", "in"] if "frame" in first else ["last"])

@@ -1,0 +1,18 @@
+"""The counts and lengths that attributes hold."""
+
+import re
+from functools import lru_cache
+
+_LENGTH = re.compile(r"(-?\d*\.?\d+)(cm|mm|in|pt|pc|px)")
+_CENTIMETRES = {"cm": 1, "mm": 0.1, "in": 2.54, "pt": 2.54 / 72, "pc": 2.54 / 6, "px": 2.54 / 96}
+
+
+@lru_cache(maxsize=4096)
+def centimetres(length: str | None) -> float:
+    match = _LENGTH.match(length or "")
+    return float(match[1]) * _CENTIMETRES[match[2]] if match else 0
+
+
+def number(value: str | None, default: int = 1) -> int:
+    """An attribute that counts something."""
+    return int(value) if value and value.isdecimal() else default
