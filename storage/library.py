@@ -20,7 +20,7 @@ class Snapshots:
         return await asyncio.to_thread(self._store.blobs.read, name)
 
     async def publish(self, org: str, snapshot: bytes) -> None:
-        """Of two at once the later wins, whole. The file of one that dies halfway is spare, and so removed."""
+        """Of two at once the later wins, whole. The file of one that dies halfway stays spare."""
         name = f"library/{org}/{new_id('snapshot')}"
         await self._redis.zadd(_SPARE, {name: now_ms()})
         await asyncio.to_thread(self._store.blobs.put, {name: snapshot})

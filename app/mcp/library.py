@@ -45,7 +45,7 @@ class LibraryTools:
 
 
 class _Limited(Endpoint):
-    """A tool's limit is HTTP 429, so it is counted here: by the time the tool runs, the status has been sent."""
+    """A tool's limit is HTTP 429, so it is counted here: once the tool runs, the status has been sent."""
 
     def __init__(self, admit: Admit, security: TransportSecuritySettings) -> None:
         server = tool_server(
@@ -57,6 +57,7 @@ class _Limited(Endpoint):
             on_get_prompt=resources.get_prompt,
             on_completion=resources.complete,
         )
+        server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, _set_level)
         super().__init__(server, _already_admitted, security, _LARGEST_REQUEST)
         self._reader_of = admit
 
@@ -96,6 +97,11 @@ async def _anyone(request: Request) -> Reader:
 
 async def _already_admitted(request: Request) -> object:
     return request.state.admitted
+
+
+async def _set_level(context: object, request: object) -> types.EmptyResult:
+    """Older clients set a level as they connect. The library sends no log messages at any."""
+    return types.EmptyResult()
 
 
 async def _body(request: Request) -> bytes:

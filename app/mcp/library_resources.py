@@ -31,7 +31,7 @@ _INTRO = types.Prompt(
 async def list_resources(
     context: Context, request: types.PaginatedRequestParams | None
 ) -> types.ListResourcesResult:
-    """The cursor is the last path given, so that a sync between two pages skips and repeats nothing."""
+    """The cursor is the last path given, so that a sync meanwhile skips and repeats nothing."""
     view, after = await _view(context), (request and request.cursor) or ""
     pages = list(islice((page for path, page in view.pages.items() if path > after), _PAGE_SIZE + 1))
     resources = [_resource(page.path, page.title, page.declared.description) for page in pages[:_PAGE_SIZE]]

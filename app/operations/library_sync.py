@@ -53,7 +53,7 @@ async def sync(
     counts = _counts(before, new)
     if (encoded := new.encode()) != stored or await snapshots.current(org) != name:
         await snapshots.publish(org, encoded)
-        await audit(services.store, caller, "library.sync", str(folder.resolve()), **counts)
+        await audit(services.store, caller, "library.sync", str(folder), **counts)
     return counts | {
         "left_out": build.left_out,
         "embedded": build.embedded,

@@ -55,9 +55,9 @@ class Embedder:
         self._inputs = [given.name for given in self._session.get_inputs()]
         outputs = [output.name for output in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-        self._tokenizer = tokenizers.Tokenizer.from_file(tokenizer)
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        editable = tokenizers.Tokenizer.from_file(tokenizer)
+        editable.padding, editable.truncation = None, tokenizers.Truncation(_MOST_TOKENS)
+        self._tokenizer = editable.compile()
         with Path(weights).open("rb") as file:
             self.maker = Maker(name, hashlib.file_digest(file, "sha256").hexdigest())
 

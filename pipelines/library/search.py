@@ -70,7 +70,7 @@ class Index:
         if not allowed.any():
             return []
         signals = [_scaled(signal) for query in queries for signal in self._signals(query, allowed)]
-        scores = sum(signals[1:], signals[0]) / len(signals)
+        scores: Scores = np.mean(signals, axis=0)
         hits: dict[tuple[str, str], Hit] = {}
         for found in _best_first(scores):
             page, passage = self._pages[self._page_of[found]], self._passages[found]
