@@ -46,6 +46,7 @@ class Tracer:
             f"/{path.lstrip('#/')}".rstrip("/"): quote for path, quote in quotes.items() if quote.strip()
         }
         self._places: dict[tuple[type, object], list[Place]] = {}
+        self._taken: set[Place] = set()
 
     def trace(self, data: Any, path: str = "", item: _Item | None = None) -> Tree:
         if isinstance(data, dict):
@@ -119,15 +120,19 @@ class Tracer:
         if item:
             near = _within(places, item.row) or _within(places, item.reach)
             places = _nearest(near if figure else near or places, item.anchor[0])
+            if figure:  # the 3 of "Part 3" is the last choice for its quantity
+                places = [p for p in places if not item.anchor[0] < p[1] <= item.anchor[1]] or places
         else:
             places = places[::-1] if figure else places  # totals come last, and names first
         if not places:
             return Leaf(value, doubt=_NOT_SHOWN if self._exact else _NOT_IN_ROW)
         label = re.findall(r"[^\W\d_]{3,}", path.rpartition("/")[2].lower()) if not item else []
         best = max(places[:_CANDIDATES], key=lambda place: self._likelihood(str(value), label, place))
+        if item:
+            self._taken.add(best)
         return Leaf(value, self._passage.source(best, context=True))
 
-    def _likelihood(self, value: str, label: list[str], place: Place) -> tuple[bool, int, bool]:
+    def _likelihood(self, value: str, label: list[str], place: Place) -> tuple[bool, int, bool, bool]:
         """A place is likelier if it stands alone, after the field's name, and with the value's own digits."""
         text, (start, end) = self._passage.text, place
         embedded = re.search(r"\w[-/:.]?\Z", text[max(start - 2, 0) : start]) or re.match(
@@ -135,7 +140,7 @@ class Tracer:
         )
         before = text[max(self._passage.row(start)[0], start - 60) : start].lower()
         same_digits = re.sub(r"\D", "", text[start:end]) == re.sub(r"\D", "", value)
-        return not embedded, sum(word in before for word in label), same_digits
+        return not embedded, sum(word in before for word in label), same_digits, place not in self._taken
 
     def _unquoted(self, value: Any) -> list[Place]:
         """With no quote to point at it, a figure inside a date or a code is there by chance."""

@@ -140,8 +140,6 @@ class Schema:
         """The schema in the few keywords that every endpoint knows, with every field present but nullable."""
         if not isinstance(node, dict):
             return {}
-        if isinstance(node.get("$id"), str) and node["$id"] != resolver.base_uri:
-            resolver = resolver.lookup(node["$id"]).resolver
         shape = {key: value for key, value in node.items() if key in _SHAPE}
         if "const" in node:
             shape["enum"] = [node["const"]]
@@ -149,19 +147,24 @@ class Schema:
         if "$ref" in node:
             shape["$ref"] = self._reference(node["$ref"], resolver)
         if "properties" in node:
-            shapes = {name: self._shape_of(child, resolver) for name, child in node["properties"].items()}
+            shapes = {name: self._inner(child, resolver) for name, child in node["properties"].items()}
             shape["properties"] = {name: _nullable(child) for name, child in shapes.items()}
             shape["required"] = list(shapes)
         for key in ("items", "additionalProperties"):
             if isinstance(node.get(key), dict) and "prefixItems" not in node:
-                shape[key] = self._shape_of(node[key], resolver)
+                shape[key] = self._inner(node[key], resolver)
         if node.get("additionalProperties") is False and "patternProperties" not in node:
             shape["additionalProperties"] = False
         lists = {"items": "prefixItems", "prefixItems": "prefixItems", "oneOf": "anyOf"}
         for key in (*lists, "anyOf", "allOf"):
             if isinstance(node.get(key), list):
-                shape[lists.get(key, key)] = [self._shape_of(child, resolver) for child in node[key]]
+                shape[lists.get(key, key)] = [self._inner(child, resolver) for child in node[key]]
         return shape
+
+    def _inner(self, node: Any, resolver: Resolver) -> dict[str, Any]:
+        if isinstance(node, dict) and "$id" in node:  # its references are relative to that
+            resolver = resolver.lookup(node["$id"]).resolver
+        return self._shape_of(node, resolver)
 
     def _reference(self, reference: str, resolver: Resolver) -> str:
         target = resolver.lookup(reference)

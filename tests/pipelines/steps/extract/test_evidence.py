@@ -154,6 +154,12 @@ def test_an_item_is_vouched_for_only_by_its_own_row():
     }
 
 
+def test_equal_figures_in_one_row_each_get_their_own_cell():
+    cells = [Block(text, f"C{c}", cell=Cell(0, 1, c)) for c, text in enumerate(["Part 3", "3", "3"], 1)]
+    found = traced([{"name": "Part 3", "count": 3, "price": 3}], *cells)
+    assert [source.location for source in tree.sources(found).values()] == ["C1", "C2", "C3"]
+
+
 def test_a_cell_gives_its_stored_value_and_hidden_text_is_marked():
     cell = Block("0.33", "Costs!B7", cell=Cell(0, 7, 2, value=0.3333), hidden=True)
     assert traced(0.3333, cell).source == tree.Source("0.33", "Costs!B7 (hidden)")

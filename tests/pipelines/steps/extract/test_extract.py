@@ -119,7 +119,7 @@ BOLT = {"name": "Bolt", "count": 2}
             "/name",
         ),
         (
-            {"$id": "urn:x:y", "$defs": {"p": PART | {"$anchor": "p"}}} | record(a={"$ref": "#p"}),
+            {"$id": "orders/order.json", "$defs": {"p": PART | {"$anchor": "p"}}} | record(a={"$ref": "#p"}),
             {"a": BOLT},
             "/a/name",
         ),
