@@ -162,22 +162,27 @@ def _enlarged(drawing: str, sheet: Sheet, notes: dict[Position, str]) -> tuple[s
         position = tuple(index + 1 for index in fields.get("Row", []) + fields.get("Column", []))
         if len(position) != 2 or (text := boxless.pop(position, None)) is None:
             return note[0]
-        if len(anchor := fields.get("Anchor", [])) != 8:
+        if not (larger := _larger_anchor(sheet, position, text, fields.get("Anchor", []))):
             return note[0]
-        left, top, right, bottom = (
-            axis.edge(index) + max(offset, 0)
-            for axis, index, offset in zip(
-                (sheet.columns, sheet.rows) * 2, anchor[::2], anchor[1::2], strict=True
-            )
-        )
-        width, height = _size(text)
-        if width <= right - left + 1 and height <= bottom - top + 1:
-            return note[0]
-        larger = _anchor(sheet, left, top, max(width, right - left), max(height, bottom - top))
         end = note.end(2) - note.start()
         return f"{note[0][:end]}<{note[1]}Anchor>{larger}</{note[1]}Anchor>{note[0][end:]}"
 
     return _NOTE.sub(enlarge, drawing), list(boxless)
+
+
+def _larger_anchor(sheet: Sheet, position: Position, text: str, anchor: list[int]) -> str | None:
+    if len(anchor) != 8:
+        return str(_placed(sheet, position, text)["anchor"])
+    left, top, right, bottom = (
+        axis.edge(index) + max(offset, 0)
+        for axis, index, offset in zip(
+            (sheet.columns, sheet.rows) * 2, anchor[::2], anchor[1::2], strict=True
+        )
+    )
+    width, height = _size(text)
+    if width <= right - left + 1 and height <= bottom - top + 1:
+        return None
+    return _anchor(sheet, left, top, max(width, right - left), max(height, bottom - top))
 
 
 def _link(package: Package, sheet: Sheet, link: str) -> None:

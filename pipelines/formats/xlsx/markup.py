@@ -10,15 +10,15 @@ from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats.package import Element, Package, parse, serialize
 
 _PIECE = 1 << 21
-_UTF8 = re.compile(rb"(?:\xef\xbb\xbf)?(?!<\?xml[^>]*encoding=.(?!utf-8))\s*<[^\0]", re.IGNORECASE)
+_UTF8 = re.compile(rb"(?:\xef\xbb\xbf)?(?!<\?xml[^<>]*encoding=.(?!utf-8))\s*<[^\0]", re.IGNORECASE)
 _ASIDE = re.compile(rb"<(?:!--.*?(?:-->|\Z)|\?(?!xml\s).*?(?:\?>|\Z)|!\[CDATA\[(.*?)(?:]]>|\Z))", re.DOTALL)
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 _LIKE_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 _LINE_END = re.compile("\r\n?|[\v\f\x85]")
 _UNSEEN = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
-_STRING = re.compile(r"<si\b[^>]*?(?:/>|>(?:<t>([^<]*)</t></si>|(.*?)(?:</si\s*>|\Z)))", re.DOTALL)
-_PHONETIC = re.compile(r"<rPh\b[^>]*(?<!/)>.*?(?:</rPh\s*>|\Z)", re.DOTALL)
-_RUN = re.compile(r"<t(?:\s[^>]*)?(?<!/)>([^<]*)")
+_STRING = re.compile(r"<si\b[^<>]*?(?:/>|>(?:<t>([^<]*)</t></si>|(.*?)(?:</si\s*>|\Z)))", re.DOTALL)
+_PHONETIC = re.compile(r"<rPh\b[^<>]*(?<!/)>.*?(?:</rPh\s*>|\Z)", re.DOTALL)
+_RUN = re.compile(r"<t(?:\s[^<>]*)?(?<!/)>([^<]*)")
 
 
 class Bulk:
@@ -30,7 +30,7 @@ class Bulk:
             data = serialize(parse(data))
         if b"!" in data or data.find(b"?", 100) > 0:
             data = _ASIDE.sub(lambda match: _as_text(match[1] or b""), data)
-        self._data, self._opening = data, re.compile(rb"<([\w.-]+:|)%b\b[^>]*>" % element.encode())
+        self._data, self._opening = data, re.compile(rb"<([\w.-]+:|)%b\b[^<>]*>" % element.encode())
         self._start = self._end = len(data)
         self._prefix = ""
         if (tag := self._opening.search(data)) and not tag[0].endswith(b"/>"):
@@ -70,11 +70,15 @@ def well_formed(data: bytes, part: str) -> Element:
 
 
 def shared_strings(package: Package, part: str) -> list[str]:
-    return [
-        shown(unescaped(plain or "".join(_RUN.findall(_PHONETIC.sub("", rich)))))
-        for piece, _ in Bulk(package, part, "sst").pieces("si")
-        for plain, rich in _STRING.findall(piece)
-    ]
+    strings: list[str] = []
+    for piece, _ in Bulk(package, part, "sst").pieces("si"):
+        found = _STRING.findall(piece)
+        if len(found) != piece.count("<si"):  # every later cell would get another's text
+            raise damaged(f"its part {part} is not well-formed XML")
+        strings += [
+            shown(unescaped(plain or "".join(_RUN.findall(_PHONETIC.sub("", rich))))) for plain, rich in found
+        ]
+    return strings
 
 
 def string_in(holder: Element) -> str:

@@ -15,9 +15,9 @@ _BARE_NAME = re.compile(r"(?![A-Z]{1,3}\d+$|(?:R\d*)?(?:C\d*)?$)[^\W\d][\w.]*", 
 _COLUMN, _ROW = r"\$?[A-Z]{1,3}", r"\$?[0-9]{1,7}"
 # Texts, sheet names and table columns are matched so that nothing inside them is taken for a reference.
 _REFERENCE = re.compile(
-    rf"""(?<![\w.$])(?:(?P<sheet>'(?:[^']|'')++'|(?:\[\d+\])?[\w.]++)!)?"""
+    rf"""(?<![\w.$])(?:(?P<sheet>'(?:[^']|''){{1,255}}+'|(?:\[\d+\])?[\w.]++)!)?"""
     rf"(?P<area>{_COLUMN}{_ROW}(?::{_COLUMN}{_ROW})?|{_COLUMN}:{_COLUMN}|{_ROW}:{_ROW})(?![\w.(!\[])"
-    r"""|"[^"]*+"|'[^']*+'|\[(?:'.|[^][])*+\]|\w++"""
+    r"""|"[^"]*+"|'[^']*+'|\[(?:'.|[^][])*+|\w++"""
 )
 _COORDINATE = re.compile(r"(?<![$A-Z])[A-Z]+|(?<![$0-9])[0-9]+")
 

@@ -17,12 +17,12 @@ from apostil.pipelines.formats.xlsx.sheet import Sheet
 # Column letters, row digits, the other attributes, the formula element, the value as markup.
 Fields = tuple[str, str, str, str | None, str | None]
 _CELL = re.compile(
-    r'<c r="([A-Z]++)([0-9]++)"([^>/]*+)>(<f[^<]*+(?:</f>|))?+'
+    r'<c r="([A-Z]++)([0-9]++)"([^<>/]*+)>(<f[^<]*+(?:</f>|))?+'
     r'(?:<(?:v|is><t)(?:>| xml:space="preserve">)([^<]*+)</(?:v|t></is)>|<v ?/>|)</c>'
 )
 _BETWEEN_CELLS = re.compile(r'(?:</row>|<row r="[0-9]++"[^<>]*+>|<c [^<>]*/>|\s++)*+')
 _ROW = re.compile(r'<row r="([0-9]++)"([^>]*+)>')
-_ATTRIBUTE = re.compile(r"""([\w:]+)\s*=\s*["']([^"']*)""")
+_ATTRIBUTE = re.compile(r"""(?<![\w:])([\w:]++)\s*=\s*["']([^"']*)""")
 
 
 class Rows:

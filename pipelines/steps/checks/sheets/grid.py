@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain, islice
 from typing import NamedTuple
 
 from apostil.pipelines.document import Block, Cell, Span
@@ -12,7 +13,7 @@ from apostil.pipelines.steps.checks.subject import Subject
 
 _TOTAL = re.compile(r"total|\bsum\b|summe|gesamt|somme|average|\bmean\b|moyenne|durchschnitt", re.IGNORECASE)
 YEAR = re.compile(r"(?:19|20)\d\d")
-_LABELS_WITHIN = 30
+_LABELS_WITHIN, _TOP_CELLS = 30, 3
 
 
 class Line(NamedTuple):
@@ -91,7 +92,9 @@ class Grid:
 
     def label(self, line: Line, step: int) -> str:
         """The nearest text before this step: a column's heading, or a row's label."""
-        cells = (self.on(line, earlier) for earlier in range(step - 1, max(step - _LABELS_WITHIN, 0), -1))
+        near = (self.on(line, earlier) for earlier in range(step - 1, max(step - _LABELS_WITHIN, 0), -1))
+        top = islice(self.columns.get(line.number, {}).values(), _TOP_CELLS if line.down else 0)
+        cells = chain(near, (cell for cell in top if cell.row < step))
         return next((cell.value for cell in cells if cell and isinstance(cell.value, str)), "")
 
     def called_total(self, line: Line, step: int) -> bool:

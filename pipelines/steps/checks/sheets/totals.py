@@ -1,6 +1,8 @@
 """A total whose range leaves out figures that belong to it."""
 
+import math
 import re
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -20,7 +22,9 @@ _MONTH = re.compile(
 )
 _ASIDE = re.compile(r"of which|memo|target|budget|opening|forward|\bdont\b|davon|übertrag", re.IGNORECASE)
 _DIGITS = re.compile(r"[-(]?\d[\d,.]*\)?|[-\s]")
-_MOST_BLANKS = 2
+_MOST_BLANKS, _MOST_MISSED = 2, 500
+_SAMPLE = 50
+_LONGEST_TOTAL = 400  # characters
 _LONG_LIST = 5  # a total that stands elsewhere is taken to mean a list if it misses a fifth of it at most
 
 
@@ -42,32 +46,45 @@ class _Total(NamedTuple):
 
 
 def short_totals(subject: Subject) -> Iterator[Fault]:
+    """A formula that is sound in its first copies is taken to be so in the rest."""
     sheets = {grid.name: grid for grid in subject.shared(grids)}
-    totals = [total for grid in sheets.values() for total in _totals(grid, sheets)]
-    by_line: dict[tuple[Grid, Line], dict[range, _Total]] = defaultdict(dict)
-    for total in totals:
-        by_line[total.grid, total.line].setdefault(total.steps, total)
+    faults = list(_faults(sheets, _SAMPLE))
+    if faults and any(max(grid.uses.values(), default=0) > _SAMPLE for grid in sheets.values()):
+        return _faults(sheets, math.inf)
+    return iter(faults)
+
+
+def _faults(sheets: dict[str, Grid], copies: float) -> Iterator[Fault]:
+    totals = [total for grid in sheets.values() for total in _totals(grid, sheets, copies)]
+    taken: dict[tuple[Grid, Line, str], list[range]] = defaultdict(list)
+    for total in sorted(totals, key=lambda total: total.steps.start):
+        stretches = taken[total.grid, total.line, total.function]
+        if not stretches or total.steps.stop > stretches[-1].stop:
+            stretches.append(total.steps)
     for total in totals:
         steps = range(_reach(total, -1), _reach(total, 1) + 1)
-        if steps != total.steps and not _one_of_parts(total, steps, by_line[total.grid, total.line]):
+        if steps != total.steps and not _one_of_parts(
+            total, steps, taken[total.grid, total.line, total.function]
+        ):
             yield _fault(total, steps)
 
 
-def _totals(grid: Grid, sheets: dict[str, Grid]) -> Iterator[_Total]:
+def _totals(grid: Grid, sheets: dict[str, Grid], copies: float) -> Iterator[_Total]:
     """Formulas that take one stretch of a column or a row, and nothing else from it."""
-    is_total: dict[Formula, bool] = {}
+    wanted: dict[Formula, float] = {}
     patterns = grid.patterns
     for cell in grid.formulas:
-        formula, text = patterns[cell.row, cell.column], cell.formula or ""
-        if is_total.get(formula) is False:
+        formula = patterns[cell.row, cell.column]
+        if not (left := wanted.get(formula, copies)):
             continue
-        found = list(references(text)) if ":" in text else []
+        text = cell.formula or ""
+        found = list(references(text)) if ":" in text and len(text) < _LONGEST_TOTAL else []
         calls = [
             (call[1].upper(), reference)
             for reference in found
             if text.startswith(")", reference.end) and (call := _FUNCTION.search(text, 0, reference.start))
         ]
-        is_total[formula] = bool(calls)
+        wanted[formula] = left - 1 if calls else 0
         for function, reference in calls:
             area, source = reference.area, sheets.get(reference.sheet or grid.name)
             if source is None or (area.left == area.right) == (area.top == area.bottom):
@@ -90,8 +107,12 @@ def _reach(total: _Total, direction: int) -> int:
     model = grid.on(line, edge)
     if model is None or not is_number(model):
         return edge
-    allowed = len(total.steps) // (_LONG_LIST if own is None else 1 if direction > 0 else 2)
+    allowed = min(
+        len(total.steps) // (_LONG_LIST if own is None else 1 if direction > 0 else 2), _MOST_MISSED
+    )
     stop = own if own is not None and towards_total else edge + direction * (allowed + _LONG_LIST)
+    if not towards_total and allowed > _SAMPLE and is_number(grid.on(line, stop)):
+        return edge  # the list goes on for too long to be meant
     last = edge
     for step in range(edge + direction, stop, direction):
         cell = grid.on(line, step)
@@ -149,14 +170,10 @@ def _same_series(total: _Total, edge: int, last: int) -> bool:
     return all(headings) and len({_DIGITS.sub("", _MONTH.sub("month", heading)) for heading in headings}) == 1
 
 
-def _one_of_parts(total: _Total, steps: range, others: dict[range, _Total]) -> bool:
+def _one_of_parts(total: _Total, steps: range, taken: list[range]) -> bool:
     """Whether other totals show that the line is summed in parts, such as halves of a year."""
-    return any(
-        other.function == total.function and stretch != total.steps and (step in stretch)
-        for step in {steps[0], steps[-1]}
-        if step not in total.steps
-        for stretch, other in others.items()
-    )
+    missed = (step for step in (steps[0], steps[-1]) if step not in total.steps)
+    return any(step in taken[bisect_right(taken, step, key=lambda part: part.start) - 1] for step in missed)
 
 
 def _unit(text: str) -> str:

@@ -226,3 +226,8 @@ def test_a_damaged_sheet_is_refused(damage):
     parts = raw_parts(ROWS, strings="<si><t>Rent</t></si>")
     with pytest.raises(Unreadable, match="damaged"):
         formats.read(zipped(parts | {SHEET: damage(parts[SHEET])}))
+
+
+def test_a_damaged_string_never_shifts_the_others():
+    with pytest.raises(Unreadable, match="not well-formed"):
+        formats.read(raw(ROWS, strings="<si><t>Rent</t><si><t>Food</t></si>"))

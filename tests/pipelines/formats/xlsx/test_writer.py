@@ -156,6 +156,11 @@ def test_an_earlier_note_keeps_its_text_and_gets_room():
     assert boxes(second)[0, 0][6] > boxes(first)[0, 0][6] + 4
 
 
+def test_an_earlier_box_without_an_anchor_gets_one():
+    copy = write(rich_xlsx(), Finding("Too high.", "Office rent")).data
+    assert boxes(copy, "xl/drawings/commentsDrawing1.vml")[1, 0][:4] == [1, 15, 0, 10]
+
+
 def test_a_drawing_that_is_not_well_formed_keeps_its_controls():
     related = [("rId5", "vmlDrawing", "drawings/old.vml", BUTTON)]
     data = raw(text_row("Rent"), after='<legacyDrawing r:id="rId5"/>', related=related)

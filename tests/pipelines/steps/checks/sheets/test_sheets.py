@@ -115,8 +115,8 @@ def test_a_short_total_is_told_with_the_right_formula(total, missed, right):
 
 
 def test_short_totals_along_rows_and_on_other_sheets():
-    months = [["Jan", "Feb", "Mar", "Apr", "Year"], *([1, 2, 3, 4, f"=SUM(A{n}:C{n})"] for n in (2, 3, 4))]
-    assert places(short_totals, months) == [("E2", 3)]
+    months = [["Jan", "Feb", "Mar", "Apr", "Year"], *([1, 2, 3, 4, f"=SUM(A{n}:C{n})"] for n in range(2, 72))]
+    assert places(short_totals, months) == [("E2", 70)]
     [(_, _, comment)] = found(short_totals, column("Cost", *range(12)), [["=SUM(Sheet1!A2:A12)"]])
     assert comment.endswith("=SUM(Sheet1!A2:A13)")
 
