@@ -9,7 +9,6 @@ _SHEET = r"\$?('(?:[^']|'')*'|[^.':]*)\."
 _TOKEN = re.compile(
     r"""
     "[^"]*" | \#[A-Z/0]+!
-    | \[\.(?P<first>[$\w]+)(?::\.(?P<last>[$\w]+))?\]  # on the same sheet, as most are
     | \[(?P<reference>(?:'[^']*'|[^]'])*)\]
     | \{(?P<array>(?:"[^"]*"|[^}"])*)\}
     | (?P<prefix>\b(?:COM\.MICROSOFT|LEGACY)\.|\$\$)
@@ -18,11 +17,23 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _REFERENCE = re.compile(rf"(?:'((?:[^']|'')*)'#)?{_SHEET}([^:]*)(?::{_SHEET}(.*))?")
+_ROW = re.compile(r"([0-9]+)(?=\]|:\.)")
 _ARRAY_TOKEN = re.compile(r'"[^"]*"|[;|]')
 _OPERATORS = {";": ",", "~": ",", "!": " ", "|": ";"}
 
 
 def excel_formula(formula: str) -> str:
+    """Formulas that were filled down differ only in their rows, and are converted once."""
+    pieces = _ROW.split(formula)
+    around_rows = _converted("\0".join(pieces[::2])).split("\0")
+    if 2 * len(around_rows) - 1 != len(pieces):  # a broken reference lost its row
+        return _converted(formula)
+    pieces[::2] = around_rows
+    return "".join(pieces)
+
+
+@lru_cache(maxsize=4096)
+def _converted(formula: str) -> str:
     language, _, rest = formula.partition("=")
     if language == "msoxl:":
         return f"={rest}"
@@ -31,10 +42,6 @@ def excel_formula(formula: str) -> str:
 
 def _token(token: re.Match[str]) -> str:
     match token.lastgroup:
-        case "first":
-            return token["first"]
-        case "last":
-            return f"{token['first']}:{token['last']}"
         case "reference":
             return _reference(token["reference"])
         case "array":
@@ -44,7 +51,6 @@ def _token(token: re.Match[str]) -> str:
     return _OPERATORS.get(token[0], token[0])
 
 
-@lru_cache(maxsize=4096)
 def _reference(reference: str) -> str:
     match = _REFERENCE.fullmatch(reference)
     if match is None or "#REF!" in reference:

@@ -23,6 +23,7 @@ from apostil.pipelines.markdown import column_letters
 
 Value = float | str | bool | None
 _TYPE, _VALUE, _FORMULA = OFFICE + "value-type", OFFICE + "value", TABLE + "formula"
+_STRING = OFFICE + "string-value"
 _NUMBERS = {"float", "percentage", "currency"}
 _ERROR = re.compile(r"#(?:DIV/0!|N/A|NAME\?|NULL!|NUM!|REF!|VALUE!)|Err:\d+")
 _DURATION = re.compile(r"(-?)P(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?(?:([\d.]+)S)?")
@@ -174,9 +175,10 @@ def _stored(cell: Element, kind: str | None) -> str | None:
 
 
 def _value(cell: Element, kind: str | None, text: str) -> Value:
-    stored = cell.get(_VALUE) if kind in _NUMBERS else _stored(cell, kind)
-    if not stored or kind == "string":
-        return stored or text or None
+    if kind == "string":
+        return cell.get(_STRING) or text or None
+    if not (stored := cell.get(_VALUE) if kind in _NUMBERS else _stored(cell, kind)):
+        return text or None
     try:
         if kind in _NUMBERS:
             return float(stored)

@@ -161,7 +161,13 @@ def _add_style(source: Source) -> None:
     note = style.Style(name=_STYLE, family="graphic")
     note.addElement(
         style.GraphicProperties(
-            fill="solid", fillcolor="#ffffc0", autogrowheight="true", autogrowwidth="false", padding="0.1cm"
+            fill="solid",
+            fillcolor="#ffffc0",
+            autogrowheight="true",
+            autogrowwidth="false",
+            padding="0.1cm",
+            shadowoffsetx="0.1cm",
+            shadowoffsety="0.1cm",
         )
     )
     holder.append(from_odfpy(note))

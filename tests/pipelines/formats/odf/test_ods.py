@@ -90,6 +90,7 @@ def test_only_typed_margins_are_read():
         ('of:=IF([.A1]="a;[.B1]";{1;2|"x;";4})', '=IF(A1="a;[.B1]",{1,2;"x;",4})'),
         ("of:=COM.MICROSOFT.CONCAT([.A:.A]![.1:.1])", "=CONCAT(A:A 1:1)"),
         ("of:=[.#REF!]+1", "=#REF!+1"),
+        ("of:=[$#REF!.A1]+[.B2]", "=#REF!+B2"),
         ("of:=IF(#REF!;#DIV/0!;#N/A)", "=IF(#REF!,#DIV/0!,#N/A)"),
         ("of:=['file:///a.ods'#$Rates.A1]", "='[file:///a.ods]Rates'!A1"),
         ("msoxl:=SUM(Rates!A1,2)", "=SUM(Rates!A1,2)"),
