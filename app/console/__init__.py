@@ -2,8 +2,22 @@
 
 from starlette.routing import BaseRoute, Route
 
-from apostil.app.console import rendering
-
 
 def routes() -> list[BaseRoute]:
-    return [Route(f"{rendering.STATIC}/{{version}}/{{name}}", rendering.static_file)]
+    """Imports the pages only now, since OAuth needs no more of this package than `rendering`."""
+    from apostil.app.console import (
+        connect,
+        jobs,
+        keys,
+        library,
+        organisation,
+        people,
+        pipelines,
+        rendering,
+        signing_in,
+        trying,
+    )
+
+    groups = (trying, jobs, pipelines, connect, keys, library, organisation, people, signing_in)
+    static = Route(f"{rendering.STATIC}/{{version}}/{{name}}", rendering.static_file)
+    return [static, *(route for group in groups for route in group.routes)]

@@ -10,6 +10,8 @@ import jinja2
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
+from apostil.app.console import wording
+
 STATIC = "/static"
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
 _POLICY = (
@@ -63,4 +65,5 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.globals["static"] = f"{STATIC}/{_static_version()}"
+    templates.filters |= wording.FILTERS
     return templates
