@@ -105,13 +105,13 @@ def _reach(total: _Total, direction: int) -> int:
         return edge
     towards_total = own is not None and (own - edge) * direction > 0
     model = grid.on(line, edge)
-    if model is None or not is_number(model):
+    if model is None or not _is_figure(model):
         return edge
     allowed = min(
         len(total.steps) // (_LONG_LIST if own is None else 1 if direction > 0 else 2), _MOST_MISSED
     )
     stop = own if own is not None and towards_total else edge + direction * (allowed + _LONG_LIST)
-    if not towards_total and allowed > _SAMPLE and is_number(grid.on(line, stop)):
+    if not towards_total and allowed > _SAMPLE and _is_figure(grid.on(line, stop)):
         return edge  # the list goes on for too long to be meant
     last = edge
     for step in range(edge + direction, stop, direction):
@@ -126,14 +126,14 @@ def _reach(total: _Total, direction: int) -> int:
     if towards_total and line.down and (missed <= len(total.steps) or grid.called_total(line, stop)):
         return last
     beyond = None if last + direction == own else grid.on(line, last + direction)
-    whole_list = not is_number(beyond) and (direction > 0 or _has_heading(total, last))
+    whole_list = not _is_figure(beyond) and (direction > 0 or _has_heading(total, last))
     return last if whole_list and missed <= allowed and _same_series(total, edge, last) else edge
 
 
 def _belongs(total: _Total, cell: Cell, step: int, model: Cell, edge: int) -> bool:
     """Whether the cell is another figure like `model`, and no total, date or remark."""
     grid, line = total.grid, total.line
-    if not is_number(cell) or _unit(grid.text(cell)) != _unit(grid.text(model)):
+    if not _is_figure(cell) or len({_unit(text) for text in map(grid.text, (cell, model)) if text}) > 1:
         return False
     patterns = grid.patterns
     own_kind = patterns.get((cell.row, cell.column)) is not patterns.get((model.row, model.column))
@@ -174,6 +174,11 @@ def _one_of_parts(total: _Total, steps: range, taken: list[range]) -> bool:
     """Whether other totals show that the line is summed in parts, such as halves of a year."""
     missed = (step for step in (steps[0], steps[-1]) if step not in total.steps)
     return any(step in taken[bisect_right(taken, step, key=lambda part: part.start) - 1] for step in missed)
+
+
+def _is_figure(cell: Cell | None) -> bool:
+    """A program that writes a workbook often leaves its formulas without results."""
+    return is_number(cell) or (cell is not None and cell.value is None and bool(cell.formula))
 
 
 def _unit(text: str) -> str:

@@ -1,3 +1,4 @@
+import openpyxl
 import pytest
 
 from apostil.pipelines import formats
@@ -5,7 +6,7 @@ from apostil.pipelines.document import Block, Cell, Document, Part
 from apostil.pipelines.formats.xlsx.references import cell_name
 from apostil.pipelines.steps.checks.sheets import formula_errors, formula_runs, numbers_as_text, short_totals
 from apostil.pipelines.steps.checks.subject import Subject
-from tests.pipelines.formats.xlsx.build import large_xlsx
+from tests.pipelines.formats.xlsx.build import large_xlsx, saved
 
 CHECKS = [formula_errors, formula_runs, numbers_as_text, short_totals]
 
@@ -112,6 +113,14 @@ def test_what_is_meant_breaks_no_run(rows):
 def test_a_short_total_is_told_with_the_right_formula(total, missed, right):
     comment = f"{total} leaves out {missed}. With all the figures, it is {right}"
     assert found(short_totals, column("Cost", 1, 2, 3, 4, 5, None, total)) == [("A8", 1, comment)]
+
+
+def test_a_short_total_of_formulas_that_were_never_calculated():
+    book = openpyxl.Workbook()
+    for row in [*orders(), ["Total", None, None, "=SUM(D2:D8)"]]:
+        book.active.append(row)
+    [fault] = short_totals(Subject(formats.read(saved(book))))
+    assert fault.comment.endswith("=SUM(D2:D9)")
 
 
 def test_short_totals_along_rows_and_on_other_sheets():
