@@ -72,7 +72,7 @@ async def get_prompt(context: Context, request: types.GetPromptRequestParams) ->
         raise MCPError(types.INVALID_PARAMS, f"The one prompt here is {_INTRO.name}, which needs a subject.")
     text = (
         f"Write a short introduction to this subject, for a newcomer: {subject}\n\n"
-        "Find it with search_docs and read the best pages with read_doc. Say only what they say, and name them."
+        "Find it with search_docs and read the best pages with read_doc. Keep to them, and name them."
     )
     message = types.PromptMessage(role="user", content=types.TextContent(text=text))
     return types.GetPromptResult(description=_INTRO.description, messages=[message])

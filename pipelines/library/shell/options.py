@@ -1,0 +1,70 @@
+"""Options as GNU commands take them: clustered, long, and before or after the operands."""
+
+import re
+
+from apostil.pipelines.library.shell.process import Misuse
+
+_NUMBER = re.compile(r"[+-]?[0-9]{1,18}")
+
+
+class Options:
+    """In `known`, "n|lines=" is one option, named by its first spelling; "=" means that it takes a value."""
+
+    def __init__(self, argv: list[str], known: str, *, bare_number: str = "") -> None:
+        self.operands: list[str] = []
+        self._given: dict[str, list[str]] = {}
+        self._known = {
+            f"{'-' * min(len(spelling), 2)}{spelling}": option
+            for option in known.split()
+            for spelling in option.rstrip("=").split("|")
+        }
+        self._words = words = iter(argv[1:])
+        for word in words:
+            if word == "--":
+                self.operands += words
+            elif word.startswith("--"):
+                spelling, equals, value = word.partition("=")
+                self._take(spelling, value if equals else None)
+            elif bare_number and word.startswith("-") and _NUMBER.fullmatch(word):
+                self._take(f"-{bare_number}", word[1:])
+            elif word.startswith("-") and word != "-":
+                for at in range(1, len(word)):
+                    if self._take(f"-{word[at]}", word[at + 1 :] or None):
+                        break
+            else:
+                self.operands.append(word)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._given
+
+    def values(self, name: str) -> list[str]:
+        return self._given.get(name, [])
+
+    def value(self, name: str, default: str = "") -> str:
+        return self._given.get(name, [default])[-1]
+
+    def count(self, name: str, default: int) -> int:
+        return abs(number(self.value(name))) if name in self else default
+
+    def latest(self, *names: str) -> str | None:
+        """Which of these was given last."""
+        return next((name for name in reversed(self._given) if name in names), None)
+
+    def _take(self, spelling: str, value: str | None) -> bool:
+        """Whether the option took a value."""
+        if (option := self._known.get(spelling)) is None:
+            short = " ".join(known for known in self._known if len(known) == 2)
+            raise Misuse(f"{spelling} is not supported here. The options are: {short}")
+        takes = option.endswith("=")
+        if takes and value is None and (value := next(self._words, None)) is None:
+            raise Misuse(f"{spelling} needs a value")
+        name = option.rstrip("=").partition("|")[0]
+        self._given[name] = values = self._given.pop(name, [])
+        values.append(value or "")
+        return takes
+
+
+def number(text: str) -> int:
+    if not _NUMBER.fullmatch(text):
+        raise Misuse(f"invalid number: {text!r}")
+    return int(text)

@@ -1,0 +1,107 @@
+"""What a command works with: its arguments, its streams, and the bounds on its time and output."""
+
+import io
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
+
+from apostil.pipelines.library.shell.files import Files, joined
+
+SECONDS = 5
+MOST_BYTES = 32 * 1024**2  # in one stream
+_LONGEST_WORD = 2_000
+_TURN = 0.0005  # seconds
+Item = TypeVar("Item")
+
+
+class Misuse(Exception):
+    """One command cannot do what it was asked. The line goes on."""
+
+
+class Stopped(Exception):
+    """The line has met a bound, and ends."""
+
+
+class Clock:
+    def __init__(self) -> None:
+        self._rested = time.monotonic()
+        self._deadline = self._rested + SECONDS
+
+    def tick(self) -> None:
+        """Called in every loop. It also hands the interpreter to the threads that serve other callers."""
+        if (now := time.monotonic()) - self._rested > _TURN:
+            if now > self._deadline:
+                raise Stopped(f"it took over {SECONDS} seconds")
+            time.sleep(0)
+            self._rested = time.monotonic()
+
+    def each(self, items: Iterable[Item]) -> Iterator[Item]:
+        for item in items:
+            self.tick()
+            yield item
+
+
+class Stream(bytearray):
+    def write(self, data: bytes | str) -> None:
+        if len(self) + len(data) > MOST_BYTES:
+            raise Stopped(f"a command wrote over {MOST_BYTES >> 20} MB")
+        self.extend(data.encode(errors="replace") if isinstance(data, str) else data)
+
+
+@dataclass
+class Process:
+    files: Files
+    clock: Clock
+    spawn: "Callable[[Process], int]"  # runs another command, and gives its status
+    cwd: str
+    argv: list[str]
+    stdin: bytes | None  # None outside a pipe
+    out: Stream
+    err: Stream
+    status: int = 0
+
+    def complain(self, message: str, status: int = 1) -> None:
+        self.err.write(f"{self.argv[0]}: {message}\n")
+        self.status = status
+
+    def locate(self, name: str, status: int = 1) -> str | None:
+        self.clock.tick()
+        if (path := self.files.resolve(self.cwd, name)) is None:
+            self.complain(f"{name}: No such file or directory", status)
+        return path
+
+    def inputs(self, names: list[str], status: int = 1) -> Iterator[tuple[str, bytes]]:
+        """Each file that can be read, or else what came through the pipe, which is named "-"."""
+        for name in names or ["-"]:
+            if name == "-":
+                data, self.stdin = self.stdin or b"", b""
+                yield name, data
+            elif (path := self.locate(name, status)) in self.files.folders:
+                self.complain(f"{name}: Is a directory", status)
+            elif path:
+                yield name, self.files.read(path)
+
+    def lines(self, data: bytes) -> Iterator[bytes]:
+        """With their ends."""
+        return self.clock.each(io.BytesIO(data))
+
+    def bare_lines(self, names: list[str], status: int = 1) -> Iterator[bytes]:
+        return (
+            line.removesuffix(b"\n") for _, data in self.inputs(names, status) for line in self.lines(data)
+        )
+
+    def children(self, shown: str, path: str) -> Iterator[tuple[str, str]]:
+        """What a folder holds, each as the user would write it and by its full path."""
+        for name in self.clock.each(self.files.folders.get(path, ())):
+            yield joined(shown, name), joined(path, name)
+
+
+def check_words(words: list[str]) -> None:
+    """Compiling a pattern or a glob cannot be interrupted."""
+    if max(map(len, words)) > _LONGEST_WORD:
+        raise Stopped(f"an argument had over {_LONGEST_WORD:,} characters")
+
+
+def base_name(path: str) -> str:
+    return path.rstrip("/").rpartition("/")[2] or "/"

@@ -1,0 +1,102 @@
+"""The regular expressions of grep, sed and rg, run by RE2 in linear time."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import re2
+
+from apostil.pipelines.library.shell.process import Clock, Misuse, Stopped
+
+Dialect = Literal["basic", "extended", "perl", "fixed"]
+_POSIX_TOKEN = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]|\\.|.", re.DOTALL)
+_PERL_TOKEN = re.compile(r"\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\]|\\.|.", re.DOTALL)
+_WORD = r"\pL\pN_"  # RE2's own \w and \b know only ASCII
+_REWRITTEN = {r"\w": f"[{_WORD}]", r"\W": f"[^{_WORD}]", r"\<": r"\b", r"\>": r"\b"}
+_SWAPPED = frozenset("(){}|+?")  # in a basic expression these are plain until they are escaped
+_MOST_STEPS = 200_000_000  # states times bytes: about a second of RE2 at its slowest
+
+
+class Regex:
+    def __init__(
+        self,
+        sources: list[str],
+        dialect: Dialect,
+        clock: Clock,
+        *,
+        ignore_case: bool = False,
+        whole: str | None = None,
+    ) -> None:
+        """`whole` is "w" to match whole words, and "x" for whole lines."""
+        source = "|".join(f"(?:{_translated(source, dialect)})" for source in clock.each(sources))
+        frame = {"w": f"(?:^|[^{_WORD}])({{}})(?:[^{_WORD}]|$)", "x": "^(?:{})$"}.get(whole or "", "{}")
+        options = re2.Options()
+        options.log_errors, options.case_sensitive, options.never_nl = False, not ignore_case, True
+        options.longest_match, options.max_mem = dialect != "perl", 2 * 1024**2
+        try:
+            self._regex = re2.compile(f"(?m){frame.format(source)}".encode(errors="replace"), options)
+        except re2.error as error:
+            cause = (
+                error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
+            )
+            raise Misuse(
+                f"invalid pattern ({cause[:100]}). There is no look-around or back-reference; "
+                "-F takes plain text"
+            ) from None
+        self._clock, self._group = clock, int(whole == "w")
+        self._longest = _MOST_STEPS // self._regex.programsize
+        self._anchored = r"\A" in source or r"\z" in source
+        self.groups: int = self._regex.groups
+
+    def search(self, line: bytes, start: int = 0) -> Any:
+        self._clock.tick()
+        if len(line) > self._longest:
+            raise Stopped("a pattern is too intricate for so long a line")
+        return self._regex.search(line, start)
+
+    def may_match(self, page: bytes) -> bool:
+        """One quick look that spares most pages a search line by line."""
+        return self._anchored or len(page) > self._longest or self.search(page) is not None
+
+    def matches(self, line: bytes) -> Iterator[tuple[int, int, Any]]:
+        """The start, end and groups of each."""
+        at, last = 0, -1
+        while at <= len(line) and (match := self.search(line, at)):
+            start, end = match.span(self._group)
+            if end != last:
+                yield start, end, match
+            at = last = end
+            if start == end:
+                at += 1
+                while at < len(line) and line[at] & 0xC0 == 0x80:
+                    at += 1
+
+
+def _translated(source: str, dialect: Dialect) -> str:
+    if dialect == "fixed":
+        return str(re2.escape(source))
+    tokens = (_PERL_TOKEN if dialect == "perl" else _POSIX_TOKEN).findall(source)
+    if dialect == "basic":
+        tokens = _extended(tokens)
+    out = []
+    for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
+        if token.startswith("[") and dialect != "perl":
+            token = token.replace("\\", "\\\\")
+        token = _REWRITTEN.get(token, token)
+        # To RE2 an accented letter is no part of a word, so beside one a boundary is the lack of one.
+        accented = any(side.isalpha() and not side.isascii() for side in (before, after))
+        out.append(r"\B" if token == r"\b" and accented else token)
+    return "".join(out)
+
+
+def _extended(basic: list[str]) -> list[str]:
+    tokens = [f"\\{t}" if t in _SWAPPED else t[1] if t[0] == "\\" and t[1:] in _SWAPPED else t for t in basic]
+    for at, token in enumerate(tokens):
+        before, after = tokens[at - 1] if at else "(", tokens[at + 1] if at + 1 < len(tokens) else ")"
+        if (
+            (token == "*" and before in {"(", "|", "^"})
+            or (token == "^" and before not in {"(", "|"})
+            or (token == "$" and after not in {")", "|"})
+        ):
+            tokens[at] = f"\\{token}"
+    return tokens
