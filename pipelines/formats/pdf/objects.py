@@ -1,5 +1,6 @@
 """The objects of a PDF as they are stored. Only those that are asked for are parsed."""
 
+import logging
 import re
 from functools import cached_property
 from io import BytesIO
@@ -16,6 +17,9 @@ _GAP = re.compile(_SPACE)
 _HEADER = re.compile(_SPACE + rb"(\d+)\s+\d+\s*obj" + _SPACE)
 _START_XREF = re.compile(rb"startxref\s+(\d+)")
 _NO_INDEX = b"\nstartxref\n0\n%%EOF\n"  # makes pypdf search the file for its objects
+
+# pypdf logs each oddity of each file, which tells whoever runs the server nothing.
+logging.getLogger("pypdf").setLevel(logging.ERROR)
 
 
 class Stored(NamedTuple):

@@ -33,6 +33,7 @@ class Place(Struct, gc=False):
 @dataclass
 class Source:
     pdf: Pdf
+    first_page: int = 0  # that is not damaged
     scanned: list[int] = field(default_factory=list)  # pages, from 0
     transcripts: dict[int, Transcript] = field(default_factory=dict)  # what OCR read, by page
 
@@ -54,7 +55,7 @@ class _Reader:
         self.warnings: list[str] = []
 
     def read_text_layers(self) -> None:
-        broken, garbled = [], []
+        broken, garbled, pictured = [], [], []
         for number in range(self.pdf.page_count):
             if (page := self.pdf.page(number)) is None:
                 broken.append(number)
@@ -64,6 +65,8 @@ class _Reader:
             if scans.is_scan(page, lines, layer.box):
                 self.source.scanned.append(number)
                 continue
+            if scans.is_mostly_picture(page, lines):
+                pictured.append(number)
             if layer.garbled:
                 garbled.append(number)
             _settle_hidden(page, lines, layer.box)
@@ -71,7 +74,10 @@ class _Reader:
         if len(broken) == self.pdf.page_count:
             raise damaged("none of its pages can be read")
         if broken:
+            self.source.first_page = min(set(range(self.pdf.page_count)) - set(broken))
             self.warnings.append(f"The file is damaged, and {_named(broken)} could not be read.")
+        if pictured:
+            self.warnings.append(f"Any text in the full-page pictures on {_named(pictured)} was not read.")
         if garbled:
             self.warnings.append(
                 f"The fonts on {_named(garbled)} do not say which letters they draw, so the text read there "
@@ -88,6 +94,9 @@ class _Reader:
             if not any(self.pages.values()):
                 raise
             self.warnings.append(f"Scanned and not read: {_named(scanned)}. {ocr.REMEDY}")
+            for number in scanned:  # their comments and fields need no OCR
+                page = self.pdf.readable_page(number)
+                self._add(number, page, [], page.box)
             return
         for number in scanned:
             page = self.pdf.readable_page(number)

@@ -25,13 +25,16 @@ def is_scan(page: Page, lines: Sequence[Line], box: Box) -> bool:
     """Whether the page shows a picture, and no text but what was stamped on its edge (a Bates number)."""
     if lines:
         margin = _STAMP_MARGIN * (box.top - box.bottom)
-        if len(lines) > _MOST_STAMPS or any(
-            line.top > box.bottom + margin and line.bottom < box.top - margin for line in lines
-        ):
-            return False
-        return _pictured(page) >= _FULL_PAGE
+        inside = (line.top > box.bottom + margin and line.bottom < box.top - margin for line in lines)
+        return not any(inside) and is_mostly_picture(page, lines)
     paths = (item for item, kind, _ in _objects(page) if kind == c.FPDF_PAGEOBJ_PATH)
     return _pictured(page) >= _SMALLEST_PICTURE or sum(map(c.FPDFPath_CountSegments, paths)) >= _OUTLINED_TEXT
+
+
+def is_mostly_picture(page: Page, lines: Sequence[Line]) -> bool:
+    """A picture fills the page, and its few lines are no OCR layer."""
+    few = len(lines) <= _MOST_STAMPS and not any(line.hidden for line in lines)
+    return few and _pictured(page) >= _FULL_PAGE
 
 
 def has_ocr_layer(page: Page, inkless: float) -> bool:

@@ -4,7 +4,7 @@ import hashlib
 import struct
 from io import BytesIO
 from itertools import groupby
-from typing import Any, cast
+from typing import Any
 
 from pypdf.errors import PdfReadError
 from pypdf.generic import (
@@ -17,9 +17,11 @@ from pypdf.generic import (
     TextStringObject,
 )
 
-from apostil.pipelines.formats.pdf.objects import Objects
+from apostil.pipelines.formats.pdf.objects import Objects, Stored
 
 Entry = tuple[int, int, int]  # as in a cross-reference stream
+_FREE_LIST: Entry = (0, 0, 65535)
+_MOST_OBJECTS = 2**23 - 1  # what viewers take
 
 
 class Update:
@@ -34,6 +36,8 @@ class Update:
 
     def reserve(self) -> int:
         """An object number that is not in use."""
+        if self._size >= _MOST_OBJECTS:
+            raise PdfReadError("no object number is left")
         self._size += 1
         return self._size - 1
 
@@ -75,16 +79,19 @@ class Update:
         else:
             self.put(page.idnum, body, page.generation)
 
-    def _earlier_annotations(self, stored: Any) -> bytes:
+    def _earlier_annotations(self, stored: Stored) -> bytes:
+        """The items of the page's /Annots, as they must stand in the page itself."""
         array, end = self._objects.parsed(stored)
-        if not isinstance(array, IndirectObject):
-            return stored.data[stored.start + 1 : end - 1] if isinstance(array, ArrayObject) else b""
-        if (apart := self._objects.stored(array)) is None:
+        if isinstance(array, IndirectObject) and (apart := self._objects.stored(array)):
+            if self._encryption:  # strings in the array are encrypted for its own number
+                items = array.get_object()
+                return b" ".join(map(self._by_reference, items if isinstance(items, ArrayObject) else ()))
+            return self._earlier_annotations(apart)
+        if not isinstance(array, ArrayObject):
             return b""
-        items = self._earlier_annotations(apart)
-        if self._encryption and b"<<" in items:  # their strings are encrypted for the array's number
-            return b" ".join(map(self._by_reference, cast(ArrayObject, array.get_object())))
-        return items
+        if any(isinstance(item, DictionaryObject) for item in array):
+            return stored.data[stored.start + 1 : end - 1]
+        return b" ".join(map(_syntax, array))
 
     def _by_reference(self, item: PdfObject) -> bytes:
         if not isinstance(item, DictionaryObject):
@@ -100,14 +107,12 @@ class Update:
         """What is to be appended. A file whose index is damaged gets a whole new one."""
         self._pack()
         objects, previous = self._objects, self._objects.index
-        entries = self._entries if previous is not None else objects.locations() | self._entries
-        if previous is None:
-            entries = {number: entries.get(number, (0, 0, 65535)) for number in range(self._size)}
+        entries = {0: _FREE_LIST} | (objects.locations() if previous is None else {}) | self._entries
         start = len(objects.data) + len(self._out)
         had_table = previous is None or objects.data[previous : previous + 40].lstrip().startswith(b"xref")
         if had_table and all(kind != 2 for kind, _, _ in entries.values()):
             self._out += b"xref\n%btrailer\n<<%b>>\n" % (
-                _table({0: (0, 0, 65535)} | entries),
+                _table(entries),
                 self._trailer(),
             )
         else:

@@ -45,7 +45,15 @@ def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> 
             return unchanged(_SIGNATURE)
         data = _Writer(document, objects, author).write(notes)
     # pypdf reports a broken structure by any of these, and PDFium's reading of the file still stands.
-    except (PyPdfError, PipelineError, ValueError, LookupError, AttributeError, TypeError):
+    except (
+        PyPdfError,
+        PipelineError,
+        NotImplementedError,
+        ValueError,
+        LookupError,
+        AttributeError,
+        TypeError,
+    ):
         return unchanged(_DAMAGE)
     return Copy(data, [restrictions.SIGNED] if signatures and data is not pdf.data else [])
 
@@ -54,6 +62,7 @@ class _Writer:
     def __init__(self, document: Document[Source], objects: Objects, author: str) -> None:
         self.document, self.objects, self.author = document, objects, author
         self.update = Update(objects)
+        self.first_page = document.source.first_page
         self.said: dict[tuple[int, str], list[Remark]] = defaultdict(
             list
         )  # earlier comments, by page and text
@@ -139,7 +148,7 @@ class _Writer:
 
     def _pages(self, note: Note) -> list[int]:
         pages = sorted({self.document.blocks[span.block].place.page for span in note.spans})
-        return pages or [0]
+        return pages or [self.first_page]
 
     def _on(self, number: int, spans: Sequence[Span]) -> list[Span]:
         return [span for span in spans if self.document.blocks[span.block].place.page == number]

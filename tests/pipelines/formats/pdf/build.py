@@ -197,7 +197,9 @@ def annotated(data, *findings):
 def annotations(data, kind, page=0):
     found = PdfReader(BytesIO(data[data.index(b"%PDF") :])).pages[page].get("/Annots")
     return [
-        a for a in (a.get_object() for a in (found.get_object() if found else ())) if a["/Subtype"] == kind
+        a
+        for a in (a.get_object() for a in (found.get_object() if found else ()))
+        if a and a["/Subtype"] == kind
     ]
 
 

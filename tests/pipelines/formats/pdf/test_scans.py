@@ -6,6 +6,7 @@ from PIL import Image, ImageOps
 
 from apostil.pipelines import formats
 from apostil.pipelines.errors import NeedsOcr, TooLarge, Unreadable
+from apostil.pipelines.finding import Finding
 from apostil.pipelines.formats.image import pictures
 from apostil.pipelines.steps import ocr
 from tests.pipelines.formats.pdf.build import File, annotated, annotations, boxes, pdf, printed, show
@@ -43,6 +44,17 @@ def test_a_stamp_on_the_edge_does_not_hide_a_scan_and_other_pages_keep_their_tex
     assert [document.blocks[n].text for n in (0, -1)] == ["Scanned words", "Typed words"]
     assert [Image.open(BytesIO(jpeg)).format for jpeg in pictures(document, 5)] == ["JPEG"]
     assert pictures(formats.read(pdf("Typed words")), 5) == []
+
+
+def test_a_picture_under_a_few_typed_words_is_named():
+    document = formats.read(scan(printed("Scanned words"), over=show("DRAFT", 100, 60)))
+    assert document.warnings == ["Any text in the full-page pictures on page 1 was not read."]
+
+
+@pytest.mark.usefixtures("without_ocr")
+def test_without_ocr_no_comment_is_written_twice_on_a_scan():
+    once = annotated(scan(printed("Words"), "Typed words"), Finding("General")).data
+    assert len(annotations(annotated(once, Finding("General")).data, "/Text")) == 1
 
 
 def test_a_picture_without_text_is_never_an_empty_success():

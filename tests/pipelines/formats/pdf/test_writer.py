@@ -255,7 +255,7 @@ def test_an_array_of_annotations_that_pages_share_is_not_changed():
     assert [len(annotations(copy, "/Highlight", page)) for page in (0, 1)] == [1, 0]
 
 
-@pytest.mark.parametrize("annots", ["null", "[]", "99 0 R", "[ % none\n]"])
+@pytest.mark.parametrize("annots", ["null", "[]", "99 0 R", "[99 0 R3]", "[ % none\n]"])
 def test_a_page_is_stored_again_byte_for_byte(annots):
     fonts, number = "/#82#a0 3 0 R", "/UserUnit 1.000000000001"
     data = pdf(Sheet(show(TEXT, font="#82#a0"), f"/Annots {annots} % a remark\n{number}", fonts=fonts))
@@ -263,6 +263,19 @@ def test_a_page_is_stored_again_byte_for_byte(annots):
     assert fonts.encode() in copy[len(data) :]
     assert number.encode() in copy[len(data) :]
     assert covered(highlight(copy), TEXT) == "best"
+
+
+def test_a_general_note_goes_on_the_first_page_that_can_be_read():
+    data = pdf("First", "Second").replace(b"/Kids[5 0 R", b"/Kids[9 0 R")
+    blocks = formats.read(annotated(data, Finding("General")).data).blocks
+    assert [(block.text, block.location) for block in blocks[1:]] == [("General", "page 2")]
+
+
+def test_a_file_that_cannot_be_updated_safely_is_left_as_it_is():
+    data = pdf(TEXT).replace(b"/Size 6", b"/Size 99999999999")
+    copy = annotated(data, "best")
+    assert (copy.data, copy.annotations[0].placed) == (data, False)
+    assert "too damaged" in copy.warnings[0]
 
 
 def signed(reference="", lock="", certified=False):
