@@ -42,7 +42,8 @@ class XmlPart:
     name: str
     data: bytes
     fields: Stretches = field(default_factory=Stretches)  # from first to last w:fldChar
-    controls: Stretches = field(default_factory=Stretches)  # those whose content Word may replace
+    controls: Stretches = field(default_factory=Stretches)  # those that hold nothing but text
+    fixed_controls: Stretches = field(default_factory=Stretches)  # of those, the ones that nobody types into
     comments: dict[str, Stretch] = field(default_factory=dict)  # by id: from first to last marker
 
 
@@ -56,6 +57,9 @@ class Paragraph(Struct, gc=False):
     close: int  # where its end tag starts
     positions: list[int]  # where each atom starts: an element that shows characters
     pieces: list[bytes]  # the characters of each atom, as XML text
+
+    def shares_story(self, other: "Paragraph") -> bool:
+        return self.part is other.part and self.story == other.story
 
 
 class Aside(NamedTuple):

@@ -22,9 +22,10 @@ Tag = re.Match[bytes]
 _CHARACTERS = {b"tab": b"\t", b"ptab": b"\t", b"noBreakHyphen": "\u2011".encode()}
 _LINE_BREAK = "\u2028"  # stands in for "\n", which in XML text is a space
 _COMMENT_MARKER = re.compile(rb"<w:comment(RangeStart|RangeEnd|Reference)" + markup.TAG_REST)
-_REPLACEABLE = re.compile(
+_FIXED_CONTROL = re.compile(
     rb"<w\d*:(?:dataBinding|showingPlcHdr|dropDownList|date|checkbox)[\s/>]|[cC]ontentLocked"
 )
+_PLAIN_CONTROL = re.compile(rb"<w:(?:text|comboBox)[\s/>]")
 _HIDDEN_SHAPE = re.compile(rb"""\shidden=.(?:1|true)|visibility:\s*hidden""")
 _MERGED_AWAY = re.compile(rb"<w:[vh]Merge(?![^>]*restart)")
 _PROGRESS_STEP = 1 << 18
@@ -230,8 +231,12 @@ class Walk:
 
     def _control(self, tag: Tag) -> int:
         end = self._skip(tag)
-        if _REPLACEABLE.search(self.data, tag.start(), end):
-            self.part.controls.add(tag.start(), markup.closing(self.data, b"w:sdt", end)[1])
+        fixed = _FIXED_CONTROL.search(self.data, tag.start(), end)
+        if fixed or _PLAIN_CONTROL.search(self.data, tag.start(), end):
+            stretch = tag.start(), markup.closing(self.data, b"w:sdt", end)[1]
+            self.part.controls.add(*stretch)
+            if fixed:
+                self.part.fixed_controls.add(*stretch)
         return end
 
     def _skip(self, tag: Tag) -> int:

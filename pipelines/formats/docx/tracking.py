@@ -134,7 +134,7 @@ def _check(layout: Layout, atom: int) -> None:
         or b"w:fldSimple" in names
         or wrappers != sorted(wrappers, reverse=True)  # an insertion that holds more than runs cannot be cut
         or layout.indivisible(position)
-        or layout.paragraph.part.controls.at(position)
+        or layout.paragraph.part.fixed_controls.at(position)
     ):
         raise Untrackable
 
@@ -187,7 +187,7 @@ def _marks_between(first: Layout, second: Layout) -> list[int]:
     for start in (paragraph.last, *(tag.start() for tag in _PARAGRAPH.finditer(data, paragraph.close, end))):
         inner = data.index(b">", start) + 1
         properties = data[inner : content_start(data, inner, b"w:pPr")]
-        if b"<w:sectPr" in properties or paragraph.part.controls.at(start):
+        if b"<w:sectPr" in properties or paragraph.part.fixed_controls.at(start):
             raise Untrackable
         if markup.value(properties, b"w:del") is None and markup.value(properties, b"w:moveFrom") is None:
             marks.append(start)

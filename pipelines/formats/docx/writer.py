@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 from xml.sax.saxutils import quoteattr
 
-from apostil.pipelines.document import Document
+from apostil.pipelines.document import Document, Span
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.docx import markup, tracking
 from apostil.pipelines.formats.docx.comments import Comments, unused_ids
@@ -18,6 +18,7 @@ from apostil.pipelines.formats.docx.source import Aside, Paragraph, Source, XmlP
 from apostil.pipelines.note import Copy, Note
 
 _ID = re.compile(rb"""w:id\s*=\s*["'](\d+)""")
+_CELL_EDGE = re.compile(rb"</?w:tc[\s>]")
 _FIRST_REVISION = 100_000  # clear of the ids of new comments
 _FURTHEST_REFERENCE = 4  # blocks
 
@@ -53,30 +54,37 @@ class _Writer:
         self.room_made = False
 
     def write(self, note: Note) -> None:
-        places = [self.blocks[span.block].place for span in note.spans]
-        first = next((place for place in places if isinstance(place, Paragraph)), None)
-        if first is None:
-            self._write_aside(note, places[0] if places else Aside(None, ""))
+        if not (spans := self._in_one_range(note.spans)):
+            self._write_aside(note, self.blocks[note.spans[0].block].place if note.spans else Aside(None, ""))
             return
-        spans = [
-            span
-            for span, place in zip(note.spans, places, strict=True)
-            if isinstance(place, Paragraph) and (place.part, place.story) == (first.part, first.story)
-        ]
-        whole = len(spans) == len(places)
+        part, whole = self._layout(spans[0].block).paragraph.part, len(spans) == len(note.spans)
         start = min(((self._layout(s.block).before(s.start), s.block) for s in spans), key=_position)[0]
         end, block = max(((self._layout(s.block).after(s.end - 1), s.block) for s in spans), key=_position)
         wordings = {note.text(quoting=not whole, tracked=tracked) for tracked in (False, True)}
-        if any(self.comments.has(text, first.part, start.position, end.position) for text in wordings):
+        if any(self.comments.has(text, part, start.position, end.position) for text in wordings):
             return
-        changes = self._track(note, first.part) if whole and note.edits else None
+        changes = self._track(note, part) if whole and note.edits else None
         points = sorted(
             [start, end, *(changes.points() if changes else ())], key=lambda point: point.position
         )
         start, end = points[0].outside_insertions(), points[-1].outside_insertions()
         inserted = {point.position for point, _ in changes.insertions} if changes else set()
         text = note.text(quoting=not whole, tracked=changes is not None)
-        self._comment(text, _Range(first.part, start, end, self._lasting(end, block)), inserted)
+        self._comment(text, _Range(part, start, end, self._lasting(end, block)), inserted)
+
+    def _in_one_range(self, spans: Sequence[Span]) -> list[Span]:
+        """A range cannot leave its story, and LibreOffice drops one that leaves its table cell."""
+        kept: list[Span] = []
+        last: Paragraph | None = None
+        for span in spans:
+            place = self.blocks[span.block].place
+            if not isinstance(place, Paragraph) or (last and not last.shares_story(place)):
+                continue
+            if last and _CELL_EDGE.search(place.part.data, last.close, place.start):
+                break
+            kept.append(span)
+            last = place
+        return kept
 
     def _write_aside(self, note: Note, aside: Aside) -> None:
         """On the whole of the nearest paragraph, or at the very start for a note that has no words."""
@@ -107,7 +115,7 @@ class _Writer:
         return None
 
     def _lasting(self, end: Point, block: int) -> Point | None:
-        """Word replaces the content of fields and some controls, and drops a comment referred to there."""
+        """A comment that is referred to inside a field or a plain control goes when Word refills that."""
         layout = self._layout(block)
         paragraph = layout.paragraph
         if control := paragraph.part.controls.at(end.position):
@@ -124,8 +132,11 @@ class _Writer:
         here: Paragraph = self.blocks[block].place
         for index in range(block + 1, min(block + _FURTHEST_REFERENCE, len(self.blocks))):
             place = self.blocks[index].place
-            same_story = isinstance(place, Paragraph) and (place.part, place.story) == (here.part, here.story)
-            if same_story and not place.part.controls.at(place.start):
+            if (
+                isinstance(place, Paragraph)
+                and here.shares_story(place)
+                and not here.part.controls.at(place.start)
+            ):
                 return paragraph_start(place)
         return None
 

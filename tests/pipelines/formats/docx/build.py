@@ -156,7 +156,7 @@ def section(*parts, extra=""):
 def word(
     *body, main="word/document.xml", main_type=f"{_WORDML}.document.main+xml", respell=str.encode, **parts
 ):
-    """A part is given by its name and its root's content, or as bytes. `respell` rewrites each part's XML."""
+    """Each part is its root's content, or all of it as bytes. `respell` rewrites each part's XML."""
     folder, _, name = main.rpartition("/")
     files = {main: f"<w:document {NAMESPACES}><w:body>{''.join(body)}</w:body></w:document>"}
     types, links = f'<Override PartName="/{main}" ContentType="{main_type}"/>', ""
@@ -174,7 +174,8 @@ def word(
         f'<Relationship Id="rId1" Type="{R}/officeDocument" Target="{main}"/>'
     )
     files["[Content_Types].xml"] = (
-        '<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types"><Default Extension="rels" '
+        '<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">'
+        '<Default Extension="rels" '
         f'ContentType="application/vnd.openxmlformats-package.relationships+xml"/>{types}</Types>'
     )
     buffer = io.BytesIO()

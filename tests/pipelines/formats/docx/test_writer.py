@@ -54,9 +54,9 @@ def test_a_comment_covers_exactly_its_quote(quote):
     assert rejected(copy) == rejected(original)
 
 
-def test_a_comment_crosses_paragraphs_and_cells():
-    copy = annotated(b.rich_docx(), Finding("Look", "price list. Item"))
-    assert comments(copy)[-1] == ("Look", "price list.Item")
+def test_a_comment_crosses_paragraphs_but_stays_in_its_cell():
+    copy = annotated(b.rich_docx(), Finding("One", "Payment Fees"), Finding("Two", "Item Price"))
+    assert comments(copy)[1:] == [("One", "PaymentFees"), ("“Item Price”: Two", "Item")]
 
 
 @pytest.mark.parametrize(
@@ -156,6 +156,7 @@ def test_space_that_word_ignores_stays_ignored():
     "body",
     [
         b.p(b.control("the name", properties=BOUND)),
+        b.p(b.control("the name", properties="<w:text/>")),
         b.control(b.p("the name"), properties=BOUND) + b.p("Next"),
     ],
 )
@@ -238,7 +239,7 @@ def test_an_unsafe_replacement_is_only_suggested(body):
     original = b.word(body)
     copy = annotated(original, Finding("Why", "one two", replacement="1"))
     assert accepted(copy) == accepted(original)
-    assert comments(copy)[0][0] == "Why\nSuggested: “1”"
+    assert comments(copy)[0][0].endswith("Why\nSuggested: “1”")
 
 
 WRAPPERS = [str, b.link, b.control, lambda run: b.field("HYPERLINK x", run), b.inserted]
