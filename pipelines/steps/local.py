@@ -35,13 +35,16 @@ def mistakes(definition: Definition) -> list[tuple[str, str]]:
 def findings(
     document: Document[object], definition: Definition, progress: Progress = unreported
 ) -> list[Finding]:
+    subject = Subject(document, definition.accept_words)
     named = {step.check for step in definition.steps}
+    scopes = {"any", "workbooks" if subject.is_workbook else "text"}
     checks = [
-        check for name, check in CHECKS.items() if named & {name, _ALL} and name not in definition.skip_checks
+        check
+        for name, check in CHECKS.items()
+        if named & {name, _ALL} and name not in definition.skip_checks and check.scope in scopes
     ]
     matches = [step.match for step in definition.steps if step.match]
     found: list[Finding] = []
-    subject = Subject(document, definition.accept_words)
     for done, check in enumerate(checks, 1):
         found += _run(check, subject)
         progress(done / (len(checks) + len(matches)))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from operator import itemgetter
 
 from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.languages import FUNCTION_WORDS
+from apostil.pipelines.steps.checks.languages import FUNCTION_WORDS, english_words
 from apostil.pipelines.steps.checks.subject import Subject, wordset
 
 _CAPITALS = re.compile(r"[A-Z](?<!\w.)[A-Z]{2,5}(?=s?(?!\w))")
@@ -15,16 +15,13 @@ _FAMILIAR = wordset(
     EUR USD GBP CHF JPY CAD AUD CNY INR VAT GDP IBAN BIC SWIFT SEPA ATM PIN CEO CFO CTO COO LLC LLP PLC LTD INC
     GMT UTC CET CEST BST EST EDT PST PDT CST CDT MST FAQ ASAP RSVP FYI DIY VIP MBA PHD ISBN ISSN DOI ISO DIN ANSI IEEE
     PDF HTML XML CSS CSV JSON SQL HTTP HTTPS FTP URL URI WWW API USB CPU GPU RAM ROM DVD GPS SMS LAN WLAN VPN DNS TCP
-    ASCII UTF JPEG JPG PNG GIF TIFF SVG RGB CMYK ZIP DOC DOCX XLS XLSX PPT PPTX RTF DOS GUI LCD LED IBM SAP GNU MIT AWS
+    ASCII GUID UTF JPEG JPG PNG GIF TIFF SVG RGB CMYK ZIP DOC DOCX XLS XLSX PPT PPTX RTF DOS GUI LCD LED IBM SAP GNU MIT AWS
     DNA RNA HIV AIDS COVID MRI GDPR TBD TBC TODO FIXME
     TVA TTC SARL SAS EURL SCI RCS SIRET SIREN RIB CDD CDI PME SMIC RGPD CNIL INSEE URSSAF SNCF ONU OTAN PIB CEDEX PDG
     BGB HGB ZPO AGB DSGVO GMBH OHG HRB PKW LKW PLZ EDV BRD DDR TÜV ARD ZDF CDU CSU SPD FDP
-    NOTE ONLY NONE NULL TRUE FALSE YES OFF NEW END ONE TWO SET GET ADD SUM MAX MIN TEXT HELP STOP FREE MORE VERY NEVER"""
+    REF YES OFF NEW END ONE TWO SET GET ADD SUM MAX MIN NOW OUT USE TOP RED BIG LOW"""
 )
 _NUMERAL = re.compile(r"[IVXLC]+|(.)\1+")
-_WORDLIKE = re.compile(
-    r"(?:[^AEIOUY]{0,2}[AEIOUY]{1,2}){2,}[^AEIOUY]{0,2}|[^AEIOUY]{1,3}[AEIOUY]{1,2}[^AEIOUY]{2,3}"
-)
 _EXPLAINED_AFTER = re.compile(
     r"s?(?:[”\"»']| »| ?\(\w|:| ?=| [-–—] |\t| (?:stands for|means|is (?:an?|the|short)|steht für|signifie)\b|, (?:or|the|an?) )"
 )
@@ -32,17 +29,15 @@ _EXPLAINED_BEFORE = re.compile(r"(?:\((?:\w+ )?|[“\"„«] ?|, or |\[| [-–�
 _IN_PROSE_BEFORE = re.compile(r"(?:\b[a-zà-ÿ]+,? |\b(?:The|An?|Our|Each|Der|Die|Das|Les?|La) |\b[lLd]')$")
 _IN_PROSE_AFTER = re.compile(r"s?(?:'s)?(?:[.,;](?: |$)| [a-zà-ÿ]|$)")
 _SMALL_WORDS = wordset("of and for the on in to de du des la le les et d l für und der zur von s")
-_SHORT_DOCUMENT = 1000  # words; in a longer one, an abbreviation that is used once is an aside
+_SHORT_DOCUMENT = 400  # words; in a longer one, an abbreviation that is used once or twice is an aside
 _MOST = 3  # comments; more abbreviations than this share one
 
 
 def abbreviations(subject: Subject) -> Iterator[Fault]:
-    if subject.is_workbook:
-        return
     places: dict[str, list[int]] = defaultdict(list)
     for match in _CAPITALS.finditer(subject.text):
         places[match[0]].append(match.start())
-    least = 1 if len(subject.words) < _SHORT_DOCUMENT else 2
+    least = 1 if len(subject.words) < _SHORT_DOCUMENT else 3
     unexplained = {
         short: used
         for short, starts in places.items()
@@ -74,7 +69,9 @@ def _is_obscure(subject: Subject, short: str, count: int) -> bool:
         or _NUMERAL.fullmatch(short)
     ):
         return False
-    return subject.vocabulary[short.lower()] <= count and not (len(short) > 4 and _WORDLIKE.fullmatch(short))
+    return subject.vocabulary[short.lower()] <= count and not (
+        len(short) > 3 and short.lower() in english_words()
+    )
 
 
 def _unexplained_uses(subject: Subject, short: str, starts: list[int]) -> list[int]:

@@ -20,7 +20,9 @@ _ENDS_IN_UNIT = re.compile(rf"(?: {_UNIT})?(?: only)? ?$")
 _IN_WORDS = re.compile(r"(?i)(?:in words|in worten|i\. ?w\.|en (?:toutes )?lettres|say):? ")
 _WORD = re.compile(r"[^\s-]+")
 _NOT_WHOLE = {"point", "virgule", "komma", "half", "quarter", "demi"}
-_COUNTS = re.compile(r" ?[^\W\d]")
+_VERB = re.compile(r" (?:is|are|was|were|has|have|had|est|sont|ist|sind)\b")
+_ROUNDED = re.compile(r"(?:than|over|under|about|nearly|almost|approximately|environ|etwa|rund) $")
+_COUNTS = re.compile(r" (?!the |an? )[^\W\d]")
 
 
 def amounts(subject: Subject) -> Iterator[Fault]:
@@ -36,12 +38,18 @@ def amounts(subject: Subject) -> Iterator[Fault]:
         elif numerals.may_begin(inside := _IN_WORDS.sub("", inside, count=1)):
             before = subject.before(bracket.start(), 40)
             words, digits = _number_ending(inside), _ENDS_IN_DIGITS.search(before)
-            if not words or words[0] or not digits:
+            if not words or words[0] or not digits or digits["digits"][0] == "0":
                 continue
             start = bracket.start() - len(before) + digits.start()
         else:
             continue
         _, value, unit = words
+        if (
+            _ROUNDED.search(subject.before(start, 16))
+            and not digits["digits"].isdecimal()
+            and unit == "percent"
+        ):
+            continue
         if (
             _same_unit(unit, digits)
             and value != _whole(digits["digits"])
@@ -67,12 +75,14 @@ def _is_list_item(subject: Subject, digits: re.Match[str], bracket: re.Match[str
     """ "(1) the first one (2) the second", a note's number or a year is no amount."""
     if not digits[0].isdecimal():
         return False
+    if _VERB.match(subject.text, bracket.end()):
+        return True
     number = int(digits[0])
     if 1900 <= number <= 2100 and value < 100:
         return True
     before = subject.before(bracket.start(), 300)
     listed = re.search(rf"(?:^|[:;,.] )\({number - 1}\) ", before)
-    return bool(listed) or (number < 10 and not _COUNTS.match(subject.text, bracket.end()) and value == 1)
+    return bool(listed) or (value == 1 and not _COUNTS.match(subject.text, bracket.end()))
 
 
 def _same_unit(unit: str | None, digits: re.Match[str]) -> bool:

@@ -8,6 +8,7 @@ from apostil.pipelines.folding import SOFT_HYPHEN
 from apostil.pipelines.steps.checks.fault import Fault
 from apostil.pipelines.steps.checks.subject import Subject, wordset
 
+_CITATION = re.compile(r"[A-Z]\.,? \((?:19|20)\d\d[a-z]?\)")  # a title follows, spelled by others
 _HYPHEN = re.compile(r"-(?<=[^\W\d]-)([^\W\d]{2,30})(?![\w-])")
 # With a hyphen these are other words.
 _NOT_THE_SAME = wordset(
@@ -97,6 +98,8 @@ def _is_plain_use(subject: Subject, start: int, form: str) -> bool:
     if typed.lower() != form or SOFT_HYPHEN in subject.as_typed(start, end):
         return False
     if re.search(r"[-/.@:<=\\]$", before) or re.match(r"[-/@(=>]|[.:]\w", after):
+        return False
+    if _CITATION.search(subject.before(start, 120)):
         return False
     if typed.islower() or subject.language(start) == "de":
         return True

@@ -102,7 +102,9 @@ def _in_digits(subject: Subject) -> Iterator[_Found]:
         if 1900 <= first <= 2199 and match[1] == "-" and len(match[0]) == 10:
             readings = [(first, second, third), *([(first, third, second)] if second > 12 else [])]
         elif 1900 <= third <= 2199:
-            readings = [(third, second, first), (third, first, second)]
+            readings = [(third, second, first)]
+            if match[1] != "." or second > 12:
+                readings.append((third, first, second))
         else:
             continue
         # Numbers that are far from any date are a code of some kind.

@@ -8,11 +8,6 @@ from functools import cache
 
 import msgspec
 
-# `typos` is made for source code. In contracts and reports these are words.
-_ENGLISH_WORDS = frozenset(
-    ["recuse", "recused", "recuses", "recusal", "rescission", "estoppel", "lessor", "lessors", "tortious", "mutatis", "miliary", "theses", "thru"]
-)
-
 
 def _pairs(listed: str) -> dict[str, str]:
     return dict(pair.replace("_", " ").split(">") for pair in listed.split())
@@ -83,11 +78,8 @@ class _Typo(msgspec.Struct):
 
 def english(words: Iterable[str]) -> dict[str, list[str]]:
     """The corrections for those of these lower-case words that are known misspellings."""
-    asked = [word for word in words if word.isascii() and word.isalpha() and word not in _ENGLISH_WORDS]
-    if not asked:
-        return {}
     command = [_program(), "--isolated", "--threads", "1", "--format", "json", "-"]
-    done = subprocess.run(command, input="\n".join(asked).encode(), capture_output=True, check=False)
+    done = subprocess.run(command, input="\n".join(words).encode(), capture_output=True, check=False)
     if done.returncode != 2:  # which is how it says that it found some
         done.check_returncode()
     typos = msgspec.json.Decoder(_Typo).decode_lines(done.stdout)

@@ -3,19 +3,20 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
 from apostil.pipelines.steps.checks.fault import Fault
 from apostil.pipelines.steps.checks.outline import CLAUSE, Entry, canonical, outline
 from apostil.pipelines.steps.checks.subject import Subject
 
-_TITLE = re.compile(r"""\s+[\[("“„«']? ?[^\W\d_]""")
+_TITLE = re.compile(r"""\s+[\[("“„«']? ?([^\W\d_])""")
 _CONTINUED = re.compile(r"(?i)\bcont(?:inued|'d|’d|d?\.|\))|suite|fortsetzung")
 _MONTH = re.compile(
     r"\s+(?:Januar|Februar|März|April|Mai|Ju[nl]i|August|September|Oktober|November|Dezember)\b"
 )
-_WIDEST_GAP = 3  # a wider one is more likely an excerpt, or a quantity
+_PAGE_NUMBER = re.compile(r"(?:\t|\.\.)\s*\d+$")
+_WIDEST_JUMP = 4  # a wider one is more likely an excerpt, or a quantity
+_DEEPEST = 4  # lists in lists that are numbered alike
 
 
 class _Step(NamedTuple):
@@ -25,106 +26,118 @@ class _Step(NamedTuple):
 
 def numbering(subject: Subject) -> Iterator[Fault]:
     series: dict[tuple[object, ...], list[_Step]] = defaultdict(list)
-    seen: dict[tuple[str, str], list[int]] = defaultdict(list)  # (kind, number): blocks
-    clause = None
+    clause: Entry | None = None  # the one that items are in
+    latest: dict[tuple[str, str], Entry] = {}  # by kind and number
     for entry in subject.shared(outline):
-        seen[entry.kind, canonical(entry.number)].append(entry.span.block)
-        if not _is_heading(subject, entry):
+        if not _is_of_a_series(subject, entry):
             continue
+        block = subject.document.blocks[entry.span.block]
+        look = entry.kind, entry.name.lower(), entry.automatic and block.depth, bool(block.cell)
         if entry.kind == "item":
             for style, value in _item_values(entry.number):
-                series[clause, style, entry.number[0] == "(", entry.number[-1], entry.automatic].append(
+                series[*look, clause, style, entry.number[0] == "(", entry.number[-1]].append(
                     _Step(value, entry)
                 )
             continue
-        clause = entry.span if entry.kind == CLAUSE else clause
-        parent, _, last = canonical(entry.number).rpartition(".")
+        parent, _, last = (number := canonical(entry.number)).rpartition(".")
+        above = latest.get((entry.kind, parent))
         if last.isdecimal() or (entry.name and len(last) == 1):
-            style = entry.kind, entry.name.lower(), parent, entry.number.isalpha(), entry.automatic
-            depth = subject.document.blocks[entry.span.block].depth
-            series[*style, depth].append(_Step(int(last) if last.isdecimal() else ord(last) - 64, entry))
+            steps = series[*look, parent, above, entry.number.isalpha(), entry.mark == ")"]
+            if above and above is clause and entry.kind == CLAUSE:  # so that 2.2 cannot follow 2
+                steps.append(_Step(0, above._replace(number=f"{parent}.0")))
+            steps.append(_Step(int(last) if last.isdecimal() else ord(last) - ord("A") + 1, entry))
+        latest[entry.kind, number] = entry
+        clause = entry if entry.kind == CLAUSE else clause
     for steps in series.values():
         yield from _faults(subject, steps)
 
 
-def _is_heading(subject: Subject, entry: Entry) -> bool:
-    """Whether the number is surely one of a series, rather than a quantity, a date or a line of contents."""
+def _is_of_a_series(subject: Subject, entry: Entry) -> bool:
+    """Rather than a quantity, a date or a reference."""
     block = subject.document.blocks[entry.span.block]
     if block.story != "body" or block.hidden:
         return False
     if entry.automatic:
         return True
-    if not entry.opens_paragraph and subject.document.format != "pdf":
-        return entry.kind == "item"
     if entry.name:
         return entry.opens_paragraph and not _CONTINUED.search(entry.rest)
     title = _TITLE.match(entry.rest)
     if entry.kind == "item" or not title:
         return bool(title)
-    marked = entry.mark in {".", ")"} or "." in entry.number or block.heading or entry.rest[0] == "\t"
-    return bool(marked) and not (title[0][-1].islower() and not entry.mark) and not _MONTH.match(entry.rest)
+    if entry.mark in {".", ")"}:
+        return not _MONTH.match(entry.rest)
+    return title[1].isupper() and bool("." in entry.number or block.heading or entry.rest[0] == "\t")
 
 
 def _item_values(number: str) -> Iterator[tuple[str, int]]:
-    """ "(i)" is both the ninth letter and the first numeral."""
+    """The item "(i)" is both the ninth letter and the first numeral."""
     bare = number.strip("().")
     if bare.isdecimal():
         yield "digit", int(bare)
         return
     if len(bare) == 1:
-        yield "letter", ord(bare) - 96
+        yield "letter", ord(bare) - ord("a") + 1
     if not bare.strip("ivx"):
         yield "numeral", int(canonical(bare.upper()))
 
 
 def _faults(subject: Subject, steps: list[_Step]) -> Iterator[Fault]:
-    rooted = False  # whether the series has counted up from its start
-    for position, (previous, step) in enumerate(pairwise(steps), 1):
-        rooted = rooted or previous.value == 1
-        jump, entry = step.value - previous.value, step.entry
-        following = [later.value for later in steps[position + 1 : position + 2]]
-        if not rooted or jump == 1 or step.value == 1:
+    """Only a series that has counted up from 1 can be said to go wrong."""
+    previous: _Step | None = None
+    interrupted: list[int] = []  # where the lists stood that a new one has begun in
+    for step, following in zip(steps, [*(later.value for later in steps[1:]), None], strict=True):
+        if step.value == 1 and not (previous and _repeats(previous, step) and "." in step.entry.number[:-1]):
+            interrupted = [*interrupted[-_DEEPEST:], previous.value] if previous else interrupted
+        elif previous and step.value == previous.value + 1:
+            pass
+        elif step.value - 1 in interrupted:
+            interrupted.remove(step.value - 1)
+        elif previous and _repeats(previous, step) and following != step.value:
+            yield Fault(
+                [step.entry.span], f"The number {_name(step)} is used twice in a row.", key=_key(step)
+            )
+        elif previous and following != previous.value + 1 and _skips(subject, previous, step):
+            comment = f"The numbering jumps from {_name(previous)} to {_name(step)}."
+            yield Fault([step.entry.span], comment, key=_key(step))
+        elif not previous or following != previous.value + 1:
+            previous = None
             continue
-        if 1 < jump <= _WIDEST_GAP + 1 and _is_missing(subject, previous, step):
-            if following != [previous.value + 1]:
-                yield Fault(
-                    [entry.span], f"The numbering jumps from {_name(previous.entry)} to {_name(entry)}."
-                )
-        elif jump == 0 and entry.rest.split()[:3] != previous.entry.rest.split()[:3]:
-            if following != [step.value] and not _is_contents(previous.entry):
-                yield Fault([entry.span], f"{_name(entry)} is used twice in a row.")
         else:
-            rooted = False
+            continue  # a stray number in a series that goes on
+        previous = step
 
 
-def _is_missing(subject: Subject, previous: _Step, step: _Step) -> bool:
+def _repeats(previous: _Step, step: _Step) -> bool:
+    """The same number before other words; a title page or a list of contents repeats the words as well."""
+    if step.value != previous.value or _PAGE_NUMBER.search(previous.entry.rest):
+        return False
+    one, other = (re.findall(r"\w+", each.entry.rest.lower()) for each in (previous, step))
+    shared = min(len(one), len(other), 5)
+    return one[:shared] != other[:shared]
+
+
+def _skips(subject: Subject, previous: _Step, step: _Step) -> bool:
     """Whether the number after `previous` is nowhere between the two, in any form."""
-    number = previous.entry.number.strip("().")
+    number, name = previous.entry.number.strip("()."), re.escape(previous.entry.name)
+    if not 1 < step.value - previous.value <= (2 if number.isalpha() else _WIDEST_JUMP):
+        return False
     if number.isalpha():
-        wanted = r"\w{1,4}" if len(number) > 1 or number in "IVXivx" else chr(ord(number) + 1)
-        pattern = (
-            rf"\({wanted}\)"
-            if previous.entry.kind == "item"
-            else rf"(?i:{re.escape(previous.entry.name)})\s{wanted}\b"
-        )
+        wanted = chr(ord(number) + 1) if number.strip("IVXivx") else "(?i:[ivx]{1,5}|j)"
     else:
         wanted = re.escape(f"{number[: number.rfind('.') + 1]}{previous.value + 1}")
-        pattern = rf"(?:^|[\t(]|[.:;] |  )(?:(?i:{re.escape(previous.entry.name)})\s*)?{wanted}(?!\d)"
     first, last = previous.entry.span, step.entry.span
-    texts = [
-        f"{block.label} {block.text}".lstrip()
-        for block in subject.document.blocks[first.block : last.block + 1]
-    ]
-    texts[-1] = subject.document.blocks[last.block].text[: last.start]
-    texts[0] = subject.document.blocks[first.block].text[
-        first.end : last.start if first.block == last.block else None
-    ]
-    return not re.search(pattern, "\n".join(texts), re.MULTILINE)
+    blocks = subject.document.blocks[first.block : last.block + 1]
+    texts = [f"{block.label} {block.text}" if block.story == "body" else block.text for block in blocks]
+    texts[-1] = blocks[-1].text[: last.start]
+    texts[0] = blocks[0].text[first.end : last.start if len(blocks) == 1 else None]
+    opening = rf"(?:^\s*|\t|[.:;] |  )(?:(?i:{name})\s*)?" if name else r"(?:^\s*|[\t(]|[.:;] |  )"
+    closing = r"[.)]" if previous.entry.kind == "item" else r"(?!\w)"
+    return not re.search(opening + wanted + closing, "\n".join(texts), re.MULTILINE)
 
 
-def _is_contents(entry: Entry) -> bool:
-    return bool(re.search(r"(?:\t|\.\.)\s*\d+$", entry.rest))
+def _name(step: _Step) -> str:
+    return f"{step.entry.name} {step.entry.number.rstrip('.').removesuffix('.0')}".strip()
 
 
-def _name(entry: Entry) -> str:
-    return f"{entry.name} {entry.number}".strip()
+def _key(step: _Step) -> tuple[str, str]:
+    return step.entry.number, step.entry.rest

@@ -13,7 +13,9 @@ _ENGLISH = {
     ),
     **_counting("fifteen sixteen seventeen eighteen nineteen", 15, 1),
     **_counting("twenty thirty forty/fourty fifty sixty seventy eighty ninety hundred", 20, 10),
-    "thousand": 10**3, "million": 10**6, "billion": 10**9,
+    "thousand": 10**3,
+    "million": 10**6,
+    "billion": 10**9,
 }
 _FRENCH = {
     **_counting("zéro un/une deux trois quatre cinq six sept huit neuf dix onze douze treize quatorze", 0, 1),
@@ -21,7 +23,11 @@ _FRENCH = {
     **_counting(
         "vingt/vingts trente quarante cinquante soixante septante huitante nonante cent/cents", 20, 10
     ),
-    "mille": 10**3, "million": 10**6, "millions": 10**6, "milliard": 10**9, "milliards": 10**9,
+    "mille": 10**3,
+    "million": 10**6,
+    "millions": 10**6,
+    "milliard": 10**9,
+    "milliards": 10**9,
 }
 _GERMAN = {
     **_counting(
@@ -29,7 +35,11 @@ _GERMAN = {
     ),
     **_counting("elf zwölf dreizehn vierzehn fünfzehn sechzehn siebzehn achtzehn neunzehn", 11, 1),
     **_counting("zwanzig dreißig/dreissig vierzig fünfzig sechzig siebzig achtzig neunzig hundert", 20, 10),
-    "tausend": 10**3, "million": 10**6, "millionen": 10**6, "milliarde": 10**9, "milliarden": 10**9,
+    "tausend": 10**3,
+    "million": 10**6,
+    "millionen": 10**6,
+    "milliarde": 10**9,
+    "milliarden": 10**9,
 }
 _GERMAN_PART = re.compile(
     "|".join([*sorted(_GERMAN, key=len, reverse=True), "und"]).replace("eins|", "eins(?!e|i)|")

@@ -29,6 +29,7 @@ _OPENING = (
 _LABEL = re.compile(_OPENING)
 _PARAGRAPH = re.compile(f"\n{_OPENING}")
 _LINE = re.compile(f"{LINE_BREAK}{_OPENING}")
+_NOTES = {"footnote", "endnote"}
 _ROMAN = {"I": 1, "V": 5, "X": 10}
 
 
@@ -45,8 +46,6 @@ class Entry(NamedTuple):
 
 def outline(subject: Subject) -> list[Entry]:
     """In reading order. It errs on the side of more entries."""
-    if subject.is_workbook:
-        return []
     return sorted([*_automatic(subject), *_typed(subject)], key=lambda entry: entry.span)
 
 
@@ -67,7 +66,7 @@ def _kind(match: re.Match[str]) -> str | None:
 def _automatic(subject: Subject) -> list[Entry]:
     found = []
     for index, block in enumerate(subject.document.blocks):
-        if block.label and (match := _LABEL.match(block.label)):
+        if block.label and block.story not in _NOTES and (match := _LABEL.match(block.label)):
             number, span = (
                 match["number"] or match["item"],
                 Span(index, 0, len(block.text[:40].rsplit(" ", 1)[0])),

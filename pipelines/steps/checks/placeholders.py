@@ -15,9 +15,10 @@ _UNFINISHED = (
     r"|définir|confirmer|insérer)|einfügen|eintragen|ergänzen|einsetzen|eingeben|angeben|here$"
 )
 _FIELD = (
-    r"(?:[^\W\d][\w'/]*[ _]){0,3}(?:name|date|address|amount|number|title|price|company|client|customer|supplier|party"
+    r"(?!(?:the|an?|any|each) )(?:[^\W\d][\w'/]*[ _]){0,2}(?:name|date|address|amount|number|title|price|company|client|customer|supplier|party"
     r"|city|country|state|jurisdiction|e-?mail|phone|nom|prénom|adresse|montant|société|lieu|ville|datum|betrag|firma"
-    r"|anschrift|ort|year|month|fee)(?: [A-B1-2])?"
+    r"|telephone|recipient|street|website|zip code|postcode|author|anschrift|ort"
+    r"|year|month|fee)(?: [A-B1-2])?"
 )
 _WANTED = re.compile(rf"(?i){_ORDER}.*|.*\b(?:{_UNFINISHED}).*|{_FIELD}")
 _BLANK = re.compile(r"[$€£]? ?(?:[●•·*_?][●•·*_?. ]*|[xX]{2,}|\.{4,}|…{2,}| {2,}) ?%?")
@@ -85,7 +86,7 @@ def _found(subject: Subject) -> Iterator[tuple[int, int, bool]]:
 def _is_syntax(subject: Subject, match: re.Match[str]) -> bool:
     """In a manual, brackets mark the optional part of a command."""
     around = subject.before(match.start(), 30) + subject.after(match.end(), 30)
-    return any(sign in around for sign in ("=", "--", "{", "<", "|"))
+    return any(sign in around for sign in ("=", "--", "<", "|"))
 
 
 def _is_numeral(subject: Subject, match: re.Match[str]) -> bool:

@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from apostil.pipelines.steps.checks.definitions import is_contract
 from apostil.pipelines.steps.checks.fault import Fault
 from apostil.pipelines.steps.checks.outline import CLAUSE, KINDS, NUMBER, canonical, outline
 from apostil.pipelines.steps.checks.subject import Subject
-from apostil.pipelines.steps.checks.terms import is_contract
 
-_CITED = rf"(?P<number>{NUMBER})(?P<items>(?: ?\(\w{{1,4}}\)){{0,5}})"
+_CITED = rf"(?P<number>{NUMBER})(?P<items>(?: ?\((?:[a-z]{{1,2}}|[ivx]{{3,5}}|[A-Z]|\d\d?)\)){{0,5}})"
 _FIRST = re.compile(rf"\.? {{0,3}}(?:(?:N[or]\.|[Nn]°) ?)?{_CITED}")
 _TITLE = r"(?: \([^()\n]{5,80}\))?"
 _NEXT = re.compile(rf"{_TITLE}(?:,? (?:and|or|to|through|et|ou|à|und|oder|bis|&) |, ){_CITED}")
@@ -39,6 +39,7 @@ _BROKEN_FIELD = re.compile(
     r"|Erreur ! (?:Source du renvoi introuvable|Signet non défini)"
     r"|Fehler! (?:Verweisquelle konnte nicht gefunden werden|Textmarke nicht definiert)"
 )
+_AS_A_VERB = re.compile(r"\b(?:to|will|shall|please) (?:schedule|table|exhibit) \d+ (?!unless)[a-z]{3,}s\b")
 _PICTURES = {"figure", "table"}
 
 
@@ -53,8 +54,6 @@ class _Reference(NamedTuple):
 
 
 def cross_references(subject: Subject) -> Iterator[Fault]:
-    if subject.is_workbook:
-        return
     if "! " in subject.text or "Error: " in subject.text:
         for match in _BROKEN_FIELD.finditer(subject.text):
             yield Fault(subject.spans(*match.span()), "This reference is broken: what it pointed to is gone.")
@@ -96,6 +95,10 @@ def _references(subject: Subject) -> Iterator[_Reference]:
         position = opening + len(name)
         match = _FIRST.match(text, position)
         if not match or (text[position] == "." and len(name) > 4):
+            continue
+        if text[opening].islower() and _AS_A_VERB.search(
+            subject.before(opening, 8) + subject.after(opening, 40)
+        ):
             continue
         listed = [match]
         while len(listed) < 20 and (match := _NEXT.match(text, match.end())):
@@ -170,6 +173,8 @@ class _Targets:
         numbers, top = self.numbers[kind], reference.number.partition(".")[0]
         if kind != CLAUSE and not numbers:
             return kind not in _PICTURES and self.subject.shared(is_contract)
+        if kind not in {CLAUSE, *_PICTURES} and numbers.isdisjoint("1A"):
+            return False  # this is one appendix of a larger document
         if not top.isdecimal():
             return kind != CLAUSE and any(number[0].isalpha() for number in numbers)
         if kind != CLAUSE:

@@ -50,10 +50,9 @@ def pending_revisions(subject: Subject) -> Iterator[Fault]:
 
 
 def empty_placeholders(subject: Subject) -> Iterator[Fault]:
-    if not subject.is_workbook:
-        for index, block in enumerate(subject.document.blocks):
-            if block.story == "empty placeholder":
-                yield Fault([Span(index, 0, 0)], "This placeholder is empty. Fill it or delete it.")
+    for index, block in enumerate(subject.document.blocks):
+        if block.story == "empty placeholder":
+            yield Fault([Span(index, 0, 0)], "This placeholder is empty. Fill it or delete it.")
 
 
 def _opening(document: Document[object], index: int) -> list[Span]:

@@ -1,35 +1,29 @@
-"""Common misspellings and doubled words."""
+"""Common misspellings."""
 
 import re
 from collections.abc import Iterator
-from itertools import compress, islice
-from operator import eq
 
 from apostil.pipelines.steps.checks import misspellings
 from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.languages import FUNCTION_WORDS
+from apostil.pipelines.steps.checks.languages import english_words
 from apostil.pipelines.steps.checks.subject import Subject, wordset
-from apostil.pipelines.steps.joined import LINE_BREAK
 from apostil.pipelines.steps.match import cased_like
 
-_CODE = re.compile(r"[@\\_=<>{}#]|://|\w\.\w|\w\(")
-_SENTENCE_START = re.compile(r"(?:^|[.!?:] |\t|^\S{1,6} )[\s\"“„«(]*$")
-_SHORT_BUT_SURE = wordset("teh adn hte taht thsi wiht nad yuo tehy waht wich tiem jsut")
-_RIGHTLY_DOUBLED = {
-    "en": wordset(
-        "had that very so no bye ha blah many long far really much etc well there her can do bla yes now"
-    ),
-    "fr": wordset("nous vous très si non oui en faire bla etc"),
-    "de": wordset("die der das den dem sie sehr ja nein ist sein ihr bla was essen nie"),
-}
+CODE = re.compile(r"[@\\_=<>{}#]|://|\w\.\w|\w\(")
+_SENTENCE_START = re.compile(r"(?:^|[.!?:] |\t|^[\d.()]{1,8} )[\s\"“„«(]*$")
+# Most short words that are in no dictionary are abbreviations.
+_SHORT_BUT_SURE = wordset("teh adn hte taht thsi wiht yuo tehy waht wich tiem jsut alot ahve knwo wnat shal")
+_WORDS_BUT_MOSTLY_SLIPS = wordset("payed wether ballance withing incudes")
+_ENGLISH = re.compile(r"\b(?:the|and|of|to|for|is|will|shall|we)\b", re.IGNORECASE)
+_FEW = 40  # words
 
 
 def spelling(subject: Subject) -> Iterator[Fault]:
-    known = subject.vocabulary
+    known = subject.vocabulary.keys()
     corrections = {
-        "en": misspellings.english(known) if _may_hold_english(subject) else {},
-        "fr": {word: [misspellings.FRENCH[word]] for word in misspellings.FRENCH.keys() & known.keys()},
-        "de": {word: [misspellings.GERMAN[word]] for word in misspellings.GERMAN.keys() & known.keys()},
+        "en": _english(subject),
+        "fr": {word: [misspellings.FRENCH[word]] for word in misspellings.FRENCH.keys() & known},
+        "de": {word: [misspellings.GERMAN[word]] for word in misspellings.GERMAN.keys() & known},
     }
     suspects = {word for listed in corrections.values() for word in listed if not subject.accepts(word)}
     for start, word in subject.occurrences(suspects):
@@ -38,65 +32,53 @@ def spelling(subject: Subject) -> Iterator[Fault]:
         if (right := corrections.get(language, {}).get(word)) and _is_a_word(subject, start, end, language):
             right = [cased_like(typed, option) for option in right[:3]]
             certain = len(right) == 1 and (typed.islower() or language != "en" or len(word) > 6)
-            comment = (
-                f"“{typed}” looks like a misspelling of {' or '.join(f'“{option}”' for option in right)}."
-            )
+            comment = f"“{typed}” looks like a misspelling of {' or '.join(f'“{each}”' for each in right)}."
             yield Fault(subject.spans(start, end), comment, right[0] if certain else None, key=word)
 
 
-def _may_hold_english(subject: Subject) -> bool:
-    return "the" in subject.vocabulary or bool(subject.words and subject.language(0) in {"en", None})
+def _english(subject: Subject) -> dict[str, list[str]]:
+    """Starting `typos` takes longer than reading a small file, so it is asked only if there is a doubt."""
+    known = subject.vocabulary.keys()
+    if not known or ("the" not in known and subject.language(0) not in {"en", None}):
+        return {}
+    unknown = [
+        word for word in known - english_words() if len(word) > 4 and word.isascii() and word.isalpha()
+    ]
+    unknown += known & (_SHORT_BUT_SURE | _WORDS_BUT_MOSTLY_SLIPS)
+    if len(unknown) > max(_FEW, len(known) / 5) and subject.is_workbook:  # a list of names
+        unknown = [word for start, word in subject.occurrences(unknown) if _amid_english(subject, start)]
+    in_doubt = len(unknown) > _FEW or any(
+        _is_a_word(subject, start, start + len(word), "en") for start, word in subject.occurrences(unknown)
+    )
+    return misspellings.english(set(unknown)) if in_doubt else {}
 
 
 def _is_a_word(subject: Subject, start: int, end: int, language: str) -> bool:
-    """Rather than a name, an abbreviation, code, or a piece of a word."""
+    """Rather than a name, code, a piece of a word, or part of a foreign title."""
     typed, before, after = subject.text[start:end], subject.before(start, 30), subject.after(end, 30)
-    if _CODE.search(f"{before.rpartition(' ')[2]}{typed}{after.partition(' ')[0]}") or after.startswith(
-        (" [sic", " (sic")
-    ):
+    whole = before.rpartition(" ")[2] + typed + after.partition(" ")[0]
+    if CODE.search(whole) or after.startswith((" [sic", " (sic")) or before.endswith("]"):
         return False
     if language != "en":
         return typed.islower() or typed.istitle()
-    if len(typed) < 5 and typed.lower() not in _SHORT_BUT_SURE:
+    if (
+        after.startswith("-")
+        or before.endswith("- ")
+        or re.search(r"\w'$", before)
+        or re.match("'[^s]", after)
+    ):
         return False
-    if after.startswith("-") or before.endswith(("- ", "'")) or (after[:1] == "'" and after[:2] != "'s"):
+    neighbours = re.findall(r"[^\W\d]{4,}(?= $)", before) + re.findall(r"^ ([^\W\d]{4,})", after)
+    if (
+        neighbours
+        and english_words().isdisjoint(map(str.lower, neighbours))
+        and not _amid_english(subject, start)
+    ):
         return False
-    if typed.islower():
-        return True
     if typed.istitle() and len(typed) < 8:
         return bool(_SENTENCE_START.search(before)) and not after[1:2].isupper() and after[:1] != ","
-    return len(typed) >= 8 and (typed.istitle() or typed.isupper())
+    return typed.islower() or (len(typed) >= 8 and (typed.istitle() or typed.isupper()))
 
 
-def doubled_words(subject: Subject) -> Iterator[Fault]:
-    words, text = subject.words, subject.text
-    doubled = {word for word in compress(words, map(eq, words, islice(words, 1, None))) if word.isalpha()}
-    for start, pair in subject.occurrences(f"{word}{gap}{word}" for word in doubled for gap in (" ", "  ")):
-        end, word = start + len(pair), pair.partition(" ")[0]
-        first, *others = text[start:end].split(" ")
-        if not others or first.lower() != word or others[-1] != word or (len(word) == 1 and word not in "aà"):
-            continue
-        before, after = subject.before(start, 40), subject.after(end, 40)
-        around = (
-            subject.letters[start - len(before) : start].split()[-1:]
-            + subject.letters[end : end + len(after)].split()[:1]
-        )
-        joined_on = before.endswith(("-", "'", "/", ".", "@")) or re.match(r"[-'/(@]|\.\w", after)
-        if word in around or not around or joined_on or subject.accepts(f"{word} {word}"):
-            continue
-        if subject.document.format != "pdf" and LINE_BREAK in subject.as_typed(start, end):
-            continue
-        language = subject.language(start) or "en"
-        if language == "other" or (
-            word in _RIGHTLY_DOUBLED[language] and (language != "de" or _may_be_relative(word, before))
-        ):
-            continue
-        # "The Services services" and "der Antrag stellen" can be meant; "The the" cannot.
-        if word in FUNCTION_WORDS or (first == word and not _CODE.search(before + after)):
-            sure = word in FUNCTION_WORDS and word not in {"in", "on", "is", "to", "it", "an", "was", "will"}
-            yield Fault(subject.spans(start, end), f"“{word}” is typed twice.", first if sure else None)
-
-
-def _may_be_relative(word: str, before: str) -> bool:
-    """ "Die Frau, die die Zeitung liest": a German article doubles only at the start of a clause."""
-    return word not in {"die", "der", "das", "den", "dem"} or "," in before[-12:]
+def _amid_english(subject: Subject, offset: int) -> bool:
+    return bool(_ENGLISH.search(subject.before(offset, 30) + subject.after(offset, 40)))

@@ -120,7 +120,8 @@ class Subject:
         padded = [f" {phrase} ".encode(_CODEC) for phrase in wanted]
         matcher = BytesAhoCorasick(padded, implementation=Implementation.ContiguousNFA)
         matches = matcher.find_matches_as_indexes(b" " + self._letters, overlapping=True)
-        return [(start, wanted[number]) for number, start, _ in matches]
+        found = [(start, wanted[number]) for number, start, _ in matches]
+        return [(at, p) for at, p in found if p in known or "\n" not in self.text[at : at + len(p)]]
 
     def raw(self, offset: int) -> int:
         """The same place in `joined`."""

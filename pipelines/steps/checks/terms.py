@@ -1,274 +1,220 @@
 """Defined terms: those unused or defined twice, and those that look defined but are not."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from itertools import islice, product
 
-from apostil.pipelines.document import Span
+from apostil.pipelines.steps.checks.definitions import Definition, definitions, is_contract
 from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.languages import FUNCTION_WORDS
+from apostil.pipelines.steps.checks.languages import english_words
+from apostil.pipelines.steps.checks.outline import KINDS
 from apostil.pipelines.steps.checks.subject import Subject, wordset
 
-_QUOTED = re.compile(r"""[“"„«‘'](?<!\w.) ?([A-ZÀ-Ý][^“”"„«»‘\n]{1,60}?)[ ,.]?[”"“»'](?!\w)""")
-_VERB = (
-    r"(?:(?P<points>(?:shall )?ha(?:s|ve) the (?:same |respective )?meanings?|(?:is|as) defined|a le sens"
-    r"|a la signification|hat die (?:\w+ ){0,6}Bedeutung)|(?:shall )?means?|(?:shall )?refers? to|désignent|désigne"
-    r"|signifie|s'entend|bedeutet|bezeichnet|bezeichnen|meint)\b"
-)
-_DEFINES = re.compile(rf"""(?: (?:and|or|et|ou|und|oder) [“"„«][^\n]{{1,40}}?[”"“»])?[:,]?\s{{1,4}}{_VERB}""")
-_UNQUOTED = re.compile(
-    rf"\n(?:[\d.]{{1,8}}\s|\(\w\)\s)?([A-Z][\w-]+(?: [A-Z][\w-]+){{0,4}}):?\s{{1,2}}{_VERB}"
-)
-_LEAD_IN = re.compile(
-    r"(?i)(?:\(|\b(?:the|this|an?|each|together|collectively|as|hereinafter|hereafter|called|le|la|les|ci-après"
-    r"|dénommée?s?|désignée?s?|nachfolgend|nachstehend|folgenden|der|die|das),?:? |\bl' ?)$"
-)
-_NAMING = re.compile(
-    r"(?i)(?:referred to (?:\w+ )?as|hereinafter|ci-après|nachfolgend|nachstehend|im folgenden)\b"
-)
+_ENDINGS = ("", "s", "es", "e", "en", "n", "er", "ies", "y", "x", "aux", "al", "ed", "red")
+_ENDING = re.compile(r"(?:ies|aux|al|e[nrs]?|[nsxy])$")
+_FAR = 5000  # characters
 _IMPORTED = re.compile(
     r"(?i)capitali[sz]ed (?:terms|words)[^.\n]{0,120}(?:meanings?|defined)[^.\n]{0,80}\bin (?:the|that) "
     r"|terms defined in the |termes[^.\n]{0,60}majuscule[^.\n]{0,160}dans l"
 )
-_CAPITALISED = re.compile(r"[A-ZÀ-Ý](?<=[a-zà-ÿ][ '].)[a-zà-ÿ]++(?:[ -][A-ZÀ-Ý][a-zà-ÿ]++){0,5}+(?![\w-])")
-_INSTRUMENTS = wordset(
-    "agreement contract lease deed licence contrat convention bail vertrag vertrags vertrages vereinbarung"
+_PHRASE = r"(?:[A-Z]{1,4} [A-Z])?[a-zà-ÿ]++(?:[ -][A-ZÀ-Ý][a-zà-ÿ]++){0,5}+"
+_CAPITALISED = re.compile(rf"[A-ZÀ-Ý](?<=[\w)][ '].){_PHRASE}(?![\w-])")
+# Contracts that define in bold type have no quotation marks: "Business Day: a day …", "Acme Ltd (Supplier)".
+_SET_APART = re.compile(
+    rf"\n(?:[\d.]{{1,8}}\s)?([A-ZÀ-Ý]{_PHRASE}) ?[:\t]|\((?:the |le |la |les |l')?([A-ZÀ-Ý]{_PHRASE})\)"
 )
-_UNDERTAKINGS = wordset("shall hereby parties party agrees clause partie engage parteien verpflichtet")
-_DETERMINERS = wordset(
-    """the any each such all a an its their every no other applicable relevant of for on by with within
-    le la les l du des au aux tout toute tous toutes chaque un une ses leurs"""
+_GOES_ON = re.compile(
+    r" (?:(?:of|for|in|de|du|des|&) (?:the )?)?[A-Z\d]| \(?(?:as defined|within the meaning)|, as defined"
 )
-# A name can be any word, so only phrases built on a noun that contracts like to define are reported.
+_ARTICLES = wordset(
+    """the any each such all a an its their every no other applicable relevant
+    le la les l au aux tout toute tous toutes chaque un une ses leurs"""
+)
+_PREPOSITIONS = wordset("of for on by with within du des")
+# Nouns that contracts like to define.
 _DEFINABLE = wordset(
-    """acceptance account affiliate amount asset breach budget business buyer cap certificate change charge claim
-    client commitment compensation completion component consideration consultant content contractor contribution
-    cost credit criteria customer data date day default defect deliverable deposit discount dispute distributor
-    document documentation employee equipment event expense facility failure fee goods guarantor hour incident
-    indemnitee information interest invoice item landlord lender level liability licensee licensor limit location
-    loss losses material milestone month notice obligation option order payment period personnel plan platform
-    premises price product project property provider purchaser purpose quarter rate recipient record rent report
-    representative request requirement result right seller service share site software solution specification
-    subcontractor supplier system tenant term territory threshold time user value vendor warranty work year
-    acheteur bien cahier client commande date délai documentation donnée durée équipement fournisseur frais
-    jour livrable locaux logiciel loyer matériel montant période prestataire prestation prix produit projet
-    redevance résultat territoire travaux utilisateur vendeur"""
+    """acceptance account adjustment affiliate agent allowance amount application approval asset auditor balance
+    benefit bonus borrower breach budget business buyer cap certificate change charge claim client closing
+    commitment company compensation completion component condition confirmation consent consideration consultant
+    content contractor contribution cost credit criteria customer data date day deadline default defect deliverable
+    deposit discount dispute distributor document documentation employee employer environment equipment event expense
+    facility failure fee form goods guarantee guarantor hardware hour improvement incident indemnitee information
+    interest inventory invoice item landlord lender level liability licensee licensor limit list loan location loss
+    losses manager margin material milestone month notice obligation option order output payment penalty percentage
+    period personnel plan platform policy portal premises price procedure proceeds process product project property
+    proposal provider purchaser purpose quarter rate rebate recipient record rent report representative request
+    requirement result right royalty salary seller service share site software solution specification staff
+    statement subcontractor subscription subsidiary supplier support system target technology tenant term territory
+    test threshold time timetable transaction user value vendor warranty window work year
+    acheteur bien cahier commande délai donnée durée équipement fournisseur frais jour livrable locaux logiciel loyer
+    matériel montant période prestataire prestation prix produit projet redevance résultat territoire travaux
+    utilisateur vendeur"""
 )
 _PROPER = wordset(
-    """united new national federal european international internal revenue royal microsoft google amazon adobe
-    standard eastern pacific central greenwich christmas boxing labor memorial independence thanksgiving"""
+    """united new national federal european international internal royal microsoft google amazon adobe public
+    eastern pacific central greenwich christmas boxing labor memorial independence thanksgiving postal revenue"""
 )
 
-
-class Definition(NamedTuple):
-    term: str
-    start: int
-    style: Literal["means", "points", "names", "quotes"]  # "points" to a definition; merely "quotes" the term
-
-
-def is_contract(subject: Subject) -> bool:
-    known = subject.vocabulary
-    if any(found.style == "means" for found in subject.shared(definitions)) and _INSTRUMENTS & known.keys():
-        return True
-    counts = [sum(known.get(word, 0) for word in words) for words in (_INSTRUMENTS, _UNDERTAKINGS)]
-    return (
-        not subject.is_workbook
-        and counts[1] > 0
-        and min(counts[0] * 1000, sum(counts) * 150) > len(subject.words)
-    )
-
-
-def definitions(subject: Subject) -> list[Definition]:
-    text, found = subject.text, []
-    for match in _QUOTED.finditer(text):
-        style: Literal["means", "points", "names", "quotes"] = "quotes"
-        before = subject.before(match.start(), 100)
-        if verb := _DEFINES.match(text, match.end()):
-            style = "points" if verb["points"] else "means"
-        elif not before.strip("0123456789.()[ \t") and re.match(
-            r" ?:| (?:ist|sind|is|includes) ", subject.after(match.end(), 12)
-        ):
-            style = "means"
-        elif _LEAD_IN.search(before[-16:]) and (
-            (
-                before.rfind("(") > before.rfind(")")
-                and re.match(r"\)|,? (?:and|or|genannt|et|und)\b", subject.after(match.end(), 12))
-            )
-            or _NAMING.search(before[-40:])
-        ):
-            style = "names"
-        if len(match[1].split()) <= 6:
-            found.append(Definition(match[1], match.start(1), style))
-    if {"means", "mean", "meaning", "désigne", "bedeutet", "bezeichnet"} & subject.vocabulary.keys():
-        found += [
-            Definition(match[1], match.start(1) - 1, "points" if match["points"] else "means")
-            for match in _UNQUOTED.finditer("\n" + text)
-            if match[1].split()[0].lower() not in FUNCTION_WORDS and re.search("mean|dé|be", match[0][-20:])
-        ]
-    return sorted(found, key=lambda definition: definition.start)
+_INSTITUTIONS = wordset(
+    """act code law statute convention treaty constitution directive court tribunal commission department ministry
+    office authority congress parliament senate government state kingdom union republic island county city district
+    street road avenue square university college school institute association foundation society chamber council
+    exchange bank journal times reserve treasury corporation inc limited ltd"""
+)
+_SELF_EVIDENT = wordset(
+    """agreement contract lease deed license licence party part recital board director president secretary chairman
+    internet web english french german euro dollar sterling january february march april may june july august
+    september october november december monday tuesday wednesday thursday friday saturday sunday"""
+)
+_RECURS = 2
 
 
 def defined_terms(subject: Subject) -> Iterator[Fault]:
-    if subject.is_workbook:
-        return
     by_term: dict[str, list[Definition]] = defaultdict(list)
     for found in subject.shared(definitions):
-        if found.style != "quotes" and not subject.accepts(found.term):
+        if found.style != "mentions" and not subject.accepts(found.term):
             by_term[found.term].append(found)
-    if not by_term or not (subject.shared(is_contract) or _has_glossary(subject)):
+    if not by_term or not _defines_in_earnest(subject):
         return
     used = _used(subject, by_term)
     for term, places in by_term.items():
-        if subject.language(places[0].start) == "other":
-            continue
-        if term not in used:
-            yield Fault(_spans(subject, places[0]), f"“{term}” is defined but never used.")
         proper = [place for place in places if place.style != "points"]
-        if len(proper) > 1 and not _restates(subject, *proper[:2]):
-            first = subject.block(proper[0].start).location
-            yield Fault(_spans(subject, proper[1]), f"“{term}” is defined twice: here and at {first}.")
+        if term not in used:
+            faulty, comment = places[0], f"“{term}” is defined but never used."
+        elif len(proper) > 1 and not _restates(subject, *proper[:2]):
+            faulty, comment = proper[1], ""
+        else:
+            continue
+        if subject.language(faulty.start) != "other":
+            comment = (
+                comment
+                or f"“{term}” is defined twice: here and at {subject.block(proper[0].start).location}."
+            )
+            yield Fault(subject.spans(faulty.start, faulty.start + len(term)), comment)
 
 
-def _has_glossary(subject: Subject) -> bool:
-    """Whether a term in quotation marks is said to mean something, or to be a name from there on."""
-    return any(
-        found.style in {"means", "names"}
-        and subject.before(found.start, 2).strip()[-1:] in set('“"„«')
-        and (
-            found.style == "means"
-            or re.search(r"\((?:the|le|la|ci-après|nachfolgend) ", subject.before(found.start, 20))
-        )
-        for found in subject.shared(definitions)
-    )
-
-
-def _spans(subject: Subject, definition: Definition) -> list[Span]:
-    return subject.spans(definition.start, definition.start + len(definition.term))
+def _defines_in_earnest(subject: Subject) -> bool:
+    """A report may say in passing what a word means."""
+    count = sum(found.style != "mentions" for found in subject.shared(definitions))
+    return subject.shared(is_contract) or count * 300 > len(subject.words)
 
 
 def _restates(subject: Subject, first: Definition, second: Definition) -> bool:
-    """A cover page, or a form in a schedule, names the parties again; one paragraph may refine its own term."""
-    if (
-        subject.block(first.start) is subject.block(second.start)
-        or subject.block(first.start).story != "body"
-    ):
+    """A form in a schedule names the parties again, and one paragraph may refine its own term."""
+    block = subject.block(first.start)
+    if block is subject.block(second.start) or block.story != "body":
         return True
-    return "names" in (first.style, second.style) and second.start - first.start > 5000
+    return "names" in (first.style, second.style) and second.start - first.start > _FAR
 
 
 def _used(subject: Subject, by_term: dict[str, list[Definition]]) -> set[str]:
     terms_of: dict[str, list[str]] = defaultdict(list)
-    used = set()
     for term, places in by_term.items():
-        spelled = subject.letters[places[0].start : places[0].start + len(term)].strip()
-        if "(" in term or "[" in term or "/" in term:  # "Service(s)" and the like have no one spelling
-            used.add(term)
-        for form in _forms(spelled):
-            terms_of[form].append(term)
-    defining = {place.start for places in by_term.values() for place in places}
-    text = subject.text
+        words = subject.letters[places[0].start : places[0].start + len(term)].strip().split(" ")
+        for form in islice(product(*[_inflections(subject, word) for word in words]), 200):
+            terms_of[" ".join(form)].append(term)
+    # "Service(s)" and the like have no one spelling to look for.
+    used = {term for term in by_term if re.search(r"[(\[/]", term)}
+    defining, text = {place.start for places in by_term.values() for place in places}, subject.text
+    capitalised, in_lower_case = set[str](), set[str]()
     for start, form in subject.occurrences(terms_of):
-        if start not in defining and not text[start].islower():
-            used.update(terms_of[form])
-    return used
+        if start not in defining:
+            (in_lower_case if text[start].islower() else capitalised).add(form)
+    used.update(term for form in capitalised for term in terms_of[form])
+    # “Object code” has its capital only because it opens the definition.
+    return used | {term for form in in_lower_case for term in terms_of[form] if term.split()[-1].islower()}
 
 
-def _forms(phrase: str) -> set[str]:
-    """Singular, plural and German cases: of the last word, of the first, and of all."""
-    words = phrase.split(" ")
-    forms = {
-        phrase,
-        " ".join(word.removesuffix("s") for word in words),
-        " ".join(f"{word}s" for word in words),
-    }
-    for position in {0, len(words) - 1}:
-        word = words[position]
-        stems = {
-            word,
-            re.sub("(?:ies|y)$", "", word),
-            re.sub("(?:e[nrs]|aux|al)$", "", word),
-            word[:-1] if word[-1:] in "sexn" else word,
-        }
-        for stem in stems:
-            endings = ("", "s", "es", "e", "en", "n", "er", "ies", "y", "x", "aux", "al", "ed", "red")
-            forms.update(" ".join([*words[:position], stem + end, *words[position + 1 :]]) for end in endings)
-    if len(words) == 2:  # a German adjective changes with its noun
-        forms.update(
-            f"{words[0].rstrip('nrs')}{end} {words[1]}{also}"
-            for end in ("", "n", "r")
-            for also in ("", "en", "n", "s")
-        )
-    return forms
-
-
-def _singular(phrase: str) -> str:
-    return " ".join(
-        re.sub("ies$", "y", word).rstrip("se") for word in phrase.lower().replace("-", " ").split()
-    )
+def _inflections(subject: Subject, word: str) -> list[str]:
+    """Its singular, plural and cases, as far as the document has them."""
+    forms = {stem + ending for stem in (word, _ENDING.sub("", word)) for ending in _ENDINGS}
+    return [word, *sorted(forms & subject.vocabulary.keys() - {word})] if len(word) > 2 else [word]
 
 
 def undefined_terms(subject: Subject) -> Iterator[Fault]:
-    known = subject.shared(definitions) if not subject.is_workbook else []
-    if all(found.style == "quotes" for found in known) or not subject.shared(is_contract):
-        return
-    text = subject.text
-    if {"capitalised", "capitalized", "majuscule", "defined"} & subject.vocabulary.keys() and _imports_terms(
+    if all(found.style == "mentions" for found in subject.shared(definitions)) or not _defines_in_earnest(
         subject
     ):
         return
-    defined = {_singular(found.term) for found in known}
-    # A title, or a cell that labels a value, defines its words as well.
-    defined |= {_singular(b.text.strip(" :")) for b in subject.document.blocks if b.cell and len(b.text) < 40}
+    text = subject.text
+    openings = subject.occurrences(["capitalised", "capitalized", "termes", "terms defined"])
+    if any(_IMPORTED.match(text, start) for start, _ in openings):
+        return
+    defined = _all_that_may_be_defined(subject)
+    uses = Counter(found.removeprefix("The ") for found in _CAPITALISED.findall(text))
+    heads = {stems[-1] for stems in defined if stems}
     suspects = {
-        phrase
-        for phrase in set(_CAPITALISED.findall(text))
-        if _is_definable(phrase)
-        and not _is_made_of(_singular(phrase).split(), defined)
-        and not subject.accepts(phrase)
+        phrase.lower().replace("-", " ")
+        for phrase, count in uses.items()
+        if _stems(phrase) not in defined and not subject.accepts(phrase)
+        if count > _RECURS or not _is_made_of(_stems(phrase), defined)
+        if _is_definable(phrase, count, heads)
     }
-    spelled = {phrase.lower().replace("-", " "): phrase for phrase in suspects}
-    for start, form in subject.occurrences(spelled):
-        phrase = spelled[form]
+    for start, form in subject.occurrences(suspects):
         match = _CAPITALISED.match(text, start)
-        if match and match[0] == phrase and _is_used_as_term(subject, start, match.end()):
-            comment = f"“{phrase}” is capitalised like a defined term, but is not defined."
-            yield Fault(subject.spans(start, match.end()), comment, key=_singular(phrase))
+        if match and len(match[0]) == len(form) and _is_used_as_term(subject, *match.span()):
+            comment = f"“{match[0]}” is capitalised like a defined term, but is not defined."
+            yield Fault(subject.spans(*match.span()), comment, key=_stems(form))
 
 
-def _imports_terms(subject: Subject) -> bool:
-    places = subject.occurrences(["capitalised", "capitalized", "termes", "terms defined"])
-    return any(_IMPORTED.match(subject.text, start) for start, _ in places)
+def _all_that_may_be_defined(subject: Subject) -> set[tuple[str, ...]]:
+    labels = [
+        block.text.strip(" :") for block in subject.document.blocks if block.cell and len(block.text) < 40
+    ]
+    set_apart = {"".join(groups) for groups in _SET_APART.findall("\n" + subject.text)}
+    return set(map(_stems, [*labels, *set_apart, *(found.term for found in subject.shared(definitions))]))
 
 
-def _is_definable(phrase: str) -> bool:
+def _stems(phrase: str) -> tuple[str, ...]:
+    words = phrase.lower().replace("(s)", "").replace("-", " ").split()
+    return tuple(word.rstrip("seiy") for word in words)
+
+
+def _nouns(phrase: str) -> set[str]:
+    """The word that the phrase is built on, and what its singular may be."""
     words = phrase.lower().replace("-", " ").split()
-    heads = {words[-1], words[-1].removesuffix("s"), re.sub("ies$", "y", words[-1])}
-    if not phrase.isascii() or words[-1].endswith(("ables", "els", "elles")):  # French puts the noun first
-        heads |= {words[0], words[0].removesuffix("s")}
-    return bool(heads & _DEFINABLE) and not _PROPER.intersection(words)
+    is_french = not phrase.isascii() or words[-1].endswith(("ales", "els", "elles"))  # the noun comes first
+    heads = {words[-1], words[0]} if is_french else {words[-1]}
+    return {form for head in heads for form in (head, head.removesuffix("s"), re.sub("ies$", "y", head))}
 
 
-def _is_made_of(words: list[str], defined: set[str]) -> bool:
-    """Whether the phrase is a defined term, several in a row, or the start or end of one."""
-    return not words or any(
-        " ".join(words[:count]) in defined and _is_made_of(words[count:], defined)
-        for count in range(1, len(words) + 1)
+def _is_definable(phrase: str, count: int, defined_heads: set[str]) -> bool:
+    """Rather than a name: by its noun, or because it is in common words and recurs."""
+    words, singulars = phrase.lower().replace("-", " ").split(), _nouns(phrase)
+    if not _PROPER.isdisjoint(words) or singulars & _INSTITUTIONS:
+        return False
+    if singulars & _DEFINABLE:
+        return True
+    if singulars & _SELF_EVIDENT or (len(words) == 1 and singulars & KINDS.keys()):
+        return len(words) > 1 and count > 2 * _RECURS
+    return (count >= _RECURS or _stems(phrase)[-1] in defined_heads) and english_words().issuperset(
+        words[phrase[:2].isupper() :]
+    )
+
+
+def _is_made_of(stems: tuple[str, ...], defined: set[tuple[str, ...]]) -> bool:
+    """Whether the phrase is a defined term, or several in a row."""
+    return not stems or any(
+        stems[:count] in defined and _is_made_of(stems[count:], defined) for count in range(1, len(stems) + 1)
     )
 
 
 def _is_used_as_term(subject: Subject, start: int, end: int) -> bool:
-    before, after = subject.before(start, 60), subject.after(end, 30)
-    previous = before.replace("'", " ").split()[-2:]
-    if not previous or previous[-1].lower() not in _DETERMINERS or subject.block(start).heading:
+    """Rather than as part of a title or a name."""
+    block = subject.block(start)
+    *_, earlier, previous = ["", "", *subject.before(start, 60).replace("'", " ").split()]
+    opens_sentence = not earlier or not earlier[-1].isalpha()
+    if previous[:1].isupper() and not (opens_sentence and previous.lower() in _ARTICLES):
         return False
-    in_title = (
-        len(previous) > 1
-        and previous[0].istitle()
-        and previous[1] in {"of", "for", "on", "by", "with", "du", "des"}
+    counted = (
+        previous.endswith(")") or previous.isdecimal() or (previous in _PREPOSITIONS and earlier.islower())
     )
-    goes_on = re.match(
-        r" (?:(?:of|and|for|in|de|du|des|&) (?:the )?)?[A-Z\d]| \((?:as defined|within the meaning)|,? as defined",
-        after,
-    )
-    return not in_title and not goes_on and subject.language(start) in {"en", "fr"}
+    introduced = previous.lower() in _ARTICLES
+    if _nouns(subject.text[start:end]) & _DEFINABLE:
+        if not introduced and not counted:
+            return False
+    elif not introduced or re.match(" and [A-Z]", subject.after(end, 6)):
+        return False
+    in_prose = block.story == "body" and not (block.heading and len(block.text) < 60)
+    return in_prose and not _GOES_ON.match(subject.text, end) and subject.language(start) in {"en", "fr"}

@@ -1,0 +1,81 @@
+"""The terms that a document defines, and whether it is a contract."""
+
+import re
+from typing import Literal, NamedTuple
+
+from apostil.pipelines.steps.checks.languages import FUNCTION_WORDS
+from apostil.pipelines.steps.checks.subject import Subject, wordset
+
+# “Fee” means …; “Fee” has the meaning in …; … (the “Fee”); or capitalised words that are merely set apart.
+Style = Literal["means", "points", "names", "mentions"]
+
+_QUOTED = re.compile(r"""[“"„«‘'](?<!\w.) ?(?:The |This )?([A-ZÀ-Ý][^“”"„«»‘\n]{1,60}?)[ ,.]?[”"“»'](?!\w)""")
+_VERB = (
+    r"(?:(?P<points>(?:shall )?ha(?:s|ve) the (?:same |respective )?meanings?|(?:is|as) defined|a le sens"
+    r"|a la signification|hat die (?:\w+ ){0,6}Bedeutung)"
+    r"|(?:shall )?means?|désignent|désigne|signifie|s'entend|bedeutet|bezeichnet|bezeichnen|meint)\b"
+)
+_VERBS = wordset("means mean meaning désigne désignent signifie bedeutet bezeichnet")
+_DEFINES = re.compile(
+    rf"""(?: (?:and|or|et|ou|und|oder) [“"„«][^\n]{{1,40}}?[”"“»])? ?[:,]?\s{{1,4}}{_VERB}"""
+)
+_DEFINES_AN_ENTRY = re.compile(r" ?:| (?:ist|sind|includes|refers to) ")
+_UNQUOTED = re.compile(
+    rf"\n(?:[\d.]{{1,8}}\s|\(\w\)\s)?([A-ZÀ-Ý][\w-]++(?: [A-ZÀ-Ý][\w-]++){{0,4}}+) ?:?\s{{1,2}}{_VERB}"
+)
+_LEAD_IN = re.compile(
+    r"(?i)(?:(?<!\w)\(|\bl' ?|(?<!\bas )\b(?:an?|each) |\b(?:the|this|together|collectively|as|hereinafter|hereafter|called|le|la"
+    r"|les|ci-après|dénommée?s?|désignée?s?|nachfolgend|nachstehend|folgenden|der|die|das),?:? )$"
+)
+_ENDS_A_NAMING = re.compile(r"""\)| genannt|,? (?:and|or|et|ou|und|oder)\b[^)]{0,40}[“"„«]""")
+_NAMING = re.compile(
+    r"(?i)(?:referred to (?:\w+ )?as|hereinafter|ci-après|nachfolgend|nachstehend|im folgenden)\b"
+)
+_INSTRUMENTS = wordset(
+    "agreement contract lease deed licence license contrat convention bail vertrag vertrags vertrages vereinbarung"
+)
+_UNDERTAKINGS = wordset("shall hereby parties party agrees clause partie engage parteien verpflichtet")
+
+
+class Definition(NamedTuple):
+    term: str
+    start: int
+    style: Style
+
+
+def definitions(subject: Subject) -> list[Definition]:
+    found = [
+        Definition(match[1], match.start(1), _style(subject, match))
+        for match in _QUOTED.finditer(subject.text)
+        if match[1].count(" ") < 6
+    ]
+    if not _VERBS.isdisjoint(subject.vocabulary):
+        found += [
+            Definition(match[1], match.start(1) - 1, "points" if match["points"] else "means")
+            for match in _UNQUOTED.finditer("\n" + subject.text)
+            if match[1].split()[0].lower() not in FUNCTION_WORDS
+        ]
+    return sorted(found, key=lambda definition: definition.start)
+
+
+def _style(subject: Subject, quoted: re.Match[str]) -> Style:
+    if verb := _DEFINES.match(subject.text, quoted.end()):
+        return "points" if verb["points"] else "means"
+    before, after = subject.before(quoted.start(), 100), subject.after(quoted.end(), 50)
+    if not before.strip("0123456789.()[ \t") and _DEFINES_AN_ENTRY.match(after):
+        return "means"
+    in_brackets = before.rfind("(") > before.rfind(")") and _ENDS_A_NAMING.match(after)
+    if (in_brackets or _NAMING.search(before[-40:])) and _LEAD_IN.search(before[-16:]):
+        return "names"
+    return "mentions"
+
+
+def is_contract(subject: Subject) -> bool:
+    """By how often it speaks of itself and of undertakings, or defines a term."""
+    known, length = subject.vocabulary, len(subject.words)
+    instruments, undertakings = (
+        sum(known[word] for word in words) for words in (_INSTRUMENTS, _UNDERTAKINGS)
+    )
+    defined = sum(found.style != "mentions" for found in subject.shared(definitions))
+    signs = [count for count in (instruments, undertakings, defined) if count * 1000 > length]
+    return len(signs) > 1 and sum(signs) * 150 > length

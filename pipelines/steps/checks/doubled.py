@@ -1,0 +1,59 @@
+"""A word typed twice."""
+
+import re
+from collections.abc import Iterator
+from itertools import compress, islice
+from operator import eq
+
+from apostil.pipelines.steps.checks.fault import Fault
+from apostil.pipelines.steps.checks.languages import FUNCTION_WORDS
+from apostil.pipelines.steps.checks.spelling import CODE
+from apostil.pipelines.steps.checks.subject import Subject, wordset
+from apostil.pipelines.steps.joined import LINE_BREAK
+
+_RIGHTLY_DOUBLED = {
+    "en": wordset(
+        "had that very so no bye ha blah many long far really much etc well there her do bla yes now"
+    ),
+    "fr": wordset("nous vous très si non oui en faire bla etc"),
+    "de": wordset("sie sehr ja nein ist sein ihr bla was essen nie das"),
+}
+_RELATIVE_PRONOUNS = wordset("die der den dem")  # "die Frau, die die Zeitung liest"
+_A_HABIT = 3
+_SOMETIMES_MEANT = wordset("in on is to it an was will can you")  # "log in in time"
+
+
+def doubled_words(subject: Subject) -> Iterator[Fault]:
+    words = subject.words
+    doubled = {word for word in compress(words, map(eq, words, islice(words, 1, None))) if word.isalpha()}
+    slips = []
+    for start, pair in subject.occurrences(f"{word}{gap}{word}" for word in doubled for gap in (" ", "  ")):
+        end, word = start + len(pair), pair.partition(" ")[0]
+        first, gap_and_second = subject.text[start : start + len(word)], subject.text[start + len(word) : end]
+        # "The Services services" can be meant; "The the" cannot.
+        alike = first == word or (first.istitle() and word in FUNCTION_WORDS and len(word) > 1)
+        if alike and gap_and_second.lstrip(" ") == word and _is_a_slip(subject, start, end, word):
+            slips.append((start, end, first))
+    # A manual that names its variables after their types writes "the array array" throughout.
+    named = {word for start, _, word in slips if "the " in subject.before(start, 16).lower()} - FUNCTION_WORDS
+    for start, end, first in slips:
+        word = first.lower()
+        if word not in named or len(named) < _A_HABIT:
+            sure = word in FUNCTION_WORDS and word not in _SOMETIMES_MEANT
+            yield Fault(subject.spans(start, end), f"“{word}” is typed twice.", first if sure else None)
+
+
+def _is_a_slip(subject: Subject, start: int, end: int, word: str) -> bool:
+    before, after = subject.before(start, 40), subject.after(end, 40)
+    neighbours = subject.letters[start - len(before) : start].split()[-1:]
+    neighbours += subject.letters[end : end + len(after)].split()[:1]
+    is_filler = word in neighbours or not neighbours or (len(word) == 1 and word not in "aà")
+    joined_on = before.endswith(("-", "'", "/", ".", "@")) or re.match(r"[-'/(@]|\.\w", after)
+    in_code = word not in FUNCTION_WORDS and CODE.search(before + after)
+    on_two_lines = subject.document.format != "pdf" and LINE_BREAK in subject.as_typed(start, end)
+    if is_filler or joined_on or in_code or on_two_lines or subject.accepts(f"{word} {word}"):
+        return False
+    language = subject.language(start) or "en"
+    if language == "de" and word in _RELATIVE_PRONOUNS:
+        return "," not in before[-12:]
+    return language != "other" and word not in _RIGHTLY_DOUBLED[language]

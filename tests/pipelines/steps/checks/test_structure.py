@@ -1,0 +1,126 @@
+"""Cross-references, numbering and defined terms."""
+
+import pytest
+
+from apostil.pipelines.document import Block, Cell
+from tests.pipelines.steps.typed import quotes
+
+TYPED = ["1. Scope", "1.1 The parties shall:", "(a) supply; and", "(b) pay.", "2. Price", "2.1 It is fixed."]
+AUTOMATIC = [tuple(line.split(" ", 1)) for line in TYPED]
+PARTS = ["Schedule 1 – Prices", "Figure 1: Sales", "Annexe A", "Anlage 1"]
+
+
+@pytest.mark.parametrize("clauses", [TYPED, AUTOMATIC], ids=["typed", "automatic"])
+@pytest.mark.parametrize(
+    ("sentence", "wrong"),
+    [
+        ("See Clause 9.4 of this Agreement.", ["Clause 9.4"]),
+        ("See clause\u00a02.2 (Late payment) and clause 1.1(c).", ["clause\u00a02.2", "clause 1.1(c)"]),
+        ("See clauses 1.1, 2.1 and 2.5.", ["2.5"]),
+        ("See Schedule 2 and Figure 3.", ["Schedule 2", "Figure 3"]),
+        ("Voir l’article 7 du présent contrat et l’Annexe C.", ["article 7", "Annexe C"]),
+        ("Es gilt Ziffer 4.2 dieses Vertrags und die Anlage 3.", ["Ziffer 4.2", "Anlage 3"]),
+        ("See Error! Reference source not found. above.", ["Error! Reference source not found"]),
+        ("See clause 1.1(b), Section 2 (Term), Article II and Schedule 1.", []),
+        ("See section 5 of the Companies Act 2006, and section 5 again.", []),
+        ("See Sections 12(a) and 14 of the Act, Code Section 45 and Article 28 GDPR.", []),
+        ("Voir l’article 9 du Code civil. Es gilt § 14 Abs. 2 BGB.", []),
+        ("Under clause 2, 30 days are allowed to schedule 3 meetings.", []),
+    ],
+)
+def test_cross_references(clauses, sentence, wrong):
+    assert quotes("cross-references", *clauses, sentence, *PARTS) == wrong
+
+
+def test_a_letter_about_another_document_has_no_broken_references():
+    assert quotes("cross-references", "Dear Legal,", "Please look at clause 9.4 and Figure 2.") == []
+
+
+def test_paragraphs_under_a_numbered_article_are_cited_with_its_number():
+    clauses = ["§ 1 Zweck", "(1) Er gilt.", "§ 2 Preis", "(1) Er ist fest.", "Es gelten § 2 Abs. 1 und § 4."]
+    assert quotes("cross-references", *clauses) == ["§ 4"]
+
+
+@pytest.mark.parametrize(
+    ("numbers", "wrong"),
+    [
+        ("1. 2. 4. 5.", ["4"]),
+        ("1. 2. 2. 3.", ["2"]),
+        ("1. 1.1 1.3 2. 2.1", ["1.3"]),
+        ("1. 1.1 2. 2.2", ["2.2"]),
+        ("1. (a) (b) (d) 2. (a)", ["(d)"]),
+        ("1. (i) (ii) (iv)", ["(iv)"]),
+        ("Article_I Article_II Article_IV", ["Article IV"]),
+        ("Table_1: Table_3:", ["Table 3"]),
+        ("1. 2. 3. 1. 2.", []),
+        ("1. 2. 1. 2. 3. 3. 4.", []),
+        ("(a) (b) (i) (ii) (c)", []),
+        ("7. 9. 12.", []),
+        ("1. 2. 2027. 3.", []),
+    ],
+)
+def test_numbering(numbers, wrong):
+    lines = [f"{number.replace('_', ' ')} Item {'x' * n}" for n, number in enumerate(numbers.split(), 1)]
+    assert quotes("numbering", *lines) == wrong
+
+
+def test_a_gap_in_automatic_numbers_is_shown_on_the_words():
+    assert quotes("numbering", ("1.", "Scope"), ("2.", "Price"), ("4.", "Law")) == ["Law"]
+
+
+def test_a_number_that_runs_on_in_a_paragraph_is_not_missing():
+    assert quotes("numbering", "1. It starts. 2. It goes on.", "3. It ends.") == []
+
+
+@pytest.mark.parametrize(
+    ("paragraphs", "wrong"),
+    [
+        (['"Term" means a year.', "Termination ends this Agreement."], ["Term"]),
+        (
+            ["Acme Ltd (the “Supplier”) and Beta Ltd (the “Buyer”) agree.", "The Buyer shall pay."],
+            ["Supplier"],
+        ),
+        (["“Fee” means £5.", "“Fee” means £6.", "The Fee is due."], ["Fee"]),
+        (["Business Day means a weekday.", "The parties shall pay."], ["Business Day"]),
+        (["« Livrables » désigne les rapports.", "Le contrat est signé."], ["Livrables"]),
+        (["Acme GmbH (nachfolgend „Auftragnehmer“) schließt den Vertrag."], ["Auftragnehmer"]),
+        (["“Subsidiary” means a company.", "All Subsidiaries shall pay."], []),
+        (["„Leistung“ bezeichnet die Arbeit.", "Die Leistungen sind fällig."], []),
+        (["“Fee” has the meaning given in clause 2.", "It costs £5 (the “Fee”). The Fee is due."], []),
+        (["Call open(“File”) to begin."], []),
+    ],
+)
+def test_defined_terms(paragraphs, wrong):
+    assert quotes("defined-terms", *paragraphs) == wrong
+
+
+@pytest.mark.parametrize(
+    ("sentence", "wrong"),
+    [
+        ("The Supplier shall hand over the Deliverables.", ["Deliverables"]),
+        ("The Supplier shall pay within 5 Business Days.", ["Business Days"]),
+        ("The Escrow Vault is safe, and the Escrow Vault is dry.", ["Escrow Vault"]),
+        ("Le contrat commence à la Date Initiale et les Livrables sont dus.", ["Livrables"]),
+        ("The Suppliers shall obey the High Court, the Data Protection Act and the United Nations.", []),
+        ("The Supplier shall keep the Personal Data (as defined in the Act).", []),
+        ("Capitalised terms have the meanings given in the Main Agreement, as do the Deliverables.", []),
+    ],
+)
+def test_undefined_terms(sentence, wrong):
+    assert quotes("undefined-terms", "In this Agreement “Supplier” means Acme Ltd.", sentence) == wrong
+
+
+def test_terms_may_be_defined_without_quotation_marks():
+    label = Block("Start Date", "table 1", cell=Cell(0, 1, 1))
+    uses = "The Supplier shall pay the Fee to the Customer on the Start Date, a Business Day."
+    defined = [
+        "“Fee” means £5.",
+        "Business Day: a weekday.",
+        "Acme (Supplier) and Beta (the Customer).",
+        label,
+    ]
+    assert quotes("undefined-terms", *defined, uses) == []
+
+
+def test_a_report_may_capitalise_what_it_likes():
+    assert quotes("undefined-terms", "We showed the Project Plan to the Sales Manager.") == []

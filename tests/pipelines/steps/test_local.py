@@ -1,0 +1,145 @@
+import io
+import re
+from pathlib import Path
+
+import docx
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from apostil.pipelines import formats
+from apostil.pipelines.annotate import annotate
+from apostil.pipelines.definition import from_data
+from apostil.pipelines.document import Block
+from apostil.pipelines.errors import InvalidPipeline
+from apostil.pipelines.steps.checks import CHECKS
+from tests.needs import libreoffice
+from tests.pipelines.steps.typed import document, findings, quotes
+
+CONTRACT = [
+    "1. In this Agreement “Fee” means the price, and “Term” means one year.",
+    "2. The Fee is due within thirty (60) days, subject to Clause 9.4.",
+    "3. The parties shall recieve the the goods by 31 February 2027.",
+    "5. They shall meet on Monday 5 March 2027 and again on [insert date].",
+]
+FAULTS = {
+    "cross-references": ["Clause 9.4"],
+    "numbering": ["5"],
+    "defined-terms": ["Term"],
+    "amounts": ["thirty (60)"],
+    "dates": ["31 February 2027", "Monday 5 March 2027"],
+    "placeholders": ["[insert date]"],
+    "spelling": ["recieve"],
+    "doubled-words": ["the the"],
+}
+
+
+def by_rule(typed):
+    found = {}
+    for finding in findings(typed, "all"):
+        found.setdefault(finding.rule, []).append(" ".join(typed.words(finding.spans).split()))
+    return found
+
+
+@pytest.fixture
+def contract(tmp_path):
+    made = docx.Document()
+    for paragraph in CONTRACT:
+        made.add_paragraph(paragraph)
+    made.save(path := tmp_path / "contract.docx")
+    return path
+
+
+def test_a_contract_is_reviewed_and_only_certain_corrections_are_tracked(contract):
+    assert by_rule(typed := formats.read(contract.read_bytes())) == FAULTS
+    copy = annotate(typed, findings(typed, "all"), "Reviewer")
+    assert len(list(docx.Document(io.BytesIO(copy.data)).comments)) == 9
+    body = [block.text for block in formats.read(copy.data).blocks if block.story == "body"]
+    assert body == [line.replace("recieve the the", "receive the") for line in CONTRACT]
+
+
+@pytest.mark.parametrize("kind", ["pdf", "odt"])
+def test_other_formats_give_the_same_findings(contract, kind):
+    assert by_rule(formats.read(libreoffice(contract, kind))) == FAULTS
+
+
+def test_checks_can_be_skipped_and_none_runs_twice():
+    found = findings(document(*CONTRACT), "all", "dates", skip_checks=["spelling", "numbering"])
+    assert sorted(finding.rule for finding in found) == [
+        *("amounts", "cross-references", "dates", "dates", "defined-terms", "doubled-words", "placeholders")
+    ]
+
+
+def test_accepted_words_are_left_alone():
+    text = "We recieve the SLA by e-mail, or by email."
+    assert quotes("all", text) == ["recieve", "email", "SLA"]
+    assert quotes("all", text, accept_words=["Recieve", "SLA", "email"]) == []
+
+
+def test_a_recurring_fault_is_reported_once_with_its_count():
+    (finding,) = findings(document("We recieve it.", "Yes.", "They recieve and recieve."), "spelling")
+    assert finding.comment.endswith("This occurs 3 times; see also paragraph 3.")
+
+
+def test_existing_comments_are_not_checked():
+    assert quotes("all", "Fine.", Block("We recieve the the [date].", "paragraph 1", story="comment")) == []
+
+
+@pytest.mark.parametrize(
+    ("fields", "field", "wording"),
+    [
+        ({"steps": [{"check": "cross-refrences"}]}, "steps.0.check", "Did you mean 'cross-references'"),
+        ({"skip_checks": ["zzz"]}, "skip_checks.0", "The checks are cross-references, numbering"),
+        ({"steps": [{"match": {"pattern": "(?=a)", "comment": "c"}}]}, "steps.0.match.pattern", "RE2"),
+        ({"steps": [{"match": {"pattern": "a*", "comment": "c"}}]}, "steps.0.match.pattern", "no text"),
+        (
+            {"steps": [{"match": {"pattern": "(a)", "comment": "c", "replacement": r"\2"}}]},
+            "steps.0.match.replacement",
+            "no such group",
+        ),
+    ],
+)
+def test_mistakes_name_their_field(fields, field, wording):
+    with pytest.raises(InvalidPipeline) as refusal:
+        from_data({"id": "test", **fields})
+    ((named, mistake),) = refusal.value.mistakes
+    assert named == field
+    assert wording in mistake
+
+
+PIECES = [
+    *"()[]“”\"«»§ \n\t.,-'\u00ad\u0301İß😀²٣\ud800\x00",
+    *[
+        "Clause ",
+        "Schedule ",
+        "1",
+        "2.",
+        "0",
+        "IV",
+        "(a) ",
+        "the ",
+        "thirty ",
+        "and ",
+        " means ",
+        "Fee",
+        "May ",
+    ],
+    *["31 ", "2027", "Agreement shall ", "SLA ", "DE89 3704 0044 0532 0130 01", "e-mail ", "email ", "___"],
+]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(PIECES), max_size=14).map("".join), max_size=6),
+    st.sampled_from(["docx", "pdf"]),
+)
+def test_any_text_gives_spans_inside_its_blocks(paragraphs, kind):
+    typed = document(*paragraphs, kind=kind)
+    for finding in findings(typed, "all", {"pattern": r"\b\w+ \S", "comment": "c"}):
+        assert finding.spans
+        assert all(0 <= start < end <= len(paragraphs[block]) for block, start, end in finding.spans)
+
+
+def test_the_manual_lists_every_check_with_its_severity():
+    manual = (Path(__file__).parents[3] / "docs" / "checks.md").read_text()
+    listed = re.findall(r"^\| `([a-z-]+)` \| (error|warning|info) \|", manual, re.MULTILINE)
+    assert listed == [(check.name, check.severity) for check in CHECKS.values()]
