@@ -91,7 +91,7 @@ class Update:
             return b""
         if any(isinstance(item, DictionaryObject) for item in array):
             return stored.data[stored.start + 1 : end - 1]
-        return b" ".join(map(_syntax, array))
+        return b" ".join(_syntax(item) for item in array if isinstance(item, IndirectObject))
 
     def _by_reference(self, item: PdfObject) -> bytes:
         if not isinstance(item, DictionaryObject):
