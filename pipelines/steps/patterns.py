@@ -12,7 +12,8 @@ import re2
 Groups = list[tuple[int, int]]  # where the match and each group start and end; (-1, -1) for an unused group
 
 _TOKEN = re.compile(
-    r"\\Q.*?(?:\\E|\Z)|\\[pPx]\{[^}]*\}|\\x..|\\[pP].|\\[0-7]{1,3}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\.|[^\]\\])*+\]"
+    r"\\Q.*?(?:\\E|\Z)|\\[pPx]\{[^}]*\}|\\x..|\\[pP].|\\[0-7]{1,3}|\\.|\[\^?\]?(?:\[:\^?\w+:\]|\\."
+    r"|[^\]\\])*+\]"
     r"|\(\?P?<\w+>|\(\?[a-zA-Z-]*[:)]|(?:[*+?]|\{\d+(?:,\d*)?\})\??|.",
     re.DOTALL,
 )

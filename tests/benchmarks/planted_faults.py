@@ -2,8 +2,9 @@
 
     python tests/benchmarks/planted_faults.py FOLDER [--seed N] [--trials N]
 
-Each trial plants one fault in one document. It counts as found if the check reports something new at that place.
-Faults in text and cells go into the document as read; hidden content, revisions and empty placeholders into the file.
+Each trial plants one fault in one document, and is found if the check reports something new at that place.
+Faults in text and cells go into the document as read. Hidden content, revisions and empty placeholders go
+into the file.
 """
 
 import argparse
@@ -169,7 +170,10 @@ def cross_references(trial):
     """Changes the number in a reference to a heading or caption that exists."""
     openings = {re.sub(r"\s", " ", f"{b.label} {b.text}").strip()[:30].lower() for b in trial.blocks}
     numbers = {found[1] for line in openings if (found := re.match(r"((?:[a-z]+ )?\d+(?:\.\d+)*)", line))}
-    cited = r"(?<=[a-z] )((?i:section|clause|article)|Figure|Table|Schedule|Annex)\s(\d+(?:\.\d+)*)(?=[,.]? |\.$)(?! of| \d)"
+    cited = (
+        r"(?<=[a-z] )((?i:section|clause|article)|Figure|Table|Schedule|Annex)\s(\d+(?:\.\d+)*)(?=[,.]? "
+        r"|\.$)(?! of| \d)"
+    )
     index, match = trial.pick(
         (n, match)
         for n, match in trial.matches(cited)
@@ -188,11 +192,9 @@ def numbering(trial):
     """Deletes the second of a run of numbered paragraphs that counts 1, 2, 3."""
     numbered = defaultdict(list)
     for index, block in enumerate(trial.blocks):
-        if block.story == "body" and (
-            found := re.match(r"((?:\d+\.)*)(\d+)\.?\s+[A-Z]", f"{block.label} {block.text}".strip())
-        ):
-            if found[1] or "." in found[0] or block.label:
-                numbered[found[1]].append((int(found[2]), index))
+        found = re.match(r"((?:\d+\.)*)(\d+)\.?\s+[A-Z]", f"{block.label} {block.text}".strip())
+        if found and block.story == "body" and ("." in found[0] or block.label):
+            numbered[found[1]].append((int(found[2]), index))
     runs = [steps[n : n + 3] for steps in numbered.values() for n in range(len(steps))]
     _, (_, second), (_, third) = trial.pick(run for run in runs if [value for value, _ in run] == [1, 2, 3])
     trial.blocks[second] = replace(trial.blocks[second], text="", label="")

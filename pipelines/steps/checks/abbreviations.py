@@ -11,25 +11,27 @@ from apostil.pipelines.steps.checks.subject import Subject, wordset
 
 _CAPITALS = re.compile(r"[A-Z](?<!\w.)[A-Z]{2,5}(?=s?(?!\w))")
 _FAMILIAR = wordset(
-    """USA UAE USSR NATO UNESCO UNICEF OECD NASA FBI CIA BBC CNN NHS IRS SEC WHO WTO IMF NGO HMRC
-    EUR USD GBP CHF JPY CAD AUD CNY INR VAT GDP IBAN BIC SWIFT SEPA ATM PIN CEO CFO CTO COO LLC LLP PLC LTD INC
-    GMT UTC CET CEST BST EST EDT PST PDT CST CDT MST FAQ ASAP RSVP FYI DIY VIP MBA PHD ISBN ISSN DOI ISO DIN ANSI IEEE
-    PDF HTML XML CSS CSV JSON SQL HTTP HTTPS FTP URL URI WWW API USB CPU GPU RAM ROM DVD GPS SMS LAN WLAN VPN DNS TCP
-    ASCII GUID UTF JPEG JPG PNG GIF TIFF SVG RGB CMYK ZIP DOC DOCX XLS XLSX PPT PPTX RTF DOS GUI LCD LED IBM SAP GNU MIT AWS
-    DNA RNA HIV AIDS COVID MRI GDPR TBD TBC TODO FIXME
-    TVA TTC SARL SAS EURL SCI RCS SIRET SIREN RIB CDD CDI PME SMIC RGPD CNIL INSEE URSSAF SNCF ONU OTAN PIB CEDEX PDG
-    BGB HGB ZPO AGB DSGVO GMBH OHG HRB PKW LKW PLZ EDV BRD DDR TÜV ARD ZDF CDU CSU SPD FDP
-    REF YES OFF NEW END ONE TWO SET GET ADD SUM MAX MIN NOW OUT USE TOP RED BIG LOW"""
+    """USA UAE USSR NATO UNESCO UNICEF OECD NASA FBI CIA BBC CNN NHS IRS SEC WHO WTO IMF NGO HMRC EUR USD
+    GBP CHF JPY CAD AUD CNY INR VAT GDP IBAN BIC SWIFT SEPA ATM PIN CEO CFO CTO COO LLC LLP PLC LTD INC
+    GMT UTC CET CEST BST EST EDT PST PDT CST CDT MST FAQ ASAP RSVP FYI DIY VIP MBA PHD ISBN ISSN DOI ISO
+    DIN ANSI IEEE PDF HTML XML CSS CSV JSON SQL HTTP HTTPS FTP URL URI WWW API USB CPU GPU RAM ROM DVD GPS
+    SMS LAN WLAN VPN DNS TCP ASCII GUID UTF JPEG JPG PNG GIF TIFF SVG RGB CMYK ZIP DOC DOCX XLS XLSX PPT
+    PPTX RTF DOS GUI LCD LED IBM SAP GNU MIT AWS DNA RNA HIV AIDS COVID MRI GDPR TBD TBC TODO FIXME TVA
+    TTC SARL SAS EURL SCI RCS SIRET SIREN RIB CDD CDI PME SMIC RGPD CNIL INSEE URSSAF SNCF ONU OTAN PIB
+    CEDEX PDG BGB HGB ZPO AGB DSGVO GMBH OHG HRB PKW LKW PLZ EDV BRD DDR TÜV ARD ZDF CDU CSU SPD FDP REF
+    YES OFF NEW END ONE TWO SET GET ADD SUM MAX MIN NOW OUT USE TOP RED BIG LOW"""
 )
 _NUMERAL = re.compile(r"[IVXLC]+|(.)\1+")
 _EXPLAINED_AFTER = re.compile(
-    r"s?(?:[”\"»']| »| ?\(\w|:| ?=| [-–—] |\t| (?:stands for|means|is (?:an?|the|short)|steht für|signifie)\b|, (?:or|the|an?) )"
+    r"s?(?:[”\"»']| »| ?\(\w|:| ?=| [-–—] |\t| (?:stands for|means|is (?:an?|the|short)|steht für"
+    r"|signifie)\b|, (?:or|the|an?) )"
 )
 _EXPLAINED_BEFORE = re.compile(r"(?:\((?:\w+ )?|[“\"„«] ?|, or |\[| [-–—] )$")
 _IN_PROSE_BEFORE = re.compile(r"(?:\b[a-zà-ÿ]+,? |\b(?:The|An?|Our|Each|Der|Die|Das|Les?|La) |\b[lLd]')$")
 _IN_PROSE_AFTER = re.compile(r"s?(?:'s)?(?:[.,;](?: |$)| [a-zà-ÿ]|$)")
 _SMALL_WORDS = wordset("of and for the on in to de du des la le les et d l für und der zur von s")
 _SHORT_DOCUMENT = 400  # words; in a longer one, an abbreviation that is used once or twice is an aside
+_MOST_SEARCHED = 200  # each takes a pass over the text
 _MOST = 3  # comments; more abbreviations than this share one
 
 
@@ -45,8 +47,9 @@ def abbreviations(subject: Subject) -> Iterator[Fault]:
         if (used := _unexplained_uses(subject, short, starts))
     }
     if unexplained:
-        spelled_out = _spelled_out(subject, set(unexplained))
-        unexplained = {short: used for short, used in unexplained.items() if short not in spelled_out}
+        shorts = list(unexplained)[:_MOST_SEARCHED]
+        spelled_out = _spelled_out(subject, set(shorts))
+        unexplained = {short: unexplained[short] for short in shorts if short not in spelled_out}
     if len(unexplained) > _MOST:
         short, (start, *_) = next(iter(unexplained.items()))
         commonest = Counter({name: len(places[name]) for name in unexplained}).most_common(20)
@@ -93,7 +96,7 @@ def _spelled_out(subject: Subject, shorts: set[str]) -> set[str]:
     """Those whose letters open a run of words, with or without the small words in it."""
     words = subject.words
     weighty = [word for word in words if word not in _SMALL_WORDS]
-    found = set()
+    found: set[str] = set()
     for run in (words, weighty):
         initials = "".join(map(itemgetter(0), run))
         for short in shorts - found:

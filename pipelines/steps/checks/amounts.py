@@ -8,11 +8,20 @@ from apostil.pipelines.steps.checks.fault import Fault
 from apostil.pipelines.steps.checks.subject import Subject
 
 _SIGN = r"(?:(?:US|[ACS])?[$€£¥]|EUR|USD|GBP|CHF|CAD|AUD)"
-_MONEY = rf"(?:{_SIGN}|(?i:(?:US |U\.S\. |United States |Swiss )?(?:dollars?|euros?|francs?|franken)|pounds?(?: sterling)?))"
+_MONEY = (
+    rf"(?:{_SIGN}|(?i:(?:US |U\.S\. |United States |Swiss )?(?:dollars?|euros?|francs?|franken)"
+    r"|pounds?(?: sterling)?))"
+)
 _PERCENT = r"(?:%|(?i:per ?cent\.?|pour ?cent|prozent|vom hundert))"
-_TIME = r"(?i:(?:(?:business|working|calendar) )?(?:days?|weeks?|months?|years?|hours?)|jours?|mois|ans?|tagen?|wochen|monaten?|jahren?)"
+_TIME = (
+    r"(?i:(?:(?:business|working|calendar) )?(?:days?|weeks?|months?|years?|hours?)|jours?|mois|ans?|tagen?"
+    r"|wochen|monaten?|jahren?)"
+)
 _UNIT = rf"(?:(?P<percent>{_PERCENT})|(?P<money>(?:d'|de )?{_MONEY})|(?P<time>{_TIME}))"
-_DIGITS = rf"(?P<sign>{_SIGN} ?)?(?P<digits>\d{{1,3}}(?:[ ,.']\d{{3}}){{1,4}}(?:[.,]\d\d?)?|\d{{1,12}}(?:[.,]\d\d?)?)(?:[.,][-–]{{1,2}})?(?: ?{_UNIT})?"
+_DIGITS = (
+    rf"(?P<sign>{_SIGN} ?)?(?P<digits>\d{{1,3}}(?:[ ,.']\d{{3}}){{1,4}}(?:[.,]\d\d?)?"
+    rf"|\d{{1,12}}(?:[.,]\d\d?)?)(?:[.,][-–]{{1,2}})?(?: ?{_UNIT})?"
+)
 _BRACKETED = re.compile(r"\((?<![\d)]\()([^()\n]{1,160})\)")
 _ONLY_DIGITS = re.compile(rf" ?{_DIGITS}(?: HT| TTC)? ?")
 _ENDS_IN_DIGITS = re.compile(rf"(?<![\w.,/-]){_DIGITS} ?$")

@@ -12,24 +12,25 @@ _CITATION = re.compile(r"[A-Z]\.,? \((?:19|20)\d\d[a-z]?\)")  # a title follows,
 _HYPHEN = re.compile(r"-(?<=[^\W\d]-)([^\W\d]{2,30})(?![\w-])")
 # With a hyphen these are other words.
 _NOT_THE_SAME = wordset(
-    """resign resigned resigns resigning recover recovered recreate recreation reform reformed resent resort release
-    released releases represent represented reserve reserved resolve resolved recount recollect redress refund relay
-    remark repress research restore retreat return review coop unionized into onto anyone everyday maybe notable
-    another within without peutêtre"""
+    """resign resigned resigns resigning recover recovered recreate recreation reform reformed resent
+    resort release released releases represent represented reserve reserved resolve resolved recount
+    recollect redress refund relay remark repress research restore retreat return review coop unionized
+    into onto anyone everyday maybe notable another within without peutêtre"""
 )
 _BRITISH_ENDING = re.compile(r"(?<=\w{3})(?:is|(?<=l)ys)(?=(?:e[drs]?|ers|ing|ation(?:s|al)?)$)")
-_BRITISH_OR_AMERICAN = """colour/color favour/favor honour/honor labour/labor behaviour/behavior neighbour/neighbor
-    endeavour/endeavor harbour/harbor flavour/flavor centre/center fibre/fiber litre/liter theatre/theater
-    defence/defense offence/offense catalogue/catalog judgement/judgment acknowledgement/acknowledgment
-    fulfilment/fulfillment enrolment/enrollment instalment/installment wilful/willful cancelled/canceled
-    cancelling/canceling travelled/traveled travelling/traveling labelled/labeled labelling/labeling
-    modelled/modeled modelling/modeling grey/gray ageing/aging aluminium/aluminum artefact/artifact
-    adviser/advisor focussed/focused sceptical/skeptical"""
+_BRITISH_OR_AMERICAN = """colour/color favour/favor honour/honor labour/labor behaviour/behavior
+    neighbour/neighbor endeavour/endeavor harbour/harbor flavour/flavor centre/center fibre/fiber
+    litre/liter theatre/theater defence/defense offence/offense catalogue/catalog judgement/judgment
+    acknowledgement/acknowledgment fulfilment/fulfillment enrolment/enrollment instalment/installment
+    wilful/willful cancelled/canceled cancelling/canceling travelled/traveled travelling/traveling
+    labelled/labeled labelling/labeling modelled/modeled modelling/modeling grey/gray ageing/aging
+    aluminium/aluminum artefact/artifact adviser/advisor focussed/focused sceptical/skeptical"""
 _VARIANTS = {
     "en": _BRITISH_OR_AMERICAN,
     "fr": "clé/clef paiement/payement événement/évènement coût/cout maître/maitre connaître/connaitre",
-    "de": """potenzial/potential potenziell/potentiell selbstständig/selbständig aufwendig/aufwändig grafik/graphik
-        essenziell/essentiell substanziell/substantiell fotografie/photographie dass/daß muss/muß""",
+    "de": """potenzial/potential potenziell/potentiell selbstständig/selbständig aufwendig/aufwändig
+        grafik/graphik essenziell/essentiell substanziell/substantiell fotografie/photographie dass/daß
+        muss/muß""",
 }
 _PAIRS = {
     first + ending: (second + ending, language)

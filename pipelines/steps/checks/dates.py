@@ -66,7 +66,8 @@ def dates(subject: Subject) -> Iterator[Fault]:
             actual = [calendar.weekday(*date) for date in possible if date[0]]
             if not named or weekday is None or not actual or weekday in actual:
                 continue
-            comment = f"{subject.text[start:end]} is a {_english(_DAY_NAMES[actual[0]])}, not a {_english(_DAY_NAMES[weekday])}."
+            right, wrong = _english(_DAY_NAMES[actual[0]]), _english(_DAY_NAMES[weekday])
+            comment = f"{subject.text[start:end]} is a {right}, not a {wrong}."
             start -= len(before) - named.start()
         if subject.language(start) != "other":
             yield Fault(subject.spans(start, end), comment)
@@ -124,5 +125,7 @@ def _english(names: str) -> str:
 def _why_not(year: int, month: int, day: int) -> str:
     if month > 12 or not day:
         return "a year has 12 months" if day else "a month has no day 0"
-    in_year = f" {year}" if year and month == 2 else ""
-    return f"{_english(_MONTH_NAMES[month - 1])}{in_year} has {'at most ' * (month == 2 and not year)}{_length(year, month)} days"
+    name, days = _english(_MONTH_NAMES[month - 1]), _length(year, month)
+    if month != 2:
+        return f"{name} has {days} days"
+    return f"{name} {year} has {days} days" if year else f"{name} has at most {days} days"

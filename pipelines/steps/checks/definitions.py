@@ -24,7 +24,8 @@ _UNQUOTED = re.compile(
     rf"\n(?:[\d.]{{1,8}}\s|\(\w\)\s)?([A-ZÀ-Ý][\w-]++(?: [A-ZÀ-Ý][\w-]++){{0,4}}+) ?:?\s{{1,2}}{_VERB}"
 )
 _LEAD_IN = re.compile(
-    r"(?i)(?:(?<!\w)\(|\bl' ?|(?<!\bas )\b(?:an?|each) |\b(?:the|this|together|collectively|as|hereinafter|hereafter|called|le|la"
+    r"(?i)(?:(?<!\w)\(|\bl' ?|(?<!\bas )\b(?:an?|each) |\b(?:the|this|together|collectively|as|hereinafter"
+    r"|hereafter|called|le|la"
     r"|les|ci-après|dénommée?s?|désignée?s?|nachfolgend|nachstehend|folgenden|der|die|das),?:? )$"
 )
 _ENDS_A_NAMING = re.compile(r"""\)| genannt|,? (?:and|or|et|ou|und|oder)\b[^)]{0,40}[“"„«]""")
@@ -32,7 +33,8 @@ _NAMING = re.compile(
     r"(?i)(?:referred to (?:\w+ )?as|hereinafter|ci-après|nachfolgend|nachstehend|im folgenden)\b"
 )
 _INSTRUMENTS = wordset(
-    "agreement contract lease deed licence license contrat convention bail vertrag vertrags vertrages vereinbarung"
+    "agreement contract lease deed licence license contrat convention bail vertrag vertrags vertrages"
+    " vereinbarung"
 )
 _UNDERTAKINGS = wordset("shall hereby parties party agrees clause partie engage parteien verpflichtet")
 

@@ -5,14 +5,15 @@ from functools import cache
 from importlib import resources
 
 _COMMONEST = {
-    "en": """the and of to that with for this shall are be by from which not have has it its or you your we our
-        they their been would should must may any each these those were at if than within please is was will in on
-        an as all can there when what how he she his but""",
-    "fr": """le la les des du et est une un dans pour que qui sur au aux avec ce cette ces sont pas par ou il elle
-        nous vous ils être été sera doit leur ses son sa tout toute qu de en ne se à je mais on jours fait""",
-    "de": """der die das und ist nicht von mit dem den ein eine einer eines einem für auf zu zum zur im sich wird
-        werden sind oder auch nach bei aus durch über dass wir sie des in an am vom hat kann muss wenn wie ich was
-        will es bitte diese dieser""",
+    "en": """the and of to that with for this shall are be by from which not have has it its or you your
+        we our they their been would should must may any each these those were at if than within please is
+        was will in on an as all can there when what how he she his but""",
+    "fr": """le la les des du et est une un dans pour que qui sur au aux avec ce cette ces sont pas par ou
+        il elle nous vous ils être été sera doit leur ses son sa tout toute qu de en ne se à je mais on
+        jours fait""",
+    "de": """der die das und ist nicht von mit dem den ein eine einer eines einem für auf zu zum zur im
+        sich wird werden sind oder auch nach bei aus durch über dass wir sie des in an am vom hat kann
+        muss wenn wie ich was will es bitte diese dieser""",
     "other": """el los las del por una para con como más pero sus y que de la en un se es
         di che della per sono gli dei nel alla è il non si
         os não uma em com ao dos são pelo

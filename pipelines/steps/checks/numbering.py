@@ -16,6 +16,7 @@ _MONTH = re.compile(
 )
 _PAGE_NUMBER = re.compile(r"(?:\t|\.\.)\s*\d+$")
 _WIDEST_JUMP = 4  # a wider one is more likely an excerpt, or a quantity
+_FARTHEST = 1000  # paragraphs between two numbers of one series
 _DEEPEST = 4  # lists in lists that are numbered alike
 
 
@@ -86,7 +87,7 @@ def _faults(subject: Subject, steps: list[_Step]) -> Iterator[Fault]:
     previous: _Step | None = None
     interrupted: list[int] = []  # where the lists stood that a new one has begun in
     for step, following in zip(steps, [*(later.value for later in steps[1:]), None], strict=True):
-        if step.value == 1 and not (previous and _repeats(previous, step) and "." in step.entry.number[:-1]):
+        if step.value <= 1 and not (previous and _repeats(previous, step) and "." in step.entry.number[:-1]):
             interrupted = [*interrupted[-_DEEPEST:], previous.value] if previous else interrupted
         elif previous and step.value == previous.value + 1:
             pass
@@ -126,6 +127,8 @@ def _skips(subject: Subject, previous: _Step, step: _Step) -> bool:
     else:
         wanted = re.escape(f"{number[: number.rfind('.') + 1]}{previous.value + 1}")
     first, last = previous.entry.span, step.entry.span
+    if last.block - first.block > _FARTHEST:
+        return False
     blocks = subject.document.blocks[first.block : last.block + 1]
     texts = [f"{block.label} {block.text}" if block.story == "body" else block.text for block in blocks]
     texts[-1] = blocks[-1].text[: last.start]

@@ -7,16 +7,21 @@ from apostil.pipelines.steps.checks.fault import Fault
 from apostil.pipelines.steps.checks.subject import Subject
 
 _ORDER = (
-    r"(?:please )?(?:insert|enter|add|specify|describe|type|fill in|confirm|your|name of|date of|address of|note to draft"
-    r"|drafting note|ntd|tb[acd]|todo|placeholder|insérer|indiquer|préciser|saisir|votre|nom d[eu]|bitte|ihre?|name de[rs])\b"
+    r"(?:please )?(?:insert|enter|add|specify|describe|type|fill in|confirm|your|name of|date of|address of"
+    r"|note to draft"
+    r"|drafting note|ntd|tb[acd]|todo|placeholder|insérer|indiquer|préciser|saisir|votre|nom d[eu]|bitte"
+    r"|ihre?|name de[rs])\b"
 )
 _UNFINISHED = (
-    r"to be (?:inserted|confirmed|completed|agreed|determined|provided|added|advised|discussed)|à (?:compléter|préciser"
+    r"to be (?:inserted|confirmed|completed|agreed|determined|provided|added|advised|discussed)"
+    r"|à (?:compléter|préciser"
     r"|définir|confirmer|insérer)|einfügen|eintragen|ergänzen|einsetzen|eingeben|angeben|here$"
 )
 _FIELD = (
-    r"(?!(?:the|an?|any|each) )(?:[^\W\d][\w'/]*[ _]){0,2}(?:name|date|address|amount|number|title|price|company|client|customer|supplier|party"
-    r"|city|country|state|jurisdiction|e-?mail|phone|nom|prénom|adresse|montant|société|lieu|ville|datum|betrag|firma"
+    r"(?!(?:the|an?|any|each) )(?:[^\W\d][\w'/]*[ _]){0,2}(?:name|date|address|amount|number|title|price"
+    r"|company|client|customer|supplier|party"
+    r"|city|country|state|jurisdiction|e-?mail|phone|nom|prénom|adresse|montant|société|lieu|ville|datum"
+    r"|betrag|firma"
     r"|telephone|recipient|street|website|zip code|postcode|author|anschrift|ort"
     r"|year|month|fee)(?: [A-B1-2])?"
 )

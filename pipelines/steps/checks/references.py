@@ -19,19 +19,24 @@ _QUANTITY = re.compile(
     r"| (?:Tage?n?|Wochen?|Monate?n?|Jahre?n?)\b"
 )
 _MORE = (
-    r"(?:,? ?(?:\([^()\n]{1,80}\)|and\b|or\b|to\b|through\b|et seq\.?|et suivants|et\b|und\b|ff?\.|Abs\.|Absatz|Satz|S\."
+    r"(?:,? ?(?:\([^()\n]{1,80}\)|and\b|or\b|to\b|through\b|et seq\.?|et suivants|et\b|und\b|ff?\.|Abs\."
+    r"|Absatz|Satz|S\."
     r"|Nr\.|lit\. \w|al\.|alinéa|para(?:graph)?\b\.?|[Ss]ections?\b|[Aa]rticles?\b|§|\d[\w.-]*+)){0,12}"
 )
 _OURS = (
-    r"(?i:this|these|the present|la présente|ce|cette|présente?s?|dies\w+|vorliegenden|schedule|annexe?|appendix"
-    r"|(?:the |l')(?:agreement|contract|lease|terms|accord|annexe)|la convention|contrat|vertrag\w*|vereinbarung)\b"
+    r"(?i:this|these|the present|la présente|ce|cette|présente?s?|dies\w+|vorliegenden|schedule|annexe?"
+    r"|appendix"
+    r"|(?:the |l')(?:agreement|contract|lease|terms|accord|annexe)|la convention|contrat|vertrag\w*"
+    r"|vereinbarung)\b"
 )
 _ELSEWHERE_AFTER = re.compile(
-    rf"{_MORE},? (?:(?:of|de|du|des|der) (?!{_OURS})|(?:in|to|under|from) (?:the (?!Agreement|Contract)[A-Z]|\[)"
+    rf"{_MORE},? (?:(?:of|de|du|des|der) (?!{_OURS})|(?:in|to|under|from) (?:the (?!Agreement|Contract)[A-Z]"
+    r"|\[)"
     r"|there(?:of|to|under|in)\b|[A-Z][a-zä]{0,6}[A-Z]|\w+(?:gesetz|ordnung|gesetzbuch)\b|C(?:ode|\.) )"
 )
 _ELSEWHERE_BEFORE = re.compile(
-    r"(?:\b(?:Code|Act|Regulations?|Regs?\.|Rules?|Directive|Law|Statutes?|Constitution|Convention|Treaty|Standard)"
+    r"(?:\b(?:Code|Act|Regulations?|Regs?\.|Rules?|Directive|Law|Statutes?|Constitution|Convention|Treaty"
+    r"|Standard)"
     r"|[A-Z]\.?[A-Z]\.?|(?:Title|Part|RFC|ISO) [\dIVX]+|\d{4}\)?|\]),? \(?§?$"
 )
 _BROKEN_FIELD = re.compile(
@@ -185,7 +190,7 @@ class _Targets:
     def _items_in(self, number: str) -> set[str]:
         """The letters of a clause's items, whether they open a paragraph or run on in one."""
         if number not in self.items:
-            blocks, found = self.subject.document.blocks, set()
+            blocks, found = self.subject.document.blocks, set[str]()
             for place in self.places[number]:
                 end = place + 1
                 while end < len(self.clauses) and self.clauses[end][0].startswith(f"{number}."):

@@ -37,16 +37,14 @@ def hidden_content(subject: Subject) -> Iterator[Fault]:
 def pending_revisions(subject: Subject) -> Iterator[Fault]:
     document = subject.document
     if count := len(document.revisions):
-        changes = "a tracked change" if count == 1 else f"{count:,} tracked changes, the first"
-        spans = (
-            _opening(document, min(min(document.revisions), len(document.blocks) - 1))
-            if document.blocks
-            else []
-        )
-        yield Fault(
-            spans,
-            f"The document has {changes} here. Accept or reject {'it' if count == 1 else 'them'} before sending.",
-        )
+        last = len(document.blocks) - 1
+        spans = _opening(document, min(*document.revisions, last)) if document.blocks else []
+        if count == 1:
+            yield Fault(spans, "A tracked change is pending here. Accept or reject it before sending.")
+        else:
+            yield Fault(
+                spans, f"{count:,} tracked changes are pending, from here on. Settle them before sending."
+            )
 
 
 def empty_placeholders(subject: Subject) -> Iterator[Fault]:

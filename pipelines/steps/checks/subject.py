@@ -33,7 +33,7 @@ _PASSAGE, _SURROUNDINGS, _SAMPLE = 200, 1500, 20_000  # characters on either sid
 
 
 class Subject:
-    """Offsets count in `text`, where a "\\n" ends each paragraph and any other white space is a space or tab."""
+    """Offsets count in `text`, where a "\\n" ends each paragraph and a line break is a space."""
 
     def __init__(self, document: Document[object], accept_words: Iterable[str] = ()) -> None:
         self.document = document

@@ -34,38 +34,42 @@ _ARTICLES = wordset(
 _PREPOSITIONS = wordset("of for on by with within du des")
 # Nouns that contracts like to define.
 _DEFINABLE = wordset(
-    """acceptance account adjustment affiliate agent allowance amount application approval asset auditor balance
-    benefit bonus borrower breach budget business buyer cap certificate change charge claim client closing
-    commitment company compensation completion component condition confirmation consent consideration consultant
-    content contractor contribution cost credit criteria customer data date day deadline default defect deliverable
-    deposit discount dispute distributor document documentation employee employer environment equipment event expense
-    facility failure fee form goods guarantee guarantor hardware hour improvement incident indemnitee information
-    interest inventory invoice item landlord lender level liability licensee licensor limit list loan location loss
-    losses manager margin material milestone month notice obligation option order output payment penalty percentage
-    period personnel plan platform policy portal premises price procedure proceeds process product project property
-    proposal provider purchaser purpose quarter rate rebate recipient record rent report representative request
-    requirement result right royalty salary seller service share site software solution specification staff
-    statement subcontractor subscription subsidiary supplier support system target technology tenant term territory
-    test threshold time timetable transaction user value vendor warranty window work year
-    acheteur bien cahier commande délai donnée durée équipement fournisseur frais jour livrable locaux logiciel loyer
-    matériel montant période prestataire prestation prix produit projet redevance résultat territoire travaux
-    utilisateur vendeur"""
+    """acceptance account adjustment affiliate agent allowance amount application approval asset auditor
+    balance benefit bonus borrower breach budget business buyer cap certificate change charge claim client
+    closing commitment company compensation completion component condition confirmation consent
+    consideration consultant content contractor contribution cost credit criteria customer data date day
+    deadline default defect deliverable deposit discount dispute distributor document documentation
+    employee employer environment equipment event expense facility failure fee form goods guarantee
+    guarantor hardware hour improvement incident indemnitee information interest inventory invoice item
+    landlord lender level liability licensee licensor limit list loan location loss losses manager margin
+    material milestone month notice obligation option order output payment penalty percentage period
+    personnel plan platform policy portal premises price procedure proceeds process product project
+    property proposal provider purchaser purpose quarter rate rebate recipient record rent report
+    representative request requirement result right royalty salary seller service share site software
+    solution specification staff statement subcontractor subscription subsidiary supplier support system
+    target technology tenant term territory test threshold time timetable transaction user value vendor
+    warranty window work year acheteur bien cahier commande délai donnée durée équipement fournisseur
+    frais jour livrable locaux logiciel loyer matériel montant période prestataire prestation prix produit
+    projet redevance résultat territoire travaux utilisateur vendeur"""
 )
 _PROPER = wordset(
-    """united new national federal european international internal royal microsoft google amazon adobe public
-    eastern pacific central greenwich christmas boxing labor memorial independence thanksgiving postal revenue"""
+    """united new national federal european international internal royal microsoft google amazon adobe
+    public eastern pacific central greenwich christmas boxing labor memorial independence thanksgiving
+    postal revenue"""
 )
 
 _INSTITUTIONS = wordset(
-    """act code law statute convention treaty constitution directive court tribunal commission department ministry
-    office authority congress parliament senate government state kingdom union republic island county city district
-    street road avenue square university college school institute association foundation society chamber council
-    exchange bank journal times reserve treasury corporation inc limited ltd"""
+    """act code law statute convention treaty constitution directive court tribunal commission department
+    ministry office authority congress parliament senate government state kingdom union republic island
+    county city district street road avenue square university college school institute association
+    foundation society chamber council exchange bank journal times reserve treasury corporation inc
+    limited ltd"""
 )
 _SELF_EVIDENT = wordset(
-    """agreement contract lease deed license licence party part recital board director president secretary chairman
-    internet web english french german euro dollar sterling january february march april may june july august
-    september october november december monday tuesday wednesday thursday friday saturday sunday"""
+    """agreement contract lease deed license licence party part recital board director president secretary
+    chairman internet web english french german euro dollar sterling january february march april may june
+    july august september october november december monday tuesday wednesday thursday friday saturday
+    sunday"""
 )
 _RECURS = 2
 
@@ -112,8 +116,8 @@ def _used(subject: Subject, by_term: dict[str, list[Definition]]) -> set[str]:
     terms_of: dict[str, list[str]] = defaultdict(list)
     for term, places in by_term.items():
         words = subject.letters[places[0].start : places[0].start + len(term)].strip().split(" ")
-        for form in islice(product(*[_inflections(subject, word) for word in words]), 200):
-            terms_of[" ".join(form)].append(term)
+        for inflected in islice(product(*[_inflections(subject, word) for word in words]), 200):
+            terms_of[" ".join(inflected)].append(term)
     # "Service(s)" and the like have no one spelling to look for.
     used = {term for term in by_term if re.search(r"[(\[/]", term)}
     defining, text = {place.start for places in by_term.values() for place in places}, subject.text
@@ -129,7 +133,7 @@ def _used(subject: Subject, by_term: dict[str, list[Definition]]) -> set[str]:
 def _inflections(subject: Subject, word: str) -> list[str]:
     """Its singular, plural and cases, as far as the document has them."""
     forms = {stem + ending for stem in (word, _ENDING.sub("", word)) for ending in _ENDINGS}
-    return [word, *sorted(forms & subject.vocabulary.keys() - {word})] if len(word) > 2 else [word]
+    return [word, *sorted(filter(subject.vocabulary.get, forms - {word}))] if len(word) > 2 else [word]
 
 
 def undefined_terms(subject: Subject) -> Iterator[Fault]:

@@ -51,7 +51,8 @@ def contract(tmp_path):
 
 
 def test_a_contract_is_reviewed_and_only_certain_corrections_are_tracked(contract):
-    assert by_rule(typed := formats.read(contract.read_bytes())) == FAULTS
+    typed = formats.read(contract.read_bytes())
+    assert by_rule(typed) == FAULTS
     copy = annotate(typed, findings(typed, "all"), "Reviewer")
     assert len(list(docx.Document(io.BytesIO(copy.data)).comments)) == 9
     body = [block.text for block in formats.read(copy.data).blocks if block.story == "body"]
