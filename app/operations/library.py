@@ -115,9 +115,9 @@ async def read_doc(call: LibraryCall, given: ReadArguments) -> Json:
     start = int(continued[2]) if continued else 0
     content = paging.text_page(page.content[start : start + paging.ROOM].encode()).decode()
     metadata = {
-        "mtime": timestamp(page.mtime * 1000 or 1),
-        "content_hash": f"sha256:{page.sha256}",
-        "size_bytes": page.size,
+        "mtime": timestamp(page.origin.mtime * 1000 or 1),
+        "content_hash": f"sha256:{page.origin.sha256}",
+        "size_bytes": page.origin.size,
     }
     result = {
         "status": "ok",

@@ -109,7 +109,7 @@ def _embedder(maker: Maker) -> "Embedder | None":
     from apostil.pipelines.library.embedding import Embedder, NoEmbeddings
 
     try:
-        if (embedder := Embedder(maker.name)).maker == maker:
+        if (embedder := Embedder(maker.name, maker)).maker.fingerprint == maker.fingerprint:
             return embedder
         cause = f"{maker.name} differs here from the model that the library was synced with. Sync again."
     except NoEmbeddings as error:

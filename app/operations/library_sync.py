@@ -11,7 +11,7 @@ from apostil.app.operations.accounts import audit
 from apostil.app.operations.operation import Json
 from apostil.app.services import Services
 from apostil.pipelines.document import unreported
-from apostil.pipelines.errors import Unreadable
+from apostil.pipelines.errors import PipelineError, Unreadable
 from apostil.pipelines.library.building import Build, Report
 from apostil.pipelines.library.reading import document_page
 from apostil.pipelines.library.snapshot import Snapshot, decode
@@ -35,7 +35,7 @@ async def sync(
     snapshots, org = Snapshots(services.store), caller.org.name
     name = await snapshots.current(org)
     stored, old = await _previous(snapshots, name)
-    before = {page.path: page.sha256 for page in old.pages}
+    before = {page.path: page.origin.sha256 for page in old.pages}
     try:
         build = Build(folder, old, public=public, report=report)
         build.read_texts()
@@ -80,15 +80,15 @@ async def _read_documents(build: Build) -> None:
 
     async def read_some(parsers: Parsers) -> None:
         for path in waiting:
-            with build.reading(path):
-                try:
-                    file = build.file(path)
-                    async with asyncio.timeout(_LONGEST_READ):
-                        build.add(file, *await parsers.run(document_page, (path, file.data), {}, unreported))
-                except (ParserCrashed, TimeoutError):
-                    raise Unreadable(
-                        "Its reader crashed or took too long. Open it and save it again."
-                    ) from None
+            try:
+                data, origin = build.contents(path)
+                async with asyncio.timeout(_LONGEST_READ):
+                    page, warnings = await parsers.run(document_page, (path, data), {}, unreported)
+                build.add(page, origin, warnings)
+            except PipelineError as error:
+                build.fail(path, str(error))
+            except (ParserCrashed, TimeoutError):
+                build.fail(path, "Its reader crashed or took too long. Open it and save it again.")
 
     async with Parsers(min(os.cpu_count() or 1, len(build.documents))) as parsers:
         await asyncio.gather(*(read_some(parsers) for _ in range(parsers.size)))
@@ -96,7 +96,7 @@ async def _read_documents(build: Build) -> None:
 
 def _counts(before: dict[str, str], new: Snapshot) -> Json:
     kept = [page for page in new.pages if page.path in before]
-    unchanged = sum(page.sha256 == before[page.path] for page in kept)
+    unchanged = sum(page.origin.sha256 == before[page.path] for page in kept)
     return {
         "pages": len(new.pages),
         "public": sum(page.audience.public for page in new.pages),

@@ -1,33 +1,24 @@
 """Builds a snapshot from a folder, redoing only what differs from the snapshot before."""
 
-import hashlib
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.library.embedding import Embedder, NoEmbeddings, full_name
-from apostil.pipelines.library.folder import Folder, contents
+from apostil.pipelines.library.folder import Folder, contents, untouched
 from apostil.pipelines.library.navigation import Navigation
 from apostil.pipelines.library.reading import DOCUMENTS, searched, text_page
-from apostil.pipelines.library.snapshot import Audience, Page, Snapshot
+from apostil.pipelines.library.snapshot import Audience, Origin, Page, Snapshot
 
 Report = Callable[[str, int, int], None]  # the stage, and how many of how many are done
 
 
-class File(NamedTuple):
-    data: bytes
-    sha256: str
-    mtime: int
-
-
 class Build:
-    """Call `read_texts`, `add` each of `documents`, and `finish`. It uses up the old snapshot."""
+    """Call `read_texts`, `add` or `fail` each of `documents`, and `finish`. It uses up the old snapshot."""
 
     def __init__(self, root: Path, old: Snapshot, *, public: bool, report: Report) -> None:
         folder = Folder(root)
@@ -46,31 +37,21 @@ class Build:
     def read_texts(self) -> None:
         known = {page.path: page for page in self._old.pages}
         for path in self._places:
-            with self.reading(path):
-                file = self.file(path)
-                if (page := known.get(path)) and page.sha256 == file.sha256:
-                    self.add(file, page)
-                elif path.lower().endswith(DOCUMENTS):
-                    self.documents.append(path)
-                    self._done -= 1
-                else:
-                    self.add(file, text_page(path, file.data))
+            try:
+                self._read(path, known.get(path))
+            except PipelineError as error:
+                self.fail(path, str(error))
 
-    @contextmanager
-    def reading(self, path: str) -> Iterator[None]:
+    def contents(self, path: str) -> tuple[bytes, Origin]:
+        return contents(self._files[path])
+
+    def fail(self, path: str, cause: str) -> None:
         """A file that cannot be read loses its old page too, since the change may have restricted it."""
-        try:
-            yield
-        except PipelineError as error:
-            self.problems[path] = str(error)
-        self._done += 1
-        self._report("reading", self._done, len(self._places))
+        self.problems[path] = cause
+        self._advance()
 
-    def file(self, path: str) -> File:
-        data, mtime = contents(self._files[path])
-        return File(data, hashlib.sha256(data).hexdigest(), mtime)
-
-    def add(self, file: File, page: Page, warnings: Sequence[str] = ()) -> None:
+    def add(self, page: Page, origin: Origin, warnings: Sequence[str] = ()) -> None:
+        self._advance()
         declared, place = page.declared, self._places[page.path]
         if declared.noindex or (declared.hidden and not self._navigation.indexes_all):
             self.left_out += 1
@@ -78,9 +59,7 @@ class Build:
         self.warnings += [(page.path, warning) for warning in warnings]
         self.pages[page.path] = replace(
             page,
-            sha256=file.sha256,
-            size=len(file.data),
-            mtime=file.mtime,
+            origin=origin,
             audience=Audience(self._public if declared.public is None else declared.public, declared.groups),
             versions=declared.versions or tuple(sorted(place.versions)),
             languages=declared.languages or tuple(sorted(place.languages)),
@@ -91,7 +70,7 @@ class Build:
         new = Snapshot([self.pages[path] for path in sorted(self.pages)], self._old.maker)
         vectors = {p.digest: p.vector for page in self._old.pages for p in page.passages if p.vector}
         try:
-            embedder, problem = Embedder(full_name(model)), None
+            embedder, problem = Embedder(full_name(model), new.maker), None
         except NoEmbeddings as error:
             embedder, problem = None, str(error)
         if embedder:
@@ -105,6 +84,22 @@ class Build:
             for passage in page.passages:
                 passage.vector = vectors.get(passage.digest, b"")
         return new, None if new.embedded else problem
+
+    def _read(self, path: str, known: Page | None) -> None:
+        if known and untouched(self._files[path], known.origin):
+            self.add(known, known.origin)
+            return
+        data, origin = self.contents(path)
+        if known and known.origin.sha256 == origin.sha256:
+            self.add(known, origin)
+        elif path.lower().endswith(DOCUMENTS):
+            self.documents.append(path)
+        else:
+            self.add(text_page(path, data), origin)
+
+    def _advance(self) -> None:
+        self._done += 1
+        self._report("reading", self._done, len(self._places))
 
     def _embed(self, embedder: Embedder, vectors: dict[bytes, bytes]) -> None:
         texts = {

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -23,11 +23,12 @@ class NoEmbeddings(Exception):
 class Embedder:
     """Any thread may call it. Each call uses one core."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, known: Maker | None = None) -> None:
+        """The files of `known` are preferred to a later release of the same model."""
         if name == OFF:
             raise NoEmbeddings(f"APOSTIL_EMBEDDING_MODEL is {OFF}.")
         try:
-            self._load(name)
+            self._load(name, _folder(name, known))
             self("a trial")
         except Exception as error:  # the hub's client, tokenizers and onnxruntime share no base class
             cause = " ".join(str(error).split())[:200]
@@ -43,8 +44,9 @@ class Embedder:
         vector: NDArray[np.float32] = output[0].mean(axis=0) if output.ndim == 3 else output[0]
         return (vector / (np.linalg.norm(vector) or 1)).astype(np.float32)
 
-    def _load(self, name: str) -> None:
-        weights, tokenizer = _files(name)
+    def _load(self, name: str, folder: Path) -> None:
+        if (weights := _weights(folder)) is None:
+            raise FileNotFoundError(f"{_WEIGHTS[1]} is missing or out of reach")
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
         import tokenizers
@@ -55,11 +57,11 @@ class Embedder:
         self._inputs = [given.name for given in self._session.get_inputs()]
         outputs = [output.name for output in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
-        editable = tokenizers.Tokenizer.from_file(tokenizer)
+        editable = tokenizers.Tokenizer.from_file(folder / _TOKENIZER)
         editable.padding, editable.truncation = None, tokenizers.Truncation(_MOST_TOKENS)
         self._tokenizer = editable.compile()
-        with Path(weights).open("rb") as file:
-            self.maker = Maker(name, hashlib.file_digest(file, "sha256").hexdigest())
+        with weights.open("rb") as file:
+            self.maker = Maker(name, hashlib.file_digest(file, "sha256").hexdigest(), str(folder))
 
 
 def full_name(name: str) -> str:
@@ -68,31 +70,23 @@ def full_name(name: str) -> str:
     return str(folder.resolve()) if name != OFF and folder.is_dir() else name
 
 
-def _files(name: str) -> tuple[str, str]:
-    """The weights and the tokenizer. The hub is asked only for a model that is not on this machine."""
+def _folder(name: str, known: Maker | None) -> Path:
+    """The hub is asked only for a model that is not on this machine."""
     if name.startswith(("/", ".", "~")):
-        found = _among(lambda file: str(path) if (path := Path(name, file)).is_file() else None)
-    else:
-        from huggingface_hub import try_to_load_from_cache
+        return Path(name)
+    if known and known.name == name and _weights(Path(known.folder)):
+        return Path(known.folder)
+    from huggingface_hub import errors, hf_hub_download, try_to_load_from_cache
 
-        found = _among(lambda file: try_to_load_from_cache(name, file)) or _among(
-            lambda file: _fetch(name, file)
-        )
-    if found is None:
-        raise FileNotFoundError(f"{_TOKENIZER} or {_WEIGHTS[1]} is missing or out of reach")
-    return found
-
-
-def _among(find: Callable[[str], object]) -> tuple[str, str] | None:
-    if not isinstance(tokenizer := find(_TOKENIZER), str):
-        return None
-    return next(((weights, tokenizer) for weights in map(find, _WEIGHTS) if isinstance(weights, str)), None)
+    if isinstance(cached := try_to_load_from_cache(name, _TOKENIZER), str) and _weights(Path(cached).parent):
+        return Path(cached).parent
+    folder = Path(hf_hub_download(name, _TOKENIZER)).parent
+    for file in _WEIGHTS:
+        with suppress(errors.EntryNotFoundError):
+            hf_hub_download(name, file)
+            break
+    return folder
 
 
-def _fetch(name: str, file: str) -> str | None:
-    from huggingface_hub import errors, hf_hub_download
-
-    try:
-        return hf_hub_download(name, file)
-    except errors.EntryNotFoundError:
-        return None
+def _weights(folder: Path) -> Path | None:
+    return next((folder / file for file in _WEIGHTS if os.access(folder / file, os.R_OK)), None)

@@ -1,6 +1,8 @@
 """Finds the files of a folder that belong in its library, without leaving the folder."""
 
+import hashlib
 import os
+import time
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,9 +12,11 @@ from pathspec import GitIgnoreSpec
 from apostil.pipelines import limits
 from apostil.pipelines.errors import Unreadable
 from apostil.pipelines.library.reading import DOCUMENTS, TEXTS, text_of
+from apostil.pipelines.library.snapshot import Origin
 
 _IGNORE_FILES = (".mintignore", ".apostilignore")
 _SKILLS = ".mintlify/skills/"
+_COARSEST_CLOCK = 2  # seconds, on FAT
 Rules = tuple[tuple[str, GitIgnoreSpec], ...]  # each with the folder that it is for, the innermost first
 
 
@@ -58,7 +62,7 @@ class Folder:
         if any(entry.name in _IGNORE_FILES for entry in entries):
             rules = ((prefix, self._rules(prefix)), *rules)
         for entry in entries:
-            is_folder = os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()  # noqa: PTH112
+            is_folder = Path(entry).is_dir() if entry.is_symlink() else entry.is_dir()
             path = f"{prefix}{entry.name}{'/' * is_folder}"
             if _unpublished(path, entry.name) or _ignored(path, rules):
                 continue
@@ -79,15 +83,27 @@ class Folder:
             ) from None
 
 
-def contents(file: str) -> tuple[bytes, int]:
-    """A file's bytes, and when it was last changed."""
+def contents(file: str) -> tuple[bytes, Origin]:
     try:
-        with open(file, "rb", buffering=0) as opened:  # noqa: PTH123
-            status = os.fstat(opened.fileno())
-            limits.check_size(status.st_size)
-            return opened.read(), int(status.st_mtime)
+        status = Path(file).stat()
+        limits.check_size(status.st_size)
+        # A file that has just changed may change again within one tick of its disk's clock.
+        stamp = _stamp(status) if time.time() - status.st_ctime > _COARSEST_CLOCK else ()
+        data = Path(file).read_bytes()
     except OSError as error:
         raise Unreadable(_trouble(error)) from None
+    return data, Origin(hashlib.sha256(data).hexdigest(), len(data), int(status.st_mtime), stamp)
+
+
+def untouched(file: str, origin: Origin) -> bool:
+    try:
+        return _stamp(os.stat(file)) == origin.stamp  # noqa: PTH116
+    except OSError:
+        return False
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _trouble(error: OSError) -> str:

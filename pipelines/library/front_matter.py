@@ -10,31 +10,49 @@ from apostil.pipelines.errors import Unreadable
 from apostil.pipelines.library.snapshot import FrontMatter
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # every value is text: version 1.10, language no
-_OPENING = re.compile(r"\s*(-{3,}|\+{3})[ \t]*(?:ya?ml|toml)?[^\S\n]*\n")
-_CLOSING = re.compile(r"^[ \t]*(?:-{3,}|\+{3}|\.{3})[^\S\n]*$", re.MULTILINE)
-_RESTRICTION = re.compile(r"^[^\w\n]*(?:public|groups|noindex|hidden)[\"']?[^\S\n]*[:=：]", re.I | re.M)
-_CODE = re.compile(r"^(?:```|~~~|# )", re.MULTILINE)
+_OPENING = re.compile(r"\s*(-{3,}|\+{3})[ \t]*+(?:ya?ml|toml)?[^\S\n]*\n")
+_CLOSING = re.compile(r"^(?:-{3,}|\+{3}|\.{3})[^\S\n]*$", re.MULTILINE)
+_RULING = ("public", "groups", "noindex", "hidden")
+_FIELD = re.compile(r"\s*[\w-]+ *[:=]")
+_RESTRICTION = re.compile(r"(?:^|[{,])[^\w\n{,]*+(public|groups|noindex)[\"']?[^\S\n]*[:=：]", re.I | re.M)
+# A block of fields that keeps a page from the public, where it counts for nothing.
+_STRAY = re.compile(
+    r"(?:\A|^[^\w\n]*[-–—+]{1,3} *\n)\s*+(?:(?>[\w -]+[:=]|- ).*\n\s*+)*?"
+    r"(?:groups *[:=]|(?i:public *[:=]\W*(?:false|no)\b|noindex *[:=]\W*true))",
+    re.MULTILINE,
+)
+_FENCE = re.compile(r"```|~~~")
+_TOP = 2_000  # characters
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _LONGEST = 20_000
+_MISPLACED = "it must be the first thing in the file, between two lines of ---"
 
 
 def read(content: str) -> tuple[FrontMatter, int]:
     """The front matter, and where the text after it starts."""
-    opening = _OPENING.match(content)
-    closing = _CLOSING.search(content, opening.end(), _LONGEST) if opening else None
-    if opening and closing:
-        source = content[opening.end() : closing.start()]
-        try:
-            return _understood(_fields(source, toml=opening[1] == "+++")), closing.end()
-        except _NotFields as error:
-            if _RESTRICTION.search(source) or re.match(r"\s*[\w-]+ *[:=]", source):
-                raise _mistake(str(error)) from None
-    # No front matter, or a rule above ordinary text. But the author may believe that there is one.
-    if _RESTRICTION.search(source := _CODE.split(content[:_LONGEST], 1)[0]) and (
-        opening or _CLOSING.search(source) or _RESTRICTION.match(source.lstrip())
-    ):
-        raise _mistake("it must be the first thing in the file, between two lines of ---")
-    return FrontMatter(), 0
+    declared, start = _leading(content)
+    if _STRAY.search(_FENCE.split(content[start : start + _TOP], 1)[0]):
+        raise _mistake(_MISPLACED)
+    return declared, start
+
+
+def _leading(content: str) -> tuple[FrontMatter, int]:
+    if not (opening := _OPENING.match(content)):
+        return FrontMatter(), 0
+    closing = _CLOSING.search(content, opening.end(), _LONGEST)
+    source = content[opening.end() : closing.start() if closing else _LONGEST]
+    restrictions = {name.lower() for name in _RESTRICTION.findall(source)}
+    try:
+        if not closing:
+            raise _NotFields(_MISPLACED)
+        fields = _merged(_fields(source, toml=opening[1] == "+++"))
+    except _NotFields as error:
+        if restrictions or _FIELD.match(source):
+            raise _mistake(str(error)) from None
+        return FrontMatter(), 0  # a rule above ordinary text
+    if lost := restrictions - fields.keys():
+        raise _mistake(f"`{min(lost)}:` must start a line of its own, with a space after the colon")
+    return _understood(fields), closing.end()
 
 
 class _NotFields(Exception):
@@ -68,11 +86,15 @@ def _plain(node: yaml.Node) -> object:
     return node.value if isinstance(node, yaml.ScalarNode) else node
 
 
-def _understood(pairs: list[tuple[str, Any]]) -> FrontMatter:
+def _merged(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for name, value in pairs:
-        if fields.setdefault(name.lower(), value) != value and _RESTRICTION.match(f"{name}:"):
+        if fields.setdefault(name.lower(), value) != value and name.lower() in _RULING:
             raise _mistake(f"`{name}` is given twice")
+    return fields
+
+
+def _understood(fields: dict[str, Any]) -> FrontMatter:
     groups = _names(fields.get("groups", ""))
     if groups is None:
         raise _mistake("`groups` must be a list of names")

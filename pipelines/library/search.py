@@ -33,7 +33,7 @@ class Hit(NamedTuple):
         text = self.page.text(self.passage).strip()
         if len(text) <= _EXCERPT:
             return text or self.passage.section
-        asked = terms.asked(query)
+        asked = terms.asked(query).keys()
         best = max(
             _STRETCH.finditer(text), key=lambda s: len(asked & set(map(terms.term, terms.words(s[0]))))
         )
@@ -90,11 +90,12 @@ class Index:
         """Even a word's rarity is counted among allowed passages, or scores would tell of the others."""
         scores = np.zeros(len(allowed), np.float32)
         total, usual_length = np.count_nonzero(allowed), self._lengths[allowed].mean()
-        for term in map(np.uint64, sorted(terms.asked(text))):
+        for number, weight in terms.asked(text).items():
+            term = np.uint64(number)
             span = slice(self._terms.searchsorted(term), self._terms.searchsorted(term, "right"))
             kept = allowed[self._holders[span]]
             holders, counts = self._holders[span][kept], self._counts[span][kept].astype(np.float32)
-            rarity = np.log1p((total - len(holders) + 0.5) / (len(holders) + 0.5))
+            rarity = weight * np.log1p((total - len(holders) + 0.5) / (len(holders) + 0.5))
             scores[holders] += (
                 rarity * counts / (counts + _K1 * (1 - _B + _B * self._lengths[holders] / usual_length))
             )

@@ -29,6 +29,15 @@ class Audience(Struct, frozen=True, array_like=True, gc=False):
     groups: tuple[str, ...] = ()
 
 
+class Origin(Struct, frozen=True, array_like=True, gc=False):
+    """The file that a page was read from."""
+
+    sha256: str = ""
+    size: int = 0
+    mtime: int = 0  # seconds
+    stamp: tuple[int, ...] = ()  # while the file has this one, it need not be opened
+
+
 class Passage(Struct, array_like=True, gc=False):
     """What a search finds: `content[start:end]` of its page. A long section has several."""
 
@@ -47,9 +56,7 @@ class Page(Struct, array_like=True, gc=False):
     content: str
     passages: list[Passage]
     declared: FrontMatter
-    sha256: str = ""  # these three describe the file
-    size: int = 0
-    mtime: int = 0
+    origin: Origin = Origin()
     audience: Audience = Audience()
     versions: tuple[str, ...] = ()
     languages: tuple[str, ...] = ()
@@ -63,6 +70,7 @@ class Maker(Struct, frozen=True):
 
     name: str
     fingerprint: str
+    folder: str = ""  # where its files lay on the machine of the sync
 
 
 class Snapshot(Struct):

@@ -46,7 +46,8 @@ def packed(text: str) -> bytes:
     return b"".join(_ENTRY.pack(found, min(count, 0xFFFF)) for found, count in counts.items())
 
 
-def asked(query: str) -> set[int]:
-    """Words such as "how" and "the" count only in a query that has no others."""
+def asked(query: str) -> dict[int, int]:
+    """With their weights. Words such as "how" count only where there are no others; an identifier, double."""
     everything = words(query)
-    return set(map(term, [word for word in everything if word not in _FILLERS] or everything))
+    telling = [word for word in everything if word not in _FILLERS] or everything
+    return {term(word): 2 if _IDENTIFIER.fullmatch(word) else 1 for word in telling}

@@ -2,7 +2,7 @@ import asyncio
 import hashlib
 import io
 import json
-from types import SimpleNamespace
+from dataclasses import replace
 
 import docx
 import httpx
@@ -17,7 +17,7 @@ from apostil.app.operations.operation import RESULT_BYTES
 from apostil.storage.connection import now_ms
 from apostil.storage.library import Snapshots
 from apostil.storage.limits import HourlyLimits
-from tests.deployment import Deployment, Refused, connect, free_port
+from tests.deployment import Deployment, Organisation, Refused, connect, free_port
 from tests.libraries import page, real_embedder, sync, write
 
 LONG = "".join(f'Line {number} says "größer".\n' for number in range(4_000))
@@ -244,26 +244,25 @@ async def test_a_sync_mends_a_library_whose_file_is_lost(org, tmp_path):
     assert await paths(org) == ["a.md"]
 
 
-async def test_queries_are_embedded_by_the_model_of_the_sync_and_not_of_the_server(server, org, tmp_path):
+async def test_queries_are_embedded_by_the_model_of_the_sync_and_not_of_the_server(org, tmp_path):
     real_embedder()
-    async with Deployment.organisation(
-        _with(server, embedding_model=real_embedder().maker.name), org.name
-    ) as syncing:
-        done = await sync(
-            syncing, tmp_path, {"refunds.md": "We return your payment.", "keys.md": "Revoke a key."}
-        )
+    syncing = _with(org, embedding_model=real_embedder().maker.name)
+    done = await sync(
+        syncing, tmp_path, {"refunds.md": "We return your payment.", "keys.md": "Revoke a key."}
+    )
     found = await use(org, "search_docs", query="getting money back")
     assert (done["search"], found["hits"][0]["path"], "notice" in found) == ("hybrid", "refunds.md", False)
 
 
-async def test_a_model_that_cannot_be_loaded_is_named(server, org, tmp_path):
-    async with Deployment.organisation(_with(server, embedding_model=str(tmp_path)), org.name) as syncing:
-        done = await sync(syncing, tmp_path, {"a.md": "A"})
+async def test_a_model_that_cannot_be_loaded_is_named(org, tmp_path):
+    syncing = _with(org, embedding_model=str(tmp_path))
+    done = await sync(syncing, tmp_path, {"a.md": "A"})
     assert (done["search"], str(tmp_path) in done["notice"]) == ("keyword", True)
 
 
-def _with(server, **settings):
-    return SimpleNamespace(settings=server.settings | settings)
+def _with(org, **settings):
+    services = replace(org.services, settings=org.services.settings.model_copy(update=settings))
+    return Organisation(org.deployment, services, org.caller)
 
 
 def test_hourly_limits_hold_across_servers():

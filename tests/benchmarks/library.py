@@ -1,6 +1,6 @@
 """Repeats the figures of docs/library.md through the real command and a real server.
 
-python -m tests.benchmarks.library scale [PAGES]
+python -m tests.benchmarks.library scale [PAGES [SECTIONS]]
 python -m tests.benchmarks.library retrieval FOLDER
 
 FOLDER holds docs.jsonl ({id, title, text}) and queries.jsonl ({text, relevant: [id]}).
@@ -38,13 +38,17 @@ def sentence(chance):
     return f"The {first} {chance.choice(VERBS)} each {second} in the {third}."
 
 
-def write_pages(folder, count):
+def write_pages(folder, count, sections):
     chance = random.Random(1)
     for number in range(count):
         path = folder / f"part-{number % 100}" / f"page-{number}.md"
         path.parent.mkdir(parents=True, exist_ok=True)
-        text = " ".join(sentence(chance) for _ in range(6))
-        path.write_text(f"# {' '.join(chance.sample(WORDS, 2)).capitalize()} {number}\n\n{text}\n")
+        parts = (
+            f"{'##' if index else '#'} {' '.join(chance.sample(WORDS, 2)).capitalize()} {number}\n\n"
+            + " ".join(sentence(chance) for _ in range(6))
+            for index in range(sections)
+        )
+        path.write_text("\n\n".join(parts) + "\n")
 
 
 def timed_sync(deployment, folder):
@@ -103,9 +107,9 @@ async def latencies(url):
                 other.cancel()
 
 
-def scale(deployment, count="10000"):
+def scale(deployment, count="10000", sections="3"):
     folder = deployment.folder / "pages"
-    write_pages(folder, int(count))
+    write_pages(folder, int(count), int(sections))
     first = timed_sync(deployment, folder)
     with (folder / "part-0" / "page-0.md").open("a") as page:
         page.write(f"\nThis line was added at {time.time()}.\n")

@@ -64,7 +64,7 @@ def _rows(process: Process, options: Options, entries: list[Entry]) -> None:
 
 def _mtime(process: Process, path: str) -> int:
     page = process.files.pages.get(path)
-    return page.mtime if page else 0
+    return page.origin.mtime if page else 0
 
 
 def tree(process: Process) -> None:

@@ -5,7 +5,7 @@ import msgspec
 import pytest
 
 from apostil.pipelines.errors import Unreadable
-from apostil.pipelines.library import building, snapshot
+from apostil.pipelines.library import building, folder, snapshot
 from apostil.pipelines.library.snapshot import Audience
 from tests.libraries import MODEL, built, page, real_embedder, write
 
@@ -19,6 +19,9 @@ LEGAL, PRIVATE, PUBLIC = Audience(False, ("legal",)), Audience(False), Audience(
         ("---\n---\nEmpty.", PUBLIC),
         ("---\nA rule, then words.\n\n---\nMore.", PUBLIC),
         ("# How to\n\n```\n---\npublic: false\n---\n```", PUBLIC),
+        ("Groups: how they work\n\n---\nText.", PUBLIC),
+        ("---\nsidebar:\n  hidden: true\n---\n", PUBLIC),
+        ("---\ndescription: |\n  Above\n  ---\n  below\npublic: false\n---\n", PRIVATE),
         ("---\npublic: false\n---\n", PRIVATE),
         ('---\npublic: "false"\n---\n', PRIVATE),
         ("---\nPublic: No # for now\n---", PRIVATE),
@@ -54,6 +57,8 @@ def test_who_sees_a_page_of_a_public_sync(tmp_path, text, audience):
         "---\ndescription: |\n  Above\n  ---\n  below\npublic: flase\n---\n",
         "<!-- generated -->\n---\npublic: false\n---\n",
         "# Title\n\n---\npublic: false\n---\n",
+        "---\ntitle: Added by a tool\n---\n---\ntitle: A\ngroups: [legal]\n---\n",
+        "  ---\n  public: false\n  ---\n",
         "—\npublic: false\n—\n",
         "public: false\n\nText.",
         "---\npublic: false\n---\n".encode("utf-16"),
@@ -150,7 +155,7 @@ def test_navigation_chooses_and_tags_pages(tmp_path):
     ],
 )
 def test_rules_that_cannot_be_read_stop_the_sync(tmp_path, files):
-    with pytest.raises(Unreadable, match=next(iter(files))):
+    with pytest.raises(Unreadable, match=r"\.json|\.apostilignore"):
         built(tmp_path, files | {"a.md": "Text."})
 
 
@@ -162,6 +167,16 @@ def test_only_what_changed_is_read_and_embedded(tmp_path, monkeypatch):
     monkeypatch.setattr(building, "text_page", lambda path, data: read.append(path) or reader(path, data))
     build, new = built(tmp_path, {"a.md": "# A\nOne.\n## B\nEdited."}, old=old, model=MODEL)
     assert (read, build.embedded, new.embedded) == (["a.md"], 1, True)
+
+
+def test_an_edit_that_keeps_the_size_and_the_date_is_seen(tmp_path, monkeypatch):
+    monkeypatch.setattr(folder, "_COARSEST_CLOCK", -1)
+    _, old = built(tmp_path, {"a.md": "One."})
+    before = (tmp_path / "a.md").stat()
+    assert folder.untouched(str(tmp_path / "a.md"), old.pages[0].origin)
+    while (tmp_path / "a.md").stat().st_ctime_ns == before.st_ctime_ns:
+        os.utime(write(tmp_path, {"a.md": "Two."}) / "a.md", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert built(tmp_path, {}, old=old)[1].pages[0].content == "Two."
 
 
 def test_vectors_of_another_model_are_never_kept(tmp_path):

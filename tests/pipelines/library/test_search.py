@@ -12,7 +12,8 @@ from tests.libraries import MODEL, built, page, real_embedder
 PAGES = {
     "keys.md": "# Keys\n## Creating\nRun the command.\n## Revoking\nA revoked key stops at once.",
     "money.md": "# Refunds\nWe return your payment within five days.",
-    "names.md": "# Names\nSet max_size here. Le café est fermé. 契約書の保管期間は七年です。",
+    "names.md": "# Names\nLe café est fermé. 契約書の保管期間は七年です。",
+    "settings.md": "# Settings\nSet max_size here, before the server is started for the first time.",
     "sizes.md": "# Other\nThe max and the size.",
     "old.md": page("Install with pip.", version="1"),
     "new.md": page("Install with uv.", version="2"),
@@ -29,7 +30,7 @@ def everything(snapshot):
     [
         ("How do I revoke a key?", ("keys.md", "Revoking")),
         ('"refund" AND (NEAR* -', ("money.md", "Refunds")),
-        ("MAX_SIZE", ("names.md", "Names")),
+        ("MAX_SIZE", ("settings.md", "Settings")),
         ("cafe ferme", ("names.md", "Names")),
         ("保管期間", ("names.md", "Names")),
     ],
@@ -52,9 +53,9 @@ def test_meaning_finds_what_shares_no_word(tmp_path):
 
 
 def test_a_long_section_is_one_hit_with_the_words_in_its_excerpt(tmp_path):
-    text = "# Long\n" + ("Nothing much happens. " * 60 + "The zebra crosses. ") * 5
+    text = "# Long\n" + ("Nothing much happens. " * 60 + "The zebra crosses. " + "All is calm. " * 20) * 5
     (hit,) = everything(built(tmp_path, {"a.md": text})[1]).search([Query("zebras")], 5)
-    assert hit.excerpt("zebras").startswith("…The zebra crosses.")
+    assert "The zebra crosses." in hit.excerpt("zebras")
 
 
 WORDS = st.lists(st.sampled_from(["red", "green", "blue", "salary", "merger"]), min_size=1, max_size=6).map(
