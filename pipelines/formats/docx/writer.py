@@ -1,6 +1,8 @@
 """Writes notes into a Word document as comments and tracked changes."""
 
 import re
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -27,7 +29,7 @@ class _Range(NamedTuple):
     part: XmlPart
     start: Point
     end: Point
-    reference: Point | None = None  # if the run that refers to the comment cannot follow its end
+    reference: Point | None  # if the run that refers to the comment cannot follow its end
 
 
 def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> Copy:
@@ -51,7 +53,6 @@ class _Writer:
         self.stamps = Stamps(signature, self._revision_ids())
         self.patches: dict[XmlPart, Patch] = {}
         self.layouts: dict[int, Layout] = {}
-        self.room_made = False
 
     def write(self, note: Note) -> None:
         if not (spans := self._in_one_range(note.spans)):
@@ -87,15 +88,41 @@ class _Writer:
         return kept
 
     def _write_aside(self, note: Note, aside: Aside) -> None:
-        """On the whole of the nearest paragraph, or at the very start for a note that has no words."""
-        host, text = aside.host or self._opening, note.text(where=aside.where)
+        """On the text of the nearest paragraph, or before that for a note that has no words."""
+        text, block = note.text(where=aside.where), self._nearest(aside.host)
+        host = self._blank if block is None else self._layout(block).paragraph
         if self.comments.has(text, host.part, host.start, host.close):
             return
-        if host is self._opening:
-            self._make_room()
-        start = paragraph_start(host) if host.start < host.close else Point(host.close)
-        end = Point(host.close) if note.spans else start
-        self._comment(text, _Range(host.part, start, end), {start.position} if start == end else set())
+        if block is None:
+            start = end = self._in_blank
+            reference = None
+        else:
+            layout = self._layout(block)
+            start = layout.before(0).outside_insertions()
+            end = layout.after(layout.offsets[-1] - 1).outside_insertions() if note.spans else start
+            reference = self._lasting(end, block)
+        self._comment(
+            text, _Range(host.part, start, end, reference), {start.position} if start == end else set()
+        )
+
+    def _nearest(self, host: Paragraph | None) -> int | None:
+        """The first block with visible text from the host on, else the last before it.
+
+        LibreOffice hangs on some ranges that hold nothing but drawings.
+        """
+        shown = (host and self._shown.get(host.part)) or self._shown.get(self.source.main)
+        if not shown:
+            return None
+        return shown[min(bisect_left(shown, (host.start if host else 0, 0)), len(shown) - 1)][1]
+
+    @cached_property
+    def _shown(self) -> dict[XmlPart, list[tuple[int, int]]]:
+        """Where each paragraph with visible text starts, and its block."""
+        found = defaultdict(list)
+        for index, block in enumerate(self.blocks):
+            if isinstance(block.place, Paragraph) and not block.hidden:
+                found[block.place.part].append((block.place.start, index))
+        return {part: sorted(starts) for part, starts in found.items()}
 
     def _comment(self, text: str, on: _Range, inserted: set[int]) -> None:
         patch = self._patch(on.part)
@@ -141,33 +168,27 @@ class _Writer:
         return None
 
     @cached_property
-    def _opening(self) -> Paragraph:
-        """The first paragraph with visible text, else the first of all, else the place for one."""
+    def _blank(self) -> Paragraph:
+        """The first paragraph of a document without text, or the place for one."""
         main = self.source.main
-        shown = (block.place for block in self.blocks if block.story == "body" and not block.hidden)
-        first: Paragraph | None = next(shown, None)
-        if first:
-            return first
         body = markup.extent(main.data, main.data.index(b"<w:body"))
-        tag = markup.opening(b"w:p").search(main.data, body.inner)
-        start, close = (
-            (tag.start(), markup.extent(main.data, tag.start()).close) if tag else (body.inner,) * 2
-        )
+        start = close = body.inner
+        if tag := markup.opening(b"w:p").search(main.data, body.inner):
+            start, close = tag.start(), markup.extent(main.data, tag.start()).close
         return Paragraph(main, body.start, start, start, close, [], [])
 
-    def _make_room(self) -> None:
-        """In a document without text, the first paragraph may be <w:p/> or missing."""
-        first, data = self._opening, self.source.main.data
-        if first.pieces or self.room_made:
-            return
-        self.room_made = True
-        patch = self._patch(first.part)
-        if first.start < first.close:
-            patch.open(markup.extent(data, first.start), b"w:p")
+    @cached_property
+    def _in_blank(self) -> Point:
+        """Makes room there, since the paragraph may be <w:p/> or missing."""
+        blank = self._blank
+        patch = self._patch(blank.part)
+        if blank.start < blank.close:
+            patch.open(markup.extent(blank.part.data, blank.start), b"w:p")
         else:
-            patch.add(Point(first.start), Order.PROPERTIES, b"<w:p>")
-            patch.add(Point(first.start), Order.END_TAG, b"</w:p>")
-            patch.open(markup.extent(data, first.story), b"w:body")
+            patch.add(Point(blank.start), Order.PROPERTIES, b"<w:p>")
+            patch.add(Point(blank.start), Order.END_TAG, b"</w:p>")
+            patch.open(markup.extent(blank.part.data, blank.story), b"w:body")
+        return Point(blank.close)
 
     def _layout(self, block: int) -> Layout:
         if block not in self.layouts:

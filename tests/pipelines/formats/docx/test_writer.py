@@ -74,6 +74,13 @@ def test_words_that_take_no_comment_are_named_on_the_nearest_paragraph(quote, wh
     assert words.startswith(host)
 
 
+def test_a_text_box_in_a_paragraph_without_text_is_commented_on_the_next():
+    data = b.word(b.p("Before"), b.p(b.text_box(b.p("Cover"))), b.p("After"))
+    assert comments(annotated(data, Finding("Look", "Cover"))) == [
+        ("In the text box, “Cover”: Look", "After")
+    ]
+
+
 def test_a_header_is_commented_in_its_own_section():
     data = b.word(b.p("One", properties=b.section()), b.p("Two"), b.section("header1"), header1=b.p("Annex"))
     assert comments(annotated(data, Finding("Look", "Annex")))[0][1] == "Two"
