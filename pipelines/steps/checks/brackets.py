@@ -15,7 +15,7 @@ _NOT_MARKS = bytes(set(range(256)) - set(f"{_MARKS}\n".encode("cp1252")))
 _PAIRS = [pair.encode("cp1252") for pair in ("()", "[]", "„“", "“”", "«»", '""')]
 _ITEM = re.compile(r"(?:^|[\s,;:/(])(?:\d{1,2}(?:[.-]\d+)*|[A-Za-z]|[ivxIVX]{1,4})\.?$|[:;]-?$|\*$")
 _FORMULA = re.compile(
-    r"[={}<>|\\^_∈≤≥→∑×]|\w\(|://|,,|\[\d+(?:\.\d| ?%)(?![^\[]*\])|[\[(\]]-?\w{1,3}[,;] ?-?\w{1,3}[)\[\]]"
+    r"[={}<>|\\^_×α-ω←-⋿]|\w\(|://|,,|\[\d+(?:\.\d| ?%)(?![^\[]*\])|[\[(\]]-?\w{1,3}[,;] ?-?\w{1,3}[)\[\]]"
 )
 _REACH = {"(": 3, "[": 40, '"': 3}  # paragraphs: square brackets put whole clauses in doubt
 _PAGE_BREAK = 12  # paragraphs of footnotes, footers and headers between the halves of one in a PDF

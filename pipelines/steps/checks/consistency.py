@@ -8,7 +8,7 @@ from apostil.pipelines.folding import SOFT_HYPHEN
 from apostil.pipelines.steps.checks.fault import Fault
 from apostil.pipelines.steps.checks.subject import Subject, wordset
 
-_CITATION = re.compile(r"[A-Z]\.,? \((?:19|20)\d\d[a-z]?\)")  # a title follows, spelled by others
+_CITATION = re.compile(r"\b[A-Z]\.?,? \((?:19|20)\d\d[a-z]?\)")  # a title follows, spelled by others
 _HYPHEN = re.compile(r"-(?<=[^\W\d]-)([^\W\d]{2,30})(?![\w-])")
 # With a hyphen these are other words.
 _NOT_THE_SAME = wordset(

@@ -19,6 +19,7 @@ _RIGHTLY_DOUBLED = {
     "de": wordset("sie sehr ja nein ist sein ihr bla was essen nie das"),
 }
 _RELATIVE_PRONOUNS = wordset("die der den dem")  # "die Frau, die die Zeitung liest"
+_SHORT_WORDS = FUNCTION_WORDS - {"y"} | wordset("a up us me my go")  # others are symbols
 _A_HABIT = 3
 _SOMETIMES_MEANT = wordset("in on is to it an was will can you")  # "log in in time"
 
@@ -47,7 +48,7 @@ def _is_a_slip(subject: Subject, start: int, end: int, word: str) -> bool:
     before, after = subject.before(start, 40), subject.after(end, 40)
     neighbours = subject.letters[start - len(before) : start].split()[-1:]
     neighbours += subject.letters[end : end + len(after)].split()[:1]
-    is_filler = word in neighbours or not neighbours or (len(word) == 1 and word not in "aà")
+    is_filler = word in neighbours or not neighbours or (len(word) < 3 and word not in _SHORT_WORDS)
     joined_on = before.endswith(("-", "'", "/", ".", "@")) or re.match(r"[-'/(@]|\.\w", after)
     in_code = word not in FUNCTION_WORDS and CODE.search(before + after)
     on_two_lines = subject.document.format != "pdf" and LINE_BREAK in subject.as_typed(start, end)

@@ -27,6 +27,7 @@ for _language, _words in _COMMONEST.items():
     for _word in _words.split():
         _LANGUAGES.setdefault(_word, []).append(_language)
 FUNCTION_WORDS = frozenset(_LANGUAGES)
+FOREIGN_WORDS = FUNCTION_WORDS.difference(_COMMONEST["en"].split())
 _OWN = {word: languages[0] for word, languages in _LANGUAGES.items() if len(languages) == 1}
 _WORDS_FOR_A_SIGN = 25  # prose in a language that we know has its commonest words far more often
 

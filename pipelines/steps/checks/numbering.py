@@ -10,10 +10,11 @@ from apostil.pipelines.steps.checks.outline import CLAUSE, Entry, canonical, out
 from apostil.pipelines.steps.checks.subject import Subject
 
 _TITLE = re.compile(r"""\s+[\[("“„«']? ?([^\W\d_])""")
-_CONTINUED = re.compile(r"(?i)\bcont(?:inued|'d|’d|d?\.|\))|suite|fortsetzung")
+_CONTINUED = re.compile(r"(?i)^[-‑–]\d|\bcont(?:inued|'d|’d|d?\.|\))|suite|fortsetzung")
 _MONTH = re.compile(
     r"\s+(?:Januar|Februar|März|April|Mai|Ju[nl]i|August|September|Oktober|November|Dezember)\b"
 )
+_IN_A_REFERENCE = re.compile(r" (?:of|and|or|through|above|below|du|de|des|der)\b")
 _PAGE_NUMBER = re.compile(r"(?:\t|\.\.)\s*\d+$")
 _WIDEST_JUMP = 4  # a wider one is more likely an excerpt, or a quantity
 _FARTHEST = 1000  # paragraphs between two numbers of one series
@@ -33,7 +34,7 @@ def numbering(subject: Subject) -> Iterator[Fault]:
         if not _is_of_a_series(subject, entry):
             continue
         block = subject.document.blocks[entry.span.block]
-        look = entry.kind, entry.name.lower(), entry.automatic and block.depth, bool(block.cell)
+        look = entry.kind, entry.name.lower(), max(block.depth, 1) if entry.automatic else 1, bool(block.cell)
         if entry.kind == "item":
             for style, value in _item_values(entry.number):
                 series[*look, clause, style, entry.number[0] == "(", entry.number[-1]].append(
@@ -44,10 +45,11 @@ def numbering(subject: Subject) -> Iterator[Fault]:
         above = latest.get((entry.kind, parent))
         if last.isdecimal() or (entry.name and len(last) == 1):
             steps = series[*look, parent, above, entry.number.isalpha(), entry.mark == ")"]
-            if above and above is clause and entry.kind == CLAUSE:  # so that 2.2 cannot follow 2
-                steps.append(_Step(0, above._replace(number=f"{parent}.0")))
+            if above and above is clause and last == "2" and (CLAUSE, f"{parent}.1") not in latest:
+                steps.append(_Step(0, above._replace(number=f"{parent}.0")))  # 2.2 cannot follow 2
             steps.append(_Step(int(last) if last.isdecimal() else ord(last) - ord("A") + 1, entry))
-        latest[entry.kind, number] = entry
+        if entry.mark != ")":
+            latest[entry.kind, number] = entry
         clause = entry if entry.kind == CLAUSE else clause
     for steps in series.values():
         yield from _faults(subject, steps)
@@ -62,6 +64,8 @@ def _is_of_a_series(subject: Subject, entry: Entry) -> bool:
         return True
     if entry.name:
         return entry.opens_paragraph and not _CONTINUED.search(entry.rest)
+    if not entry.opens_paragraph and _IN_A_REFERENCE.match(entry.rest):
+        return False
     title = _TITLE.match(entry.rest)
     if entry.kind == "item" or not title:
         return bool(title)

@@ -23,8 +23,8 @@ _NAMES = {
 KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
 NUMBER = r"(?:(?:[A-Z][.-]?)?\d{1,4}(?:\.\d{1,3}){0,6}[A-Za-z]?|[IVX]{1,6}|[A-Z])(?!\w)"
 _OPENING = (
-    rf"[ \t\[]{{0,8}}(?:(?:(?P<name>[^\W\d]{{3,11}}\.?(?=\s)|§)\s{{0,3}}(?:(?:N[or]\."
-    rf"|[Nn]°)\s?)?)?(?P<number>{NUMBER})"
+    rf"[ \t\[]{{0,8}}(?:(?:(?P<name>[^\W\d]{{3,11}}\.?(?=\s)|§)[^\S\n]{{0,3}}(?:(?:N[or]\."
+    rf"|[Nn]°)[^\S\n]?)?)?(?P<number>{NUMBER})"
     r"|(?P<item>\(?(?:[a-z]|[ivx]{2,5}|\d\d?)\)|[a-z]\.(?=\s)))(?P<mark>[.):]?)"
 )
 _LABEL = re.compile(_OPENING)

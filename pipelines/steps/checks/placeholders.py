@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from apostil.pipelines.steps.checks.definitions import is_contract
 from apostil.pipelines.steps.checks.fault import Fault
 from apostil.pipelines.steps.checks.subject import Subject
 
@@ -35,6 +36,8 @@ _GAP = re.compile(r"___(?<=[\w$€£,][ $€£]___)_*+(?= ?%| [a-zà-ÿ]{2}| Tag
 _CROSSES = re.compile(
     r"[$€£] ?X[X,.]*X|XX+[./]XX[./]\w+|\bXXX+\b(?![-/.]\w)|\bXX(?= ?%| (?:days|jours|Tage))"
 )
+_LINE = re.compile("___+")
+_A_FORM = 6  # lines to write on; its blanks are for the reader
 _MARKERS = ["tbd", "tbc", "todo", "fixme"]
 _PROMPTS = [
     "lorem ipsum",
@@ -73,7 +76,8 @@ def _found(subject: Subject) -> Iterator[tuple[int, int, bool]]:
             yield *match.span(), False
     if "{{" in text or "<" in text:
         yield from ((*match.span(), False) for match in _TEMPLATE.finditer(text))
-    yield from ((*match.span(), True) for match in _GAP.finditer(text))
+    if len(_LINE.findall(text)) < _A_FORM or subject.shared(is_contract):
+        yield from ((*match.span(), True) for match in _GAP.finditer(text))
     if "XX" in text:
         crosses = (match for match in _CROSSES.finditer(text) if not _is_numeral(subject, match))
         yield from ((*match.span(), True) for match in crosses)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from apostil.pipelines.steps.checks import misspellings
 from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.languages import english_words
+from apostil.pipelines.steps.checks.languages import FOREIGN_WORDS, english_words
 from apostil.pipelines.steps.checks.subject import Subject, wordset
 from apostil.pipelines.steps.match import cased_like
 
@@ -15,6 +15,7 @@ _SENTENCE_START = re.compile(r"(?:^|[.!?:] |\t|^[\d.()]{1,8} )[\s\"“„«(]*$"
 _SHORT_BUT_SURE = wordset("teh adn hte taht thsi wiht yuo tehy waht wich tiem jsut alot ahve knwo wnat shal")
 _WORDS_BUT_MOSTLY_SLIPS = wordset("payed wether ballance withing incudes")
 _ENGLISH = re.compile(r"\b(?:the|and|of|to|for|is|will|shall|we)\b", re.IGNORECASE)
+_CITED = re.compile(r" (?:et al|\(?(?:19|20)\d\d\))")  # an author
 _FEW = 40  # words
 
 
@@ -31,7 +32,10 @@ def spelling(subject: Subject) -> Iterator[Fault]:
         typed, language = subject.text[start:end], subject.language(start) or "en"
         if (right := corrections.get(language, {}).get(word)) and _is_a_word(subject, start, end, language):
             right = [cased_like(typed, option) for option in right[:3]]
-            certain = len(right) == 1 and (typed.islower() or language != "en" or len(word) > 6)
+            may_be_a_name = language == "en" and typed.istitle() and len(word) < 7
+            if may_be_a_name and len(right) > 1:
+                continue
+            certain = len(right) == 1 and not may_be_a_name
             comment = f"“{typed}” looks like a misspelling of {' or '.join(f'“{each}”' for each in right)}."
             yield Fault(subject.spans(start, end), comment, right[0] if certain else None, key=word)
 
@@ -68,16 +72,24 @@ def _is_a_word(subject: Subject, start: int, end: int, language: str) -> bool:
         or re.match("'[^s]", after)
     ):
         return False
-    neighbours = re.findall(r"[^\W\d]{4,}(?= $)", before) + re.findall(r"^ ([^\W\d]{4,})", after)
-    if (
-        neighbours
-        and english_words().isdisjoint(map(str.lower, neighbours))
-        and not _amid_english(subject, start)
-    ):
+    if before.endswith("-") and len(typed) < 8:
+        return False
+    if not _amid_english(subject, start) and _looks_foreign(before, after):
+        return False
+    if typed.istitle() and _CITED.match(after):
         return False
     if typed.istitle() and len(typed) < 8:
         return bool(_SENTENCE_START.search(before)) and not after[1:2].isupper() and after[:1] != ","
     return typed.islower() or (len(typed) >= 8 and (typed.istitle() or typed.isupper()))
+
+
+def _looks_foreign(before: str, after: str) -> bool:
+    """By the words on either side."""
+    neighbours = {
+        word.lower() for word in re.findall(r"[^\W\d]+(?= $)", before) + re.findall(r"^ ([^\W\d]+)", after)
+    }
+    long = {word for word in neighbours if len(word) > 3}
+    return bool(neighbours & FOREIGN_WORDS) or bool(long and long.isdisjoint(english_words()))
 
 
 def _amid_english(subject: Subject, offset: int) -> bool:

@@ -56,6 +56,8 @@ def test_paragraphs_under_a_numbered_article_are_cited_with_its_number():
         ("1. 2. 1. 2. 3. 3. 4.", []),
         ("(a) (b) (i) (ii) (c)", []),
         ("7. 9. 12.", []),
+        ("Figure_1-1: Figure_3-1:", []),
+        ("1. 2. 2.1 1) 2) 2.2", []),
         ("1. 2. 2027. 3.", []),
     ],
 )
@@ -66,6 +68,10 @@ def test_numbering(numbers, wrong):
 
 def test_a_gap_in_automatic_numbers_is_shown_on_the_words():
     assert quotes("numbering", ("1.", "Scope"), ("2.", "Price"), ("4.", "Law")) == ["Law"]
+
+
+def test_a_list_may_mix_typed_and_automatic_numbers():
+    assert quotes("numbering", ("1.", "Why"), ("2.", "How"), "1. When", ("2.", "Where")) == []
 
 
 def test_a_number_that_runs_on_in_a_paragraph_is_not_missing():
