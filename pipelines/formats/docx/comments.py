@@ -13,6 +13,7 @@ from apostil.pipelines.formats.docx.source import Source, Stretch, XmlPart
 from apostil.pipelines.note import initials
 
 _DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\r\n'
+_FIRST_ID = 50_000  # LibreOffice 7.4 shuffles the notes of a file in which a comment's id is below theirs
 
 
 class Comments:
@@ -30,7 +31,7 @@ class Comments:
                 self._earlier.setdefault((part, _squeezed(source.comment_texts.get(key, ""))), []).append(
                     stretch
                 )
-        self._ids = unused_ids(taken)
+        self._ids = unused_ids(taken, _FIRST_ID)
         self._paragraph_style = self._style(b"pPr", b"pStyle", "annotation text")
         self._mark_style = self._style(b"rPr", b"rStyle", "annotation reference")
 
@@ -84,7 +85,7 @@ class Comments:
         return b"<w:%b><w:%b w:val=%b/></w:%b>" % (properties, element, style, properties)
 
 
-def unused_ids(taken: set[str], start: int = 0) -> Iterator[int]:
+def unused_ids(taken: set[str], start: int) -> Iterator[int]:
     numbers = {int(key) for key in taken if key.strip().isdecimal()}
     return (number for number in count(start) if number not in numbers)
 

@@ -23,6 +23,10 @@ _ID = re.compile(rb"""w:id\s*=\s*["'](\d+)""")
 _CELL_EDGE = re.compile(rb"</?w:tc[\s>]")
 _FIRST_REVISION = 100_000  # clear of the ids of new comments
 _FURTHEST_REFERENCE = 4  # blocks
+_IN_NOTES = (
+    "Some comments are in footnotes or endnotes. LibreOffice 7.4 loses the text of later notes when it opens "
+    "such a file, so do not save the copy from there."
+)
 
 
 class _Range(NamedTuple):
@@ -42,7 +46,8 @@ def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> 
     for part, patch in writer.patches.items():
         package.put(part.name, patch.apply())
     writer.comments.save(writer.patches)
-    return Copy(package.save(), opc.signature_warnings(package))
+    in_notes = any(part is not document.source.main for part in writer.patches)
+    return Copy(package.save(), opc.signature_warnings(package) + ([_IN_NOTES] if in_notes else []))
 
 
 class _Writer:

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
+from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document import Span
 from apostil.pipelines.finding import Finding
 from tests.needs import libreoffice
@@ -123,13 +124,13 @@ def test_comment_styles_are_used_only_where_they_exist():
 
 def test_earlier_comments_and_their_side_parts_stay():
     original = b.word(
-        b.p(b.commented(0, "a"), b.commented(2147483647, "b"), '<w:commentRangeEnd w:id="2"/>', "c d"),
-        comments=b.comment(0, "A") + b.comment(1, "unanchored") + b.comment(2147483647, "B"),
+        b.p(b.commented(0, "a"), b.commented(2147483647, "b"), '<w:commentRangeEnd w:id="50001"/>', "c d"),
+        comments=b.comment(0, "A") + b.comment(50000, "unanchored") + b.comment(2147483647, "B"),
         commentsExtended=b"<commentsEx/>",
         people=b"<people/>",
     )
     copy = annotated(original, Finding("C", "c"), Finding("D", "d"))
-    assert [attribute(comment, "id") for comment in roots(copy, {"comments"})[0]][3:] == ["3", "4"]
+    assert [attribute(comment, "id") for comment in roots(copy, {"comments"})[0]][3:] == ["50002", "50003"]
     changed = {path for path, content in files(copy).items() if files(original)[path] != content}
     assert changed == {"word/document.xml", "word/comments.xml"}
 
@@ -289,6 +290,33 @@ def test_any_replacement_can_be_accepted_or_rejected(pieces, new, data):
     assert rejected(copy) == rejected(original)
     assert len(comments(copy)) == len(others) + 1
     assert_sound(copy)
+
+
+def test_a_comment_in_a_note_comes_with_a_warning():
+    def warned(quote):
+        warnings = annotate(formats.read(b.rich_docx()), [Finding("Look", quote)], "Reviewer").warnings
+        return any("LibreOffice" in warning for warning in warnings)
+
+    assert warned("invoice date")
+    assert not warned("Payment")
+
+
+def test_libreoffice_keeps_the_notes_in_order(tmp_path):
+    keys = range(1, 5)
+    data = b.word(
+        *(b.p(f"Text {key}", b.reference("footnote", key)) for key in keys),
+        footnotes='<w:footnote w:type="separator" w:id="-1"><w:p/></w:footnote>'
+        '<w:footnote w:type="continuationSeparator" w:id="0"><w:p/></w:footnote>'
+        + "".join(b.note("footnote", key, b.p("<w:r><w:footnoteRef/></w:r>", f"n{key}")) for key in keys),
+    )
+    (tmp_path / "copy.docx").write_bytes(annotated(data, Finding("One", "Text 2"), Finding("Two", "Text 3")))
+    root = etree.fromstring(libreoffice(tmp_path / "copy.docx", "fodt"))
+    assert ["".join(note.itertext()).strip() for note in root.iter("{*}note-body")] == [
+        "n1",
+        "n2",
+        "n3",
+        "n4",
+    ]
 
 
 def test_libreoffice_shows_the_comments_and_changes(tmp_path):
