@@ -27,8 +27,12 @@ _EXPLAINED_AFTER = re.compile(
     r"|signifie)\b|, (?:or|the|an?) )"
 )
 _EXPLAINED_BEFORE = re.compile(r"(?:\((?:\w+ )?|[“\"„«] ?|, or |\[| [-–—] )$")
-_IN_PROSE_BEFORE = re.compile(r"(?:\b[a-zà-ÿ]+,? |\b(?:The|An?|Our|Each|Der|Die|Das|Les?|La) |\b[lLd]')$")
-_IN_PROSE_AFTER = re.compile(r"s?(?:'s)?(?:[.,;](?: |$)| [a-zà-ÿ]|$)")
+# After an article it stands for a thing. Without one it is more often the name of a firm or a product.
+_ARTICLE = re.compile(
+    r"\b(?i:the|an?|our|your|its|their|this|each|any|every|all|les?|la|une?|du|des|au|chaque|notre|votre"
+    r"|de[mnr]|die|das|eine?[mnrs]?|jede[mnrs]?|unsere?) (?:[a-zà-ÿ]+ )?$|\b[lL]'$"
+)
+_IN_A_NAME = re.compile(r"[-/_(]|\.\w| ?\d| [A-Z]")
 _SMALL_WORDS = wordset("of and for the on in to de du des la le les et d l für und der zur von s")
 _SHORT_DOCUMENT = 400  # words; in a longer one, an abbreviation that is used once or twice is an aside
 _MOST_SEARCHED = 200  # each takes a pass over the text
@@ -78,16 +82,16 @@ def _is_obscure(subject: Subject, short: str, count: int) -> bool:
 
 
 def _unexplained_uses(subject: Subject, short: str, starts: list[int]) -> list[int]:
-    """Where it stands in a sentence; nowhere if any of its uses explains it."""
+    """Where it stands for a thing; nowhere if any of its uses explains it."""
     used = []
     for start in starts:
-        before, after = subject.before(start, 16), subject.after(start + len(short), 16)
+        before, after = subject.before(start, 24), subject.after(start + len(short), 16)
         in_glossary = not before and not after and subject.block(start).cell
         if _EXPLAINED_AFTER.match(after) or _EXPLAINED_BEFORE.search(before) or in_glossary:
             return []
-        if _IN_PROSE_BEFORE.search(before) and (
-            _IN_PROSE_AFTER.match(after) or before.lower().endswith(("der ", "die ", "das "))
-        ):
+        if (_ARTICLE.search(before) and not _IN_A_NAME.match(after) and not before.isupper()) or after[
+            :1
+        ] == "s":
             used.append(start)
     return used if used and subject.language(used[0]) in {"en", "fr", "de"} else []
 

@@ -20,7 +20,9 @@ _RIGHTLY_DOUBLED = {
 }
 _RELATIVE_PRONOUNS = wordset("die der den dem")  # "die Frau, die die Zeitung liest"
 _SHORT_WORDS = FUNCTION_WORDS - {"y"} | wordset("a up us me my go")  # others are symbols
-_A_HABIT = 3
+_INTRODUCED = re.compile(r"(?i)\b(?:the|in) ")
+_IDENTIFIER = re.compile("_[a-z]")
+_A_HABIT, _MANY = 3, 100
 _SOMETIMES_MEANT = wordset("in on is to it an was will can you")  # "log in in time"
 
 
@@ -35,11 +37,14 @@ def doubled_words(subject: Subject) -> Iterator[Fault]:
         alike = first == word or (first.istitle() and word in FUNCTION_WORDS and len(word) > 1)
         if alike and gap_and_second.lstrip(" ") == word and _is_a_slip(subject, start, end, word):
             slips.append((start, end, first))
-    # A manual that names its variables after their types writes "the array array" throughout.
-    named = {word for start, _, word in slips if "the " in subject.before(start, 16).lower()} - FUNCTION_WORDS
+    # A manual that names variables after their types writes "the array array".
+    nouns = {
+        word for start, _, word in slips if _INTRODUCED.search(subject.before(start, 24))
+    } - FUNCTION_WORDS
+    is_manual = nouns and (len(nouns) >= _A_HABIT or len(_IDENTIFIER.findall(subject.text)) > _MANY)
     for start, end, first in slips:
         word = first.lower()
-        if word not in named or len(named) < _A_HABIT:
+        if word not in nouns or not is_manual:
             sure = word in FUNCTION_WORDS and word not in _SOMETIMES_MEANT
             yield Fault(subject.spans(start, end), f"“{word}” is typed twice.", first if sure else None)
 
@@ -51,7 +56,8 @@ def _is_a_slip(subject: Subject, start: int, end: int, word: str) -> bool:
     is_filler = word in neighbours or not neighbours or (len(word) < 3 and word not in _SHORT_WORDS)
     joined_on = before.endswith(("-", "'", "/", ".", "@")) or re.match(r"[-'/(@]|\.\w", after)
     in_code = word not in FUNCTION_WORDS and CODE.search(before + after)
-    on_two_lines = subject.document.format != "pdf" and LINE_BREAK in subject.as_typed(start, end)
+    runs_on = subject.document.format == "pdf" and word in FUNCTION_WORDS
+    on_two_lines = not runs_on and LINE_BREAK in subject.as_typed(start, end)
     if is_filler or joined_on or in_code or on_two_lines or subject.accepts(f"{word} {word}"):
         return False
     language = subject.language(start) or "en"

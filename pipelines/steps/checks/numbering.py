@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.outline import CLAUSE, Entry, canonical, outline
+from apostil.pipelines.steps.checks.outline import CLAUSE, KINDS, Entry, canonical, outline
 from apostil.pipelines.steps.checks.subject import Subject
 
 _TITLE = re.compile(r"""\s+[\[("“„«']? ?([^\W\d_])""")
@@ -16,6 +16,7 @@ _MONTH = re.compile(
 )
 _IN_A_REFERENCE = re.compile(r" (?:of|and|or|through|above|below|du|de|des|der)\b")
 _PAGE_NUMBER = re.compile(r"(?:\t|\.\.)\s*\d+$")
+_PAGE_HEADER = re.compile(r" \d+$")
 _WIDEST_JUMP = 4  # a wider one is more likely an excerpt, or a quantity
 _FARTHEST = 1000  # paragraphs between two numbers of one series
 _DEEPEST = 4  # lists in lists that are numbered alike
@@ -63,8 +64,12 @@ def _is_of_a_series(subject: Subject, entry: Entry) -> bool:
     if entry.automatic:
         return True
     if entry.name:
-        return entry.opens_paragraph and not _CONTINUED.search(entry.rest)
-    if not entry.opens_paragraph and _IN_A_REFERENCE.match(entry.rest):
+        may_head_a_page = subject.document.format == "pdf" and entry.kind == CLAUSE and not block.heading
+        in_header = may_head_a_page and _PAGE_HEADER.search(entry.rest)
+        return entry.opens_paragraph and not in_header and not _CONTINUED.search(entry.rest)
+    if not entry.opens_paragraph and _is_cited(
+        block.text[max(entry.span.start - 16, 0) : entry.span.start], entry
+    ):
         return False
     title = _TITLE.match(entry.rest)
     if entry.kind == "item" or not title:
@@ -72,6 +77,11 @@ def _is_of_a_series(subject: Subject, entry: Entry) -> bool:
     if entry.mark in {".", ")"}:
         return not _MONTH.match(entry.rest)
     return title[1].isupper() and bool("." in entry.number or block.heading or entry.rest[0] == "\t")
+
+
+def _is_cited(before: str, entry: Entry) -> bool:
+    """Whether the end of a line has cut a reference such as "paragraph (b) of" in two."""
+    return "".join(before.lower().split()[-1:]) in KINDS or bool(_IN_A_REFERENCE.match(entry.rest))
 
 
 def _item_values(number: str) -> Iterator[tuple[str, int]]:

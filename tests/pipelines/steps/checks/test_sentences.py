@@ -81,6 +81,7 @@ EXAMPLES = {
         "We review the ⟦SLA⟧ every year.",
         "The service level agreement (SLA) is new. We review the SLA.",
         "The SLA is new. We review the Service Level Agreement.",
+        "It runs on AMD processors, and we track ⟦KPI⟧s.",
         "The CEO must NOT send the PDF to Henry VIII or mark it URGENT now.",
     ],
 }

@@ -74,6 +74,10 @@ def test_a_list_may_mix_typed_and_automatic_numbers():
     assert quotes("numbering", ("1.", "Why"), ("2.", "How"), "1. When", ("2.", "Where")) == []
 
 
+def test_a_reference_at_the_start_of_a_line_is_no_heading():
+    assert quotes("numbering", "1. Scope", "2. Price is in section\n2. It is fixed.", kind="pdf") == []
+
+
 def test_a_number_that_runs_on_in_a_paragraph_is_not_missing():
     assert quotes("numbering", "1. It starts. 2. It goes on.", "3. It ends.") == []
 
