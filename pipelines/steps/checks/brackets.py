@@ -17,6 +17,7 @@ _ITEM = re.compile(r"(?:^|[\s,;:/(])(?:\d{1,2}(?:[.-]\d+)*|[A-Za-z]|[ivxIVX]{1,4
 _FORMULA = re.compile(
     r"[={}<>|\\^_×α-ω←-⋿]|\w\(|://|,,|\[\d+(?:\.\d| ?%)(?![^\[]*\])|[\[(\]]-?\w{1,3}[,;] ?-?\w{1,3}[)\[\]]"
 )
+_NO_BRACKET = re.compile(r"""[:;]\(\s|["'‘“][()\[\]]["'”]""")  # a smiley, or the mark itself in quotes
 _REACH = {"(": 3, "[": 40, '"': 3}  # paragraphs: square brackets put whole clauses in doubt
 _PAGE_BREAK = 12  # paragraphs of footnotes, footers and headers between the halves of one in a PDF
 
@@ -81,6 +82,8 @@ def _marks(subject: Subject, start: int, end: int, paragraph: int) -> Iterator[_
     for match in _MARK.finditer(text, start, end):
         offset, mark = match.start(), match[0]
         if mark in "()[]":
+            if _NO_BRACKET.match(text, max(offset - 1, 0)):
+                continue
             yield _Mark(offset, "(" if mark in "()" else "[", mark in "([", paragraph)
             continue
         # Which mark opens differs between languages and typists, but the spaces around it do not.

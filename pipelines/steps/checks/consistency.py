@@ -61,11 +61,12 @@ def consistency(subject: Subject) -> Iterator[Fault]:
         if spoken == {language} or (language is None and len(spoken) == 1 and "other" not in spoken):
             first = places[usual][0]
             model = f"“{subject.text[first : first + len(usual)]}” ({subject.block(first).location})"
+            # However many words it affects, -ise against -ize is one decision.
+            key = "-ize" if one.replace("s", "z") == other.replace("s", "z") else rare
             for start in places[rare]:
-                comment = (
-                    f"“{subject.text[start : start + len(rare)]}” is also written {model}. Use one spelling."
-                )
-                yield Fault(subject.spans(start, start + len(rare)), comment, key=rare)
+                comment = f"“{subject.text[start : start + len(rare)]}” is also written {model}. "
+                comment += "Use either -ise or -ize throughout." if key == "-ize" else "Use one spelling."
+                yield Fault(subject.spans(start, start + len(rare)), comment, key=key)
 
 
 def _hyphenated(subject: Subject) -> Iterator[tuple[str, str, None]]:

@@ -20,7 +20,7 @@ _RIGHTLY_DOUBLED = {
 }
 _RELATIVE_PRONOUNS = wordset("die der den dem")  # "die Frau, die die Zeitung liest"
 _SHORT_WORDS = FUNCTION_WORDS - {"y"} | wordset("a up us me my go")  # others are symbols
-_INTRODUCED = re.compile(r"(?i)\b(?:the|in) ")
+_INTRODUCED = re.compile(r"(?i)\b(?:the|in|on) ")
 _IDENTIFIER = re.compile("_[a-z]")
 _A_HABIT, _MANY = 3, 100
 _SOMETIMES_MEANT = wordset("in on is to it an was will can you")  # "log in in time"

@@ -59,7 +59,7 @@ def numbering(subject: Subject) -> Iterator[Fault]:
 def _is_of_a_series(subject: Subject, entry: Entry) -> bool:
     """Rather than a quantity, a date or a reference."""
     block = subject.document.blocks[entry.span.block]
-    if block.story != "body" or block.hidden:
+    if block.story != "body" or (block.hidden and not subject.document.parts):  # a hidden slide has its own
         return False
     if entry.automatic:
         return True
@@ -105,7 +105,7 @@ def _faults(subject: Subject, steps: list[_Step]) -> Iterator[Fault]:
             interrupted = [*interrupted[-_DEEPEST:], previous.value] if previous else interrupted
         elif previous and step.value == previous.value + 1:
             pass
-        elif step.value - 1 in interrupted:
+        elif step.value - 1 in interrupted and not (previous and previous.value == 1):
             interrupted.remove(step.value - 1)
         elif previous and _repeats(previous, step) and following != step.value:
             yield Fault(
@@ -148,7 +148,7 @@ def _skips(subject: Subject, previous: _Step, step: _Step) -> bool:
     texts[-1] = blocks[-1].text[: last.start]
     texts[0] = blocks[0].text[first.end : last.start if len(blocks) == 1 else None]
     opening = rf"(?:^\s*|\t|[.:;] |  )(?:(?i:{name})\s*)?" if name else r"(?:^\s*|[\t(]|[.:;] |  )"
-    closing = r"[.)]" if previous.entry.kind == "item" else r"(?!\w)"
+    closing = r"[.)]" if previous.entry.kind == "item" else r"(?!\w|\.\d)"
     return not re.search(opening + wanted + closing, "\n".join(texts), re.MULTILINE)
 
 

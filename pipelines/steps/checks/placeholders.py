@@ -11,7 +11,7 @@ _ORDER = (
     r"(?:please )?(?:insert|enter|add|specify|describe|type|fill in|confirm|your|name of|date of|address of"
     r"|note to draft"
     r"|drafting note|ntd|tb[acd]|todo|placeholder|insérer|indiquer|préciser|saisir|votre|nom d[eu]|bitte"
-    r"|ihre?|name de[rs])\b"
+    r"|ihre?|name de[rs])\b(?!-)"
 )
 _UNFINISHED = (
     r"to be (?:inserted|confirmed|completed|agreed|determined|provided|added|advised|discussed)"
@@ -31,10 +31,12 @@ _BLANK = re.compile(r"[$€£]? ?(?:[●•·*_?][●•·*_?. ]*|[xX]{2,}|\.{4,
 _SQUARE = re.compile(r"\[(?<![^\W\d]\[)([^\[\]\n]{1,200})\](?!\()")
 _TEMPLATE = re.compile(
     r"\{\{ ?[^\W\d][\w. -]{0,40}\}\}|<<[^\W\d][\w ]{0,40}>>|<(?i:insert|enter|insérer) [^<>\n]{1,60}>"
+    r"|<[A-Z][a-z]+ (?:Name|Date|Address|Number)>"
 )
 _GAP = re.compile(r"___(?<=[\w$€£,][ $€£]___)_*+(?= ?%| [a-zà-ÿ]{2}| Tage| E(?:UR|uro))")
+_PRICE_GAP = re.compile(r"___(?<=[a-z] [$€£]___)_*+")
 _CROSSES = re.compile(
-    r"[$€£] ?X[X,.]*X|XX+[./]XX[./]\w+|\bXXX+\b(?![-/.]\w)|\bXX(?= ?%| (?:days|jours|Tage))"
+    r"[$€£] ?X[X,.]*X|XX+[./]XX[./]\w+|(?<![\w=/])XXX+\b(?![-/.]\w)|\bXX(?= ?%| (?:days|jours|Tage))"
 )
 _LINE = re.compile("___+")
 _A_FORM = 6  # lines to write on; its blanks are for the reader
@@ -76,6 +78,7 @@ def _found(subject: Subject) -> Iterator[tuple[int, int, bool]]:
             yield *match.span(), False
     if "{{" in text or "<" in text:
         yield from ((*match.span(), False) for match in _TEMPLATE.finditer(text))
+    yield from ((*match.span(), True) for match in _PRICE_GAP.finditer(text))
     if len(_LINE.findall(text)) < _A_FORM or subject.shared(is_contract):
         yield from ((*match.span(), True) for match in _GAP.finditer(text))
     if "XX" in text:
@@ -95,7 +98,7 @@ def _found(subject: Subject) -> Iterator[tuple[int, int, bool]]:
 def _is_syntax(subject: Subject, match: re.Match[str]) -> bool:
     """In a manual, brackets mark the optional part of a command."""
     around = subject.before(match.start(), 30) + subject.after(match.end(), 30)
-    return any(sign in around for sign in ("=", "--", "<", "|"))
+    return any(sign in around for sign in ("=", "--", "|"))
 
 
 def _is_numeral(subject: Subject, match: re.Match[str]) -> bool:

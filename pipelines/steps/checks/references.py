@@ -45,6 +45,10 @@ _BROKEN_FIELD = re.compile(
     r"|Fehler! (?:Verweisquelle konnte nicht gefunden werden|Textmarke nicht definiert)"
 )
 _AS_A_VERB = re.compile(r"\b(?:to|will|shall|please) (?:schedule|table|exhibit) \d+ (?!unless)[a-z]{3,}s\b")
+_AMENDMENTS = [
+    *("this amendment", "this addendum", "this variation", "this side letter", "this letter"),
+    *("présent avenant", "dieser nachtrag", "diesem nachtrag"),
+]
 _PICTURES = {"figure", "table"}
 
 
@@ -125,10 +129,22 @@ def _references(subject: Subject) -> Iterator[_Reference]:
 
 
 def _is_to_another_document(subject: Subject, reference: _Reference) -> bool:
+    after = subject.after(reference.after, 200)
     return bool(
-        _ELSEWHERE_AFTER.match(subject.after(reference.after, 200))
+        (subject.shared(_amends_another) and not after.startswith((" of this", " du présent", " dieses")))
+        or _ELSEWHERE_AFTER.match(after)
         or _ELSEWHERE_BEFORE.search(subject.before(reference.before, 24))
     )
+
+
+def _amends_another(subject: Subject) -> bool:
+    return bool(subject.occurrences(_AMENDMENTS))
+
+
+def _is_a_whole_contract(subject: Subject) -> bool:
+    """Rather than a letter about one, or a PDF whose numbers may be pictures."""
+    speaks_of_itself = subject.occurrences(["this agreement", "this contract"])
+    return bool(speaks_of_itself) and subject.document.format != "pdf" and subject.shared(is_contract)
 
 
 class _Targets:
@@ -185,6 +201,8 @@ class _Targets:
         if kind != CLAUSE:
             return int(top) < 100
         cites_law = reference.name in {"§", "art"} and CLAUSE not in self.names
+        if not self.clauses:
+            return reference.name == CLAUSE and self.subject.shared(_is_a_whole_contract)
         return {"1", "2"} <= numbers and not cites_law and (int(top) < 100 or str(int(top) - 1) in numbers)
 
     def _items_in(self, number: str) -> set[str]:

@@ -61,7 +61,7 @@ def _is_a_word(subject: Subject, start: int, end: int, language: str) -> bool:
     """Rather than a name, code, a piece of a word, or part of a foreign title."""
     typed, before, after = subject.text[start:end], subject.before(start, 30), subject.after(end, 30)
     whole = before.rpartition(" ")[2] + typed + after.partition(" ")[0]
-    if CODE.search(whole) or after.startswith((" [sic", " (sic")) or before.endswith("]"):
+    if CODE.search(whole) or after.startswith((" [sic", " (sic", "...", "…")) or before.endswith("]"):
         return False
     if language != "en":
         return typed.islower() or typed.istitle()

@@ -30,6 +30,7 @@ EXAMPLES = {
     ],
     "placeholders": [
         "From ⟦[insert date]⟧, ⟦[Client Name]⟧ pays ⟦[●]⟧ to ⟦{{ payee }}⟧ at a rate that is ⟦TBD⟧.",
+        "Pay ⟦<Company Name>⟧ on ⟦[DATE]⟧ the sum of $⟦_____⟧.",
         "Pay within ⟦____⟧ days. Signed: ________",
         "Il commence le ⟦[date à compléter]⟧. Er beginnt am ⟦[Datum einfügen]⟧.",
         "Name ____ Street ____ Town ____ Phone ____ Age ____ I can start in ____ days.",
@@ -41,6 +42,7 @@ EXAMPLES = {
         "The fee net of ⟦tax)⟧ is due in May.",
         "It is called ⟦“the⟧ fee in this letter.",
         "Il est appelé ⟦« le⟧ prix dans cette lettre.",
+        'If the name starts with "(" it is wrong :( and we stop.',
         "Er wird „der Preis“ oder »die Gebühr« genannt, et « le prix » en français.",
         'Choose a) the 12" pipe, or b) the one in [0, 1) that is "best" (or so) :)',
     ],
@@ -73,6 +75,7 @@ EXAMPLES = {
     "consistency": [
         "Send an email or an ⟦e-mail⟧; any email will do.",
         "The organisation likes the colour; the ⟦organization⟧ likes the ⟦color⟧.",
+        "We organise and recognise it, and they ⟦organize⟧ and recognize it.",
         "The organisation joined the World Health Organization.",
         "They resign, or they re-sign the sub-licence and the sub\u00adlicence.",
         "Le paiement est dû, et le ⟦payement⟧ est fait.",

@@ -36,6 +36,15 @@ def test_a_letter_about_another_document_has_no_broken_references():
     assert quotes("cross-references", "Dear Legal,", "Please look at clause 9.4 and Figure 2.") == []
 
 
+def test_an_amendment_refers_to_the_contract_that_it_amends():
+    clauses = ["1. Clause 9.4 of the Agreement is deleted.", "2. See clause 7 of this Amendment."]
+    assert quotes("cross-references", *clauses) == ["clause 7"]
+
+
+def test_a_contract_without_numbers_has_no_clause_to_refer_to():
+    assert quotes("cross-references", "This Agreement shall end under Clause 9.4.") == ["Clause 9.4"]
+
+
 def test_paragraphs_under_a_numbered_article_are_cited_with_its_number():
     clauses = ["§ 1 Zweck", "(1) Er gilt.", "§ 2 Preis", "(1) Er ist fest.", "Es gelten § 2 Abs. 1 und § 4."]
     assert quotes("cross-references", *clauses) == ["§ 4"]
@@ -55,6 +64,8 @@ def test_paragraphs_under_a_numbered_article_are_cited_with_its_number():
         ("1. 2. 3. 1. 2.", []),
         ("1. 2. 1. 2. 3. 3. 4.", []),
         ("(a) (b) (i) (ii) (c)", []),
+        ("1. 1.1 2.1 3.", ["3"]),
+        ("1. 2. 1. 3. 4.", ["3"]),
         ("7. 9. 12.", []),
         ("Figure_1-1: Figure_3-1:", []),
         ("1. 2. 2.1 1) 2) 2.2", []),
@@ -94,6 +105,7 @@ def test_a_number_that_runs_on_in_a_paragraph_is_not_missing():
         (["Business Day means a weekday.", "The parties shall pay."], ["Business Day"]),
         (["« Livrables » désigne les rapports.", "Le contrat est signé."], ["Livrables"]),
         (["Acme GmbH (nachfolgend „Auftragnehmer“) schließt den Vertrag."], ["Auftragnehmer"]),
+        (["Alpha (ci-après « le Client ») signe le contrat."], ["Client"]),
         (["“Subsidiary” means a company.", "All Subsidiaries shall pay."], []),
         (["„Leistung“ bezeichnet die Arbeit.", "Die Leistungen sind fällig."], []),
         (["“Fee” has the meaning given in clause 2.", "It costs £5 (the “Fee”). The Fee is due."], []),
