@@ -1,7 +1,7 @@
 """Who is calling, and which pipelines they may use."""
 
 from dataclasses import dataclass
-from ipaddress import ip_network
+from ipaddress import ip_address, ip_network
 
 from apostil.app.errors import Refusal
 from apostil.pipelines.definition import Definition
@@ -9,7 +9,6 @@ from apostil.storage.keys import Key
 from apostil.storage.organisations import Organisation
 from apostil.storage.store import Store
 from apostil.storage.users import Role, User
-from apostil.workers.addresses import parse_address
 from apostil.workers.order import stored_definition
 
 MCP_SCOPE = "mcp"
@@ -80,8 +79,9 @@ async def usable_pipelines(store: Store, caller: Caller) -> list[Definition]:
 
 def inside(networks: tuple[str, ...], address: str) -> bool:
     """A firewall with no rules lets everyone in."""
+    unmapped = address.removeprefix("::ffff:") if "." in address else address  # IPv4 on a dual-stack socket
     try:
-        return not networks or any(parse_address(address) in ip_network(network) for network in networks)
+        return not networks or any(ip_address(unmapped) in ip_network(network) for network in networks)
     except ValueError:
         return False
 

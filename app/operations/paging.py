@@ -45,8 +45,8 @@ def few(warnings: list[str]) -> list[str]:
 def text_page(data: bytes) -> bytes:
     """The start of `data` that fills a page, cut after a paragraph or line where there is one."""
     end = len(data)
-    while (excess := size(data[:end].decode(errors="ignore")) - ROOM) > 0:
-        end -= max(excess // 2, 4)
+    while (escaped := size(data[:end].decode(errors="ignore"))) > ROOM:
+        end = end * ROOM // escaped - 4
     if end == len(data):
         return data
     for mark in (b"\n\n", b"\n", b" "):

@@ -1,0 +1,23 @@
+.PHONY: serve test lint constraints
+
+export PATH := $(PATH):$(CURDIR)/.tools/uv/bin
+
+# Flags for the server, as in: make serve ARGS="--port 8800"
+serve:
+	@scripts/install.sh
+	@.venv/bin/apostil serve $(ARGS)
+
+test:
+	@scripts/install.sh --group dev
+	.venv/bin/pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(ARGS)
+
+lint:
+	@scripts/install.sh --group dev
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+constraints:
+	uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate \
+		--extra ocr --group dev pyproject.toml --output-file constraints.txt

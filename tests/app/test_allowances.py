@@ -1,0 +1,59 @@
+"""Credits, quotas and usage."""
+
+from contextlib import AsyncExitStack
+
+import anyio
+import pytest
+
+from tests.deployment import Deployment, Refused, connect, free_port
+from tests.samples import word
+
+
+async def test_at_zero_credits_only_new_work_is_refused(org):
+    await org.set(credits=1)
+    async with org.agent() as agent:
+        job_id = await agent.submit("a.docx", word())
+        with pytest.raises(Refused, match=r"^\[credits_exhausted\]"):
+            await agent.submit("a.docx", word())
+        await agent.result(job_id)
+        assert (await agent.call("cancel_job", job_id=job_id))["status"] == "succeeded"
+    shown = await org.show()
+    (row,) = shown["usage"]["rows"]
+    assert (shown["credits"], row["calls"], row["pipeline"], row["channel"]) == (0, 1, "comment", "mcp")
+
+
+async def test_the_daily_quota_costs_no_credit(org):
+    await org.set(jobs_per_day=1, credits=5)
+    async with org.agent() as agent:
+        await agent.ended(await agent.submit("a.docx", word()[:500]))
+        with pytest.raises(Refused, match=r"^\[quota_exceeded\]"):
+            await agent.submit("a.docx", word())
+    shown = await org.show()
+    assert (shown["credits"], shown["usage"]["failures"]) == (4, 1)
+
+
+async def test_200_submissions_through_two_servers_take_exactly_the_50_credits():
+    outcomes = []
+
+    async def submit(agent):
+        try:
+            outcomes.append((await agent.call("submit_document", filename="a.docx"))["status"])
+        except Refused as refusal:
+            outcomes.append(str(refusal).split()[0])
+
+    with Deployment() as deployment:
+        ports = [deployment.port, free_port()]
+        for port in ports:
+            deployment.serve("--workers", "0", port=port)
+        async with deployment.organisation() as org, AsyncExitStack() as stack:
+            await org.set(credits=50)
+            key = (await org.key("comment"))["key"]
+            urls = [f"http://127.0.0.1:{port}/api/mcp/pipelines/comment" for port in ports]
+            agents = [await stack.enter_async_context(connect(url, key)) for url in urls]
+            async with anyio.create_task_group() as group:
+                for n in range(200):
+                    group.start_soon(submit, agents[n % 2])
+            assert (await org.show())["credits"] == 0
+        assert len(list((deployment.folder / "data/files/jobs").iterdir())) == 50
+        assert deployment.printed.count("claude mcp add") == 1
+    assert (outcomes.count("awaiting_upload"), outcomes.count("[credits_exhausted]")) == (50, 150)
