@@ -33,9 +33,10 @@ def anchor(document: Document[object], findings: Sequence[Finding]) -> list[Span
 def _haystacks(document: Document[object]) -> Iterator["_Haystack"]:
     """The text itself, body first; then the text view, for a quote that took numbers or markup along."""
     blocks = document.blocks
-    body = [n for n, block in enumerate(blocks) if block.story == "body" and not block.hidden]
-    others = [n for n, block in enumerate(blocks) if block.story != "body" or block.hidden]
-    order = body + sorted(others, key=lambda n: blocks[n].story == "comment")
+    order = [n for n, block in enumerate(blocks) if block.story == "body" and not block.hidden]
+    if len(order) < len(blocks):
+        others = [n for n, block in enumerate(blocks) if block.story != "body" or block.hidden]
+        order += sorted(others, key=lambda n: blocks[n].story == "comment")
     yield _Haystack(document, [blocks[n].text for n in order], order, "\n")
     owners = [_MARKUP] * (2 * len(blocks) + 1)
     owners[1::2] = range(len(blocks))
@@ -178,9 +179,11 @@ def _compare(wanted: list[str], found: list[str]) -> bool | None:
     if len(wanted) != len(found):  # the quote stops inside a ligature
         return False
     spaced_alike = True
-    for edge in (0, -1):
-        if "-" in wanted[edge] and not found[edge].strip() and len(wanted) > 1:
-            return None
+    for edge, attached in ((0, wanted[0].endswith("-")), (-1, wanted[-1].startswith("-"))):
+        if "-" in wanted[edge] and not found[edge].strip():
+            if attached:  # a minus sign, where one that stands apart may be a bullet or a cell of its own
+                return None
+            spaced_alike = False
     for ours, theirs in zip(wanted[1:-1], found[1:-1], strict=True):
         if ours == theirs or SOFT_HYPHEN in theirs or SOFT_HYPHEN in ours:
             continue

@@ -1,17 +1,19 @@
 """Puts findings into a copy of their document."""
 
 import re
+from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from apostil.pipelines import formats
 from apostil.pipelines.anchor import Spans, anchor
-from apostil.pipelines.document import Document, block_id
+from apostil.pipelines.document import Document, Span, block_id
 from apostil.pipelines.edits import Edit, edits
 from apostil.pipelines.finding import Annotation, Finding
 from apostil.pipelines.note import Note, quoted
 
+Changed = dict[int, list[Span]]  # by block, in order
 _LINE_END = re.compile("\r\n?|[\v\f\x85\u2028\u2029]")
 _UNWRITABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")
 _START = "start of the document"
@@ -28,7 +30,7 @@ def annotate(document: Document[object], findings: Sequence[Finding], author: st
     """Uses up the document: its writer changes what its reader parsed."""
     places = anchor(document, findings)
     settled = _settled_earlier(document, findings, places)
-    changed: dict[int, list[range]] = defaultdict(list)
+    changed: Changed = defaultdict(list)
     notes: dict[tuple[object, ...], tuple[int, Note]] = {}
     annotations, numbers = [], []
     for index, (finding, spans) in enumerate(zip(findings, places, strict=True)):
@@ -70,9 +72,7 @@ def _report(document: Document[object], finding: Finding, spans: Spans) -> Annot
     )
 
 
-def _note(
-    document: Document[object], finding: Finding, spans: Spans, changed: dict[int, list[range]]
-) -> Note:
+def _note(document: Document[object], finding: Finding, spans: Spans, changed: Changed) -> Note:
     comment = writable(finding.comment)
     replacement = None if finding.replacement is None else writable(finding.replacement)
     if not spans:
@@ -85,17 +85,16 @@ def _note(
     return Note(comment, spans, writable(words), replacement, changes if _claim(changes, changed) else ())
 
 
-def _claim(changes: list[Edit], changed: dict[int, list[range]]) -> bool:
+def _claim(changes: list[Edit], changed: Changed) -> bool:
     """Two changes to the same words cannot both be tracked, so the first has them."""
-    wanted = [(span.block, range(span.start, span.end)) for edit in changes for span in edit.spans]
-    for block, ours in wanted:
-        if any(
-            ours == theirs or (ours.start < theirs.stop and theirs.start < ours.stop)
-            for theirs in changed[block]
-        ):
-            return False
-    for block, ours in wanted:
-        changed[block].append(ours)
+    wanted = [span for edit in changes for span in edit.spans]
+    for ours in wanted:
+        at = bisect_left(taken := changed[ours.block], ours)
+        for theirs in taken[max(at - 1, 0) : at + 1]:
+            if ours == theirs or (ours.start < theirs.end and theirs.start < ours.end):
+                return False
+    for ours in wanted:
+        insort(changed[ours.block], ours)
     return True
 
 

@@ -13,6 +13,7 @@ from apostil.pipelines.document import Document, Progress
 from apostil.pipelines.finding import Annotation, Finding
 from apostil.pipelines.job import COPY, REPORT, TEXT, Assignment, Outcome
 
+_INCOMPLETE = " Parts of the document were not reviewed; see the warnings."
 _READ, _CHECKED = 0.6, 0.85  # of a pass
 
 
@@ -26,6 +27,8 @@ def deliver(
     document: Document[Any],
     found: Sequence[Finding] = (),
     warnings: Sequence[str] = (),
+    *,
+    incomplete: bool = False,
 ) -> Outcome:
     """`found`, with spans, and `warnings` come from the steps that ran outside this pass."""
     definition, folder = assignment.definition, assignment.folder
@@ -46,7 +49,7 @@ def deliver(
     copy = annotate(document, [*assignment.annotations, *ours[:room]], definition.author)
     (folder / COPY).write_bytes(copy.data)
     report = {
-        "summary": _summary(copy.annotations),
+        "summary": _summary(copy.annotations) + (_INCOMPLETE if incomplete else ""),
         "warnings": [*copy.warnings, *warnings],
         "annotations": copy.annotations,
     }

@@ -10,9 +10,8 @@ _ALIKE = {
     **dict.fromkeys("'`´‘’‚‛′‹›ʼ\"“”„‟″«»", "'"),
     **dict.fromkeys("‐‑‒–—―−", "-"),
 }
-_BOUNDARY = b"\xff"  # occurs in no UTF-8
-_ASCII = bytes(range(128)) + _BOUNDARY
-_GAPS = bytes(range(33)) + b"-\x7f"
+_ASCII = bytes(range(128))
+_GAPS = bytes(range(1, 33)) + b"-\x7f"
 _ASCII_ALIKE = bytes.maketrans(b'"`', b"''")
 _BETWEEN_LETTERS = re.compile(f"[^\\s{SOFT_HYPHEN}-]")
 
@@ -40,12 +39,14 @@ def plain(text: str) -> str:
 
 def keys(texts: list[str]) -> list[bytes]:
     """Each text as it is searched: plain, and without white space or hyphens."""
-    data = _BOUNDARY.join([text.encode(errors="surrogatepass") for text in texts])
+    data = "\0".join(texts).encode(errors="surrogatepass")
+    if data.count(0) >= len(texts):
+        data = "\0".join([text.replace("\0", "") for text in texts]).encode(errors="surrogatepass")
     # A document has few distinct characters that fold, and replacing each runs at the speed of memory.
     for character in set(data.translate(None, _ASCII).decode(errors="surrogatepass")):
         if (spelled := character.encode(errors="surrogatepass")) != _key(character):
             data = data.replace(spelled, _key(character))
-    return data.translate(_ASCII_ALIKE, _GAPS).split(_BOUNDARY) if texts else []
+    return data.translate(_ASCII_ALIKE, _GAPS).split(b"\0") if texts else []
 
 
 def key_offsets(text: str) -> list[int]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from itertools import count
 
 from apostil.pipelines.document import Block, Cell, Document, Part
 
@@ -63,10 +64,12 @@ def _tags(block: Block) -> str:
 
 
 def _table_from(blocks: list[Block], start: int, titles: dict[int, str]) -> list[Cell]:
-    cells: list[Cell] = []
-    for index in range(start, len(blocks)):
+    first = blocks[start].cell
+    assert first
+    cells = [first]
+    for index in range(start + 1, len(blocks)):
         cell = blocks[index].cell
-        if cell is None or (cells and (cell.table != cells[0].table or index in titles)):
+        if cell is None or cell.table != first.table or index in titles:
             break
         cells.append(cell)
     return cells
@@ -84,8 +87,9 @@ def _table(
     head = "\n\n| | " + " | ".join(map(column_letters, columns)) + f" |{rule}" if sheet else "\n"
     pending_rule = "" if sheet else rule
     row = slot = -1
-    for index, cell in enumerate(cells, start):
-        block, here = blocks[index], slots[cell.column]
+    numbered = zip(count(start + 1), cells, blocks[start : start + len(cells)])
+    for number, cell, block in numbered:
+        here, text = slots[cell.column], block.text
         if not grid:
             lead = f"\n\n{block.location}: "
         elif cell.row == row:
@@ -93,10 +97,13 @@ def _table(
         else:
             if row >= 0:
                 head, pending_rule = " |" * (last - slot + 1) + pending_rule, ""
-            lead = f"{head}\n| {cell.row} | {'| ' * here}" if sheet else f"{head}\n| {'| ' * here}"
-        row, slot, text = cell.row, here, block.text
-        if "\n" in text or "|" in text:
-            text = text.translate(_IN_CELL)
-        tags = _tags(block) if block.hidden or block.label or block.story != "body" else ""
-        out += (f"{lead}[b{index + 1}] {tags}" if ids else lead + tags, text)
+            row = cell.row
+            lead = f"{head}\n| {row} | {'| ' * here}" if sheet else f"{head}\n| {'| ' * here}"
+        if ids:
+            lead = f"{lead}[b{number}] "
+        if block.hidden or block.label or block.story != "body":
+            lead += _tags(block)
+        out.append(lead)
+        out.append(text.translate(_IN_CELL) if "\n" in text or "|" in text else text)
+        slot = here
     return " |" * (last - slot + 1) + pending_rule if grid else ""

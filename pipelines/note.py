@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from apostil.pipelines.document import Span
 from apostil.pipelines.edits import Edit
 
+SIGNATURE_VOID = "The original is digitally signed. The signature no longer holds for the annotated copy."
 _LONGEST_QUOTE = 200
 
 

@@ -5,8 +5,6 @@ from apostil.pipelines.errors import ModelNotConfigured
 from apostil.pipelines.job import Assignment, Host, Outcome, Tokens
 from apostil.pipelines.model import NO_MODEL, Model
 
-__all__ = ["NO_MODEL", "run"]
-
 _UNUSED = "This pipeline has no model step, so the instructions and supporting documents were not used."
 
 

@@ -20,8 +20,8 @@ from apostil.pipelines import limits, names
 from apostil.pipelines.definition import Definition, shipped
 from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.job import COPY, REPORT, Assignment, InPlace, Source, Tokens
-from apostil.pipelines.model import Model
-from apostil.pipelines.run import NO_MODEL, run
+from apostil.pipelines.model import NO_MODEL, Model
+from apostil.pipelines.run import run
 
 Json = dict[str, Any]
 _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}

@@ -19,7 +19,7 @@ from apostil.pipelines import limits, names
 from apostil.pipelines.errors import PasswordProtected
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.formats.sniff import container
-from apostil.pipelines.run import NO_MODEL
+from apostil.pipelines.model import NO_MODEL
 from apostil.storage import jobs
 from apostil.storage.connection import digest, new_id, new_secret, now_ms
 from apostil.storage.errors import Denied

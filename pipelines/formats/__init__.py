@@ -10,7 +10,7 @@ from typing import Any
 
 from apostil.pipelines import limits
 from apostil.pipelines.document import Document, Progress, unreported
-from apostil.pipelines.errors import PipelineError, TooLarge, UnsupportedFormat, damaged
+from apostil.pipelines.errors import PasswordProtected, PipelineError, TooLarge, UnsupportedFormat, damaged
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.package import Package
 from apostil.pipelines.formats.sniff import TAKEN, container
@@ -60,6 +60,8 @@ def module(kind: str) -> Any:
 
 
 def _packaged_format(package: Package) -> str:
+    if "encrypted-package" in package:  # how LibreOffice locks a whole document
+        raise PasswordProtected
     if "content.xml" in package:
         media_type = package.read("mimetype").decode(errors="replace") if "mimetype" in package else ""
         kind = _ODF.get(media_type.strip().rpartition(".")[2].removesuffix("-template"))

@@ -1,12 +1,14 @@
 """Relationships and content types, which hold the parts of an Office package together."""
 
 import posixpath
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from lxml import etree
 
 from apostil.pipelines.formats.package import Element, Package, parse
+from apostil.pipelines.note import SIGNATURE_VOID
 
 _TYPES = "[Content_Types].xml"
 _RELATIONSHIPS = "http://schemas.openxmlformats.org/package/2006/relationships"
@@ -27,19 +29,21 @@ class Link(NamedTuple):
 
 def links(package: Package, source: str) -> list[Link]:
     """The relationships of a part ("" for the package) that lead to parts which exist."""
-    if _rels_name(source) not in package:
+    if (name := _rels_name(source)) not in package:
         return []
     folder = source.rpartition("/")[0]
     found = []
-    for link in package.xml(_rels_name(source)).iterchildren("{*}Relationship"):
-        if link.get("TargetMode") == "External":
-            continue
-        path = posixpath.normpath(
-            posixpath.join("/", folder, link.get("Target", "").replace("\\", "/"))
-        ).lstrip("/")
-        if (part := path if path in package else unquote(path)) in package:
-            found.append(Link(link.get("Id", ""), link.get("Type", ""), part))
+    for link in package.xml(name).iterchildren("{*}Relationship"):
+        if link.get("TargetMode") != "External":
+            path = _resolved(folder, link.get("Target", ""))
+            if path in package or (path := unquote(path)) in package:
+                found.append(Link(link.get("Id", ""), link.get("Type", ""), path))
     return found
+
+
+@lru_cache(maxsize=4096)
+def _resolved(folder: str, target: str) -> str:
+    return posixpath.normpath(posixpath.join("/", folder, target.replace("\\", "/"))).lstrip("/")
 
 
 def related(package: Package, source: str, kind: str) -> list[str]:
@@ -64,7 +68,7 @@ def add_part(
 ) -> str:
     """Adds a part, related to `source` by a full type or by the end of a standard one. Returns the `r:id`."""
     package.put(name, content)
-    _declare(package, name, content_type)
+    package.once(_ContentTypes).declare(name, content_type)
     if _rels_name(source) in package:
         root = package.xml(_rels_name(source))
     else:
@@ -73,7 +77,7 @@ def add_part(
     number = len(taken) + 1
     while f"rId{number}" in taken:
         number += 1
-    kind = relationship if "/" in relationship else f"{relationship_namespace(package)}/{relationship}"
+    kind = relationship if "/" in relationship else f"{package.once(relationship_namespace)}/{relationship}"
     target = quote(posixpath.relpath(f"/{name}", posixpath.dirname(f"/{source}")), safe="/%")
     _append(root, "Relationship", Id=f"rId{number}", Type=kind, Target=target)
     package.put(_rels_name(source), root)
@@ -82,29 +86,34 @@ def add_part(
 
 def signature_warnings(package: Package) -> list[str]:
     """For a writer that has changed the package."""
-    if not related(package, "", "origin"):
-        return []
-    return ["The original is digitally signed. The signature no longer holds for the annotated copy."]
+    return [SIGNATURE_VOID] if related(package, "", "origin") else []
 
 
-def _declare(package: Package, name: str, content_type: str) -> None:
-    types = package.xml(_TYPES)
-    extension = name.rpartition(".")[2]
-    defaults = {
-        e.get("Extension", "").lower(): e.get("ContentType") for e in types.iterchildren("{*}Default")
-    }
-    if "rels" not in defaults:
-        _append(
-            types,
-            "Default",
-            Extension="rels",
-            ContentType="application/vnd.openxmlformats-package.relationships+xml",
-        )
-    if extension == "vml" and extension not in defaults:  # as Office declares it
-        _append(types, "Default", Extension=extension, ContentType=content_type)
-    elif defaults.get(extension) != content_type and not types.xpath("*[@PartName=$name]", name=f"/{name}"):
-        _append(types, "Override", PartName=f"/{name}", ContentType=content_type)
-    package.put(_TYPES, types)
+class _ContentTypes:
+    """What a package declares, read once however many parts are added."""
+
+    def __init__(self, package: Package) -> None:
+        self._root = root = package.xml(_TYPES)
+        package.put(_TYPES, root)
+        self._defaults = {
+            e.get("Extension", "").lower(): e.get("ContentType") for e in root.iter("{*}Default")
+        }
+        self._overrides = {e.get("PartName", "").lower(): e for e in root.iter("{*}Override")}
+
+    def declare(self, name: str, content_type: str) -> None:
+        extension = name.rpartition(".")[2]
+        self._default("rels", "application/vnd.openxmlformats-package.relationships+xml")
+        if extension == "vml":  # as Office declares it
+            self._default(extension, content_type)
+        if (stale := self._overrides.get(f"/{name}".lower())) is not None:
+            stale.set("ContentType", content_type)
+        elif self._defaults.get(extension) != content_type:
+            _append(self._root, "Override", PartName=f"/{name}", ContentType=content_type)
+
+    def _default(self, extension: str, content_type: str) -> None:
+        if extension not in self._defaults:
+            self._defaults[extension] = content_type
+            _append(self._root, "Default", Extension=extension, ContentType=content_type)
 
 
 def _append(root: Element, name: str, **attributes: str) -> None:
@@ -112,5 +121,5 @@ def _append(root: Element, name: str, **attributes: str) -> None:
 
 
 def _rels_name(source: str) -> str:
-    folder, name = posixpath.split(source)
-    return posixpath.join(folder, "_rels", f"{name}.rels")
+    folder, slash, name = source.rpartition("/")
+    return f"{folder}{slash}_rels/{name}.rels"

@@ -4,6 +4,9 @@ import io
 import struct
 import time
 import zipfile
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TypeVar, cast
 
 from isal import isal_zlib
 from lxml import etree
@@ -12,6 +15,7 @@ from apostil.pipelines import limits
 from apostil.pipelines.errors import PasswordProtected, TooLarge, damaged
 
 Element = etree._Element
+Derived = TypeVar("Derived")
 
 _LOCAL = struct.Struct("<4s5H3L2H")
 _CENTRAL = struct.Struct("<4s6H3L5H2L")
@@ -46,6 +50,8 @@ class Package:
         self._entries = {_key(entry.filename): entry for entry in self._order}
         self._trees: dict[str, Element] = {}
         self._changes: dict[str, tuple[str, bytes | Element]] = {}
+        self._derived: dict[object, object] = {}
+        self._numbers: dict[str, int] = {}
         if len(self._order) > limits.PACKAGE_PARTS:
             raise TooLarge(f"The file has more than {limits.PACKAGE_PARTS:,} parts. Split it.")
         if sum(entry.file_size for entry in self._order) > limits.UNPACKED_BYTES:
@@ -81,6 +87,12 @@ class Package:
                 raise damaged(f"its part {name} is not well-formed XML, at line {error.lineno}") from None
         return self._trees[_key(name)]
 
+    def once(self, derive: Callable[["Package"], Derived]) -> Derived:
+        """`derive(self)`, worked out on first use."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return cast(Derived, self._derived[derive])
+
     def root_name(self, name: str) -> str:
         return etree.QName(self.xml(name)).localname
 
@@ -94,9 +106,10 @@ class Package:
 
     def unused_name(self, pattern: str) -> str:
         """The first free name of a pattern such as "xl/comments{}.xml"."""
-        number = 1
+        number = self._numbers.get(pattern, 1)
         while pattern.format(number) in self:
             number += 1
+        self._numbers[pattern] = number
         return pattern.format(number)
 
     def save(self) -> bytes:
@@ -161,6 +174,7 @@ class Package:
             raise damaged(f"its part {entry.filename} does not unpack") from None
 
 
+@lru_cache(maxsize=4096)
 def _key(name: str) -> str:
     return name.replace("\\", "/").lstrip("/").lower()
 

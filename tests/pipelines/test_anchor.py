@@ -33,6 +33,7 @@ def find(doc, quote, **where):
         ("5 or -5 or 5-", "-5", "-5"),
         ("pages 3–7", "3-7", "3–7"),
         ("into it, in to it", "in to", "in to"),
+        ("first item", "- first", "first"),
         ("a — b", "—", "—"),
         ("concatenate", "cate", "cate"),
     ],

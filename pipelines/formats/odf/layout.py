@@ -6,6 +6,7 @@ from typing import NamedTuple
 from apostil.pipelines.formats.odf.names import DRAW, PRESENTATION, SVG, XML, H, P
 from apostil.pipelines.formats.odf.values import centimetres
 from apostil.pipelines.formats.package import Element
+from apostil.pipelines.formats.reading_order import as_laid_out
 
 _TRANSLATE = re.compile(r"translate\s*\(\s*([^\s,)]+)[\s,]+([^\s,)]+)")
 _OVERLAP = 0.1  # of shapes that only touch
@@ -44,25 +45,10 @@ def in_reading_order(parent: Element) -> list[Element]:
         else:
             others.append(shape)
     if len(texts) > 1:
-        bands = _apart([(box(shape), shape) for shape in texts], across=False)
-        columns = (column for band in bands for column in _apart(band, across=True))
-        texts = [shape for column in columns for _, shape in sorted(column, key=lambda placed: placed[0].top)]
+        texts = as_laid_out([(box(shape), shape) for shape in texts], _OVERLAP)
     shapes = titles + texts + others
     if named := {name: rank for rank, name in enumerate(parent.get(DRAW + "nav-order", "").split())}:
         shapes.sort(
             key=lambda shape: named.get(shape.get(XML + "id") or shape.get(DRAW + "id", ""), len(named))
         )
     return shapes
-
-
-def _apart(shapes: list[tuple[Box, Element]], *, across: bool) -> list[list[tuple[Box, Element]]]:
-    """Splits at each gap between columns, or between bands."""
-    near, far = (0, 2) if across else (1, 3)
-    groups: list[list[tuple[Box, Element]]] = []
-    reach = float("-inf")
-    for placed in sorted(shapes, key=lambda placed: placed[0][near]):
-        if placed[0][near] + _OVERLAP > reach:
-            groups.append([])
-        groups[-1].append(placed)
-        reach = max(reach, placed[0][far])
-    return groups

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from apostil.pipelines.document import Block, Cell, Document, Part, Progress
 from apostil.pipelines.formats import check_pages
+from apostil.pipelines.formats.a1 import sheet_reference
 from apostil.pipelines.formats.odf import grid, names
 from apostil.pipelines.formats.odf.flow import Flow, Scope
 from apostil.pipelines.formats.odf.formulas import excel_formula
@@ -18,7 +19,6 @@ from apostil.pipelines.formats.odf.margins import read_margins
 from apostil.pipelines.formats.odf.names import CALCEXT, DRAW, OFFICE, STYLE, TABLE, P
 from apostil.pipelines.formats.odf.source import Source
 from apostil.pipelines.formats.package import Element
-from apostil.pipelines.formats.xlsx.references import sheet_reference
 from apostil.pipelines.markdown import column_letters
 
 Value = float | str | bool | None

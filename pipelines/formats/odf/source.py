@@ -12,7 +12,7 @@ from apostil.pipelines.errors import PasswordProtected, damaged
 from apostil.pipelines.formats.odf.folds import Folds
 from apostil.pipelines.formats.odf.names import MANIFEST, OFFICE, STYLE, TEXT
 from apostil.pipelines.formats.package import Element, Package
-from apostil.pipelines.note import Copy
+from apostil.pipelines.note import SIGNATURE_VOID, Copy
 
 _CONTENT, _STYLES, _MANIFEST = "content.xml", "styles.xml", "META-INF/manifest.xml"
 _SIGNATURES = "META-INF/documentsignatures.xml"
@@ -91,9 +91,7 @@ class Source:
         package.put(_CONTENT, self.folds.content())
         copy = Copy(_with_mimetype_first(package.save()))
         if _SIGNATURES in package and b"SignatureValue" in package.read(_SIGNATURES):
-            copy.warnings.append(
-                "The original is digitally signed. The signature no longer holds for the annotated copy."
-            )
+            copy.warnings.append(SIGNATURE_VOID)
         return copy
 
     def _shared(self, name: str) -> Element | None:

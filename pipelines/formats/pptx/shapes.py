@@ -2,17 +2,18 @@
 
 import math
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.pptx import geometry, markup
 from apostil.pipelines.formats.pptx.deck import Shape
 from apostil.pipelines.formats.pptx.geometry import Box
 from apostil.pipelines.formats.pptx.templates import MARGINALS, TITLES, Template, role
+from apostil.pipelines.formats.reading_order import as_laid_out
 
 _NEVER_TEXT = {"nvGrpSpPr", "grpSpPr", "extLst", "pic", "cxnSp"}
 _NOWHERE = Box(math.inf, math.inf, math.inf, math.inf)
-_Placed = tuple[Box, Shape]
+_OVERLAP = 1  # EMU
 
 
 def shapes(root: Element, layout: Template | None = None) -> Iterator[Shape]:
@@ -66,33 +67,12 @@ def _shape(element: Element, layout: Template | None, *, hidden: bool) -> Shape 
 
 
 def _as_laid_out(content: list[Shape]) -> list[Shape]:
-    """Bands from the top, then columns in the direction of the script, each from the top."""
     if len(content) < 2:
         return content
     placed = [(geometry.local_box(shape) or _NOWHERE, shape) for shape in content]
-    ordered: list[Shape] = []
-    for band in _apart(placed, lambda box: (box.top, box.bottom)):
-        columns = _apart(band, lambda box: (box.left, box.right - 1))  # which may touch
-        if len(columns) > 1 and 2 * sum(_is_right_to_left(shape) for _, shape in band) > len(band):
-            columns.reverse()
-        for column in columns:
-            ordered += (shape for _, shape in sorted(column, key=lambda entry: entry[0].top))
-    return ordered
+    return as_laid_out(placed, _OVERLAP, _is_right_to_left)
 
 
 def _is_right_to_left(shape: Shape) -> bool:
     letters = (letter for run in shape.element.iter("{*}t") for letter in run.text or "" if letter.isalpha())
     return unicodedata.bidirectional(next(letters, "a")) in {"R", "AL"}
-
-
-def _apart(placed: list[_Placed], extent: Callable[[Box], tuple[float, float]]) -> list[list[_Placed]]:
-    """Splits wherever there is a gap along one axis."""
-    runs: list[list[_Placed]] = []
-    reach = -math.inf
-    for entry in sorted(placed, key=lambda entry: extent(entry[0])[0]):
-        start, end = extent(entry[0])
-        if start > reach:
-            runs.append([])
-        runs[-1].append(entry)
-        reach = max(reach, end)
-    return runs

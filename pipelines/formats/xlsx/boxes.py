@@ -12,9 +12,9 @@ from lxml import etree
 
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.a1 import Position
 from apostil.pipelines.formats.package import Package
 from apostil.pipelines.formats.xlsx.markup import Bulk, local_name
-from apostil.pipelines.formats.xlsx.references import Position
 from apostil.pipelines.formats.xlsx.sheet import PIXELS_A_POINT, Sheet
 
 _TYPE = "application/vnd.openxmlformats-officedocument.vmlDrawing"

@@ -11,10 +11,10 @@ from openpyxl.utils.cell import column_index_from_string
 from openpyxl.utils.datetime import from_ISO8601, to_excel
 
 from apostil.pipelines.document import Block, Cell
+from apostil.pipelines.formats.a1 import Formula, Position
 from apostil.pipelines.formats.xlsx.digits import general
 from apostil.pipelines.formats.xlsx.markup import is_true, shown, unescaped
 from apostil.pipelines.formats.xlsx.number_format import NumberFormat, number_format
-from apostil.pipelines.formats.xlsx.references import Formula, Position
 from apostil.pipelines.formats.xlsx.rows import Fields, attributes
 from apostil.pipelines.formats.xlsx.sheet import Sheet
 

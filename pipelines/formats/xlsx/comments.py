@@ -12,9 +12,9 @@ from functools import cached_property
 from lxml import etree
 
 from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.a1 import Area, Position, cell_name
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.formats.xlsx.markup import add_child, shown, stored, string_in
-from apostil.pipelines.formats.xlsx.references import Area, Position, cell_name
 from apostil.pipelines.formats.xlsx.sheet import Sheet
 
 _NOTES_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.comments+xml"

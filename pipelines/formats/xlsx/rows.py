@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from html import escape
 
+from apostil.pipelines.formats.a1 import Area, cell_name
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.xlsx.markup import is_true, local_name, string_in, well_formed
-from apostil.pipelines.formats.xlsx.references import Area, cell_name
 from apostil.pipelines.formats.xlsx.sheet import Sheet
 
 # Column letters, row digits, the other attributes, the formula element, the value as markup.

@@ -4,10 +4,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.package import Element, Package
-from apostil.pipelines.formats.xlsx.axis import Axis
-from apostil.pipelines.formats.xlsx.markup import is_true, local_name, relationship_id
-from apostil.pipelines.formats.xlsx.references import (
+from apostil.pipelines.formats.a1 import (
     LAST_COLUMN,
     LAST_ROW,
     Area,
@@ -15,6 +12,9 @@ from apostil.pipelines.formats.xlsx.references import (
     cell_name,
     sheet_reference,
 )
+from apostil.pipelines.formats.package import Element, Package
+from apostil.pipelines.formats.xlsx.axis import Axis
+from apostil.pipelines.formats.xlsx.markup import is_true, local_name, relationship_id
 
 _PIXELS_A_DIGIT = 7
 PIXELS_A_POINT = 4 / 3

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from apostil.pipelines.document import Block, Story
 from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Area
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.formats.xlsx.markup import is_true, local_name, shown, well_formed
-from apostil.pipelines.formats.xlsx.references import LAST_COLUMN, LAST_ROW, Area
 from apostil.pipelines.formats.xlsx.sheet import Sheet, Spot
 
 _WITH_TEXT = {"chart", "chartEx", "chartUserShapes", "diagramData"}

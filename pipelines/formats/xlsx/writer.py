@@ -6,10 +6,10 @@ from functools import cached_property
 
 from apostil.pipelines.document import Document
 from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Position, cell_name
 from apostil.pipelines.formats.xlsx import boxes
 from apostil.pipelines.formats.xlsx.comments import REPLY
 from apostil.pipelines.formats.xlsx.reader import Workbook
-from apostil.pipelines.formats.xlsx.references import LAST_COLUMN, LAST_ROW, Position, cell_name
 from apostil.pipelines.formats.xlsx.sheet import Sheet, Spot
 from apostil.pipelines.note import Copy, Note
 

@@ -59,7 +59,8 @@ async def review(assignment: Assignment, host: Host, model: Model, tokens: Token
             )
         else:
             remarks.append(Remarks(name, blocks, verdict.value))
-    return await host.parse("writing", FINISHING, _write, assignment, remarks, warnings)
+    incomplete = len(remarks) < len(answers)
+    return await host.parse("writing", FINISHING, _write, assignment, remarks, warnings, incomplete)
 
 
 def _gather(progress: Progress, assignment: Assignment) -> Material:
@@ -73,7 +74,7 @@ def _gather(progress: Progress, assignment: Assignment) -> Material:
 
 
 def _write(
-    progress: Progress, assignment: Assignment, remarks: list[Remarks], warnings: list[str]
+    progress: Progress, assignment: Assignment, remarks: list[Remarks], warnings: list[str], incomplete: bool
 ) -> Outcome:
     from apostil.pipelines import deliver
     from apostil.pipelines.steps.review import placing
@@ -85,4 +86,4 @@ def _write(
             *warnings,
             f"Dropped {dropped:,} of the model's findings, whose quoted words are not in the document.",
         ]
-    return deliver.deliver(progress, assignment, document, findings, warnings)
+    return deliver.deliver(progress, assignment, document, findings, warnings, incomplete=incomplete)

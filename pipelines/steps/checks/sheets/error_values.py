@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from apostil.pipelines.document import Cell
-from apostil.pipelines.formats.xlsx.references import Formula, references
+from apostil.pipelines.formats.a1 import Formula, references
 from apostil.pipelines.steps.checks.fault import Fault
 from apostil.pipelines.steps.checks.sheets.grid import Grid, grids
 from apostil.pipelines.steps.checks.subject import Subject

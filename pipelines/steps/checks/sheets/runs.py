@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from apostil.pipelines.formats.xlsx.references import Formula, Position
+from apostil.pipelines.formats.a1 import Formula, Position
 from apostil.pipelines.steps.checks.fault import Fault
 from apostil.pipelines.steps.checks.sheets.grid import Grid, Line, grids, is_number
 from apostil.pipelines.steps.checks.subject import Subject

@@ -7,8 +7,8 @@ from openpyxl.formula.translate import Translator
 
 from apostil.pipelines import formats, markdown
 from apostil.pipelines.errors import Unreadable
+from apostil.pipelines.formats.a1 import Formula, cell_name, sheet_reference
 from apostil.pipelines.formats.xlsx import markup
-from apostil.pipelines.formats.xlsx.references import Formula, cell_name, sheet_reference
 from tests.pipelines.formats.xlsx.build import (
     MAIN,
     drawing,
