@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
+from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document import Span
 from apostil.pipelines.finding import Finding
