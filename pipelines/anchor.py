@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate
 
@@ -38,10 +39,17 @@ def _haystacks(document: Document[object]) -> Iterator["_Haystack"]:
         others = [n for n, block in enumerate(blocks) if block.story != "body" or block.hidden]
         order += sorted(others, key=lambda n: blocks[n].story == "comment")
     yield _Haystack(document, [blocks[n].text for n in order], order, "\n")
-    owners = [_MARKUP] * (2 * len(blocks) + 1)
-    owners[1::2] = range(len(blocks))
-    for ids in (False, True):
-        yield _Haystack(document, markdown.pieces(document, ids=ids), owners, "")
+    # First without comments, which may have come between the quoted words since the view was read.
+    yield _view(document, [n for n, block in enumerate(blocks) if block.story != "comment"], ids=False)
+    yield _view(document, list(range(len(blocks))), ids=True)
+
+
+def _view(document: Document[object], shown: list[int], *, ids: bool) -> "_Haystack":
+    parts = [part._replace(start=bisect_left(shown, part.start)) for part in document.parts]
+    owners = [_MARKUP] * (2 * len(shown) + 1)
+    owners[1::2] = shown
+    viewed = replace(document, blocks=[document.blocks[n] for n in shown], parts=parts)
+    return _Haystack(document, markdown.pieces(viewed, ids=ids), owners, "")
 
 
 class _Haystack:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from apostil.pipelines import formats
+from apostil.pipelines import formats, markdown
 from apostil.pipelines.anchor import Spans, anchor
 from apostil.pipelines.document import Document, Span, block_id
 from apostil.pipelines.edits import Edit, edits
@@ -101,24 +101,27 @@ def _claim(changes: list[Edit], changed: Changed) -> bool:
 def _settled_earlier(
     document: Document[object], findings: Sequence[Finding], places: list[Spans]
 ) -> dict[int, Spans]:
-    """Findings that an earlier run wrote into this file, but whose quote is not, or no longer, in its text.
+    """Findings that an earlier run wrote into this file, but whose quote cannot be found as it was then.
 
-    A writer can tell a repeated comment only by its words. These were never there, or were replaced.
+    A writer can tell a repeated comment only by its words. These were never there, or were replaced, or lie
+    in a block whose id the earlier comments have shifted.
     """
     blocks = document.blocks
     absent = [n for n, spans in enumerate(places) if not spans or blocks[spans[0].block].story == "comment"]
     if not absent or not (said := "".join("".join(b.text.split()) for b in blocks if b.story == "comment")):
         return {}
     settled: dict[int, Spans] = {}
-    replaced = []
+    traces: list[tuple[int, str]] = []
     for index in absent:
         finding = findings[index]
         if "".join(_note(document, finding, (), {}).text().split()) in said:
             settled[index] = ()
-        elif finding.replacement is not None and "".join(writable(finding.comment).split()) in said:
-            replaced.append(index)
-    new_words = [Finding("", findings[n].replacement or "", block=findings[n].block) for n in replaced]
-    for index, spans in zip(replaced, anchor(document, new_words), strict=True):
-        if spans or not findings[index].replacement:
-            settled[index] = spans
-    return settled
+        elif "".join(writable(finding.comment).split()) in said:
+            if finding.replacement == "":
+                settled[index] = ()
+            if finding.replacement:
+                traces.append((index, markdown.MARKUP.sub("", finding.replacement)))
+            if not places[index] and (finding.block or markdown.MARKUP.search(finding.quote)):
+                traces.append((index, markdown.MARKUP.sub("", finding.quote)))
+    found = anchor(document, [Finding("", words) for _, words in traces])
+    return settled | {index: spans for (index, _), spans in zip(traces, found, strict=True) if spans}
