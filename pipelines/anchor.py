@@ -1,5 +1,6 @@
 """Turns quotes into spans: the one routine that decides which words a comment is on."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,6 +16,7 @@ from apostil.pipelines.finding import Finding
 from apostil.pipelines.folding import SOFT_HYPHEN
 
 Spans = Sequence[Span]
+_LONG_DASH = re.compile("[–—]")
 _MARKUP = -1  # the owner of a piece that belongs to no block
 
 
@@ -101,7 +103,7 @@ class _Haystack:
         return self._pieces_by_location.get(name, [])
 
     def _matches(self, quote: str, block: str | None) -> Iterator[tuple[Spans, bool]]:
-        """Each place that reads as the quote, and whether its spaces are the quote's too."""
+        """Each place that reads as the quote, and whether its spaces and dashes are the quote's too."""
         length, starts = self.candidates[quote]
         pieces = None if block is None else self._pieces_named(block)
         if not length:
@@ -117,6 +119,7 @@ class _Haystack:
                 continue
             text = self.joint.join(self.pieces[piece][first:last] for piece, first, last in cuts)
             spacing = text == quote or _compare(wanted, folding.gaps(text))
+            spacing = spacing and _LONG_DASH.findall(text) == _LONG_DASH.findall(quote)
             spans = [Span(self.owners[p], a, b) for p, a, b in cuts if self.owners[p] != _MARKUP and a < b]
             if spacing is not None and spans:
                 taken = range(start, start + length) if spacing else taken

@@ -2,7 +2,6 @@
 
 import re
 from bisect import bisect_left, insort
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -30,7 +29,7 @@ def annotate(document: Document[object], findings: Sequence[Finding], author: st
     """Uses up the document: its writer changes what its reader parsed."""
     places = anchor(document, findings)
     settled = _settled_earlier(document, findings, places)
-    changed: Changed = defaultdict(list)
+    changed: Changed = {}
     notes: dict[tuple[object, ...], tuple[int, Note]] = {}
     annotations, numbers = [], []
     for index, (finding, spans) in enumerate(zip(findings, places, strict=True)):
@@ -89,7 +88,7 @@ def _claim(changes: list[Edit], changed: Changed) -> bool:
     """Two changes to the same words cannot both be tracked, so the first has them."""
     wanted = [span for edit in changes for span in edit.spans]
     for ours in wanted:
-        at = bisect_left(taken := changed[ours.block], ours)
+        at = bisect_left(taken := changed.setdefault(ours.block, []), ours)
         for theirs in taken[max(at - 1, 0) : at + 1]:
             if ours == theirs or (ours.start < theirs.end and theirs.start < ours.end):
                 return False
@@ -108,15 +107,17 @@ def _settled_earlier(
     """
     blocks = document.blocks
     absent = [n for n, spans in enumerate(places) if not spans or blocks[spans[0].block].story == "comment"]
-    if not absent or not (said := "".join("".join(b.text.split()) for b in blocks if b.story == "comment")):
+    if not absent or not (said := "".join(_squeezed(b.text) for b in blocks if b.story == "comment")):
         return {}
     settled: dict[int, Spans] = {}
     traces: list[tuple[int, str]] = []
     for index in absent:
         finding = findings[index]
-        if "".join(_note(document, finding, (), {}).text().split()) in said:
+        if _squeezed(_note(document, finding, (), {}).text()) in said:
             settled[index] = ()
-        elif "".join(writable(finding.comment).split()) in said:
+        elif _squeezed(_note(document, finding, places[index], {}).text(quoting=True)) in said:
+            settled[index] = places[index]
+        elif _squeezed(writable(finding.comment)) in said:
             if finding.replacement == "":
                 settled[index] = ()
             if finding.replacement:
@@ -125,3 +126,7 @@ def _settled_earlier(
                 traces.append((index, markdown.MARKUP.sub("", finding.quote)))
     found = anchor(document, [Finding("", words) for _, words in traces])
     return settled | {index: spans for (index, _), spans in zip(traces, found, strict=True) if spans}
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.split())

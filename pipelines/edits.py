@@ -22,8 +22,9 @@ class Edit(NamedTuple):
 
 
 def edits(document: Document[object], spans: Sequence[Span], quote: str, replacement: str) -> list[Edit]:
-    old = _TOKEN.findall(document.words(spans))
-    new = _TOKEN.findall(_without_markup(document, spans[0], quote, replacement))
+    replacement = _without_markup(document, spans[0], quote, replacement)
+    spans, replacement = _with_outer_space(document, list(spans), quote, replacement)
+    old, new = _TOKEN.findall(document.words(spans)), _TOKEN.findall(replacement)
     # A mark that the caller typed otherwise than the document has it is not one that they ask to change.
     ours, theirs = (old, new) if "".join(old) == quote else (_as_typed(old), _as_typed(new))
     changes: list[list[int]] = []
@@ -45,16 +46,32 @@ def _as_typed(tokens: list[str]) -> list[str]:
 
 
 def _without_markup(document: Document[object], first: Span, quote: str, replacement: str) -> str:
-    """A block id, clause number or outer space that came along with the quote is no part of the new text."""
+    """A block id or clause number that came along with the quote is no part of the new text."""
     replacement, quote = markdown.MARKUP.sub("", replacement), markdown.MARKUP.sub("", quote)
     label = document.blocks[first.block].label
     if label and first.start == 0 and quote.lstrip().startswith(label):
         replacement = replacement.lstrip().removeprefix(label).lstrip()
-    words = document.blocks[first.block].text[first.start : first.end]
-    if words == words.strip():
-        replacement = replacement.removeprefix(quote[: len(quote) - len(quote.lstrip())])
-        replacement = replacement.removesuffix(quote[len(quote.rstrip()) :])
     return replacement
+
+
+def _with_outer_space(
+    document: Document[object], spans: list[Span], quote: str, replacement: str
+) -> tuple[list[Span], str]:
+    """A span stops at its words, but a quote that takes a space along may mean to delete it."""
+    words = document.words(spans)
+    if quote[:1].isspace() and not words[0].isspace():
+        block, start, end = spans[0]
+        if start and document.blocks[block].text[start - 1].isspace():
+            spans[0] = Span(block, start - 1, end)
+        else:
+            replacement = replacement.lstrip()
+    if quote[-1:].isspace() and not words[-1].isspace():
+        block, start, end = spans[-1]
+        if document.blocks[block].text[end : end + 1].isspace():
+            spans[-1] = Span(block, start, end + 1)
+        else:
+            replacement = replacement.rstrip()
+    return spans, replacement
 
 
 def _within(spans: Sequence[Span], start: int, end: int) -> list[Span]:

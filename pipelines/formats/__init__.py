@@ -4,7 +4,7 @@ Each format is a package with `read` and `annotate`, imported on first use.
 """
 
 import importlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -33,14 +33,12 @@ _OOXML = {"document": "docx", "workbook": "xlsx", "presentation": "pptx"}
 def read(data: bytes, progress: Progress = unreported, *, images: bool = False) -> Document[Any]:
     """Raises a `PipelineError` for any file that cannot be read."""
     kind: str = container(data, images=images)
-    document: Document[Any]
     with _blaming_the_file():
         if kind == "zip":
             package = Package(data)
             kind = _packaged_format(package)
-            document = module(kind).read(package, kind, progress)
-        else:
-            document = module(kind).read(data, progress)
+        reader: Callable[..., Document[Any]] = module(kind).read
+        document = reader(data, progress) if kind in {"pdf", "image"} else reader(package, kind, progress)
     if document.revisions:
         document.warnings.append(
             f"The document has pending tracked changes ({len(document.revisions)}). "

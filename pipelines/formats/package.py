@@ -5,6 +5,7 @@ import struct
 import time
 import zipfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import lru_cache
 from typing import TypeVar, cast
 
@@ -21,6 +22,7 @@ _LOCAL = struct.Struct("<4s5H3L2H")
 _CENTRAL = struct.Struct("<4s6H3L5H2L")
 _END = struct.Struct("<4s4H2LH")
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_OPENING = 16_384  # bytes
 _DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\r\n'
 _PARSER = etree.XMLParser(resolve_entities=False, huge_tree=True, collect_ids=False)
 
@@ -94,6 +96,14 @@ class Package:
         return cast(Derived, self._derived[derive])
 
     def root_name(self, name: str) -> str:
+        """From the part's first bytes, since not every reader wants a tree of it."""
+        parser = etree.XMLPullParser(["start"], resolve_entities=False)
+        opening = self._inflate(self._entry(name), _OPENING)[:_OPENING]
+        with suppress(etree.XMLSyntaxError):
+            for start in range(0, len(opening), 1024):
+                parser.feed(opening[start : start + 1024])
+                for _, root in parser.read_events():
+                    return etree.QName(root).localname
         return etree.QName(self.xml(name)).localname
 
     def put(self, name: str, content: bytes | Element) -> None:

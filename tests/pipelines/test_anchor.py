@@ -34,6 +34,7 @@ def find(doc, quote, **where):
         ("pages 3–7", "3-7", "3–7"),
         ("into it, in to it", "in to", "in to"),
         ("first item", "- first", "first"),
+        ("a – x, b - x", "- x", "- x"),
         ("a — b", "—", "—"),
         ("concatenate", "cate", "cate"),
     ],
@@ -136,6 +137,8 @@ def test_a_replacement_is_cut_down_to_the_words_that_differ():
     assert changes(doc, "best endeavours", "reasonable endeavours") == [("best", "reasonable")]
     assert changes(doc, "Buyer's best", "Buyer's own best") in ([("", "own ")], [("", " own")])
     assert changes(doc, "[b1] 2.1 Use the", "[b1] 2.1 Make the") == [("Use", "Make")]
+    assert changes(doc, "best ", "") == [("best ", "")]
+    assert changes(doc, " Use ", " Make ") == [("Use", "Make")]
     assert changes(doc, "pay 1,000", "pay 1,500") == [("1,000", "1,500")]
     assert changes(doc, "best endeavours", "every effort") == [("best endeavours", "every effort")]
 

@@ -3,22 +3,14 @@
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 from apostil.pipelines.formats.docx import markup
-from apostil.pipelines.formats.docx.numerals import numeral
 from apostil.pipelines.formats.docx.styles import Format, Styles
+from apostil.pipelines.formats.locations import Label
+from apostil.pipelines.formats.numerals import numeral
 
 _LEVELS = 9
 _PLACEHOLDER = re.compile(r"%([1-9])")
-
-
-class Label(NamedTuple):
-    text: str
-    level: int  # from 0
-    series: str  # the same for paragraphs that are counted together; empty for a bullet
-    complete: bool  # it repeats the numbers of higher levels, as "18.1" does
-    first: bool = False  # of its level, since the count began
 
 
 @dataclass

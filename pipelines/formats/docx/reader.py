@@ -9,12 +9,12 @@ from apostil.pipelines.document import Block, Document, Progress
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.docx import markup
-from apostil.pipelines.formats.docx.locations import Locations
 from apostil.pipelines.formats.docx.numbering import Numbering
-from apostil.pipelines.formats.docx.numerals import numeral
 from apostil.pipelines.formats.docx.source import Aside, Paragraph, Source, XmlPart
 from apostil.pipelines.formats.docx.story import Attachment, Setting, Walk
 from apostil.pipelines.formats.docx.styles import Format, Styles
+from apostil.pipelines.formats.locations import Locations
+from apostil.pipelines.formats.numerals import numeral
 from apostil.pipelines.formats.package import Package
 
 Note = Literal["footnote", "endnote"]

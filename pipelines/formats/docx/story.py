@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from apostil.pipelines.document import Block, Cell, Story
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats.docx import markup, symbols
-from apostil.pipelines.formats.docx.numbering import Label
 from apostil.pipelines.formats.docx.source import Aside, Paragraph, Stretch, XmlPart
+from apostil.pipelines.formats.locations import Label
 
 if TYPE_CHECKING:
     from apostil.pipelines.formats.docx.reader import Reader

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from apostil.pipelines.document import Block, Cell, Document, Story
-from apostil.pipelines.formats.docx.numbering import Label
+from apostil.pipelines.formats.locations import Label
 from apostil.pipelines.formats.odf import grid, names
 from apostil.pipelines.formats.odf.annotations import author_of, text_of
 from apostil.pipelines.formats.odf.inline import HIDDEN_PARAGRAPH, NOTE, Inline, Run, is_hidden

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from apostil.pipelines.formats.docx.numbering import Label
-from apostil.pipelines.formats.docx.numerals import numeral
+from apostil.pipelines.formats.locations import Label
+from apostil.pipelines.formats.numerals import numeral
 from apostil.pipelines.formats.odf.names import LOEXT, STYLE, STYLE_NAME, TEXT, XML
 from apostil.pipelines.formats.odf.source import Styles
 from apostil.pipelines.formats.odf.values import number

@@ -7,8 +7,7 @@ from msgspec.structs import replace
 
 from apostil.pipelines.document import Document, Progress
 from apostil.pipelines.formats import check_pages
-from apostil.pipelines.formats.docx.locations import Locations
-from apostil.pipelines.formats.docx.numbering import Label
+from apostil.pipelines.formats.locations import Label, Locations
 from apostil.pipelines.formats.odf.flow import Flow, Scope
 from apostil.pipelines.formats.odf.margins import read_margins
 from apostil.pipelines.formats.odf.names import STYLE, STYLE_NAME, TABLE, H, P

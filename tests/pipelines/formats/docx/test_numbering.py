@@ -1,7 +1,7 @@
 import pytest
 
 from apostil.pipelines import formats
-from apostil.pipelines.formats.docx.numerals import numeral
+from apostil.pipelines.formats.numerals import numeral
 from tests.pipelines.formats.docx import build as b
 
 

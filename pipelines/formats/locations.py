@@ -3,8 +3,6 @@
 import re
 from typing import NamedTuple
 
-from apostil.pipelines.formats.docx.numbering import Label
-
 _LONGEST_HEADING = 60
 _TYPED = re.compile(
     r"(?P<dotted>\d{1,3}(?:\.\d{1,3})+)(?:\.?\t|\.?\s+(?=[A-Z“\"(]))"
@@ -17,6 +15,14 @@ _CONTENTS_ENTRY = re.compile(r"\t[\divx]+\s*")
 _NAMED = re.compile(r"[^\W\d]{3,}\.?\s+\w|§|第")  # "Article IV" needs no "clause" before it
 _DOTTED = re.compile(r"\d\.\d")
 _ROMAN_AFTER = {"(i)": "(h)", "(v)": "(u)", "(x)": "(w)"}
+
+
+class Label(NamedTuple):
+    text: str
+    level: int  # from 0
+    series: str  # the same for paragraphs that are counted together; empty for a bullet
+    complete: bool  # it repeats the numbers of higher levels, as "18.1" does
+    first: bool = False  # of its level, since the count began
 
 
 class _Clause(NamedTuple):
