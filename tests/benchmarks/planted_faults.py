@@ -407,7 +407,7 @@ def recall(corpus, check, rng, trials):
     hosts, misses, done = rng.sample(corpus, len(corpus)), [], 0
     if CHECKS[check].scope == "text":
         hosts = [host for host in hosts if host[2].format not in {"xlsx", "ods"}]
-    used = set()
+    before = {}
     while hosts and done < trials:
         path, data, document = host = hosts.pop(0)
         trial = Trial(document, data, rng)
@@ -415,15 +415,15 @@ def recall(corpus, check, rng, trials):
             places = PLANTERS[check](trial)
         except LookupError:
             continue
-        before = {(f.comment, f.spans[0].block if f.spans else None) for f in findings(document, check)}
-        if not is_found(trial, places, check, before):
-            misses.append(
-                (path.name, [b for b, a in zip(trial.blocks, document.blocks, strict=True) if b is not a])
-            )
+        if path not in before:
+            before[path] = {
+                (f.comment, f.spans[0].block if f.spans else None) for f in findings(document, check)
+            }
+        if not is_found(trial, places, check, before[path]):
+            misses.append(path.name)
         hosts.append(host)
-        used.add(path)
         done += 1
-    return done, len(used), misses
+    return done, len(before), misses
 
 
 def cpu_seconds(work, *arguments):
@@ -475,7 +475,7 @@ def main():
     print("check               found  files  missed in")
     for check in PLANTERS:
         done, files, misses = recall(corpus, check, random.Random(f"{options.seed} {check}"), options.trials)
-        missed = ", ".join(sorted({name for name, _ in misses}))
+        missed = ", ".join(sorted(set(misses)))
         print(f"{check:18} {done - len(misses):3}/{done:<3} {files:5}  {missed}", flush=True)
     print_cost(corpus)
 

@@ -13,9 +13,10 @@ _MARKS = '()[]"“”„«»'
 _MARK = re.compile(f"[{re.escape(_MARKS)}]")
 _NOT_MARKS = bytes(set(range(256)) - set(f"{_MARKS}\n".encode("cp1252")))
 _PAIRS = [pair.encode("cp1252") for pair in ("()", "[]", "„“", "“”", "«»", '""')]
-_ITEM = re.compile(r"(?:^|[\s,;:/(])(?:\d{1,2}(?:[.-]\d+)*|[A-Za-z]|[ivxIVX]{1,4})\.?$|[:;]-?$|\*$")
+_ITEM = re.compile(r"(?:^|[\s,;:/(§])(?:\d{1,2}(?:[.-]\d+)*|[A-Za-z]|[ivxIVX]{1,4})\.?$|[:;]-?$|\*$")
 _FORMULA = re.compile(
-    r"[={}<>|\\^_×α-ω←-⋿]|\w\(|://|,,|\[\d+(?:\.\d| ?%)(?![^\[]*\])|[\[(\]]-?\w{1,3}[,;] ?-?\w{1,3}[)\[\]]"
+    r"[={}<>|\\^_×α-ω←-⋿]|[A-Za-z]\((?!s\))| \( \w\b|://|,,|\[\d+(?:\.\d| ?%)(?![^\[]*\])"
+    r"|[\[(\]]-?\w{1,3}[,;] ?-?\w{1,3}[)\[\]]"  # an interval
 )
 _NO_BRACKET = re.compile(r"""[:;]\(\s|["'‘“][()\[\]]["'”]""")  # a smiley, or the mark itself in quotes
 _REACH = {"(": 3, "[": 40, '"': 3}  # paragraphs: square brackets put whole clauses in doubt
@@ -36,7 +37,7 @@ def brackets(subject: Subject) -> Iterator[Fault]:
         is_prose = (
             len(words) >= 4
             and not FUNCTION_WORDS.isdisjoint(words)
-            and not _FORMULA.search(before[-60:] + after[:60])
+            and not _FORMULA.search(before[-24:] + after[:24])
         )
         if is_prose and subject.language(mark.offset) != "other":
             name = "quotation mark" if mark.kind == '"' else "bracket"

@@ -9,9 +9,8 @@ from apostil.pipelines.steps.checks.subject import Subject, wordset
 # “Fee” means …; “Fee” has the meaning in …; … (the “Fee”); or capitalised words that are merely set apart.
 Style = Literal["means", "points", "names", "mentions"]
 
-_QUOTED = re.compile(
-    r"""[“"„«‘'](?<!\w.) ?(?:[Tt]h(?:e|is) |[Ll](?:es?|a) |[Ll]'|[Dd](?:er|ie|as) )?([A-ZÀ-Ý][^“”"„«»‘\n]{1,60}?)[ ,.]?[”"“»'](?!\w)"""
-)
+_ARTICLE = r"(?:[Tt]h(?:e|is) |[Ll](?:es?|a) |[Ll]'|[Dd](?:er|ie|as) )"
+_QUOTED = re.compile(rf"""[“"„«‘'](?<!\w.) ?{_ARTICLE}?([A-ZÀ-Ý][^“”"„«»‘\n]{{1,60}}?)[ ,.]?[”"“»'](?!\w)""")
 _VERB = (
     r"(?:(?P<points>(?:shall )?ha(?:s|ve) the (?:same |respective )?meanings?|(?:is|as) defined|a le sens"
     r"|a la signification|hat die (?:\w+ ){0,6}Bedeutung)"

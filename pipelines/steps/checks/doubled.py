@@ -55,7 +55,7 @@ def _is_a_slip(subject: Subject, start: int, end: int, word: str) -> bool:
     neighbours += subject.letters[end : end + len(after)].split()[:1]
     is_filler = word in neighbours or not neighbours or (len(word) < 3 and word not in _SHORT_WORDS)
     joined_on = before.endswith(("-", "'", "/", ".", "@")) or re.match(r"[-'/(@]|\.\w", after)
-    in_code = word not in FUNCTION_WORDS and CODE.search(before + after)
+    in_code = word not in FUNCTION_WORDS and CODE.search(f"{before[-10:]} {after[:10]}")
     runs_on = subject.document.format == "pdf" and word in FUNCTION_WORDS
     on_two_lines = not runs_on and LINE_BREAK in subject.as_typed(start, end)
     if is_filler or joined_on or in_code or on_two_lines or subject.accepts(f"{word} {word}"):

@@ -39,6 +39,7 @@ EXAMPLES = {
     ],
     "brackets": [
         "The fee ⟦(net⟧ of tax is due in May.",
+        "Under clause 3(a) the fee(s) ⟦(net⟧ of tax are due.",
         "The fee net of ⟦tax)⟧ is due in May.",
         "It is called ⟦“the⟧ fee in this letter.",
         "Il est appelé ⟦« le⟧ prix dans cette lettre.",
