@@ -1,5 +1,6 @@
 """The library's four tools, for every door."""
 
+import asyncio
 import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from apostil.storage.store import Store
 from apostil.workers.sweeper import Chore
 
 if TYPE_CHECKING:
+    from apostil.pipelines.library.search import Hit
     from apostil.pipelines.library.view import View
 
 URI = "file://docs/"
@@ -136,17 +138,7 @@ async def search_docs(call: LibraryCall, given: SearchArguments) -> Json:
     await call.count(SEARCH)
     filters = given.model_dump(include={"version", "language"})
     found = await call.shelf.search(call.reader, [given.query], given.k, **filters)
-    hits = [
-        {
-            "path": hit.page.path,
-            "section": hit.passage.section,
-            "score": hit.score,
-            "excerpt": hit.excerpt(given.query),
-            "title": hit.page.title,
-        }
-        | ({"url": hit.page.declared.url} if hit.page.declared.url else {})
-        for hit in found.hits
-    ]
+    hits = await asyncio.to_thread(lambda: [_described(hit, given.query) for hit in found.hits])
     notice = {"notice": KEYWORDS_ALONE} if found.by_keyword_alone else {}
     return {"status": "ok", "hits": hits[: paging.filling(hits, 0, _ROOM)]} | notice
 
@@ -166,6 +158,17 @@ async def remove_old_snapshots(store: Store) -> None:
 
 
 CHORES: list[Chore] = [remove_old_snapshots]
+
+
+def _described(hit: "Hit", query: str) -> Json:
+    page = hit.page
+    return {
+        "path": page.path,
+        "section": hit.passage.section,
+        "score": hit.score,
+        "excerpt": hit.excerpt(query),
+        "title": page.title,
+    } | ({"url": page.declared.url} if page.declared.url else {})
 
 
 def _relative(path: str) -> str:

@@ -16,12 +16,12 @@ DOCUMENTS = (".docx", ".pdf", ".pptx", ".xlsx", ".odt", ".ods", ".odp")
 
 
 def text_of(data: bytes) -> str:
+    if b"\0" in data:
+        raise Unreadable("It has NUL bytes, so it is UTF-16 or not text. Save it with the encoding UTF-8.")
     try:
-        if b"\0" not in data:
-            return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        return data.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     except UnicodeDecodeError:
-        pass
-    raise Unreadable("It is not UTF-8 text. Save it with the encoding UTF-8.")
+        raise Unreadable("It is not UTF-8 text. Save it with the encoding UTF-8.") from None
 
 
 def text_page(path: str, data: bytes) -> Page:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 _PASSAGE = 1_800  # characters
-_LONGEST_HEADING = 200
+_LONGEST_HEADING = 160
 _MARK = re.compile(
     r"^(?:[ \t]*+(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)(?P<info>.*)"
     r"| {0,3}(?P<hashes>#{1,6})[ \t]+(?P<heading>\S.*)"
@@ -29,8 +29,12 @@ def sections(content: str, start: int) -> list[Section]:
     level = 0
     for mark, depth, heading in _headings(content, start):
         found.append(Section(level, tuple(above.values()), start, mark.start()))
+        # A contract's whole clause may be a heading. Then it is text too, and its start names the section.
+        is_text = len(mark[0].partition("\n")[0]) > _LONGEST_HEADING
+        if len(heading) > _LONGEST_HEADING:
+            heading = f"{heading[:_LONGEST_HEADING].rsplit(' ', 1)[0]}…"
         above = {outer: text for outer, text in above.items() if outer < depth} | {depth: heading}
-        level, start = depth, mark.end()
+        level, start = depth, mark.start() if is_text else mark.end()
     return [*found, Section(level, tuple(above.values()), start, len(content))]
 
 
@@ -54,5 +58,5 @@ def _headings(content: str, start: int) -> Iterator[tuple[re.Match[str], int, st
             fence = mark["fence"] if not fence else "" if closes else fence
         elif not fence:
             depth = len(mark["hashes"] or "") or (7 if mark["page"] else 1 if "=" in mark["rule"] else 2)
-            text = (mark["heading"] or mark["page"] or mark["underlined"])[:_LONGEST_HEADING]
+            text = (mark["heading"] or mark["page"] or mark["underlined"])[: 4 * _LONGEST_HEADING]
             yield mark, depth, _DECORATION.sub("", text.strip())

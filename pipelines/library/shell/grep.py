@@ -30,9 +30,8 @@ Chooser = Callable[[str, bool, int], bool]  # by a path as it is shown, whether 
 def grep(process: Process) -> None:
     options = Options(process.argv, _GREP, bare_number="C")
     dialect = _DIALECTS.get(options.latest("E", "P", "F", "G"), "basic")
-    regex = Regex(
-        _patterns(options), dialect, process.clock, ignore_case="i" in options, whole=_whole(options)
-    )
+    whole = options.latest("x") or options.latest("w")
+    regex = Regex(_patterns(options), dialect, process.clock, ignore_case="i" in options, whole=whole)
 
     def chosen(shown: str, is_folder: bool, depth: int) -> bool:
         def among(option: str) -> bool:
@@ -67,7 +66,7 @@ def rg(process: Process) -> None:
         "fixed" if "F" in options else "perl",
         process.clock,
         ignore_case=case == "i" or (case == "S" and not capitals),
-        whole=_whole(options),
+        whole=options.latest("x", "w"),
     )
     _Search(process, options, regex, names, chosen).run()
 
@@ -76,10 +75,6 @@ def _patterns(options: Options) -> list[str]:
     if "e" not in options and not options.operands:
         raise Misuse("a pattern is missing")
     return [line for text in options.values("e") or [options.operands.pop(0)] for line in text.split("\n")]
-
-
-def _whole(options: Options) -> str | None:
-    return options.latest("x") or options.latest("w")
 
 
 def _rg_chooser(process: Process, options: Options) -> Chooser:
@@ -179,13 +174,14 @@ class _Search:
 
     def _selected(self, data: bytes) -> Iterator[tuple[bool, bytes]]:
         inverted, left = "v" in self._options, self._options.count("m", sys.maxsize)
-        if not (inverted or self._regex.may_match(data)):
+        matching = self._regex.matching_lines(data)
+        if (upcoming := next(matching, None)) is None and not inverted:
             return
-        for line in self._process.lines(data):
-            line = line.removesuffix(b"\n")
-            hit = left > 0 and (self._regex.search(line) is None) == inverted
+        for number, line in enumerate(self._process.lines(data), 1):
+            hit = left > 0 and (number == upcoming) != inverted
+            upcoming = next(matching, None) if number == upcoming else upcoming
             left -= hit
-            yield hit, line
+            yield hit, line.removesuffix(b"\n")
 
     def _print(self, label: str, selected: Iterator[tuple[bool, bytes]]) -> int:
         waiting: deque[tuple[int, bytes]] = deque(maxlen=self._before)

@@ -54,9 +54,17 @@ class Regex:
             raise Stopped("a pattern is too intricate for so long a line")
         return self._regex.search(line, start)
 
-    def may_match(self, page: bytes) -> bool:
-        """One quick look that spares most pages a search line by line."""
-        return self._anchored or len(page) > self._longest or self.search(page) is not None
+    def matching_lines(self, page: bytes) -> Iterator[int]:
+        """Their numbers. It goes from match to match where it can, since a call costs more than a line."""
+        number, at = 1, 0
+        while at < len(page):
+            end = page.find(b"\n", at if self._anchored else at + self._longest // 2)
+            stretch = page[at:end] if end >= 0 else page[at:].removesuffix(b"\n")
+            at, done = len(page) if end < 0 else end + 1, 0
+            while done <= len(stretch) and (match := self.search(stretch, done)):
+                yield (number := number + stretch.count(b"\n", done, match.start()))
+                number, done = number + 1, stretch.find(b"\n", match.start()) + 1 or len(stretch) + 1
+            number += stretch.count(b"\n", done) + (done <= len(stretch))
 
     def matches(self, line: bytes) -> Iterator[tuple[int, int, Any]]:
         """The start, end and groups of each."""

@@ -58,6 +58,13 @@ def test_a_long_section_is_one_hit_with_the_words_in_its_excerpt(tmp_path):
     assert "The zebra crosses." in hit.excerpt("zebras")
 
 
+def test_the_end_of_a_clause_that_is_a_heading_is_found(tmp_path):
+    text = "## 10.4 " + "The Partner shall do so. " * 40 + "Save for arbitration.\n### 10.4.1 Costs\nShared."
+    (hit,) = everything(built(tmp_path, {"a.md": text})[1]).search([Query("arbitration")], 5)
+    assert hit.passage.section.startswith("10.4 The Partner")
+    assert "Save for arbitration." in hit.excerpt("arbitration")
+
+
 WORDS = st.lists(st.sampled_from(["red", "green", "blue", "salary", "merger"]), min_size=1, max_size=6).map(
     " ".join
 )

@@ -1,4 +1,7 @@
 import json
+import re
+from contextlib import suppress
+from unittest import mock
 
 import pytest
 from hypothesis import given, settings
@@ -6,7 +9,7 @@ from hypothesis import strategies as st
 
 from apostil.pipelines.library import shell
 from apostil.pipelines.library.reading import text_page
-from apostil.pipelines.library.shell import process
+from apostil.pipelines.library.shell import process, regex
 from apostil.pipelines.library.shell.files import Files
 from tests.pipelines.library import command_lines
 
@@ -74,6 +77,17 @@ def test_reaches_nothing_but_the_pages(tmp_path):
         result = run(line.format(outside))
         assert (result.stdout, bool(result.stderr)) == ("", True), line
     assert outside.read_text() == "confidential"
+
+
+@given(
+    st.text("ab\n", max_size=40),
+    st.sampled_from(["a", "^$", "b$", "ab*a", "", r"\Ab"]),
+    st.integers(100, 400),
+)
+def test_a_page_searched_in_stretches_gives_the_lines_that_match(text, pattern, steps):
+    with mock.patch.object(regex, "_MOST_STEPS", steps), suppress(process.Stopped):
+        found = list(regex.Regex([pattern], "perl", process.Clock()).matching_lines(text.encode()))
+        assert found == [n for n, line in enumerate(text.splitlines(), 1) if re.search(pattern, line)]
 
 
 def test_keeps_no_state():
