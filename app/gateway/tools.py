@@ -1,0 +1,60 @@
+"""A tool of the gateway, wherever it comes from, and its two spellings."""
+
+import hashlib
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from textwrap import shorten
+from typing import Any
+
+import mcp_types as types
+
+from apostil.app.operations.operation import Json, Notify
+
+_LONGEST_NAME = 64
+_LONGEST_SUMMARY = 160
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n\s*\n")
+Outcome = Json | types.CallToolResult  # the second comes from a mounted server
+
+
+@dataclass(frozen=True)
+class Tool:
+    id: str  # domain.tool
+    listed: types.Tool  # under the name domain_tool
+    weight: int
+    parse: Callable[[Json], Any]
+    run: Callable[[Any, Notify], Awaitable[Outcome]]  # takes what `parse` returned
+
+    @property
+    def name(self) -> str:
+        return self.listed.name
+
+    @property
+    def schema(self) -> Json:
+        return in_order(self.listed.input_schema)
+
+    def brief(self) -> Json:
+        sentence = _SENTENCE_END.split((self.listed.description or "").strip(), 1)[0]
+        summary = shorten(sentence, _LONGEST_SUMMARY, placeholder="…") or self.id
+        return {"id": self.id, "domain": self.id.partition(".")[0], "summary": summary, "weight": self.weight}
+
+    def full(self) -> Json:
+        return self.brief() | {"description": self.listed.description or "", "inputSchema": self.schema}
+
+
+def in_order(schema: Json) -> Json:
+    """The one form in which every door gives a schema."""
+    return {keyword: schema[keyword] for keyword in sorted(schema) if schema[keyword] is not None}
+
+
+def mcp_name(tool_id: str) -> str:
+    """Within what every client accepts. A digest keeps apart the names that had to be changed for that."""
+    name = tool_id.replace(".", "_", 1)
+    if (plain := re.sub("[^a-zA-Z0-9_-]", "_", name)[:_LONGEST_NAME]) == name:
+        return name
+    return f"{plain[: _LONGEST_NAME - 7]}_{hashlib.sha256(tool_id.encode()).hexdigest()[:6]}"
+
+
+def within(domain: str, name: str) -> bool:
+    """Whether a name, in either spelling, can be that of one of the domain's tools."""
+    return name.startswith((f"{domain}.", f"{domain}_"))

@@ -1,0 +1,102 @@
+"""`apostil stdio` and `apostil connect`."""
+
+import json
+import shlex
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests import samples
+from tests.app.gateway.doors import refusal, stdio
+from tests.deployment import APOSTIL, Deployment, connect
+
+FINDING = [{"quote": "best endeavours", "comment": "House style."}]
+
+
+@pytest.fixture
+def alone():
+    """A data folder on which no server runs."""
+    with Deployment() as deployment:
+        yield deployment
+
+
+async def test_a_file_goes_in_by_path_and_its_copy_lands_beside_it(alone, tmp_path):
+    (original := tmp_path / "Supply agreement.docx").write_bytes(samples.word())
+    async with stdio(alone) as agent:
+        job = await agent.call("comment_submit_document", path=str(original), annotations=FINDING)
+        await agent.call("comment_get_job_status", job_id=job["job_id"], wait_seconds=45)
+        result = await agent.call("comment_get_job_result", job_id=job["job_id"])
+        copy = Path(result["output_path"])
+        assert copy == tmp_path / "Supply agreement.annotated.docx"
+        assert "House style." in samples.comments(copy.read_bytes())[0]
+        assert await agent.download(result["download_url"]) == copy.read_bytes()
+
+
+async def test_one_pipeline_has_its_own_tools_and_working_links(alone):
+    async with stdio(alone, "comment", mode="legacy") as agent:
+        names = {tool.name for tool in (await agent.client.list_tools()).tools}
+        assert names == {"submit_document", "get_job_status", "get_job_result", "cancel_job"}
+        job = await agent.call("submit_document", filename="a.docx", annotations=FINDING)
+        (await agent.http.put(job["uploads"][0]["url"], content=samples.word())).raise_for_status()
+        assert b"best endeavours" in await agent.download((await agent.result(job["job_id"]))["text_url"])
+        async with alone.organisation("default") as org:
+            await org.apply(id="comment", active=False)
+        assert await refusal(agent, "submit_document", filename="a.docx") == "forbidden"
+
+
+@pytest.mark.parametrize("ending", ["input", "signal"])
+def test_it_prints_only_the_protocol_and_leaves_nothing_running(alone, ending):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with psutil.Popen([APOSTIL, "stdio"], env=alone.environment, text=True, **pipes) as process:
+        print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"}), file=process.stdin, flush=True)
+        assert json.loads(process.stdout.readline())["id"] == 1
+        assert alone.private_redis()
+        children = process.children(recursive=True)
+        process.stdin.close() if ending == "input" else process.terminate()
+        assert (process.wait(60), process.stdout.read(), process.stderr.read()) == (0, "", "")
+    assert not psutil.wait_procs(children, timeout=20)[1]
+    assert not alone.private_redis()
+
+
+@pytest.mark.parametrize("arguments", [["nothing"], ["--org", "nothing"]])
+def test_what_does_not_exist_is_an_error_at_the_start(server, arguments):
+    done = server.run("stdio", *arguments)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.startswith("apostil: [")
+    assert "'nothing'" in done.stderr
+
+
+async def test_connect_creates_a_key_that_works_with_its_configuration(server, org):
+    done = server.run("connect", "cursor", "review", "--org", org.name, "--json")
+    assert "Created the key" in done.stderr
+    remote = json.loads(done.stdout)["mcpServers"]["apostil-review"]
+    async with connect(remote["url"], remote["headers"]["Authorization"].split()[1]) as agent:
+        assert len((await agent.client.list_tools()).tools) == 4
+
+
+async def test_connect_uses_a_given_key_and_warns_of_what_will_not_work(server, org):
+    await org.apply(id="hidden", exposed=False)
+    key = (await org.key("review"))["key"]
+    good = server.run("connect", "claude-code", "review", "--org", org.name, "--key", key)
+    assert shlex.split(good.stdout)[-3:] == [
+        server.endpoint("review"),
+        "--header",
+        f"Authorization: Bearer {key}",
+    ]
+    assert good.stderr == "Run this in a terminal.\n"
+    bad = server.run("connect", "vscode", "hidden", "--org", org.name, "--key", key)
+    assert "not exposed" in bad.stderr
+    assert "not assigned" in bad.stderr
+    assert len(await org.store.keys.all(org.name)) == 1
+
+
+@pytest.mark.parametrize(
+    ("client", "pipeline", "code"),
+    [("other", "review", "invalid_arguments"), ("cursor", "other", "not_found")],
+)
+async def test_connect_creates_no_key_when_it_refuses(server, org, client, pipeline, code):
+    done = server.run("connect", client, pipeline, "--org", org.name, "--json")
+    assert (done.returncode, json.loads(done.stdout)["error"]["code"]) == (1, code)
+    assert not await org.store.keys.all(org.name)
