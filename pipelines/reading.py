@@ -17,7 +17,8 @@ from apostil.pipelines.finding import Annotation, Finding
 
 PAGE_BYTES = 48_000
 _TITLE = r"<!-- page (\d+) -->|# ((?:Slide|Sheet) [^\n]*)"
-_BREAK = re.compile(rb"\n\n(?=[^\n]{0,200}?\[b\d+\] )|\n(?=\| [^\n]*?\[b\d+\] )")
+# Before a paragraph, a table or a row, but never between a table's head and its first row.
+_BREAK = re.compile(rb"\n(?:\n[^\n]{0,200}?|(?:\n|(?<!\n\n)(?<!-\|\n))\| [^\n]*?)\[b\d+\] ")
 _TITLE_BEFORE = re.compile(rf"\n\n(?:{_TITLE})\Z".encode())
 _ID = re.compile(rb"\[b(\d{1,9})\] ")
 _LEAD = re.compile(r"\n*(?:(#+) |( *)|([^\n]{1,200}?): )\[b(\d{1,9})\] ")
@@ -91,7 +92,8 @@ class Reading:
         """For a page that starts in the middle of a sheet."""
         if not self._text.startswith(b"\n| ", start):
             return b""
-        table = self._text.rfind(b"\n\n", 0, start) + 2
+        gap = self._text.rfind(b"\n\n", 0, start)
+        table = gap + 2 if gap >= 0 else 0
         head = self._text[table : self._text.find(b"\n", table)]
         return b"" if _ID.search(head) else head
 
@@ -100,10 +102,9 @@ def _page_starts(text: bytes) -> Iterator[int]:
     start = 0
     yield start
     while found := _BREAK.search(text, start + PAGE_BYTES):
+        title = _TITLE_BEFORE.search(text, max(found.start() - 300, start), found.start())
         start = found.start()
-        start -= text[start - 1 : start + 1] == b"\n\n"
-        title = _TITLE_BEFORE.search(text, start - 300, start)
-        yield title.start() if title else start
+        yield (title or found).start()
 
 
 def _content(text: str, expected: int) -> list[Paragraph | Table | Title]:

@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any, Literal, Self
 
 import pydantic
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from apostil.app.console import schema_rows
 from apostil.app.console.schema_rows import Row
@@ -34,6 +34,7 @@ class Step(BaseModel):
     type: Literal["match", "review"]
     name: str = ""
     pattern: str = ""
+    expression: bool = False  # otherwise `pattern` is plain words, in which "(a)" and "$5" mean what they say
     comment: str = ""
     replacement: str = ""
     delete: bool = False  # an empty replacement
@@ -44,13 +45,18 @@ class Step(BaseModel):
     @classmethod
     def of(cls, step: Json) -> Self:
         [(type_, given)] = step.items()
-        return cls(type=type_, delete=given.get("replacement") == "", **given)
+        shown = cls(type=type_, delete=given.get("replacement") == "", **given)
+        words = re.sub(r"\\(.)", r"\1", shown.pattern)
+        shown.expression = _escaped(words) != shown.pattern
+        shown.pattern = shown.pattern if shown.expression else words
+        return shown
 
     def data(self) -> Json:
         given: Json = {"name": self.name.strip()} if self.name.strip() else {}
         if self.type == "review":
             return {"review": given | {"instructions": self.instructions}}
-        given |= self.model_dump(include={"pattern", "comment", "severity", "ignore_case"})
+        given |= self.model_dump(include={"comment", "severity", "ignore_case"})
+        given["pattern"] = self.pattern if self.expression else _escaped(self.pattern)
         return {"match": given | {"replacement": "" if self.delete else self.replacement or None}}
 
 
@@ -72,6 +78,11 @@ class Draft(BaseModel):
     invoice: bool = False
     send_images: bool = False
     library: bool = False
+
+    @field_validator("base")
+    @classmethod
+    def _is_a_definition(cls, base: Json) -> Json:
+        return Definition.model_validate(base).as_data()
 
     @classmethod
     def of(cls, definition: Definition) -> "Draft":
@@ -150,6 +161,11 @@ class Draft(BaseModel):
         if ticked and ({"check": _ALL} in before or len(ticked) == len(CHECKS)):
             return {"steps": [{"check": _ALL}, *steps], "skip_checks": [n for n in CHECKS if n not in ticked]}
         return {"steps": [*({"check": name} for name in ticked), *steps], "skip_checks": []}
+
+
+def _escaped(words: str) -> str:
+    """Unlike `re.escape`, it leaves spaces and hyphens readable in the YAML."""
+    return re.sub(r"[][\\.^$*+?{}()|]", r"\\\g<0>", words)
 
 
 def _checks_run(data: Json) -> Iterator[str]:

@@ -21,7 +21,8 @@ _PAGES_ON_A_PAGE, _HITS = 100, 20
 async def _listing(visit: UserVisit) -> Response:
     if query := visit.query("q").strip():
         found = await _tool(visit, "search_docs", query=query, k=_HITS)
-        return visit.page("library.html", query=query, found=found)
+        hits = [hit | {"excerpt": (await prose.render(hit["excerpt"])).striptags()} for hit in found["hits"]]
+        return visit.page("library.html", query=query, hits=hits)
     pages = await library.pages(_call(visit))
     count = -(-len(pages) // _PAGES_ON_A_PAGE) or 1
     number = min(visit.number("page"), count)

@@ -7,15 +7,16 @@ from markupsafe import Markup
 PAGES = "/library/pages"
 
 
-async def render(markdown: str) -> Markup:
-    return await asyncio.to_thread(_render, markdown)
+async def render(markdown: str, *, keep_lines: bool = False) -> Markup:
+    return await asyncio.to_thread(_render, markdown, keep_lines)
 
 
-def _render(markdown: str) -> Markup:
+def _render(markdown: str, keep_lines: bool) -> Markup:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-    parser = MarkdownIt("js-default")  # escapes HTML, and makes no link of `javascript:` and its like
+    # This preset escapes HTML, and makes no link of `javascript:` and its like.
+    parser = MarkdownIt("js-default", {"breaks": keep_lines})
     tokens = parser.parse(markdown)
     for token in tokens:
         token.attrs.pop("style", None)  # a column's alignment, which the page's policy forbids

@@ -46,7 +46,7 @@ async def _submit(visit: UserVisit) -> Response:
 async def _ask(visit: UserVisit) -> Response:
     arguments = {name: visit.text(name) for name in ("message", "conversation_id") if visit.text(name)}
     reply = await _call(visit, "ask", arguments)
-    return visit.page("answer.html", reply=reply, answer=await prose.render(reply["answer"]))
+    return visit.page("answer.html", reply=reply, answer=await prose.render(reply["answer"], keep_lines=True))
 
 
 async def _call(visit: UserVisit, tool: str, arguments: Json) -> Json:

@@ -110,7 +110,14 @@ def screen(path: str, role: Role, show: Handler[UserVisit], **actions: Handler[U
             return _to_sign_in(visit.request)
         caller = await callers.of_user(visit.store, user, address_of(visit.request))
         admitted = UserVisit(visit.request, visit.secret, caller)
-        return await _rendering_refusals(admitted, lambda _: _answer(admitted, show, actions, role))
+
+        async def answer(admitted: UserVisit) -> Response:
+            caller.require(role)
+            return await _answer(admitted, show, actions)
+
+        response = await _rendering_refusals(admitted, answer)
+        visit.secret = admitted.secret  # a change of password starts a new session
+        return response
 
     return _route(path, admit, bool(actions))
 
@@ -139,10 +146,8 @@ def _route(path: str, handle: Handler[Visit], has_forms: bool) -> Route:
 
 
 async def _answer(
-    visit: Visitor, show: Handler[Visitor], actions: Mapping[str, Handler[Visitor]], role: Role | None = None
+    visit: Visitor, show: Handler[Visitor], actions: Mapping[str, Handler[Visitor]]
 ) -> Response:
-    if role and isinstance(visit, UserVisit):
-        visit.caller.require(role)
     if visit.request.method == "POST":
         await _read_form(visit)
         if (action := actions.get(visit.text("do").partition(" ")[0])) is None:

@@ -1,4 +1,4 @@
-"""Documents, pipelines and library pages that fill an organisation, so that no page of the console is empty."""
+"""What fills an organisation, so that no page of the console is empty."""
 
 import io
 
@@ -59,9 +59,10 @@ PAGES = {
     "guides/style.md": (
         "# House style\n\nWrite *reasonable endeavours*, and keep sentences short.\n\n## Notice periods\n\n"
         "A notice period is three months unless the client asks otherwise.\n\n"
-        "| Contract | Notice |\n|---|--:|\n| Supply | 3 months |\n| Lease | 6 months |\n\n```\nclause 3.1\n```\n"
+        "| Contract | Notice |\n|---|--:|\n| Supply | 3 months |\n| Lease | 6 months |\n\n"
+        "```\nclause 3.1\n```\n"
     ),
-    "guides/fees.md": "---\ngroups: [partners]\n---\n# Fee scales\n\nThe notice of a fee rise goes out in May.\n",
+    "guides/fees.md": "---\ngroups: [partners]\n---\n# Fee scales\n\nGive notice of a rise in May.\n",
 }
 
 

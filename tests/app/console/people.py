@@ -29,7 +29,7 @@ class Page:
         return "".join(self.texts(f"//*[@id='{control}-mistake']"))
 
     async def send(self, action, changes=None, **more):
-        """Sends the first form that has this action. A change to None leaves a control out, as unticking does."""
+        """Sends the first form with this action. None leaves a control out, as unticking a box does."""
         [form, *_] = self.html.xpath("//form[.//*[@name='do'][@value=$action]]", action=action)
         fields = {}
         for name, value in form.form_values():
