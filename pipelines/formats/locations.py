@@ -12,6 +12,7 @@ _TYPED = re.compile(
     r"(?:\s*$|\s*[\t\n:–—-]|\.?\s+[A-Z])"
 )
 _CONTENTS_ENTRY = re.compile(r"\t[\divx]+\s*")
+_ANNEX = re.compile(r"(?:schedule|exhibit|annex|appendix)\s", re.IGNORECASE)
 _NAMED = re.compile(r"[^\W\d]{3,}\.?\s+\w|§|第")  # "Article IV" needs no "clause" before it
 _DOTTED = re.compile(r"\d\.\d")
 _ROMAN_AFTER = {"(i)": "(h)", "(v)": "(u)", "(x)": "(w)"}
@@ -36,9 +37,13 @@ class Locations:
         self._section = ""  # the heading or clause that unnumbered paragraphs are counted from, with a comma
         self._count = 0
         self._interrupted = False  # by an unnumbered paragraph, since the last clause
+        self._in_contents = False
 
     def next(self, text: str, heading: int, label: Label | None) -> str:
-        if label is None and text[0] in "(0123456789ASE":
+        # A table of contents often ends in its schedules, without page numbers.
+        continued = self._in_contents and not heading and _ANNEX.match(text)
+        self._in_contents = bool(continued or _CONTENTS_ENTRY.fullmatch(text, max(text.rfind("\t"), 0)))
+        if label is None and text[0] in "(0123456789ASE" and not self._in_contents:
             label = self._typed(text)
         if label and label.series and any(map(str.isalnum, label.text)):
             return self._clause(label, heading)
@@ -59,7 +64,7 @@ class Locations:
 
     def _typed(self, text: str) -> Label | None:
         """A number that the author typed."""
-        if not (found := _TYPED.match(text)) or _CONTENTS_ENTRY.fullmatch(text, max(text.rfind("\t"), 0)):
+        if not (found := _TYPED.match(text)):
             return None
         if found["named"]:
             word, number = found["named"].split()

@@ -1,9 +1,14 @@
 """Finds and reads the text in a picture, with rapidocr. Nothing heavy is imported until a picture is read."""
 
+import hashlib
 import os
-from collections.abc import Sequence
+import pickle
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from math import atan2, dist
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from apostil.pipelines.errors import NeedsOcr, TooLarge
@@ -27,6 +32,7 @@ _LEAST_SCORE = 0.5
 _LINE_HEIGHT = 48  # in pixels, as the recognition model takes it
 _PROBES = 4
 _INK = 0.8  # of a detected box's height
+_memory: ContextVar[Path | None] = ContextVar("memory", default=None)
 
 Corners = list[tuple[float, float]]  # clockwise, from the top left as the text reads
 
@@ -52,8 +58,28 @@ def prepare(pages: int) -> None:
         raise TooLarge(f"The document has {pages:,} scanned pages; the limit for OCR is {PAGES}. Split it.")
 
 
+@contextmanager
+def remembering(folder: Path) -> Iterator[None]:
+    """Keeps what is recognised in a job's own folder, for a job that reads its document twice."""
+    token = _memory.set(folder)
+    try:
+        yield
+    finally:
+        _memory.reset(token)
+
+
 def recognise(picture: "Image") -> list[Phrase]:
     """The phrases of an RGB picture, whichever way up it is, in no order."""
+    if (folder := _memory.get()) is None:
+        return _recognise(picture)
+    kept = folder / f"ocr-{picture.width}-{hashlib.sha256(picture.tobytes()).hexdigest()}"
+    if not kept.exists():
+        kept.write_bytes(pickle.dumps(_recognise(picture)))
+    phrases: list[Phrase] = pickle.loads(kept.read_bytes())
+    return phrases
+
+
+def _recognise(picture: "Image") -> list[Phrase]:
     boxes = _facing(picture, _detect(picture))
     found = zip(boxes, _read(picture, boxes), strict=True)
     return [

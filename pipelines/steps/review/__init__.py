@@ -5,7 +5,7 @@ import json
 from apostil.pipelines.document import Progress, block_id
 from apostil.pipelines.job import Assignment, Host, Outcome, Tokens
 from apostil.pipelines.model import Model
-from apostil.pipelines.steps import pieces
+from apostil.pipelines.steps import ocr, pieces
 from apostil.pipelines.steps.consult import (
     FINISHING,
     READING,
@@ -67,7 +67,8 @@ def _gather(progress: Progress, assignment: Assignment) -> Material:
     from apostil.pipelines import formats
     from apostil.pipelines.steps import supporting
 
-    found = pieces.cut(formats.read(assignment.document.path.read_bytes(), progress), ids=True)
+    with ocr.remembering(assignment.folder):
+        found = pieces.cut(formats.read(assignment.document.path.read_bytes(), progress), ids=True)
     if not found:
         return Material([], warnings=["The document has no text for the model to review."])
     return Material(found, *supporting.references(assignment.supporting, found))
@@ -79,7 +80,8 @@ def _write(
     from apostil.pipelines import deliver
     from apostil.pipelines.steps.review import placing
 
-    document = deliver.read(progress, assignment)
+    with ocr.remembering(assignment.folder):
+        document = deliver.read(progress, assignment)
     findings, dropped = placing.place(document, remarks)
     if dropped:
         warnings = [

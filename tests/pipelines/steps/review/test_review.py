@@ -9,8 +9,9 @@ import pytest
 
 from apostil.pipelines.errors import ModelFailed, ModelNotConfigured, Unreadable
 from apostil.pipelines.finding import Finding
-from apostil.pipelines.steps import supporting
+from apostil.pipelines.steps import ocr, supporting
 from apostil.pipelines.steps.consult import IN_FLIGHT
+from tests.pipelines.formats.pdf.build import File, printed
 from tests.pipelines.model_jobs import Job, word
 from tests.stand_ins.model import PROVIDERS, Reply, StandIn, failing, finding, findings
 
@@ -203,3 +204,13 @@ def test_fifty_jobs_wait_on_one_model_together():
     release = threading.Event()
     with StandIn(Reply(findings(finding("recieve")), until=release)) as server:
         assert [quotes(report) for report in asyncio.run(together())] == [["recieve"]] * 50
+
+
+def test_a_scan_is_recognised_once_though_it_is_read_twice(monkeypatch):
+    recognise, pictures, file = ocr._recognise, [], File()
+    monkeypatch.setattr(ocr, "_recognise", lambda picture: pictures.append(picture) or recognise(picture))
+    job = Job("proofread", file.save(file.scan(printed("The Buyer shall recieve the goods."))))
+    with StandIn(findings(finding("recieve"))) as server:
+        report = job.finish(server.model())
+    assert [entry["placed"] for entry in report["annotations"]] == [True]
+    assert len(pictures) == 1
