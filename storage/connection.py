@@ -2,6 +2,7 @@
 
 import hashlib
 import secrets
+import socket
 import time
 from importlib import resources
 from typing import Any
@@ -13,6 +14,14 @@ from redis.asyncio.retry import Retry
 from redis.backoff import ExponentialBackoff
 
 PREFIX = "apostil:"
+# A Redis whose machine vanishes closes no connection. Without these, a command would wait for it for hours.
+_PATIENCE = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 5, "TCP_USER_TIMEOUT": 15_000}
+_TCP = {
+    "socket_keepalive": True,
+    "socket_keepalive_options": {
+        getattr(socket, name): value for name, value in _PATIENCE.items() if hasattr(socket, name)
+    },
+}
 
 
 def connect(url: str) -> Redis:
@@ -25,7 +34,7 @@ def connect(url: str) -> Redis:
         socket_connect_timeout=3,
         retry=Retry(ExponentialBackoff(cap=1, base=0.025), 9),
         retry_on_error=[redis.exceptions.ConnectionError, redis.exceptions.TimeoutError],
-        **({} if url.startswith("unix:") else {"socket_keepalive": True}),
+        **({} if url.startswith("unix:") else _TCP),
     )
     return Redis.from_pool(pool)
 

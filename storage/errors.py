@@ -11,6 +11,10 @@ class MissingFile(Exception):
     """The file store works, and has no file of this name."""
 
 
+class BadBackup(Exception):
+    """A backup cannot be written or restored as asked. Nothing was changed."""
+
+
 class Denied(Exception):
     """An organisation's or a key's allowance is used up. Nothing was stored or charged."""
 

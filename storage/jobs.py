@@ -13,6 +13,7 @@ from apostil.storage.events import Events, until
 from apostil.storage.usage import Account
 
 Status = Literal["awaiting_upload", "queued", "running", "succeeded", "failed", "cancelled"]
+_SWEPT = f"{PREFIX}swept"  # for each organisation, the end of the last job whose files may be gone
 _LONGEST_SILENCE = 5  # seconds before a long poll reads the record anyway, in case an event was lost
 
 
@@ -125,6 +126,14 @@ class Jobs:
 
     async def overdue_uploads(self, now: int) -> list[str]:
         return cast(list[str], await self._redis.zrangebyscore(f"{PREFIX}uploads", 0, now, start=0, num=500))
+
+    async def give_up_files(self, org: str, ended_by: int) -> None:
+        """Comes before the files of expired jobs are deleted, so that no backup takes half of a job."""
+        await self._redis.zadd(_SWEPT, {org: ended_by}, gt=True)
+
+    async def has_its_files(self, job_id: str) -> bool:
+        job = await self.get(job_id)
+        return job is not None and not 0 < job.ended <= (await self._redis.zscore(_SWEPT, job.org) or 0)
 
     async def attach(self, job_id: str, index: int, name: str) -> Status | None:
         """None if the job does not wait for this file, or no longer."""

@@ -1,6 +1,7 @@
 """One attempt at a job: gather its files, run its pipeline, store the result, and settle the record."""
 
 import asyncio
+import errno
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -65,9 +66,15 @@ class Attempt:
         start, end = between
         self.report(stage, start)
         self.reservation.close()
-        result: Result = await self._workshop.parsers.run(
-            work, args, kwargs, lambda fraction: self.report(stage, start + fraction * (end - start))
-        )
+        try:
+            result: Result = await self._workshop.parsers.run(
+                work, args, kwargs, lambda fraction: self.report(stage, start + fraction * (end - start))
+            )
+        except OSError as error:
+            # Libraries raise these for bad content too, and waiting for storage would never mend that.
+            if error.errno in {None, errno.EINVAL}:
+                raise ParserCrashed(type(error).__name__) from None
+            raise
         return result
 
     def report(self, stage: str, progress: float) -> None:

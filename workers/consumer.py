@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -14,6 +14,7 @@ from arq.worker import Worker, func
 from apostil.storage import queue
 from apostil.storage.errors import OUTAGES
 from apostil.storage.events import QUEUED, until
+from apostil.storage.roster import Presence
 from apostil.workers.attempt import LONGEST_JOB, Attempt, Workshop
 
 _MOST_JOBS = 200  # at once, nearly all of them waiting on a model or a download
@@ -41,6 +42,7 @@ class Consumer(Worker):
         self._workshop = workshop
         self._attempts: dict[asyncio.Task[None], Attempt] = {}
         self._look = asyncio.Event()
+        self._presence = Presence(workshop.store.redis, workshop.parsers.size)
 
     async def main(self) -> None:
         store, parsers = self._workshop.store, self._workshop.parsers
@@ -48,6 +50,7 @@ class Consumer(Worker):
             parsers.on_spare = self._look.set
             while self.allow_pick_jobs:
                 try:
+                    await self._presence.report()
                     room = parsers.spare and len(self._attempts) < self.max_jobs
                     job = await store.queue.claim() if room else None
                 except OUTAGES as error:
@@ -69,6 +72,9 @@ class Consumer(Worker):
         for task in self._attempts:
             task.cancel()
         await asyncio.gather(*self._attempts, return_exceptions=True)
+        with suppress(*OUTAGES):
+            async with asyncio.timeout(1):
+                await self._presence.leave()
 
     async def finish_job(self, *_: Any, **__: Any) -> None:
         """The script that settles a job clears arq's keys. arq would clear them for a stale attempt too."""

@@ -117,6 +117,9 @@ def _check(response: httpx.Response, url: httpx.URL, *, google: bool) -> None:
             f"{url.host} answered HTTP {response.status_code}. Check that the link works without signing in, "
             "or upload the file."
         )
+    # What arrives is unpacked before it is counted, and only one layer of these keeps that within bounds.
+    if response.headers.get("content-encoding", "").lower() not in {"", "identity", "gzip", "deflate"}:
+        raise FetchFailed(f"{url.host} sent the file packed, though asked not to. Download it and upload it.")
     if (length := response.headers.get("content-length", "")).isdecimal():
         limits.check_size(int(length))
 

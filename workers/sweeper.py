@@ -8,13 +8,15 @@ from contextlib import suppress
 
 import structlog
 
-from apostil.storage import jobs
+from apostil.storage import installation, jobs
 from apostil.storage.connection import PREFIX, now_ms
 from apostil.storage.store import Store
 from apostil.workers.attempt import LONGEST_JOB
 
 Chore = Callable[[Store], Awaitable[None]]
 _DAY_MS = 86_400_000
+_SHORTEST_RETENTION_MS = 60_000  # or a result could be gone before its caller has fetched it
+_AT_ONCE = 8  # jobs whose files are being deleted
 _IN_USE = 2 * LONGEST_JOB  # seconds for which a file may belong to a job that is not yet recorded or settled
 log = structlog.get_logger()
 
@@ -28,16 +30,20 @@ async def expire_uploads(store: Store) -> None:
 
 async def expire_jobs(store: Store) -> None:
     for name in await store.organisations.names():
-        org = await store.organisations.get(name)
-        while org and (
-            old := await store.history.ended_before(name, now_ms() - int(org.retention_days * _DAY_MS))
-        ):
-            for job in old:
-                await asyncio.to_thread(store.blobs.delete, jobs.folder(job.id))
-                await store.history.forget(job)
+        while old := await _expired(store, name):
+            await store.jobs.give_up_files(name, old[-1].ended)
+            for start in range(0, len(old), _AT_ONCE):
+                await asyncio.gather(*(_delete(store, job) for job in old[start : start + _AT_ONCE]))
+
+
+async def mark_files(store: Store) -> None:
+    await installation.mark(store)
 
 
 async def remove_orphans(store: Store, older_than: float = _IN_USE) -> None:
+    if await installation.mark(store):
+        log.warning("files without a job are kept, since another installation uses this file store")
+        return
     cutoff = time.time() - older_than
     for job_id in await asyncio.to_thread(_jobs_with_old_files, store, cutoff):
         if await store.jobs.get(job_id) is None:
@@ -53,6 +59,7 @@ async def sweep(store: Store, others: Sequence[Chore] = ()) -> None:
     await asyncio.gather(
         _every(1, expire_uploads, store),
         _every(600, clear_scratch, store),
+        _every(600, mark_files, store),
         _every(3600, remove_orphans, store, shared=True),
         *(_every(10, chore, store) for chore in (expire_jobs, *others)),
     )
@@ -67,6 +74,19 @@ async def _every(seconds: int, chore: Chore, store: Store, *, shared: bool = Fal
         except Exception as error:  # the next round may fare better, and no chore may end the others
             log.warning("sweeping failed", chore=chore.__name__, cause=str(error))
         await asyncio.sleep(seconds)
+
+
+async def _expired(store: Store, name: str) -> list[jobs.Job]:
+    if (org := await store.organisations.get(name)) is None:
+        return []
+    kept_for = max(int(org.retention_days * _DAY_MS), _SHORTEST_RETENTION_MS)
+    return await store.history.ended_before(name, now_ms() - kept_for)
+
+
+async def _delete(store: Store, job: jobs.Job) -> None:
+    """The files first: while the record is there, a later round can finish what this one began."""
+    await asyncio.to_thread(store.blobs.delete, jobs.folder(job.id))
+    await store.history.forget(job)
 
 
 def _jobs_with_old_files(store: Store, cutoff: float) -> set[str]:

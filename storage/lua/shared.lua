@@ -58,6 +58,23 @@ local function enqueue(job)
   redis.call('PUBLISH', EVENTS, 'queued')
 end
 
+-- Writes a job's record, and enters the job in every index that its status calls for.
+local function enter(job)
+  write(key('job', job.id), job)
+  if job.idempotency then redis.call('SET', key('idempotency', job.idempotency), job.id) end
+  redis.call('ZADD', key('jobs', job.org), job.created, job.id)
+  redis.call('ZADD', key('jobs', job.org, 'pipeline', job.pipeline), job.created, job.id)
+  redis.call('ZADD', key('jobs', job.org, 'owner', job.owner), job.created, job.id)
+  if job.ended then
+    redis.call('ZADD', key('ended', job.org), job.ended, job.id)
+    return move(job, job.status, job.stage)
+  end
+  redis.call('SADD', key('unfinished', job.org, job.owner), job.id)
+  if job.status ~= 'awaiting_upload' then return enqueue(job) end
+  redis.call('ZADD', key('uploads'), job.upload_by, job.id)
+  move(job, job.status, job.stage)
+end
+
 -- Only the latest attempt at a job that still runs may write to it.
 local function held(job)
   return job and job.status == 'running' and tonumber(job.attempt) == args.attempt

@@ -1,0 +1,41 @@
+"""Jobs put straight into a store, in any state and of any age."""
+
+from apostil.storage.connection import PREFIX, new_id, now_ms
+from apostil.storage.jobs import Job
+
+
+async def accepted(store, org="default", **values):
+    job = Job(
+        new_id("job"), org, "key", "comment", "mcp", "document", "a.docx", now_ms(), "queued", "waiting"
+    )
+    job.files = {0: job.blob("input-0")}
+    for name, value in values.items():
+        setattr(job, name, value)
+    store.blobs.put({job.files[0]: job.id.encode(), job.blob("order.json"): b"{}"})
+    await store.jobs.accept(job, 2000)
+    return job
+
+
+async def ended(store, org="default", seconds_ago=0, **values):
+    job = await accepted(store, org, **values)
+    await store.jobs.cancel(job.id)
+    then = now_ms() - seconds_ago * 1000
+    await store.redis.hset(f"{PREFIX}job:{job.id}", "ended", then)
+    await store.redis.zadd(f"{PREFIX}ended:{org}", {job.id: then})
+    return job
+
+
+def files(store, prefix="jobs/"):
+    return {name: store.blobs.read(name) for name, _ in store.blobs.listing(prefix)}
+
+
+async def records(store):
+    """Every key with its content, read without the code under test."""
+    read = {
+        "string": store.redis.get,
+        "hash": store.redis.hgetall,
+        "set": store.redis.smembers,
+        "list": lambda name: store.redis.lrange(name, 0, -1),
+        "zset": lambda name: store.redis.zrange(name, 0, -1, withscores=True),
+    }
+    return {name: await read[await store.redis.type(name)](name) for name in await store.redis.keys()}
