@@ -128,7 +128,7 @@ def _not_allowed(uri: AnyUrl) -> Refusal:
     return Refusal(
         "invalid_arguments",
         f"Your organisation does not allow apps that return to {entry}. If you trust this app, "
-        f"ask a manager to add {entry} to the redirect domains in the organisation's settings.",
+        f"ask a manager to add {entry} to the redirect domains, under Library, Connect.",
     )
 
 
