@@ -37,7 +37,7 @@ async def sync(
     stored, old = await _previous(snapshots, name)
     before = {page.path: page.origin.sha256 for page in old.pages}
     try:
-        build = Build(folder, old, public=public, report=report)
+        build = Build(folder, old, public=public, report=_interruptible(report))
         build.read_texts()
     except Unreadable as error:
         raise Refusal("invalid_arguments", f"{error} The library was not changed.") from None
@@ -62,6 +62,18 @@ async def sync(
         "unreadable": [{"path": path, "reason": cause} for path, cause in sorted(build.problems.items())],
         "warnings": [{"path": path, "warning": warning} for path, warning in sorted(build.warnings)],
     }
+
+
+def _interruptible(report: Report) -> Report:
+    """Ctrl-C only cancels the task, which a stage that awaits nothing would not notice."""
+    task = asyncio.current_task()
+
+    def reporting(stage: str, done: int, total: int) -> None:
+        if task and task.cancelling():
+            raise asyncio.CancelledError
+        report(stage, done, total)
+
+    return reporting
 
 
 async def _previous(snapshots: Snapshots, name: str | None) -> tuple[bytes, Snapshot]:

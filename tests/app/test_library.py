@@ -235,6 +235,19 @@ async def test_syncs_at_once_leave_one_whole_library_and_one_file(org, tmp_path)
     assert await paths(org) in map(list, folders)
 
 
+async def test_a_cancelled_sync_stops_at_the_next_file_and_changes_nothing(org, tmp_path):
+    reported = []
+
+    def interrupt(stage, done, total):
+        reported.append(done)
+        syncing.cancel()
+
+    syncing = asyncio.create_task(sync(org, tmp_path, {"a.md": "A", "b.md": "B"}, report=interrupt))
+    with pytest.raises(asyncio.CancelledError):
+        await syncing
+    assert (reported, await paths(org)) == ([1], [])
+
+
 async def test_a_sync_mends_a_library_whose_file_is_lost(org, tmp_path):
     await sync(org, tmp_path, {"a.md": "A"})
     org.store.blobs.delete(f"library/{org.name}/")
