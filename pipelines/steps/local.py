@@ -79,5 +79,6 @@ def _recurrence(document: Document[object], first: Fault, others: list[Fault]) -
     here, *places = dict.fromkeys(
         document.blocks[fault.spans[0].block].location for fault in [first, *others]
     )
-    named = ", ".join(places[:_PLACES_NAMED]) + (" and elsewhere" if len(places) > _PLACES_NAMED else "")
+    joint = "; " if any("," in place for place in places[:_PLACES_NAMED]) else ", "
+    named = joint.join(places[:_PLACES_NAMED]) + (" and elsewhere" if len(places) > _PLACES_NAMED else "")
     return f" This occurs {len(others) + 1:,} times" + (f"; see also {named}." if places else f" in {here}.")

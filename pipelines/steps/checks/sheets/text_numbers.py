@@ -18,7 +18,7 @@ _CODE = re.compile(r"\s*(?:0\d|\d{10,}\s*$|\(\d{1,2}\)|\d{3} \d{3} \d{3})")
 _MONEY = re.compile(r"[$€£¥%]|[.,]\d\d\)?\s*$")
 _NAMES_CODES = re.compile(
     r"\b(?:ids?|no|nr|n°|num|ref|key|sku|ean|upc|isbn|pin|plz|cp|tel|fax|ext|item|line|step|rev|note|room)\b"
-    r"|#|(?-i:[a-z]I[dD]\b)|_id|code|zip|post|phone|mobile|number(?! of)|nummer|numéro|account|konto|compte"
+    r"|#|(?-i:[a-z]I[dD]\b)|_id|code|zip|post|phone|mobile|number(?! ?of)|nummer|numéro|account|konto|compte"
     r"|serial|reference|version|year|jahr|année|section|clause|invoice$|order$|cent(?:re|er)|kostenstelle"
     r"|size|model",
     re.IGNORECASE,
