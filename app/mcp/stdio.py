@@ -1,6 +1,7 @@
 """One pipeline, or the gateway, over standard input and output, with all that its jobs need."""
 
 import asyncio
+import gc
 import os
 import threading
 from collections.abc import Awaitable, Callable, Sequence
@@ -92,6 +93,7 @@ async def serve(settings: Settings, org: str, pipeline_id: str | None, parsers: 
             door = await _gateway(services, org, base_url, stack)
         else:
             door = await _pipeline(services, org, base_url, pipeline_id)
+        gc.freeze()  # no collection, not even the last, need walk the imported modules
         lines = _Input()
         # In a task, so that the client is answered while the parsers are still starting.
         working = asyncio.create_task(_work(services, parsers, stop, lines))

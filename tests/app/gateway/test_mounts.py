@@ -9,6 +9,7 @@ import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from mcp.client.subscriptions import ToolsListChanged
 
 from apostil.app.errors import Refusal
 from apostil.app.gateway import servers
@@ -165,7 +166,7 @@ async def test_mounted_processes_end_with_the_server(stop):
         eventually(lambda: all(ended(child.pid) for child in children))
 
 
-async def test_a_stdio_client_is_told_of_a_server_that_was_slow_to_start():
+async def test_stdio_clients_are_told_of_a_server_that_was_slow_to_start():
     changed = asyncio.Event()
 
     async def heard(message):
@@ -174,12 +175,19 @@ async def test_a_stdio_client_is_told_of_a_server_that_was_slow_to_start():
 
     with Deployment() as deployment:
         mount(deployment, late={"url": f"http://127.0.0.1:{(port := free_port())}/mcp"})
-        async with stdio(deployment, mode="legacy", message_handler=heard) as door:
-            assert door.client.server_capabilities.tools.list_changed
-            assert "late.add" not in await ids(door)
+        async with (
+            stdio(deployment, mode="legacy", message_handler=heard) as legacy,
+            stdio(deployment) as latest,
+            latest.client.listen(tools_list_changed=True) as changes,
+        ):
+            for door in (legacy, latest):
+                assert door.client.server_capabilities.tools.list_changed
+                assert "late.add" not in await ids(door)
             with listening(port):
-                await answering(door, "late")
+                for door in (legacy, latest):
+                    await answering(door, "late")
                 await asyncio.wait_for(changed.wait(), 60)
+                assert isinstance(await asyncio.wait_for(anext(changes), 60), ToolsListChanged)
 
 
 @pytest.mark.parametrize(
