@@ -1,6 +1,6 @@
 """What every HTTP door reads from a request, and how it says no."""
 
-from starlette.requests import HTTPConnection
+from starlette.requests import ClientDisconnect, HTTPConnection, Request
 from starlette.responses import JSONResponse
 
 from apostil.app.errors import Refusal
@@ -34,3 +34,18 @@ def refused(refusal: Refusal) -> JSONResponse:
     if refusal.retry_after is not None:
         headers["Retry-After"] = str(refusal.retry_after)
     return JSONResponse(refusal.as_data(), refusal.status, headers)
+
+
+async def body_of(request: Request, most: int) -> bytes:
+    too_large = Refusal("too_large", f"This request may have at most {most >> 10:,} KB. Send less.")
+    if int(request.headers.get("content-length", 0)) > most:
+        raise too_large
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > most:
+                raise too_large
+    except ClientDisconnect:
+        raise Refusal("invalid_arguments", "The request broke off. Send it again.") from None
+    return bytes(body)

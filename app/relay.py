@@ -11,8 +11,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import Receive, Scope, Send
 
 from apostil.app.errors import Refusal
-from apostil.app.gateway.bodies import body_of
-from apostil.app.http import bearer_of, refused
+from apostil.app.http import bearer_of, body_of, refused
 from apostil.app.services import Services
 
 _PATHS = {"/chat/completions": "POST", "/models": "GET"}

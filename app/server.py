@@ -51,7 +51,7 @@ def all_routes(services: Services, listener: socket.socket, *, with_relay: bool)
         Route("/healthz", _health),
         *library.routes(security),
         *oauth.routes(security),
-        *gateway.routes(security),
+        *gateway.routes(services, security),
         *(relay.routes(services) if with_relay else ()),
         *metrics.routes(),
         *console.routes(),

@@ -3,12 +3,12 @@
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.routing import BaseRoute, Route
 
-from apostil.app import settings
 from apostil.app.gateway import doors, mounts
+from apostil.app.services import Services
 
 
-def routes(security: TransportSecuritySettings) -> list[BaseRoute]:
-    mounted = mounts.configured(settings.load())
+def routes(services: Services, security: TransportSecuritySettings) -> list[BaseRoute]:
+    mounted = mounts.configured(services.settings)
     plain = doors.JsonDoor(mounted, security)
     return [
         Route("/gateway/mcp", doors.McpDoor(mounted, security)),

@@ -7,13 +7,12 @@ from functools import partial
 from operator import attrgetter
 
 import mcp_types as types
-from mcp.shared.exceptions import MCPError
 
 from apostil.app.access import callers
 from apostil.app.access.callers import Caller
 from apostil.app.access.pages import Reader
 from apostil.app.access.rate import Session, paid
-from apostil.app.errors import Refusal, refusing
+from apostil.app.errors import Refusal
 from apostil.app.gateway import meta
 from apostil.app.gateway.mounts import Mount
 from apostil.app.gateway.tools import Outcome, Tool, mcp_name, within
@@ -65,11 +64,7 @@ class Catalogue:
             return await tool.run(given, notify)
 
     async def tools(self) -> list[types.Tool]:
-        try:
-            with refusing():
-                return sorted((tool.listed for tool in await self.all()), key=attrgetter("name"))
-        except Refusal as refusal:
-            raise MCPError(types.INTERNAL_ERROR, str(refusal)) from None
+        return sorted((tool.listed for tool in await self.all()), key=attrgetter("name"))
 
     async def call(self, name: str, arguments: Json | None, notify: Notify) -> Outcome:
         return await self.run(await self.find(name), arguments, notify)

@@ -18,12 +18,11 @@ from starlette.types import Receive, Scope, Send
 from apostil.app.access import callers
 from apostil.app.access.rate import Session
 from apostil.app.errors import Refusal, refusing
-from apostil.app.gateway.bodies import body_of
 from apostil.app.gateway.catalogue import Catalogue
 from apostil.app.gateway.mcp_server import gateway_server
 from apostil.app.gateway.mounts import Mount, running
 from apostil.app.gateway.tools import Outcome
-from apostil.app.http import address_of, base_url_of, bearer_of, services_of
+from apostil.app.http import address_of, base_url_of, bearer_of, body_of, services_of
 from apostil.app.mcp.serving import LARGEST_REQUEST, Endpoint
 from apostil.app.operations.operation import Channel, Json, unheard
 

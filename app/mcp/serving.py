@@ -12,6 +12,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
+from mcp.shared.exceptions import MCPError
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
@@ -62,7 +63,11 @@ def tool_server(
     """`handlers` are the SDK's further `on_…` arguments, for resources and prompts."""
 
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=list(await toolbox(context).tools()))
+        try:
+            with refusing():
+                return types.ListToolsResult(tools=list(await toolbox(context).tools()))
+        except Refusal as refusal:
+            raise MCPError(types.INTERNAL_ERROR, str(refusal)) from None
 
     async def call_tool(context: Context, request: types.CallToolRequestParams) -> types.CallToolResult:
         async def notify(progress: float, message: str) -> None:
