@@ -8,6 +8,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import pairwise
 from typing import ClassVar, NamedTuple, get_args
 
@@ -24,7 +25,8 @@ _ID = re.compile(rb"\[b(\d{1,9})\] ")
 _LEAD = re.compile(r"\n*(?:(#+) |( *)|([^\n]{1,200}?): )\[b(\d{1,9})\] ")
 _IN_CELL = re.compile(r"(?:^ |<br>)\[b(\d{1,9})\] ")
 _STORIES = "|".join(story for story in get_args(Story) if story not in {"body", "comment"})
-_TAGS = re.compile(rf"\((hidden|{_STORIES}|comment(?: by [^\n]*?)?, (?:[^()\n]|\([^()\n]*\))*)\) ")
+_TAGS = re.compile(rf"\((hidden|{_STORIES}|comment(?: by .{{0,200}}?)?, (?:[^()\n]|\(\w*\)){{0,200}})\) ")
+_WRAPPED = re.compile("(?<=\u00ad)\n|(?<=.{50})(\n)")
 
 
 class Run(NamedTuple):
@@ -80,11 +82,14 @@ class Reading:
         for number, annotation in annotations.items():
             self.findings[max(bisect_right(self._first_blocks, _block_of(annotation)) - 1, 0)].append(number)
 
-    def page(self, index: int) -> Page:
+    def page(self, index: int, *, reflow: bool = False) -> Page:
+        """`reflow` joins long lines, for a format in which they end only because the paper does."""
         start, end = [*self._starts, len(self._text)][index : index + 2]
         text = (self._column_letters(start) + self._text[start:end]).decode(errors="replace")
         content = _content(text, self._first_blocks[index])
         paragraphs = list(_paragraphs(content))
+        for paragraph in paragraphs if reflow else ():
+            paragraph.text = _WRAPPED.sub(lambda end: " " if end[1] else "", paragraph.text)
         loose = _mark(paragraphs, {number: self._annotations[number] for number in self.findings[index]})
         return Page(content, loose)
 
@@ -172,11 +177,13 @@ def _mark(paragraphs: list[Paragraph], annotations: Mapping[int, Annotation]) ->
     """Gives each paragraph its runs and findings. Returns the findings that belong to none."""
     indexes = {paragraph.number: index for index, paragraph in enumerate(paragraphs)}
     placed: dict[int, Finding] = {}
-    repeats: Counter[tuple[object, ...]] = Counter()
+    # A report does not say which occurrence in its block was meant, so findings that are alike take turns.
+    repeats, whole_words = Counter[tuple[object, ...]](), cache(_whole_words)
     for number, annotation in annotations.items():
         if (index := indexes.get(_block_of(annotation))) is not None:
             alike = (index, annotation.quote, annotation.comment)
-            occurrence = _occurrence(paragraphs[index].text, annotation.quote, repeats[alike])
+            candidates = whole_words(paragraphs[index].text, annotation.quote)
+            occurrence = candidates[repeats[alike] % len(candidates)]
             repeats[alike] += 1
             placed[number] = Finding("", annotation.quote, occurrence=occurrence, block=f"b{index + 1}")
             paragraphs[index].findings.append(number)
@@ -190,8 +197,8 @@ def _mark(paragraphs: list[Paragraph], annotations: Mapping[int, Annotation]) ->
     return [number for number in annotations if number not in placed]
 
 
-def _occurrence(text: str, quote: str, repeat: int) -> int:
-    """A report does not say which occurrence in its block was meant: whole words are taken, each in turn."""
+def _whole_words(text: str, quote: str) -> list[int]:
+    """The occurrences that are not inside a longer word; failing that, the first."""
     whole = [
         occurrence
         for occurrence, found in enumerate(re.finditer(re.escape(quote), text) if quote else (), 1)
@@ -199,7 +206,7 @@ def _occurrence(text: str, quote: str, repeat: int) -> int:
             text[max(edge - 1, 0) : edge + 1].isalnum() for edge in found.span() if 0 < edge < len(text)
         )
     ]
-    return whole[repeat % len(whole)] if whole else 1
+    return whole or [1]
 
 
 def _runs(text: str, stretches: list[tuple[int, Span, bool]]) -> list[Run]:

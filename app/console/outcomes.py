@@ -27,7 +27,16 @@ class Review(NamedTuple):
     warnings: list[str]
     page: "Page"
     number: int
-    findings_by_page: list[int]
+    findings_by_page: list[list[int]]
+
+    def beyond(self, step: int) -> tuple[int, int] | None:
+        """The page and number of the nearest finding on another page, forwards (1) or backwards (-1)."""
+        count = len(self.findings_by_page)
+        for distance in range(1, count):
+            index = (self.number - 1 + step * distance) % count
+            if numbers := self.findings_by_page[index]:
+                return index + 1, numbers[0 if step > 0 else -1]
+        return None
 
 
 class Value(NamedTuple):
@@ -58,18 +67,19 @@ def review(blobs: Blobs, job: Job, severity: str, rule: str, number: int) -> Rev
         if severity in {"", found.severity} and rule in {"", found.rule}
     }
     reading = Reading(blobs.read(job.result(TEXT)), findings)
-    counts = [len(numbers) for numbers in reading.findings]
-    first = next((n for n, count in enumerate(counts, 1) if count), 1) if severity or rule else 1
-    number = min(number or first, len(counts))
+    first = (
+        next((n for n, numbers in enumerate(reading.findings, 1) if numbers), 1) if severity or rule else 1
+    )
+    number = min(number or first, len(reading.findings))
     return Review(
         findings,
         len(everything),
         Counter(found.severity for found in everything if rule in {"", found.rule}),
         Counter(found.rule for found in everything if severity in {"", found.severity}),
         report["warnings"],
-        reading.page(number - 1),
+        reading.page(number - 1, reflow=job.format == "pdf"),
         number,
-        counts,
+        reading.findings,
     )
 
 

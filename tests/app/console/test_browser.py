@@ -177,6 +177,16 @@ async def test_the_list_of_jobs_is_live_and_keeps_the_keyboards_place(signed_in,
     await expect(tab.get_by_role("row", name="Second.docx")).to_contain_text("Cancelled")
 
 
+async def test_next_finding_goes_on_into_the_next_part(signed_in, org, manager):
+    await org.apply(id="style", steps=[{"match": furniture.HOUSE_STYLE}])
+    document = samples.word(*["Use best endeavours.", "Nothing is wrong here. " * 2500, "Nor here."] * 2)
+    await signed_in.goto(await manager.process("style", "Long.docx", document))
+    for button, number in [("Next finding", 1), ("Next finding", 2), ("Previous finding", 1)]:
+        await press(signed_in, button)
+        await expect(signed_in.locator(f"#finding-{number}")).to_be_focused()
+        await signed_in.wait_for_load_state()
+
+
 async def test_revoking_asks_first(signed_in, org):
     tab, key = signed_in, await org.key("review")
     await tab.goto("/keys")

@@ -89,6 +89,13 @@ def test_a_finding_without_words_is_still_shown():
     assert (page.loose, page.content[0].findings) == ([1], [2])
 
 
+def test_lines_that_the_paper_ended_are_joined():
+    line = "A line that runs on until it has reached the margin"
+    text = markdown.render(plain(f"Dear all,\n{line}\nand is hy\u00ad\nphenated."))
+    [paragraph] = Reading(text.encode(), {}).page(0, reflow=True).content
+    assert paragraph.text == f"Dear all,\n{line} and is hy\u00adphenated."
+
+
 def test_a_long_sheet_has_its_column_letters_on_every_page():
     cells = [Block("x" * 40, "", cell=Cell(0, row, column)) for row in range(1, 1500) for column in (1, 3)]
     found = pages(Document("xlsx", cells, None, [Part("sheet", "Costs", 0)]))
