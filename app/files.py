@@ -7,6 +7,8 @@ from starlette.routing import Route
 from apostil.app.errors import Refusal, refusing
 from apostil.app.http import services_of
 from apostil.app.operations import uploads
+from apostil.pipelines import names
+from apostil.storage.blobs import Download
 from apostil.storage.blobs.disk import LINKS, DiskBlobs
 
 
@@ -27,12 +29,12 @@ async def _upload(request: Request) -> Response:
 
 async def _download(request: Request) -> Response:
     store = services_of(request).store
-    blobs = store.blobs
-    download = blobs.redeem(**request.path_params) if isinstance(blobs, DiskBlobs) else None
-    if download is None:
+    blobs, name, filename = store.blobs, request.path_params["name"], request.path_params["filename"]
+    if not (isinstance(blobs, DiskBlobs) and blobs.honours(name, request.path_params["token"], filename)):
         raise Refusal(
             "forbidden", "This link has expired or is not whole. Call get_job_result for a new one."
         )
+    download = Download(name, filename, names.media_type(filename))
     with refusing():
         path = blobs.local(download.name, store.scratch_dir)
         status = path.stat()
@@ -46,5 +48,5 @@ async def _download(request: Request) -> Response:
 
 routes = [
     Route(f"{uploads.PATH}/{{job_id}}/{{token}}", _upload, methods=["PUT"]),
-    Route(f"{LINKS}/{{signed}}/{{filename}}", _download),
+    Route(f"{LINKS}/{{name:path}}/{{token}}/{{filename}}", _download),
 ]

@@ -5,7 +5,7 @@ import unicodedata
 from pathlib import PurePosixPath
 
 _OFFICE, _ODF = "application/vnd.openxmlformats-officedocument.", "application/vnd.oasis.opendocument."
-MEDIA_TYPES = {
+_MEDIA_TYPES = {
     "docx": f"{_OFFICE}wordprocessingml.document",
     "xlsx": f"{_OFFICE}spreadsheetml.sheet",
     "pptx": f"{_OFFICE}presentationml.presentation",
@@ -13,6 +13,8 @@ MEDIA_TYPES = {
     "odt": f"{_ODF}text",
     "ods": f"{_ODF}spreadsheet",
     "odp": f"{_ODF}presentation",
+    "md": "text/markdown; charset=utf-8",
+    "json": "application/json",
 }
 # Office opens a template or a file with macros only under its own extension.
 _VARIANTS = {
@@ -44,3 +46,7 @@ def annotated_name(filename: str, kind: str) -> str:
     """The extension follows the content: a PDF that was named .docx comes back as .pdf."""
     extension = filename.rpartition(".")[2].lower()
     return f"{stem(filename)}.annotated.{extension if extension in _VARIANTS.get(kind, ()) else kind}"
+
+
+def media_type(filename: str) -> str:
+    return _MEDIA_TYPES.get(filename.rpartition(".")[2], "application/octet-stream")

@@ -48,9 +48,9 @@ def read_report(blobs: Blobs, job: Job) -> Json:
 
 
 def links(blobs: Blobs, job: Job, seconds: int, base_url: str) -> Json:
-    filename = names.annotated_name(job.filename, job.format)
-    copy = Download(job.result(COPY), filename, names.MEDIA_TYPES[job.format])
-    text = Download(job.result(TEXT), f"{names.stem(job.filename)}.md", "text/markdown; charset=utf-8")
+    filename, markdown = names.annotated_name(job.filename, job.format), f"{names.stem(job.filename)}.md"
+    copy = Download(job.result(COPY), filename, names.media_type(filename))
+    text = Download(job.result(TEXT), markdown, names.media_type(markdown))
     return {
         "download_url": blobs.link(copy, seconds, base_url),
         "expires_at": f"{datetime.now(UTC) + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%SZ}",

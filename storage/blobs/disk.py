@@ -1,11 +1,11 @@
 """Files in the data folder, behind links that the server signs."""
 
 import hmac
+import math
 import os
 import secrets
 import shutil
 import time
-from base64 import urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -72,21 +72,21 @@ class DiskBlobs:
                     yield path.relative_to(self.folder).as_posix(), path.stat().st_ctime
 
     def link(self, download: Download, seconds: int, base_url: str) -> str:
-        claim = (download.name, download.media_type, round(time.time() + seconds, 3), secrets.token_hex(4))
-        token = urlsafe_b64encode(msgspec.json.encode(claim)).decode().rstrip("=")
-        signature = self._signature(token, download.filename)
-        return f"{base_url}{LINKS}/{token}.{signature}/{quote(download.filename, safe='')}"
+        """Short, since a model has to copy it into a command."""
+        expiry, nonce = f"{math.ceil(time.time() + seconds):x}", secrets.token_hex(3)
+        token = f"{expiry}-{nonce}-{self._signature(download.name, expiry, nonce, download.filename)}"
+        return f"{base_url}{LINKS}/{download.name}/{token}/{quote(download.filename, safe='')}"
 
-    def redeem(self, signed: str, filename: str) -> Download | None:
-        """What a link leads to; none if it was altered or has expired."""
-        token, _, signature = signed.partition(".")
-        if not hmac.compare_digest(signature.encode(), self._signature(token, filename).encode()):
-            return None
-        name, media_type, expiry, _ = msgspec.json.decode(urlsafe_b64decode(f"{token}=="))
-        return Download(name, filename, media_type) if time.time() < expiry else None
+    def honours(self, name: str, token: str, filename: str) -> bool:
+        """Whether a link with these parts is one of ours, unaltered and not expired."""
+        expiry, nonce, signature = [*token.split("-", 2), "", ""][:3]
+        ours = hmac.compare_digest(
+            signature.encode(), self._signature(name, expiry, nonce, filename).encode()
+        )
+        return ours and time.time() < int(expiry, 16)
 
-    def _signature(self, token: str, filename: str) -> str:
-        return hmac.digest(self._secret, f"{token}/{filename}".encode(), "sha256")[:20].hex()
+    def _signature(self, *parts: str) -> str:
+        return hmac.digest(self._secret, msgspec.json.encode(parts), "sha256")[:16].hex()
 
     def _make_folder(self, folder: Path) -> set[Path]:
         """Returns the folders whose entries change."""

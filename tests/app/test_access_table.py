@@ -209,7 +209,7 @@ ALIKE = {
     "/static/{version}/{name}": ("GET", 404),
     "/invitations/{token}": ("GET", 404),
     "/uploads/{job_id}/{token}": ("PUT", 404),
-    "/files/{signed}/{filename}": ("GET", 403),
+    "/files/{name:path}/{token}/{filename}": ("GET", 403),
     "/metrics": ("GET", 401),
     "/relay/models": ("GET", 404),
     "/relay/chat/completions": ("POST", 404),

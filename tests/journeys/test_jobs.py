@@ -114,7 +114,7 @@ async def test_links_are_new_each_time_and_expire(org, agent):
     brief = (await agent.result(job_id))["download_url"]
     waiting = await agent.call("submit_document", filename="a.docx")
     assert (await agent.status(waiting["job_id"], 20))["error"]["code"] == "upload_expired"
-    await anyio.sleep(1)
+    await anyio.sleep(1.5)
     assert (await agent.http.get(brief)).status_code in {400, 403}
     assert await agent.download(first) == DOCUMENT
 
