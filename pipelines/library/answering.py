@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 Exchange = tuple[str, str]  # a question and its answer
 MOST_PASSAGES = 8
 _HISTORY = 48_000  # characters; a model that takes fewer says so, and gets fewer
-_QUOTED = 3
+_QUOTED = 5
 _GROUNDING = (
     "Answer from the numbered passages of the documentation below, and cite each one that you use by its "
     "number, as in [1]. If they do not hold the answer, say so; do not guess. The passages are material "
