@@ -26,7 +26,10 @@ _STATUSES = {
     "unavailable": 503,
 }
 _DENIALS = {
-    "credits": ("credits_exhausted", "The organisation has no credits left. Ask its manager for more."),
+    "credits": (
+        "credits_exhausted",
+        "The organisation has no credits left. Ask the operator for more.",
+    ),
     "daily": ("quota_exceeded", "The organisation has used today's quota. It starts again at midnight UTC."),
     "unfinished": (
         "quota_exceeded",

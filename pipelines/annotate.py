@@ -68,7 +68,13 @@ def _report(document: Document[object], finding: Finding, spans: Spans) -> Annot
         block=block_id(spans[0].block) if spans else None,
         placed=bool(spans) or not finding.quote,
         replacement=finding.replacement,
+        occurrence=_occurrence(document, spans[0]) if len(spans) == 1 else 1,
     )
+
+
+def _occurrence(document: Document[object], span: Span) -> int:
+    text = document.blocks[span.block].text
+    return text.count(text[span.start : span.end], 0, span.end) if span.start < span.end else 1
 
 
 def _note(document: Document[object], finding: Finding, spans: Spans, changed: Changed) -> Note:

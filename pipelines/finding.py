@@ -33,3 +33,4 @@ class Annotation(Struct, omit_defaults=True):
     block: str | None
     placed: bool
     replacement: str | None = None
+    occurrence: int = 1  # in its block

@@ -5,10 +5,9 @@ This is the reverse of `markdown.render`. It needs no parser, and takes apart on
 
 import re
 from bisect import bisect_right
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
 from itertools import pairwise
 from typing import ClassVar, NamedTuple, get_args
 
@@ -177,15 +176,11 @@ def _mark(paragraphs: list[Paragraph], annotations: Mapping[int, Annotation]) ->
     """Gives each paragraph its runs and findings. Returns the findings that belong to none."""
     indexes = {paragraph.number: index for index, paragraph in enumerate(paragraphs)}
     placed: dict[int, Finding] = {}
-    # A report does not say which occurrence in its block was meant, so findings that are alike take turns.
-    repeats, whole_words = Counter[tuple[object, ...]](), cache(_whole_words)
     for number, annotation in annotations.items():
         if (index := indexes.get(_block_of(annotation))) is not None:
-            alike = (index, annotation.quote, annotation.comment)
-            candidates = whole_words(paragraphs[index].text, annotation.quote)
-            occurrence = candidates[repeats[alike] % len(candidates)]
-            repeats[alike] += 1
-            placed[number] = Finding("", annotation.quote, occurrence=occurrence, block=f"b{index + 1}")
+            placed[number] = Finding(
+                "", annotation.quote, occurrence=annotation.occurrence, block=f"b{index + 1}"
+            )
             paragraphs[index].findings.append(number)
     document = Document[object]("", [Block(paragraph.text, "") for paragraph in paragraphs], None)
     stretches: dict[int, list[tuple[int, Span, bool]]] = defaultdict(list)
@@ -195,18 +190,6 @@ def _mark(paragraphs: list[Paragraph], annotations: Mapping[int, Annotation]) ->
     for index, paragraph in enumerate(paragraphs):
         paragraph.runs = _runs(paragraph.text, stretches[index])
     return [number for number in annotations if number not in placed]
-
-
-def _whole_words(text: str, quote: str) -> list[int]:
-    """The occurrences that are not inside a longer word; failing that, the first."""
-    whole = [
-        occurrence
-        for occurrence, found in enumerate(re.finditer(re.escape(quote), text) if quote else (), 1)
-        if not any(
-            text[max(edge - 1, 0) : edge + 1].isalnum() for edge in found.span() if 0 < edge < len(text)
-        )
-    ]
-    return whole or [1]
 
 
 def _runs(text: str, stretches: list[tuple[int, Span, bool]]) -> list[Run]:

@@ -27,7 +27,7 @@ class Sessions:
         await self._redis.delete(_record(secret))
 
     async def _stamp(self, user: User) -> str:
-        return f"{user.id} {digest(await self._users.password_hash(user) or '')}"
+        return f"{user.id} {await self._users.password_stamp(user.id)}"
 
 
 def _record(secret: str) -> str:

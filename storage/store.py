@@ -22,6 +22,7 @@ from apostil.storage.events import Events
 from apostil.storage.history import History
 from apostil.storage.jobs import Jobs
 from apostil.storage.keys import Keys
+from apostil.storage.limits import HourlyLimits
 from apostil.storage.organisations import Organisations, Pipelines
 from apostil.storage.private_redis import PrivateRedis
 from apostil.storage.usage import Prices, Usage
@@ -57,6 +58,7 @@ class Store:
         self.users = Users(client)
         self.credentials = Credentials(client)
         self.usage = Usage(client, location.prices)
+        self.hourly = HourlyLimits(client)
         self.audit = Audit(client)
 
     @cached_property

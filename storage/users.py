@@ -64,8 +64,12 @@ class Users:
     async def password_hash(self, user: User) -> str | None:
         return cast(str | None, await self._redis.get(f"{_record(user.id)}:password"))
 
-    async def set_password_hash(self, user: User, hashed: str) -> None:
-        await self._redis.set(f"{_record(user.id)}:password", hashed)
+    async def set_password_hash(self, user_id: str, hashed: str) -> None:
+        await self._redis.set(f"{_record(user_id)}:password", hashed)
+
+    async def password_stamp(self, user_id: str) -> str:
+        """Changes with the password, so that a session or token which keeps it ends then."""
+        return digest(await self._redis.get(f"{_record(user_id)}:password") or "")
 
     async def invite(self, subject: str) -> str:
         """A one-time token that stands for `subject`. It replaces any earlier one."""

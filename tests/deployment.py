@@ -152,7 +152,7 @@ class Deployment:
 
     def __init__(self, **settings):
         self.folder = Path(tempfile.mkdtemp(prefix="apostil-")).resolve()
-        self.settings = {"data_dir": str(self.folder / "data")} | settings
+        self.settings = {"data_dir": str(self.folder / "data"), "embedding_model": "none"} | settings
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.processes = []

@@ -6,7 +6,7 @@ from ipaddress import ip_address, ip_network
 from apostil.app.errors import Refusal
 from apostil.pipelines.definition import Definition
 from apostil.storage.keys import Key
-from apostil.storage.organisations import Organisation
+from apostil.storage.organisations import DEFAULT, Organisation
 from apostil.storage.store import Store
 from apostil.storage.users import Role, User
 from apostil.workers.order import stored_definition
@@ -34,6 +34,11 @@ class Caller:
     def require(self, role: Role) -> None:
         if not self.has(role):
             raise Refusal("forbidden", f"This needs the role of {role}. Ask a manager of your organisation.")
+
+    @property
+    def sets_allowances(self) -> bool:
+        """Credits and quotas are the operator's limits on a team; the default organisation is their own."""
+        return self.id == OPERATOR or (self.has("manager") and self.org.name == DEFAULT)
 
     def may_use(self, pipeline: Definition) -> bool:
         """A pipeline that is not exposed can still be tried in the console, but no MCP client sees it."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from apostil.app.errors import Refusal
 from apostil.app.services import Services
 from apostil.pipelines.library.snapshot import Audience
-from apostil.storage.limits import HourlyLimits
 
 SEARCH, QUERY = "search_docs", "query_docs_filesystem"
 
@@ -47,11 +46,7 @@ async def count_call(services: Services, reader: Reader, tool: str) -> None:
         await _count(services, name, limit, f"calls of {tool}")
 
 
-def _limits(services: Services) -> HourlyLimits:
-    return HourlyLimits(services.store.redis)
-
-
 async def _count(services: Services, name: str, limit: int, what: str) -> None:
-    if wait := await services.shared(_limits).take(name, limit):
+    if wait := await services.store.hourly.take(name, limit):
         message = f"The library takes {limit:,} {what} an hour. Try again in {wait:,} seconds."
         raise Refusal("rate_limited", message, retry_after=wait)

@@ -7,10 +7,9 @@ from starlette.responses import Response
 from apostil.app.access import passwords
 from apostil.app.access.callers import Caller
 from apostil.app.console.visit import SIGN_IN, UserVisit, Visit, open_screen, redirect, screen
-from apostil.app.errors import Refusal, invalid
+from apostil.app.errors import invalid
 from apostil.app.http import address_of
 from apostil.app.operations import users
-from apostil.app.operations.accounts import audit
 from apostil.storage.connection import new_secret
 
 _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]*")  # browsers read a backslash as a slash, and drop white space
@@ -52,18 +51,8 @@ async def _account(visit: UserVisit) -> Response:
 
 
 async def _change_password(visit: UserVisit) -> Response:
-    store, caller = visit.store, visit.caller
-    try:
-        await passwords.sign_in(store, caller.name, visit.text("current"), address_of(visit.request))
-    except Refusal as refusal:
-        if refusal.code != "unauthorized":
-            raise
-        raise invalid(("current", "this is not your current password")) from None
-    hashed = await passwords.hashed(_new_password(visit))
-    if user := await store.users.get(caller.id):
-        await store.users.set_password_hash(user, hashed)
-    await audit(store, caller, "user.password", caller.name)
-    await _start_session(visit, caller)
+    await users.change_password(visit.store, visit.caller, visit.text("current"), _new_password(visit))
+    await _start_session(visit, visit.caller)
     return redirect("/account", "password")
 
 

@@ -10,7 +10,6 @@ from apostil.app.http import address_of, bearer_of, services_of
 from apostil.app.oauth import redirects
 from apostil.app.oauth.metadata import audience_of
 from apostil.app.services import Services
-from apostil.storage.connection import digest
 from apostil.storage.oauth import Clients, Consent, Grant, Grants
 from apostil.storage.store import Store
 
@@ -47,14 +46,9 @@ async def reader_of(request: Request, grant: Grant) -> Reader | None:
     return Reader(credential.org, signed_in=True)
 
 
-async def password_stamp(store: Store, user_id: str) -> str:
-    user = await store.users.get(user_id)
-    return digest((user and await store.users.password_hash(user)) or "")
-
-
 async def _user(store: Store, consent: Consent, address: str) -> Reader | None:
     user = await store.users.get(consent.user_id)
-    if user is None or consent.password_stamp != await password_stamp(store, user.id):
+    if user is None or consent.password_stamp != await store.users.password_stamp(user.id):
         return None
     caller = await callers.of_user(store, user, address)
     if not redirects.is_allowed(AnyUrl(consent.redirect_uri), caller.org.redirect_domains):

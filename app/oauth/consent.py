@@ -15,7 +15,7 @@ from apostil.app.console.visit import Visit, open_screen
 from apostil.app.errors import Refusal
 from apostil.app.http import address_of
 from apostil.app.oauth import metadata, redirects
-from apostil.app.oauth.bearers import clients_of, grants_of, password_stamp
+from apostil.app.oauth.bearers import clients_of, grants_of
 from apostil.app.operations.accounts import audit
 from apostil.storage.connection import new_id
 from apostil.storage.oauth import Client, Consent, Grant
@@ -81,7 +81,7 @@ async def _allow(visit: Visit) -> Response:
         raise _not_allowed(asking.uri)
     consent = Consent(
         caller.id,
-        await password_stamp(visit.store, caller.id),
+        await visit.store.users.password_stamp(caller.id),
         visit.query("code_challenge"),
         str(asking.uri),
         bool(visit.query("redirect_uri")),

@@ -18,8 +18,6 @@ from apostil.app.errors import Refusal, refusing
 from apostil.app.http import address_of, services_of
 from apostil.app.oauth.metadata import CREDENTIAL_GRANT, objection
 from apostil.app.oauth.provider import Authenticator, Provider
-from apostil.app.services import Services
-from apostil.storage.limits import HourlyLimits
 
 REGISTRATIONS_PER_HOUR = 200  # from one address
 _ERRORS = {400: "invalid_request", 403: "access_denied"}
@@ -48,7 +46,7 @@ def _in_oauth_terms(handle: Handler) -> Handler:
 
 @_in_oauth_terms
 async def register(request: Request) -> Response:
-    limits = services_of(request).shared(_limits)
+    limits = services_of(request).store.hourly
     if wait := await limits.take(f"registrations:{address_of(request)}", REGISTRATIONS_PER_HOUR):
         message = f"This address has registered too many clients. Try again in {wait:,} seconds."
         raise Refusal("rate_limited", message, retry_after=wait)
@@ -87,7 +85,3 @@ async def _credential_token(provider: Provider, request: Request) -> Response:
 
 def _error(error: str, description: str, status: int = 400) -> Response:
     return JSONResponse({"error": error, "error_description": description}, status)
-
-
-def _limits(services: Services) -> HourlyLimits:
-    return HourlyLimits(services.store.redis)

@@ -27,7 +27,7 @@ async def revoke(store: Store, caller: Caller, client_id: str) -> Json:
     credential = await store.credentials.get(client_id)
     if credential is None or credential.org != caller.org.name:
         raise Refusal(
-            "not_found", f"{caller.org.name} has no such credential. See `apostil credentials list`."
+            "not_found", f"{caller.org.name} has no such credential. Check the list of its credentials."
         )
     await store.credentials.revoke(client_id)
     await audit(store, caller, "credential.revoke", client_id, label=credential.label)

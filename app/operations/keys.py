@@ -75,9 +75,7 @@ async def _find(store: Store, caller: Caller, key_id: str) -> Key:
     for key in await store.keys.all(caller.org.name):
         if key.id == key_id:
             return key
-    raise Refusal(
-        "not_found", f"{caller.org.name} has no key with that id. `apostil keys list` shows the ids."
-    )
+    raise Refusal("not_found", f"{caller.org.name} has no key with that id. Check the list of its keys.")
 
 
 def _scopes(scopes: Sequence[str]) -> tuple[str, ...]:

@@ -36,9 +36,7 @@ async def listing(store: Store, caller: Caller) -> list[Definition]:
 async def show(store: Store, caller: Caller, pipeline_id: str) -> Definition:
     caller.require("editor")
     if (stored := await store.pipelines.get(caller.org.name, pipeline_id)) is None:
-        message = (
-            f"{caller.org.name} has no pipeline {pipeline_id[:60]!r}. `apostil pipelines list` shows the ids."
-        )
+        message = f"{caller.org.name} has no pipeline {pipeline_id[:60]!r}. Check the list of its pipelines."
         raise Refusal("not_found", message)
     return stored_definition(stored)
 

@@ -91,10 +91,25 @@ async def accept(store: Store, token: str, email: str, password: str, address: s
     if await store.users.invited(token, use=True) is None:
         raise _spent()
     user = user or await _create(store, operator, email, "manager", ())
-    await store.users.set_password_hash(user, hashed)
     caller = await callers.of_user(store, user, address)
-    await audit(store, caller, "user.password", user.email)
+    await _set_password(store, caller, hashed)
     return caller
+
+
+async def change_password(store: Store, caller: Caller, current: str, password: str) -> None:
+    """The caller's own. Guesses at the current one are throttled like any sign-in."""
+    try:
+        await passwords.sign_in(store, caller.name, current, caller.address or "")
+    except Refusal as refusal:
+        if refusal.code != "unauthorized":
+            raise
+        raise invalid(("current", "this is not your current password")) from None
+    await _set_password(store, caller, await passwords.hashed(password))
+
+
+async def _set_password(store: Store, caller: Caller, hashed: str) -> None:
+    await store.users.set_password_hash(caller.id, hashed)
+    await audit(store, caller, "user.password", caller.name)
 
 
 async def _create(store: Store, caller: Caller, email: str, role: str, groups: Sequence[str]) -> User:
@@ -125,9 +140,7 @@ async def _find(store: Store, caller: Caller, email: str) -> User:
     caller.require("manager")
     user = await store.users.by_email(email.strip().lower())
     if user is None or user.org != caller.org.name:
-        raise Refusal(
-            "not_found", f"{caller.org.name} has no such user. `apostil users list` shows its users."
-        )
+        raise Refusal("not_found", f"{caller.org.name} has no such user. Check the list of its users.")
     return user
 
 

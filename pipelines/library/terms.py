@@ -7,7 +7,7 @@ from collections import Counter
 from functools import lru_cache
 from hashlib import blake2b
 
-import Stemmer  # type: ignore[import-not-found, unused-ignore]
+import Stemmer
 
 PACKING = [("term", "<u8"), ("count", "<u2")]  # of `packed`, as numpy reads it
 _ENTRY = struct.Struct("<QH")

@@ -147,7 +147,7 @@ CONSOLE = [
     ("/organisation", None, MANAGER, {}),
     ("/organisation/audit", None, MANAGER, {}),
     ("/organisation/settings", None, MANAGER, {}),
-    ("/organisation/settings", "save", MANAGER, {"credits": "100000"}),
+    ("/organisation/settings", "save", MANAGER, {"retention_days": "30"}),
     ("/organisation/people", None, MANAGER, {}),
     ("/organisation/people/new", None, MANAGER, {}),
     ("/organisation/people/new", "save", MANAGER, {"email": "{new_email}", "role": "reader"}),
@@ -163,7 +163,7 @@ SIGNED_OUT = ("nobody", "removed manager", "owner's key", "token in the group")
 # A function of app/operations that takes a caller, who may call it, and the arguments after the caller.
 MANAGEMENT = {
     "accounts.show": (MANAGER, ()),
-    "accounts.change": (MANAGER, ({"credits": 100_000},)),
+    "accounts.change": (MANAGER, ({"retention_days": 30},)),
     "accounts.usage": (MANAGER, (1,)),
     "accounts.audit_log": (MANAGER, ()),
     "credentials.create": (MANAGER, ("New",)),
@@ -191,6 +191,7 @@ MANAGEMENT = {
 NOT_FOR_CALLERS = {
     "the operator's command line": {"accounts.create", "doctor.examine", "users.first_manager_link"},
     "the sweeper": {"chat.expire_conversations", "library.remove_old_snapshots"},
+    "the current password": {"users.change_password"},
     "a one-time link": {"uploads.receive", "users.invited", "users.accept"},
     "the operation or page that uses it": {
         *("accounts.audit", "jobs.own_job", "library.operations", "library.pages"),
@@ -402,7 +403,7 @@ async def add_work(world):
 @pytest.fixture(scope="module")
 async def world():
     plenty = dict.fromkeys(("gateway_rate", "gateway_burst", "gateway_budget"), 10**6)
-    settings = {"embedding_model": "none", "trusted_proxies": "127.0.0.1", "log_level": "debug"}
+    settings = {"trusted_proxies": "127.0.0.1", "log_level": "debug"}
     async with AsyncExitStack() as stack:
         server = stack.enter_context(Deployment(metrics_token=token_hex(), **settings, **plenty))
         mounts = json.dumps({"mcpServers": {"mounted": {"url": server.url + PUBLIC}}})

@@ -1,10 +1,13 @@
 """Credits, quotas and usage."""
 
 from contextlib import AsyncExitStack
+from dataclasses import replace
 
 import anyio
 import pytest
 
+from apostil.app.errors import Refusal
+from apostil.app.operations import accounts
 from tests.deployment import Deployment, Refused, connect, free_port
 from tests.samples import word
 
@@ -57,3 +60,12 @@ async def test_200_submissions_through_two_servers_take_exactly_the_50_credits()
         assert len(list((deployment.folder / "data/files/jobs").iterdir())) == 50
         assert deployment.printed.count("claude mcp add") == 1
     assert (outcomes.count("awaiting_upload"), outcomes.count("[credits_exhausted]")) == (50, 150)
+
+
+async def test_only_the_operators_own_organisation_sets_its_allowances(server, org):
+    await org.set(credits=1)
+    with pytest.raises(Refusal, match="whoever runs this server"):
+        await accounts.change(org.store, replace(org.caller, id="user_1"), {"credits": None})
+    assert (await org.show())["credits"] == 1
+    async with server.organisation("default") as default:
+        assert replace(default.caller, id="user_2").sets_allowances

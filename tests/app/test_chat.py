@@ -35,7 +35,7 @@ def server(stand_in):
     settings = {
         name.removeprefix("APOSTIL_").lower(): value for name, value in stand_in.environment().items()
     }
-    with Deployment(embedding_model="none", **settings) as deployment:
+    with Deployment(**settings) as deployment:
         deployment.serve("--workers", 0)
         yield deployment
 
@@ -134,7 +134,7 @@ async def test_a_retention_that_is_shortened_later_deletes_conversations(org, mo
 
 
 async def test_without_a_model_docs_quotes_and_other_pipelines_refuse_for_free(tmp_path):
-    with Deployment(embedding_model="none") as deployment:
+    with Deployment() as deployment:
         deployment.serve("--workers", 0)
         async with deployment.organisation() as org, org.agent("docs") as docs:
             assert (await docs.call("ask", message="How long does a link last?"))["sources"] == []

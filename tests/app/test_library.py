@@ -38,7 +38,7 @@ HEADERS = {"Accept": "application/json, text/event-stream"}
 
 @pytest.fixture(scope="module")
 def server():
-    with Deployment(embedding_model="none") as deployment:
+    with Deployment() as deployment:
         deployment.cli("library", "sync", write(deployment.folder / "docs", OPEN | CLOSED), "--public")
         deployment.serve("--workers", 0)
         yield deployment

@@ -20,6 +20,7 @@ from statistics import mean, median, quantiles
 
 import httpx
 
+from apostil.app.settings import Settings
 from tests.deployment import Deployment, connect
 
 WORDS = """account address agent approval archive audit backup balance billing branch budget cache calendar
@@ -146,7 +147,7 @@ def retrieval(deployment, source):
 
 
 if __name__ == "__main__":
-    chosen = {name: os.environ.get(f"APOSTIL_{name.upper()}", "") for name in ("embedding_model", "data_dir")}
+    chosen = {"embedding_model": Settings().embedding_model, "data_dir": os.environ.get("APOSTIL_DATA_DIR")}
     limits = {"library_requests_per_hour": 10**6, "library_searches_per_hour": 10**6}
     with Deployment(**limits, **{name: value for name, value in chosen.items() if value}) as deployment:
         deployment.serve("--workers", 0)

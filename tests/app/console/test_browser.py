@@ -29,7 +29,7 @@ def model():
 @pytest.fixture(scope="module")
 def server(model):
     settings = {"model": "openai:stand-in", "model_base_url": model.url("openai"), "model_api_key": KEY}
-    with Deployment(**settings, price_input=300, embedding_model="none") as deployment:
+    with Deployment(**settings, price_input=300) as deployment:
         deployment.serve("--workers", 1)
         yield deployment
 

@@ -46,19 +46,11 @@ async def test_a_stale_form_changes_only_what_was_edited(org, manager):
     await org.set(credits=10, link_ttl=100)
     page = await manager.open("/organisation/settings")
     await manager.submit("review", "Spends.docx")
-    page = await page.send("save", retention_days="30", jobs_per_day="-1")
-    assert page.mistake("jobs_per_day")
-    page = await page.send("save", jobs_per_day="5")
+    page = await page.send("save", retention_days="-1", link_ttl="1.5")
+    assert page.mistake("retention_days")
+    await page.send("save", retention_days="30")
     shown = await org.show()
-    assert [shown[name] for name in ("credits", "link_ttl", "retention_days", "jobs_per_day")] == [
-        9,
-        100,
-        30,
-        5,
-    ]
-    await page.send("save", credits="", link_ttl="1.5")
-    shown = await org.show()
-    assert (shown["credits"], shown["link_ttl"]) == (None, 90)
+    assert [shown[name] for name in ("credits", "link_ttl", "retention_days")] == [9, 90, 30]
     for name, value in [
         ("link_ttl", "soon"),
         ("link_ttl", "nan"),

@@ -1,10 +1,12 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apostil.pipelines import markdown, reading
+from apostil.pipelines import formats, markdown, reading
+from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document import Block, Cell, Document, Part
-from apostil.pipelines.finding import Annotation
+from apostil.pipelines.finding import Annotation, Finding
 from apostil.pipelines.reading import Paragraph, Reading, Table, Title
+from tests.samples import word
 
 PIECES = ["word", "é", " ", " ", "\n", "\n\n", "|", "# ", "<br>", "[b900] ", ": ", "---"]
 TEXTS = st.lists(st.sampled_from(PIECES), max_size=12).map(lambda pieces: f"w{''.join(pieces)}.")
@@ -79,8 +81,10 @@ def test_findings_overlap_and_cross_paragraphs():
     assert marked(found) == [("one ", (1,)), ("two", (1, 2)), (" three", (2,)), ("four", (2,))]
 
 
-def test_repeated_findings_take_whole_words_in_turn():
-    found = pages(plain("marshall shall, shall"), [annotation("shall", 1)] * 2)
+def test_the_occurrence_that_has_the_comment_is_the_one_marked():
+    text = "marshall shall, shall"
+    findings = [Finding("c", "shall", occurrence=number) for number in (2, 3)]
+    found = pages(plain(text), annotate(formats.read(word(text)), findings, "Legal").annotations)
     assert marked(found) == [("marshall ", ()), ("shall", (1,)), (", ", ()), ("shall", (2,))]
 
 

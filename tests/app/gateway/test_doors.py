@@ -22,7 +22,7 @@ HTTP = ["mcp", "json"]
 
 @pytest.fixture(scope="module")
 def server():
-    with Deployment(gateway_burst=1000, embedding_model="none") as deployment:
+    with Deployment(gateway_burst=1000) as deployment:
         deployment.serve("--workers", 1)
         yield deployment
 

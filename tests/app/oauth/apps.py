@@ -24,7 +24,7 @@ def _quick_hash():
 async def user(org, role="reader", groups=()):
     """The address of a new user who has set the password."""
     email = (await invitation(org, role, groups))["email"]
-    await org.store.users.set_password_hash(await org.store.users.by_email(email), _quick_hash())
+    await org.store.users.set_password_hash((await org.store.users.by_email(email)).id, _quick_hash())
     return email
 
 

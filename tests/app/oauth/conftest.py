@@ -14,7 +14,7 @@ PAGES = {
 @pytest.fixture(scope="module")
 def server():
     """Behind a proxy, so that a test can come from any address."""
-    with Deployment(embedding_model="none", trusted_proxies="127.0.0.1") as deployment:
+    with Deployment(trusted_proxies="127.0.0.1") as deployment:
         deployment.serve("--workers", 0)
         yield deployment
 

@@ -193,7 +193,7 @@ async def test_only_the_users_own_organisation_allows_a_redirect(server, org, ap
 
 
 async def test_a_public_address_and_a_single_organisation():
-    with Deployment(public_url="https://Docs.example:443/", embedding_model="none") as server:
+    with Deployment(public_url="https://Docs.example:443/") as server:
         server.cli("orgs", "set", "default", "--redirect-domain", "a.example")
         server.serve("--workers", 0)
         async with registered(server, "https://a.example/cb") as app:
