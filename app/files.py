@@ -43,6 +43,8 @@ async def _download(request: Request) -> Response:
         "Cache-Control": "private, no-store",
         "X-Content-Type-Options": "nosniff",
     }
+    if status.st_size <= _Attachment.chunk_size:  # streaming takes four trips to a thread
+        return Response(path.read_bytes(), headers=headers, media_type=download.media_type)
     return _Attachment(path, headers=headers, media_type=download.media_type, stat_result=status)
 
 

@@ -3,11 +3,12 @@
 import asyncio
 import shutil
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import TypeVar
 
 import redis.exceptions
 from redis.asyncio import Redis
@@ -28,6 +29,7 @@ from apostil.storage.private_redis import PrivateRedis
 from apostil.storage.usage import Prices, Usage
 from apostil.storage.users import Users
 
+Result = TypeVar("Result")
 FORMAT_VERSION = 1
 FORMAT_KEY = f"{connection.PREFIX}format"
 _SERVER_KEY = f"{connection.PREFIX}server"
@@ -70,6 +72,10 @@ class Store:
         from apostil.storage.blobs.s3 import S3Blobs
 
         return S3Blobs(where.s3_bucket, where.s3_endpoint_url, where.s3_public_url)
+
+    async def reading(self, read: Callable[[], Result]) -> Result:
+        """Runs a function that reads a few small files: a local disk is quicker than a thread, S3 is not."""
+        return read() if isinstance(self.blobs, DiskBlobs) else await asyncio.to_thread(read)
 
     async def note_server(self, url: str) -> bool:
         """Keeps the address for commands that print links. True for the first server ever to start."""
@@ -129,6 +135,7 @@ def _prepare_folder(folder: Path) -> None:
         if folder.stat().st_mode & 0o077:
             folder.chmod(0o700)
         if not stamp.exists():
+            stamp.touch(0o600)
             stamp.write_text(f"{FORMAT_VERSION}\n")
     except OSError as error:
         raise StorageError(

@@ -36,7 +36,9 @@ async def get_job_result(call: Call, given: ResultArguments) -> Json:
         if not (cursor := re.fullmatch(rf"{given.view}-([0-9]{{1,12}})", given.cursor)):
             raise invalid(("cursor", "give the next_cursor of the page before, with the same view"))
         start = int(cursor[1])
-    result, following = await asyncio.to_thread(_page, call, job, given.view, start)
+    result, following = await call.store.reading(lambda: _page(call, job, given.view, start))
+    if job.origin and job.kind == "document" and given.view == "annotations" and not start:
+        await asyncio.to_thread(_save_beside_the_original, call.store.blobs, job, result)
     if following is not None:
         result["next_cursor"] = f"{given.view}-{following}"
     return result
@@ -70,8 +72,6 @@ def _page(call: Call, job: Job, view: str, start: int) -> tuple[Json, int | None
             | {"summary": report["summary"]}
             | result
         )
-        if job.origin and view == "annotations" and not start:
-            _save_beside_the_original(blobs, job, result)
     if view == "text":
         data = blobs.read(job.result(TEXT), start, RESULT_BYTES)
         page = paging.text_page(data)

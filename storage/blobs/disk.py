@@ -5,6 +5,7 @@ import math
 import os
 import secrets
 import shutil
+import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -26,8 +27,10 @@ class DiskBlobs:
         self.folder, self._scratch = folder, scratch
         folder.mkdir(mode=0o700, exist_ok=True)
         if not secret.exists():
-            with suppress(FileExistsError), self._staged(secrets.token_bytes(32)) as staged:
-                os.link(staged, secret)
+            with suppress(FileExistsError), tempfile.NamedTemporaryFile(dir=scratch, buffering=0) as staged:
+                staged.write(secrets.token_bytes(32))
+                os.fsync(staged.fileno())
+                os.link(staged.name, secret)
         self._secret = secret.read_bytes()
 
     def put(self, files: Mapping[str, bytes | Path]) -> None:
@@ -35,14 +38,13 @@ class DiskBlobs:
             needed = sum(len(content) for content in files.values() if isinstance(content, bytes))
             if shutil.disk_usage(self.folder).free < needed + _RESERVE:
                 raise StorageError("The disk of the data folder is full. Free some space and try again.")
-            changed: set[Path] = set()
-            for name, content in files.items():
-                target = self.folder / name
-                changed |= self._make_folder(target.parent)
-                with self._staged(content) as staged:
-                    staged.replace(target)
-            for folder in changed:
-                _flush(folder)
+            targets = [self.folder / name for name in files]
+            folders = {changed for target in targets for changed in self._make_folder(target.parent)}
+            for target, content in zip(targets, files.values(), strict=True):
+                self._place(content, target)
+            # Only now, so that the file system's journal is written once for all of them.
+            for path in (*targets, *folders):
+                _flush(path)
 
     def read(self, name: str, start: int = 0, length: int | None = None) -> bytes:
         with _explained(), (self.folder / name).open("rb") as file:
@@ -96,9 +98,8 @@ class DiskBlobs:
         folder.mkdir(mode=0o700, exist_ok=True)
         return changed | {folder}
 
-    @contextmanager
-    def _staged(self, content: bytes | Path) -> Iterator[Path]:
-        """The content, durable, under a name of its own: a file appears in the store whole or not at all."""
+    def _place(self, content: bytes | Path, target: Path) -> None:
+        """Others see the file whole or not at all."""
         staged = self._scratch / secrets.token_hex(12)
         try:
             if isinstance(content, bytes):
@@ -106,10 +107,10 @@ class DiskBlobs:
             else:
                 os.link(content, staged)
             staged.chmod(0o600)
-            _flush(staged)
-            yield staged
-        finally:
+            staged.replace(target)
+        except OSError:
             staged.unlink(missing_ok=True)
+            raise
 
 
 def _flush(path: Path) -> None:
