@@ -1,6 +1,5 @@
 """Client credentials, with which a program reads an organisation's library. Secrets are stored hashed."""
 
-import hmac
 
 import msgspec
 from redis.asyncio import Redis
@@ -16,9 +15,6 @@ class Credential(msgspec.Struct, frozen=True):
     label: str
     created: int
     secret_digest: str
-
-    def has_secret(self, secret: str) -> bool:
-        return hmac.compare_digest(self.secret_digest, digest(secret))
 
 
 class Credentials:

@@ -1,4 +1,5 @@
 from apostil.app.operations import credentials, users
+from apostil.storage.connection import digest
 from tests import samples
 from tests.app.console.people import PASSWORD, stranger
 
@@ -95,6 +96,6 @@ async def test_redirect_domains_and_client_credentials(org, manager):
     assert list((await org.show())["redirect_domains"]) == ["claude.ai", "cursor:"]
     page = await page.send("create", label="Help desk")
     client_id, secret, *_ = page.texts("//pre")
-    assert (await org.store.credentials.get(client_id)).has_secret(secret)
+    assert (await org.store.credentials.get(client_id)).secret_digest == digest(secret)
     await page.send("revoke")
     assert await credentials.listing(org.store, org.caller) == []
