@@ -21,7 +21,6 @@ _NOTES_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.comme
 _THREADS = "http://schemas.microsoft.com/office/spreadsheetml/2018/threadedcomments"
 _PERSONS_TYPE = "application/vnd.ms-excel.person+xml"
 _PERSONS_LINK = "http://schemas.microsoft.com/office/2017/10/relationships/person"
-_SPACE = "{http://www.w3.org/XML/1998/namespace}space"
 REPLY = "\nReply:\n    "
 
 
@@ -88,7 +87,7 @@ class Comments:
             self._reply(position, texts, author)
         else:
             gap = "\n\n" if self.note(position) else ""
-            self._extend(position, author, f"{gap}{author}:", "\n" + "\n\n".join(texts))
+            self._extend(position, author, gap + author, ":\n" + "\n\n".join(texts))
 
     def _reply(self, position: Position, texts: list[str], author: str) -> None:
         assert self._threads_part is not None
@@ -117,14 +116,13 @@ class Comments:
             cell = cell_name(*position)
             self._notes[position] = add_child(listing, "comment", ref=cell, authorId=self._author_id(author))
         text = _child(self._notes[position], "text")
-        runs = text.findall("{*}r")
-        if not runs and (plain := text.find("{*}t")) is not None:
-            _write(plain, (plain.text or "") + stored(heading + body))
+        # No run starts or ends in white space: that would need xml:space, which the schema does not allow.
+        if earlier := text.findall("{*}r/{*}t") or text.findall("{*}t"):
+            earlier[-1].text = (earlier[-1].text or "") + stored(heading + body.rstrip())
             return
-        at = text.index(runs[-1]) + 1 if runs else 0
-        text.insert(at, _run(text, body, bold=False))
+        text.insert(0, _run(text, body.rstrip(), bold=False))
         if heading:
-            text.insert(at, _run(text, heading, bold=True))
+            text.insert(0, _run(text, heading, bold=True))
 
     @cached_property
     def _listing(self) -> Element:
@@ -179,10 +177,5 @@ def _run(parent: Element, text: str, *, bold: bool) -> Element:
     add_child(font, "color", indexed="81")
     add_child(font, "rFont", val="Tahoma")
     add_child(font, "family", val="2")
-    _write(add_child(run, "t"), stored(text))
+    add_child(run, "t").text = stored(text)
     return run
-
-
-def _write(element: Element, text: str) -> None:
-    element.text = text
-    element.set(_SPACE, "preserve")

@@ -249,7 +249,7 @@ def test_any_comment_on_any_words_stays_text_on_its_cell(cells, data):
     assert [block.text for block in formats.read(copy).blocks if block.cell] == cells
     notes = {location: text for location, _, text in comments(copy)}
     for finding in findings:
-        assert finding.comment in notes[f"Costs!{'ABCDE'[finding.spans[0].block]}1"]
+        assert finding.comment.rstrip() in notes[f"Costs!{'ABCDE'[finding.spans[0].block]}1"]
     assert write(copy, *findings).data == copy
 
 
