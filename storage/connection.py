@@ -25,7 +25,7 @@ _TCP = {
 
 
 def connect(url: str) -> Redis:
-    """A command is sent again for about five seconds, so every write must be safe to repeat."""
+    """A command that is cut off is sent again for five seconds, so every write must be safe to repeat."""
     pool = BlockingConnectionPool.from_url(
         url,
         max_connections=64,

@@ -14,7 +14,6 @@ from apostil.storage.usage import Account
 
 Status = Literal["awaiting_upload", "queued", "running", "succeeded", "failed", "cancelled"]
 _SWEPT = f"{PREFIX}swept"  # for each organisation, the end of the last job whose files may be gone
-_LONGEST_SILENCE = 5  # seconds before a long poll reads the record anyway, in case an event was lost
 
 
 class Job(msgspec.Struct, omit_defaults=True):
@@ -118,7 +117,7 @@ class Jobs:
             while (job := await self.get(job_id)) and account.owns(job.account):
                 if job.ended or self._events.closing or clock() >= deadline:
                     return job
-                await until(ended, min(deadline - clock(), _LONGEST_SILENCE))
+                await until(ended, deadline - clock())
         return None
 
     async def allow_upload_until(self, job_id: str, deadline: int) -> None:

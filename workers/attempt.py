@@ -3,7 +3,7 @@
 import asyncio
 import errno
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +19,8 @@ from apostil.pipelines.model import Model
 from apostil.pipelines.run import run
 from apostil.storage.errors import OUTAGES, MissingFile
 from apostil.storage.events import until
-from apostil.storage.jobs import Job
+from apostil.storage.jobs import Job, Status
+from apostil.storage.queue import LEASE_SECONDS
 from apostil.storage.store import Store
 from apostil.workers.addresses import Guard
 from apostil.workers.fetch import fetch
@@ -121,18 +122,33 @@ class Attempt:
                     "crashed", "The document crashed its parser repeatedly. Save it anew and resubmit."
                 )
         else:
-            await self._count_tokens()
-            status = await self._store.jobs.succeed(job, **msgspec.structs.asdict(outcome))
+            status = await self._end(lambda: self._store.jobs.succeed(job, **msgspec.structs.asdict(outcome)))
             self._log.info("job ended", status=status, seconds=round(time.monotonic() - started, 3))
 
     async def _fail(self, code: str, message: str) -> None:
-        await self._count_tokens()
-        self._log.info("job ended", status=await self._store.jobs.fail(self.job, code, message), code=code)
+        status = await self._end(lambda: self._store.jobs.fail(self.job, code, message))
+        self._log.info("job ended", status=status, code=code)
+
+    async def _end(self, settle: Callable[[], Awaitable[Status | None]]) -> Status | None:
+        """Waits out a restart of Redis, or the work and its tokens would be spent a second time."""
+        deadline = time.monotonic() + LEASE_SECONDS
+        while True:
+            try:
+                await self._count_tokens()
+                return await settle()
+            except OUTAGES:
+                if time.monotonic() > deadline:
+                    raise
+                await asyncio.sleep(_REPORT_EVERY)
 
     async def _count_tokens(self) -> None:
         spent, self._tokens = self._tokens, Tokens()
         if spent.input or spent.output:
-            await self._store.usage.count(self.job.account, spent.input, spent.output, self.job.id)
+            try:
+                await self._store.usage.count(self.job.account, spent.input, spent.output, self.job.id)
+            except OUTAGES:
+                self._tokens = spent
+                raise
 
     async def _hold(self, working: asyncio.Task[Outcome]) -> None:
         """Renews the lease and reports progress. Stops the work once the job is no longer ours."""

@@ -90,12 +90,20 @@ class Consumer(Worker):
         attempt.reservation.close()
         if len(self._attempts) == self.max_jobs - 1:
             self._look.set()
-        if not task.cancelled() and task.exception():
-            log.warning("job left to its lease", job_id=attempt.job.id, cause=str(task.exception()))
+        if not task.cancelled() and (error := task.exception()):
+            _leave(attempt, error)
 
 
 async def _run_attempt(ctx: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
-    await _attempt.get().run()
+    attempt = _attempt.get()
+    try:
+        await attempt.run()
+    except OUTAGES as error:
+        _leave(attempt, error)
+
+
+def _leave(attempt: Attempt, cause: BaseException) -> None:
+    log.warning("job left to its lease", job_id=attempt.job.id, cause=str(cause))
 
 
 @asynccontextmanager

@@ -98,6 +98,15 @@ async def test_the_proxy_lets_the_largest_request_and_the_longest_poll_through(s
         assert (await agent.ended(waiting["job_id"]))["status"] == "succeeded"
 
 
+async def test_a_refusal_gets_through_the_proxy_while_the_body_is_on_its_way(stack, key):
+    async with connect(stack.endpoint("comment"), key) as agent:
+        (upload,) = (await agent.call("submit_document", filename="a.docx"))["uploads"]
+    with (stack.folder / "a.docx").open("wb") as file:
+        file.truncate(101 * 1024**2)
+    sent = subprocess.run(upload["command"], shell=True, cwd=stack.folder, capture_output=True, text=True)
+    assert json.loads(sent.stdout)["error"]["code"] == "too_large"
+
+
 def send_150_megabytes(stack, key):
     assert post(stack, key, json.dumps(TOOLS).encode().ljust(150 * 1024**2)).status_code == 200
 

@@ -62,7 +62,7 @@ class Container:
         """Every process connects from 127.0.0.1, so that is where the servers see the proxy."""
         if text == self.stack.proxy.address:
             return "127.0.0.1"
-        text = re.sub(r"0\.0\.0\.0|127\.0\.0\.1(?![\d/])", self.address, text.replace("$$", "$"))
+        text = text.replace("$$", "$").replace("0.0.0.0", self.address)
         text = re.sub(r"\b(redis|s3)(?=:\d)", lambda name: self.stack.named(name[1])[0].address, text)
         text = re.sub(r"(?<![\w/])/(etc|tmp)\b", lambda path: f"{self.folder}{path[0]}", text)
         text = text.replace("versions ipv4", f"versions ipv4\nresolvers {self.stack.name_server}")
@@ -72,22 +72,23 @@ class Container:
                 text = re.sub(rf"(?<![\w/]){volume['target']}\b", str(kept), text)
         return text
 
-    def command(self, words):
-        return [*([APOSTIL] if self.service.get("image") == "apostil" else []), *map(self.translated, words)]
+    def from_inside(self, text):
+        return self.translated(text.replace("127.0.0.1", self.address))
 
     def start(self):
         for owner, names in _SETTINGS_FILES.items():
             (etc := self.folder / "etc" / owner).mkdir(parents=True, exist_ok=True)
             for name in names:
-                (etc / name).write_text(self.translated((ROOT / "deploy" / name).read_text()))
+                (etc / name).write_text(self.from_inside((ROOT / "deploy" / name).read_text()))
         with (self.folder / "log").open("a") as log:
-            command = self.command(self.service["command"])
+            entry_point = [APOSTIL] if self.service.get("image") == "apostil" else []
+            command = [*entry_point, *map(self.translated, self.service["command"])]
             self.process = psutil.Popen(
                 command, env=self.environment, cwd=self.folder, stdout=log, stderr=log
             )
 
     def healthy(self):
-        kind, *words = map(self.translated, self.service["healthcheck"]["test"])
+        kind, *words = map(self.from_inside, self.service["healthcheck"]["test"])
         command = ["sh", "-c", *words] if kind == "CMD-SHELL" else words
         return subprocess.run(command, env=self.environment, capture_output=True).returncode == 0
 

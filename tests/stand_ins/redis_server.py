@@ -14,9 +14,9 @@ DURABLE = "--appendonly yes --appendfsync always"
 
 
 @contextmanager
-def redis_server(flags=DURABLE, name="redis-server"):
+def redis_server(flags=DURABLE, name="redis-server", port=None):
     """Yields its URL and its process."""
-    port = free_port()
+    port = port or free_port()
 
     def listening():
         with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
