@@ -15,7 +15,6 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import quote
 
-import redis.exceptions
 from redis.asyncio import Redis, UnixDomainSocketConnection
 
 from apostil.storage import connection, redis_keeper
@@ -81,8 +80,9 @@ class PrivateRedis:
                 except (FileNotFoundError, ConnectionRefusedError):
                     try:
                         await asyncio.to_thread(private.start)
-                    except (StorageError, OSError) as error:
-                        raise redis.exceptions.ConnectionError(str(error)) from None
+                    except StorageError as error:
+                        # Not redis-py's own error, for which it would try again within each of its retries.
+                        raise OSError(str(error)) from None
                     await super()._connect()
 
         client = connection.connect(f"unix://{quote(str(self.socket))}")
@@ -95,13 +95,15 @@ class PrivateRedis:
             while (answer := self._say(b"PING")) != b"+PONG":
                 ended = keeper.poll() if keeper else redis_keeper.ALREADY_KEPT
                 if ended not in {None, redis_keeper.ALREADY_KEPT} or time.monotonic() > deadline:
-                    log = self.folder / _LOG
-                    raise StorageError(
-                        f"The private Redis did not start. {log} ends:\n{log.read_text()[-600:]}"
-                    )
+                    raise StorageError(f"The private Redis did not start. {self._cause()}")
                 if ended is not None and not answer:
                     keeper = self._start_keeper()
                 time.sleep(0.005)
+
+    def _cause(self) -> str:
+        if shutil.disk_usage(self.folder).free < 1024**2:  # then it cannot write its log either
+            return f"The disk of {self.folder} is full. Free some space."
+        return f"{self.folder / _LOG} ends:\n{(self.folder / _LOG).read_text()[-600:]}"
 
     def _start_keeper(self) -> subprocess.Popen[bytes]:
         command = [_program(), *_CONFIGURATION.split(), "--save", ""]

@@ -7,11 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 import anyio
+import httpx
 import psutil
 import pytest
 
 from tests.benchmarks import chaos
 from tests.benchmarks.load import heavy_docx
+from tests.benchmarks.load_client import Line
 from tests.deployment import APOSTIL, Deployment, Refused, answers, connect, eventually, kill
 from tests.needs import program
 from tests.samples import word
@@ -69,9 +71,7 @@ async def test_a_full_disk_refuses_new_jobs_and_loses_none(small_disk, filled_by
     deployment, disk = small_disk
     (disk / "ballast").write_bytes(bytes(10 * 1024**2))
     document, accepted = heavy_docx(1), []
-    async with connect(
-        deployment.endpoint("comment"), re.search(r"apo_[\w-]+", deployment.printed)[0]
-    ) as agent:
+    async with connect(deployment.endpoint("comment"), first_key(deployment)) as agent:
         upload = await agent.call("submit_document", filename="a.docx")
         with pytest.raises(Refused, match=r"^\[unavailable\].*disk"):  # noqa: PT012
             for n in range(40):
@@ -87,7 +87,28 @@ async def test_a_full_disk_refuses_new_jobs_and_loses_none(small_disk, filled_by
             assert await agent.download((await agent.result(job_id))["download_url"]) == document
 
 
+async def test_a_redis_that_a_full_disk_has_stopped_comes_back_with_what_it_confirmed(small_disk):
+    deployment, disk = small_disk
+    async with connect(deployment.endpoint("comment"), first_key(deployment)) as agent:
+        jobs = [(await agent.call("submit_document", filename="a.docx"))["job_id"] for _ in range(20)]
+    async with Line(deployment.endpoint("comment"), first_key(deployment)) as line:
+        confirmed = []
+        for job_id in jobs:
+            fill(disk / "filler")
+            with suppress(Refused, httpx.HTTPStatusError):
+                confirmed.append((await line.call("cancel_job", job_id=job_id))["job_id"])
+        assert len(confirmed) < len(jobs)
+        (disk / "filler").unlink()
+        statuses = {job_id: (await line.call("get_job_status", job_id=job_id))["status"] for job_id in jobs}
+    assert all(statuses[job_id] == "cancelled" for job_id in confirmed)
+    assert set(statuses.values()) <= {"cancelled", "awaiting_upload"}
+
+
+def first_key(deployment):
+    return re.search(r"apo_[\w-]+", deployment.printed)[0]
+
+
 def fill(path):
-    with path.open("wb", buffering=0) as file, suppress(OSError):
+    with path.open("ab", buffering=0) as file, suppress(OSError):
         while True:
             file.write(bytes(4096))

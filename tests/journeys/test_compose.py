@@ -144,7 +144,7 @@ def test_doctor_finds_nothing_wrong_and_the_servers_give_the_same_figures(stack)
     assert "apostil_workers 2.0" in first
 
 
-async def test_all_comes_back_after_a_power_cut_and_no_log_has_a_link(stack, key):
+async def test_all_comes_back_after_redis_and_s3_are_killed_and_no_log_has_a_link(stack, key):
     async with connect(stack.endpoint("comment"), key) as agent:
         job_id = await agent.submit("a.docx", word(), annotations=[NOTE])
         link = (await agent.result(job_id))["download_url"]
