@@ -177,8 +177,8 @@ async def large(size=100):
 
 
 async def scaling(size=40):
-    """So many reviews of a 3,000-paragraph contract, by one worker process and then by two."""
-    document, rates = docx.large_docx(3000, 1), []
+    """So many reviews of a 10,000-paragraph contract, by one worker process and then by two."""
+    document, rates = docx.large_docx(10_000, 1), []
     async with served(0, "review") as (org, line):
         own, deployment = line(), org.deployment
 
