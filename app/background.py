@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import structlog
 
 from apostil.app import logs
+from apostil.app.garbage import collect_on_growth
 from apostil.app.operations import chat, library
 from apostil.app.services import Services, open_services
 from apostil.app.settings import Settings
@@ -23,12 +24,14 @@ log = structlog.get_logger()
 
 
 @asynccontextmanager
-async def background(services: Services, parsers: int) -> AsyncIterator[None]:
+async def background(services: Services, parsers: int, owner: str | None = None) -> AsyncIterator[None]:
+    """With an `owner`, it runs no one else's jobs."""
     store = services.store
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
     _ = store.blobs  # so that the first job does not wait for boto3 to load
     tasks = [
         asyncio.create_task(store.events.listen()),
+        asyncio.create_task(collect_on_growth()),
         asyncio.create_task(sweep(store, [*chat.CHORES, *library.CHORES])),
     ]
     try:
@@ -37,7 +40,7 @@ async def background(services: Services, parsers: int) -> AsyncIterator[None]:
                 workshop = Workshop(
                     store, Parsers(parsers), Guard(services.settings.fetch_allow), services.model
                 )
-                await stack.enter_async_context(consuming(workshop))
+                await stack.enter_async_context(consuming(workshop, owner))
             yield
     finally:
         for task in tasks:

@@ -1,9 +1,9 @@
 """What a run is given and what it reports, in forms that pass between processes."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from msgspec import Struct
 
@@ -47,10 +47,13 @@ class Outcome(Struct):
     sha256: str = ""  # of the copy
 
 
-class Host(Protocol):
-    """Where a run does its heavy work and says how far it is."""
+class Host:
+    """Where a run does its heavy work and says how far it is. This one works in the caller's own process."""
 
-    def parse(
+    def __init__(self, report: Callable[[str, float], None] = lambda stage, progress: None) -> None:
+        self.report = report
+
+    async def parse(
         self,
         stage: str,
         between: tuple[float, float],
@@ -58,30 +61,15 @@ class Host(Protocol):
         /,
         *args: Arguments.args,
         **kwargs: Arguments.kwargs,
-    ) -> Awaitable[Result]:
-        """Calls `work(progress, …)`, perhaps in another process, while the job's progress moves `between`."""
-
-    def report(self, stage: str, progress: float) -> None: ...
-
-
-class InPlace:
-    """The host of a run in the caller's own process."""
-
-    def __init__(self, report: Callable[[str, float], None] = lambda stage, progress: None) -> None:
-        self._report = report
-
-    async def parse(
-        self,
-        stage: str,
-        between: tuple[float, float],
-        work: Callable[..., Result],
-        /,
-        *args: Any,
-        **kwargs: Any,
     ) -> Result:
+        """Calls `work(progress, …)`, perhaps in another process, while the job's progress moves `between`."""
         start, end = between
         self.report(stage, start)
-        return work(lambda fraction: self.report(stage, start + fraction * (end - start)), *args, **kwargs)
+        return await self.call(
+            work, lambda done: self.report(stage, start + done * (end - start)), args, kwargs
+        )
 
-    def report(self, stage: str, progress: float) -> None:
-        self._report(stage, progress)
+    async def call(
+        self, work: Callable[..., Result], progress: Progress, args: Sequence[Any], kwargs: dict[str, Any]
+    ) -> Result:
+        return work(progress, *args, **kwargs)

@@ -1,6 +1,5 @@
 """Client credentials, with which a program reads an organisation's library. Secrets are stored hashed."""
 
-
 import msgspec
 from redis.asyncio import Redis
 

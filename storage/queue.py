@@ -23,8 +23,8 @@ class Queue:
             Script(redis, name) for name in ("claim", "renew", "release")
         )
 
-    async def claim(self) -> Job | None:
-        record = await self._claim(lease=LEASE_SECONDS * 1000)
+    async def claim(self, owner: str | None = None) -> Job | None:
+        record = await self._claim(lease=LEASE_SECONDS * 1000, owner=owner)
         return decode(fields(record)) if record else None
 
     async def renew(self, job: Job, values: Mapping[str, object]) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 import errno
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,8 +13,9 @@ import msgspec
 import structlog
 
 from apostil.pipelines import names
+from apostil.pipelines.document import Progress
 from apostil.pipelines.errors import PipelineError
-from apostil.pipelines.job import COPY, REPORT, TEXT, Assignment, Outcome, Result, Source, Tokens
+from apostil.pipelines.job import COPY, REPORT, TEXT, Assignment, Host, Outcome, Result, Source, Tokens
 from apostil.pipelines.model import Model
 from apostil.pipelines.run import run
 from apostil.storage.errors import OUTAGES, MissingFile
@@ -44,10 +45,11 @@ class Workshop:
     model: Model | None
 
 
-class Attempt:
-    """Also the `Host` of its run. It has a parser in reserve until it uses one or waits on the network."""
+class Attempt(Host):
+    """It has a parser in reserve until it uses one or waits on the network."""
 
     def __init__(self, workshop: Workshop, job: Job) -> None:
+        super().__init__(self._note)
         self.job, self._workshop, self._store = job, workshop, workshop.store
         self._log = log.bind(job_id=job.id, org=job.org, pipeline=job.pipeline, attempt=job.attempt)
         self._tokens = Tokens()
@@ -55,22 +57,12 @@ class Attempt:
         self.reservation = ExitStack()
         self.reservation.enter_context(workshop.parsers.wanted())
 
-    async def parse(
-        self,
-        stage: str,
-        between: tuple[float, float],
-        work: Callable[..., Result],
-        /,
-        *args: Any,
-        **kwargs: Any,
+    async def call(
+        self, work: Callable[..., Result], progress: Progress, args: Sequence[Any], kwargs: dict[str, Any]
     ) -> Result:
-        start, end = between
-        self.report(stage, start)
         self.reservation.close()
         try:
-            result: Result = await self._workshop.parsers.run(
-                work, args, kwargs, lambda fraction: self.report(stage, start + fraction * (end - start))
-            )
+            result: Result = await self._workshop.parsers.run(work, args, kwargs, progress)
         except OSError as error:
             # Libraries raise these for bad content too, and waiting for storage would never mend that.
             if error.errno in {None, errno.EINVAL}:
@@ -78,7 +70,7 @@ class Attempt:
             raise
         return result
 
-    def report(self, stage: str, progress: float) -> None:
+    def _note(self, stage: str, progress: float) -> None:
         self._state = {"stage": stage, "progress": round(min(max(progress, 0), 0.99), 3)}
 
     async def run(self) -> None:
@@ -169,7 +161,7 @@ class Attempt:
         if self.job.abandoned >= _MOST_ABANDONED:
             raise ParserCrashed("its workers keep vanishing")
         async with asyncio.timeout(LONGEST_JOB), self._store.scratch() as folder:
-            order, stored = await asyncio.to_thread(self._gather, folder)
+            order, stored = await self._store.reading(lambda: self._gather(folder))
             document, *supporting = [
                 await self._download(index, wanted, folder) if index not in stored else stored[index]
                 for index, wanted in enumerate(order.inputs)

@@ -26,7 +26,7 @@ log = structlog.get_logger()
 
 
 class Consumer(Worker):
-    def __init__(self, workshop: Workshop) -> None:
+    def __init__(self, workshop: Workshop, owner: str | None) -> None:
         super().__init__(
             [func(_run_attempt, name=queue.FUNCTION)],
             queue_name=queue.NAME,
@@ -39,7 +39,7 @@ class Consumer(Worker):
             job_serializer=lambda value: json.dumps(value, default=str).encode(),
             job_deserializer=json.loads,
         )
-        self._workshop = workshop
+        self._workshop, self._owner = workshop, owner
         self._attempts: dict[asyncio.Task[None], Attempt] = {}
         self._look = asyncio.Event()
         self._presence = Presence(workshop.store.redis, workshop.parsers.size)
@@ -52,7 +52,7 @@ class Consumer(Worker):
                 try:
                     await self._presence.report()
                     room = parsers.spare and len(self._attempts) < self.max_jobs
-                    job = await store.queue.claim() if room else None
+                    job = await store.queue.claim(self._owner) if room else None
                 except OUTAGES as error:
                     log.warning("the queue cannot be read", cause=str(error))
                     job = None
@@ -107,10 +107,10 @@ def _leave(attempt: Attempt, cause: BaseException) -> None:
 
 
 @asynccontextmanager
-async def consuming(workshop: Workshop) -> AsyncIterator[None]:
-    """Runs jobs for as long as it is open."""
+async def consuming(workshop: Workshop, owner: str | None) -> AsyncIterator[None]:
+    """Runs jobs, or one owner's alone, for as long as it is open."""
     async with workshop.parsers:
-        consumer = Consumer(workshop)
+        consumer = Consumer(workshop, owner)
         taking = asyncio.create_task(consumer.main())
         try:
             yield

@@ -1,4 +1,4 @@
-"""Removes what nobody will come back for: abandoned uploads, expired jobs, files without a job, garbage."""
+"""Removes what nobody will come back for: abandoned uploads, expired jobs and files without a job."""
 
 import asyncio
 import shutil
@@ -12,7 +12,6 @@ from apostil.storage import installation, jobs
 from apostil.storage.connection import PREFIX, now_ms
 from apostil.storage.store import Store
 from apostil.workers.attempt import LONGEST_JOB
-from apostil.workers.garbage import collect_on_growth
 
 Chore = Callable[[Store], Awaitable[None]]
 _DAY_MS = 86_400_000
@@ -58,7 +57,6 @@ async def clear_scratch(store: Store, older_than: float = _IN_USE) -> None:
 async def sweep(store: Store, others: Sequence[Chore] = ()) -> None:
     """Runs until cancelled. `others` delete what else falls under an organisation's retention."""
     await asyncio.gather(
-        collect_on_growth(),
         _every(1, expire_uploads, store),
         _every(600, clear_scratch, store),
         _every(600, mark_files, store),

@@ -19,7 +19,7 @@ from apostil.app.settings import Settings, model_of
 from apostil.pipelines import limits, names
 from apostil.pipelines.definition import Definition, shipped
 from apostil.pipelines.errors import PipelineError
-from apostil.pipelines.job import COPY, REPORT, Assignment, InPlace, Source, Tokens
+from apostil.pipelines.job import COPY, REPORT, Assignment, Host, Source, Tokens
 from apostil.pipelines.model import NO_MODEL, Model
 from apostil.pipelines.run import run
 
@@ -80,7 +80,7 @@ class Batch:
             tempfile.TemporaryDirectory() as scratch,
         ):
             task = bar.add_task("", total=1)
-            host = InPlace(
+            host = Host(
                 lambda stage, done: bar.update(
                     task, completed=done, description=printable(f"{file.name}: {stage}")
                 )

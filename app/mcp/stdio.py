@@ -135,7 +135,8 @@ async def _gateway(services: Services, org: str, base_url: str, stack: AsyncExit
 async def _work(services: Services, parsers: int, stop: asyncio.Event, lines: _Input) -> None:
     async with AsyncExitStack() as stack:
         try:
-            await stack.enter_async_context(background(services, parsers))
+            # A server on the same data folder may have another model, or none, and its jobs count on that.
+            await stack.enter_async_context(background(services, parsers, callers.OPERATOR))
             await stop.wait()
         finally:
             lines.end()

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from lxml.etree import XMLSyntaxError
+
 from apostil.pipelines import limits
 from apostil.pipelines.document import Document, Progress, unreported
 from apostil.pipelines.errors import PasswordProtected, PipelineError, TooLarge, UnsupportedFormat, damaged
@@ -83,6 +85,8 @@ def _blaming_the_file() -> Iterator[None]:
         raise TooLarge("The document needs more memory than a job may use. Split it.") from None
     except RecursionError:
         raise damaged("its content is nested too deeply") from None
+    except XMLSyntaxError as error:
+        raise damaged(f"its XML is not well-formed, or nested too deeply, at line {error.lineno}") from None
     except Exception as error:
         raise damaged(f"{type(error).__name__}: {str(error)[:120]}") from error
 

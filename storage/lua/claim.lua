@@ -4,7 +4,8 @@ for start = 0, math.huge, 50 do
   if #entries == 0 then return false end
   for n = 1, #entries, 2 do
     local id, turn = entries[n], tonumber(entries[n + 1])
-    if redis.call('SET', 'arq:in-progress:' .. id, 1, 'NX', 'PX', args.lease) then
+    local wanted = not args.owner or redis.call('HGET', key('job', id), 'owner') == args.owner
+    if wanted and redis.call('SET', 'arq:in-progress:' .. id, 1, 'NX', 'PX', args.lease) then
       local job, record = load(id), key('job', id)
       if turn > tonumber(redis.call('HGET', key('turns'), '') or 0) then
         redis.call('HSET', key('turns'), '', turn)

@@ -11,7 +11,7 @@ from pathlib import Path
 import docx
 
 from apostil.pipelines import definition
-from apostil.pipelines.job import COPY, REPORT, Assignment, InPlace, Source, Tokens
+from apostil.pipelines.job import COPY, REPORT, Assignment, Host, Source, Tokens
 from apostil.pipelines.run import run
 
 
@@ -32,7 +32,7 @@ def word(*parts):
     return data.getvalue()
 
 
-class Elsewhere(InPlace):
+class Elsewhere(Host):
     """Passes work and results as it would to another process, and notes the progress."""
 
     def __init__(self):

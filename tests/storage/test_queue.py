@@ -55,6 +55,13 @@ async def test_a_command_that_is_sent_twice_charges_once(store):
     assert (await store.organisations.get("a")).credits == 1
 
 
+async def test_a_worker_for_one_owner_leaves_other_jobs_alone(store):
+    others, own = await accept(store), await accept(store, owner="operator")
+    assert (await store.queue.claim("operator")).id == own.id
+    assert await store.queue.claim("operator") is None
+    assert (await store.queue.claim()).id == others.id
+
+
 async def test_progress_never_falls(store):
     await accept(store)
     job = await store.queue.claim()

@@ -1,13 +1,15 @@
 """Reads a Word document: the body with what hangs on its paragraphs, then headers and footers."""
 
+import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Literal
 
+from apostil.pipelines import limits
 from apostil.pipelines.document import Block, Document, Progress
 from apostil.pipelines.errors import damaged
-from apostil.pipelines.formats import opc
+from apostil.pipelines.formats import check_pages, opc
 from apostil.pipelines.formats.docx import markup
 from apostil.pipelines.formats.docx.numbering import Numbering
 from apostil.pipelines.formats.docx.source import Aside, Paragraph, Source, XmlPart
@@ -20,6 +22,7 @@ from apostil.pipelines.formats.package import Package
 Note = Literal["footnote", "endnote"]
 _NOTES: dict[Note, str] = {"footnote": "decimal", "endnote": "lowerRoman"}  # with their default numbers
 _MARGINS: tuple[Literal["header", "footer"], ...] = ("header", "footer")
+_PAGES = re.compile(rb"Pages>(\d{1,9})<")
 _UNREAD = {
     "aFChunk": "imported content that Word converts on opening",
     "oleObject": "embedded objects",
@@ -80,7 +83,14 @@ class Reader:
         source = Source(self.package, self.main, self.parts, comments, self.comment_texts, styles)
         revisions = [min(block, max(len(self.blocks) - 1, 0)) for block in self.revisions]
         warnings = [f"Text in {what} was not read." for what in dict.fromkeys(self.not_read)]
-        return Document(kind, self.blocks, source, revisions=revisions, warnings=warnings)
+        return Document(kind, self.blocks, source, [], self._pages(), revisions, warnings)
+
+    def _pages(self) -> int:
+        """Only a layout could count them. These are what Word last noted, or what breaks make certain."""
+        check_pages(certain := self.counts["page break"] + 1)
+        properties = opc.related(self.package, "", "extended-properties")
+        noted = _PAGES.search(self.package.read(properties[0])) if properties else None
+        return max(certain, min(int(noted[1]), limits.PAGES) if noted else 0)
 
     @cached_property
     def numbering(self) -> Numbering:

@@ -187,6 +187,7 @@ class Walk:
         self._show(tag, _CHARACTERS[tag["word"]])
 
     def _break(self, tag: Tag) -> None:
+        self.reader.counts["page break"] += b"page" in tag[0]
         if self.pieces:
             self._show(tag, _LINE_BREAK.encode())
 

@@ -19,7 +19,6 @@ from apostil.pipelines.formats.pdf.text import Layer
 from apostil.pipelines.formats.pdf.transcript import Transcript
 from apostil.pipelines.steps import ocr
 
-ATTACHED_FILES = "The text of attached files is not part of the document's: "
 _MOST_NAMED = 10
 
 
@@ -173,7 +172,7 @@ def _unread(pdf: Pdf) -> list[str]:
     if count := c.FPDFDoc_GetAttachmentCount(pdf.handle):
         files = (c.FPDFDoc_GetAttachment(pdf.handle, index) for index in range(min(count, _MOST_NAMED)))
         names = ", ".join(wide_string(c.FPDFAttachment_GetName, file)[:80] for file in files)
-        warnings.append(f"{ATTACHED_FILES}{names}.")
+        warnings.append(f"The text of attached files is not part of the document's: {names}.")
     if c.FPDF_GetFormType(pdf.handle) == c.FORMTYPE_XFA_FULL:
         warnings.append("This is a dynamic XFA form, whose content was not read. Print it to a new PDF.")
     return warnings

@@ -15,6 +15,7 @@ _ROOTS = {"CrossIndustryInvoice", "CrossIndustryDocument"}
 # ZUGFeRD 1 says "SupplyChain" where later versions say "Header" or "Line", or has no such word.
 _VARYING = re.compile(r"SupplyChain|Header|Line(?=Trade|Monetary)|^Specified|^Applicable")
 _PLAIN_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)")
+_CREDIT_NOTES = {"81", "83", "261", "262", "296", "308", "381", "396", "532"}  # of UNTDID 1001
 _SETTLEMENT = "TradeTransaction/TradeSettlement"
 _SUMS = f"{_SETTLEMENT}/TradeSettlementMonetarySummation"
 
@@ -28,6 +29,8 @@ def read(pdf: bytes, warnings: list[str]) -> dict[str, Any] | None:
     for name in sorted(files, key=lambda name: name.lower() not in _FILE_NAMES):
         if (root := _parsed(files[name])) is not None:
             warnings[:] = [*_disagreements(root), *(w for w in warnings if not w.endswith(f": {name}."))]
+            if (code := _text(root, "ExchangedDocument/TypeCode")) in _CREDIT_NOTES:
+                warnings.append(f"This is a credit note (type {code}): its amounts are owed to the buyer.")
             return _invoice(root)
         if name.lower() in _FILE_NAMES:
             warnings.append(f"The embedded {name} is damaged or of an unknown kind, and was not used.")

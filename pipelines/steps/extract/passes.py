@@ -142,9 +142,6 @@ def _without_model(
     embedded = facturx.read(data, warnings) if definition.invoice and document.format == "pdf" else None
     found: dict[str, Tree] = {}
     if embedded:
-        from apostil.pipelines.formats.pdf.reader import ATTACHED_FILES
-
-        warnings[:] = [warning for warning in warnings if not warning.startswith(ATTACHED_FILES)]
         wanted = {name: value for name, value in embedded.items() if name in (schema.fields or embedded)}
         found = Tracer(visible, exact=True).record(wanted)
     return Known(found | fields.find(definition.patterns, schema, visible, warnings), embedded is not None)

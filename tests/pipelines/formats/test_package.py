@@ -67,6 +67,16 @@ def test_entities_and_nesting_are_bounded(xml):
         formats.read(with_body(xml))
 
 
+def test_a_word_documents_page_breaks_count_as_pages():
+    def paged(breaks):
+        page = f'<p><r><br {W.replace("xmlns", "xmlns:w")} w:type="page"/></r></p>'
+        return with_body(f"<document {W}><body>{page * breaks}</body></document>")
+
+    assert formats.read(paged(2)).pages == 3
+    with pytest.raises(TooLarge, match="5,001 pages"):
+        formats.read(paged(5000))
+
+
 def test_an_archive_that_is_no_document_is_named_as_such():
     with pytest.raises(UnsupportedFormat, match="ZIP archive"):
         formats.read(zipped({"notes.txt": "text"}))

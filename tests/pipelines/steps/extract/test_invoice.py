@@ -135,6 +135,7 @@ def test_embedded_data_is_read_exactly_with_sources_and_no_model(name):
             "117.10",
             ["is 107.10, but grand_total is 117.10", "prepaid is 67.10", "No source for /grand_total"],
         ),
+        ("</r:IssueDateTime>", "</r:IssueDateTime><r:TypeCode>381</r:TypeCode>", ["is a credit note"]),
         (">10.00", ">5.00", ["allowances is 95.00, but net_total is 90.00"]),
         (
             "DE89",
