@@ -37,6 +37,7 @@ class _Parser:
         )
         try:
             await self._receive()
+            self._watched = psutil.Process(self._process.pid)
         except BaseException:
             self._kill()
             raise
@@ -45,13 +46,17 @@ class _Parser:
         await asyncio.shield(self._starting)
 
     @property
-    def spent(self) -> bool:
+    def dead(self) -> bool:
         if not self._starting.done():
             return False
-        if self._starting.cancelled() or self._starting.exception() or self._process.returncode is not None:
-            return True
+        return bool(
+            self._starting.cancelled() or self._starting.exception() or self._process.returncode is not None
+        )
+
+    @property
+    def bloated(self) -> bool:
         with suppress(psutil.Error):
-            return bool(psutil.Process(self._process.pid).memory_info().rss > _MOST_IDLE_MEMORY)
+            return bool(self._watched.memory_info().rss > _MOST_IDLE_MEMORY)
         return True
 
     async def call(self, message: bytes, progress: Progress) -> tuple[str, Any]:
@@ -124,13 +129,13 @@ class Parsers:
         with self.wanted():
             parser = await self._idle.get()
             try:
-                if parser.spent:
+                if parser.dead:
                     parser = self._replace(parser)
                 kind, content = await parser.call(frame(work, args, kwargs), progress)
             except BaseException:
                 self._idle.put_nowait(self._replace(parser))
                 raise
-            self._idle.put_nowait(self._replace(parser) if parser.spent else parser)
+            self._idle.put_nowait(self._replace(parser) if parser.bloated else parser)
         if kind == "result":
             return content
         raise content if kind == "error" else ParserCrashed(content)
