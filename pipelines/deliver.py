@@ -18,7 +18,8 @@ _READ, _CHECKED = 0.6, 0.85  # of a pass
 
 
 def read(progress: Progress, assignment: Assignment) -> Document[Any]:
-    return formats.read(assignment.document.path.read_bytes(), lambda fraction: progress(fraction * _READ))
+    data = assignment.document.path.read_bytes()
+    return formats.read(data, lambda done: progress(done * _READ), spare_cores=assignment.spare_cores)
 
 
 def deliver(

@@ -30,6 +30,7 @@ class Assignment:
     annotations: Sequence[Finding] = ()
     instructions: str = ""
     supporting: Sequence[Source] = ()
+    spare_cores: int = 0  # that nothing else is using
 
 
 class Tokens(Struct):

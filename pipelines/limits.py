@@ -1,7 +1,10 @@
-"""How large a document may be."""
+"""How large a document may be, and how many cores may work on it."""
+
+import os
 
 from apostil.pipelines.errors import TooLarge
 
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 FILE_BYTES = 100 * 1024**2
 UNPACKED_BYTES = 1024**3
 PACKAGE_PARTS = 60_000

@@ -167,8 +167,15 @@ class Attempt(Host):
                 for index, wanted in enumerate(order.inputs)
             ]
             definition = stored_definition(order.definition)
+            parsers = self._workshop.parsers
             assignment = Assignment(
-                definition, document, folder, order.annotations, order.instructions, supporting
+                definition,
+                document,
+                folder,
+                order.annotations,
+                order.instructions,
+                supporting,
+                spare_cores=min(parsers.spare, parsers.size - 1),
             )
             outcome = await run(assignment, self, self._workshop.model, self._tokens)
             self.report("storing the result", 0.97)

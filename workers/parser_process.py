@@ -1,12 +1,10 @@
 """The process that opens documents. It takes pickled calls on its input, and answers on its output."""
 
-import ctypes
 import gc
 import importlib
 import os
 import pickle
 import resource
-import signal
 import struct
 import sys
 import time
@@ -15,11 +13,11 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from apostil.pipelines.errors import PipelineError, TooLarge
+from apostil.pipelines.forks import die_with_parent
 
 LENGTH = struct.Struct("<Q")
 _ADDRESS_SPACE = 4 * 1024**3
 _PROGRESS_EVERY = 0.1  # seconds
-_PR_SET_PDEATHSIG = 1
 
 
 def frame(*message: object) -> bytes:
@@ -44,8 +42,7 @@ def _confine() -> None:
     with suppress(ValueError, OSError):  # macOS has no such limit
         resource.setrlimit(resource.RLIMIT_AS, (_ADDRESS_SPACE, _ADDRESS_SPACE))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a core file would hold the document
-    if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    die_with_parent()
 
 
 def _warm_up() -> None:

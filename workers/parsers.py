@@ -109,9 +109,9 @@ class Parsers:
         )
 
     @property
-    def spare(self) -> bool:
-        """Whether one more job would get a process without waiting."""
-        return self._wanted < self.size
+    def spare(self) -> int:
+        """How many more jobs would get a process without waiting."""
+        return max(self.size - self._wanted, 0)
 
     @contextmanager
     def wanted(self) -> Iterator[None]:

@@ -87,7 +87,13 @@ class Batch:
             )
             supporting = [Source(path.name, path) for path in self.supporting]
             assignment = Assignment(
-                self.definition, Source(file.name, file), Path(scratch), (), self.instructions, supporting
+                self.definition,
+                Source(file.name, file),
+                Path(scratch),
+                (),
+                self.instructions,
+                supporting,
+                spare_cores=limits.CORES - 1,
             )
             outcome = await run(assignment, host, model, Tokens())
             report: Json = json.loads(Path(scratch, REPORT).read_bytes())

@@ -1,14 +1,13 @@
 """`apostil serve` and `apostil worker`."""
 
-import os
 from typing import Annotated
 
 import typer
 
 from apostil.app.cli.command import launch
+from apostil.pipelines.limits import CORES
 
 app = typer.Typer()
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @app.command()

@@ -6,7 +6,7 @@ import typer
 
 from apostil.app import clients
 from apostil.app.cli.command import AsJson, Org, launch, manage, show, warn
-from apostil.app.cli.serve import CORES
+from apostil.pipelines.limits import CORES
 
 if TYPE_CHECKING:
     from apostil.app.access.callers import Caller

@@ -1,7 +1,6 @@
 """Makes an organisation's library equal to a folder. It runs in the command's process, not in a server."""
 
 import asyncio
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from apostil.pipelines.errors import PipelineError, Unreadable
 from apostil.pipelines.library.building import Build, Report
 from apostil.pipelines.library.reading import document_page
 from apostil.pipelines.library.snapshot import Snapshot, decode
+from apostil.pipelines.limits import CORES
 from apostil.storage.errors import MissingFile
 from apostil.storage.library import Snapshots
 from apostil.workers.parsers import ParserCrashed, Parsers
@@ -102,7 +102,7 @@ async def _read_documents(build: Build) -> None:
             except (ParserCrashed, TimeoutError):
                 build.fail(path, "Its reader crashed or took too long. Open it and save it again.")
 
-    async with Parsers(min(os.cpu_count() or 1, len(build.documents))) as parsers:
+    async with Parsers(min(CORES, len(build.documents))) as parsers:
         await asyncio.gather(*(read_some(parsers) for _ in range(parsers.size)))
 
 

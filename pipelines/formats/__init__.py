@@ -32,15 +32,20 @@ _ODF = {"text": "odt", "spreadsheet": "ods", "presentation": "odp"}
 _OOXML = {"document": "docx", "workbook": "xlsx", "presentation": "pptx"}
 
 
-def read(data: bytes, progress: Progress = unreported, *, images: bool = False) -> Document[Any]:
-    """Raises a `PipelineError` for any file that cannot be read."""
+def read(
+    data: bytes, progress: Progress = unreported, *, images: bool = False, spare_cores: int = 0
+) -> Document[Any]:
+    """Raises a `PipelineError` for any file that cannot be read. A long PDF is shared with `spare_cores`."""
     kind: str = container(data, images=images)
     with _blaming_the_file():
         if kind == "zip":
             package = Package(data)
             kind = _packaged_format(package)
         reader: Callable[..., Document[Any]] = module(kind).read
-        document = reader(data, progress) if kind in {"pdf", "image"} else reader(package, kind, progress)
+        if kind == "pdf":
+            document = reader(data, progress, spare_cores)
+        else:
+            document = reader(data, progress) if kind == "image" else reader(package, kind, progress)
     if document.revisions:
         document.warnings.append(
             f"The document has pending tracked changes ({len(document.revisions)}). "

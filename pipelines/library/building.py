@@ -1,6 +1,5 @@
 """Builds a snapshot from a folder, redoing only what differs from the snapshot before."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -13,6 +12,7 @@ from apostil.pipelines.library.folder import Folder, contents, untouched
 from apostil.pipelines.library.navigation import Navigation
 from apostil.pipelines.library.reading import DOCUMENTS, searched, text_page
 from apostil.pipelines.library.snapshot import Audience, Origin, Page, Snapshot
+from apostil.pipelines.limits import CORES
 
 Report = Callable[[str, int, int], None]  # the stage, and how many of how many are done
 
@@ -108,7 +108,7 @@ class Build:
             for passage in page.passages
             if passage.digest not in vectors
         }
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(CORES) as pool:
             for digest, vector in zip(texts, pool.map(embedder, texts.values()), strict=True):
                 vectors[digest] = vector.astype("<f2").tobytes()
                 self.embedded += 1

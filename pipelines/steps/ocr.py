@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from apostil.pipelines.errors import NeedsOcr, TooLarge
+from apostil.pipelines.limits import CORES
 
 if TYPE_CHECKING:
     from numpy import float32
@@ -106,7 +107,7 @@ def _engine() -> Any:
             "Det.limit_side_len": _SHORTEST_SIDE,
             "Det.max_candidates": 5000,
             "Rec.rec_batch_num": 1,
-            "EngineConfig.onnxruntime.intra_op_num_threads": min((os.cpu_count() or 1) // 2 or 1, 4),
+            "EngineConfig.onnxruntime.intra_op_num_threads": min(CORES // 2 or 1, 4),
             "EngineConfig.onnxruntime.inter_op_num_threads": 1,
         }
     )

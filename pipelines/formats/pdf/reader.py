@@ -1,12 +1,15 @@
 """Reads a PDF's pages as paragraphs."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import Literal
 
 import pypdfium2.raw as c
 from msgspec import Struct
 
+from apostil.pipelines import forks
 from apostil.pipelines.document import Block, Document, Part, Progress
 from apostil.pipelines.errors import NeedsOcr, Unreadable, damaged
 from apostil.pipelines.formats import check_pages
@@ -38,11 +41,21 @@ class Source:
     transcripts: dict[int, Transcript] = field(default_factory=dict)  # what OCR read, by page
 
 
-def read(data: bytes, progress: Progress) -> Document[Source]:
+class _PageText(Struct):
+    """What one page says. It may come from another process."""
+
+    blocks: list[Block]
+    sizes: list[tuple[Block, float]]  # of the type
+    levels: list[tuple[Block, float]]  # how far up the page, from 0 to 1
+    pictured: bool = False
+    garbled: bool = False
+
+
+def read(data: bytes, progress: Progress, spare_cores: int = 0) -> Document[Source]:
     pdf = Pdf(data)
     check_pages(pdf.page_count)
     reader = _Reader(pdf, progress)
-    reader.read_text_layers()
+    reader.read_text_layers(spare_cores)
     reader.read_scans()
     return reader.document()
 
@@ -54,23 +67,18 @@ class _Reader:
         self.pages: dict[int, list[Block]] = {}
         self.warnings: list[str] = []
 
-    def read_text_layers(self) -> None:
+    def read_text_layers(self, spare_cores: int) -> None:
         broken, garbled, pictured = [], [], []
-        for number in range(self.pdf.page_count):
-            if (page := self.pdf.page(number)) is None:
-                broken.append(number)
-                continue
-            layer = Layer(page)
-            lines = layer.lines()
-            if scans.is_scan(page, lines, layer.box):
-                self.source.scanned.append(number)
-                continue
-            if scans.is_mostly_picture(page, lines):
-                pictured.append(number)
-            if layer.garbled:
-                garbled.append(number)
-            _settle_hidden(page, lines, layer.box)
-            self._add(number, page, lines, layer.box)
+        with closing(forks.shared(self._text_layer, self.pdf.page_count, spare_cores)) as layers:
+            for number, text in enumerate(layers):
+                if text == "broken":
+                    broken.append(number)
+                elif text == "scanned":
+                    self.source.scanned.append(number)
+                else:
+                    pictured += [number] * text.pictured
+                    garbled += [number] * text.garbled
+                    self._add(number, text)
         if len(broken) == self.pdf.page_count:
             raise damaged("none of its pages can be read")
         if broken:
@@ -96,12 +104,12 @@ class _Reader:
             self.warnings.append(f"Scanned and not read: {_named(scanned)}. {ocr.REMEDY}")
             for number in scanned:  # their comments and fields need no OCR
                 page = self.pdf.readable_page(number)
-                self._add(number, page, [], page.box)
+                self._add(number, self._text(number, page, [], page.box))
             return
         for number in scanned:
             page = self.pdf.readable_page(number)
             transcript = self.source.transcripts[number] = Transcript(scans.picture(page, ocr.PIXELS))
-            self._add(number, page, transcript.lines, transcript.box)
+            self._add(number, self._text(number, page, transcript.lines, transcript.box))
         if not any(self.pages.values()):
             raise Unreadable(ocr.NOTHING_FOUND)
         if legible := [number for number in scanned if self.source.transcripts[number].lines]:
@@ -120,10 +128,23 @@ class _Reader:
             document.warnings.append("The document has no text.")
         return document
 
-    def _add(self, number: int, page: Page, lines: list[Line], box: Box) -> None:
+    def _text_layer(self, number: int) -> _PageText | Literal["broken", "scanned"]:
+        if (page := self.pdf.page(number)) is None:
+            return "broken"
+        layer = Layer(page)
+        lines = layer.lines()
+        if scans.is_scan(page, lines, layer.box):
+            return "scanned"
+        pictured = scans.is_mostly_picture(page, lines)
+        _settle_hidden(page, lines, layer.box)
+        text = self._text(number, page, lines, layer.box)
+        text.pictured, text.garbled = pictured, layer.garbled
+        return text
+
+    def _text(self, number: int, page: Page, lines: list[Line], box: Box) -> _PageText:
         location, height = f"page {number + 1}", (box.top - box.bottom) or 1
         recognised = number in self.source.transcripts
-        blocks = []
+        text = _PageText([], [], [])
         paragraphs = list(layout.paragraphs(lines))
         for paragraph in paragraphs:
             first = paragraph[0]
@@ -131,13 +152,20 @@ class _Reader:
                 layout.wording(paragraph), location, Place(number, first.start), hidden=first.hidden
             )
             if not recognised and not first.hidden:  # OCR's measure of type is too rough for headings
-                self.outline.add_type(block, page.size_and_angle(first.start)[0])
+                text.sizes.append((block, page.size_and_angle(first.start)[0]))
             if len(paragraphs) > 1:
-                self.outline.add_position(block, number, (first.bottom - box.bottom) / height)
-            blocks.append(block)
+                text.levels.append((block, (first.bottom - box.bottom) / height))
+            text.blocks.append(block)
         if found := list(remarks(self.pdf, page)):
-            blocks = _with_remarks(blocks, found, number, None if recognised else page)
-        self.pages[number] = blocks
+            text.blocks = _with_remarks(text.blocks, found, number, None if recognised else page)
+        return text
+
+    def _add(self, number: int, text: _PageText) -> None:
+        for block, size in text.sizes:
+            self.outline.add_type(block, size)
+        for block, level in text.levels:
+            self.outline.add_position(block, number, level)
+        self.pages[number] = text.blocks
         self.progress(len(self.pages) / self.pdf.page_count)
 
 
