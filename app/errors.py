@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from apostil.pipelines.errors import InvalidPipeline, PipelineError, UnsupportedFormat
-from apostil.storage.errors import OUTAGES, Denied, MissingFile, StorageError
+from apostil.storage.errors import Denied, MissingFile, StorageError
 
 MOST_UNFINISHED_JOBS = 2_000
 _STATUSES = {
@@ -81,7 +81,11 @@ def refusing() -> Iterator[None]:
         raise Refusal(error.code if error.code in _STATUSES else "unavailable", str(error)) from None
     except MissingFile:
         raise Refusal("not_found", "The job's files have been deleted. Submit the document again.") from None
-    except OUTAGES as error:
+    except Exception as error:
+        from apostil.storage.connection import OUTAGES  # `apostil run` has no other use for Redis's client
+
+        if not isinstance(error, OUTAGES):
+            raise
         cause = (
             str(error) if isinstance(error, StorageError) else "The job store cannot be used at the moment."
         )

@@ -9,6 +9,7 @@ import psutil
 _EVERY = 2  # seconds
 _FEW_TASKS = 200  # an open request has about ten
 _MORE_OBJECTS, _MORE_MEMORY = 1.05, 1.5
+_YOUNG = 700, 10  # Python's own thresholds, which a command raises while it starts
 _NEVER = 2**30
 
 
@@ -20,7 +21,7 @@ async def collect_on_growth() -> None:
     seconds, and finds next to nothing. So a busy process waits until its memory has grown by half.
     """
     process, thresholds = psutil.Process(), gc.get_threshold()
-    gc.set_threshold(*thresholds[:2], _NEVER)
+    gc.set_threshold(*_YOUNG, _NEVER)
 
     def sizes() -> tuple[int, int]:
         return sys.getallocatedblocks(), process.memory_info().rss

@@ -17,7 +17,7 @@ from starlette.routing import BaseRoute, Route
 from apostil.app.errors import Refusal
 from apostil.app.http import bearer_of, services_of
 from apostil.storage import roster
-from apostil.storage.errors import OUTAGES
+from apostil.storage.connection import OUTAGES
 from apostil.storage.jobs import Status
 from apostil.storage.store import Store
 

@@ -9,8 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, IPvAnyNetwork, Vali
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from apostil.app.errors import Refusal
-from apostil.storage.store import Location
-from apostil.storage.usage import Prices
+from apostil.storage.location import Location, Prices
 
 if TYPE_CHECKING:
     from apostil.pipelines.model import Model

@@ -109,13 +109,19 @@ def from_yaml(source: str | bytes) -> Definition:
             )
         data = yaml.load(source, _AsTyped)
         if isinstance(data, dict) and "schema" in data:
-            data["schema"] = yaml.safe_load(source)["schema"]
+            data["schema"] = yaml.load(source, _Loader)["schema"]
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise InvalidPipeline([("", f"not valid YAML: {' '.join(str(error).split())}")]) from None
     return from_data(data)
 
 
-class _AsTyped(yaml.SafeLoader):
+class _Loader(yaml.SafeLoader):
+    def construct_scalar(self, node: Any) -> str:
+        """JSON is YAML too, and spells an emoji as two escapes."""
+        return super().construct_scalar(node).encode("utf-16", "surrogatepass").decode("utf-16")
+
+
+class _AsTyped(_Loader):
     """Leaves `1.10`, `12:30` and `No` as their author typed them. Only a schema has numbers."""
 
 
@@ -166,5 +172,6 @@ def shipped() -> dict[str, Definition]:
     files = sorted(
         resources.files("apostil.pipelines").joinpath("shipped").iterdir(), key=lambda file: file.name
     )
-    found = [Definition.model_validate(yaml.safe_load(file.read_bytes())) for file in files]
+    quickest = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    found = [Definition.model_validate(yaml.load(file.read_bytes(), quickest)) for file in files]
     return {definition.id: definition for definition in found}

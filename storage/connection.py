@@ -13,7 +13,10 @@ from redis.asyncio import BlockingConnectionPool, Redis
 from redis.asyncio.retry import Retry
 from redis.backoff import ExponentialBackoff
 
+from apostil.storage.errors import StorageError
+
 PREFIX = "apostil:"
+OUTAGES: tuple[type[Exception], ...] = (StorageError, redis.exceptions.RedisError, OSError)
 # A Redis whose machine vanishes closes no connection. Without these, a command would wait for it for hours.
 _PATIENCE = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 5, "TCP_USER_TIMEOUT": 15_000}
 _TCP = {

@@ -1,7 +1,5 @@
 """What can go wrong below the records."""
 
-import redis.exceptions
-
 
 class StorageError(Exception):
     """Redis or the file store cannot be used. The message gives the cause and the remedy."""
@@ -25,6 +23,3 @@ class Denied(Exception):
 
 def disk_trouble(error: OSError) -> StorageError:
     return StorageError(f"The data folder cannot be used ({error.strerror}). Check its disk.")
-
-
-OUTAGES: tuple[type[Exception], ...] = (StorageError, redis.exceptions.RedisError, OSError)

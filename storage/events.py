@@ -7,8 +7,7 @@ from contextlib import contextmanager, suppress
 
 from redis.asyncio import Redis
 
-from apostil.storage.connection import PREFIX
-from apostil.storage.errors import OUTAGES
+from apostil.storage.connection import OUTAGES, PREFIX
 
 QUEUED = "queued"  # every other topic is the id of a job that has ended
 

@@ -5,7 +5,6 @@ import shutil
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -24,25 +23,16 @@ from apostil.storage.history import History
 from apostil.storage.jobs import Jobs
 from apostil.storage.keys import Keys
 from apostil.storage.limits import HourlyLimits
+from apostil.storage.location import Location
 from apostil.storage.organisations import Organisations, Pipelines
 from apostil.storage.private_redis import PrivateRedis
-from apostil.storage.usage import Prices, Usage
+from apostil.storage.usage import Usage
 from apostil.storage.users import Users
 
 Result = TypeVar("Result")
 FORMAT_VERSION = 1
 FORMAT_KEY = f"{connection.PREFIX}format"
 _SERVER_KEY = f"{connection.PREFIX}server"
-
-
-@dataclass(frozen=True)
-class Location:
-    data_dir: Path
-    redis_url: str | None = None
-    s3_bucket: str | None = None
-    s3_endpoint_url: str | None = None
-    s3_public_url: str | None = None
-    prices: Prices = field(default_factory=Prices)
 
 
 class Store:

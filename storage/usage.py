@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
-from typing import NamedTuple
 
 import msgspec
 from redis.asyncio import Redis
 
 from apostil.storage.connection import PREFIX, Script, new_id
 from apostil.storage.errors import Denied
+from apostil.storage.location import Prices
 
 
 class Account(msgspec.Struct, frozen=True):
@@ -23,13 +23,6 @@ class Account(msgspec.Struct, frozen=True):
     def owns(self, other: "Account") -> bool:
         """A job or conversation belongs to one owner and one pipeline, through any door."""
         return (self.org, self.owner, self.pipeline) == (other.org, other.owner, other.pipeline)
-
-
-class Prices(NamedTuple):
-    """For a million tokens, in the operator's currency."""
-
-    input: float = 0
-    output: float = 0
 
 
 class Row(msgspec.Struct):

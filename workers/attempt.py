@@ -18,7 +18,8 @@ from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.job import COPY, REPORT, TEXT, Assignment, Host, Outcome, Result, Source, Tokens
 from apostil.pipelines.model import Model
 from apostil.pipelines.run import run
-from apostil.storage.errors import OUTAGES, MissingFile
+from apostil.storage.connection import OUTAGES
+from apostil.storage.errors import MissingFile
 from apostil.storage.events import until
 from apostil.storage.jobs import Job, Status
 from apostil.storage.queue import LEASE_SECONDS

@@ -12,7 +12,7 @@ from arq.connections import ArqRedis
 from arq.worker import Worker, func
 
 from apostil.storage import queue
-from apostil.storage.errors import OUTAGES
+from apostil.storage.connection import OUTAGES
 from apostil.storage.events import QUEUED, until
 from apostil.storage.roster import Presence
 from apostil.workers.attempt import LONGEST_JOB, Attempt, Workshop

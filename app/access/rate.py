@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from apostil.app.errors import Refusal
 from apostil.app.services import Services
-from apostil.storage.connection import new_id
-from apostil.storage.errors import OUTAGES
+from apostil.storage.connection import OUTAGES, new_id
 from apostil.storage.rates import Allowance, Rates
 
 _HOUR = 3600

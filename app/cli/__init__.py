@@ -1,5 +1,8 @@
 """The `apostil` command. Each command imports what it needs when it runs, so that the others start fast."""
 
+import atexit
+import gc
+
 import typer
 
 from apostil.app.cli import keys, library, maintenance, orgs, pipelines, run, serve, stdio, users
@@ -22,4 +25,7 @@ app.add_typer(library.app, name="library")
 
 
 def main() -> None:
+    # Modules, documents and pages all live to the end, so collecting as they come, or at exit, finds nothing.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     app(prog_name="apostil")

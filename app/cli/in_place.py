@@ -1,5 +1,6 @@
 """Runs a pipeline on files in this process, and shows what it found."""
 
+import gc
 import json
 import tempfile
 from dataclasses import dataclass, field
@@ -54,8 +55,11 @@ class Batch:
         model = model_of(settings)
         if self.definition.needs_model and model is None:
             raise Refusal("model_not_configured", NO_MODEL)
-        results = []
+        results: list[Json] = []
         for file in self.files:
+            if results:
+                gc.collect()  # the last document
+                gc.freeze()  # so that the next collection does not walk the modules again
             try:
                 result = await self._process(file, model)
             except (PipelineError, OSError) as error:

@@ -1,6 +1,5 @@
 """`apostil library`."""
 
-import gc
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -29,7 +28,6 @@ def sync(
     as_json: AsJson = False,
 ) -> None:
     """Make the library equal to the folder. Only changed files are read again."""
-    gc.set_threshold(500_000)  # modules and pages all live to the end, so collecting finds nothing
     from apostil.app.operations import library_sync
 
     with _progress() as report:

@@ -20,7 +20,8 @@ from apostil.pipelines.model import Message
 from apostil.pipelines.steps import ocr
 from apostil.storage import backup, connection, installation, jobs, roster
 from apostil.storage.blobs import Blobs, Download
-from apostil.storage.errors import OUTAGES, MissingFile, StorageError
+from apostil.storage.connection import OUTAGES
+from apostil.storage.errors import MissingFile, StorageError
 from apostil.storage.store import Store, open_store
 
 _OLDEST_REDIS = (6, 2)

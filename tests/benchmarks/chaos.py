@@ -21,8 +21,9 @@ from datetime import UTC, datetime, timedelta
 import httpx
 import pypdf
 
-from apostil.storage.errors import OUTAGES
-from apostil.storage.store import Location, open_store
+from apostil.storage.connection import OUTAGES
+from apostil.storage.location import Location
+from apostil.storage.store import open_store
 from tests.benchmarks.load_client import Line, inline
 from tests.deployment import Refused
 from tests.pipelines.formats.odf import build as odf

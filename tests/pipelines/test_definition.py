@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from apostil.pipelines.definition import from_yaml, shipped
@@ -17,6 +19,11 @@ def test_words_that_look_like_values_stay_as_they_were_typed(typed):
 def test_a_schema_keeps_its_numbers_and_switches():
     source = "id: a\nkind: extraction\nschema: {type: object, maxProperties: 3, additionalProperties: false}"
     assert from_yaml(source).schema_ == {"type": "object", "maxProperties": 3, "additionalProperties": False}
+
+
+def test_a_file_that_a_program_wrote_as_json():
+    given = {"id": "a", "kind": "extraction", "author": "Légal 🙂", "schema": {"description": "𠮷"}}
+    assert from_yaml(json.dumps(given)).as_data() == given
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -11,7 +11,8 @@ import pytest
 
 from apostil.storage import backup, installation
 from apostil.storage.errors import BadBackup
-from apostil.storage.store import Location, open_store
+from apostil.storage.location import Location
+from apostil.storage.store import open_store
 from apostil.workers import sweeper
 from tests.storage.stored import accepted, ended, files, records
 

@@ -4,7 +4,8 @@ import subprocess
 import pytest
 
 from apostil.storage.errors import StorageError
-from apostil.storage.store import FORMAT_KEY, Location, open_store
+from apostil.storage.location import Location
+from apostil.storage.store import FORMAT_KEY, open_store
 from tests.deployment import APOSTIL, Deployment, eventually, kill
 
 

@@ -5,7 +5,8 @@ import pytest
 from apostil.storage.connection import new_id, now_ms
 from apostil.storage.errors import Denied
 from apostil.storage.jobs import Job
-from apostil.storage.store import Location, open_store
+from apostil.storage.location import Location
+from apostil.storage.store import open_store
 
 
 @pytest.fixture

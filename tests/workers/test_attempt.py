@@ -7,7 +7,8 @@ import msgspec
 import pytest
 
 from apostil.pipelines.definition import shipped
-from apostil.storage.store import Location, open_store
+from apostil.storage.location import Location
+from apostil.storage.store import open_store
 from apostil.workers import attempt
 from apostil.workers.addresses import Guard
 from apostil.workers.order import ORDER, Input, Order

@@ -8,7 +8,8 @@ import pytest
 
 from apostil.storage import installation
 from apostil.storage.connection import now_ms
-from apostil.storage.store import Location, open_store
+from apostil.storage.location import Location
+from apostil.storage.store import open_store
 from apostil.workers import sweeper
 from tests.deployment import S3_ENVIRONMENT, Refused
 from tests.samples import word
