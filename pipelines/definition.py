@@ -6,12 +6,12 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
+from apostil.pipelines import pipeline_file
 from apostil.pipelines.errors import InvalidPipeline
 from apostil.pipelines.finding import Severity
 
 Kind = Literal["document", "extraction", "chat"]
 Text = Annotated[str, StringConstraints(min_length=1)]
-_MOST_VALUES = 100_000
 _FIELDS_OF_KIND = {
     "document": {"steps", "skip_checks", "accept_words"},
     "extraction": {"schema_", "instructions", "patterns", "invoice", "send_images"},
@@ -102,39 +102,7 @@ class Definition(_Strict):
 
 
 def from_yaml(source: str | bytes) -> Definition:
-    try:
-        if _size(yaml.compose(source, _AsTyped), {}) > _MOST_VALUES:
-            raise InvalidPipeline(
-                [("", f"it has more than {_MOST_VALUES:,} values, counting what aliases repeat")]
-            )
-        data = yaml.load(source, _AsTyped)
-        if isinstance(data, dict) and "schema" in data:
-            data["schema"] = yaml.load(source, _Loader)["schema"]
-    except (yaml.YAMLError, RecursionError, ValueError) as error:
-        raise InvalidPipeline([("", f"not valid YAML: {' '.join(str(error).split())}")]) from None
-    return from_data(data)
-
-
-class _Loader(yaml.SafeLoader):
-    def construct_scalar(self, node: Any) -> str:
-        """JSON is YAML too, and spells an emoji as two escapes."""
-        return super().construct_scalar(node).encode("utf-16", "surrogatepass").decode("utf-16")
-
-
-class _AsTyped(_Loader):
-    """Leaves `1.10`, `12:30` and `No` as their author typed them. Only a schema has numbers."""
-
-
-for _kind in ("bool", "int", "float", "timestamp"):
-    _AsTyped.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda loader, node: node.value)
-
-
-def _size(node: yaml.Node | None, sizes: dict[int, int]) -> int:
-    if id(node) not in sizes:
-        children = node.value if isinstance(node, yaml.CollectionNode) else ()
-        values = (child[1] if isinstance(child, tuple) else child for child in children)
-        sizes[id(node)] = 1 + sum(_size(value, sizes) for value in values)
-    return sizes[id(node)]
+    return from_data(pipeline_file.load(source))
 
 
 def from_data(data: object) -> Definition:

@@ -26,7 +26,7 @@ _SPACE = r"\s\v\x85\pZ"
 _MEMBERS = {r"\w": _WORD, r"\s": _SPACE}
 _CLASSES = {r"\w": f"[{_WORD}]", r"\W": f"[^{_WORD}]", r"\s": f"[{_SPACE}]", r"\S": f"[^{_SPACE}]"}
 _AS_SEEN = {
-    " ": f"(?:[{_SPACE}]+)",
+    **dict.fromkeys(" \xa0\u202f", f"(?:[{_SPACE}]+)"),
     **dict.fromkeys("'’", "['‘’ʼ]"),
     **dict.fromkeys('"“”', '["“”„«»]'),
     **dict.fromkeys(["-", r"\-"], r"(?:[-‐‑\xad][\r\n]?)"),

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from apostil.pipelines.definition import from_yaml, shipped
+from apostil.pipelines.definition import Match, from_yaml, shipped
 from apostil.pipelines.errors import InvalidPipeline
 
 
@@ -24,6 +24,26 @@ def test_a_schema_keeps_its_numbers_and_switches():
 def test_a_file_that_a_program_wrote_as_json():
     given = {"id": "a", "kind": "extraction", "author": "Légal 🙂", "schema": {"description": "𠮷"}}
     assert from_yaml(json.dumps(given)).as_data() == given
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("id: a\nsteps: [{check: all}]\nsteps: []", "`steps` is given twice, on line 3"),
+        ("id: a\nsteps:\n\t- check: all", "line 3. Indent with spaces"),
+        ("id:\xa0a\nauthor: Legal", "no-break space"),
+        ("```yaml\nid: a\n```", "line 1. Remove the lines of backticks"),
+        ("id: a\nauthor: Légal\n".encode("cp1252"), "UTF-8"),
+    ],
+)
+def test_a_slip_in_the_yaml_is_named(source, message):
+    with pytest.raises(InvalidPipeline, match=message):
+        from_yaml(source)
+
+
+def test_a_step_can_take_its_fields_from_another():
+    steps = "[{match: &a {pattern: x, comment: Why}}, {match: {<<: *a, pattern: y}}]"
+    assert from_yaml(f"id: a\nsteps: {steps}").steps[1].match == Match(pattern="y", comment="Why")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -17,6 +17,7 @@ def rule(pattern, **fields):
     ("pattern", "words"),
     [
         ("best endeavours", "best\u00a0endeavours"),
+        ("best\u00a0endeavours", "best endeavours"),
         ("best endeavours", "best \n endeavours"),
         ("best endeavours", "best endea\u00advours"),
         ("best endeavours", "best endea\u00ad\nvours"),

@@ -1,0 +1,73 @@
+"""Reads the YAML of a pipeline, as a person types it."""
+
+from typing import Any
+
+import yaml
+
+from apostil.pipelines.errors import InvalidPipeline
+
+_MOST_VALUES = 100_000
+_REMEDIES = {
+    "\t": "Indent with spaces, not tabs.",
+    "\xa0": "Replace the no-break space, which copying from a web page can leave, with a plain one.",
+    "`": "Remove the lines of backticks around it.",
+}
+
+
+def load(source: str | bytes) -> object:
+    try:
+        if _size(yaml.compose(source, _AsTyped), {}) > _MOST_VALUES:
+            raise InvalidPipeline(
+                [("", f"it has more than {_MOST_VALUES:,} values, counting what aliases repeat")]
+            )
+        data = yaml.load(source, _AsTyped)
+        if isinstance(data, dict) and "schema" in data:
+            data["schema"] = yaml.load(source, _Loader)["schema"]
+    except (yaml.YAMLError, RecursionError, ValueError) as error:
+        raise InvalidPipeline([("", f"not valid YAML: {_cause(error)}")]) from None
+    return data
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_scalar(self, node: Any) -> str:
+        """JSON is YAML too, and spells an emoji as two escapes."""
+        return super().construct_scalar(node).encode("utf-16", "surrogatepass").decode("utf-16")
+
+    def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
+        """PyYAML would keep the second of two `steps`, and drop the first without a word."""
+        node, names = super().compose_mapping_node(anchor), set()
+        for name, _ in node.value:
+            if isinstance(name, yaml.ScalarNode):
+                if name.value in names:
+                    problem = f"`{name.value[:80]}` is given twice"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=name.start_mark)
+                names.add(name.value)
+        return node
+
+
+class _AsTyped(_Loader):
+    """Leaves `1.10`, `12:30` and `No` as their author typed them. Only a schema has numbers."""
+
+
+for _kind in ("bool", "int", "float", "timestamp"):
+    _AsTyped.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda loader, node: node.value)
+
+
+def _size(node: yaml.Node | None, sizes: dict[int, int]) -> int:
+    if id(node) not in sizes:
+        children = node.value if isinstance(node, yaml.CollectionNode) else ()
+        values = (child[1] if isinstance(child, tuple) else child for child in children)
+        sizes[id(node)] = 1 + sum(_size(value, sizes) for value in values)
+    return sizes[id(node)]
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, yaml.reader.ReaderError):
+        return f"{error.reason}, at position {error.position}. Save it as plain text in UTF-8."
+    if not isinstance(error, yaml.MarkedYAMLError) or not (mark := error.problem_mark):
+        return " ".join(str(error).split())
+    # A line that PyYAML misreads often shows only on the next.
+    near = "".join((mark.buffer or "").splitlines()[max(mark.line - 1, 0) : mark.line + 1])
+    signs = ("\xa0" if ":\xa0" in near or "-\xa0" in near else "", (mark.buffer or "")[mark.pointer :][:1])
+    remedy = next((_REMEDIES[sign] for sign in signs if sign in _REMEDIES), "")
+    return f"{error.problem}, on line {mark.line + 1}. {remedy}".rstrip()
