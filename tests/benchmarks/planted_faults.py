@@ -12,9 +12,9 @@ import dataclasses
 import io
 import random
 import re
-import resource
 import statistics
 import time
+import timeit
 from collections import Counter, defaultdict
 from pathlib import Path
 
@@ -426,24 +426,15 @@ def recall(corpus, check, rng, trials):
     return done, len(before), misses
 
 
-def cpu_seconds(work, *arguments):
-    """The better of two runs, with child processes."""
-
-    def now():
-        children = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return time.process_time() + children.ru_utime + children.ru_stime
-
-    marks = [now()]
-    for _ in range(2):
-        work(*arguments)
-        marks.append(now())
-    return min(marks[1] - marks[0], marks[2] - marks[1])
+def seconds(work, *arguments):
+    """The better of two runs, each after the pause in which a parser waits for its next job."""
+    return min(timeit.repeat(lambda: work(*arguments), lambda: time.sleep(0.02), repeat=2, number=1))
 
 
 def print_cost(corpus):
     costs = defaultdict(list)
     for _, data, document in corpus:
-        cost = cpu_seconds(formats.read, data), cpu_seconds(findings, document, "all")
+        cost = seconds(formats.read, data), seconds(findings, document, "all")
         costs[document.format].append(cost)
         costs["all"].append(cost)
     print("\nformat  files  reading  checks  ratio  median  over 3x")

@@ -77,14 +77,26 @@ class _Typo(msgspec.Struct):
     corrections: list[str] | None = None
 
 
+_waiting: list[subprocess.Popen[bytes]] = []
+
+
 def english(words: Iterable[str]) -> dict[str, list[str]]:
     """The corrections for those of these lower-case words that are known misspellings."""
-    command = [_program(), "--isolated", "--threads", "1", "--format", "json", "-"]
-    done = subprocess.run(command, input="\n".join(words).encode(), capture_output=True, check=False)
-    if done.returncode != 2:  # which is how it says that it found some
-        done.check_returncode()
-    typos = msgspec.json.Decoder(_Typo).decode_lines(done.stdout)
+    process = _waiting.pop() if _waiting and _waiting[-1].poll() is None else _start()
+    found, complaint = process.communicate("\n".join(words).encode())
+    if process.returncode not in {0, 2}:  # 2 is how it says that it found some
+        raise subprocess.CalledProcessError(process.returncode, process.args, stderr=complaint)
+    _waiting[:] = [
+        _start()
+    ]  # four fifths of its time is its start, which the next document need not wait for
+    typos = msgspec.json.Decoder(_Typo).decode_lines(found)
     return {typo.typo: typo.corrections for typo in typos if typo.corrections}
+
+
+def _start() -> subprocess.Popen[bytes]:
+    """It ends with its input, and so with this process."""
+    command, pipe = [_program(), "--isolated", "--threads", "1", "--format", "json", "-"], subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
 
 
 @cache

@@ -41,7 +41,7 @@ def spelling(subject: Subject) -> Iterator[Fault]:
 
 
 def _english(subject: Subject) -> dict[str, list[str]]:
-    """Starting `typos` takes longer than reading a small file, so it is asked only if there is a doubt."""
+    """Asking `typos` takes as long as reading a small file, so it is asked only if there is a doubt."""
     known = subject.vocabulary.keys()
     if not known or ("the" not in known and subject.language(0) not in {"en", None}):
         return {}
