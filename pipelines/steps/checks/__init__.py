@@ -21,7 +21,7 @@ _CHECKS = [
     Check("cross-references", "error", "references", "References to parts that do not exist", "text"),
     Check("numbering", "warning", "numbering", "Numbers that are skipped or used twice", "text"),
     Check("defined-terms", "warning", "terms", "Terms that are defined twice, or never used", "text"),
-    Check("undefined-terms", "warning", "terms", "Capitalised terms that are never defined", "text"),
+    Check("undefined-terms", "warning", "undefined", "Capitalised terms that are never defined", "text"),
     Check("amounts", "error", "amounts", "Numbers whose words and digits disagree"),
     Check("dates", "error", "dates", "Impossible dates and wrong weekdays"),
     Check("placeholders", "warning", "placeholders", "Blanks and drafting notes left in the text"),

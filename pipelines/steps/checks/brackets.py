@@ -13,13 +13,16 @@ _MARKS = '()[]"“”„«»'
 _MARK = re.compile(f"[{re.escape(_MARKS)}]")
 _NOT_MARKS = bytes(set(range(256)) - set(f"{_MARKS}\n".encode("cp1252")))
 _PAIRS = [pair.encode("cp1252") for pair in ("()", "[]", "„“", "“”", "«»", '""')]
-_ITEM = re.compile(r"(?:^|[\s,;:/(§])(?:\d{1,2}(?:[.-]\d+)*|[A-Za-z]|[ivxIVX]{1,4})\.?$|[:;]-?$|\*$")
+_ITEM = re.compile(
+    r"(?:^|[\s,;:/(§])(?:\d{1,2}(?:[.-]\d+)*(?:\.[a-z])?|[A-Za-z]|[ivxIVX]{1,4})\.?$|[:;]-?$|\*$"
+)
 _FORMULA = re.compile(
     r"[={}<>|\\^_×α-ω←-⋿]|[A-Za-z]\((?!s\))| \( \w\b|://|,,|\[\d+(?:\.\d| ?%)(?![^\[]*\])"
     r"|[\[(\]]-?\w{1,3}[,;] ?-?\w{1,3}[)\[\]]"  # an interval
 )
 _NO_BRACKET = re.compile(r"""[:;]\(\s|["'‘“][()\[\]]["'”]""")  # a smiley, or the mark itself in quotes
 _REACH = {"(": 3, "[": 40, '"': 3}  # paragraphs: square brackets put whole clauses in doubt
+_LONG_QUOTATION = 20  # more paragraphs, for one that begins with its first
 _PAGE_BREAK = 12  # paragraphs of footnotes, footers and headers between the halves of one in a PDF
 
 
@@ -39,7 +42,8 @@ def brackets(subject: Subject) -> Iterator[Fault]:
             and not FUNCTION_WORDS.isdisjoint(words)
             and not _FORMULA.search(before[-24:] + after[:24])
         )
-        if is_prose and subject.language(mark.offset) != "other":
+        closed_by_apostrophes = mark.kind == '"' and mark.opens and "''" in after
+        if is_prose and not closed_by_apostrophes and subject.language(mark.offset) != "other":
             name = "quotation mark" if mark.kind == '"' else "bracket"
             comment = (
                 f"This {name} is never closed." if mark.opens else f"This closing {name} was never opened."
@@ -65,7 +69,9 @@ def _unmatched(subject: Subject) -> list[_Mark]:
     for number in doubtful:
         for mark in _marks(subject, starts[number], starts[number + 1], number):
             stack = waiting[mark.kind]
-            near = bool(stack) and number - stack[-1].paragraph <= _REACH[mark.kind] + extra
+            is_long = stack and mark.kind == '"' and stack[-1].offset == starts[stack[-1].paragraph]
+            reach = _REACH[mark.kind] + extra + (_LONG_QUOTATION if is_long else 0)
+            near = bool(stack) and number - stack[-1].paragraph <= reach
             is_item = mark.kind == "(" and not mark.opens and _ITEM.search(subject.before(mark.offset, 10))
             if mark.opens:
                 if near and mark.kind == '"' and mark.offset == starts[number]:

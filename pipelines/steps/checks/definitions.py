@@ -9,8 +9,11 @@ from apostil.pipelines.steps.checks.subject import Subject, wordset
 # “Fee” means …; “Fee” has the meaning in …; … (the “Fee”); or capitalised words that are merely set apart.
 Style = Literal["means", "points", "names", "mentions"]
 
+LABEL = r"(?:(?:[\d.]{1,8}|\(?\w{1,4}\)|[a-zA-Z]\.|[-–−•*])\s+)?"  # a typed number or bullet
 _ARTICLE = r"(?:[Tt]h(?:e|is) |[Ll](?:es?|a) |[Ll]'|[Dd](?:er|ie|as) )"
-_QUOTED = re.compile(rf"""[“"„«‘'](?<!\w.) ?{_ARTICLE}?([A-ZÀ-Ý][^“”"„«»‘\n]{{1,60}}?)[ ,.]?[”"“»'](?!\w)""")
+_QUOTED = re.compile(
+    rf"""[“"„«‘'`](?<!\w.) ?{_ARTICLE}?([A-ZÀ-Ý][^“”"„«»‘\n]{{1,60}}?)[ ,.]?[”"“»']'?(?!\w)"""
+)
 _VERB = (
     r"(?:(?P<points>(?:shall )?ha(?:s|ve) the (?:same |respective )?meanings?|(?:is|as) defined|a le sens"
     r"|a la signification|hat die (?:\w+ ){0,6}Bedeutung)"
@@ -22,7 +25,7 @@ _DEFINES = re.compile(
 )
 _DEFINES_AN_ENTRY = re.compile(r" ?:| (?:ist|sind|includes|refers to) ")
 _UNQUOTED = re.compile(
-    rf"\n(?:[\d.]{{1,8}}\s|\(\w\)\s)?([A-ZÀ-Ý][\w-]++(?: [A-ZÀ-Ý][\w-]++){{0,4}}+) ?:?\s{{1,2}}{_VERB}"
+    rf"\n{LABEL}([A-ZÀ-Ý][\w'-]++(?:(?: and| of)? [A-ZÀ-Ý][\w-]++){{0,4}}+) ?:?\s{{1,2}}{_VERB}"
 )
 _LEAD_IN = re.compile(
     r"(?i)(?:(?<!\w)\(|\bl' ?|(?<!\bas )\b(?:an?|each) |\b(?:the|this|together|collectively|as|hereinafter"
@@ -82,3 +85,9 @@ def is_contract(subject: Subject) -> bool:
     defined = sum(found.style != "mentions" for found in subject.shared(definitions))
     signs = [count for count in (instruments, undertakings, defined) if count * 1000 > length]
     return len(signs) > 1 and sum(signs) * 150 > length
+
+
+def defines_in_earnest(subject: Subject) -> bool:
+    """A report may say in passing what a word means."""
+    count = sum(found.style != "mentions" for found in subject.shared(definitions))
+    return subject.shared(is_contract) or count * 300 > len(subject.words)

@@ -30,6 +30,9 @@ _OPENING = (
 _LABEL = re.compile(_OPENING)
 _PARAGRAPH = re.compile(f"\n{_OPENING}")
 _LINE = re.compile(f"{LINE_BREAK}{_OPENING}")
+_RUN_ON = re.compile(
+    r"""(?P<before>\w*)[.:]? +(?P<number>(?P<parent>\d[\d.]*)\.1)(?P<mark>\.?)(?= [A-ZÀ-Ý"“„«])"""
+)
 _NOTES = {"footnote", "endnote"}
 _ROMAN = {"I": 1, "V": 5, "X": 10}
 
@@ -94,4 +97,10 @@ def _typed(subject: Subject) -> list[Entry]:
             span = joined.spans(match.start("name" if match["name"] else group) - 1, match.end(group) - 1)[0]
             entry = Entry(kind, match["name"] or "", match[group], match["mark"], span, rest)
             found.append(entry if pattern is _PARAGRAPH else entry._replace(opens_paragraph=False))
+            # "2. Price. 2.1 The price is …"
+            first = _RUN_ON.search(rest) if ".1" in rest else None
+            if first and first["parent"] == match["number"] and first["before"].lower() not in KINDS:
+                start, end = (match.end() + offset for offset in first.span("number"))
+                span, rest = joined.spans(start - 1, end - 1)[0], rest[first.end() :]
+                found.append(Entry(CLAUSE, "", first["number"], first["mark"], span, rest))
     return found

@@ -87,11 +87,9 @@ def cross_references(subject: Subject) -> Iterator[Fault]:
     for name, number, items, start, end, _, before in dangling:
         # Where most references lead nowhere, they are to another text, or the numbers could not be read.
         if len(missing[KINDS[name]]) <= max(3, len(resolved[KINDS[name]]) // 2):
-            cited = subject.text[start:end]
-            cited = (
-                cited
-                if start == before
-                else f"{subject.text[before : before + len(name)].removesuffix('s')} {cited}"
+            cited = subject.text[before : before + len(name)].removesuffix("s")
+            cited += (
+                subject.text[start + len(name) : end] if start == before else f" {subject.text[start:end]}"
             )
             comment = f"This document has no {cited}. Correct the reference, or add what it refers to."
             yield Fault(subject.spans(start, end), comment, key=(KINDS[name], number, items))
@@ -154,7 +152,7 @@ class _Targets:
         self.subject = subject
         self.numbers: dict[str, set[str]] = defaultdict(set)
         self.names: set[str] = set()
-        self.clauses: list[tuple[str, int]] = []  # number, block
+        self.clauses: list[tuple[str, int, bool]] = []  # number, block, whether a name comes before it
         self.places: dict[str, list[int]] = defaultdict(list)  # number: positions in `clauses`
         self.items: dict[str, set[str]] = {}
         parent = ""
@@ -174,7 +172,7 @@ class _Targets:
             else:
                 self.numbers[CLAUSE].add(f"{parent}.{number}")
             self.places[number].append(len(self.clauses))
-            self.clauses.append((number, entry.span.block))
+            self.clauses.append((number, entry.span.block, bool(entry.name)))
 
     def has(self, kind: str, number: str, items: str) -> bool:
         numbers = self.numbers[kind]
@@ -211,7 +209,7 @@ class _Targets:
             blocks, found = self.subject.document.blocks, set[str]()
             for place in self.places[number]:
                 end = place + 1
-                while end < len(self.clauses) and self.clauses[end][0].startswith(f"{number}."):
+                while end < len(self.clauses) and self._is_under(end, place):
                     end += 1
                 stop = self.clauses[end][1] if end < len(self.clauses) else len(blocks)
                 text = "".join(f"\n{b.label} {b.text}" for b in blocks[self.clauses[place][1] : stop])
@@ -220,3 +218,8 @@ class _Targets:
                 )
             self.items[number] = {item.lower() for item in found} if found & {"a", "i", "A"} else set()
         return self.items[number]
+
+    def _is_under(self, later: int, earlier: int) -> bool:
+        """2.1 is under 2, and so is a plain "1." under "Section 2"."""
+        (number, _, named), (parent, _, parent_named) = self.clauses[later], self.clauses[earlier]
+        return number.startswith(f"{parent}.") or (parent_named and not named)

@@ -31,6 +31,8 @@ def spelling(subject: Subject) -> Iterator[Fault]:
         end = start + len(word)
         typed, language = subject.text[start:end], subject.language(start) or "en"
         if (right := corrections.get(language, {}).get(word)) and _is_a_word(subject, start, end, language):
+            if language == "en" and word.endswith("ys") and word[:-1] in english_words():
+                right = [*right, f"{word[:-1]}’s"]
             right = [cased_like(typed, option) for option in right[:3]]
             may_be_a_name = language == "en" and typed.istitle() and len(word) < 7
             if may_be_a_name and len(right) > 1:
@@ -76,11 +78,16 @@ def _is_a_word(subject: Subject, start: int, end: int, language: str) -> bool:
         return False
     if not _amid_english(subject, start) and _looks_foreign(before, after):
         return False
-    if typed.istitle() and _CITED.match(after):
+    if typed.istitle() and (_CITED.match(after) or _beside_a_name(before, after)):
         return False
     if typed.istitle() and len(typed) < 8:
         return bool(_SENTENCE_START.search(before)) and not after[1:2].isupper() and after[:1] != ","
     return typed.islower() or (len(typed) >= 8 and (typed.istitle() or typed.isupper()))
+
+
+def _beside_a_name(before: str, after: str) -> bool:
+    neighbours = re.findall(r"\b[A-Z][a-z]{3,}(?= $)", before) + re.findall(r"^ ([A-Z][a-z]{3,})\b", after)
+    return not english_words().issuperset(map(str.lower, neighbours))
 
 
 def _looks_foreign(before: str, after: str) -> bool:

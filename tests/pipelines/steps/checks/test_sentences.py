@@ -125,6 +125,25 @@ def test_decomposed_accents_and_unseen_characters_change_nothing():
     assert quotes("dates", f"L’e\u0301te\u0301\u200b finit le {date}.") == [date]
 
 
+@pytest.mark.parametrize(
+    "paragraphs",
+    [
+        ["Die Hinweise in Abschnitt 4.b) sind zu entfernen."],
+        ["It is sold on an \"as is'' basis to the buyer."],
+        ["“The notice is as follows.", *["It goes on for a while."] * 8, "It ends with this line.”"],
+    ],
+)
+def test_marks_that_only_look_unmatched(paragraphs):
+    assert quotes("brackets", *paragraphs) == []
+
+
+def test_a_name_is_no_misspelling_and_a_possessive_no_plural():
+    assert quotes("spelling", "It is owned by the Stichting Mathematisch Centrum.") == []
+    (finding,) = findings(document("It respects all of the companys rights."), "spelling")
+    assert "company’s" in finding.comment
+    assert finding.replacement is None
+
+
 def test_brackets_may_close_in_a_later_paragraph():
     assert quotes("brackets", "[The fee is due in May.", "It is then paid to the bank.]") == []
 

@@ -3,7 +3,7 @@
 import pytest
 
 from apostil.pipelines.document import Block, Cell
-from tests.pipelines.steps.typed import quotes
+from tests.pipelines.steps.typed import document, findings, quotes
 
 TYPED = ["1. Scope", "1.1 The parties shall:", "(a) supply; and", "(b) pay.", "2. Price", "2.1 It is fixed."]
 AUTOMATIC = [tuple(line.split(" ", 1)) for line in TYPED]
@@ -110,6 +110,9 @@ def test_a_number_that_runs_on_in_a_paragraph_is_not_missing():
         (["„Leistung“ bezeichnet die Arbeit.", "Die Leistungen sind fällig."], []),
         (["“Fee” has the meaning given in clause 2.", "It costs £5 (the “Fee”). The Fee is due."], []),
         (["Call open(“File”) to begin."], []),
+        (["“Modify” means to change.", "The parties shall return what is Modified."], []),
+        (["“Copy” means any reproduction.", "The parties shall keep a copy."], []),
+        (["“Fee” means £5.", "The Fee is for what this Agreement calls a “Toy” as defined in the Act."], []),
     ],
 )
 def test_defined_terms(paragraphs, wrong):
@@ -126,6 +129,16 @@ def test_defined_terms(paragraphs, wrong):
         ("The Suppliers shall obey the High Court, the Data Protection Act and the United Nations.", []),
         ("The Supplier shall keep the Personal Data (as defined in the Act).", []),
         ("Capitalised terms have the meanings given in the Main Agreement, as do the Deliverables.", []),
+        ("The Supplier shall pay within thirty (30) Business Days.", ["Business Days"]),
+        ("(a) Late Payment. The Supplier shall pay interest.", []),
+        ("The Supplier shall keep the Personal Data (as defined below).", ["Personal Data"]),
+        ("7 Other Charges and Expenses", []),
+        ("(b) Each Supplier shall pay, as shall all Your Suppliers.", []),
+        ("The Supplier shall use the Zorblat Software and the XY Platform.", []),
+        ("Pay to Orchard what Orchard asks for the Orchard Software.", []),
+        ("The Supplier shall follow the Privacy Policy and the Data Processing Addendum.", []),
+        ("The Supplier is a Delaware company, and not a Delaware trust or a Delaware fund.", []),
+        ("It keeps the Personal Data, and deletes the Personal Data (as defined in the Act).", []),
     ],
 )
 def test_undefined_terms(sentence, wrong):
@@ -142,6 +155,39 @@ def test_terms_may_be_defined_without_quotation_marks():
         label,
     ]
     assert quotes("undefined-terms", *defined, uses) == []
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "a. Start Date means today.",
+        "1.2 ``Start Date'' means today.",
+        "− The Start Date: today.",
+        "The Start Date is the day of signing.",
+        "Today is referred to herein as the Start Date.",
+    ],
+)
+def test_the_ways_of_defining_a_term(definition):
+    uses = "“Fee” means £5.", "The Fee is due under this Agreement on the Start Date."
+    assert quotes("undefined-terms", *uses) == ["Start Date"]
+    assert quotes("undefined-terms", definition, *uses) == []
+
+
+def test_a_term_that_is_used_without_its_capitals_is_not_called_unused():
+    typed = document("“Start Date” means today.", "This Agreement shall begin on the start date.")
+    assert "only used in lower case" in findings(typed, "defined-terms")[0].comment
+
+
+def test_a_first_subclause_may_run_on_from_its_heading():
+    clauses = ["1. Scope. 1.1. It is wide.", "1.2. It is long.", "2. Price. See clause 1.1 and Sections 2.1."]
+    assert quotes("numbering", *clauses) == []
+    (finding,) = findings(document(*clauses), "cross-references")
+    assert finding.comment.startswith("This document has no Section 2.1.")
+
+
+def test_numbered_paragraphs_under_an_item_do_not_end_its_section():
+    clauses = ["Section 1 – Scope", "a. Grant.", "1. It is wide.", "b. Limits.", "Section 2 – Price"]
+    assert quotes("cross-references", *clauses, "See Section 1(b) and Section 1(c).") == ["Section 1(c)"]
 
 
 def test_a_report_may_capitalise_what_it_likes():
