@@ -73,11 +73,12 @@ def _unmatched(subject: Subject) -> list[_Mark]:
             reach = _REACH[mark.kind] + extra + (_LONG_QUOTATION if is_long else 0)
             near = bool(stack) and number - stack[-1].paragraph <= reach
             is_item = mark.kind == "(" and not mark.opens and _ITEM.search(subject.before(mark.offset, 10))
+            is_label = is_item and mark.offset - starts[number] < 6  # "a)" closes nothing from before it
             if mark.opens:
                 if near and mark.kind == '"' and mark.offset == starts[number]:
                     stack.pop()  # each paragraph of a long quotation opens it again
                 stack.append(mark)
-            elif near and not (is_item and mark.offset - starts[number] < 6):
+            elif near and not (is_label and stack[-1].paragraph < number):
                 stack.pop()
             elif not is_item:
                 unmatched.append(mark)

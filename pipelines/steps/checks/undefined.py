@@ -139,6 +139,8 @@ def _is_definable(phrase: str, count: int, defined_heads: set[str]) -> bool:
         return False
     if singulars & _DEFINABLE:
         return True
+    if FUNCTION_WORDS.issuperset(words):
+        return False
     if singulars & _SELF_EVIDENT or (len(words) == 1 and singulars & KINDS.keys()):
         return len(words) > 1 and count > 2 * _RECURS
     recurs = count >= _RECURS + (len(words) == 1)

@@ -144,6 +144,10 @@ def test_a_name_is_no_misspelling_and_a_possessive_no_plural():
     assert finding.replacement is None
 
 
+def test_the_number_of_an_item_is_not_blamed_for_its_unmatched_bracket():
+    assert quotes("brackets", "(a) The fee (net of tax is due in May.") == ["(net"]
+
+
 def test_brackets_may_close_in_a_later_paragraph():
     assert quotes("brackets", "[The fee is due in May.", "It is then paid to the bank.]") == []
 
