@@ -25,7 +25,8 @@ _NAMES_CODES = re.compile(
 )
 _NAMES_FIGURES = re.compile(
     r"amount|price|cost|total|qty|quantit|revenue|sales|salary|balance|budget|hours|units|weight|\bfees?\b"
-    r"|betrag|preis|menge|umsatz|montant|prix|[$€£]",
+    r"|income|profit|expense|\bwages?\b|\brent\b|volume|distance|length|height|(?<![a-z])mass(?![a-z])"
+    r"|population|gehalt|kosten\b|gewicht|salaire|poids|betrag|preis|menge|umsatz|montant|prix|[$€£]",
     re.IGNORECASE,
 )
 _SUMS = re.compile(r"\b(?:SUM|AVERAGE|SUBTOTAL)\(", re.IGNORECASE)

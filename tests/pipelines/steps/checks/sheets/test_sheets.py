@@ -171,6 +171,7 @@ def test_one_error_all_over_a_sheet_is_one_finding():
         (column("Betrag", "1.200,50", "13,00", "7"), ("A2", 3)),
         (column("March", "$1,200", "$35", "(4.50)"), ("A2", 3)),
         (column("Salary", 52000, "61000", 48000), ("A3", 1)),
+        (column("mass_g", 4100, "3900", 5200), ("A3", 1)),
         (column("Item", 1, "2", "=SUM(A2:A3)"), ("A3", 1)),
         ([["Sales", 10, 20, "30", 40]], ("D1", 1)),
     ],
