@@ -121,9 +121,14 @@ class _Haystack:
             spacing = text == quote or _compare(wanted, folding.gaps(text))
             spacing = spacing and _LONG_DASH.findall(text) == _LONG_DASH.findall(quote)
             spans = [Span(self.owners[p], a, b) for p, a, b in cuts if self.owners[p] != _MARKUP and a < b]
+            if spacing and self.joint and text != quote and self._crosses_cells(spans):
+                spacing = False  # a cell that has all of the quote comes first
             if spacing is not None and spans:
                 taken = range(start, start + length) if spacing else taken
                 yield spans, spacing
+
+    def _crosses_cells(self, spans: Spans) -> bool:
+        return any(self.blocks[span.block].cell != self.blocks[spans[0].block].cell for span in spans)
 
     def _dashes(self, quote: str, pieces: Sequence[int]) -> Iterator[tuple[Spans, bool]]:
         """A quote of dashes alone has no key, and is taken literally."""

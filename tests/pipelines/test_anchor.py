@@ -149,3 +149,10 @@ def test_the_edits_give_the_replacement(old, new):
     for edit in reversed(edits(document(old), [Span(0, 0, len(old))], old, new)):
         text = text[: edit.spans[0].start] + edit.text + text[edit.spans[0].end :]
     assert text == new
+
+
+def test_a_cell_that_has_all_of_a_quote_comes_before_two_that_share_it():
+    texts = ["net price", "per unit", "price per day"]
+    doc = document(*(Block(text, "table 1", cell=Cell(0, 1, n)) for n, text in enumerate(texts, 1)))
+    assert find(doc, "price per") == [Span(2, 0, 9)]
+    assert find(doc, "price per unit") == [Span(0, 4, 9), Span(1, 0, 8)]
