@@ -29,6 +29,7 @@ MODULES = {
     "image": "image",
 }
 _ODF = {"text": "odt", "spreadsheet": "ods", "presentation": "odp"}
+_MANIFEST = "META-INF/manifest.xml"
 _OOXML = {"document": "docx", "workbook": "xlsx", "presentation": "pptx"}
 
 
@@ -68,8 +69,7 @@ def _packaged_format(package: Package) -> str:
     if "encrypted-package" in package:  # how LibreOffice locks a whole document
         raise PasswordProtected
     if "content.xml" in package:
-        media_type = package.read("mimetype").decode(errors="replace") if "mimetype" in package else ""
-        kind = _ODF.get(media_type.strip().rpartition(".")[2].removesuffix("-template"))
+        kind = _ODF.get(_media_type(package).strip().rpartition(".")[2].removesuffix("-template"))
     elif main := opc.main_part(package):
         kind = None if main.endswith(".bin") else _OOXML.get(package.root_name(main))
     else:
@@ -77,6 +77,15 @@ def _packaged_format(package: Package) -> str:
     if kind is None:
         raise UnsupportedFormat(f"The file is a ZIP archive that holds no document of a known kind. {TAKEN}")
     return kind
+
+
+def _media_type(package: Package) -> str:
+    """Of an OpenDocument file, which need not have the part that states it."""
+    if "mimetype" in package:
+        return package.read("mimetype").decode(errors="replace")
+    if _MANIFEST not in package:
+        return ""
+    return str(package.xml(_MANIFEST).xpath("string(*[@* = '/']/@*[local-name() = 'media-type'])"))
 
 
 @contextmanager

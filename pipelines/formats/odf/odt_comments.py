@@ -21,7 +21,7 @@ from apostil.pipelines.note import Copy, Note
 
 Position = tuple[int, int]  # the number of a paragraph, and an offset in all its text
 _NAME = OFFICE + "name"
-_TEXTS = (*grid.CELLS, TEXT + "note-body", DRAW + "text-box", OFFICE + "text")  # no range leads out of these
+_TEXTS = (*grid.CELLS, TEXT + "note-body", DRAW + "text-box", OFFICE + "body")  # no range leads out of these
 
 
 def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> Copy:

@@ -58,8 +58,9 @@ class Styles:
 class Source:
     def __init__(self, package: Package, kind: str) -> None:
         if _MANIFEST in package and b"encryption-data" in package.read(_MANIFEST):
-            encrypted = package.xml(_MANIFEST).iter(MANIFEST + "encryption-data")
-            if next(encrypted, None) is not None:
+            encrypted = package.xml(_MANIFEST).iterfind(f"*[{MANIFEST}encryption-data]")
+            # A library of macros can have a password of its own.
+            if any(entry.get(MANIFEST + "full-path") == _CONTENT for entry in encrypted):
                 raise PasswordProtected
         self.package = package
         self.folds = Folds(package.read(_CONTENT), folding=kind == "ods")

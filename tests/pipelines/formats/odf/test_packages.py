@@ -66,12 +66,30 @@ def test_mimetype_is_put_first_and_stored():
         assert commented(data, "Terms")[30:77] == b"mimetypeapplication/vnd.oasis.opendocument.text"
 
 
+@every_kind
+def test_the_manifest_tells_the_kind_of_a_file_without_mimetype(kind):
+    bare = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(RICH[kind])) as old, zipfile.ZipFile(bare, "w") as new:
+        for name in old.namelist()[1:]:
+            new.writestr(name, old.read(name))
+    assert formats.read(bare.getvalue()).format == kind
+    assert "First." in "".join(texts(annotated(bare.getvalue(), Finding("First.", "")).data, "comment"))
+
+
+def encrypting(name):
+    entry = f'<manifest:file-entry manifest:full-path="{name}">'
+    entry += "<manifest:encryption-data/></manifest:file-entry>"
+    return build.odt(build.p("a"), parts={"META-INF/manifest.xml": build.manifest(entry), name: b"\x01\x02"})
+
+
 def test_an_encrypted_file_is_refused():
-    entry = "<manifest:file-entry><manifest:encryption-data/></manifest:file-entry>"
     with pytest.raises(PasswordProtected):
-        formats.read(
-            build.odt("", parts={"META-INF/manifest.xml": build.manifest(entry), "content.xml": b"\x9c\x01"})
-        )
+        formats.read(encrypting("content.xml"))
+
+
+def test_macros_with_a_password_do_not_lock_their_document():
+    copy = commented(encrypting("Basic/Private/Module1.xml"), "a")
+    assert part(copy, "Basic/Private/Module1.xml") == "\x01\x02"
 
 
 def test_a_signature_is_warned_of():
