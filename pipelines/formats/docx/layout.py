@@ -57,11 +57,6 @@ def content_start(data: bytes, inner: int, properties: bytes) -> int:
     return markup.extent(data, tag.start()).end if tag else inner
 
 
-def paragraph_start(paragraph: Paragraph) -> Point:
-    data = paragraph.part.data
-    return Point(content_start(data, data.index(b">", paragraph.start) + 1, b"w:pPr"))
-
-
 class Layout:
     def __init__(self, paragraph: Paragraph) -> None:
         self.paragraph, self.data = paragraph, paragraph.part.data

@@ -14,7 +14,7 @@ from apostil.pipelines.document import Document, Span
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.docx import markup, tracking
 from apostil.pipelines.formats.docx.comments import Comments, unused_ids
-from apostil.pipelines.formats.docx.layout import Layout, Point, paragraph_start
+from apostil.pipelines.formats.docx.layout import Layout, Point, content_start
 from apostil.pipelines.formats.docx.patch import Order, Patch, Stamps
 from apostil.pipelines.formats.docx.source import Aside, Paragraph, Source, XmlPart
 from apostil.pipelines.note import Copy, Note
@@ -22,7 +22,11 @@ from apostil.pipelines.note import Copy, Note
 _ID = re.compile(rb"""w:id\s*=\s*["'](\d+)""")
 _CELL_EDGE = re.compile(rb"</?w:tc[\s>]")
 _FIRST_REVISION = 100_000  # clear of the ids of new comments
-_FURTHEST_REFERENCE = 4  # blocks
+_MOST_CONTROLS = 12  # in a row, that a reference is taken past
+# It goes neither out of its note nor into a cell that is deleted or merged away.
+_PARAGRAPH_OR_LIMIT = re.compile(
+    rb"<(?P<paragraph>w:p)[\s/>]|</w:(?:foot|end)note\s*>|<w:(?:del|cellDel|[vh]Merge(?![^>]*restart))[\s/>]"
+)
 _IN_NOTES = (
     "Some comments are in footnotes or endnotes. LibreOffice 7.4 loses the text of later notes when it opens "
     "such a file, so do not save the copy from there."
@@ -104,7 +108,9 @@ class _Writer:
         else:
             layout = self._layout(block)
             start = layout.before(0).outside_insertions()
-            end = layout.after(layout.offsets[-1] - 1).outside_insertions() if note.spans else start
+            # A reference after a closing page break would stand alone on the next page.
+            last = len(self.blocks[block].text.rstrip()) - 1
+            end = layout.after(last).outside_insertions() if note.spans else start
             reference = self._lasting(end, block)
         self._comment(
             text, _Range(host.part, start, end, reference), {start.position} if start == end else set()
@@ -153,24 +159,30 @@ class _Writer:
         if control := paragraph.part.controls.at(end.position):
             if control.end <= paragraph.close:
                 return layout.between_elements(control.end)
-            return self._next_paragraph(block)
+            return self._next_paragraph(paragraph.part, control.end)
         field = paragraph.part.fields.at(end.position)
         if field and field.end < paragraph.close:
             return layout.between_elements(markup.extent(layout.data, field.end).end)
+        simple = [node for node in layout.around(end.position) if node.name == b"w:fldSimple"]
+        return layout.between_elements(simple[-1].end) if simple else None
+
+    def _next_paragraph(self, part: XmlPart, position: int) -> Point | None:
+        """The start of the next one in this story that is in no such control."""
+        for _ in range(_MOST_CONTROLS):
+            if not (tag := _PARAGRAPH_OR_LIMIT.search(part.data, position)) or not tag["paragraph"]:
+                break
+            if control := part.controls.at(tag.start()):
+                position = control.end
+            else:
+                return self._start_of(part, tag.start())
         return None
 
-    def _next_paragraph(self, block: int) -> Point | None:
-        """The start of the next one with text that is in no such control."""
-        here: Paragraph = self.blocks[block].place
-        for index in range(block + 1, min(block + _FURTHEST_REFERENCE, len(self.blocks))):
-            place = self.blocks[index].place
-            if (
-                isinstance(place, Paragraph)
-                and here.shares_story(place)
-                and not here.part.controls.at(place.start)
-            ):
-                return paragraph_start(place)
-        return None
+    def _start_of(self, part: XmlPart, position: int) -> Point:
+        """Makes room there, since the paragraph may be <w:p/>."""
+        paragraph = markup.extent(part.data, position)
+        self._patch(part).open(paragraph, b"w:p")
+        is_empty = paragraph.inner == paragraph.close
+        return Point(paragraph.inner if is_empty else content_start(part.data, paragraph.inner, b"w:pPr"))
 
     @cached_property
     def _blank(self) -> Paragraph:
@@ -184,15 +196,14 @@ class _Writer:
 
     @cached_property
     def _in_blank(self) -> Point:
-        """Makes room there, since the paragraph may be <w:p/> or missing."""
+        """Makes the paragraph if it is missing."""
         blank = self._blank
-        patch = self._patch(blank.part)
         if blank.start < blank.close:
-            patch.open(markup.extent(blank.part.data, blank.start), b"w:p")
-        else:
-            patch.add(Point(blank.start), Order.PROPERTIES, b"<w:p>")
-            patch.add(Point(blank.start), Order.END_TAG, b"</w:p>")
-            patch.open(markup.extent(blank.part.data, blank.story), b"w:body")
+            return self._start_of(blank.part, blank.start)
+        patch = self._patch(blank.part)
+        patch.add(Point(blank.start), Order.PROPERTIES, b"<w:p>")
+        patch.add(Point(blank.start), Order.END_TAG, b"</w:p>")
+        patch.open(markup.extent(blank.part.data, blank.story), b"w:body")
         return Point(blank.close)
 
     def _layout(self, block: int) -> Layout:

@@ -167,6 +167,8 @@ def test_space_that_word_ignores_stays_ignored():
         b.p(b.control("the name", properties=BOUND)),
         b.p(b.control("the name", properties="<w:text/>")),
         b.control(b.p("the name"), properties=BOUND) + b.p("Next"),
+        b.control(b.p("the name"), properties=BOUND) + b.control(b.p("A"), properties=BOUND) * 6 + "<w:p/>",
+        b.table(b.row(b.control(b.cell(b.p("the name")), properties=BOUND))) + "<w:p></w:p>",
     ],
 )
 def test_a_comment_is_referred_to_outside_a_control_that_word_refills(body):
@@ -249,6 +251,22 @@ def test_an_unsafe_replacement_is_only_suggested(body):
     copy = annotated(original, Finding("Why", "one two", replacement="1"))
     assert accepted(copy) == accepted(original)
     assert comments(copy)[0][0].endswith("Why\nSuggested: “1”")
+
+
+def test_a_comment_on_a_simple_field_is_referred_to_after_it():
+    body = b.p(f'<w:fldSimple w:instr="TITLE">{b.run("Supply terms")}</w:fldSimple>')
+    copy = annotated(b.word(body), Finding("Why?", "Supply"))
+    assert ancestors(copy, "commentReference") == [["r", "p", "body", "document"]]
+
+
+@pytest.mark.parametrize("words", [["Terms"], []])
+def test_a_comment_from_a_header_does_not_follow_a_page_break(words):
+    body = b.p(*words, '<w:r><w:br w:type="page"/></w:r>') + b.p() + b.section("header")
+    copy = annotated(b.word(body, header=b.p("Draft")), Finding("Why?", "Draft"))
+    assert [name(found) for found in roots(copy)[0].iter("{*}br", "{*}commentReference")] == [
+        "commentReference",
+        "br",
+    ]
 
 
 WRAPPERS = [str, b.link, b.control, lambda run: b.field("HYPERLINK x", run), b.inserted]
