@@ -31,6 +31,7 @@ MB = 1024**2
 SMALL = docx.word(docx.p("The Supplier shall use its best endeavours to deliver the goods."))
 NOTES = [{"quote": "best endeavours", "comment": "Too strong."}]
 _ENDS_A_SECOND = 50
+_TURNS = 6
 _LONGEST_RUN = 150  # seconds, after which a scenario reports on the jobs that it got through
 
 
@@ -176,9 +177,12 @@ async def large(size=100):
     return all(met)
 
 
-async def scaling(size=40):
-    """So many reviews of a 10,000-paragraph contract, by one worker process and then by two."""
-    document, rates = docx.large_docx(10_000, 1), []
+async def scaling(size=120):
+    """So many reviews of a 10,000-paragraph contract by one worker process, and as many by two.
+
+    They take turns, since a shared machine's speed drifts.
+    """
+    document, seconds = docx.large_docx(10_000, 1), Counter()
     async with served(0, "review") as (org, line):
         own, deployment = line(), org.deployment
 
@@ -186,16 +190,18 @@ async def scaling(size=40):
             jobs = [await own.submit("a.docx", document) for _ in range(count)]
             assert {(await own.ended(job_id))["status"] for job_id in jobs} == {"succeeded"}
 
-        for workers in (1, 2):
-            deployment.start("worker", "--workers", 1)
-            eventually(lambda workers=workers: deployment.log.count("worker ready") == workers)
-            await review(2 * workers)  # the first job of a parser loads its dictionaries
+        _, second = (deployment.start("worker", "--workers", 1) for _ in range(2))
+        eventually(lambda: deployment.log.count("worker ready") == 2)
+        await review(4)  # the first job of a parser loads its dictionaries
+        for workers in (1, 2) * _TURNS:
+            (second.suspend if workers == 1 else second.resume)()
             started = time.perf_counter()
-            await review(size)
-            rates.append(size / (time.perf_counter() - started))
-            print(f"Workers: {workers}. {rates[-1]:.2f} jobs a second")
+            await review(size // _TURNS)
+            seconds[workers] += time.perf_counter() - started
+    for workers, taken in seconds.items():
+        print(f"Workers: {workers}. {size / taken:.2f} jobs a second")
     return judged(
-        f"Two against one, on {psutil.cpu_count()} cores", rates[1] / rates[0], "times", at_least=1.7
+        f"Two against one, on {psutil.cpu_count()} cores", seconds[1] / seconds[2], "times", at_least=1.7
     )
 
 
