@@ -21,6 +21,7 @@ from apostil.pipelines.note import Copy, Note
 
 _ID = re.compile(rb"""w:id\s*=\s*["'](\d+)""")
 _CELL_EDGE = re.compile(rb"</?w:tc[\s>]")
+_PAGE_BREAK = re.compile(rb"<w:br\s[^>]*page")
 _FIRST_REVISION = 100_000  # clear of the ids of new comments
 _MOST_CONTROLS = 12  # in a row, that a reference is taken past
 # It goes neither out of its note nor into a cell that is deleted or merged away.
@@ -173,6 +174,9 @@ class _Writer:
                 break
             if control := part.controls.at(tag.start()):
                 position = control.end
+            elif part.data.find(b"<w:sdtContent", position, tag.start()) >= 0:
+                # LibreOffice 25.2 crashes on a reference that opens another control.
+                position = markup.extent(part.data, tag.start()).end
             else:
                 return self._start_of(part, tag.start())
         return None
@@ -196,10 +200,13 @@ class _Writer:
 
     @cached_property
     def _in_blank(self) -> Point:
-        """Makes the paragraph if it is missing."""
+        """After its drawings, but not after a page break. Makes the paragraph if it is missing."""
         blank = self._blank
         if blank.start < blank.close:
-            return self._start_of(blank.part, blank.start)
+            start = self._start_of(blank.part, blank.start)
+            return (
+                start if _PAGE_BREAK.search(blank.part.data, blank.start, blank.close) else Point(blank.close)
+            )
         patch = self._patch(blank.part)
         patch.add(Point(blank.start), Order.PROPERTIES, b"<w:p>")
         patch.add(Point(blank.start), Order.END_TAG, b"</w:p>")

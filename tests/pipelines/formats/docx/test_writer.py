@@ -168,6 +168,7 @@ def test_space_that_word_ignores_stays_ignored():
         b.p(b.control("the name", properties="<w:text/>")),
         b.control(b.p("the name"), properties=BOUND) + b.p("Next"),
         b.control(b.p("the name"), properties=BOUND) + b.control(b.p("A"), properties=BOUND) * 6 + "<w:p/>",
+        b.control(b.p("the name"), properties=BOUND) + b.control(b.p("Rich text")) + b.p("Next"),
         b.table(b.row(b.control(b.cell(b.p("the name")), properties=BOUND))) + "<w:p></w:p>",
     ],
 )
