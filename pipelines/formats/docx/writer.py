@@ -29,7 +29,7 @@ _PARAGRAPH_OR_LIMIT = re.compile(
     rb"<(?P<paragraph>w:p)[\s/>]|</w:(?:foot|end)note\s*>|<w:(?:del|cellDel|[vh]Merge(?![^>]*restart))[\s/>]"
 )
 _IN_NOTES = (
-    "Some comments are in footnotes or endnotes. LibreOffice 7.4 loses the text of later notes when it opens "
+    "Some comments are in footnotes or endnotes. LibreOffice can lose the text of notes when it opens "
     "such a file, so do not save the copy from there."
 )
 
