@@ -10,6 +10,7 @@ from apostil.pipelines.anchor import Spans, anchor
 from apostil.pipelines.document import Document, Span, block_id
 from apostil.pipelines.edits import Edit, edits
 from apostil.pipelines.finding import Annotation, Finding
+from apostil.pipelines.folding import squeezed
 from apostil.pipelines.note import Note, quoted
 
 Changed = dict[int, list[Span]]  # by block, in order
@@ -113,17 +114,17 @@ def _settled_earlier(
     """
     blocks = document.blocks
     absent = [n for n, spans in enumerate(places) if not spans or blocks[spans[0].block].story == "comment"]
-    if not absent or not (said := "".join(_squeezed(b.text) for b in blocks if b.story == "comment")):
+    if not absent or not (said := "".join(squeezed(b.text) for b in blocks if b.story == "comment")):
         return {}
     settled: dict[int, Spans] = {}
     traces: list[tuple[int, str]] = []
     for index in absent:
         finding = findings[index]
-        if _squeezed(_note(document, finding, (), {}).text()) in said:
+        if squeezed(_note(document, finding, (), {}).text()) in said:
             settled[index] = ()
-        elif _squeezed(_note(document, finding, places[index], {}).text(quoting=True)) in said:
+        elif squeezed(_note(document, finding, places[index], {}).text(quoting=True)) in said:
             settled[index] = places[index]
-        elif _squeezed(writable(finding.comment)) in said:
+        elif squeezed(writable(finding.comment)) in said:
             if finding.replacement == "":
                 settled[index] = ()
             if finding.replacement:
@@ -132,7 +133,3 @@ def _settled_earlier(
                 traces.append((index, markdown.MARKUP.sub("", finding.quote)))
     found = anchor(document, [Finding("", words) for _, words in traces])
     return settled | {index: spans for (index, _), spans in zip(traces, found, strict=True) if spans}
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.split())

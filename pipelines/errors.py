@@ -60,3 +60,7 @@ def damaged(cause: object) -> Unreadable:
     return Unreadable(
         f"The file is damaged or incomplete ({cause}). Open it, save it again, and submit the whole file."
     )
+
+
+def out_of_memory() -> TooLarge:
+    return TooLarge("The document needs more memory than a job may use. Split it.")

@@ -37,6 +37,11 @@ def plain(text: str) -> str:
     return "".join(map(_plain, text))
 
 
+def squeezed(text: str) -> str:
+    """Without its white space."""
+    return "".join(text.split())
+
+
 def keys(texts: list[str]) -> list[bytes]:
     """Each text as it is searched: plain, and without white space or hyphens."""
     data = "\0".join(texts).encode(errors="surrogatepass")

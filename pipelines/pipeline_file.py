@@ -16,13 +16,14 @@ _REMEDIES = {
 
 def load(source: str | bytes) -> object:
     try:
-        if _size(yaml.compose(source, _AsTyped), {}) > _MOST_VALUES:
+        root = yaml.compose(source, _Loader)
+        if _size(root, {}) > _MOST_VALUES:
             raise InvalidPipeline(
                 [("", f"it has more than {_MOST_VALUES:,} values, counting what aliases repeat")]
             )
-        data = yaml.load(source, _AsTyped)
+        data = root and _AsTyped("").construct_document(root)
         if isinstance(data, dict) and "schema" in data:
-            data["schema"] = yaml.load(source, _Loader)["schema"]
+            data["schema"] = _Loader("").construct_document(root)["schema"]
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise InvalidPipeline([("", f"not valid YAML: {_cause(error)}")]) from None
     return data

@@ -46,6 +46,12 @@ async def org(server):
         yield organisation
 
 
+@pytest.fixture
+async def agent(org):
+    async with org.agent() as connected:
+        yield connected
+
+
 @pytest.fixture(scope="session")
 def garage():
     with Garage() as s3:

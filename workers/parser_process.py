@@ -12,7 +12,7 @@ import traceback
 from contextlib import suppress
 from typing import BinaryIO
 
-from apostil.pipelines.errors import PipelineError, TooLarge
+from apostil.pipelines.errors import PipelineError, out_of_memory
 from apostil.pipelines.forks import die_with_parent
 
 LENGTH = struct.Struct("<Q")
@@ -72,7 +72,7 @@ def _answer(call: bytes, answers: BinaryIO) -> None:
     except (PipelineError, OSError) as error:
         _send(answers, "error", error)
     except MemoryError:
-        _send(answers, "error", TooLarge("The document needs more memory than a job may use. Split it."))
+        _send(answers, "error", out_of_memory())
     except Exception as error:
         # Where it happened but not what it says, which may be the document's text.
         _send(

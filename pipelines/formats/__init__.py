@@ -12,7 +12,14 @@ from lxml.etree import XMLSyntaxError
 
 from apostil.pipelines import limits
 from apostil.pipelines.document import Document, Progress, unreported
-from apostil.pipelines.errors import PasswordProtected, PipelineError, TooLarge, UnsupportedFormat, damaged
+from apostil.pipelines.errors import (
+    PasswordProtected,
+    PipelineError,
+    TooLarge,
+    UnsupportedFormat,
+    damaged,
+    out_of_memory,
+)
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.package import Package
 from apostil.pipelines.formats.sniff import TAKEN, container
@@ -96,7 +103,7 @@ def _blaming_the_file() -> Iterator[None]:
     except PipelineError:
         raise
     except MemoryError:
-        raise TooLarge("The document needs more memory than a job may use. Split it.") from None
+        raise out_of_memory() from None
     except RecursionError:
         raise damaged("its content is nested too deeply") from None
     except XMLSyntaxError as error:

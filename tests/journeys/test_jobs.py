@@ -33,12 +33,6 @@ async def org(deployment):
         yield organisation
 
 
-@pytest.fixture
-async def agent(org):
-    async with org.agent() as connected:
-        yield connected
-
-
 def refused(code, words=""):
     return pytest.raises(Refused, match=rf"^\[{code}\] .*{words}")
 

@@ -49,12 +49,6 @@ def server():
 
 
 @pytest.fixture
-async def agent(org):
-    async with org.agent() as connected:
-        yield connected
-
-
-@pytest.fixture
 def in_little_memory(server):
     (process,) = server.processes
     peaks = [Peak(each) for each in (process, *process.children())]

@@ -7,6 +7,7 @@ from xml.sax.saxutils import escape, quoteattr
 
 from docx.opc.constants import CONTENT_TYPE
 
+from apostil.pipelines.folding import squeezed
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.docx import markup
 from apostil.pipelines.formats.docx.source import Source, Stretch, XmlPart
@@ -28,7 +29,7 @@ class Comments:
         for part in source.parts:
             taken.update(part.comments)
             for key, stretch in part.comments.items():
-                self._earlier.setdefault((part, _squeezed(source.comment_texts.get(key, ""))), []).append(
+                self._earlier.setdefault((part, squeezed(source.comment_texts.get(key, ""))), []).append(
                     stretch
                 )
         self._ids = unused_ids(taken, _FIRST_ID)
@@ -40,7 +41,7 @@ class Comments:
 
     def has(self, text: str, part: XmlPart, start: int, end: int) -> bool:
         """Whether the file came with this comment on any of this stretch."""
-        earlier = self._earlier.get((part, _squeezed(text)), ())
+        earlier = self._earlier.get((part, squeezed(text)), ())
         return any(start <= stretch.end and stretch.start <= end for stretch in earlier)
 
     def add(self, text: str) -> tuple[bytes, bytes, bytes]:
@@ -93,7 +94,3 @@ def unused_ids(taken: set[str], start: int) -> Iterator[int]:
 def _run(line: str) -> bytes:
     pieces = (f'<w:t xml:space="preserve">{escape(piece)}</w:t>' for piece in line.split("\t"))
     return f"<w:r>{'<w:tab/>'.join(pieces)}</w:r>".encode()
-
-
-def _squeezed(text: str) -> str:
-    return "".join(text.split())

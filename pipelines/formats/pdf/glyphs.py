@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from apostil.pipelines.document import Document, Span
+from apostil.pipelines.folding import squeezed
 from apostil.pipelines.formats.pdf import scans
 from apostil.pipelines.formats.pdf.geometry import Strip
 from apostil.pipelines.formats.pdf.reader import Source
@@ -63,4 +64,4 @@ class Glyphs:
 
 
 def _ink(text: str) -> int:
-    return len("".join(text.split()))
+    return len(squeezed(text))

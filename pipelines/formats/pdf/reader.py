@@ -76,8 +76,10 @@ class _Reader:
                 elif text == "scanned":
                     self.source.scanned.append(number)
                 else:
-                    pictured += [number] * text.pictured
-                    garbled += [number] * text.garbled
+                    if text.pictured:
+                        pictured.append(number)
+                    if text.garbled:
+                        garbled.append(number)
                     self._add(number, text)
         if len(broken) == self.pdf.page_count:
             raise damaged("none of its pages can be read")

@@ -10,6 +10,7 @@ from pypdf.generic import IndirectObject
 from apostil.pipelines.document import Document, Span
 from apostil.pipelines.edits import Edit
 from apostil.pipelines.errors import PipelineError
+from apostil.pipelines.folding import squeezed
 from apostil.pipelines.formats.pdf import restrictions
 from apostil.pipelines.formats.pdf.geometry import Box, Strip, by_line
 from apostil.pipelines.formats.pdf.glyphs import Glyphs
@@ -68,7 +69,7 @@ class _Writer:
         )  # earlier comments, by page and text
         for block in document.blocks:
             if block.story == "comment":
-                self.said[block.place.page, "".join(block.text.split())].append(block.place.remark)
+                self.said[block.place.page, squeezed(block.text)].append(block.place.remark)
 
     def write(self, notes: Sequence[Note]) -> bytes:
         """Page by page, so that each is opened once."""
@@ -132,7 +133,7 @@ class _Writer:
         return bool(edit.text.strip() or (not edit.text and self.document.words(edit.spans).strip()))
 
     def _is_said(self, number: int, text: str, marked: list[Strip]) -> bool:
-        earlier = self.said.get((number, "".join(text.split())), ())
+        earlier = self.said.get((number, squeezed(text)), ())
         if not marked:
             return any(not remark.lines for remark in earlier)
         return any(line.holds(g.x, g.y) for remark in earlier for line in remark.lines for g in marked)

@@ -86,9 +86,8 @@ def english(words: Iterable[str]) -> dict[str, list[str]]:
     found, complaint = process.communicate("\n".join(words).encode())
     if process.returncode not in {0, 2}:  # 2 is how it says that it found some
         raise subprocess.CalledProcessError(process.returncode, process.args, stderr=complaint)
-    _waiting[:] = [
-        _start()
-    ]  # four fifths of its time is its start, which the next document need not wait for
+    # Four fifths of its time is its start, which the next document need not wait for.
+    _waiting[:] = [_start()]
     typos = msgspec.json.Decoder(_Typo).decode_lines(found)
     return {typo.typo: typo.corrections for typo in typos if typo.corrections}
 

@@ -29,14 +29,11 @@ def defined_terms(subject: Subject) -> Iterator[Fault]:
             how = "is only used in lower case" if term in in_lower_case else "never used"
             faulty, comment = places[0], f"“{term}” is defined but {how}."
         elif len(proper) > 1 and not _restates(subject, *proper[:2]):
-            faulty, comment = proper[1], ""
+            first = subject.block(proper[0].start).location
+            faulty, comment = proper[1], f"“{term}” is defined twice: here and at {first}."
         else:
             continue
         if subject.language(faulty.start) != "other":
-            comment = (
-                comment
-                or f"“{term}” is defined twice: here and at {subject.block(proper[0].start).location}."
-            )
             yield Fault(subject.spans(faulty.start, faulty.start + len(term)), comment)
 
 
