@@ -1,6 +1,7 @@
 """The official SDK's clients, and a real browser."""
 
 import asyncio
+import re
 from contextlib import asynccontextmanager
 from functools import partial
 
@@ -54,6 +55,7 @@ async def test_the_sdk_signs_in_through_a_browser(server, library, email, tab): 
     auth = BrowserAuth("<b>Notes</b>", open_url=sign_in, http_client_factory=new_http)
     assert await paths(server, auth) == ["merger.md", "open.md", "staff.md"]
     assert await paths(server, auth, "legacy") == ["merger.md", "open.md", "staff.md"]
+    assert not re.search("ap[acr]_", server.log)  # codes, access tokens and refresh tokens
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -68,6 +70,7 @@ async def test_the_sdk_uses_client_credentials(server, org, library, mode):
         http_client_factory=new_http,
     )
     assert await paths(server, auth, mode) == ["open.md", "staff.md"]
+    assert not re.search("ap[acr]_", server.log)  # codes, access tokens and refresh tokens
 
 
 async def test_deny_needs_no_password_and_the_callback_may_lead_on(server, tab):  # noqa: F811
