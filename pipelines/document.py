@@ -1,6 +1,6 @@
 """What every reader yields: blocks of text as a person sees them, each with the way back to the file."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
@@ -36,6 +36,20 @@ class Cell(Struct, gc=False):
     error: bool = False  # sheets: `value` is an error such as "#DIV/0!"
 
 
+MarkKind = Literal["struck", "raised", "lowered"]
+
+
+class Mark(Struct, frozen=True, gc=False):
+    """Formatting that changes what `text[start:end]` of its block means.
+
+    A block's marks are in order of `start`. Two of one kind neither touch nor overlap.
+    """
+
+    kind: MarkKind
+    start: int
+    end: int
+
+
 class Block(Struct, gc=False):
     """A paragraph or a cell. Its text is empty only for an empty placeholder or a formula with no result."""
 
@@ -49,6 +63,7 @@ class Block(Struct, gc=False):
     label: str = ""  # the automatic number or bullet before the text: "18.1", "(b)", "•"
     depth: int = 0  # list level, from 1
     author: str = ""  # of an existing comment
+    marks: tuple[Mark, ...] = ()
 
 
 class Part(NamedTuple):
@@ -84,3 +99,16 @@ class Document(Generic[Source]):
 
 def block_id(index: int) -> str:
     return f"b{index + 1}"
+
+
+def merged_marks(marks: Iterable[Mark]) -> tuple[Mark, ...]:
+    """Returns marks as a block holds them: in order, with those of one kind that meet joined into one."""
+    merged: list[Mark] = []
+    latest: dict[MarkKind, int] = {}
+    for mark in sorted(marks, key=lambda mark: mark.start):
+        if (at := latest.get(mark.kind)) is not None and mark.start <= merged[at].end:
+            merged[at] = Mark(mark.kind, merged[at].start, max(mark.end, merged[at].end))
+        elif mark.start < mark.end:
+            latest[mark.kind] = len(merged)
+            merged.append(mark)
+    return tuple(merged)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from apostil.pipelines import folding, markdown
-from apostil.pipelines.document import Document, Span
+from apostil.pipelines.document import Document, MarkKind, Span
 
 # Scripts that are written without spaces change by the character.
 _TOKEN = re.compile(r"[\u2e80-\u9fff]|[\w\u00ad\u0300-\u036f]+(?:['’.,][\w]+)*|\s+|.", re.DOTALL)
@@ -19,6 +19,7 @@ class Edit(NamedTuple):
 
     spans: Sequence[Span]
     text: str
+    marks: frozenset[MarkKind] = frozenset()  # exactly those that `text` has, whatever its neighbours have
 
 
 def edits(document: Document[object], spans: Sequence[Span], quote: str, replacement: str) -> list[Edit]:

@@ -1,14 +1,31 @@
 """What a step or a caller says about some words, and how a result reports it."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
 from apostil.pipelines.document import Span
 
 Severity = Literal["error", "warning", "info"]
+OutcomeKind = Literal[
+    "commented", "tracked", "changed", "suggested", "present", "not_found", "ambiguous", "refused"
+]
 CALLER = "caller"  # the rule of the caller's own annotations
+
+
+class Outcome(NamedTuple):
+    """What the copy got for one finding, and why, if that is less than was asked."""
+
+    kind: OutcomeKind
+    reason: str = ""
+
+
+class Repeat(NamedTuple):
+    """A further place that a finding corrects, with no comment of its own."""
+
+    spans: Sequence[Span]
+    replacement: str
 
 
 class Finding(Struct):
@@ -22,6 +39,7 @@ class Finding(Struct):
     replacement: str | None = None
     occurrence: int | None = None  # from 1
     block: str | None = None  # a block id or a location
+    repeats: Sequence[Repeat] = ()
 
 
 class Annotation(Struct, omit_defaults=True):

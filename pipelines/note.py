@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from apostil.pipelines.document import Span
 from apostil.pipelines.edits import Edit
+from apostil.pipelines.finding import Outcome
 
 SIGNATURE_VOID = "The original is digitally signed. The signature no longer holds for the annotated copy."
 _LONGEST_QUOTE = 200
@@ -14,7 +15,7 @@ _LONGEST_QUOTE = 200
 class Note:
     """One comment. Its texts hold no control character but tab and line feed."""
 
-    comment: str
+    comment: str  # empty for a replacement that needs no comment where it is tracked
     spans: Sequence[Span]  # in reading order; none for a comment at the start of the document
     words: str = ""  # the document's own text under `spans`
     replacement: str | None = None
@@ -35,7 +36,7 @@ class Note:
                 if self.replacement
                 else "\nSuggested: delete these words."
             )
-        return text
+        return text.strip()
 
 
 @dataclass
@@ -43,6 +44,8 @@ class Copy:
     data: bytes
     warnings: list[str] = field(default_factory=list)  # whatever was not written, and why
     unwritten: set[int] = field(default_factory=set)  # indexes of the notes that are not in the copy
+    # By the index of the note. One that has none here became a comment, with any replacement as a suggestion.
+    outcomes: dict[int, Outcome] = field(default_factory=dict)
 
 
 def quoted(words: str) -> str:

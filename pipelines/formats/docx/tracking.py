@@ -52,7 +52,7 @@ class Changes:
 
 def plan(edits: Sequence[Edit], layout_of: Callable[[int], Layout]) -> Changes:
     changes = Changes()
-    for spans, text in edits:
+    for spans, text, _ in edits:
         for first, second in pairwise(layout_of(span.block) for span in spans):
             changes.marks += _marks_between(first, second)
         for span in spans:
