@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 from lxml import etree
 
-from apostil.pipelines.formats.package import Element, Package, parse
+from apostil.pipelines.formats.package import Element, Package, WorkingCopy, parse
 from apostil.pipelines.note import SIGNATURE_VOID
 
 _TYPES = "[Content_Types].xml"
@@ -64,7 +64,12 @@ def relationship_namespace(package: Package) -> str:
 
 
 def add_part(
-    package: Package, source: str, name: str, content: bytes | Element, content_type: str, relationship: str
+    package: WorkingCopy,
+    source: str,
+    name: str,
+    content: bytes | Element,
+    content_type: str,
+    relationship: str,
 ) -> str:
     """Adds a part, related to `source` by a full type or by the end of a standard one. Returns the `r:id`."""
     package.put(name, content)
@@ -92,9 +97,8 @@ def signature_warnings(package: Package) -> list[str]:
 class _ContentTypes:
     """What a package declares, read once however many parts are added."""
 
-    def __init__(self, package: Package) -> None:
-        self._root = root = package.xml(_TYPES)
-        package.put(_TYPES, root)
+    def __init__(self, package: WorkingCopy) -> None:
+        self._root = root = package.edit(_TYPES)
         self._defaults = {
             e.get("Extension", "").lower(): e.get("ContentType") for e in root.iter("{*}Default")
         }

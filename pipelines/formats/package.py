@@ -39,7 +39,7 @@ def serialize(root: Element) -> bytes:
 
 
 class Package:
-    """Part names have no leading slash, and match in any case."""
+    """A package as it was read; it never changes. Part names have no leading slash and match in any case."""
 
     def __init__(self, data: bytes) -> None:
         self.data = data
@@ -51,9 +51,6 @@ class Package:
         self._order = archive.infolist()
         self._entries = {_key(entry.filename): entry for entry in self._order}
         self._trees: dict[str, Element] = {}
-        self._changes: dict[str, tuple[str, bytes | Element]] = {}
-        self._derived: dict[object, object] = {}
-        self._numbers: dict[str, int] = {}
         if len(self._order) > limits.PACKAGE_PARTS:
             raise TooLarge(f"The file has more than {limits.PACKAGE_PARTS:,} parts. Split it.")
         if sum(entry.file_size for entry in self._order) > limits.UNPACKED_BYTES:
@@ -64,16 +61,13 @@ class Package:
             raise PasswordProtected
 
     def __contains__(self, name: str) -> bool:
-        return _key(name) in self._entries or _key(name) in self._changes
+        return _key(name) in self._entries
 
     @property
     def names(self) -> list[str]:
         return [entry.filename for entry in self._order]
 
     def read(self, name: str) -> bytes:
-        if _key(name) in self._changes:
-            content = self._changes[_key(name)][1]
-            return content if isinstance(content, bytes) else serialize(content)
         entry = self._entry(name)
         data = self._inflate(entry, entry.file_size + 1)
         if len(data) != entry.file_size or isal_zlib.crc32(data) != entry.CRC:
@@ -81,19 +75,13 @@ class Package:
         return data
 
     def xml(self, name: str) -> Element:
-        """Parsed once. A change to the tree is saved only after `put`."""
+        """Returns the part's tree, which is parsed once. To change it, ask a working copy for it."""
         if _key(name) not in self._trees:
             try:
                 self._trees[_key(name)] = parse(self.read(name))
             except etree.XMLSyntaxError as error:
                 raise damaged(f"its part {name} is not well-formed XML, at line {error.lineno}") from None
         return self._trees[_key(name)]
-
-    def once(self, derive: Callable[["Package"], Derived]) -> Derived:
-        """`derive(self)`, worked out on first use."""
-        if derive not in self._derived:
-            self._derived[derive] = derive(self)
-        return cast(Derived, self._derived[derive])
 
     def root_name(self, name: str) -> str:
         """From the part's first bytes, since not every reader wants a tree of it."""
@@ -105,6 +93,66 @@ class Package:
                 for _, root in parser.read_events():
                     return etree.QName(root).localname
         return etree.QName(self.xml(name)).localname
+
+    def working_copy(self) -> "WorkingCopy":
+        """Returns the package as it was read, for one writer to change and save."""
+        return WorkingCopy(self)
+
+    def _entry(self, name: str) -> zipfile.ZipInfo:
+        if _key(name) not in self._entries:
+            raise damaged(f"its part {name} is missing")
+        return self._entries[_key(name)]
+
+    def _packed(self, entry: zipfile.ZipInfo) -> memoryview:
+        magic, *_, name_length, extra_length = _LOCAL.unpack_from(self.data, entry.header_offset)
+        start = entry.header_offset + _LOCAL.size + name_length + extra_length
+        if magic != b"PK\x03\x04" or start + entry.compress_size > len(self.data):
+            raise damaged(f"its part {entry.filename} is not where its ZIP directory says")
+        return memoryview(self.data)[start : start + entry.compress_size]
+
+    def _inflate(self, entry: zipfile.ZipInfo, most: int) -> bytes:
+        if entry.compress_type == zipfile.ZIP_STORED:
+            return bytes(self._packed(entry))
+        if entry.compress_type != zipfile.ZIP_DEFLATED:
+            raise damaged(
+                f"its part {entry.filename} is compressed in a way that office programs do not read"
+            )
+        try:
+            return isal_zlib.decompressobj(wbits=-15).decompress(self._packed(entry), most)
+        except isal_zlib.error:  # type: ignore[misc]
+            raise damaged(f"its part {entry.filename} does not unpack") from None
+
+
+class WorkingCopy(Package):
+    """A package with one writer's changes. Its trees are its own, so the original stays as it was read."""
+
+    def __init__(self, original: Package) -> None:
+        self.data, self._comment = original.data, original._comment
+        self._order, self._entries = original._order, original._entries
+        self._trees = {}
+        self._changes: dict[str, tuple[str, bytes | Element]] = {}
+        self._derived: dict[object, object] = {}
+        self._numbers: dict[str, int] = {}
+
+    def __contains__(self, name: str) -> bool:
+        return _key(name) in self._entries or _key(name) in self._changes
+
+    def read(self, name: str) -> bytes:
+        if _key(name) not in self._changes:
+            return super().read(name)
+        content = self._changes[_key(name)][1]
+        return content if isinstance(content, bytes) else serialize(content)
+
+    def edit(self, name: str) -> Element:
+        """Returns the part's tree, and saves whatever is then changed in it."""
+        self.put(name, root := self.xml(name))
+        return root
+
+    def once(self, derive: Callable[["WorkingCopy"], Derived]) -> Derived:
+        """Returns `derive(self)`, worked out on first use."""
+        if derive not in self._derived:
+            self._derived[derive] = derive(self)
+        return cast(Derived, self._derived[derive])
 
     def put(self, name: str, content: bytes | Element) -> None:
         """Adds or replaces a part. A tree is serialized on `save`, so it may still change."""
@@ -158,30 +206,6 @@ class Package:
         count, length = len(directory) // 2, sum(map(len, directory))
         end = _END.pack(b"PK\x05\x06", 0, 0, count, count, length, offset, len(self._comment))
         return b"".join([*body, *directory, end, self._comment])
-
-    def _entry(self, name: str) -> zipfile.ZipInfo:
-        if _key(name) not in self._entries:
-            raise damaged(f"its part {name} is missing")
-        return self._entries[_key(name)]
-
-    def _packed(self, entry: zipfile.ZipInfo) -> memoryview:
-        magic, *_, name_length, extra_length = _LOCAL.unpack_from(self.data, entry.header_offset)
-        start = entry.header_offset + _LOCAL.size + name_length + extra_length
-        if magic != b"PK\x03\x04" or start + entry.compress_size > len(self.data):
-            raise damaged(f"its part {entry.filename} is not where its ZIP directory says")
-        return memoryview(self.data)[start : start + entry.compress_size]
-
-    def _inflate(self, entry: zipfile.ZipInfo, most: int) -> bytes:
-        if entry.compress_type == zipfile.ZIP_STORED:
-            return bytes(self._packed(entry))
-        if entry.compress_type != zipfile.ZIP_DEFLATED:
-            raise damaged(
-                f"its part {entry.filename} is compressed in a way that office programs do not read"
-            )
-        try:
-            return isal_zlib.decompressobj(wbits=-15).decompress(self._packed(entry), most)
-        except isal_zlib.error:  # type: ignore[misc]
-            raise damaged(f"its part {entry.filename} does not unpack") from None
 
 
 @lru_cache(maxsize=4096)

@@ -11,6 +11,7 @@ from apostil.pipelines.folding import squeezed
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.docx import markup
 from apostil.pipelines.formats.docx.source import Source, Stretch, XmlPart
+from apostil.pipelines.formats.package import WorkingCopy
 from apostil.pipelines.note import initials
 
 _DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\r\n'
@@ -57,18 +58,18 @@ class Comments:
             b'<w:r>%b<w:commentReference w:id="%d"/></w:r>' % (self._mark_style, key),
         )
 
-    def save(self, commented: Iterable[XmlPart]) -> None:
+    def save(self, package: WorkingCopy, commented: Iterable[XmlPart]) -> None:
         """LibreOffice opens a file with comments in its notes only if their part has a relationship too."""
-        package, main = self._source.package, self._source.main
-        name, content = self._extended(b"".join(self._new))
+        main = self._source.main
+        name, content = self._extended(package, b"".join(self._new))
         package.put(name, content)
         for part in dict.fromkeys((main, *commented)):
             if not opc.related(package, part.name, "comments"):
                 opc.add_part(package, part.name, name, content, CONTENT_TYPE.WML_COMMENTS, "comments")
 
-    def _extended(self, new: bytes) -> tuple[str, bytes]:
+    def _extended(self, package: WorkingCopy, new: bytes) -> tuple[str, bytes]:
         """The part's name, and its content with the new comments."""
-        package, main = self._source.package, self._source.main
+        main = self._source.main
         if part := self._source.comments:
             root = markup.extent(part.data, 0)
             if root.inner == root.end:

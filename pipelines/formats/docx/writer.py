@@ -42,7 +42,7 @@ class _Range(NamedTuple):
 
 
 def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> Copy:
-    package = document.source.package
+    package = document.source.package.working_copy()
     writer = _Writer(document, author)
     for note in notes:
         writer.write(note)
@@ -50,7 +50,7 @@ def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> 
         return Copy(package.data)
     for part, patch in writer.patches.items():
         package.put(part.name, patch.apply())
-    writer.comments.save(writer.patches)
+    writer.comments.save(package, writer.patches)
     in_notes = any(part is not document.source.main for part in writer.patches)
     return Copy(package.save(), opc.signature_warnings(package) + ([_IN_NOTES] if in_notes else []))
 

@@ -86,7 +86,7 @@ class Source:
         return {page.get(STYLE + "name"): page for page in pages}
 
     def copy(self, *, changed: bool) -> Copy:
-        package = self.package
+        package = self.package.working_copy()
         if not changed:
             return Copy(package.data)
         package.put(_CONTENT, self.folds.content())

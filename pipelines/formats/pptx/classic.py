@@ -6,9 +6,9 @@ from lxml import etree
 from pptx.opc.constants import CONTENT_TYPE
 from pptx.util import Inches
 
-from apostil.pipelines.formats.package import Element
+from apostil.pipelines.formats.package import Element, WorkingCopy
 from apostil.pipelines.formats.pptx import geometry, markup
-from apostil.pipelines.formats.pptx.deck import Comment, Deck, Draft, Slide
+from apostil.pipelines.formats.pptx.deck import Comment, Deck, Draft, Slide, add_part
 from apostil.pipelines.note import initials
 
 _P15 = "http://schemas.microsoft.com/office/powerpoint/2012/main"
@@ -30,14 +30,14 @@ def comments(deck: Deck, slide: Slide) -> Iterator[Comment]:
             yield Comment(comment.findtext("{*}text", ""), author, None, None, position)
 
 
-def write(deck: Deck, drafts: dict[Slide, list[Draft]], name: str, date: str) -> None:
+def write(deck: Deck, package: WorkingCopy, drafts: dict[Slide, list[Draft]], name: str, date: str) -> None:
     existing = [comment for slide in deck.slides for comment in _existing(deck, slide)]
-    author = _author(deck, name, existing)
+    author = _author(deck, package, name, existing)
     author_id = author.get("id", "")
     indexes = (markup.number(comment, "idx") for comment in existing if comment.get("authorId") == author_id)
     index = max([markup.number(author, "lastIdx"), *indexes])
     for slide, new in drafts.items():
-        listing = _comment_list(deck, slide)
+        listing = _comment_list(deck, package, slide)
         for draft in new:
             index += 1
             comment = markup.add(listing, "cm", authorId=author_id, dt=date, idx=str(index))
@@ -53,13 +53,13 @@ def _existing(deck: Deck, slide: Slide) -> Iterator[Element]:
     return deck.package.xml(link.part).iterchildren("{*}cm") if link else iter(())
 
 
-def _author(deck: Deck, name: str, existing: list[Element]) -> Element:
+def _author(deck: Deck, package: WorkingCopy, name: str, existing: list[Element]) -> Element:
     if part := deck.related("commentAuthors"):
-        listing = deck.changing(part)
+        listing = package.edit(part)
     else:
         listing = _root(deck, "cmAuthorLst")
-        deck.add_part(
-            deck.part, "commentAuthors", listing, CONTENT_TYPE.PML_COMMENT_AUTHORS, "commentAuthors"
+        add_part(
+            package, deck.part, "commentAuthors", listing, CONTENT_TYPE.PML_COMMENT_AUTHORS, "commentAuthors"
         )
     authors = list(listing.iterchildren("{*}cmAuthor"))
     for author in authors:
@@ -74,12 +74,12 @@ def _author(deck: Deck, name: str, existing: list[Element]) -> Element:
     )
 
 
-def _comment_list(deck: Deck, slide: Slide) -> Element:
+def _comment_list(deck: Deck, package: WorkingCopy, slide: Slide) -> Element:
     if link := slide.comments_link(modern=False):
-        return deck.changing(link.part)
+        return package.edit(link.part)
     listing = _root(deck, "cmLst")
-    deck.add_part(
-        slide.part, f"comments/comment{slide.number}", listing, CONTENT_TYPE.PML_COMMENTS, "comments"
+    add_part(
+        package, slide.part, f"comments/comment{slide.number}", listing, CONTENT_TYPE.PML_COMMENTS, "comments"
     )
     return listing
 

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from apostil.pipelines.formats import check_pages, opc
-from apostil.pipelines.formats.package import Element, Package
+from apostil.pipelines.formats.package import Element, Package, WorkingCopy
 from apostil.pipelines.formats.pptx import markup
 from apostil.pipelines.formats.pptx.labels import Bullets
 from apostil.pipelines.formats.pptx.ranges import TextRange
@@ -79,18 +79,6 @@ class Deck:
     def related(self, kind: str) -> str | None:
         return next((link.part for link in self.links if link.kind == kind), None)
 
-    def changing(self, part: str) -> Element:
-        """The part's tree, which will be saved."""
-        self.package.put(part, root := self.package.xml(part))
-        return root
-
-    def add_part(self, source: str, stem: str, root: Element, content_type: str, relationship: str) -> str:
-        """Under PowerPoint's own name for it, if that is free. Returns the `r:id`."""
-        name = f"ppt/{stem}.xml"
-        if name in self.package:
-            name = self.package.unused_name(f"ppt/{stem}_{{}}.xml")
-        return opc.add_part(self.package, source, name, root, content_type, relationship)
-
     @cached_property
     def authors(self) -> dict[str | None, str]:
         """Names by id. Classic ids are numbers and modern ones GUIDs, so they never collide."""
@@ -107,3 +95,13 @@ class Draft(NamedTuple):
     words: TextRange | None
     position: complex  # on the slide
     corner: complex  # of the shape
+
+
+def add_part(
+    package: WorkingCopy, source: str, stem: str, root: Element, content_type: str, relationship: str
+) -> str:
+    """Adds a part under PowerPoint's own name for it, if that is free. Returns the `r:id`."""
+    name = f"ppt/{stem}.xml"
+    if name in package:
+        name = package.unused_name(f"ppt/{stem}_{{}}.xml")
+    return opc.add_part(package, source, name, root, content_type, relationship)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from lxml import etree
 
-from apostil.pipelines.formats.package import Element
+from apostil.pipelines.formats.package import Element, WorkingCopy
 from apostil.pipelines.formats.pptx import geometry, markup
-from apostil.pipelines.formats.pptx.deck import MODERN_RELATIONSHIPS, Comment, Deck, Draft, Slide
+from apostil.pipelines.formats.pptx.deck import MODERN_RELATIONSHIPS, Comment, Deck, Draft, Slide, add_part
 from apostil.pipelines.formats.pptx.text import DRAWING, STRICT_DRAWING, paragraphs
 from apostil.pipelines.note import initials
 
@@ -42,13 +42,13 @@ def comments(deck: Deck, slide: Slide) -> Iterator[Comment]:
                 )
 
 
-def write(deck: Deck, drafts: dict[Slide, list[Draft]], name: str, date: str) -> None:
-    author_id = _author_id(deck, name)
+def write(deck: Deck, package: WorkingCopy, drafts: dict[Slide, list[Draft]], name: str, date: str) -> None:
+    author_id = _author_id(deck, package, name)
     drawing = STRICT_DRAWING if "purl.oclc.org" in deck.relationships else DRAWING
     for slide, new in drafts.items():
         creation = slide.root.find("{*}cSld/{*}extLst/{*}ext/{*}creationId")
         creation_id = 0 if creation is None else markup.number(creation, "val")
-        listing = _comment_list(deck, slide, creation_id, drawing)
+        listing = _comment_list(deck, package, slide, creation_id, drawing)
         for draft in new:
             comment = markup.add(listing, "cm", id=_guid(), authorId=author_id, created=date)
             _anchor(comment, draft, {"cId": str(creation_id), "sldId": slide.id})
@@ -87,44 +87,47 @@ def _body(comment: Element, text: str, drawing: str) -> None:
             markup.add(markup.add(paragraph, "r"), "t").text = line
 
 
-def _author_id(deck: Deck, name: str) -> str:
+def _author_id(deck: Deck, package: WorkingCopy, name: str) -> str:
     if part := deck.related("authors"):
         for author in deck.package.xml(part).iterchildren("{*}author"):
             if author.get("name") == name and (known := author.get("id")):
                 return known
-        listing = deck.changing(part)
+        listing = package.edit(part)
     else:
         listing = etree.Element(f"{{{_P188}}}authorLst", nsmap={"p188": _P188})
-        deck.add_part(deck.part, "authors", listing, _AUTHORS_TYPE, f"{MODERN_RELATIONSHIPS}/authors")
+        add_part(package, deck.part, "authors", listing, _AUTHORS_TYPE, f"{MODERN_RELATIONSHIPS}/authors")
     guid = _guid()
     markup.add(listing, "author", id=guid, name=name, initials=initials(name), userId=name, providerId="None")
     return guid
 
 
-def _comment_list(deck: Deck, slide: Slide, creation_id: int, drawing: str) -> Element:
+def _comment_list(deck: Deck, package: WorkingCopy, slide: Slide, creation_id: int, drawing: str) -> Element:
     if link := slide.comments_link(modern=True):
-        listing, link_id = deck.changing(link.part), link.id
+        listing, link_id = package.edit(link.part), link.id
     else:
         listing = etree.Element(f"{{{_P188}}}cmLst", nsmap={"a": drawing, "p188": _P188})
         stem = f"comments/modernComment_{int(slide.id) if slide.id.isdecimal() else 0:X}_{creation_id:X}"
-        link_id = deck.add_part(slide.part, stem, listing, _COMMENTS_TYPE, f"{MODERN_RELATIONSHIPS}/comments")
-    _point_to_comments(deck, slide, link_id)
+        link_id = add_part(
+            package, slide.part, stem, listing, _COMMENTS_TYPE, f"{MODERN_RELATIONSHIPS}/comments"
+        )
+    _point_to_comments(deck, package, slide, link_id)
     return listing
 
 
-def _point_to_comments(deck: Deck, slide: Slide, link_id: str) -> None:
+def _point_to_comments(deck: Deck, package: WorkingCopy, slide: Slide, link_id: str) -> None:
     """PowerPoint finds a slide's modern comments through this extension, not through the relationship."""
+    attribute = f"{{{deck.relationships}}}id"
     reference = markup.descendant(slide.root, "commentRel")
-    if reference is None:
-        extensions = markup.child(slide.root, "extLst")
-        if extensions is None:
-            extensions = markup.add(slide.root, "extLst")
+    if reference is not None and reference.get(attribute) == link_id:
+        return
+    root = package.edit(slide.part)
+    if (reference := markup.descendant(root, "commentRel")) is None:
+        if (extensions := markup.child(root, "extLst")) is None:
+            extensions = markup.add(root, "extLst")
         extension = markup.add(extensions, "ext", uri=_COMMENTS_EXTENSION)
         namespaces = {"p188": _P188, "r": deck.relationships}
         reference = etree.SubElement(extension, f"{{{_P188}}}commentRel", nsmap=namespaces)
-    if reference.get(attribute := f"{{{deck.relationships}}}id") != link_id:
-        reference.set(attribute, link_id)
-        deck.changing(slide.part)
+    reference.set(attribute, link_id)
 
 
 def _guid() -> str:

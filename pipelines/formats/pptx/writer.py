@@ -35,8 +35,9 @@ def annotate(document: Document[Deck], notes: Sequence[Note], author: str) -> Co
     if not drafts:
         return Copy(deck.package.data)
     date = datetime.now(UTC).replace(tzinfo=None).isoformat(timespec="milliseconds")
-    (modern.write if is_modern else classic.write)(deck, drafts, author, date)
-    return Copy(deck.package.save(), opc.signature_warnings(deck.package))
+    package = deck.package.working_copy()
+    (modern.write if is_modern else classic.write)(deck, package, drafts, author, date)
+    return Copy(package.save(), opc.signature_warnings(deck.package))
 
 
 def _place(document: Document[Deck], note: Note) -> Place:

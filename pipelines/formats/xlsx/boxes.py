@@ -13,7 +13,7 @@ from lxml import etree
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.a1 import Position
-from apostil.pipelines.formats.package import Package
+from apostil.pipelines.formats.package import Package, WorkingCopy
 from apostil.pipelines.formats.xlsx.markup import Bulk, local_name
 from apostil.pipelines.formats.xlsx.sheet import PIXELS_A_POINT, Sheet
 
@@ -87,7 +87,7 @@ class ShapeIds:
                     yield number
 
 
-def show(package: Package, sheet: Sheet, notes: dict[Position, str], ids: ShapeIds) -> None:
+def show(package: WorkingCopy, sheet: Sheet, notes: dict[Position, str], ids: ShapeIds) -> None:
     """Sees to it that each of these notes has a box with room for its text."""
     part = sheet.linked("legacyDrawing")
     drawing = (package.read(part).decode("latin-1").strip() if part else "") or f"<xml{''.join(_PREFIXES)}/>"
@@ -185,7 +185,7 @@ def _larger_anchor(sheet: Sheet, position: Position, text: str, anchor: list[int
     return _anchor(sheet, left, top, max(width, right - left), max(height, bottom - top))
 
 
-def _link(package: Package, sheet: Sheet, link: str) -> None:
+def _link(package: WorkingCopy, sheet: Sheet, link: str) -> None:
     """Puts `legacyDrawing` in its place among the sheet's children."""
     bulk, namespace = Bulk(package, sheet.part, "sheetData"), opc.relationship_namespace(package)
     frame = bulk.frame

@@ -13,7 +13,7 @@ from lxml import etree
 
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.a1 import Area, Position, cell_name
-from apostil.pipelines.formats.package import Element, Package
+from apostil.pipelines.formats.package import Element, Package, WorkingCopy
 from apostil.pipelines.formats.xlsx.markup import add_child, shown, stored, string_in
 from apostil.pipelines.formats.xlsx.sheet import Sheet
 
@@ -28,10 +28,15 @@ class Persons:
     """The authors of a workbook's threads."""
 
     def __init__(self, package: Package, workbook: str) -> None:
-        self._package, self._workbook = package, workbook
         self._part = next(iter(opc.related(package, workbook, "person")), None)
         persons = package.xml(self._part).iter("{*}person") if self._part else ()
         self.names = {person.get("id", ""): shown(person.get("displayName", "")) for person in persons}
+
+
+class PersonsWriter(Persons):
+    def __init__(self, package: WorkingCopy, workbook: str) -> None:
+        super().__init__(package, workbook)
+        self._package, self._workbook = package, workbook
 
     def id_of(self, name: str) -> str:
         if known := next((key for key, other in self.names.items() if other == name), None):
@@ -40,14 +45,13 @@ class Persons:
             self._part = self._package.unused_name("xl/persons/person{}.xml")
             empty = _root(_THREADS, "personList")
             opc.add_part(self._package, self._workbook, self._part, empty, _PERSONS_TYPE, _PERSONS_LINK)
-        root, key = self._package.xml(self._part), _guid()
+        root, key = self._package.edit(self._part), _guid()
         root.insert(
             0,
             add_child(
                 root, "person", displayName=stored(name), id=key, userId=stored(name), providerId="None"
             ),
         )
-        self._package.put(self._part, root)
         self.names[key] = name
         return key
 
@@ -81,6 +85,11 @@ class Comments:
     def texts(self, position: Position) -> list[str]:
         return [*map(_said, self.threads[position])] if position in self.threads else [self.note(position)]
 
+
+class CommentsWriter(Comments):
+    _package: WorkingCopy
+    _persons: PersonsWriter
+
     def add(self, position: Position, texts: list[str], author: str) -> None:
         """As replies where the cell has a thread, and otherwise at the end of its note."""
         if position in self.threads:
@@ -91,7 +100,7 @@ class Comments:
 
     def _reply(self, position: Position, texts: list[str], author: str) -> None:
         assert self._threads_part is not None
-        root, thread = self._package.xml(self._threads_part), self.threads[position]
+        root, thread = self._package.edit(self._threads_part), self.threads[position]
         first = thread[0].get("parentId") or thread[0].get("id", "")
         twin = (
             ""
@@ -108,7 +117,6 @@ class Comments:
             add_child(post, "text").text = stored(text)
             thread[-1].addnext(post)
             thread.append(post)
-        self._package.put(self._threads_part, root)
 
     def _extend(self, position: Position, author: str, heading: str, body: str) -> None:
         listing = self._listing
@@ -132,8 +140,7 @@ class Comments:
             self._notes_part = package.unused_name("xl/comments{}.xml")
             root = _root(etree.QName(self._sheet.frame).namespace or "", "comments")
             opc.add_part(package, self._sheet.part, self._notes_part, root, _NOTES_TYPE, "comments")
-        root = package.xml(self._notes_part)
-        package.put(self._notes_part, root)
+        root = package.edit(self._notes_part)
         self._authors = _child(root, "authors")
         self._author_ids = {
             a.text: str(index) for index, a in enumerate(self._authors.iterchildren("{*}author"))

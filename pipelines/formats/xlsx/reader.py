@@ -20,8 +20,8 @@ from apostil.pipelines.formats.xlsx.sheet import Sheet, Spot
 @dataclass
 class Workbook:
     package: Package
+    part: str
     sheets: list[Sheet] = field(default_factory=list)
-    comments: list[Comments] = field(default_factory=list)  # for each sheet
 
 
 def read(package: Package, kind: str, progress: Progress) -> Document[Workbook]:
@@ -29,7 +29,7 @@ def read(package: Package, kind: str, progress: Progress) -> Document[Workbook]:
     entries = _sheet_entries(package, main)
     check_pages(len(entries), "sheets")
     values, persons = _values(package, main), Persons(package, main)
-    book = Workbook(package)
+    book = Workbook(package, main)
     document = Document(kind, [], book, pages=len(entries))
     printed: set[tuple[str, str]] = set()
     uncalculated = 0
@@ -43,7 +43,6 @@ def read(package: Package, kind: str, progress: Progress) -> Document[Workbook]:
         cells.hide_covered()
         uncalculated += cells.uncalculated
         book.sheets.append(sheet)
-        book.comments.append(comments)
         document.parts.append(Part("sheet", name, len(document.blocks), hidden))
         document.blocks += cells.blocks
         document.blocks += _comment_blocks(sheet, comments) + surroundings.text_boxes(package, sheet)

@@ -1,14 +1,14 @@
 """Puts comments on cells: as notes, or as replies where a cell has a thread."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 
 from apostil.pipelines.document import Document
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Position, cell_name
 from apostil.pipelines.formats.xlsx import boxes
-from apostil.pipelines.formats.xlsx.comments import REPLY
+from apostil.pipelines.formats.xlsx.comments import REPLY, Comments, CommentsWriter, PersonsWriter
 from apostil.pipelines.formats.xlsx.reader import Workbook
 from apostil.pipelines.formats.xlsx.sheet import Sheet, Spot
 from apostil.pipelines.note import Copy, Note
@@ -19,18 +19,20 @@ _LONGEST_COMMENT = 32_000
 
 
 def annotate(document: Document[Workbook], notes: Sequence[Note], author: str) -> Copy:
-    book, package = document.source, document.source.package
+    book, package = document.source, document.source.package.working_copy()
     if notes and not any(sheet.takes_notes for sheet in book.sheets):
         warning = "The workbook has no worksheet, and only cells can hold comments. None were written."
         return Copy(package.data, [warning], set(range(len(notes))))
-    plan = _Plan(document)
+    persons = PersonsWriter(package, book.part)
+    comments = cache(lambda index: CommentsWriter(package, book.sheets[index], persons))
+    plan = _Plan(document, comments)
     for note in notes:
         plan.add(note)
     by_sheet: dict[int, dict[Position, str]] = defaultdict(dict)
     for (index, row, column), stack in sorted(plan.stacks.items()):
         if stack.new:
-            book.comments[index].add((row, column), list(stack.new), _cut(author, _LONGEST_AUTHOR))
-            by_sheet[index][row, column] = book.comments[index].note((row, column))
+            comments(index).add((row, column), list(stack.new), _cut(author, _LONGEST_AUTHOR))
+            by_sheet[index][row, column] = comments(index).note((row, column))
     ids = boxes.ShapeIds(package, book.sheets)
     for index, texts in by_sheet.items():
         boxes.show(package, book.sheets[index], texts, ids)
@@ -61,7 +63,8 @@ class _Stack:
 class _Plan:
     """Decides which cell gets which text."""
 
-    def __init__(self, document: Document[Workbook]) -> None:
+    def __init__(self, document: Document[Workbook], comments: Callable[[int], Comments]) -> None:
+        self._comments = comments  # by the index of the sheet
         self.stacks: dict[Spot, _Stack] = {}
         self._blocks, self._book = document.blocks, document.source
         self._seen_from: dict[Spot, Spot] = {}
@@ -109,7 +112,7 @@ class _Plan:
 
     def _stack(self, spot: Spot) -> _Stack:
         if spot not in self.stacks:
-            comments, position = self._book.comments[spot.sheet], (spot.row, spot.column)
+            comments, position = self._comments(spot.sheet), (spot.row, spot.column)
             self.stacks[spot] = _Stack(comments.texts(position), comments.note(position))
         return self.stacks[spot]
 

@@ -23,15 +23,26 @@ def with_body(xml):
 
 
 def test_only_the_parts_that_are_put_change():
-    package = Package(zipped({"mimetype": "kind", "Média/é.bin": b"x" * 999, "a.xml": "<a/>"}))
-    package.xml("A.XML").text = "new"
-    package.put("a.xml", package.xml("a.xml"))
+    package = Package(zipped({"mimetype": "kind", "Média/é.bin": b"x" * 999, "a.xml": "<a/>"})).working_copy()
+    package.edit("A.XML").text = "new"
     package.put("b.xml", b"<b/>")
     saved = zipfile.ZipFile(io.BytesIO(package.save()))
     assert saved.testzip() is None
     assert saved.namelist() == ["mimetype", "Média/é.bin", "a.xml", "b.xml"]
     assert saved.infolist()[0].compress_type == zipfile.ZIP_STORED
     assert saved.read("a.xml").endswith(b"<a>new</a>")
+
+
+def test_a_working_copy_changes_neither_its_original_nor_another_copy():
+    original = Package(zipped({"a.xml": "<a>old</a>"}))
+    tree, first = original.xml("a.xml"), original.working_copy()
+    first.edit("a.xml").text = "new"
+    first.put(first.unused_name("b{}.xml"), b"<b/>")
+    second = original.working_copy()
+    assert tree.text == second.xml("a.xml").text == "old"
+    assert ("b1.xml" in first, "b1.xml" in original) == (True, False)
+    assert second.unused_name("b{}.xml") == "b1.xml"
+    assert second.save() == original.data
 
 
 def test_a_package_that_unpacks_too_far_is_refused_unopened(monkeypatch):
