@@ -149,7 +149,7 @@ def test_a_box_lies_beside_its_cell_and_fits_its_text():
         '<style:table-row-properties style:row-height="1in"/></style:style>'
     )
     data = ods(row(cell("a"), attributes='table:style-name="Tall"'), row(cell("b")), automatic=styles)
-    copy = annotated(data, Finding("word " * 80, "b")).data
+    copy = annotated(data, Finding("word." * 80, "b")).data
     assert 'svg:x="2.66cm" svg:y="2.54cm" svg:width="8.00cm" svg:height="5.40cm"' in part(copy)
     assert 'style:name="ApostilNote"' in part(copy)
 

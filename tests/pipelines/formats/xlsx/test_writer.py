@@ -149,7 +149,7 @@ def test_a_box_stays_inside_the_sheet():
 def test_an_earlier_note_keeps_its_text_and_gets_room():
     first = write(raw(text_row("Rent")), Finding("Agreed.", "Rent"), author="Finance").data
     second = write(first, Finding("Too high. " * 20, "Rent"), Finding("Monthly?", "Rent")).data
-    text = f"Finance:\nAgreed.\n\nLegal:\n{'Too high. ' * 20}\n\nMonthly?"
+    text = f"Finance:\nAgreed.\n\nLegal:\n{' '.join(['Too high.'] * 20)}\n\nMonthly?"
     assert comments(second) == [("Costs!A1", "Finance", text)]
     assert parts_of(second)[VML].count(b"<v:shape ") == 1
     assert boxes(second)[0, 0][:4] == boxes(first)[0, 0][:4]
