@@ -55,7 +55,7 @@ def deliver(
         "annotations": copy.annotations,
     }
     (folder / REPORT).write_bytes(msgspec.json.encode(report))
-    return Outcome(document.format, document.pages, hashlib.sha256(copy.data).hexdigest())
+    return Outcome(document.format, document.pages, hashlib.sha256(copy.data).hexdigest(), document.extension)
 
 
 def _summary(annotations: list[Annotation]) -> str:

@@ -85,13 +85,14 @@ class Span(NamedTuple):
 
 @dataclass
 class Document(Generic[Source]):
-    format: str  # the file extension, without its dot
+    format: str  # "docx", "pdf" and so on, also for their templates and files with macros
     blocks: list[Block]  # in reading order
     source: Source  # what the reader parsed, for the writer
     parts: list[Part] = field(default_factory=list)
     pages: int = 0  # pages, slides or sheets; 0 where the file does not say
     revisions: list[int] = field(default_factory=list)  # for each pending revision, the nearest block
     warnings: list[str] = field(default_factory=list)  # whatever was not read
+    extension: str = ""  # under which its program opens the file, whatever it was named: "docm", "ott"
 
     def words(self, spans: Sequence[Span]) -> str:
         return "\n".join(self.blocks[block].text[start:end] for block, start, end in spans)

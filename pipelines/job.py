@@ -46,6 +46,7 @@ class Outcome(Struct):
     format: str
     pages: int = 0
     sha256: str = ""  # of the copy
+    extension: str = ""  # of the copy
 
 
 class Host:

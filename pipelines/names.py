@@ -5,28 +5,41 @@ import unicodedata
 from pathlib import PurePosixPath
 
 _OFFICE, _ODF = "application/vnd.openxmlformats-officedocument.", "application/vnd.oasis.opendocument."
-_MEDIA_TYPES = {
-    "docx": f"{_OFFICE}wordprocessingml.document",
-    "xlsx": f"{_OFFICE}spreadsheetml.sheet",
-    "pptx": f"{_OFFICE}presentationml.presentation",
-    "pdf": "application/pdf",
-    "odt": f"{_ODF}text",
-    "ods": f"{_ODF}spreadsheet",
-    "odp": f"{_ODF}presentation",
-    "md": "text/markdown; charset=utf-8",
-    "json": "application/json",
+_WORD, _EXCEL, _POWERPOINT = (f"application/vnd.ms-{name}." for name in ("word", "excel", "powerpoint"))
+# By format, then by extension. Office opens a template, a show or a file with macros only under its own.
+_DOCUMENT_TYPES = {
+    "docx": {
+        "docx": f"{_OFFICE}wordprocessingml.document",
+        "dotx": f"{_OFFICE}wordprocessingml.template",
+        "docm": f"{_WORD}document.macroEnabled.12",
+        "dotm": f"{_WORD}template.macroEnabled.12",
+    },
+    "xlsx": {
+        "xlsx": f"{_OFFICE}spreadsheetml.sheet",
+        "xltx": f"{_OFFICE}spreadsheetml.template",
+        "xlsm": f"{_EXCEL}sheet.macroEnabled.12",
+        "xltm": f"{_EXCEL}template.macroEnabled.12",
+        "xlam": f"{_EXCEL}addin.macroEnabled.12",
+    },
+    "pptx": {
+        "pptx": f"{_OFFICE}presentationml.presentation",
+        "potx": f"{_OFFICE}presentationml.template",
+        "ppsx": f"{_OFFICE}presentationml.slideshow",
+        "pptm": f"{_POWERPOINT}presentation.macroEnabled.12",
+        "potm": f"{_POWERPOINT}template.macroEnabled.12",
+        "ppsm": f"{_POWERPOINT}slideshow.macroEnabled.12",
+        "ppam": f"{_POWERPOINT}addin.macroEnabled.12",
+    },
+    "pdf": {"pdf": "application/pdf"},
+    "odt": {"odt": f"{_ODF}text", "ott": f"{_ODF}text-template"},
+    "ods": {"ods": f"{_ODF}spreadsheet", "ots": f"{_ODF}spreadsheet-template"},
+    "odp": {"odp": f"{_ODF}presentation", "otp": f"{_ODF}presentation-template"},
 }
-# Office opens a template or a file with macros only under its own extension.
-_VARIANTS = {
-    "docx": {"docm", "dotx", "dotm"},
-    "xlsx": {"xlsm", "xltx", "xltm", "xlam"},
-    "pptx": {"pptm", "potx", "potm", "ppsx", "ppsm"},
-    "odt": {"ott"},
-    "ods": {"ots"},
-    "odp": {"otp"},
+_MEDIA_TYPES = {"md": "text/markdown; charset=utf-8", "json": "application/json"} | {
+    extension: media_type for types in _DOCUMENT_TYPES.values() for extension, media_type in types.items()
 }
 _EXTENSION = re.compile(r"\.[A-Za-z]{2,5}$")
-_LONGEST_STEM = 200  # bytes; with ".annotated" and an extension it is a name that any file system takes
+_MAX_STEM = 200  # bytes; with ".annotated" and an extension it is a name that any file system takes
 
 
 def base_name(path: str) -> str:
@@ -39,13 +52,28 @@ def base_name(path: str) -> str:
 
 
 def stem(filename: str) -> str:
-    return _EXTENSION.sub("", filename).encode()[:_LONGEST_STEM].decode(errors="ignore") or "document"
+    return _EXTENSION.sub("", filename).encode()[:_MAX_STEM].decode(errors="ignore") or "document"
 
 
-def annotated_name(filename: str, kind: str) -> str:
-    """The extension follows the content: a PDF that was named .docx comes back as .pdf."""
+def annotated_name(filename: str, extension: str) -> str:
+    return f"{stem(filename)}.annotated.{extension}"
+
+
+def extension_for_type(kind: str, content_type: str) -> str:
+    """Returns the extension for a file of this format that states this type, or else the format's own.
+
+    The type is that of an Office file's main part, or an OpenDocument file's media type.
+    """
+    wanted = content_type.strip().lower().removesuffix(".main+xml")
+    wanted = wanted.replace("macroenabledtemplate", "macroenabled")  # as only a .dotm spells it
+    types = _DOCUMENT_TYPES[kind].items()
+    return next((extension for extension, own in types if own.lower().removesuffix(".12") == wanted), kind)
+
+
+def extension_in_name(kind: str, filename: str) -> str:
+    """Returns the name's extension if a file of this format can have it, or else the format's own."""
     extension = filename.rpartition(".")[2].lower()
-    return f"{stem(filename)}.annotated.{extension if extension in _VARIANTS.get(kind, ()) else kind}"
+    return extension if extension in _DOCUMENT_TYPES[kind] else kind
 
 
 def media_type(filename: str) -> str:

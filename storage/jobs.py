@@ -44,6 +44,7 @@ class Job(msgspec.Struct, omit_defaults=True):
     error_code: str = ""
     error_message: str = ""
     format: str = ""
+    extension: str = ""  # of the copy; empty in a record of format version 1
     pages: int = 0
     sha256: str = ""
     input_tokens: int = 0

@@ -103,7 +103,7 @@ class Batch:
             report: Json = json.loads(Path(scratch, REPORT).read_bytes())
             if self.definition.kind == "extraction":
                 return report
-            target = (self.folder or file.parent) / names.annotated_name(file.name, outcome.format)
+            target = (self.folder or file.parent) / names.annotated_name(file.name, outcome.extension)
             return {"output_path": str(self._save(target, Path(scratch, COPY).read_bytes()))} | report
 
     def _save(self, target: Path, data: bytes) -> Path:

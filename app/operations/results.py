@@ -50,7 +50,8 @@ def read_report(blobs: Blobs, job: Job) -> Json:
 
 
 def links(blobs: Blobs, job: Job, seconds: int, base_url: str) -> Json:
-    filename, markdown = names.annotated_name(job.filename, job.format), f"{names.stem(job.filename)}.md"
+    extension = job.extension or names.extension_in_name(job.format, job.filename)
+    filename, markdown = names.annotated_name(job.filename, extension), f"{names.stem(job.filename)}.md"
     copy = Download(job.result(COPY), filename, names.media_type(filename))
     text = Download(job.result(TEXT), markdown, names.media_type(markdown))
     return {

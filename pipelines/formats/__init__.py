@@ -10,7 +10,7 @@ from typing import Any
 
 from lxml.etree import XMLSyntaxError
 
-from apostil.pipelines import limits
+from apostil.pipelines import limits, names
 from apostil.pipelines.document import Document, Progress, unreported
 from apostil.pipelines.errors import (
     PasswordProtected,
@@ -45,15 +45,18 @@ def read(
 ) -> Document[Any]:
     """Raises a `PipelineError` for any file that cannot be read. A long PDF is shared with `spare_cores`."""
     kind: str = container(data, images=images)
+    extension = kind
     with _blaming_the_file():
         if kind == "zip":
             package = Package(data)
-            kind = _packaged_format(package)
+            kind, extension = _packaged_format(package)
         reader: Callable[..., Document[Any]] = module(kind).read
         if kind == "pdf":
             document = reader(data, progress, spare_cores)
         else:
             document = reader(data, progress) if kind == "image" else reader(package, kind, progress)
+    document.extension = extension
+    limits.check_text(sum([len(b.text) + len(b.label) + len(b.author) for b in document.blocks]))
     if document.revisions:
         document.warnings.append(
             f"The document has pending tracked changes ({len(document.revisions)}). "
@@ -72,18 +75,21 @@ def module(kind: str) -> Any:
     return importlib.import_module(f"{__name__}.{MODULES[kind]}")
 
 
-def _packaged_format(package: Package) -> str:
+def _packaged_format(package: Package) -> tuple[str, str]:
+    """Returns the format, and the extension under which its program opens the file."""
     if "encrypted-package" in package:  # how LibreOffice locks a whole document
         raise PasswordProtected
     if "content.xml" in package:
-        kind = _ODF.get(_media_type(package).strip().rpartition(".")[2].removesuffix("-template"))
+        stated = _media_type(package)
+        kind = _ODF.get(stated.strip().rpartition(".")[2].removesuffix("-template"))
     elif main := opc.main_part(package):
+        stated = opc.content_type(package, main)
         kind = None if main.endswith(".bin") else _OOXML.get(package.root_name(main))
     else:
         kind = None
     if kind is None:
         raise UnsupportedFormat(f"The file is a ZIP archive that holds no document of a known kind. {TAKEN}")
-    return kind
+    return kind, names.extension_for_type(kind, stated)
 
 
 def _media_type(package: Package) -> str:

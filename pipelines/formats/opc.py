@@ -2,6 +2,7 @@
 
 import posixpath
 from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -52,6 +53,18 @@ def related(package: Package, source: str, kind: str) -> list[str]:
 
 def main_part(package: Package) -> str | None:
     return next(iter(related(package, "", "officeDocument")), None)
+
+
+def content_type(package: Package, part: str) -> str:
+    """Returns the type that the package declares for the part, or "" if it declares none."""
+    if _TYPES not in package:
+        return ""
+    root, name = package.xml(_TYPES), f"/{part}".lower()
+    overrides = (
+        e for e in root.iter("{*}Override") if unquote(e.get("PartName", "")).lower() == unquote(name)
+    )
+    defaults = (e for e in root.iter("{*}Default") if name.endswith(f".{e.get('Extension', '').lower()}"))
+    return next((e.get("ContentType", "") for e in chain(overrides, defaults)), "")
 
 
 def relationship_namespace(package: Package) -> str:

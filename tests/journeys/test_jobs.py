@@ -10,6 +10,7 @@ import anyio
 import pytest
 
 from tests.deployment import Deployment, Refused
+from tests.pipelines.formats.samples import stating
 from tests.samples import comments, word
 from tests.stand_ins.web import Web
 
@@ -48,6 +49,15 @@ async def test_a_document_comes_back_with_its_comment(org, mode):
     assert result["filename"] == "Supply.annotated.docx"
     (annotation,) = result["annotations"]
     assert annotation.items() >= (NOTE | {"block": "b2", "placed": True, "rule": "caller"}).items()
+
+
+async def test_a_workbook_with_macros_comes_back_as_one_whatever_its_name(org):
+    macros = stating("xlsx", "application/vnd.ms-excel.sheet.macroEnabled.main+xml")
+    async with org.agent() as agent:
+        result, _ = await agent.process("download", macros)
+        served = await agent.http.get(result["download_url"])
+    assert result["filename"] == "download.annotated.xlsm"
+    assert served.headers["Content-Type"] == "application/vnd.ms-excel.sheet.macroEnabled.12"
 
 
 async def test_the_text_of_a_result_is_its_structured_content(agent):

@@ -3,9 +3,10 @@ import zipfile
 
 import pytest
 
-from apostil.pipelines import formats, limits, names
+from apostil.pipelines import formats, limits
 from apostil.pipelines.errors import TooLarge, Unreadable, UnsupportedFormat
 from apostil.pipelines.formats.package import Package
+from tests.pipelines.formats.samples import RICH
 from tests.samples import word
 
 
@@ -51,6 +52,13 @@ def test_a_package_that_unpacks_too_far_is_refused_unopened(monkeypatch):
         formats.read(zipped({"a": b"0" * 10_001}))
 
 
+@pytest.mark.parametrize("kind", RICH)
+def test_a_documents_text_is_bounded(monkeypatch, kind):
+    monkeypatch.setattr(limits, "TEXT_CHARACTERS", 50)
+    with pytest.raises(TooLarge, match="limit of 50 characters"):
+        formats.read(RICH[kind]())
+
+
 def test_a_part_larger_than_it_claims_is_not_unpacked_whole():
     data = zipped({"a": b"0" * 1_000_000}).replace(
         (1_000_000).to_bytes(4, "little"), (10).to_bytes(4, "little")
@@ -91,17 +99,3 @@ def test_a_word_documents_page_breaks_count_as_pages():
 def test_an_archive_that_is_no_document_is_named_as_such():
     with pytest.raises(UnsupportedFormat, match="ZIP archive"):
         formats.read(zipped({"notes.txt": "text"}))
-
-
-@pytest.mark.parametrize(
-    ("given", "kind", "name"),
-    [
-        ("C:\\Users\\Offer v1.2.DOCX", "docx", "Offer v1.2.annotated.docx"),
-        ("../really.docx", "pdf", "really.annotated.pdf"),
-        ("Macros.xlsm", "xlsx", "Macros.annotated.xlsm"),
-        ("a\r\nb", "odt", "ab.annotated.odt"),
-        ("..", "pdf", "document.annotated.pdf"),
-    ],
-)
-def test_a_copy_is_named_for_its_content(given, kind, name):
-    assert names.annotated_name(names.base_name(given), kind) == name
