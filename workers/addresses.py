@@ -1,7 +1,6 @@
 """Which addresses a job may fetch from."""
 
 import asyncio
-import re
 import socket
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
@@ -16,9 +15,6 @@ Network = IPv4Network | IPv6Network
 _UNICAST = IPv6Network("2000::/3")  # leaves out NAT64, IPv4-compatible and site-local addresses
 _TUNNELS = (IPv6Network("2002::/16"), IPv6Network("2001::/32"))  # 6to4 and Teredo, which hide an IPv4 address
 _PROTOCOL_ASSIGNMENTS = IPv4Network("192.0.0.0/24")
-_GOOGLE_EDITOR = re.compile(r"/(?:a/[^/]+/)?(document|spreadsheets|presentation)(?:/u/\d+)?/d/(?!e/)([\w-]+)")
-_GOOGLE_FILE = re.compile(r"/(?:a/[^/]+/)?file(?:/u/\d+)?/d/([\w-]+)")
-_GOOGLE_FORMATS = {"document": "docx", "spreadsheets": "xlsx", "presentation": "pptx"}
 
 
 class UrlRefused(PipelineError):
@@ -79,20 +75,3 @@ def _private(url: httpx.URL) -> UrlRefused:
         f"{url.host} is a private or local address, which this server does not fetch from. "
         "Upload the file instead, or have its network added to APOSTIL_FETCH_ALLOW."
     )
-
-
-def export_link(url: httpx.URL) -> httpx.URL | None:
-    """The address of the file behind a Google Docs, Sheets, Slides or Drive link; none for any other."""
-    if url.host not in {"docs.google.com", "drive.google.com"}:
-        return None
-    kept = {name: url.params[name] for name in ("resourcekey",) if name in url.params}
-    if (editor := _GOOGLE_EDITOR.match(url.path)) and not url.path.endswith("/export"):
-        kind, identifier = editor.groups()
-        path = f"/{kind}/d/{identifier}/export"
-        return httpx.URL(f"https://docs.google.com{path}", params={"format": _GOOGLE_FORMATS[kind], **kept})
-    file = _GOOGLE_FILE.match(url.path)
-    if identifier := file[1] if file else url.params.get("id"):
-        return httpx.URL(
-            "https://drive.google.com/uc", params={"export": "download", "id": identifier, **kept}
-        )
-    return url

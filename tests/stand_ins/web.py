@@ -6,7 +6,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 class Web:
-    """`pages` maps a path to (status, headers, body). A body may be a function that yields its chunks."""
+    """`pages` maps a path, or a host and path, to (status, headers, body).
+
+    A page may be a function from the request's headers to those, a header's value a list, and a body a
+    function that yields its chunks.
+    """
 
     def __init__(self, pages, tls=None):
         self.requests = requests = []
@@ -14,10 +18,12 @@ class Web:
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 requests.append((self.path, self.headers))
-                status, headers, body = pages.get(self.path, (404, {}, b""))
+                page = pages.get(self.headers["Host"] + self.path) or pages.get(self.path, (404, {}, b""))
+                status, headers, body = page(self.headers) if callable(page) else page
                 self.send_response(status)
-                for name, value in headers.items():
-                    self.send_header(name, value)
+                for name, values in headers.items():
+                    for value in values if isinstance(values, list) else [values]:
+                        self.send_header(name, value)
                 self.end_headers()
                 with suppress(OSError):
                     for chunk in body() if callable(body) else [body]:

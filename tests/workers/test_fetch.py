@@ -8,8 +8,7 @@ import pytest
 
 from apostil.pipelines import limits
 from apostil.pipelines.errors import TooLarge
-from apostil.workers import fetch as fetching
-from apostil.workers.addresses import Guard, UrlRefused, export_link
+from apostil.workers.addresses import Guard, UrlRefused
 from apostil.workers.fetch import FetchFailed, fetch
 from tests.stand_ins.web import Web
 
@@ -84,39 +83,3 @@ async def test_a_download_that_is_too_long_or_cut_short_fails(tmp_path, monkeypa
             await fetch(f"{web.url}/endless", tmp_path / "a", allowing)
         with pytest.raises(FetchFailed):
             await fetch(f"{web.url}/short", tmp_path / "b", allowing)
-
-
-@pytest.mark.parametrize(
-    ("link", "export"),
-    [
-        (
-            "docs.google.com/document/d/ID-1/edit?usp=sharing",
-            "docs.google.com/document/d/ID-1/export?format=docx",
-        ),
-        (
-            "docs.google.com/spreadsheets/u/1/d/ID/edit#gid=0",
-            "docs.google.com/spreadsheets/d/ID/export?format=xlsx",
-        ),
-        ("docs.google.com/presentation/d/ID", "docs.google.com/presentation/d/ID/export?format=pptx"),
-        (
-            "docs.google.com/document/d/ID/export?format=pdf",
-            "docs.google.com/document/d/ID/export?format=pdf",
-        ),
-        (
-            "drive.google.com/file/d/ID/view?resourcekey=K",
-            "drive.google.com/uc?export=download&id=ID&resourcekey=K",
-        ),
-        ("drive.google.com/open?id=ID", "drive.google.com/uc?export=download&id=ID"),
-    ],
-)
-def test_google_links_become_export_links(link, export):
-    assert export_link(httpx.URL(f"https://{link}")) == f"https://{export}"
-    assert export_link(httpx.URL(f"https://{link}".replace(".com", ".com.example"))) is None
-
-
-async def test_a_sign_in_page_from_google_says_that_the_document_is_private(tmp_path, monkeypatch):
-    with Web({"/export": (200, {"Content-Type": "text/html"}, b"<html>Sign in")}) as web:
-        monkeypatch.setattr(fetching, "export_link", lambda url: httpx.URL(f"{web.url}/export"))
-        allowing = guard({"127.0.0.1": ["127.0.0.1"]}, "127.0.0.1/32")
-        with pytest.raises(FetchFailed, match="private"):
-            await fetch("https://docs.google.com/document/d/ID/edit", tmp_path / "a", allowing)

@@ -13,40 +13,46 @@ from pathlib import Path
 import httpx
 
 from apostil.pipelines import limits
-from apostil.pipelines.errors import PipelineError
 from apostil.storage.errors import disk_trouble
-from apostil.workers.addresses import Guard, export_link
+from apostil.workers.addresses import Guard
+from apostil.workers.fetch import drive, links
+from apostil.workers.fetch.cookies import Cookies
+from apostil.workers.fetch.errors import FetchFailed
 
-_REDIRECTS = 10
-_LONGEST_DOWNLOAD = 600  # seconds
+__all__ = ["FetchFailed", "fetch", "receive"]
+
+_MAX_REDIRECTS = 10
+_MAX_SECONDS = 600  # for a download
 _TIMEOUT = httpx.Timeout(60, connect=10)
 _WRITE_AT = 1024**2
-_SHARE = "Share it with anyone who has the link, or download it and upload the file."
-
-
-class FetchFailed(PipelineError):
-    code = "fetch_failed"
 
 
 async def fetch(text: str, target: Path, guard: Guard, sha256: str | None = None) -> str:
-    """Returns the name that the other server gives the file."""
+    """Writes the file at a URL to `target`, and returns the name that the other server gives it."""
     url = guard.check(text)
-    google = export_link(url)
-    url = google or url
     tls = await asyncio.to_thread(_tls)
+    cookies, service = Cookies(), None
+    asked: set[httpx.URL] = set()
     try:
-        async with asyncio.timeout(_LONGEST_DOWNLOAD):
-            for _ in range(_REDIRECTS + 1):
+        async with asyncio.timeout(_MAX_SECONDS):
+            for _ in range(_MAX_REDIRECTS + 1):
+                # Any hop may be a sharing link, as behind a short link. But a service that sends us
+                # from the file's address back to its page must not be asked in circles.
+                service = links.service_of(url) or service
+                if (direct := links.file_url(url)) not in asked:
+                    url = direct
+                asked.add(url)
                 # A client for each hop: connections are pooled by address, and two hosts may share one.
                 async with (
                     httpx.AsyncClient(verify=tls, trust_env=False, timeout=_TIMEOUT) as client,
-                    aclosing(await _request(client, url, guard)) as response,
+                    aclosing(await _request(client, url, guard, cookies)) as response,
                 ):
-                    if response.has_redirect_location:
-                        url = guard.check(str(url.join(response.headers["location"])))
+                    cookies.keep(url, response)
+                    if following := await _next_hop(url, response):
+                        url = guard.check(str(following))
                         continue
-                    _check(response, url, google=google is not None)
-                    digest = await receive(response.aiter_bytes(), target)
+                    _check(response, url, service)
+                    digest = await receive(_body(response, url), target)
                     if sha256 and digest != sha256:
                         raise FetchFailed(
                             f"The download's SHA-256 is {digest}, not the one given. Check the link."
@@ -59,7 +65,7 @@ async def fetch(text: str, target: Path, guard: Guard, sha256: str | None = None
         raise FetchFailed(
             f"The download from {url.host} failed ({cause}). Check the link, or upload the file."
         ) from None
-    raise FetchFailed(f"The link redirects more than {_REDIRECTS} times. Give the file's own address.")
+    raise FetchFailed(f"The link redirects more than {_MAX_REDIRECTS} times. Give the file's own address.")
 
 
 async def receive(chunks: AsyncIterator[bytes], target: Path) -> str:
@@ -89,12 +95,16 @@ def _tls() -> ssl.SSLContext:
     return httpx.create_ssl_context()
 
 
-async def _request(client: httpx.AsyncClient, url: httpx.URL, guard: Guard) -> httpx.Response:
+async def _request(
+    client: httpx.AsyncClient, url: httpx.URL, guard: Guard, cookies: Cookies
+) -> httpx.Response:
+    headers = {b"Host": url.netloc, b"Accept-Encoding": b"identity", b"User-Agent": b"Apostil"}
+
     async def send(address: str) -> httpx.Response:
         request = client.build_request(
             "GET",
             url.copy_with(host=address),
-            headers={"Host": url.netloc.decode(), "Accept-Encoding": "identity", "User-Agent": "Apostil"},
+            headers=headers | cookies.headers(url),
             extensions={"sni_hostname": url.raw_host.decode()},
         )
         return await client.send(request, stream=True)
@@ -108,20 +118,45 @@ async def _request(client: httpx.AsyncClient, url: httpx.URL, guard: Guard) -> h
     return await send(last)
 
 
-def _check(response: httpx.Response, url: httpx.URL, *, google: bool) -> None:
-    web_page = response.headers.get("content-type", "").startswith("text/html")
-    if google and (web_page or not response.is_success):
-        raise FetchFailed(f"Google did not give the file, so it is private or gone. {_SHARE}")
+async def _next_hop(url: httpx.URL, response: httpx.Response) -> httpx.URL | None:
+    if response.has_redirect_location:
+        return url.join(response.headers["location"])
+    if links.service_of(url) is links.GOOGLE and _is_web_page(response):
+        return await drive.detour(url, response.status_code, _body(response, url))
+    return None
+
+
+def _check(response: httpx.Response, url: httpx.URL, service: links.Service | None) -> None:
+    """Raises unless the response is the file. `service` is the last one that the link led through."""
+    status = response.status_code
+    if status == 429 or response.is_server_error:
+        raise FetchFailed(
+            f"{url.host} is busy or failing (HTTP {status}). Try again later, or upload the file."
+        )
+    if service and (_is_web_page(response) or not response.is_success):
+        raise FetchFailed(
+            f"{service.name} did not give the file, so it is private, gone, or not to be downloaded. "
+            "Share it with anyone who has the link, or download it and upload the file."
+        )
     if not response.is_success:
         raise FetchFailed(
-            f"{url.host} answered HTTP {response.status_code}. Check that the link works without signing in, "
+            f"{url.host} answered HTTP {status}. Check that the link works without signing in, "
             "or upload the file."
         )
+    if (length := response.headers.get("content-length", "")).isdecimal():
+        limits.check_size(int(length))
+
+
+def _is_web_page(response: httpx.Response) -> bool:
+    is_attachment = response.headers.get("content-disposition", "").lower().startswith("attachment")
+    return response.headers.get("content-type", "").lower().startswith("text/html") and not is_attachment
+
+
+def _body(response: httpx.Response, url: httpx.URL) -> AsyncIterator[bytes]:
     # What arrives is unpacked before it is counted, and only one layer of these keeps that within bounds.
     if response.headers.get("content-encoding", "").lower() not in {"", "identity", "gzip", "deflate"}:
         raise FetchFailed(f"{url.host} sent the file packed, though asked not to. Download it and upload it.")
-    if (length := response.headers.get("content-length", "")).isdecimal():
-        limits.check_size(int(length))
+    return response.aiter_bytes()
 
 
 def _filename(response: httpx.Response, url: httpx.URL) -> str:
