@@ -1,12 +1,14 @@
 """Files in an S3 bucket, behind presigned links."""
 
+import os
 import secrets
 import shutil
+import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Literal
 
 import boto3
 from botocore.config import Config
@@ -24,10 +26,13 @@ _CONNECTIONS = 32
 class S3Blobs:
     def __init__(self, bucket: str, endpoint_url: str | None, public_url: str | None) -> None:
         self._bucket = bucket
-        session = boto3.Session()
-        self._client = _client(session, endpoint_url)
-        # The host is part of what is signed, so links need a client of their own.
-        self._signer = _client(session, public_url) if public_url else self._client
+        # Unlike the AWS command line and the other SDKs, boto3 reads only AWS_DEFAULT_REGION.
+        self._session = boto3.Session(region_name=os.environ.get("AWS_REGION") or None)
+        self._client = _client(self._session, endpoint_url, None, "path" if endpoint_url else "auto")
+        self._client.meta.events.register("response-received.s3", self._note_region)
+        self._link_url = public_url or endpoint_url
+        self._signer = self._signer_for(self._client.meta.region_name)
+        self._signer_change = threading.Lock()
         self._uploads = ThreadPoolExecutor(_CONNECTIONS)
 
     def put(self, files: Mapping[str, bytes | Path]) -> None:
@@ -84,6 +89,22 @@ class S3Blobs:
         with _explained():
             return self._signer.generate_presigned_url("get_object", parameters, seconds)
 
+    def _signer_for(self, region: str) -> "S3Client":
+        """The host and the region are part of what is signed, so links need a client of their own."""
+        # Left to choose, boto3 links to AWS's global host, which does not serve the newer regions.
+        on_aws = not self._link_url and ".amazonaws.com" in self._client.meta.endpoint_url
+        return _client(self._session, self._link_url, region, "virtual" if on_aws else "path")
+
+    def _note_region(self, parsed_response: dict[str, Any] | None, **_: Any) -> None:
+        """Told that the bucket is in another region, boto3 corrects its requests but not its links."""
+        if not parsed_response or "Error" not in parsed_response:
+            return
+        headers = parsed_response.get("ResponseMetadata", {}).get("HTTPHeaders", {})
+        region = headers.get("x-amz-bucket-region") or parsed_response["Error"].get("Region")
+        with self._signer_change:
+            if region and region != self._signer.meta.region_name:
+                self._signer = self._signer_for(region)
+
     def _put(self, name: str, content: bytes | Path) -> None:
         if isinstance(content, bytes):
             self._client.put_object(Bucket=self._bucket, Key=name, Body=content)
@@ -92,10 +113,15 @@ class S3Blobs:
                 self._client.put_object(Bucket=self._bucket, Key=name, Body=file)
 
 
-def _client(session: boto3.Session, endpoint_url: str | None) -> "S3Client":
+def _client(
+    session: boto3.Session,
+    endpoint_url: str | None,
+    region: str | None,
+    addressing: Literal["auto", "path", "virtual"],
+) -> "S3Client":
     configuration = Config(
         signature_version="s3v4",
-        s3={"addressing_style": "path" if endpoint_url else "auto"},
+        s3={"addressing_style": addressing},
         request_checksum_calculation="when_required",
         response_checksum_validation="when_required",
         retries={"mode": "standard", "total_max_attempts": 3},
@@ -103,7 +129,7 @@ def _client(session: boto3.Session, endpoint_url: str | None) -> "S3Client":
         read_timeout=30,
         max_pool_connections=2 * _CONNECTIONS,
     )
-    return session.client("s3", endpoint_url=endpoint_url, config=configuration)
+    return session.client("s3", region_name=region, endpoint_url=endpoint_url, config=configuration)
 
 
 @contextmanager
