@@ -18,7 +18,7 @@ _PATHS = {"/chat/completions": "POST", "/models": "GET"}
 _LARGEST_REQUEST = 20 * 1024**2  # a conversation may hold pictures
 _TIMEOUT = httpx.Timeout(600, connect=10, pool=10)
 _CONNECTIONS = httpx.Limits(max_connections=500, max_keepalive_connections=20)
-_SENT_ON = (b"authorization", b"content-type", b"accept")
+_SENT_ON = (b"authorization", b"api-key", b"content-type", b"accept")
 _SENT_BACK = (b"content-type", b"content-encoding", b"retry-after")
 _OWN_HEADERS = {
     "Cache-Control": "no-store",
@@ -47,7 +47,9 @@ class _Relay:
                 await response(scope, receive, send)
 
     async def _answer(self, request: Request) -> httpx.Response:
-        if (bearer_of(request) or "").startswith("apo_"):
+        if any(
+            key.startswith("apo_") for key in (bearer_of(request) or "", *request.headers.getlist("api-key"))
+        ):
             raise Refusal("forbidden", "An Apostil key is not passed on. Send the model provider's key.")
         outgoing = httpx.Request(
             request.method,
@@ -82,5 +84,9 @@ def routes(services: Services) -> list[BaseRoute]:
         allow_headers=["*"],
         expose_headers=["Retry-After"],
     )
-    relays = [Route(path, _Relay(transport, url + path), methods=[method]) for path, method in _PATHS.items()]
+    base, separator, query = url.partition("?")  # Azure's addresses end in ?api-version=
+    relays = [
+        Route(path, _Relay(transport, base.rstrip("/") + path + separator + query), methods=[method])
+        for path, method in _PATHS.items()
+    ]
     return [Mount("/relay", routes=relays, middleware=[for_any_page])]

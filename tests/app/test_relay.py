@@ -97,7 +97,16 @@ def test_nothing_else_is_passed_on(page, provider):
     assert page.get("/relay/files").status_code == 404
     assert page.post("/relay/models").status_code == 405
     assert page.get("/relay/models", headers={"Authorization": "Bearer apo_key"}).status_code == 403
+    assert page.get("/relay/models", headers={"api-key": "apo_key"}).status_code == 403
     assert not provider.requests
+
+
+def test_an_azure_address_keeps_its_query_and_gets_its_key_header(provider):
+    with Deployment(relay_url=f"{provider.url}/openai/?api-version=2024-10-21") as deployment:
+        deployment.serve("--workers", 0, "--relay")
+        httpx.get(f"{deployment.url}/relay/models", headers={"api-key": "theirs"}, trust_env=False)
+    path, headers, _ = provider.requests[-1]
+    assert (path, headers["api-key"]) == ("/openai/models?api-version=2024-10-21", "theirs")
 
 
 def test_the_flag_needs_the_setting():
