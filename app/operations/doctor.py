@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import httpx
 import redis.exceptions
@@ -98,29 +98,64 @@ async def _redis(store: Store) -> Finding:
     name = f"Valkey {info['valkey_version']}" if "valkey_version" in info else f"Redis {version}"
     if tuple(map(int, version.split(".")[:2])) < _OLDEST_REDIS:
         return Finding("fault", f"{name} is too old.", "Use Redis 6.2 or later, or Valkey.")
-    if info["role"] != "master" or info.get("cluster_enabled"):
+    if info.get("role", "master") != "master" or info.get("cluster_enabled"):
         return Finding(
             "fault", f"{name} is a replica or a cluster.", "Point APOSTIL_REDIS_URL at one primary."
         )
-    if not info.get("aof_enabled"):
-        remedy = "Set `appendonly yes` and `appendfsync always` in its configuration."
-        return Finding("fault", f"{name} keeps no append-only file, so a restart loses jobs.", remedy)
-    if (policy := info["maxmemory_policy"]) != "noeviction":
-        detail = f"{name} deletes records when its memory is full ({policy})."
-        return Finding("fault", detail, "Set `maxmemory-policy noeviction` in its configuration.")
-    if "err" in {info["aof_last_write_status"], info["aof_last_bgrewrite_status"]}:
-        return Finding("fault", f"{name} cannot write its append-only file.", "Free space on its disk.")
     if await store.redis.exists(backup.IMPORTING):
         return Finding("fault", "An import has not finished.", "Wait for it, or run it again with --replace.")
-    if info["used_memory"] > 0.9 * info["maxmemory"] > 0:
-        return Finding("warning", f"{name} has used nine tenths of its memory.", "Raise its `maxmemory`.")
-    syncing = "hidden"
-    with suppress(redis.exceptions.ResponseError):  # hosted services forbid CONFIG
-        syncing = (await store.redis.config_get("appendfsync"))["appendfsync"]
-    if syncing != "always":
-        detail = f"{name} may lose its last writes in a power cut (appendfsync is {syncing})."
-        return Finding("warning", detail, "Set `appendfsync always` in its configuration.")
-    return Finding("ok", f"{name} puts every write on disk and evicts nothing.")
+    syncing = None
+    with suppress(redis.exceptions.ResponseError):  # managed services forbid CONFIG
+        syncing = (await store.redis.config_get("appendfsync")).get("appendfsync")
+    found = _memory(name, info, managed=syncing is None), _persistence(name, info, syncing)
+    return min(filter(None, found), key=lambda finding: finding.status != "fault")
+
+
+def _memory(name: str, info: dict[str, Any], *, managed: bool) -> Finding | None:
+    if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
+        detail = f"{name} deletes records when its memory is full ({policy})."
+        where = "the service's settings" if managed else "its configuration"
+        return Finding("fault", detail, f"Set `maxmemory-policy noeviction` in {where}.")
+    if info.get("used_memory", 0) > 0.9 * info.get("maxmemory", 0) > 0:
+        remedy = "Move to a larger instance." if managed else "Raise its `maxmemory`."
+        return Finding("warning", f"{name} has used nine tenths of its memory.", remedy)
+    return None
+
+
+def _persistence(name: str, info: dict[str, Any], syncing: str | None) -> Finding:
+    """`syncing` is the `appendfsync` setting, or None where a managed service hides it."""
+    if not info.get("aof_enabled"):
+        if syncing is None:
+            return _managed_without_append_only_file(name, info)
+        remedy = "Set `appendonly yes` and `appendfsync always` in its configuration."
+        return Finding("fault", f"{name} keeps no append-only file, so a restart loses jobs.", remedy)
+    if "err" in {info.get("aof_last_write_status"), info.get("aof_last_bgrewrite_status")}:
+        return Finding("fault", f"{name} cannot write its append-only file.", "Free space on its disk.")
+    if syncing == "always":
+        return Finding("ok", f"{name} puts every write on disk and evicts nothing.")
+    return Finding(
+        "warning",
+        f"{name} may lose its last writes in a power cut (appendfsync is {syncing or 'hidden'}).",
+        "Set `appendfsync always` in its configuration."
+        if syncing
+        else "If the service offers to save every write, choose that.",
+    )
+
+
+def _managed_without_append_only_file(name: str, info: dict[str, Any]) -> Finding:
+    """Some services, such as ElastiCache, offer none, and keep data by replication alone."""
+    if info.get("connected_slaves"):
+        return Finding(
+            "warning",
+            f"{name} has a replica and no append-only file, so a failover may lose its last writes.",
+            "Keep automatic failover on, and back up with `apostil export`.",
+        )
+    remedy = "Turn on the service's persistence or, if it has none, add a replica with automatic failover."
+    if "aof_enabled" not in info or "connected_slaves" not in info:
+        return Finding("warning", f"{name} does not say whether its data outlives a restart.", remedy)
+    return Finding(
+        "fault", f"{name} has no append-only file and no replica, so a restart loses jobs.", remedy
+    )
 
 
 @asynccontextmanager

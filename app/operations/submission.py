@@ -60,7 +60,7 @@ class Submission(Arguments):
     )
     content_base64: str | None = Field(None, description="The file, for programs. Never type this yourself.")
     url: Url | None = Field(
-        None, description="A public address, or a Google Docs, Sheets, Slides or Drive link."
+        None, description="A public address, or a Google, Dropbox, GitHub, SharePoint or OneDrive link."
     )
     source_job_id: str | None = Field(
         None, description="Use the document of this earlier job of yours again."

@@ -1,11 +1,13 @@
 """`export`, `import`, `doctor` and /metrics, through the real commands."""
 
 import json
+from contextlib import ExitStack
 
 import anyio
 import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
+from redis import Redis
 
 from tests.deployment import Deployment, connect, eventually, free_port, kill
 from tests.samples import comments, word
@@ -143,6 +145,28 @@ def test_doctor_finds_a_redis_that_can_lose_jobs(garage, flags, status, remedy):
     assert checks["redis"].startswith(status)
     assert remedy in checks["redis"]
     assert "NoSuchBucket" in checks["storage"]
+
+
+@pytest.mark.parametrize(
+    ("flags", "replicas", "status", "remedy"),
+    [
+        ("", 0, "fault", "add a replica"),
+        ("", 1, "warning", "apostil export"),
+        ("--maxmemory-policy volatile-lru", 1, "fault", "noeviction` in the service's settings"),
+        ("--appendonly yes", 0, "warning", "save every write"),
+    ],
+)
+def test_doctor_gives_a_remedy_that_a_managed_redis_allows(flags, replicas, status, remedy):
+    with ExitStack() as stack:
+        url, _ = stack.enter_context(redis_server(f"--rename-command CONFIG hidden {flags}"))
+        for _ in range(replicas):
+            stack.enter_context(redis_server(f"--replicaof 127.0.0.1 {httpx.URL(url).port}"))
+        client = stack.enter_context(Redis.from_url(url))
+        eventually(lambda: client.info()["connected_slaves"] == replicas)
+        checks, _ = diagnosis(stack.enter_context(Deployment(redis_url=url)))
+    assert checks["redis"].startswith(status)
+    assert remedy in checks["redis"]
+    assert "Set `append" not in checks["redis"]
 
 
 def test_metrics_are_absent_by_default(server):
