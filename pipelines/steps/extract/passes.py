@@ -9,7 +9,7 @@ import msgspec
 from apostil.pipelines import markdown
 from apostil.pipelines.definition import Definition
 from apostil.pipelines.document import Block, Document, Progress
-from apostil.pipelines.errors import ModelNotConfigured
+from apostil.pipelines.errors import ModelNotConfigured, TooLarge
 from apostil.pipelines.job import REPORT, TEXT, Assignment, Outcome
 from apostil.pipelines.model import Verdict
 from apostil.pipelines.steps import pieces
@@ -60,12 +60,16 @@ class _Read(msgspec.Struct):
 def begin(progress: Progress, assignment: Assignment, has_model: bool) -> Begun | Outcome:
     """Reads the document, and ends the job there if no model is to be asked."""
     from apostil.pipelines import formats
-    from apostil.pipelines.steps.extract.schema import Schema
+    from apostil.pipelines.steps.extract.schema import BadSchema, Schema
 
     definition, data = assignment.definition, assignment.document.path.read_bytes()
+    try:
+        schema = Schema(definition.schema_ or {})
+    except BadSchema as error:  # a stored pipeline was checked only by the version that stored it
+        raise TooLarge(f"The pipeline's schema {error.mistake}.") from None
     document = formats.read(data, progress, images=True)
     (assignment.folder / TEXT).write_bytes(markdown.render(document).encode(errors="replace"))
-    schema, warnings = Schema(definition.schema_ or {}), list(document.warnings)
+    warnings = list(document.warnings)
     known = _without_model(definition, schema, document, data, warnings)
     left = [name for name in schema.fields if name not in known.fields]
     if not has_model and not known.fields:

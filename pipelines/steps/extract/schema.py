@@ -7,6 +7,8 @@ from typing import Any
 import jsonschema_rs
 from jsonschema_rs import Resolver, ValidationError
 
+from apostil.pipelines.errors import TooLarge
+from apostil.pipelines.steps.extract.expansion import MAX_SUBSCHEMAS, Expansion, ReferenceLoop, scope
 from apostil.pipelines.steps.extract.tree import pointer
 
 Path = Sequence[str | int]
@@ -15,6 +17,8 @@ _BASE = "https://schema.invalid/"
 _SHAPE = {"type", "enum", "description", "format"}
 _TOO_FEW = {"minItems", "minProperties", "contains"}
 _ABSENT = "is required, but was not found in the document"
+_OVER_THE_LIMIT = f"more than the limit of {MAX_SUBSCHEMAS:,} subschemas to one value"
+_TOO_DEEP = "is nested hundreds of levels deep, counting those that references add. Flatten it"
 _EVIDENCE = {
     "type": "array",
     "items": {
@@ -37,6 +41,7 @@ class Schema:
         self.choices: set[str] = set()  # the texts of all its enumerations
         self._shapes: dict[str, dict[str, Any]] = {}  # of what its references lead to
         self._names: dict[str, str] = {}
+        self._expansion = _bounded_expansion(source)
         try:
             self._validator = jsonschema_rs.validator_for(
                 source,
@@ -45,11 +50,12 @@ class Schema:
                 mask="the value",
                 pattern_options=jsonschema_rs.RegexOptions(),
             )
-            registry = jsonschema_rs.Registry([(_BASE, source)], retriever=_refuse)
-            self._shape = self._shape_of(source, registry.resolver(_BASE).lookup("#").resolver)
+            self._shape = self._shape_of(source, _resolver(source))
         except ValidationError as error:
             raise BadSchema(_mistake(error), error.instance_path) from None
-        except (ValueError, RecursionError, jsonschema_rs.ReferencingError) as error:
+        except RecursionError:
+            raise BadSchema(_TOO_DEEP) from None
+        except (ValueError, jsonschema_rs.ReferencingError) as error:
             raise BadSchema(
                 f"is not a JSON Schema ({error}). In YAML, quote dates, numbers as names, and null"
             ) from None
@@ -134,6 +140,11 @@ class Schema:
                 self._fill(item, items)
 
     def _errors(self, data: Any) -> list[ValidationError]:
+        if self._expansion and not self._expansion.allows(data):
+            raise TooLarge(
+                "The data is nested so deeply that the schema, which refers to itself, would apply "
+                f"{_OVER_THE_LIMIT}. Give the schema fewer alternatives that refer back to it."
+            )
         return [cause for error in self._validator.iter_errors(data) for cause in _causes(error)]
 
     def _shape_of(self, node: Any, resolver: Resolver) -> dict[str, Any]:
@@ -162,9 +173,7 @@ class Schema:
         return shape
 
     def _inner(self, node: Any, resolver: Resolver) -> dict[str, Any]:
-        if isinstance(node, dict) and "$id" in node:  # its references are relative to that
-            resolver = resolver.lookup(node["$id"]).resolver
-        return self._shape_of(node, resolver)
+        return self._shape_of(node, scope(node, resolver))
 
     def _reference(self, reference: str, resolver: Resolver) -> str:
         target = resolver.lookup(reference)
@@ -173,6 +182,26 @@ class Schema:
             name = self._names[key] = f"d{len(self._names) + 1}"
             self._shapes[name] = self._shape_of(target.contents, target.resolver)
         return f"#/$defs/{self._names[key]}"
+
+
+def _bounded_expansion(source: dict[str, Any]) -> Expansion | None:
+    """Refuses a schema that would keep a validator busy. Returns None for one that the validator refuses."""
+    try:
+        expansion = Expansion(source, _resolver(source))
+    except RecursionError:
+        raise BadSchema(_TOO_DEEP) from None
+    except ReferenceLoop:
+        raise BadSchema("has a $ref that leads back to itself, with no property or item between") from None
+    except (ValueError, jsonschema_rs.ReferencingError):
+        return None
+    if expansion.subschemas > MAX_SUBSCHEMAS:
+        raise BadSchema(f"applies {_OVER_THE_LIMIT}, counting what references repeat. Simplify it")
+    return expansion
+
+
+def _resolver(source: dict[str, Any]) -> Resolver:
+    registry = jsonschema_rs.Registry([(_BASE, source)], retriever=_refuse)
+    return registry.resolver(_BASE).lookup("#").resolver
 
 
 def _refuse(uri: str) -> Any:
