@@ -1,212 +1,205 @@
-"""Turns quotes into spans: the one routine that decides which words a comment is on."""
+"""Turns quotes into spans: the one routine that decides which words a finding is on."""
 
-import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import islice
+from typing import NamedTuple
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
-from apostil.pipelines import folding, markdown
-from apostil.pipelines.document import Document, Span
+from apostil.pipelines import folding, limits, markdown, marks
+from apostil.pipelines.document import Document, Mark, Span
 from apostil.pipelines.finding import Finding
-from apostil.pipelines.folding import SOFT_HYPHEN
+from apostil.pipelines.haystack import MARKUP, Haystack, Match
 
 Spans = Sequence[Span]
-_LONG_DASH = re.compile("[–—]")
-_MARKUP = -1  # the owner of a piece that belongs to no block
+PLACES_NAMED = 8  # of a quote that occurs several times
+
+
+class Anchoring(NamedTuple):
+    """Where a finding's quote stands."""
+
+    places: Sequence[Spans] = ()  # the one asked for, or each for "all"; none if it was not found
+    whole: bool = True  # False where the quote stands only inside a longer word or number
+    rivals: Sequence[Spans] = ()  # the first few places of a replacement that does not say which it means
+    occurrences: int = 0  # how many there are, where `occurrence` asked for a later one
+    unknown_block: bool = False
+    too_many: bool = False  # "all" would take the job past its limit of places
 
 
 def anchor(document: Document[object], findings: Sequence[Finding]) -> list[Spans]:
-    """For each finding, the words that it is on; none where its quote is not in the document."""
-    found = [finding.spans for finding in findings]
-    haystacks = _haystacks(document)
-    while wanted := [n for n, finding in enumerate(findings) if not found[n] and finding.quote.strip()]:
-        if (haystack := next(haystacks, None)) is None:
-            break
-        haystack.scan([findings[n].quote for n in wanted])
-        for n in wanted:
-            found[n] = haystack.find(findings[n])
+    """Returns the words that each finding is on; none where its quote is not in the document."""
+    return [found.places[0] if found.places else () for found in locate(document, findings)]
+
+
+def locate(document: Document[object], findings: Sequence[Finding]) -> list[Anchoring]:
+    """Returns where each finding stands. Part of a word matches only if the quote is nowhere whole."""
+    finder = _Finder(document)
+    found = [finder.without_search(finding) for finding in findings]
+    for whole in (True, False):
+        haystacks = finder.haystacks()
+        while wanted := [n for n, finding in enumerate(findings) if _open(finding, found[n], whole)]:
+            if (haystack := next(haystacks, None)) is None:
+                break
+            haystack.scan([finder.parsed(findings[n].quote)[0] for n in wanted])
+            for n in wanted:
+                if (latest := finder.find(haystack, findings[n], whole)).places or not found[n].occurrences:
+                    found[n] = latest
     return found
 
 
-def _haystacks(document: Document[object]) -> Iterator["_Haystack"]:
-    """The text itself, body first; then the text view, for a quote that took numbers or markup along."""
+def _open(finding: Finding, found: Anchoring, whole: bool) -> bool:
+    """Returns whether the finding is still to be searched for."""
+    settled = found.places or found.unknown_block or (found.occurrences and not whole)
+    return not settled and bool(marks.TAG.sub("", finding.quote).strip())
+
+
+class _Finder:
+    def __init__(self, document: Document[object]) -> None:
+        self._document, self._blocks = document, document.blocks
+        self._built: list[Haystack] = []
+        self._unbuilt = _haystacks(document)
+        self._searches: dict[tuple[Haystack, str, str | None, bool], _Search] = {}
+        self._room = limits.PLACES
+
+    def haystacks(self) -> Iterator[Haystack]:
+        """Yields each haystack, built when it is first needed."""
+        yield from self._built[:]
+        for haystack in self._unbuilt:
+            self._built.append(haystack)
+            yield haystack
+
+    def without_search(self, finding: Finding) -> Anchoring:
+        if finding.spans:
+            return Anchoring([finding.spans])
+        if finding.block is None:
+            return Anchoring()
+        if not (named := self._named(finding.block)):
+            return Anchoring(unknown_block=True)
+        spans = [Span(n, 0, len(self._blocks[n].text)) for n in named if self._blocks[n].text]
+        return Anchoring([spans] if spans and not finding.quote else ())
+
+    def parsed(self, quote: str) -> tuple[str, tuple[Mark, ...]]:
+        """Returns the quote's text and marks. Tags that the document itself has are text."""
+        if marks.TAG.search(quote) and not next(self.haystacks()).holds(quote):
+            return marks.untagged(quote)
+        return quote, ()
+
+    def find(self, haystack: Haystack, finding: Finding, whole: bool) -> Anchoring:
+        key = (haystack, finding.quote, finding.block, whole)
+        if key not in self._searches:
+            text, quoted_marks = self.parsed(finding.quote)
+            named = None if finding.block is None else self._named(finding.block)
+            marked = _marked_words(text, quoted_marks)
+            self._searches[key] = _Search(
+                Match(spans, exact and self._marked_alike(spans, marked))
+                for spans, exact in haystack.matches(text, named, whole=whole)
+            )
+        search = self._searches[key]
+        if finding.occurrence == "all":
+            places = self._outside_comments(search.best(self._room + 1))
+            if len(places) > self._room:
+                return Anchoring(places[:1], whole, too_many=True)
+            self._room -= len(places)
+            return Anchoring(places, whole)
+        if finding.occurrence is None and finding.replacement is not None:
+            places = self._outside_comments(search.best(PLACES_NAMED + 1))
+            return Anchoring(places[:1], whole, places if len(places) > 1 else ())
+        places = search.first(number := finding.occurrence or 1)
+        return Anchoring(places[-1:], whole) if len(places) == number else Anchoring(occurrences=len(places))
+
+    def _outside_comments(self, places: list[Spans]) -> list[Spans]:
+        return [spans for spans in places if self._blocks[spans[0].block].story != "comment"] or places
+
+    def _named(self, block: str) -> list[int]:
+        name = block.strip("[] ").casefold()
+        if (number := name.removeprefix("b")).isdecimal() and len(number) < 10:
+            return [int(number) - 1] if 0 < int(number) <= len(self._blocks) else []
+        return self._by_location.get(name, [])
+
+    @cached_property
+    def _by_location(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for index, block in enumerate(self._blocks):
+            if block.story != "comment":
+                found[block.location.casefold()].append(index)
+        return found
+
+    def _marked_alike(self, spans: Spans, wanted: list[tuple[str, bytes]]) -> bool:
+        """Returns whether these words are marked as the quote is.
+
+        A quote with no marks fits any, except words that are all struck and numbers that are partly raised.
+        """
+        if not wanted and not any(self._blocks[span.block].marks for span in spans):
+            return True
+        text, found = self._document.words(spans), marks_of(self._document, spans)
+        if wanted:
+            return _marked_words(text, found) == wanted
+        return not any(
+            mark.end - mark.start == len(text)
+            if mark.kind == "struck"
+            else any(0 < at < len(text) and text[at - 1 : at + 1].isdigit() for at in (mark.start, mark.end))
+            for mark in found
+        )
+
+
+def marks_of(document: Document[object], spans: Spans) -> list[Mark]:
+    """Returns the marks of `document.words(spans)`."""
+    found, offset = [], 0
+    for block, start, end in spans:
+        found += marks.within(document.blocks[block].marks, start, end, offset)
+        offset += end - start + 1
+    return found
+
+
+def _marked_words(text: str, found: Sequence[Mark]) -> list[tuple[str, bytes]]:
+    keys = folding.keys([text[mark.start : mark.end] for mark in found])
+    return sorted((mark.kind, key) for mark, key in zip(found, keys, strict=True) if key)
+
+
+def _haystacks(document: Document[object]) -> Iterator[Haystack]:
+    """Yields the text, body first; that without struck words; then the text view, with numbers and markup."""
     blocks = document.blocks
     order = [n for n, block in enumerate(blocks) if block.story == "body" and not block.hidden]
     if len(order) < len(blocks):
         others = [n for n, block in enumerate(blocks) if block.story != "body" or block.hidden]
         order += sorted(others, key=lambda n: blocks[n].story == "comment")
-    yield _Haystack(document, [blocks[n].text for n in order], order, "\n")
+    yield Haystack(blocks, [blocks[n].text for n in order], order, "\n")
+    if any(mark.kind == "struck" for block in blocks for mark in block.marks):
+        yield Haystack(
+            blocks, [marks.without_struck(blocks[n].text, blocks[n].marks) for n in order], order, "\n"
+        )
     # First without comments, which may have come between the quoted words since the view was read.
     yield _view(document, [n for n, block in enumerate(blocks) if block.story != "comment"], ids=False)
     yield _view(document, list(range(len(blocks))), ids=True)
 
 
-def _view(document: Document[object], shown: list[int], *, ids: bool) -> "_Haystack":
+def _view(document: Document[object], shown: list[int], *, ids: bool) -> Haystack:
     parts = [part._replace(start=bisect_left(shown, part.start)) for part in document.parts]
-    owners = [_MARKUP] * (2 * len(shown) + 1)
+    owners = [MARKUP] * (2 * len(shown) + 1)
     owners[1::2] = shown
     viewed = replace(document, blocks=[document.blocks[n] for n in shown], parts=parts)
-    return _Haystack(document, markdown.pieces(viewed, ids=ids), owners, "")
-
-
-class _Haystack:
-    """Pieces of text searched as one. Keys find the candidates; hyphens and spaces decide among them."""
-
-    def __init__(self, document: Document[object], pieces: list[str], owners: list[int], joint: str) -> None:
-        self.blocks, self.pieces, self.owners, self.joint = document.blocks, pieces, owners, joint
-        keys = folding.keys(pieces)
-        self.key = b"".join(keys)
-        self.starts = [0, *accumulate(map(len, keys))]
-        self.offsets: dict[int, list[int]] = {}
-        self.candidates: dict[str, tuple[int, list[int]]] = {}  # quote: its key's length, where that starts
-        self.searches: dict[tuple[str, str | None], _Search] = {}
-
-    def scan(self, quotes: list[str]) -> None:
-        """Finds the candidates for all quotes in one pass."""
-        keys = folding.keys(quotes)
-        starts: dict[bytes, list[int]] = {key: [] for key in keys if 0 < len(key) <= len(self.key)}
-        matcher = BytesAhoCorasick(starts, implementation=Implementation.ContiguousNFA)
-        lists = list(starts.values())
-        for pattern, start, _ in matcher.find_matches_as_indexes(self.key, overlapping=True):
-            lists[pattern].append(start)
-        for quote, key in zip(quotes, keys, strict=True):
-            self.candidates[quote] = len(key), starts.get(key, [])
-
-    def find(self, finding: Finding) -> Spans:
-        search = (finding.quote, finding.block)
-        if search not in self.searches:
-            self.searches[search] = _Search(self._matches(*search))
-        return self.searches[search].occurrence(finding.occurrence or 1)
-
-    @cached_property
-    def _pieces_by_location(self) -> dict[str, list[int]]:
-        found = defaultdict(list)
-        for piece, owner in enumerate(self.owners):
-            if owner != _MARKUP:
-                found[self.blocks[owner].location.casefold()].append(piece)
-        return found
-
-    @cached_property
-    def _piece_by_block(self) -> dict[int, int]:
-        return {owner: piece for piece, owner in enumerate(self.owners) if owner != _MARKUP}
-
-    def _pieces_named(self, block: str) -> list[int]:
-        name = block.strip("[] ").casefold()
-        if (number := name.removeprefix("b")).isdecimal() and len(number) < 10:
-            piece = self._piece_by_block.get(int(number) - 1)
-            return [] if piece is None else [piece]
-        return self._pieces_by_location.get(name, [])
-
-    def _matches(self, quote: str, block: str | None) -> Iterator[tuple[Spans, bool]]:
-        """Each place that reads as the quote, and whether its spaces and dashes are the quote's too."""
-        length, starts = self.candidates[quote]
-        pieces = None if block is None else self._pieces_named(block)
-        if not length:
-            yield from self._dashes(quote.strip(), range(len(self.pieces)) if pieces is None else pieces)
-            return
-        if pieces is not None:
-            windows = [(self.starts[piece] - length + 1, self.starts[piece + 1]) for piece in pieces]
-            near = {s for a, b in windows for s in starts[bisect_left(starts, a) : bisect_left(starts, b)]}
-            starts = sorted(near, key=lambda start: (start < self.starts[pieces[0]], start))
-        wanted, taken = folding.gaps(quote.strip()), range(0)
-        for start in starts:
-            if start in taken or not (cuts := self._cuts(start, start + length, wanted[0], wanted[-1])):
-                continue
-            text = self.joint.join(self.pieces[piece][first:last] for piece, first, last in cuts)
-            spacing = text == quote or _compare(wanted, folding.gaps(text))
-            spacing = spacing and _LONG_DASH.findall(text) == _LONG_DASH.findall(quote)
-            spans = [Span(self.owners[p], a, b) for p, a, b in cuts if self.owners[p] != _MARKUP and a < b]
-            if spacing and self.joint and text != quote and self._crosses_cells(spans):
-                spacing = False  # a cell that has all of the quote comes first
-            if spacing is not None and spans:
-                taken = range(start, start + length) if spacing else taken
-                yield spans, spacing
-
-    def _crosses_cells(self, spans: Spans) -> bool:
-        return any(self.blocks[span.block].cell != self.blocks[spans[0].block].cell for span in spans)
-
-    def _dashes(self, quote: str, pieces: Sequence[int]) -> Iterator[tuple[Spans, bool]]:
-        """A quote of dashes alone has no key, and is taken literally."""
-        for piece in pieces:
-            at = -len(quote)
-            while (
-                self.owners[piece] != _MARKUP and (at := self.pieces[piece].find(quote, at + len(quote))) >= 0
-            ):
-                yield [Span(self.owners[piece], at, at + len(quote))], True
-
-    def _cuts(self, start: int, end: int, before: str, after: str) -> list[tuple[int, int, int]]:
-        """(piece, from, to) for a stretch of the key; none if it stops between a letter and its accent."""
-        if b"\xcc\x80" <= self.key[end : end + 2] <= b"\xcd\xaf":
-            return []
-        first, last = bisect_right(self.starts, start) - 1, bisect_left(self.starts, end) - 1
-        opening = bisect_right(self._offsets(first), start - self.starts[first])
-        closing = bisect_left(self._offsets(last), end - self.starts[last]) + 1
-        opening -= _reach(self.pieces[first], range(opening - 1, -1, -1), before.count("-"))
-        closing += _reach(self.pieces[last], range(closing, len(self.pieces[last])), after.count("-"))
-        return [
-            (piece, opening if piece == first else 0, closing if piece == last else len(self.pieces[piece]))
-            for piece in range(first, last + 1)
-        ]
-
-    def _offsets(self, piece: int) -> list[int]:
-        if piece not in self.offsets:
-            self.offsets[piece] = folding.key_offsets(self.pieces[piece])
-        return self.offsets[piece]
+    return Haystack(document.blocks, markdown.pieces(viewed, ids=ids, tags=False), owners, "")
 
 
 class _Search:
-    """The occurrences of one quote, verified only as far as they are asked for."""
+    """The occurrences of one quote, verified only as far as they are asked for.
 
-    def __init__(self, matches: Iterator[tuple[Spans, bool]]) -> None:
-        self.matches = matches
-        self.spaced_alike: list[Spans] = []
-        self.all: list[Spans] = []
+    Exact ones count first: "in to" is not "into" while the document also says "in to".
+    """
 
-    def occurrence(self, number: int) -> Spans:
-        # "in to" is not "into" while the document also says "in to".
-        while len(self.spaced_alike) < number and (match := next(self.matches, None)):
-            self.all.append(match[0])
-            if match[1]:
-                self.spaced_alike.append(match[0])
-        return next(
-            (found[number - 1] for found in (self.spaced_alike, self.all) if len(found) >= number), ()
-        )
+    def __init__(self, matches: Iterator[Match]) -> None:
+        self._matches = matches
+        self._exact: list[Spans] = []
+        self._others: list[Spans] = []
 
+    def first(self, count: int) -> list[Spans]:
+        """Returns up to `count` occurrences."""
+        while len(self._exact) < count and (match := next(self._matches, None)):
+            (self._exact if match.exact else self._others).append(match.spans)
+        return [*self._exact[:count], *islice(self._others, max(count - len(self._exact), 0))]
 
-def _reach(text: str, positions: range, hyphens: int) -> int:
-    """How far a span must grow to take in the hyphens at the quote's edge."""
-    reach = 0
-    for distance, position in enumerate(positions, 1):
-        character = folding.plain(text[position])
-        if not hyphens or character.strip(f"- \n{SOFT_HYPHEN}"):
-            break
-        if character in {"-", SOFT_HYPHEN}:
-            reach, hyphens = distance, hyphens - 1
-    return reach
-
-
-def _compare(wanted: list[str], found: list[str]) -> bool | None:
-    """None where the hyphens differ, but for those at a line's end; else whether the spaces agree."""
-    if len(wanted) != len(found):  # the quote stops inside a ligature
-        return False
-    spaced_alike = True
-    for edge, attached in ((0, wanted[0].endswith("-")), (-1, wanted[-1].startswith("-"))):
-        if "-" in wanted[edge] and not found[edge].strip():
-            if attached:  # a minus sign, where one that stands apart may be a bullet or a cell of its own
-                return None
-            spaced_alike = False
-    for ours, theirs in zip(wanted[1:-1], found[1:-1], strict=True):
-        if ours == theirs or SOFT_HYPHEN in theirs or SOFT_HYPHEN in ours:
-            continue
-        if ("-" in ours) != ("-" in theirs):
-            if not ours.startswith(("- ", "-\n")) and not theirs.replace(" ", "").startswith("-\n"):
-                return None
-            spaced_alike = False
-        elif bool(ours.strip("-")) != bool(theirs.strip("-")) and not theirs.startswith("-\n"):
-            spaced_alike = False
-    return spaced_alike
+    def best(self, count: int) -> list[Spans]:
+        """Returns up to `count` occurrences, and only exact ones if there are any."""
+        return self.first(count)[: len(self._exact) or count]

@@ -65,6 +65,11 @@ class Block(Struct, gc=False):
     author: str = ""  # of an existing comment
     marks: tuple[Mark, ...] = ()
 
+    @property
+    def concealed(self) -> bool:
+        """Whether a recipient would not see these words, so that no comment may repeat them."""
+        return self.hidden or self.story == "speaker notes"
+
 
 class Part(NamedTuple):
     """A page, slide or sheet. It holds the blocks from `start` up to the next part's."""

@@ -31,15 +31,16 @@ class Repeat(NamedTuple):
 class Finding(Struct):
     """A step that knows where the words are gives `spans`; otherwise `quote` is searched for."""
 
-    comment: str
+    comment: str = ""
     quote: str = ""
     spans: Sequence[Span] = ()
     rule: str = CALLER
     severity: Severity = "info"
     replacement: str | None = None
-    occurrence: int | None = None  # from 1
+    occurrence: int | Literal["all"] | None = None  # from 1
     block: str | None = None  # a block id or a location
     repeats: Sequence[Repeat] = ()
+    discreet: str | None = None  # the comment for the copy, where `comment` would show concealed words
 
 
 class Annotation(Struct, omit_defaults=True):
@@ -50,5 +51,8 @@ class Annotation(Struct, omit_defaults=True):
     location: str
     block: str | None
     placed: bool
+    outcome: OutcomeKind
+    reason: str | None = None  # why the outcome is less than was asked
     replacement: str | None = None
     occurrence: int = 1  # in its block
+    places: int = 1  # how many the finding is on

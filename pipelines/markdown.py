@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from itertools import count
 
+from apostil.pipelines import marks
 from apostil.pipelines.document import Block, Cell, Document, Part
 
 MARKUP = re.compile(r"(?:^\s*#+ )?\[b\d+\] ")
@@ -15,8 +16,16 @@ def render(document: Document[object], *, ids: bool = True) -> str:
     return "".join(pieces(document, ids=ids)).lstrip("\n")
 
 
-def pieces(document: Document[object], *, ids: bool) -> list[str]:
-    """Markup and text in turns: item 2n + 1 is the text of block n, character for character."""
+def plain(quote: str) -> str:
+    """Returns a quote from the text view without its block ids and marks."""
+    return marks.TAG.sub("", MARKUP.sub("", quote))
+
+
+def pieces(document: Document[object], *, ids: bool, tags: bool = True) -> list[str]:
+    """Returns markup and text in turns: item 2n + 1 is the text of block n.
+
+    Without `tags` for struck, raised and lowered text, it is that text character for character.
+    """
     blocks = document.blocks
     titles: dict[int, str] = defaultdict(str)
     for part in document.parts:
@@ -39,6 +48,8 @@ def pieces(document: Document[object], *, ids: bool) -> list[str]:
             out[first] = opening + out[first]
             index += len(cells)
     out.append(f"{closing}{titles.get(index, '')}\n")
+    for index in [n for n, block in enumerate(blocks) if block.marks] if tags else ():
+        out[2 * index + 1] = marks.tagged(out[2 * index + 1], blocks[index].marks)
     return out
 
 

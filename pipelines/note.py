@@ -20,6 +20,7 @@ class Note:
     words: str = ""  # the document's own text under `spans`
     replacement: str | None = None
     edits: Sequence[Edit] = ()  # `replacement` cut down; none where another note changes the same words
+    discreet: bool = False  # the text must not show `words` or `replacement`
 
     def text(self, *, quoting: bool = False, tracked: bool = False, where: str = "") -> str:
         """The comment as it is written.
@@ -28,6 +29,8 @@ class Note:
         ("header"), and `tracked` for one whose replacement shows as a change in the document.
         """
         text = self.comment
+        if self.discreet:
+            return f"In the {where}: {text}" if where else text
         if self.words and (quoting or where):
             text = f"{f'In the {where}, ' if where else ''}{quoted(self.words)}: {text}"
         if self.replacement is not None and not tracked:

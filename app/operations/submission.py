@@ -1,6 +1,6 @@
 """The arguments of `submit_document`, described for a model that has never seen this server."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
@@ -24,21 +24,28 @@ Words = Annotated[str, Field(max_length=_LONGEST_TEXT), AfterValidator(_not_blan
 
 class CallerAnnotation(Arguments):
     quote: Words = Field(description="The words to comment on, copied from the document. Keep it short.")
-    comment: Words
+    comment: Words | None = Field(None, description="A replacement needs none.")
     replacement: str | None = Field(
         None,
         max_length=_LONGEST_TEXT,
         description="New wording for the whole quote; empty to delete it. Becomes a tracked change.",
     )
     severity: Severity | None = None
-    occurrence: int | None = Field(
-        None, ge=1, description="Which occurrence of the quote, from 1. Default: the first."
+    occurrence: Annotated[int, Field(ge=1)] | Literal["all"] | None = Field(
+        None,
+        description="Which occurrence of the quote, from 1. A replacement needs it if there are several.",
     )
     block: str | None = Field(
         None,
         max_length=200,
         description="Look only in this block of the text view, such as b12, or at this location.",
     )
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.comment is None and self.replacement is None:
+            raise ValueError("give a comment, a replacement or both")
+        return self
 
 
 class SupportingDocument(Arguments):

@@ -57,7 +57,13 @@ def test_findings_become_comments_and_invented_ones_are_counted(provider):
     ) as server:
         report = job.finish(server.model(provider))
     assert report["annotations"][1:] == [
-        typo | {"rule": "proofread", "location": report["annotations"][1]["location"], "placed": True}
+        typo
+        | {
+            "rule": "proofread",
+            "location": report["annotations"][1]["location"],
+            "placed": True,
+            "outcome": "tracked",
+        }
     ]
     assert report["warnings"] == [
         "Dropped 2 of the model's findings, whose quoted words are not in the document."
