@@ -43,7 +43,7 @@ def test_comments_quote_their_words_on_their_slide():
     blocks = formats.read(commented(build.rich_odp(), "North", "Pause")).blocks
     assert [(b.location, b.text) for b in blocks if b.author == "Legal"] == [
         ("slide 1", "In the speaker notes: On Pause"),
-        ("slide 2", "“North”: On North"),
+        ("slide 2", "On North"),
     ]
 
 

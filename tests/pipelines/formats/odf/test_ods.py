@@ -140,7 +140,7 @@ def test_text_outside_a_visible_cell_gets_its_note_nearby():
     notes = located(commented(build.rich_ods(), "Beneath", "Draft figures", "Jan"), "comment")
     assert notes["'Q1 costs'!A6"] == "On Beneath"
     assert notes["'Q1 costs'!A9"] == "In the text box, “Draft figures”: On Draft figures"
-    assert notes["'Q1 costs'!B3"] == "On Jan"
+    assert notes["'Q1 costs'!B3"] == "“Jan”: On Jan"
 
 
 def test_a_box_lies_beside_its_cell_and_fits_its_text():
