@@ -21,7 +21,7 @@ from isal import igzip, isal_zlib
 from apostil.storage import jobs
 from apostil.storage.connection import PREFIX
 from apostil.storage.errors import BadBackup, StorageError
-from apostil.storage.store import FORMAT_VERSION, check_format
+from apostil.storage.migration import FORMAT_VERSION, readable_version
 
 _MANIFEST, _RECORDS, _JOBS, _FILES = "apostil.json", "records.json", "jobs-", "files/"
 _CHUNK = 1024**2
@@ -92,6 +92,10 @@ def writing(target: Path) -> Iterator[Writer]:
     """The file is its owner's alone, and takes the place of an earlier one only when it is whole."""
     if (target.exists() and not target.is_file()) or not os.access(target.parent, os.W_OK):
         raise BadBackup(f"{target} cannot be written. Name a file in a folder that you may write to.")
+    if target.exists() and target.stat().st_size and not _is_backup(target):
+        raise BadBackup(
+            f"{target} exists, and is no backup of Apostil. It was left alone. Name another file."
+        )
     handle, partial = tempfile.mkstemp(prefix=".apostil-", dir=target.parent)
     try:
         with os.fdopen(handle, "wb") as file:
@@ -110,7 +114,7 @@ def entries(source: Path) -> Iterator[File | Records | JobRecords]:
         raise BadBackup(f"{source} is not a file that you may read. Name one that `apostil export` wrote.")
     try:
         with _Gzip(source) as packed, tarfile.open(fileobj=packed, mode="r|") as tar:
-            _check_manifest(tar)
+            _check_version(_read_manifest(tar))
             has_records = False
             while member := tar.next():
                 yield (entry := _entry(tar, member))
@@ -126,17 +130,35 @@ def entries(source: Path) -> Iterator[File | Records | JobRecords]:
         ) from None
 
 
-def verify(source: Path) -> None:
+def verify(source: Path) -> int:
+    """Reads the whole backup, and returns its format version."""
     for _ in entries(source):
         pass
+    return _manifest_of(source).format
 
 
-def _check_manifest(tar: tarfile.TarFile) -> None:
+def _is_backup(path: Path) -> bool:
+    try:
+        return bool(_manifest_of(path))
+    except _DAMAGE:
+        return False
+
+
+def _manifest_of(path: Path) -> _Manifest:
+    with _Gzip(path) as packed, tarfile.open(fileobj=packed, mode="r|") as tar:
+        return _read_manifest(tar)
+
+
+def _read_manifest(tar: tarfile.TarFile) -> _Manifest:
     member = tar.next()
     if member is None or member.name != _MANIFEST:
         raise tarfile.ReadError
+    return msgspec.json.decode(_content(tar, member).read(), type=_Manifest)
+
+
+def _check_version(manifest: _Manifest) -> None:
     try:
-        check_format(msgspec.json.decode(_content(tar, member).read(), type=_Manifest).format, "The backup")
+        readable_version(manifest.format, "The backup")
     except StorageError as error:
         raise BadBackup(str(error)) from None
 

@@ -4,6 +4,7 @@ import msgspec
 from redis.asyncio import Redis
 
 from apostil.storage.connection import PREFIX, now_ms
+from apostil.storage.erasure import note_deletion
 
 KEPT = 100_000
 
@@ -23,6 +24,8 @@ class Audit:
     async def add(self, org: str, actor: str, action: str, subject: str, details: dict[str, object]) -> None:
         entry = msgspec.json.encode(Entry(now_ms(), actor, action, subject, details))
         async with self._redis.pipeline() as batch:
+            if action.endswith((".remove", ".revoke")):
+                note_deletion(batch)
             await (
                 batch.lpush(f"{PREFIX}audit:{org}", entry)
                 .ltrim(f"{PREFIX}audit:{org}", 0, KEPT - 1)

@@ -2,13 +2,14 @@
 
 import asyncio
 import os
+import re
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from apostil.storage import archive, installation, jobs, queue
+from apostil.storage import archive, erasure, installation, jobs, migration, queue
 from apostil.storage.archive import File, Record, Records, Writer
 from apostil.storage.connection import PREFIX, Script, fields, now_ms
 from apostil.storage.errors import BadBackup, MissingFile
@@ -17,9 +18,9 @@ from apostil.storage.store import Store
 
 IMPORTING = f"{PREFIX}importing"  # there from an import's first change to its last
 # Families of keys, by the word after the prefix. These are made anew from the jobs' records:
-_INDEXES = ("jobs", "ended", "unfinished", "idempotency", "queue", "turns", "uploads", "swept")
+_INDEXES = ("jobs", "ended", "unfinished", "idempotency", "waiting", "leases", "uploads", "swept")
 # These describe an installation's processes and not its data, so they stay where they are:
-_LOCAL = ("format", "installation", "workers", "chore", "importing")
+_LOCAL = ("format", "migration", "erasure", "installation", "workers", "chore", "importing")
 # What the first start of a server leaves behind.
 _FRESH = {
     f"{PREFIX}{name}"
@@ -30,6 +31,7 @@ _FRESH = {
         *(f"{kind}:{DEFAULT}" for kind in ("org", "pipelines", "keys", "audit")),
     )
 }
+_SNAPSHOT = re.compile("library/[^/]+/snapshot_[0-9a-f]+")
 _AT_ONCE = 8  # jobs, or files, on their way
 _WRITE_AT_ONCE = 1000  # values in one command; even, since they may be pairs
 
@@ -68,12 +70,13 @@ async def export(store: Store, target: Path) -> Contents:
 
 async def restore(store: Store, source: Path, *, replace: bool) -> Contents:
     """Changes nothing unless the whole archive is sound."""
-    await asyncio.to_thread(archive.verify, source)
+    outdated = await asyncio.to_thread(archive.verify, source) < migration.FORMAT_VERSION
     if not replace and await _has_data(store):
         raise BadBackup(
             "This installation has data of its own. Import into an empty one, or pass --replace to delete it."
         )
-    replaced = await _own_files(store)
+    shared = await installation.mark(store)  # another installation might need any of the files
+    replaced = await _own_files(store) if replace and not shared else set()
     await store.redis.set(IMPORTING, 1)
     contents, enter = Contents(), Script(store.redis, "restore")
     entries = archive.entries(source)
@@ -87,11 +90,16 @@ async def restore(store: Store, source: Path, *, replace: bool) -> Contents:
             break
         if isinstance(following, Records):
             await _replace_records(store, following.records)
+            if outdated:
+                await migration.migrate_store(store.redis, store.blobs)
             contents.records += len(following.records)
         else:
-            await enter(jobs=following.records, call=queue.CALL)
-            contents.jobs += len(following.records)
-            replaced.difference_update(jobs.folder(record["id"]) for record in following.records)
+            records = following.records
+            if outdated:
+                records = [await migration.migrated_job(store.redis, store.blobs, job) for job in records]
+            await enter(jobs=records, call=queue.CALL)
+            contents.jobs += len(records)
+            replaced.difference_update(jobs.folder(record["id"]) for record in records)
     for name in replaced:
         await asyncio.to_thread(store.blobs.delete, name)
     await store.redis.delete(IMPORTING)
@@ -99,13 +107,12 @@ async def restore(store: Store, source: Path, *, replace: bool) -> Contents:
 
 
 def _files_of_no_job(store: Store) -> list[str]:
-    return [name for name, _ in store.blobs.listing("") if not name.startswith(("jobs/", installation.MARKS))]
+    """Names only what we wrote, since a bucket may hold other things too."""
+    return [name for name, _ in store.blobs.listing("library/") if _SNAPSHOT.fullmatch(name)]
 
 
 async def _own_files(store: Store) -> set[str]:
-    """A job's by their folder. None at all where another installation might need them."""
-    if await installation.mark(store):
-        return set()
+    """Returns the names of our files; of a job's, only their folder."""
     folders = {jobs.folder(key.rpartition(":")[2]) for key in await _keys(store, f"{PREFIX}job:*")}
     return folders.union(await asyncio.to_thread(_files_of_no_job, store))
 
@@ -160,8 +167,8 @@ async def _replace_records(store: Store, records: list[Record]) -> None:
     """In one transaction, so that a running server sees the old accounts or the new."""
     address = await store.server_url()
     old = [name for name in await _keys(store, f"{PREFIX}*") if not _is_local(name)]
-    for job_id in await store.redis.zrange(queue.NAME, 0, -1):
-        old += (f"arq:job:{job_id}", f"arq:in-progress:{job_id}")
+    for job_id in await store.queue.ids():
+        old += (f"arq:job:{job_id}", f"arq:retry:{job_id}")
     async with store.redis.pipeline() as batch:
         for start in range(0, len(old), _WRITE_AT_ONCE):
             batch.delete(*old[start : start + _WRITE_AT_ONCE])
@@ -171,6 +178,7 @@ async def _replace_records(store: Store, records: list[Record]) -> None:
                 batch.execute_command(*_command(record, record.values[start : start + _WRITE_AT_ONCE]))
             if record.expires:
                 batch.pexpireat(record.name, record.expires)
+        erasure.note_deletion(batch)
         await batch.execute()
     if address:
         await store.note_server(address)

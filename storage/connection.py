@@ -39,6 +39,10 @@ def connect(url: str) -> Redis:
         retry_on_error=[redis.exceptions.ConnectionError, redis.exceptions.TimeoutError],
         **({} if url.startswith("unix:") else _TCP),
     )
+    if url.startswith("rediss:"):
+        # redis-py would take any certificate that a known authority has signed, for whatever name.
+        options = pool.connection_kwargs
+        options.setdefault("ssl_check_hostname", options.get("ssl_cert_reqs") != "none")
     return Redis.from_pool(pool)
 
 

@@ -4,6 +4,7 @@ import msgspec
 from redis.asyncio import Redis
 
 from apostil.storage.connection import PREFIX, new_id, now_ms
+from apostil.storage.erasure import note_deletion
 from apostil.storage.usage import Account
 
 MOST_TURNS = 50
@@ -38,6 +39,7 @@ class Conversations:
             async with self._redis.pipeline() as batch:
                 for entry in old:
                     batch.zremrangebyscore(entry.partition(" ")[2], "-inf", before)
+                note_deletion(batch)
                 await batch.zrem(_ages(org), *old).execute()
 
 

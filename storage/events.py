@@ -9,6 +9,7 @@ from redis.asyncio import Redis
 
 from apostil.storage.connection import OUTAGES, PREFIX
 
+_CHANNEL = f"{PREFIX}job-events"
 QUEUED = "queued"  # every other topic is the id of a job that has ended
 
 
@@ -39,7 +40,7 @@ class Events:
         while True:
             with suppress(*OUTAGES):
                 async with self._redis.pubsub() as subscription:
-                    await subscription.subscribe(f"{PREFIX}events")
+                    await subscription.subscribe(_CHANNEL)
                     async for message in subscription.listen():
                         # Each new subscription follows a gap in which anything may have happened.
                         self._wake(*([message["data"]] if message["type"] == "message" else self._watchers))

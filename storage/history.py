@@ -5,6 +5,7 @@ from typing import cast
 from redis.asyncio import Redis
 
 from apostil.storage.connection import PREFIX
+from apostil.storage.erasure import note_deletion
 from apostil.storage.jobs import Job, decode
 
 _BATCH = 1000
@@ -47,6 +48,7 @@ class History:
             batch.zrem(f"{PREFIX}ended:{job.org}", job.id).zrem(_index(job.org), job.id)
             for facet in ("status", "pipeline", "owner"):
                 batch.zrem(_index(job.org, facet, getattr(job, facet)), job.id)
+            note_deletion(batch)
             await batch.execute()
 
     async def _load(self, ids: list[str]) -> list[Job]:

@@ -35,6 +35,9 @@ class Job(msgspec.Struct, omit_defaults=True):
     upload_secret: str = ""
     upload_by: int = 0
     idempotency: str = ""
+    fingerprint: str = ""  # of the arguments that came with the idempotency key; version 1 kept none
+    paid: bool = False  # whether it took a credit, which it does not where they are unlimited
+    refunded: bool = False
     origin: str = ""  # the caller's own path to the document, over stdio
     attempt: int = 0
     crashes: int = 0  # attempts that killed their parser
@@ -90,13 +93,13 @@ class Jobs:
             Script(redis, name) for name in ("accept", "attach", "settle")
         )
 
-    async def accept(self, job: Job, most_unfinished: int) -> str:
+    async def accept(self, job: Job, max_unfinished: int) -> str:
         """Stores, charges and queues the job. Returns its id, or the first one with its idempotency key."""
         record = msgspec.to_builtins(job)
         for field, name in (("files", "file"), ("awaited", "awaited")):
             record |= {f"{name}:{index}": value for index, value in record.pop(field, {}).items()}
         verdict, detail = await self._accept(
-            job=encode(record), most_unfinished=most_unfinished, call=self._call
+            job=encode(record), max_unfinished=max_unfinished, call=self._call
         )
         if verdict == "denied":
             raise Denied(detail)
@@ -142,17 +145,22 @@ class Jobs:
     async def succeed(self, job: Job, **values: object) -> Status | None:
         return await self._end(job.id, "succeeded", "done", values | {"progress": 1}, attempt=job.attempt)
 
-    async def fail(self, job: Job, code: str, message: str) -> Status | None:
-        """Has no effect if the job has moved on from the state that the caller saw."""
+    async def fail(self, job: Job, code: str, message: str, *, refund: bool = False) -> Status | None:
+        """Has no effect if the job has moved on from the state that the caller saw.
+
+        However a job ends, its credit also comes back if its document or an upload never arrived.
+        """
         values = {"error_code": code, "error_message": message}
         attempt = job.attempt if job.status == "running" else None
-        return await self._end(job.id, "failed", "failed", values, attempt=attempt, only_if=job.status)
+        return await self._end(
+            job.id, "failed", "failed", values, attempt=attempt, only_if=job.status, refund=refund
+        )
 
     async def cancel(self, job_id: str) -> Status | None:
         return await self._end(job_id, "cancelled", "cancelled", {})
 
     async def _end(
-        self, job_id: str, status: Status, stage: str, values: Mapping[str, object], **conditions: object
+        self, job_id: str, status: Status, stage: str, values: Mapping[str, object], **options: object
     ) -> Status | None:
-        ended = await self._settle(id=job_id, status=status, stage=stage, values=encode(values), **conditions)
+        ended = await self._settle(id=job_id, status=status, stage=stage, values=encode(values), **options)
         return cast(Status | None, ended)

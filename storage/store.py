@@ -1,10 +1,11 @@
 """All that is stored, opened together."""
 
 import asyncio
+import re
 import shutil
 import tempfile
 from collections.abc import AsyncIterator, Callable
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
@@ -12,7 +13,7 @@ from typing import TypeVar
 import redis.exceptions
 from redis.asyncio import Redis
 
-from apostil.storage import connection, queue
+from apostil.storage import connection, data_folder, erasure, migration, queue
 from apostil.storage.audit import Audit
 from apostil.storage.blobs import Blobs
 from apostil.storage.blobs.disk import DiskBlobs
@@ -30,8 +31,8 @@ from apostil.storage.usage import Usage
 from apostil.storage.users import Users
 
 Result = TypeVar("Result")
-FORMAT_VERSION = 1
-FORMAT_KEY = f"{connection.PREFIX}format"
+SCRATCH_NAME = re.compile("[0-9a-f]{24}|tmp[a-z0-9_]{8}")  # of all that we put into the scratch folder
+_REDIS_FOLDER = "redis"
 _SERVER_KEY = f"{connection.PREFIX}server"
 
 
@@ -75,6 +76,11 @@ class Store:
         url: str | None = await self.redis.get(_SERVER_KEY)
         return url
 
+    async def erase_deleted(self, *, at_once: bool = False) -> None:
+        """Takes deleted records off the private Redis's disk. A shared Redis's disk is its operator's."""
+        if not self.location.redis_url:
+            await erasure.erase(self.redis, self.location.data_dir / _REDIS_FOLDER, at_once=at_once)
+
     @asynccontextmanager
     async def scratch(self) -> AsyncIterator[Path]:
         """An empty folder on the disk of the data folder."""
@@ -90,44 +96,25 @@ class Store:
 
 @asynccontextmanager
 async def open_store(location: Location) -> AsyncIterator[Store]:
-    _prepare_folder(location.data_dir)
+    """Opens the store, and first migrates what an older Apostil left in it."""
+    folder_version = data_folder.prepare(location.data_dir)
     async with AsyncExitStack() as stack:
         if location.redis_url:
             client = connection.connect(location.redis_url)
         else:
-            client = stack.enter_context(PrivateRedis(location.data_dir / "redis")).connect()
+            client = stack.enter_context(PrivateRedis(location.data_dir / _REDIS_FOLDER)).connect()
         stack.push_async_callback(client.aclose)
+        store = Store(location, client)
         try:
-            if (stored := await client.get(FORMAT_KEY)) is None:
-                await client.set(FORMAT_KEY, FORMAT_VERSION, nx=True)
+            outdated = await migration.is_due(client)
         except redis.exceptions.RedisError as error:
             raise StorageError(
                 f"Redis cannot be used ({error}). Start it, or correct APOSTIL_REDIS_URL."
             ) from None
-        check_format(stored or FORMAT_VERSION, "The data in Redis")
-        yield Store(location, client)
-
-
-def check_format(version: str | int, what: str) -> None:
-    if str(version).strip() != str(FORMAT_VERSION):
-        raise StorageError(
-            f"{what} has format version {str(version).strip()}, but this Apostil reads {FORMAT_VERSION}. "
-            "Nothing was changed. Upgrade Apostil."
-        )
-
-
-def _prepare_folder(folder: Path) -> None:
-    stamp = folder / "format"
-    try:
-        if stamp.exists():
-            check_format(stamp.read_text() or FORMAT_VERSION, f"The data folder {folder}")
-        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if folder.stat().st_mode & 0o077:
-            folder.chmod(0o700)
-        if not stamp.exists():
-            stamp.touch(0o600)
-            stamp.write_text(f"{FORMAT_VERSION}\n")
-    except OSError as error:
-        raise StorageError(
-            f"The data folder {folder} cannot be used ({error.strerror}). Correct APOSTIL_DATA_DIR."
-        ) from None
+        if folder_version < migration.FORMAT_VERSION:
+            data_folder.stamp_as_current(location.data_dir)
+        if outdated:
+            await migration.migrate(client, store.blobs)
+        yield store
+        with suppress(*connection.OUTAGES):  # Redis may stop now, and not start again for weeks
+            await store.erase_deleted(at_once=True)

@@ -32,6 +32,7 @@ class Row(msgspec.Struct):
     owner: str
     calls: int = 0
     failures: int = 0
+    refunds: int = 0
     milliseconds: int = 0
     pages: int = 0
     input_tokens: int = 0
@@ -43,11 +44,18 @@ class Usage:
     def __init__(self, redis: Redis, prices: Prices) -> None:
         self._redis, self._prices = redis, prices
         self._charge, self._count = Script(redis, "charge"), Script(redis, "count")
+        self._refund = Script(redis, "refund")
 
-    async def charge(self, account: Account) -> None:
-        """One credit for a call that is not a job; a job is charged as it is accepted."""
-        if exhausted := await self._charge(who=account, receipt=new_id("call")):
-            raise Denied(exhausted)
+    async def charge(self, account: Account) -> bool:
+        """Charges a call that is not a job, and says whether that took a credit."""
+        verdict: str = await self._charge(who=account, receipt=new_id("call"))
+        if verdict not in {"paid", "free"}:
+            raise Denied(verdict)
+        return verdict == "paid"
+
+    async def refund(self, account: Account, paid: bool) -> None:
+        """Undoes `charge`, which returned `paid`. The call still counts against the day's quota."""
+        await self._refund(who=account, paid=paid, receipt=new_id("refund"))
 
     async def count(
         self,

@@ -119,7 +119,9 @@ class Attempt(Host):
             self._log.info("job ended", status=status, seconds=round(time.monotonic() - started, 3))
 
     async def _fail(self, code: str, message: str) -> None:
-        status = await self._end(lambda: self._store.jobs.fail(self.job, code, message))
+        status = await self._end(
+            lambda: self._store.jobs.fail(self.job, code, message, refund=code in {"unreadable"})
+        )
         self._log.info("job ended", status=status, code=code)
 
     async def _end(self, settle: Callable[[], Awaitable[Status | None]]) -> Status | None:

@@ -29,7 +29,7 @@ class Consumer(Worker):
     def __init__(self, workshop: Workshop, owner: str | None) -> None:
         super().__init__(
             [func(_run_attempt, name=queue.FUNCTION)],
-            queue_name=queue.NAME,
+            queue_name=queue.LEASES,
             redis_pool=ArqRedis(workshop.store.redis.connection_pool),
             handle_signals=False,
             max_jobs=_MOST_JOBS,
@@ -52,7 +52,7 @@ class Consumer(Worker):
                 try:
                     await self._presence.report()
                     room = parsers.spare and len(self._attempts) < self.max_jobs
-                    job = await store.queue.claim(self._owner) if room else None
+                    job = (await store.queue.claim(self._owner)).job if room else None
                 except OUTAGES as error:
                     log.warning("the queue cannot be read", cause=str(error))
                     job = None

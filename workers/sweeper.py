@@ -1,6 +1,7 @@
 """Removes what nobody will come back for: abandoned uploads, expired jobs and files without a job."""
 
 import asyncio
+import re
 import shutil
 import time
 from collections.abc import Awaitable, Callable, Sequence
@@ -10,7 +11,7 @@ import structlog
 
 from apostil.storage import installation, jobs
 from apostil.storage.connection import PREFIX, now_ms
-from apostil.storage.store import Store
+from apostil.storage.store import SCRATCH_NAME, Store
 from apostil.workers.attempt import LONGEST_JOB
 
 Chore = Callable[[Store], Awaitable[None]]
@@ -18,6 +19,7 @@ _DAY_MS = 86_400_000
 _SHORTEST_RETENTION_MS = 60_000  # or a result could be gone before its caller has fetched it
 _AT_ONCE = 8  # jobs whose files are being deleted
 _IN_USE = 2 * LONGEST_JOB  # seconds for which a file may belong to a job that is not yet recorded or settled
+_JOB_FOLDER = re.compile("jobs/([a-z]+_[0-9a-f]{20})/")  # a bucket may hold other things too
 log = structlog.get_logger()
 
 
@@ -61,6 +63,7 @@ async def sweep(store: Store, others: Sequence[Chore] = ()) -> None:
         _every(600, clear_scratch, store),
         _every(600, mark_files, store),
         _every(3600, remove_orphans, store, shared=True),
+        _every(5, Store.erase_deleted, store),
         *(_every(10, chore, store) for chore in (expire_jobs, *others)),
     )
 
@@ -90,13 +93,14 @@ async def _delete(store: Store, job: jobs.Job) -> None:
 
 
 def _jobs_with_old_files(store: Store, cutoff: float) -> set[str]:
-    return {name.split("/")[1] for name, written in store.blobs.listing("jobs/") if written < cutoff}
+    old = (name for name, written in store.blobs.listing("jobs/") if written < cutoff)
+    return {folder[1] for name in old if (folder := _JOB_FOLDER.match(name))}
 
 
 def _clear_scratch(store: Store, cutoff: float) -> None:
     for path in store.scratch_dir.iterdir():
         with suppress(FileNotFoundError):
-            if path.stat().st_ctime >= cutoff:
+            if not SCRATCH_NAME.fullmatch(path.name) or path.stat().st_ctime >= cutoff:
                 continue
             if path.is_dir():
                 shutil.rmtree(path)

@@ -19,7 +19,7 @@ from apostil.storage.errors import MissingFile, StorageError, disk_trouble
 
 LINKS = "/files"
 # Redis stops when it cannot write, so files leave it room to refuse jobs and to end those that it has.
-_RESERVE = 32 * 1024**2
+RESERVE = 32 * 1024**2
 
 
 class DiskBlobs:
@@ -36,7 +36,7 @@ class DiskBlobs:
     def put(self, files: Mapping[str, bytes | Path]) -> None:
         with _explained():
             needed = sum(len(content) for content in files.values() if isinstance(content, bytes))
-            if shutil.disk_usage(self.folder).free < needed + _RESERVE:
+            if shutil.disk_usage(self.folder).free < needed + RESERVE:
                 raise StorageError("The disk of the data folder is full. Free some space and try again.")
             targets = [self.folder / name for name in files]
             folders = {changed for target in targets for changed in self._make_folder(target.parent)}

@@ -1,20 +1,45 @@
--- Takes the first queued job that no worker holds. A dead worker's lock runs out by itself.
-for start = 0, math.huge, 50 do
-  local entries = redis.call('ZRANGE', QUEUE, start, start + 49, 'WITHSCORES')
-  if #entries == 0 then return false end
-  for n = 1, #entries, 2 do
-    local id, turn = entries[n], tonumber(entries[n + 1])
-    local wanted = not args.owner or redis.call('HGET', key('job', id), 'owner') == args.owner
-    if wanted and redis.call('SET', 'arq:in-progress:' .. id, 1, 'NX', 'PX', args.lease) then
-      local job, record = load(id), key('job', id)
-      if turn > tonumber(redis.call('HGET', key('turns'), '') or 0) then
-        redis.call('HSET', key('turns'), '', turn)
-      end
-      if job.status == 'running' then redis.call('HINCRBY', record, 'abandoned', 1) end
-      redis.call('HINCRBY', record, 'attempt', 1)
-      redis.call('HSET', record, 'started', args.now)
-      move(job, 'running', 'starting')
-      return redis.call('HGETALL', record)
+-- Takes the next job for a worker. Returns whether more are waiting, and the job's record if there is one.
+-- `parsers` counts what each organisation, and each "organisation owner", has of this worker's parsers.
+-- `passed_over` names those that may start nothing here for now.
+for _, id in ipairs(redis.call('ZREVRANGEBYSCORE', LEASES, redis_time(), '-inf')) do
+  redis.call('ZREM', LEASES, id)
+  local job = load(id)
+  if job then line_up(job, 'LPUSH') end
+end
+
+-- Of the names in a line that `can_start`, the first that has the fewest parsers.
+local function next_in(line, prefix, can_start)
+  local chosen, fewest = nil, math.huge
+  for _, name in ipairs(redis.call('LRANGE', line, 0, -1)) do
+    local parsers = args.parsers[prefix .. name] or 0
+    if parsers < fewest and not args.passed_over[prefix .. name] and can_start(name) then
+      chosen, fewest = name, parsers
+      if parsers == 0 then break end
     end
   end
+  return chosen
 end
+
+local function next_owner(org)
+  return next_in(key('waiting', org), org .. ' ', function(owner) return owner == (args.owner or owner) end)
+end
+
+local function to_the_back(line, name)
+  if redis.call('LINDEX', line, -1) ~= name and redis.call('LREM', line, 1, name) == 1 then
+    redis.call('RPUSH', line, name)
+  end
+end
+
+local org = next_in(WAITING, '', next_owner)
+if not org then return {redis.call('EXISTS', WAITING)} end
+local owner = next_owner(org)
+local job = load(redis.call('LINDEX', key('waiting', org, owner), 0))
+lease(job, args.lease)
+to_the_back(key('waiting', org), owner)
+to_the_back(WAITING, org)
+
+local record = key('job', job.id)
+if job.status == 'running' then redis.call('HINCRBY', record, 'abandoned', 1) end
+redis.call('HSET', record, 'attempt', (job.attempt or 0) + 1, 'started', args.now)
+move(job, 'running', 'starting')
+return {redis.call('EXISTS', WAITING), redis.call('HGETALL', record)}

@@ -1,6 +1,6 @@
 -- Every script takes one JSON argument, and returns before its first write if it is to change nothing.
 local args = cjson.decode(ARGV[1])
-local EVENTS, QUEUE = 'apostil:events', 'apostil:queue'
+local EVENTS, WAITING, LEASES = 'apostil:job-events', 'apostil:waiting', 'apostil:leases'
 
 local function key(...)
   return 'apostil:' .. table.concat({...}, ':')
@@ -13,7 +13,8 @@ local function count(who, metric, amount)
   end
 end
 
--- Takes one credit and one call of the day's quota, or names the allowance that is used up.
+-- Takes one credit and one call of the day's quota. Returns 'paid', 'free' where credits are unlimited,
+-- or the allowance that is used up.
 local function charge(who)
   local org, today = key('org', who.org), key('calls', who.org, args.day)
   local credits, quota = unpack(redis.call('HMGET', org, 'credits', 'jobs_per_day'))
@@ -23,6 +24,13 @@ local function charge(who)
   redis.call('INCR', today)
   redis.call('EXPIRE', today, 172800)
   count(who, 'calls', 1)
+  return credits and 'paid' or 'free'
+end
+
+local function refund(who, paid)
+  local org = key('org', who.org)
+  if paid and redis.call('HEXISTS', org, 'credits') == 1 then redis.call('HINCRBY', org, 'credits', 1) end
+  count(who, 'refunds', 1)
 end
 
 local function write(name, values)
@@ -47,13 +55,38 @@ local function move(job, status, stage)
   job.status = status
 end
 
--- Fair queuing: an organisation's next job stands one turn after its last, or after the turn being served.
+-- The queue is three levels of lists, which we call lines. None is ever empty.
+--   waiting            the organisations that have jobs waiting, in the order of their turns
+--   waiting:ORG        that organisation's owners, likewise
+--   waiting:ORG:OWNER  that owner's jobs
+-- A job that is queued or running is either in its line or in `leases`, scored by when it returns to the line.
+local function line_up(job, push)
+  if redis.call(push, key('waiting', job.org, job.owner), job.id) == 1
+    and redis.call('RPUSH', key('waiting', job.org), job.owner) == 1 then
+    redis.call('RPUSH', WAITING, job.org)
+  end
+end
+
+local function leave_line(job)
+  local jobs, owners = key('waiting', job.org, job.owner), key('waiting', job.org)
+  if redis.call('LREM', jobs, 1, job.id) == 0 or redis.call('EXISTS', jobs) == 1 then return end
+  redis.call('LREM', owners, 1, job.owner)
+  if redis.call('EXISTS', owners) == 0 then redis.call('LREM', WAITING, 1, job.org) end
+end
+
+-- Leases go by Redis's clock, so that a worker whose own is fast takes no job from the others.
+local function redis_time()
+  local time = redis.call('TIME')
+  return time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+local function lease(job, milliseconds)
+  if redis.call('ZADD', LEASES, redis_time() + milliseconds, job.id) == 1 then leave_line(job) end
+end
+
 local function enqueue(job)
-  local served, last = unpack(redis.call('HMGET', key('turns'), '', job.org))
-  local turn = math.max(tonumber(served or 0), tonumber(last or 0)) + 1
-  redis.call('HSET', key('turns'), job.org, turn)
   redis.call('SET', 'arq:job:' .. job.id, args.call)
-  redis.call('ZADD', QUEUE, turn, job.id)
+  line_up(job, 'RPUSH')
   move(job, 'queued', 'waiting for a worker')
   redis.call('PUBLISH', EVENTS, 'queued')
 end

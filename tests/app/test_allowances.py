@@ -32,7 +32,7 @@ async def test_the_daily_quota_costs_no_credit(org):
         with pytest.raises(Refused, match=r"^\[quota_exceeded\]"):
             await agent.submit("a.docx", word())
     shown = await org.show()
-    assert (shown["credits"], shown["usage"]["failures"]) == (4, 1)
+    assert (shown["credits"], shown["usage"]["failures"]) == (5, 1)
 
 
 async def test_200_submissions_through_two_servers_take_exactly_the_50_credits():

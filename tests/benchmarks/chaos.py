@@ -280,9 +280,11 @@ async def audit(store, planned, report):
     report.statuses.update(job.status for job in jobs.values())
     differing = {(o.job_id, o.status) for o in planned} ^ {(job.id, job.status) for job in jobs.values()}
     report.expect("jobs whose record is not what their caller saw", differing, set())
-    report.expect(
-        "credits spent", _CREDITS - (await store.organisations.get("default")).credits, len(planned)
-    )
+    # The damaged files, and the jobs that were cancelled before their document was downloaded.
+    refunds = sum(job.status == "failed" or 0 not in job.files for job in jobs.values())
+    spent = _CREDITS - (await store.organisations.get("default")).credits
+    report.expect("credits spent", spent, len(planned) - refunds)
+    report.expect("refunds counted", sum(row.refunds for row in rows), refunds)
     report.expect("calls counted", sum(row.calls for row in rows), len(planned))
     report.expect("failures counted", sum(row.failures for row in rows), report.statuses["failed"])
     worked = sum(max(job.ended - job.started, 0) for job in jobs.values() if job.started)

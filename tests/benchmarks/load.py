@@ -105,7 +105,7 @@ async def polls(size=1000):
         gc.disable()  # the clients' own pauses are not the server's
         started = time.perf_counter()
         for n, job_id in enumerate(jobs[:size]):
-            job = await org.store.queue.claim()
+            job = (await org.store.queue.claim()).job
             assert job.id == job_id
             await asyncio.sleep(max(started + n / _ENDS_A_SECOND - time.perf_counter(), 0))
             ends[job_id] = time.perf_counter()

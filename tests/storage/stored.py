@@ -2,6 +2,7 @@
 
 from apostil.storage.connection import PREFIX, new_id, now_ms
 from apostil.storage.jobs import Job
+from apostil.storage.queue import LEASES
 
 
 async def accepted(store, org="default", **values):
@@ -23,6 +24,10 @@ async def ended(store, org="default", seconds_ago=0, **values):
     await store.redis.hset(f"{PREFIX}job:{job.id}", "ended", then)
     await store.redis.zadd(f"{PREFIX}ended:{org}", {job.id: then})
     return job
+
+
+async def lose_the_lease(store, job):
+    await store.redis.zadd(LEASES, {job.id: 0}, xx=True)
 
 
 def files(store, prefix="jobs/"):

@@ -47,18 +47,18 @@ async def test_every_record_and_file_comes_back_as_it_was(source, target, file):
     for n in range(20):
         await ended(source, filename=ODD, idempotency=f"once-{n}")
     await accepted(source, status="awaiting_upload", awaited={1: "b.docx"}, upload_by=2**42)
-    source.blobs.put({"library/default/pages": b"pages"})
+    source.blobs.put({"library/default/snapshot_1": b"pages"})
     before = await records(source)
     await redis.set("another-program", 1)
 
     assert await backup.export(source, file) == await backup.restore(target, file, replace=False)
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
     after = await records(target)
-    del before["apostil:turns"], after[installation.KEY]
+    del after[installation.KEY], after["apostil:erasure:counts"]
     assert after == before
     assert 900 < await target.redis.ttl("apostil:new-text") <= 1000
     assert files(target) == files(source)
-    assert files(target, "library/") == {"library/default/pages": b"pages"}
+    assert files(target, "library/") == {"library/default/snapshot_1": b"pages"}
 
 
 async def test_a_running_job_is_queued_again_and_not_charged_again(source, target, file):
@@ -67,7 +67,7 @@ async def test_a_running_job_is_queued_again_and_not_charged_again(source, targe
     await source.queue.claim()
     await backup.export(source, file)
     await backup.restore(target, file, replace=False)
-    claimed = await target.queue.claim()
+    claimed = (await target.queue.claim()).job
     assert (claimed.id, claimed.attempt, claimed.abandoned) == (job.id, 2, 0)
     assert (await target.organisations.get("default")).credits == 4
 
@@ -102,7 +102,7 @@ def rewritten(data, change):
 
 async def test_a_bad_archive_is_refused_and_changes_nothing(source, target, file):
     await ended(source)
-    source.blobs.put({"library/default/pages": random.Random(1).randbytes(50_000)})
+    source.blobs.put({"library/default/snapshot_1": random.Random(1).randbytes(50_000)})
     await backup.export(source, file)
     await accepted(target)
     good, before = file.read_bytes(), (await records(target), files(target, ""))
@@ -118,8 +118,8 @@ async def test_a_bad_archive_is_refused_and_changes_nothing(source, target, file
         rewritten(good, lambda members: members | {"jobs-1.json": b'[{"id":"job_1"}]'}),
         rewritten(good, lambda members: {"apostil.json": members["apostil.json"]}),
     ]
-    newer = rewritten(good, lambda members: members | {"apostil.json": b'{"format":2,"more":1}'})
-    for data, words in [*((data, "damaged") for data in damaged), (newer, "format version 2")]:
+    newer = rewritten(good, lambda members: members | {"apostil.json": b'{"format":3,"more":1}'})
+    for data, words in [*((data, "damaged") for data in damaged), (newer, "format version 3")]:
         file.write_bytes(data)
         with pytest.raises(BadBackup, match=words):
             await backup.restore(target, file, replace=True)
@@ -130,7 +130,7 @@ async def test_data_is_replaced_only_when_asked_and_then_wholly(source, target, 
     await ended(source)
     await backup.export(source, file)
     old = await accepted(target, "other")
-    target.blobs.put({"library/other/pages": b"old"})
+    target.blobs.put({"library/other/snapshot_1": b"old"})
     before = await records(target), files(target, "")
     with pytest.raises(BadBackup, match="--replace"):
         await backup.restore(target, file, replace=False)
@@ -147,11 +147,35 @@ async def test_replacing_spares_the_files_of_another_installation(source, target
     theirs = {
         f"{installation.MARKS}other": b"",
         "jobs/job_theirs/input-0": b"x",
-        "library/theirs/pages": b"y",
+        "library/theirs/snapshot_1": b"y",
     }
     target.blobs.put(theirs)
     await backup.restore(target, file, replace=True)
     assert files(target, "").items() >= theirs.items()
+
+
+@pytest.mark.parametrize("replace", [False, True])
+async def test_what_others_keep_among_our_files_is_neither_exported_nor_deleted(
+    source, target, file, replace
+):
+    theirs = {"taxes.pdf": b"1", "library/novels/emma.txt": b"2", "jobs/applications/cv.docx": b"3"}
+    source.blobs.put({"holiday.jpg": b"4"})
+    target.blobs.put(theirs)
+    assert (await backup.export(source, file)).files == 0
+    await backup.restore(target, file, replace=replace)
+    assert files(target, "").items() >= theirs.items()
+
+
+@pytest.mark.parametrize("content", [b"PK\x03\x04 a contract", gzip.compress(b"notes"), b"\x1f"])
+async def test_export_replaces_a_backup_and_no_other_file(source, file, content):
+    file.write_bytes(content)
+    with pytest.raises(BadBackup, match="is no backup"):
+        await backup.export(source, file)
+    assert file.read_bytes() == content
+    file.write_bytes(b"")  # as mktemp leaves it
+    await backup.export(source, file)
+    await ended(source)
+    assert (await backup.export(source, file)).jobs == 1
 
 
 async def test_a_failed_export_leaves_the_earlier_backup(source, file, monkeypatch):

@@ -1,12 +1,15 @@
+import asyncio
 import json
 import subprocess
 
-import pytest
-
-from apostil.storage.errors import StorageError
+from apostil.storage.connection import now_ms
+from apostil.storage.conversations import Conversations, Turn
 from apostil.storage.location import Location
-from apostil.storage.store import FORMAT_KEY, open_store
+from apostil.storage.store import open_store
+from apostil.storage.usage import Account
+from apostil.workers import sweeper
 from tests.deployment import APOSTIL, Deployment, eventually, kill
+from tests.storage.stored import ended
 
 
 def test_commands_that_race_share_one_redis_and_leave_none():
@@ -41,14 +44,39 @@ async def test_a_data_folder_may_lie_deeper_than_a_socket_path_allows(tmp_path):
         assert await store.redis.ping()
 
 
-async def test_newer_data_is_refused_untouched(tmp_path):
+def on_disk(folder, words):
+    return any(words.encode() in path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+
+async def test_what_passes_its_retention_leaves_the_disk_while_the_server_runs(tmp_path):
     async with open_store(Location(tmp_path)) as store:
-        await store.redis.set(FORMAT_KEY, 2)
-        with pytest.raises(StorageError, match="format version 2"):
-            async with open_store(Location(tmp_path)):
-                pass
-        assert await store.redis.keys() == [FORMAT_KEY]
-    (tmp_path / "format").write_text("2\n")
-    with pytest.raises(StorageError, match=r"data folder .* format version 2"):
-        async with open_store(Location(tmp_path)):
-            pass
+        await store.organisations.create("default", {})
+        await ended(store, seconds_ago=10**7, filename="Project Heron.docx")
+        await ended(store, filename="Project Stork.docx")
+        (tmp_path / "redis/temp-rewriteaof-bg-1.aof").write_text("Project Heron")
+        sweeping = asyncio.create_task(sweeper.sweep(store))
+        while await store.history.count("default", "cancelled") > 1:
+            await asyncio.sleep(0.02)
+        async with asyncio.timeout(30):
+            while (await store.redis.hmget("apostil:erasure:counts", "erased")) == [None]:
+                await asyncio.sleep(0.05)
+        sweeping.cancel()
+        assert not on_disk(tmp_path, "Heron")
+        assert on_disk(tmp_path, "Stork")
+
+
+async def test_what_was_deleted_leaves_the_disk_before_redis_stops(tmp_path):
+    async with open_store(Location(tmp_path)) as store:
+        conversations = Conversations(store.redis)
+        await conversations.add(Account("a", "key", "docs", "mcp"), "conv", Turn("My diagnosis?", "Gout."))
+        assert on_disk(tmp_path, "diagnosis")
+        await conversations.forget("a", now_ms())
+    assert not on_disk(tmp_path, "diagnosis")
+
+
+def test_a_removed_pipeline_leaves_the_disk():
+    with Deployment() as deployment:
+        (deployment.folder / "p.yaml").write_text("id: p\ndescription: Project Heron")
+        deployment.cli("pipelines", "apply", "p.yaml")
+        deployment.cli("pipelines", "remove", "p")
+        assert not on_disk(deployment.folder / "data", "Heron")

@@ -13,7 +13,7 @@ from apostil.workers import attempt
 from apostil.workers.addresses import Guard
 from apostil.workers.order import ORDER, Input, Order
 from apostil.workers.parsers import Parsers
-from tests.storage.stored import accepted
+from tests.storage.stored import accepted, lose_the_lease
 
 
 class Scripted(Parsers):
@@ -31,8 +31,8 @@ async def after_three_attempts(folder, error):
         order = Order(shipped()["comment"].as_json(), [Input("a.docx")], [], "")
         store.blobs.put({job.blob(ORDER): msgspec.json.encode(order)})
         for _ in range(3):
-            await store.redis.delete(f"arq:in-progress:{job.id}")
-            if claimed := await store.queue.claim():
+            await lose_the_lease(store, job)
+            if claimed := (await store.queue.claim()).job:
                 await attempt.Attempt(attempt.Workshop(store, Scripted(error), Guard(), None), claimed).run()
         job = await store.jobs.get(job.id)
     return job.status, job.error_code

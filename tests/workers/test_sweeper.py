@@ -1,13 +1,16 @@
 """What the sweeper removes, and above all what it leaves."""
 
 import os
+import secrets
+import tempfile
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import anyio
 import pytest
 
 from apostil.storage import installation
-from apostil.storage.connection import now_ms
+from apostil.storage.connection import new_id, now_ms
 from apostil.storage.location import Location
 from apostil.storage.store import open_store
 from apostil.workers import sweeper
@@ -16,6 +19,7 @@ from tests.samples import word
 from tests.storage.stored import accepted, ended, files, records
 
 DAY = 86_400
+LOST = new_id("job")
 AT_ONCE = -5  # an age that every file has
 
 
@@ -66,11 +70,13 @@ async def test_with_no_retention_a_job_is_kept_for_a_minute(store):
 
 async def test_only_old_files_without_a_job_are_orphans(store):
     job = await accepted(store)
-    store.blobs.put({"jobs/job_lost/input-0": b"x", "library/default/pages": b"y"})
+    store.blobs.put(
+        {f"jobs/{LOST}/input-0": b"x", "jobs/applications/cv": b"z", "library/default/pages": b"y"}
+    )
     await sweeper.remove_orphans(store)
-    assert owners(store) == {job.id, "job_lost"}
+    assert owners(store) == {job.id, LOST, "applications"}
     await sweeper.remove_orphans(store, AT_ONCE)
-    assert owners(store) == {job.id}
+    assert owners(store) == {job.id, "applications"}
     assert files(store, "library/")
 
 
@@ -101,13 +107,13 @@ async def test_two_installations_on_one_bucket_leave_each_others_files(store, pl
 
 @pytest.mark.parametrize("place", ["disk"], indirect=True)
 async def test_scratch_files_go_when_no_job_can_still_need_them(store):
-    (store.scratch_dir / "attempt").mkdir()
-    (store.scratch_dir / "attempt/copy").touch()
-    (store.scratch_dir / "staged").touch()
+    Path(tempfile.mkdtemp(dir=store.scratch_dir), "copy").touch()
+    (store.scratch_dir / secrets.token_hex(12)).touch()
+    (theirs := store.scratch_dir / "notes.txt").touch()
     await sweeper.clear_scratch(store)
-    assert len(list(store.scratch_dir.iterdir())) == 2
+    assert len(list(store.scratch_dir.iterdir())) == 3
     await sweeper.clear_scratch(store, AT_ONCE)
-    assert not list(store.scratch_dir.iterdir())
+    assert list(store.scratch_dir.iterdir()) == [theirs]
 
 
 async def test_an_abandoned_upload_fails_its_job_and_closes_its_address(org):
