@@ -22,6 +22,7 @@ _LOCAL = struct.Struct("<4s5H3L2H")
 _CENTRAL = struct.Struct("<4s6H3L5H2L")
 _END = struct.Struct("<4s4H2LH")
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_MAX_ENTRIES = 0xFFFE  # of a ZIP file without the ZIP64 extension
 _OPENING = 16_384  # bytes
 _DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\r\n'
 _PARSER = etree.XMLParser(resolve_entities=False, huge_tree=True, collect_ids=False)
@@ -45,7 +46,7 @@ class Package:
         self.data = data
         try:
             archive = zipfile.ZipFile(io.BytesIO(data))
-        except zipfile.BadZipFile:
+        except (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, struct.error):
             raise damaged("its ZIP directory is missing, as when a file is cut short") from None
         self._comment = archive.comment
         self._order = archive.infolist()
@@ -91,8 +92,8 @@ class Package:
             for start in range(0, len(opening), 1024):
                 parser.feed(opening[start : start + 1024])
                 for _, root in parser.read_events():
-                    return etree.QName(root).localname
-        return etree.QName(self.xml(name)).localname
+                    return str(root.tag).rpartition("}")[2]
+        return str(self.xml(name).tag).rpartition("}")[2]
 
     def working_copy(self) -> "WorkingCopy":
         """Returns the package as it was read, for one writer to change and save."""
@@ -104,7 +105,9 @@ class Package:
         return self._entries[_key(name)]
 
     def _packed(self, entry: zipfile.ZipInfo) -> memoryview:
-        magic, *_, name_length, extra_length = _LOCAL.unpack_from(self.data, entry.header_offset)
+        magic, name_length, extra_length = b"", 0, 0
+        if 0 <= entry.header_offset <= len(self.data) - _LOCAL.size:
+            magic, *_, name_length, extra_length = _LOCAL.unpack_from(self.data, entry.header_offset)
         start = entry.header_offset + _LOCAL.size + name_length + extra_length
         if magic != b"PK\x03\x04" or start + entry.compress_size > len(self.data):
             raise damaged(f"its part {entry.filename} is not where its ZIP directory says")
@@ -177,6 +180,10 @@ class WorkingCopy(Package):
         added = [
             zipfile.ZipInfo(name, now) for key, (name, _) in self._changes.items() if key not in self._entries
         ]
+        if len(self._order) + len(added) > _MAX_ENTRIES:
+            raise TooLarge(
+                f"With its comments, the file would have more than {_MAX_ENTRIES:,} parts. Split it."
+            )
         body: list[bytes | memoryview] = []
         directory: list[bytes] = []
         offset = 0
@@ -193,7 +200,8 @@ class WorkingCopy(Package):
                     entry.CRC,
                     entry.file_size,
                 )
-            flags = entry.flag_bits & _UTF8_NAME
+            is_new = key not in self._entries
+            flags = _UTF8_NAME if is_new and not entry.filename.isascii() else entry.flag_bits & _UTF8_NAME
             name = entry.orig_filename.encode("utf-8" if flags else "cp437")
             fields = (20, flags, method, *_dos_time(entry), checksum, len(packed), size, len(name), 0)
             body += (_LOCAL.pack(b"PK\x03\x04", *fields), name, packed)

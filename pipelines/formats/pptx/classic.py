@@ -67,11 +67,14 @@ def _author(deck: Deck, package: WorkingCopy, name: str, existing: list[Element]
             return author
     # A comment whose author is missing from the list must not become ours.
     taken = {markup.number(a, "id") for a in authors} | {markup.number(c, "authorId") for c in existing}
-    free = min(set(range(len(taken) + 1)) - taken)
-    colour = str(len(authors))
+    free, colour = _first_free(taken), _first_free({markup.number(author, "clrIdx") for author in authors})
     return markup.add(
-        listing, "cmAuthor", id=str(free), name=name, initials=initials(name), lastIdx="0", clrIdx=colour
+        listing, "cmAuthor", id=free, name=name, initials=initials(name), lastIdx="0", clrIdx=colour
     )
+
+
+def _first_free(taken: set[int]) -> str:
+    return str(min(set(range(len(taken) + 1)) - taken))
 
 
 def _comment_list(deck: Deck, package: WorkingCopy, slide: Slide) -> Element:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from apostil.pipelines.formats import check_pages, opc
+from apostil.pipelines.formats.drawingml import Fonts
 from apostil.pipelines.formats.package import Element, Package, WorkingCopy
 from apostil.pipelines.formats.pptx import markup
 from apostil.pipelines.formats.pptx.labels import Bullets
@@ -49,6 +50,7 @@ class Shape:
     role: str = ""  # the type of placeholder; empty for any other shape
     templates: tuple[Element, ...] = ()  # the layout's and the master's placeholders that it inherits from
     bullets: Bullets = field(default_factory=dict)  # inherited from those
+    fonts: Fonts = field(default_factory=dict)  # likewise
     lines: int = 1  # paragraphs, or rows of a table
 
 

@@ -51,6 +51,13 @@ def slide_box(shape: Shape) -> Box | None:
     return box
 
 
+def is_outside(shape: Shape, slide_size: complex) -> bool:
+    """Whether the shape lies clear of a slide of this size."""
+    if not (box := slide_box(shape)):
+        return False
+    return box.right < 0 or box.bottom < 0 or box.left > slide_size.real or box.top > slide_size.imag
+
+
 def _table_size(frame: Element) -> complex:
     """Some programs give every table's frame the same size, whatever its columns and rows."""
     width = sum(_coordinate(column.get("w", "0")) for column in frame.iter("{*}gridCol"))

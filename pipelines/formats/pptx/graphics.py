@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from apostil.pipelines.formats.drawingml import Paragraph, clean, paragraphs
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.pptx import markup
-from apostil.pipelines.formats.pptx.text import paragraphs
 
 
-def diagram_texts(data: Element) -> Iterator[tuple[str, int]]:
+def diagram_texts(data: Element) -> Iterator[tuple[Paragraph, int]]:
     """Each paragraph with its depth, as in PowerPoint's text pane."""
     points = {point.get("modelId"): point for point in data.iter("{*}pt") if point.get("type") != "pres"}
     children: dict[str | None, list[str | None]] = defaultdict(list)
@@ -19,13 +19,13 @@ def diagram_texts(data: Element) -> Iterator[tuple[str, int]]:
     while pending:
         key, depth = pending.pop()
         if (point := points.pop(key, None)) is not None:
-            yield from ((paragraph.text, depth) for paragraph in paragraphs(point))
+            yield from ((paragraph, depth) for paragraph in paragraphs(point))
             pending += ((child, depth + 1) for child in reversed(children[key]))
 
 
-def chart_texts(chart: Element) -> Iterator[tuple[str, int]]:
+def chart_texts(chart: Element) -> Iterator[tuple[Paragraph, int]]:
     """The titles of the chart and its axes, whether typed or taken from a cell."""
     for title in chart.iter("{*}title"):
         if (source := markup.child(title, "tx")) is not None:
-            typed = [paragraph.text for paragraph in paragraphs(source)]
-            yield from ((text, 0) for text in typed or (value.text or "" for value in source.iter("{*}v")))
+            from_cells = (Paragraph(clean(value.text or "")) for value in source.iter("{*}v"))
+            yield from ((paragraph, 0) for paragraph in paragraphs(source) or from_cells)

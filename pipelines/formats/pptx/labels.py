@@ -2,13 +2,12 @@
 
 from collections.abc import Callable, Iterator
 
+from apostil.pipelines.formats.drawingml import BULLETS, LEVELS, Paragraph
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.pptx import markup
-from apostil.pipelines.formats.pptx.text import BULLETS, DEEPEST_LEVEL, Paragraph
 
 Bullets = dict[int, Element]  # by level, from 0
 
-_LEVELS = {f"lvl{level + 1}pPr": level for level in range(DEEPEST_LEVEL + 1)}
 _BULLET_TAGS = ["{*}" + name for name in BULLETS]
 _PUNCTUATION = {"ParenBoth": "({})", "ParenR": "{})", "Period": "{}.", "Minus": "{}-"}
 _LARGEST_START = 32767
@@ -30,8 +29,8 @@ _ROMAN_DIGITS = (
 def list_style(style: Element | None) -> Bullets:
     found: Bullets = {}
     for bullet in () if style is None or not len(style) else style.iter(_BULLET_TAGS):
-        if (parent := bullet.getparent()) is not None and markup.name(parent) in _LEVELS:
-            found[_LEVELS[markup.name(parent)]] = bullet
+        if (parent := bullet.getparent()) is not None and markup.name(parent) in LEVELS:
+            found[LEVELS[markup.name(parent)]] = bullet
     return found
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from lxml import etree
 
+from apostil.pipelines.formats.drawingml import DRAWING, STRICT_DRAWING, paragraphs
 from apostil.pipelines.formats.package import Element, WorkingCopy
 from apostil.pipelines.formats.pptx import geometry, markup
 from apostil.pipelines.formats.pptx.deck import MODERN_RELATIONSHIPS, Comment, Deck, Draft, Slide, add_part
-from apostil.pipelines.formats.pptx.text import DRAWING, STRICT_DRAWING, paragraphs
 from apostil.pipelines.note import initials
 
 _P188 = "http://schemas.microsoft.com/office/powerpoint/2018/8/main"

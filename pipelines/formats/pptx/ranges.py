@@ -4,9 +4,9 @@ import struct
 from itertools import accumulate
 from typing import NamedTuple
 
+from apostil.pipelines.formats.drawingml import clean, paragraphs
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.pptx import markup
-from apostil.pipelines.formats.pptx.text import clean, paragraphs
 
 
 class TextRange(NamedTuple):
@@ -38,8 +38,9 @@ def shape_text(shape: Element) -> ShapeText | None:
     """None where the count is not certain: in tables and diagrams, or with fields and equations."""
     if markup.name(shape) != "sp" or next(shape.iter("{*}fld", "{*}m", "{*}Choice"), None) is not None:
         return None
-    texts = [paragraph.text for paragraph in paragraphs(shape)]
-    return ShapeText(texts) if all(text == clean(text) for text in texts) else None
+    if any(run.text and run.text != clean(run.text) for run in shape.iter("{*}t")):
+        return None
+    return ShapeText([paragraph.text for paragraph in paragraphs(shape)])
 
 
 def _utf16(text: str) -> bytes:

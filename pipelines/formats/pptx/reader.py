@@ -4,18 +4,20 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import count
 
+from apostil.pipelines import limits
 from apostil.pipelines.document import Block, Cell, Document, Part, Progress, Story
 from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.drawingml import Fonts, Paragraph, clean, list_fonts, marking, paragraphs
 from apostil.pipelines.formats.package import Element, Package
-from apostil.pipelines.formats.pptx import classic, graphics, markup, modern
+from apostil.pipelines.formats.pptx import classic, geometry, graphics, markup, modern
 from apostil.pipelines.formats.pptx.deck import Comment, Deck, Place, Shape, Slide
 from apostil.pipelines.formats.pptx.labels import labels, list_style
 from apostil.pipelines.formats.pptx.shapes import shapes
 from apostil.pipelines.formats.pptx.templates import MARGINALS, TITLES, Template, Templates
-from apostil.pipelines.formats.pptx.text import Paragraph, clean, paragraphs
 
 _TITLE_LEVEL = 2  # under the heading that the text view gives each slide
-_MOST_SLIDES_NAMED = 10
+_MAX_SLIDES_NAMED = 10
+_MOVED = "{*}timing//{*}animMotion//{*}spTgt"
 
 
 def read(package: Package, kind: str, progress: Progress) -> Document[Deck]:
@@ -39,8 +41,8 @@ def read(package: Package, kind: str, progress: Progress) -> Document[Deck]:
 
 def _slides(numbers: list[int]) -> str:
     names = [str(number) for number in dict.fromkeys(numbers)]
-    rest = f" and {len(names) - _MOST_SLIDES_NAMED} more" if len(names) > _MOST_SLIDES_NAMED else ""
-    return f"slide{'s' * (len(names) > 1)} {', '.join(names[:_MOST_SLIDES_NAMED])}{rest}"
+    rest = f" and {len(names) - _MAX_SLIDES_NAMED} more" if len(names) > _MAX_SLIDES_NAMED else ""
+    return f"slide{'s' * (len(names) > 1)} {', '.join(names[:_MAX_SLIDES_NAMED])}{rest}"
 
 
 class _Reader:
@@ -50,6 +52,11 @@ class _Reader:
         self.unread: dict[str, list[int]] = defaultdict(list)
         self.templates = Templates(deck.package)
         self.tables = count()
+        self.characters = 0
+        self.size = geometry.point(markup.child(deck.root, "sldSz"), "cx", "cy")
+        self.fonts = marking(
+            list_fonts(markup.child(deck.root, "defaultTextStyle"))
+        )  # of all but placeholders
         self.numbering_offset = markup.number(deck.root, "firstSlideNum", 1) - 1
         self.repeating: set[object] = set()  # what many slides show is read on the first of them
 
@@ -62,6 +69,7 @@ class _Reader:
         layout = self.templates.layout(part) if (part := slide.related("slideLayout")) else None
         for shape in shapes(slide.root, layout):
             slide.shapes[shape.id] = shape
+            shape.hidden = shape.hidden or self._is_off_the_slide(shape)
             self._shape(shape, "body", "")
             self._comments(waiting.pop(shape.id, ()))
         if layout and slide.root.get("showMasterSp") not in markup.OFF:
@@ -74,6 +82,12 @@ class _Reader:
             for shape in shapes(self.package.xml(notes)):
                 self._shape(shape, "speaker notes", "speaker notes")
 
+    def _is_off_the_slide(self, shape: Shape) -> bool:
+        """Whether no show or printout has the shape. An animation may move it in."""
+        if not (self.size and geometry.is_outside(shape, self.size)):
+            return False
+        return not any(target.get("spid") in _ids_from(shape) for target in self.slide.root.iterfind(_MOVED))
+
     def _is_new(self, thing: object) -> bool:
         known = (thing, self.hidden) in self.repeating
         self.repeating.add((thing, self.hidden))
@@ -83,16 +97,17 @@ class _Reader:
         """Its placeholders hold only prompts; any other text shows on the slide."""
         if self._is_new(template):
             for shape in shapes(template.root):
-                if not shape.role and self._is_new("".join(map(str, shape.element.itertext()))):
+                if not shape.role and self._is_new(
+                    ("".join(map(str, shape.element.itertext())), shape.hidden)
+                ):
+                    shape.hidden = shape.hidden or self._is_off_the_slide(shape)
                     self._shape(shape, "text box", where)
 
     def _comments(self, comments: Iterable[Comment]) -> None:
         place = Place(self.slide, where="comment")
         for comment in comments:
-            if (text := clean(comment.text)).strip():
-                self.blocks.append(
-                    Block(text, self.location, place, None, "comment", self.hidden, author=comment.author)
-                )
+            if block := self._block(Paragraph(clean(comment.text)), {}, place, "comment", False):
+                block.author = comment.author
 
     def _shape(self, shape: Shape, story: Story, where: str) -> None:
         is_frame = markup.name(shape.element) == "graphicFrame"
@@ -104,8 +119,9 @@ class _Reader:
             text = "".join(paragraph.text for paragraph in found)
             if shape.role == "sldNum":
                 text = text.replace(str(self.slide.number + self.numbering_offset), "")
-            if text.strip() and self._is_new((text, where)):
-                self._add(found, shape, "header" if shape.role == "hdr" else "footer", where)
+            if text.strip() and self._is_new((text, where, shape.hidden)):
+                marginal: Story = "header" if shape.role == "hdr" else "footer"
+                self._add(found, shape, story if story == "speaker notes" else marginal, where)
         elif shape.role and not where and _shows_prompt(shape, found):
             place = Place(self.slide, shape)
             self.blocks.append(Block("", self.location, place, None, "empty placeholder", self.hidden))
@@ -116,22 +132,29 @@ class _Reader:
         return paragraphs(holder, self.slide.number + self.numbering_offset)
 
     def _add(self, found: list[Paragraph], shape: Shape, story: Story, where: str) -> None:
-        own = list_style(markup.descendant(shape.element, "lstStyle"))
+        own = markup.descendant(shape.element, "lstStyle")
+        fonts = (shape.fonts if shape.role else self.fonts) | list_fonts(own)
         heading = _TITLE_LEVEL if shape.role in TITLES else 0
         shape.lines = len(found)
         for line, (paragraph, label) in enumerate(
-            zip(found, labels(found, shape.bullets | own), strict=True)
+            zip(found, labels(found, shape.bullets | list_style(own)), strict=True)
         ):
             depth = paragraph.level + 1 if label or paragraph.level else 0
             if block := self._block(
-                paragraph.text, Place(self.slide, shape, line, where), story, shape.hidden
+                paragraph, fonts, Place(self.slide, shape, line, where), story, shape.hidden
             ):
                 block.heading, block.label, block.depth = heading, label, depth
 
-    def _block(self, text: str, place: Place, story: Story, hidden: bool) -> Block | None:
-        if not (text := clean(text)).strip():
+    def _block(
+        self, paragraph: Paragraph, fonts: Fonts, place: Place, story: Story, hidden: bool
+    ) -> Block | None:
+        if not (text := paragraph.text).strip():
             return None
-        self.blocks.append(block := Block(text, self.location, place, None, story, hidden or self.hidden))
+        self.characters += len(text)
+        limits.check_text(self.characters)
+        block = Block(text, self.location, place, None, story, hidden or self.hidden)
+        block.marks = paragraph.marks(fonts)
+        self.blocks.append(block)
         return block
 
     def _graphic(self, graphic: Element, shape: Shape, story: Story, where: str) -> None:
@@ -148,8 +171,8 @@ class _Reader:
         else:
             self.unread["Embedded objects"].append(self.slide.number)
             return
-        for text, depth in texts:
-            if block := self._block(text, Place(self.slide, shape), "text box", shape.hidden):
+        for paragraph, depth in texts:
+            if block := self._block(paragraph, {}, Place(self.slide, shape), "text box", shape.hidden):
                 block.depth = depth
 
     def _graphic_data(self, graphic: Element) -> Element | None:
@@ -168,9 +191,16 @@ class _Reader:
             for column, cell in enumerate(row.iterchildren("{*}tc"), 1):
                 covered = cell.get("hMerge") in markup.ON or cell.get("vMerge") in markup.ON
                 found = self._paragraphs(cell)
+                fonts = self.fonts | list_fonts(markup.descendant(cell, "lstStyle"))
                 for paragraph, label in zip(found, labels(found, {}), strict=True):
-                    if block := self._block(paragraph.text, place, story, shape.hidden or covered):
+                    if block := self._block(paragraph, fonts, place, story, shape.hidden or covered):
                         block.cell, block.label = Cell(number, line + 1, column), label
+
+
+def _ids_from(shape: Shape) -> set[str | None]:
+    """Returns the ids of the shape and of the groups around it."""
+    groups = shape.element.iterancestors("{*}grpSp")
+    return {shape.id, *(entry.get("id") for group in groups for entry in group.iterfind("*/{*}cNvPr"))}
 
 
 def _shows_prompt(shape: Shape, found: list[Paragraph]) -> bool:

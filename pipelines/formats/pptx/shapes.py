@@ -62,7 +62,9 @@ def _shape(element: Element, layout: Template | None, *, hidden: bool) -> Shape 
     if placeholder is not None:
         shape.role = role(placeholder)
         if layout:
-            shape.templates, shape.bullets = layout.inheritance(shape.role, placeholder.get("idx"))
+            shape.templates, shape.bullets, shape.fonts = layout.inheritance(
+                shape.role, placeholder.get("idx")
+            )
     return shape
 
 

@@ -1,9 +1,10 @@
-"""Slide layouts and masters, which give placeholders their position and bullets."""
+"""Slide layouts and masters, which give placeholders their position, bullets and fonts."""
 
 from functools import cached_property
 from typing import NamedTuple
 
 from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.drawingml import Fonts, list_fonts, marking
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.formats.pptx import markup
 from apostil.pipelines.formats.pptx.labels import Bullets, list_style
@@ -15,6 +16,7 @@ MARGINALS = ("hdr", "ftr", "dt", "sldNum")
 class Inheritance(NamedTuple):
     shapes: tuple[Element, ...]  # nearest first
     bullets: Bullets
+    fonts: Fonts  # only those that mark text
 
 
 def role(placeholder: Element) -> str:
@@ -52,15 +54,16 @@ class Template:
             above = self.parent.inheritance(family, None)
         else:
             styles = markup.child(self.root, "txStyles")
-            above = Inheritance(
-                (), {} if styles is None else list_style(markup.child(styles, f"{family}Style"))
-            )
+            style = None if styles is None else markup.child(styles, f"{family}Style")
+            above = Inheritance((), list_style(style), marking(list_fonts(style)))
         kin = [entry for entry in self._placeholders if _family(entry[0]) == family]
         if not kin:
             return above
         *_, shape = min(kin, key=lambda entry: (entry[1] != index, entry[0] != role))
-        own = list_style(markup.descendant(shape, "lstStyle"))
-        return Inheritance((shape, *above.shapes), above.bullets | own)
+        own = markup.descendant(shape, "lstStyle")
+        return Inheritance(
+            (shape, *above.shapes), above.bullets | list_style(own), marking(above.fonts | list_fonts(own))
+        )
 
 
 class Templates:

@@ -25,6 +25,9 @@ class Axis:
         run = bisect_right(self._starts, index) - 1
         return self._edges[run] + (index - self._starts[run]) * self._sizes[run]
 
+    def hides(self, start: int, end: int) -> bool:
+        return self.edge(end) <= self.edge(start)
+
     def locate(self, pixel: float) -> tuple[int, int]:
         """The row or column that holds the pixel, and how far into it that is."""
         run = bisect_right(self._edges, pixel) - 1

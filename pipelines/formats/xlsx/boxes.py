@@ -54,6 +54,7 @@ _NOTE = re.compile(
     r"""<(\w+:|)ClientData\b[^<>]*ObjectType=["']Note["'][^<>]*>(.*?)(?:</\1ClientData|\Z)""", re.DOTALL
 )
 _FIELD = re.compile(r"<(?:\w+:)?(Row|Column|Anchor)\b[^<>]*>([^<]*)")
+_ANCHOR = re.compile(r"<(?:\w+:)?Anchor\b[^<>]*?(?:/>|>[^<]*</(?:\w+:)?Anchor\s*>)")
 # In pixels, and generous for Tahoma at 9 points.
 _CHARACTER, _LINE, _MARGIN, _GAP, _RISE = 7, 16, 14, 15, 10
 _NARROWEST, _WIDEST, _TALLEST = 200, 640, 1600
@@ -151,21 +152,22 @@ def _placed(sheet: Sheet, position: Position, text: str) -> dict[str, object]:
 
 
 def _enlarged(drawing: str, sheet: Sheet, notes: dict[Position, str]) -> tuple[str, list[Position]]:
-    """The drawing with its boxes grown to their new texts, and the notes that have no box in it.
-
-    A box gets a further anchor, as the schema allows, so that all that was in the file is still there.
-    """
+    """Returns the drawing with its boxes grown to their new texts, and the notes that have no box in it."""
     boxless = dict(notes)
 
     def enlarge(note: re.Match[str]) -> str:
-        fields = {name: [*map(int, re.findall(r"-?\d+", value))] for name, value in _FIELD.findall(note[2])}
+        fields = {
+            name: [*map(int, re.findall(r"-?[0-9]{1,9}", value))] for name, value in _FIELD.findall(note[2])
+        }
         position = tuple(index + 1 for index in fields.get("Row", []) + fields.get("Column", []))
         if len(position) != 2 or (text := boxless.pop(position, None)) is None:
             return note[0]
         if not (larger := _larger_anchor(sheet, position, text, fields.get("Anchor", []))):
             return note[0]
-        end = note.end(2) - note.start()
-        return f"{note[0][:end]}<{note[1]}Anchor>{larger}</{note[1]}Anchor>{note[0][end:]}"
+        start, end = (at - note.start() for at in note.span(2))
+        anchor = f"<{note[1]}Anchor>{larger}</{note[1]}Anchor>"
+        first, *others = _ANCHOR.split(note[2])
+        return "".join((note[0][:start], first, anchor, *others, note[0][end:]))
 
     return _NOTE.sub(enlarge, drawing), list(boxless)
 

@@ -6,39 +6,73 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, lru_cache
+from typing import NamedTuple
 
-from openpyxl.utils.cell import column_index_from_string
 from openpyxl.utils.datetime import from_ISO8601, to_excel
 
-from apostil.pipelines.document import Block, Cell
-from apostil.pipelines.formats.a1 import Formula, Position
+from apostil.pipelines import limits
+from apostil.pipelines.document import Block, Cell, Mark
+from apostil.pipelines.errors import damaged
+from apostil.pipelines.formats.a1 import LAST_ROW, Formula, Position
+from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.xlsx.digits import general
-from apostil.pipelines.formats.xlsx.markup import is_true, shown, unescaped
+from apostil.pipelines.formats.xlsx.markup import (
+    SharedStrings,
+    area_named,
+    integer,
+    is_true,
+    no_such_cell,
+    shown,
+    unescaped,
+    well_formed,
+)
 from apostil.pipelines.formats.xlsx.number_format import NumberFormat, number_format
-from apostil.pipelines.formats.xlsx.rows import Fields, attributes
+from apostil.pipelines.formats.xlsx.rich_text import Kinds, joined, moved, rich_text
+from apostil.pipelines.formats.xlsx.rows import RICH, Fields, attributes
 from apostil.pipelines.formats.xlsx.sheet import Sheet
 
-# The text, the value, whether that is an error, and whether the number format hides it.
-Content = tuple[str, float | str | bool | None, bool, bool]
-_NOTHING: Content = ("", None, False, False)
+# The text, the value, whether that is an error, whether the number format hides it, and the text's marks.
+Content = tuple[str, float | str | bool | None, bool, bool, tuple[Mark, ...]]
+_NOTHING: Content = ("", None, False, False, ())
+
+
+class Style(NamedTuple):
+    number_format: str = ""
+    kinds: Kinds = ()  # the marks that its font gives
 
 
 @dataclass
 class Values:
     """What it takes to understand the values in a workbook's cells."""
 
-    strings: list[str]
-    formats: list[str]  # the number format of each cell style
+    strings: SharedStrings
+    styles: list[Style]
     epoch: datetime
 
     def reader(self, markup: str) -> Callable[[str], Content]:
         """For the cells that have these attributes."""
         cell = attributes(markup)
-        index, strings = int(cell.get("s") or 0), self.strings
-        style = number_format(self.formats[index] if 0 <= index < len(self.formats) else "", self.epoch)
+        index = integer(cell.get("s"), 0)
+        code, kinds = self.styles[index] if 0 <= index < len(self.styles) else Style()
+        style = number_format(code, self.epoch)
+        if cell.get("t") == "s":
+            return lambda raw: self._shared(raw, style, kinds)
+        if cell.get("t") == RICH:
+            return lambda raw: _rich(well_formed(unescaped(raw).encode(), "of cells"), style, kinds)
+        read = self._plain_reader(cell, style)
+        return (lambda raw: _marked(read(raw), kinds)) if kinds else read
+
+    def _shared(self, raw: str, style: NumberFormat, kinds: Kinds) -> Content:
+        strings, index = self.strings, integer(raw, -1)
+        if not 0 <= index < len(strings.texts):
+            raise damaged("one of its cells points to a text that the file does not have")
+        if (markup := strings.rich.get(index)) and (kinds or "strike" in markup or "vertAlign" in markup):
+            return _rich(strings.bulk.parsed(markup), style, kinds)
+        content = _text(strings.texts[index], style)
+        return _marked(content, kinds) if kinds else content
+
+    def _plain_reader(self, cell: dict[str, str], style: NumberFormat) -> Callable[[str], Content]:
         match cell.get("t"):
-            case "s":
-                return lambda raw: _text(strings[int(raw)], style)
             case "str" | "inlineStr":
                 return lambda raw: _text(shown(unescaped(raw)), style)
             case "b":
@@ -47,11 +81,12 @@ class Values:
                     is_true(raw.strip()),
                     False,
                     False,
+                    (),
                 )
             case "e" if "vm" in cell:  # the stand-in for a picture or another rich value
                 return lambda _: _NOTHING
             case "e":
-                return lambda raw: (shown(raw), raw, True, False)
+                return lambda raw: (shown(raw), raw, True, False, ())
             case "d":
                 return lambda raw: _number(self._serial(raw), style)
         return lambda raw: _number(raw, style)
@@ -59,16 +94,19 @@ class Values:
     def _serial(self, date: str) -> str:
         try:
             return str(to_excel(from_ISO8601(date), self.epoch))  # type: ignore[no-untyped-call]
-        except ValueError:
+        except (ValueError, OverflowError):
             return date
 
 
 class Cells:
-    def __init__(self, sheet: Sheet, values: Values) -> None:
+    def __init__(self, sheet: Sheet, values: Values, characters: int) -> None:
+        """`characters` counts the text and formulas of the sheets before."""
+        self.characters = characters
         self.blocks: list[Block] = []
         self.uncalculated = 0
         self._sheet, self._values = sheet, values
         self._shared: dict[str, Formula] = {}
+        self._blanked: set[Position] = set()  # by their number format
 
     def add(self, cells: Iterable[Fields]) -> None:
         """This loop is most of the time that a workbook takes, so whatever repeats is worked out once."""
@@ -76,27 +114,41 @@ class Cells:
         columns: dict[str, tuple[int, str, bool]] = {}
         readers: dict[str, Callable[[str], Content]] = {}
         last_digits, row, row_hidden = "", 0, False
+        characters, max_characters = self.characters, limits.TEXT_CHARACTERS
         for letters, digits, markup, formula, raw in cells:
             if digits != last_digits:
                 last_digits, row = digits, int(digits)
+                if not 0 < row <= LAST_ROW:
+                    raise no_such_cell(letters + digits)
                 row_hidden = sheet.hidden or sheet.row_heights.get(row) == 0
             try:
                 (column, prefix, hidden), read = columns[letters], readers[markup]
             except KeyError:
                 column, prefix, hidden = columns[letters] = self._column(letters)
                 read = readers[markup] = readers.get(markup) or cache(self._values.reader(markup))
-            text, value, error, blanked = read(raw) if raw else _NOTHING
+            text, value, error, blanked, marks = read(raw) if raw else _NOTHING
             if formula:
                 formula = self._formula(formula, row, column)
                 self.uncalculated += not raw and '"str"' not in markup
+                characters += len(formula or "")
             if text or formula:
                 cell = Cell(table, row, column, value, formula, error)
                 append(Block(text, prefix + digits, None, cell, "body", hidden or row_hidden or blanked))
+                if blanked:
+                    self._blanked.add((row, column))
+                if marks:
+                    self.blocks[-1].marks = marks
+                if (characters := characters + len(text)) > max_characters:
+                    limits.check_text(characters)
+        self.characters = characters
 
-    def hide_covered(self) -> None:
-        """Merged cells show their first value only."""
-        blocks = self.blocks
-        for area in self._sheet.merged.values():
+    def settle_merged(self) -> None:
+        """Merged cells show their first value only, and show it unless all their rows or columns hide."""
+        blocks, sheet = self.blocks, self._sheet
+        for area in sheet.merged.values():
+            first = bisect_left(blocks, area.corner, key=_position)
+            if first < len(blocks) and blocks[first].hidden and _position(blocks[first]) == area.corner:
+                blocks[first].hidden = area.corner in self._blanked or sheet.hides(*area.corner)
             wanted, at = (area.top, area.left + 1), 0
             while (at := bisect_left(blocks, wanted, at, key=_position)) < len(blocks):
                 row, column = _position(blocks[at])
@@ -108,7 +160,7 @@ class Cells:
                     wanted = row + (column > area.right), area.left
 
     def _column(self, letters: str) -> tuple[int, str, bool]:
-        column = column_index_from_string(letters)
+        column = area_named(f"{letters}1").left
         return column, f"{self._sheet.reference}!{letters}", not self._sheet.columns.size(column - 1)
 
     def _formula(self, element: str, row: int, column: int) -> str | None:
@@ -137,9 +189,21 @@ def _position(block: Block) -> Position:
 
 def _text(value: str, style: NumberFormat) -> Content:
     if not value.strip():
-        return "", value, False, False
+        return "", value, False, False, ()
     text = style.text(value) if style.changes_text else value
-    return text or value, value, False, not text
+    return text or value, value, False, not text, ()
+
+
+def _rich(holder: Element, style: NumberFormat, kinds: Kinds) -> Content:
+    value, marks = rich_text(holder, kinds)
+    text, _, _, blanked, _ = _text(value, style)
+    words = value.lstrip()  # a number format may put text around the value, and drop its outer spaces
+    distance = text.find(words.rstrip()) - (len(value) - len(words))
+    return text, value, False, blanked, moved(marks, distance, len(text)) if words.rstrip() in text else ()
+
+
+def _marked(content: Content, kinds: Kinds) -> Content:
+    return *content[:4], joined([(content[0], kinds)])[1]
 
 
 def _number(raw: str, style: NumberFormat) -> Content:
@@ -150,5 +214,5 @@ def _number(raw: str, style: NumberFormat) -> Content:
     if not math.isfinite(value):
         return _text(shown(unescaped(raw)), style)
     if (text := style.number(value)) or not value:  # a format that leaves out zeros keeps no secret
-        return text, value, False, False
-    return general(value), value, False, True
+        return text, value, False, False, ()
+    return general(value), value, False, True, ()

@@ -11,10 +11,12 @@ from functools import cached_property
 
 from lxml import etree
 
+from apostil.pipelines.document import Mark
 from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.a1 import Area, Position, cell_name
+from apostil.pipelines.formats.a1 import Position, cell_name
 from apostil.pipelines.formats.package import Element, Package, WorkingCopy
-from apostil.pipelines.formats.xlsx.markup import add_child, shown, stored, string_in
+from apostil.pipelines.formats.xlsx.markup import add_child, area_named, shown, stored
+from apostil.pipelines.formats.xlsx.rich_text import font_kinds, rich_text
 from apostil.pipelines.formats.xlsx.sheet import Sheet
 
 _NOTES_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.comments+xml"
@@ -68,19 +70,26 @@ class Comments:
             for post in package.xml(self._threads_part).iterfind("{*}threadedComment[@ref]"):
                 self.threads[_position(post)].append(post)
 
-    def __iter__(self) -> Iterator[tuple[Position, str, str]]:
-        """The cell, author and text of each note and of each post in a thread."""
+    def __iter__(self) -> Iterator[tuple[Position, str, str, tuple[Mark, ...]]]:
+        """The cell, author, text and marks of each note and of each post in a thread."""
         authors = self._package.xml(self._notes_part).iter("{*}author") if self._notes_part else ()
         names = {str(index): shown(author.text or "") for index, author in enumerate(authors)}
         for position in sorted({*self._notes, *self.threads}):
             if position not in self.threads:
-                yield position, names.get(self._notes[position].get("authorId", ""), ""), self.note(position)
+                yield (
+                    position,
+                    names.get(self._notes[position].get("authorId", ""), ""),
+                    *self._rich(position),
+                )
             for post in self.threads.get(position, ()):
-                yield position, self._persons.names.get(post.get("personId", ""), ""), _said(post)
+                yield position, self._persons.names.get(post.get("personId", ""), ""), _said(post), ()
 
     def note(self, position: Position) -> str:
+        return self._rich(position)[0]
+
+    def _rich(self, position: Position) -> tuple[str, tuple[Mark, ...]]:
         text = self._notes[position].find("{*}text") if position in self._notes else None
-        return "" if text is None else shown(string_in(text))
+        return ("", ()) if text is None else rich_text(text)
 
     def texts(self, position: Position) -> list[str]:
         return [*map(_said, self.threads[position])] if position in self.threads else [self.note(position)]
@@ -126,7 +135,12 @@ class CommentsWriter(Comments):
         text = _child(self._notes[position], "text")
         # No run starts or ends in white space: that would need xml:space, which the schema does not allow.
         if earlier := text.findall("{*}r/{*}t") or text.findall("{*}t"):
-            earlier[-1].text = (earlier[-1].text or "") + stored(heading + body.rstrip())
+            runs = text.findall("{*}r")
+            if runs and any(map(font_kinds, runs[-1].iterchildren("{*}rPr"))):  # ours must not be struck too
+                runs[-1].addnext(run := _run(text, (heading + body).strip(), bold=False))
+                run[-1].text = f"_x000A__x000A_{run[-1].text}"
+            else:
+                earlier[-1].text = (earlier[-1].text or "") + stored(heading + body.rstrip())
             return
         text.insert(0, _run(text, body.rstrip(), bold=False))
         if heading:
@@ -155,7 +169,7 @@ class CommentsWriter(Comments):
 
 
 def _position(comment: Element) -> Position:
-    return Area.named(comment.get("ref", "")).corner
+    return area_named(comment.get("ref")).corner
 
 
 def _said(post: Element) -> str:

@@ -1,15 +1,20 @@
 """The bulk of a workbook, its rows and shared strings, is read as text: a tree of it would cost too much."""
 
 import html
+import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 
 from lxml import etree
 
-from apostil.pipelines.errors import damaged
+from apostil.pipelines.errors import Unreadable, damaged
+from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Area
 from apostil.pipelines.formats.package import Element, Package, parse, serialize
 
 _PIECE = 1 << 21
+_MAX_SIZE = 10_000  # of a row in points, or a column in digits; far more than Excel allows
 _UTF8 = re.compile(rb"(?:\xef\xbb\xbf)?(?!<\?xml[^<>]*encoding=.(?!utf-8))\s*<[^\0]", re.IGNORECASE)
 _ASIDE = re.compile(rb"<(?:!--.*?(?:-->|\Z)|\?(?!xml\s).*?(?:\?>|\Z)|!\[CDATA\[(.*?)(?:]]>|\Z))", re.DOTALL)
 _ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
@@ -27,12 +32,12 @@ class Bulk:
     def __init__(self, package: Package, part: str, element: str) -> None:
         data = package.read(part)
         if not _UTF8.match(data):
-            data = serialize(parse(data))
+            data = serialize(well_formed(data, part))
         if b"!" in data or data.find(b"?", 100) > 0:
             data = _ASIDE.sub(lambda match: _as_text(match[1] or b""), data)
         self._data, self._opening = data, re.compile(rb"<([\w.-]+:|)%b\b[^<>]*>" % element.encode())
         self._start = self._end = len(data)
-        self._prefix = ""
+        self._part, self._prefix = part, ""
         if (tag := self._opening.search(data)) and not tag[0].endswith(b"/>"):
             self._prefix, self._start = tag[1].decode(), tag.end()
             self._end = max(data.rfind(f"</{self._prefix}{element}".encode()), self._start)
@@ -44,11 +49,25 @@ class Bulk:
         while start < self._end:
             cut = self._data.find(closing, start + _PIECE, self._end)
             end = self._end if cut < 0 else cut + len(closing)
-            piece = self._data[start:end].decode()
+            try:
+                piece = self._data[start:end].decode()
+            except UnicodeDecodeError:
+                raise damaged(f"its part {self._part} is not UTF-8") from None
             if self._prefix:
                 piece = piece.replace(f"<{self._prefix}", "<").replace(f"</{self._prefix}", "</")
             yield piece, end / self._end
             start = end
+
+    def parsed(self, piece: str) -> Element:
+        """Returns an element whose children are this piece of the content."""
+        return well_formed(f"<piece{self._declarations}>{piece}</piece>".encode(), self._part)
+
+    @cached_property
+    def _declarations(self) -> str:
+        prefixes = {
+            p: uri for e in (self.frame, *self.frame.iterchildren("*")) for p, uri in e.nsmap.items() if p
+        }
+        return "".join(f' xmlns:{prefix}="{html.escape(uri)}"' for prefix, uri in prefixes.items())
 
     def joined(self) -> bytes:
         """The part again, with whatever has changed in `frame`."""
@@ -57,7 +76,7 @@ class Bulk:
             return frame
         content = memoryview(self._data)[self._start : self._end]
         if tag[0].endswith(b"/>"):
-            closing = self._data[self._end : self._data.index(b">", self._end) + 1]
+            closing = self._data[self._end : self._data.find(b">", self._end) + 1]
             return b"".join((frame[: tag.end() - 2], b">", content, closing, frame[tag.end() :]))
         return b"".join((frame[: tag.end()], content, frame[tag.end() :]))
 
@@ -69,16 +88,23 @@ def well_formed(data: bytes, part: str) -> Element:
         raise damaged(f"its part {part} is not well-formed XML") from None
 
 
-def shared_strings(package: Package, part: str) -> list[str]:
-    strings: list[str] = []
-    for piece, _ in Bulk(package, part, "sst").pieces("si"):
-        found = _STRING.findall(piece)
-        if len(found) != piece.count("<si"):  # every later cell would get another's text
-            raise damaged(f"its part {part} is not well-formed XML")
-        strings += [
-            shown(unescaped(plain or "".join(_RUN.findall(_PHONETIC.sub("", rich))))) for plain, rich in found
-        ]
-    return strings
+class SharedStrings:
+    def __init__(self, package: Package, part: str | None) -> None:
+        self.texts: list[str] = []
+        self.rich: dict[int, str] = {}  # the markup of those that have fonts of their own, by index
+        if part is None:
+            return
+        self.bulk = Bulk(package, part, "sst")
+        for piece, _ in self.bulk.pieces("si"):
+            found = _STRING.findall(piece)
+            if len(found) != piece.count("<si"):  # every later cell would get another's text
+                raise damaged(f"its part {part} is not well-formed XML")
+            if "<rPr" in piece:
+                self.rich |= {n: rich for n, (_, rich) in enumerate(found, len(self.texts)) if "<rPr" in rich}
+            self.texts += [
+                shown(unescaped(plain or "".join(_RUN.findall(_PHONETIC.sub("", rich)))))
+                for plain, rich in found
+            ]
 
 
 def string_in(holder: Element) -> str:
@@ -106,6 +132,36 @@ def shown(stored: str) -> str:
 
 def stored(text: str) -> str:
     return _LIKE_ESCAPE.sub("_x005F_", text)
+
+
+def integer(text: str | None, default: int) -> int:
+    """Returns an attribute's number, or the default where it is none."""
+    try:
+        return int(text or default)
+    except ValueError:
+        return default
+
+
+def size(text: str | None) -> float | None:
+    """Returns a row's height or a column's width. One that makes no sense is no reason to refuse a file."""
+    try:
+        value = abs(float(text or "nan"))
+    except ValueError:
+        return None
+    return min(round(value, 4), _MAX_SIZE) if math.isfinite(value) else None
+
+
+def area_named(name: str | None) -> Area:
+    """Returns the cells that an attribute names, such as "B7" or "B7:C9"."""
+    with suppress(ValueError):
+        named = Area.named(name or "")
+        if named.top >= 1 and named.bottom <= LAST_ROW and named.right <= LAST_COLUMN:
+            return named
+    raise no_such_cell(name or "")
+
+
+def no_such_cell(name: str) -> Unreadable:
+    return damaged(f"it names a cell that no sheet has, {name[:20]!r}")
 
 
 def is_true(flag: str | None) -> bool:

@@ -7,14 +7,17 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 from apostil.pipelines.document import Block, Document, Part, Progress
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats import check_pages, opc
-from apostil.pipelines.formats.package import Package
+from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.formats.xlsx import surroundings
-from apostil.pipelines.formats.xlsx.cells import Cells, Values
+from apostil.pipelines.formats.xlsx.cells import Cells, Style, Values
 from apostil.pipelines.formats.xlsx.comments import Comments, Persons
-from apostil.pipelines.formats.xlsx.markup import Bulk, is_true, relationship_id, shared_strings, shown
+from apostil.pipelines.formats.xlsx.markup import Bulk, SharedStrings, is_true, relationship_id, shown
 from apostil.pipelines.formats.xlsx.number_format import BUILT_IN
+from apostil.pipelines.formats.xlsx.rich_text import font_kinds
 from apostil.pipelines.formats.xlsx.rows import Rows
 from apostil.pipelines.formats.xlsx.sheet import Sheet, Spot
+
+_MAX_NAME = 255  # characters; every cell's location repeats its sheet's name
 
 
 @dataclass
@@ -32,16 +35,20 @@ def read(package: Package, kind: str, progress: Progress) -> Document[Workbook]:
     book = Workbook(package, main)
     document = Document(kind, [], book, pages=len(entries))
     printed: set[tuple[str, str]] = set()
-    uncalculated = 0
+    uncalculated = characters = 0
     for index, (part, name, hidden) in enumerate(entries):
         bulk = Bulk(package, part, "sheetData")
         sheet = Sheet(package, part, bulk.frame, index, name, hidden)
-        rows, cells, comments = Rows(sheet), Cells(sheet, values), Comments(package, sheet, persons)
+        rows, cells, comments = (
+            Rows(sheet, bulk),
+            Cells(sheet, values, characters),
+            Comments(package, sheet, persons),
+        )
         for piece, done in bulk.pieces("row"):
             cells.add(rows.cells(piece))
             progress((index + done) / len(entries))
-        cells.hide_covered()
-        uncalculated += cells.uncalculated
+        cells.settle_merged()
+        uncalculated, characters = uncalculated + cells.uncalculated, cells.characters
         book.sheets.append(sheet)
         document.parts.append(Part("sheet", name, len(document.blocks), hidden))
         document.blocks += cells.blocks
@@ -61,6 +68,8 @@ def _sheet_entries(package: Package, main: str) -> list[tuple[str, str, bool]]:
     entries = []
     for entry in package.xml(main).iterfind("{*}sheets/{*}sheet"):
         name, link = shown(entry.get("name", "")), relationship_id(entry)
+        if len(name) > _MAX_NAME:
+            raise damaged("the name of one of its sheets is far longer than Excel allows")
         if link in parts:
             entries.append((parts[link], name, entry.get("state", "visible") != "visible"))
         elif link:
@@ -71,19 +80,31 @@ def _sheet_entries(package: Package, main: str) -> list[tuple[str, str, bool]]:
 
 
 def _values(package: Package, main: str) -> Values:
-    strings = [
-        text for part in opc.related(package, main, "sharedStrings") for text in shared_strings(package, part)
+    strings = SharedStrings(package, next(iter(opc.related(package, main, "sharedStrings")), None))
+    styles = [
+        style for part in opc.related(package, main, "styles")[:1] for style in _styles(package.xml(part))
     ]
-    formats = []
-    for part in opc.related(package, main, "styles")[:1]:
-        styles, codes = package.xml(part), {str(number): code for number, code in BUILT_IN.items()}
-        for own in styles.iterfind("{*}numFmts/{*}numFmt"):
-            codes[own.get("numFmtId", "")] = shown(own.get("formatCode", ""))
-        formats = [codes.get(style.get("numFmtId", ""), "") for style in styles.iterfind("{*}cellXfs//{*}xf")]
     since_1904 = any(
         is_true(entry.get("date1904")) for entry in package.xml(main).iterchildren("{*}workbookPr")
     )
-    return Values(strings, formats, MAC_EPOCH if since_1904 else WINDOWS_EPOCH)
+    return Values(strings, styles, MAC_EPOCH if since_1904 else WINDOWS_EPOCH)
+
+
+def _styles(root: Element) -> list[Style]:
+    codes = {str(number): code for number, code in BUILT_IN.items()}
+    for own in root.iterfind("{*}numFmts/{*}numFmt"):
+        codes[own.get("numFmtId", "")] = shown(own.get("formatCode", ""))
+    fonts = {str(number): font_kinds(font) for number, font in enumerate(_listed(root, "fonts", "font"))}
+    return [
+        Style(codes.get(style.get("numFmtId", ""), ""), fonts.get(style.get("fontId", "0"), ()))
+        for style in _listed(root, "cellXfs", "xf")
+    ]
+
+
+def _listed(root: Element, listing: str, name: str) -> list[Element]:
+    """Returns a list's entries. One that is given in alternative forms counts once."""
+    entries = (next(child.iter(f"{{*}}{name}"), None) for child in root.iterfind(f"{{*}}{listing}/*"))
+    return [entry for entry in entries if entry is not None]
 
 
 def _comment_blocks(sheet: Sheet, comments: Comments) -> list[Block]:
@@ -95,8 +116,9 @@ def _comment_blocks(sheet: Sheet, comments: Comments) -> list[Block]:
             story="comment",
             hidden=sheet.hides(*position),
             author=author,
+            marks=marks,
         )
-        for position, author, text in comments
+        for position, author, text, marks in comments
         if text.strip()
     ]
 

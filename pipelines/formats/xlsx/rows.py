@@ -9,27 +9,39 @@ from collections.abc import Iterator
 from functools import lru_cache
 from html import escape
 
-from apostil.pipelines.formats.a1 import Area, cell_name
+from lxml import etree
+
+from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, cell_name
 from apostil.pipelines.formats.package import Element
-from apostil.pipelines.formats.xlsx.markup import is_true, local_name, string_in, well_formed
+from apostil.pipelines.formats.xlsx.markup import (
+    Bulk,
+    area_named,
+    integer,
+    is_true,
+    local_name,
+    no_such_cell,
+    size,
+    string_in,
+)
 from apostil.pipelines.formats.xlsx.sheet import Sheet
 
 # Column letters, row digits, the other attributes, the formula element, the value as markup.
 Fields = tuple[str, str, str, str | None, str | None]
+RICH = "rich"
 _CELL = re.compile(
-    r'<c r="([A-Z]++)([0-9]++)"([^<>/]*+)>(<f[^<]*+(?:</f>|))?+'
+    r'<c r="([A-Z]{1,3}+)([0-9]{1,7}+)"([^<>/]*+)>(<f[^<]*+(?:</f>|))?+'
     r'(?:<(?:v|is><t)(?:>| xml:space="preserve">)([^<]*+)</(?:v|t></is)>|<v ?/>|)</c>'
 )
-_BETWEEN_CELLS = re.compile(r'(?:</row>|<row r="[0-9]++"[^<>]*+>|<c [^<>]*/>|\s++)*+')
-_ROW = re.compile(r'<row r="([0-9]++)"([^>]*+)>')
+_BETWEEN_CELLS = re.compile(r'(?:</row>|<row r="[0-9]{1,7}+"[^<>]*+>|<c [^<>]*/>|\s++)*+')
+_ROW = re.compile(r'<row r="([0-9]{1,7}+)"([^>]*+)>')
 _ATTRIBUTE = re.compile(r"""(?<![\w:])([\w:]++)\s*=\s*["']([^"']*)""")
 
 
 class Rows:
     """Takes the pieces of one sheet in their order, and records the heights of its rows."""
 
-    def __init__(self, sheet: Sheet) -> None:
-        self._sheet = sheet
+    def __init__(self, sheet: Sheet, bulk: Bulk) -> None:
+        self._sheet, self._bulk = sheet, bulk
         self._last_row = 0
 
     def cells(self, piece: str) -> Iterator[Fields]:
@@ -48,19 +60,16 @@ class Rows:
         return zip(fields, fields, fields, fields, fields, strict=True)
 
     def _respelled(self, piece: str) -> Iterator[str]:
-        prefixes = {p: uri for e in self._sheet.frame.iter("{*}sheetData") for p, uri in e.nsmap.items() if p}
-        declarations = "".join(f' xmlns:{prefix}="{escape(uri)}"' for prefix, uri in prefixes.items())
         number = self._last_row
-        for row in well_formed(f"<rows{declarations}>{piece}</rows>".encode(), self._sheet.part).iter(
-            "{*}row"
-        ):
-            number, column = int(row.get("r") or number + 1), 0
-            yield f'<row r="{number}"{_spelled(row, "ht", "hidden")}>'
+        for row in self._bulk.parsed(piece).iter("{*}row"):
+            number, column = integer(row.get("r") or str(number + 1), 0), 0
+            yield f'<row r="{number}"{_spelled(row, "ht", "hidden")}>' if 0 < number <= LAST_ROW else ""
             for cell in row.iterchildren("{*}c"):
-                column = Area.named(name).left if (name := cell.get("r")) else column + 1
+                column = area_named(name).left if (name := cell.get("r")) else column + 1
                 if len(cell):
-                    kind = _spelled(cell, "s", "t", "vm")
-                    yield f'<c r="{cell_name(number, column)}"{kind}>{_content(cell)}</c>'
+                    if not 0 < number <= LAST_ROW or column > LAST_COLUMN:
+                        raise no_such_cell(f"R{number}C{column}")
+                    yield f'<c r="{cell_name(number, column)}"{_from_attributes_on(cell)}</c>'
 
 
 def attributes(markup: str) -> dict[str, str]:
@@ -70,20 +79,25 @@ def attributes(markup: str) -> dict[str, str]:
 @lru_cache(maxsize=1024)
 def _height(markup: str) -> float | None:
     row = attributes(markup)
-    return 0 if is_true(row.get("hidden")) else abs(float(row["ht"])) if row.get("ht") else None
+    return 0 if is_true(row.get("hidden")) else size(row.get("ht"))
 
 
 def _spelled(element: Element, *names: str) -> str:
-    return "".join(f' {name}="{escape(value)}"' for name in names if (value := element.get(name)))
+    values = ((name, element.get(name)) for name in names)
+    return "".join(f' {name}="{escape(value).replace("/", "&#47;")}"' for name, value in values if value)
 
 
-def _content(cell: Element) -> str:
-    formula = value = ""
+def _from_attributes_on(cell: Element) -> str:
+    """Respells a cell. An inline string with fonts of its own keeps its markup, as a value of type RICH."""
+    kind, formula, value = _spelled(cell, "t", "vm"), "", ""
     for child in cell.iterchildren("{*}f", "{*}v", "{*}is"):
         if (name := local_name(child)) == "f":
             formula = (
                 f"<f{_spelled(child, 't', 'si', 'r1', 'r2')}>{escape(child.text or '', quote=False)}</f>"
             )
+        elif name == "is" and child.find("{*}r/{*}rPr") is not None:
+            markup = etree.tostring(child, encoding="unicode", with_tail=False)
+            kind, value = f' t="{RICH}"', f"<v>{escape(markup, quote=False)}</v>"
         elif text := string_in(child) if name == "is" else child.text:
             value = f"<v>{escape(text, quote=False)}</v>"
-    return formula + value
+    return f"{_spelled(cell, 's')}{kind}>{formula}{value}"

@@ -14,7 +14,14 @@ from apostil.pipelines.formats.a1 import (
 )
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.formats.xlsx.axis import Axis
-from apostil.pipelines.formats.xlsx.markup import is_true, local_name, relationship_id
+from apostil.pipelines.formats.xlsx.markup import (
+    area_named,
+    integer,
+    is_true,
+    local_name,
+    relationship_id,
+    size,
+)
 
 _PIXELS_A_DIGIT = 7
 PIXELS_A_POINT = 4 / 3
@@ -37,13 +44,13 @@ class Sheet:
         self.links = opc.links(package, part)
         self.takes_notes = local_name(frame) == "worksheet"
         self.row_heights: dict[int, float] = {}  # in points, where not the default; 0 for a hidden row
-        merged = (Area.named(merge.get("ref", "")) for merge in frame.iterfind("{*}mergeCells/{*}mergeCell"))
+        merged = (area_named(merge.get("ref")) for merge in frame.iterfind("{*}mergeCells/{*}mergeCell"))
         self.merged = {area.corner: area for area in merged}
         defaults = next((dict(element.items()) for element in frame.iterchildren("{*}sheetFormatPr")), {})
-        self._default_height = max(float(defaults.get("defaultRowHeight") or 0), 0) or 15
-        default_width = max(float(defaults.get("defaultColWidth") or 0), 0) or 9.14
+        self._default_height = size(defaults.get("defaultRowHeight")) or 15
+        default_width = size(defaults.get("defaultColWidth")) or 9.14
         widths = (
-            (int(column.get("min", 1)) - 1, int(column.get("max", 1)), _width(column, default_width))
+            (integer(column.get("min"), 1) - 1, integer(column.get("max"), 1), _width(column, default_width))
             for column in frame.iterfind("{*}cols/{*}col")
         )
         self.columns = Axis(widths, default_width * _PIXELS_A_DIGIT, LAST_COLUMN)
@@ -55,7 +62,17 @@ class Sheet:
         return Axis(heights, self._default_height * PIXELS_A_POINT, LAST_ROW)
 
     def hides(self, row: int, column: int) -> bool:
-        return self.hidden or self.row_heights.get(row) == 0 or not self.columns.size(column - 1)
+        """Whether nothing shows of the cell, or of the merged cells that begin with it."""
+        unseen = self.row_heights.get(row) == 0 or not self.columns.size(column - 1)
+        return self.hidden or (unseen and self.hides_all(self.area((row, column))))
+
+    def hides_all(self, area: Area) -> bool:
+        """Whether all the rows or all the columns of these cells are hidden."""
+        return self.rows.hides(area.top - 1, area.bottom) or self.columns.hides(area.left - 1, area.right)
+
+    @property
+    def is_protected(self) -> bool:
+        return any(is_true(entry.get("sheet")) for entry in self.frame.iterchildren("{*}sheetProtection"))
 
     def area(self, position: Position) -> Area:
         """The cell, or the merged cells that begin with it."""
@@ -74,6 +91,5 @@ class Sheet:
 
 
 def _width(column: Element, default: float) -> float:
-    return (
-        0 if is_true(column.get("hidden")) else abs(float(column.get("width") or default)) * _PIXELS_A_DIGIT
-    )
+    width = 0 if is_true(column.get("hidden")) else size(column.get("width"))
+    return (default if width is None else width) * _PIXELS_A_DIGIT

@@ -2,23 +2,33 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from apostil.pipelines.document import Block, Story
-from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Area
+from apostil.pipelines.document import Block, Mark, MarkKind, Story
+from apostil.pipelines.formats import drawingml, opc
+from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Area, Position
 from apostil.pipelines.formats.package import Element, Package
-from apostil.pipelines.formats.xlsx.markup import is_true, local_name, shown, well_formed
+from apostil.pipelines.formats.xlsx.markup import area_named, integer, is_true, local_name, shown, well_formed
+from apostil.pipelines.formats.xlsx.rich_text import Kinds, joined, moved
 from apostil.pipelines.formats.xlsx.sheet import Sheet, Spot
 
 _WITH_TEXT = {"chart", "chartEx", "chartUserShapes", "diagramData"}
 _TEXT_ELEMENT = re.compile(rb"</(?:\w+:)?t>")
-_HEADER_CODE = re.compile(r'&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|P[+-]\d+|.)', re.DOTALL)
-_HEADER_MEANINGS = {"&&": "&", "&L": "\0", "&C": "\0", "&R": "\0", "&P": "#", "&N": "#"}
+_HEADER_CODE = re.compile(r'(&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|P[+-]\d+|.))', re.DOTALL)
+_HEADER_MEANINGS = {"&&": "&", "&P": "#", "&N": "#"}
+_HEADER_SWITCHES: dict[str, MarkKind] = {"&S": "struck", "&X": "raised", "&Y": "lowered"}
 _ONLY_IF = {"even": "differentOddEven", "firs": "differentFirst"}
 
 
+class _Text(NamedTuple):
+    spot: Spot
+    text: str
+    marks: tuple[Mark, ...]
+    hidden: bool
+
+
 def text_boxes(package: Package, sheet: Sheet) -> list[Block]:
-    found = sorted([*_drawn(package, sheet), *_input_messages(sheet)], key=lambda entry: entry[0])
+    found = sorted([*_drawn(package, sheet), *_input_messages(sheet)], key=lambda entry: entry.spot)
     return [
         Block(
             text,
@@ -26,8 +36,9 @@ def text_boxes(package: Package, sheet: Sheet) -> list[Block]:
             spot,
             story="text box",
             hidden=hidden or sheet.hidden,
+            marks=marks,
         )
-        for spot, text, hidden in found
+        for spot, text, marks, hidden in found
         if text.strip()
     ]
 
@@ -38,54 +49,90 @@ def headers_and_footers(sheet: Sheet) -> Iterator[Block]:
             name = local_name(line)
             story: Story = "header" if name.endswith("Header") else "footer"
             unused = name[:4] in _ONLY_IF and not is_true(holder.get(_ONLY_IF[name[:4]]))
-            meanings = {**_HEADER_MEANINGS, "&A": sheet.name}
-            for text in map(str.strip, _without_codes(shown(line.text or ""), meanings).split("\0")):
-                if any(map(str.isalnum, text)) and text != sheet.name:
-                    location = f"{story} of {sheet.name}"
-                    yield Block(text, location, Spot(sheet.index), story=story, hidden=unused or sheet.hidden)
+            for whole, marks in map(joined, _sections(shown(line.text or ""), sheet.name)):
+                if any(map(str.isalnum, text := whole.strip())) and text != sheet.name:
+                    yield Block(
+                        text,
+                        f"{story} of {sheet.name}",
+                        Spot(sheet.index),
+                        story=story,
+                        hidden=unused or sheet.hidden,
+                        marks=moved(marks, len(whole.lstrip()) - len(whole), len(text)),
+                    )
 
 
-def _without_codes(line: str, meanings: dict[str, str]) -> str:
-    return _HEADER_CODE.sub(lambda code: meanings.get(code[0][:2], ""), line)
+def _sections(line: str, sheet_name: str) -> Iterator[list[tuple[str, Kinds]]]:
+    """Yields the runs of a header's left, centre and right section, with its codes carried out."""
+    meanings = {**_HEADER_MEANINGS, "&A": sheet_name}
+    runs: list[tuple[str, Kinds]] = []
+    kinds: set[MarkKind] = set()
+    for index, piece in enumerate(_HEADER_CODE.split(line)):
+        if index % 2 and piece in {"&L", "&C", "&R"}:
+            yield runs
+            runs, kinds = [], set()
+        elif index % 2 and (kind := _HEADER_SWITCHES.get(piece)):
+            kinds = (kinds ^ {kind}) & {kind, "struck"} if kind != "struck" else kinds ^ {kind}
+        else:
+            runs.append((meanings.get(piece[:2], "") if index % 2 else piece, tuple(sorted(kinds))))
+    yield runs
 
 
-def _input_messages(sheet: Sheet) -> Iterator[tuple[Spot, str, bool]]:
+def _input_messages(sheet: Sheet) -> Iterator[_Text]:
     for rule in sheet.frame.iterfind("{*}dataValidations/{*}dataValidation[@prompt][@sqref]"):
         text = "\n".join(filter(None, (rule.get("promptTitle"), rule.get("prompt"))))
-        if is_true(rule.get("showInputMessage")) and re.match(
-            r"\$?[A-Z]+\$?\d", cells := rule.get("sqref", "")
-        ):
-            yield Spot(sheet.index, *Area.named(cells).corner), shown(text), False
+        cells = rule.get("sqref", "")
+        if is_true(rule.get("showInputMessage")) and re.match(r"\$?[A-Z]+\$?\d", cells):
+            area = area_named(cells)
+            yield _Text(
+                Spot(sheet.index, *area.corner), shown(text), (), " " not in cells and sheet.hides_all(area)
+            )
 
 
-def _drawn(package: Package, sheet: Sheet) -> Iterator[tuple[Spot, str, bool]]:
+def _drawn(package: Package, sheet: Sheet) -> Iterator[_Text]:
     if not (part := sheet.linked("drawing")):
         return
     linked = {link.id: link.part for link in opc.links(package, part) if link.kind in _WITH_TEXT}
     for anchor in package.xml(part).iter("{*}twoCellAnchor", "{*}oneCellAnchor", "{*}absoluteAnchor"):
-        row, column = (max(int(anchor.findtext(f"{{*}}from/{{*}}{axis}") or 0), 0) for axis in ("row", "col"))
-        spot = Spot(sheet.index, min(row + 1, LAST_ROW), min(column + 1, LAST_COLUMN))
-        for paragraph in _paragraphs(anchor):
-            yield spot, _text(paragraph), _is_hidden(paragraph)
+        spot, collapsed = Spot(sheet.index, *_corner(anchor, "from")), _is_collapsed(anchor, sheet)
+        for body, paragraph, marks in _paragraphs(anchor):
+            yield _Text(spot, paragraph, marks, collapsed or _is_hidden(body))
         for graphic in anchor.iter("{*}chart", "{*}relIds"):
-            for inner in [linked.pop(link) for link in graphic.values() if link in linked]:
-                for text in _texts_of(package, inner):
-                    yield spot, text, _is_hidden(graphic)
+            for inner in [linked.pop(link) for link in dict.fromkeys(graphic.values()) if link in linked]:
+                for _, paragraph, marks in _paragraphs_of(package, inner):
+                    yield _Text(spot, paragraph, marks, collapsed or _is_hidden(graphic))
 
 
-def _texts_of(package: Package, graphic: str) -> Iterator[str]:
+def _corner(anchor: Element, end: str) -> Position:
+    row, column = (max(integer(anchor.findtext(f"{{*}}{end}/{{*}}{axis}"), 0), 0) for axis in ("row", "col"))
+    return min(row + 1, LAST_ROW), min(column + 1, LAST_COLUMN)
+
+
+def _is_collapsed(anchor: Element, sheet: Sheet) -> bool:
+    """Whether the shape takes its size from cells that are all hidden."""
+    if anchor.find("{*}to") is None or anchor.get("editAs", "twoCell") != "twoCell":
+        return False
+    (top, left), (bottom, right) = _corner(anchor, "from"), _corner(anchor, "to")
+    if not integer(anchor.findtext("{*}to/{*}rowOff"), 0):
+        bottom -= 1
+    if not integer(anchor.findtext("{*}to/{*}colOff"), 0):
+        right -= 1
+    return sheet.hides_all(Area(top, left, max(bottom, top), max(right, left)))
+
+
+def _paragraphs_of(package: Package, graphic: str) -> Iterator[tuple[Element, str, tuple[Mark, ...]]]:
     for part in (graphic, *opc.related(package, graphic, "chartUserShapes")):
         if _TEXT_ELEMENT.search(data := package.read(part)):  # most of a chart is a copy of its numbers
-            yield from map(_text, _paragraphs(well_formed(data, part)))
+            yield from _paragraphs(well_formed(data, part))
 
 
-def _paragraphs(root: Element) -> Iterator[Element]:
-    return (p for p in root.iter("{*}p") if next(p.iterancestors("{*}Fallback"), None) is None)
-
-
-def _text(paragraph: Element) -> str:
-    pieces = paragraph.iter("{*}t", "{*}br")
-    return shown("".join("\n" if local_name(piece) == "br" else piece.text or "" for piece in pieces))
+def _paragraphs(root: Element) -> Iterator[tuple[Element, str, tuple[Mark, ...]]]:
+    """Yields the text body, text and marks of each paragraph."""
+    for body in dict.fromkeys(paragraph.getparent() for paragraph in root.iter("{*}p")):
+        if body is not None and next(body.iterancestors("{*}Fallback"), None) is None:
+            fonts = drawingml.list_fonts(body.find("{*}lstStyle"))
+            for paragraph in drawingml.paragraphs(body):
+                text = shown(paragraph.text)
+                yield body, text, moved(paragraph.marks(fonts), 0, len(text))
 
 
 def _is_hidden(element: Element) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 
 from apostil.pipelines.document import Document
+from apostil.pipelines.finding import Outcome
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Position, cell_name
 from apostil.pipelines.formats.xlsx import boxes
@@ -14,29 +15,45 @@ from apostil.pipelines.formats.xlsx.sheet import Sheet, Spot
 from apostil.pipelines.note import Copy, Note
 
 # Excel counts UTF-16 units, and calls a file damaged that has more.
-_LONGEST_NOTE, _LONGEST_AUTHOR = 32_767, 52
-_LONGEST_COMMENT = 32_000
+_MAX_NOTE, _MAX_AUTHOR = 32_767, 52
+_MAX_COMMENT = 32_000
+_NO_WORKSHEET = "The workbook has no worksheet, and only cells can hold comments."
+_PRESENT = Outcome("present", "The cell already has this comment.")
+_SUGGESTED = "Excel has no tracked changes, so the note suggests the new words."
+_HIDDEN = "The cell is hidden, and its note shows only when it does."
+_SHORTENED = "The comment is longer than a note can be, and was cut short."
 
 
 def annotate(document: Document[Workbook], notes: Sequence[Note], author: str) -> Copy:
     book, package = document.source, document.source.package.working_copy()
     if notes and not any(sheet.takes_notes for sheet in book.sheets):
-        warning = "The workbook has no worksheet, and only cells can hold comments. None were written."
-        return Copy(package.data, [warning], set(range(len(notes))))
+        outcomes = dict.fromkeys(range(len(notes)), Outcome("refused", _NO_WORKSHEET))
+        return Copy(package.data, [f"{_NO_WORKSHEET} None were written."], set(outcomes), outcomes)
     persons = PersonsWriter(package, book.part)
     comments = cache(lambda index: CommentsWriter(package, book.sheets[index], persons))
     plan = _Plan(document, comments)
-    for note in notes:
-        plan.add(note)
+    outcomes = {index: outcome for index, note in enumerate(notes) if (outcome := plan.add(note))}
     by_sheet: dict[int, dict[Position, str]] = defaultdict(dict)
     for (index, row, column), stack in sorted(plan.stacks.items()):
         if stack.new:
-            comments(index).add((row, column), list(stack.new), _cut(author, _LONGEST_AUTHOR))
+            comments(index).add((row, column), list(stack.new), _cut(author, _MAX_AUTHOR))
             by_sheet[index][row, column] = comments(index).note((row, column))
     ids = boxes.ShapeIds(package, book.sheets)
     for index, texts in by_sheet.items():
         boxes.show(package, book.sheets[index], texts, ids)
-    return Copy(package.save(), plan.warnings() + (opc.signature_warnings(package) if by_sheet else []))
+    warnings = plan.warnings() + _protection_warnings([book.sheets[index] for index in by_sheet])
+    if by_sheet:
+        warnings += opc.signature_warnings(package)
+    return Copy(package.save(), warnings, outcomes=outcomes)
+
+
+def _protection_warnings(commented: list[Sheet]) -> list[str]:
+    if not (names := [sheet.name for sheet in commented if sheet.is_protected]):
+        return []
+    return [
+        f"Comments were written on protected sheets ({', '.join(names)}). "
+        "To edit or delete them in Excel, you may have to unprotect the sheet."
+    ]
 
 
 class _Stack:
@@ -44,15 +61,15 @@ class _Stack:
 
     def __init__(self, texts: list[str], note: str) -> None:
         self._earlier = "".join(_lines(text) for text in texts if text)
-        self._room = (
-            _LONGEST_NOTE - _LONGEST_AUTHOR - len(REPLY) - max(_length(note), _length(REPLY.join(texts)))
-        )
+        self._room = _MAX_NOTE - _MAX_AUTHOR - len(REPLY) - max(_length(note), _length(REPLY.join(texts)))
         self.new: dict[str, None] = {}
 
-    def says(self, text: str) -> bool:
-        return text in self.new or (bool(self._earlier) and _lines(text) in self._earlier)
+    def had(self, text: str) -> bool:
+        return bool(self._earlier) and _lines(text) in self._earlier
 
     def takes(self, text: str) -> bool:
+        if text in self.new:
+            return True
         if (needed := _length(text) + len(REPLY)) > self._room:
             return False
         self._room -= needed
@@ -70,16 +87,30 @@ class _Plan:
         self._seen_from: dict[Spot, Spot] = {}
         self._hidden = self._shortened = 0
 
-    def add(self, note: Note) -> None:
-        spot, text, hidden = self._place(note)
-        whole, home = _length(text) <= _LONGEST_COMMENT, cell_name(spot.row, spot.column)
-        text = comment = text if whole else _cut(text, _LONGEST_COMMENT) + "…"
-        while not (stack := self._stack(spot)).says(text):
+    def add(self, note: Note) -> Outcome | None:
+        """Returns the note's outcome, unless it is simply a comment on its cell."""
+        spot, text, moved = self._place(note)
+        hidden = self._book.sheets[spot.sheet].hides(spot.row, spot.column)
+        whole, home = _length(text) <= _MAX_COMMENT, cell_name(spot.row, spot.column)
+        text = comment = text if whole else _cut(text, _MAX_COMMENT) + "…"
+        while not (stack := self._stack(spot)).had(text):
             if stack.takes(text):
-                self._hidden += hidden
-                self._shortened += not whole
-                return
+                break
             spot, text = self._below(spot), f"On {home}: {comment}"
+            moved = moved or f"The note of {home} is full"
+        else:
+            return _PRESENT
+        self._hidden += hidden
+        self._shortened += not whole
+        suggests = note.replacement is not None
+        reasons = [
+            _SUGGESTED * suggests,
+            moved and f"{moved}, so the comment is on {self._book.sheets[spot.sheet].location(*spot[1:])}.",
+            _HIDDEN * hidden,
+            _SHORTENED * (not whole),
+        ]
+        reason = " ".join(filter(None, reasons))
+        return Outcome("suggested" if suggests else "commented", reason) if reason else None
 
     def warnings(self) -> list[str]:
         counts = {
@@ -88,20 +119,25 @@ class _Plan:
         }
         return [warning.format(number) for warning, number in counts.items() if number]
 
-    def _place(self, note: Note) -> tuple[Spot, str, bool]:
+    def _place(self, note: Note) -> tuple[Spot, str, str]:
+        """Returns the note's cell and text, and why that is not where its words are."""
         if not note.spans:
-            return self._start, note.text(), False
+            return self._start, note.text(), ""
         block = self._blocks[note.spans[0].block]
         if block.cell is not None:
             spot = Spot(block.cell.table, block.cell.row, block.cell.column)
-            text = note.text(quoting=note.words.strip() != block.text.strip())
+            whole_cell = note.words.strip() == block.text.strip()
+            text, moved = note.text(quoting=not (whole_cell and note.comment)), ""
+        elif block.story == "comment":
+            spot, text, moved = block.place, note.text(where=block.story), ""
         else:
-            spot = block.place if block.story == "comment" else self._visible(block.place)
-            text = note.text(where=block.story)
+            spot, text = self._visible(block.place), note.text(where=block.story)
+            moved = f"A {block.story} cannot hold a note"
         sheet = self._book.sheets[spot.sheet]
         if not sheet.takes_notes:
-            return self._start, note.text(where=f"sheet {sheet.name}"), False
-        return spot, text, sheet.hides(spot.row, spot.column)
+            where = "hidden sheet" if sheet.hidden else f"sheet {sheet.name}"
+            return self._start, note.text(where=where), "Only a worksheet can hold a note"
+        return spot, text, moved
 
     @cached_property
     def _start(self) -> Spot:

@@ -3,6 +3,7 @@ import pytest
 
 from apostil.pipelines import formats, limits
 from apostil.pipelines.errors import TooLarge
+from tests.pipelines.formats.marked import marked
 from tests.pipelines.formats.pptx import build
 from tests.pipelines.formats.pptx.build import add_box, add_slide, blank, run, set_paragraphs
 
@@ -202,3 +203,78 @@ def test_progress_and_the_slide_limit(monkeypatch):
     monkeypatch.setattr(limits, "PAGES", 3)
     with pytest.raises(TooLarge, match="4 slides"):
         formats.read(data)
+
+
+def styled(text, attributes):
+    return f"<a:r><a:rPr {attributes}/><a:t>{text}</a:t></a:r>"
+
+
+@pytest.mark.parametrize(
+    ("content", "expected"),
+    [
+        (run("Now ") + styled("$9", 'strike="sngStrike"') + styled("9", 'strike="dblStrike"'), "Now ~$99~"),
+        (
+            run("10")
+            + styled("6", 'baseline="30000"')
+            + "<a:br/>"
+            + run("CO")
+            + styled("2", 'baseline="-25%"'),
+            "10^6^\nCO_2_",
+        ),
+        (
+            styled("plain", 'strike="noStrike" baseline="0"') + styled(" text", 'baseline="1200"'),
+            "plain text",
+        ),
+        (run("a&#13;\nb ") + styled("c", 'strike="sngStrike"'), "a\nb ~c~"),
+        (
+            f'<a:pPr><a:defRPr strike="sngStrike"/></a:pPr>{run("old")}'
+            + styled(" new", 'strike="noStrike"'),
+            "~old~ new",
+        ),
+    ],
+)
+def test_struck_raised_and_lowered_runs_are_marked(content, expected):
+    deck, slide = blank()
+    set_paragraphs(add_box(slide, ""), content)
+    set_paragraphs(build.add_table(slide, [[""]]).cell(0, 0), content)
+    assert [marked(block) for block in blocks(deck)] == [expected, expected]
+
+
+@pytest.mark.parametrize("holder", ["shape", "layout", "master"])
+def test_marks_are_inherited_by_level(holder):
+    deck = pptx.Presentation()
+    slide = add_slide(deck, "Title", "")
+    second = '<a:pPr lvl="1"/>'
+    set_paragraphs(
+        slide.placeholders[1], run("first"), second + run("old") + styled(" new", 'strike="noStrike"')
+    )
+    if holder == "master":
+        deck.slide_master.element.xpath("//p:bodyStyle/a:lvl2pPr/a:defRPr")[0].set("strike", "sngStrike")
+    else:
+        shape = (slide if holder == "shape" else slide.slide_layout).placeholders[1]
+        style = build.xml('<a:lvl2pPr><a:defRPr strike="sngStrike"/></a:lvl2pPr>')
+        shape.element.xpath(".//a:lstStyle")[0].append(style)
+    assert [marked(block) for block in blocks(deck)] == ["Title", "first", "~old~ new"]
+
+
+def test_a_shape_off_the_slide_is_hidden_unless_it_is_moved_in():
+    deck, slide = blank()
+    add_box(slide, "Partly on", left=-1)
+    add_box(slide, "Parked", left=11, top=2)
+    moved = add_box(slide, "Flies in", left=-3, top=3)
+    target = f'<p:cBhvr><p:tgtEl><p:spTgt spid="{moved.shape_id}"/></p:tgtEl></p:cBhvr>'
+    slide.element.append(
+        build.xml(f"<p:timing><p:tnLst><p:animMotion>{target}</p:animMotion></p:tnLst></p:timing>")
+    )
+    assert [(b.text, b.hidden) for b in blocks(deck)] == [
+        ("Partly on", False),
+        ("Parked", True),
+        ("Flies in", False),
+    ]
+
+
+def test_the_footer_of_a_notes_page_is_part_of_the_speaker_notes():
+    deck, slide = blank()
+    slide.notes_slide.notes_text_frame.text = "Internal only"
+    slide.notes_slide.notes_placeholder.element.xpath(".//p:ph")[0].set("type", "ftr")
+    assert [(block.text, block.story) for block in blocks(deck)] == [("Internal only", "speaker notes")]

@@ -12,7 +12,9 @@ from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document import Span
 from apostil.pipelines.finding import Finding
+from apostil.pipelines.note import Note
 from tests import needs
+from tests.open_xml_sdk import new_complaints
 from tests.pipelines.formats.pptx import build
 from tests.pipelines.formats.pptx.build import NS, add_box, blank
 
@@ -279,3 +281,68 @@ def test_libreoffice_shows_the_comments(tmp_path):
     [comment] = etree.fromstring(needs.libreoffice(path, "fodp")).iter("{*}annotation")
     assert "Looks <fine>." in "".join(comment.itertext())
     assert comment.findtext("{*}creator") == "Reviewer"
+
+
+@both_kinds
+def test_two_copies_of_one_document_are_independent(data):
+    document = formats.read(data)
+    for comment in ("First.", "Second."):
+        copy = annotate(document, [Finding(comment, "Revenue"), Finding(comment, "Grouped")], "Reviewer").data
+        assert said(copy) == [("slide 1", f"“Revenue”: {comment}"), ("slide 2", f"“Grouped”: {comment}")]
+        assert len(select(copy, "ppt/slides/slide2", "//p188:commentRel")) == (data is MODERN)
+
+
+def test_a_new_author_gets_a_colour_that_no_other_has():
+    copy = build.replaced(CLASSIC, ('clrIdx="0"', 'clrIdx="2"'))
+    for author in ("Tax", "Sales"):
+        copy = commented(copy, Finding(f"From {author}."), author=author)
+    assert select(copy, "ppt/commentAuthors", "//@clrIdx") == ["2", "1", "0", "3"]
+
+
+@both_kinds
+def test_each_note_says_what_became_of_it(data):
+    def written(data):
+        document = formats.read(data)
+        at = {block.text[:5]: [Span(n, 0, 5)] for n, block in enumerate(document.blocks)}
+        notes = [
+            Note("Check.", at["Costs"], "Costs"),
+            Note("", at["Costs"], "Costs", "Prices"),
+            Note("Long?", at["Pause"]),
+        ]
+        return formats.write(document, notes, "Reviewer")
+
+    copy = written(data)
+    assert {index: outcome.kind for index, outcome in copy.outcomes.items()} == {
+        1: "suggested",
+        2: "commented",
+    }
+    assert "speaker notes" in copy.outcomes[2].reason
+    assert [outcome.kind for outcome in written(copy.data).outcomes.values()] == ["present"] * 3
+
+
+def test_a_deck_without_slides_refuses_notes():
+    document = formats.read(build.saved(pptx.Presentation()))
+    assert formats.write(document, [Note("Check.", ())], "Reviewer").outcomes[0].kind == "refused"
+
+
+def without_comments():
+    deck = pptx.Presentation()
+    build.add_slide(deck, "Annual review", "Costs fell")
+    return build.saved(deck)
+
+
+@pytest.mark.parametrize("data", [CLASSIC, MODERN, without_comments()], ids=["classic", "modern", "first"])
+def test_microsofts_validator_accepts_comments_in_every_kind_of_place(data):
+    copy = data
+    for author in ("Legal", "Tax"):
+        document = formats.read(copy)
+        findings = [
+            Finding(
+                f"{author} <{n}>\n\n=1+1",
+                spans=[Span(n, 0, len(block.text))],
+                replacement="new" if n % 2 else None,
+            )
+            for n, block in enumerate(document.blocks)
+        ]
+        copy = annotate(document, [*findings, Finding("General.")], author).data
+    assert new_complaints(copy, data, "pptx") == []

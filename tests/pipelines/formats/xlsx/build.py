@@ -46,10 +46,15 @@ def relationships(*links):
     return f'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{body}</Relationships>'
 
 
-def raw_parts(rows, *, before="", after="", strings="", formats=(), name="Costs", book="", related=()):
-    """One sheet from its markup. Style n + 1 has `formats[n]`; `related` holds (id, type, name, content)."""
+def raw_parts(
+    rows, *, before="", after="", strings="", formats=(), font="", name="Costs", book="", related=()
+):
+    """One sheet from its markup.
+
+    Style n + 1 has `formats[n]` and the properties `font`; `related` holds (id, type, name, content).
+    """
     codes = "".join(f'<numFmt numFmtId="{164 + n}" formatCode="{code}"/>' for n, code in enumerate(formats))
-    styles = "".join(f'<xf numFmtId="{164 + n}"/>' for n in range(len(formats)))
+    styles = "".join(f'<xf numFmtId="{164 + n}" fontId="1"/>' for n in range(len(formats)))
     types = {
         "workbook": "sheet.main",
         "worksheets/sheet1": "worksheet",
@@ -76,7 +81,8 @@ def raw_parts(rows, *, before="", after="", strings="", formats=(), name="Costs"
         f"<sheetData>{rows}</sheetData>{after}</worksheet>",
         "xl/worksheets/_rels/sheet1.xml.rels": relationships(*((k, t, f"../{p}") for k, t, p, _ in related)),
         "xl/strings.xml": f'<sst xmlns="{MAIN}">{strings}</sst>',
-        "xl/styles.xml": f'<styleSheet xmlns="{MAIN}"><numFmts>{codes}</numFmts><fonts><font/></fonts>'
+        "xl/styles.xml": f'<styleSheet xmlns="{MAIN}"><numFmts>{codes}</numFmts>'
+        f"<fonts><font/><font>{font}</font></fonts>"
         "<fills><fill><patternFill/></fill></fills><borders><border/></borders>"
         f'<cellStyleXfs><xf/></cellStyleXfs><cellXfs><xf numFmtId="0"/>{styles}</cellXfs>'
         '<cellStyles><cellStyle name="Normal" xfId="0"/></cellStyles></styleSheet>',

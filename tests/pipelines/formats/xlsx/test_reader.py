@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.formula.translate import Translator
 
-from apostil.pipelines import formats, markdown
-from apostil.pipelines.errors import Unreadable
+from apostil.pipelines import formats, limits, markdown
+from apostil.pipelines.errors import TooLarge, Unreadable
 from apostil.pipelines.formats.a1 import Formula, cell_name, sheet_reference
 from apostil.pipelines.formats.xlsx import markup
+from tests.pipelines.formats.marked import marked
 from tests.pipelines.formats.xlsx.build import (
     MAIN,
     drawing,
@@ -231,3 +232,116 @@ def test_a_damaged_sheet_is_refused(damage):
 def test_a_damaged_string_never_shifts_the_others():
     with pytest.raises(Unreadable, match="not well-formed"):
         formats.read(raw(ROWS, strings="<si><t>Rent</t><si><t>Food</t></si>"))
+
+
+def run(text, font=None):
+    properties = "" if font is None else f"<rPr>{font}</rPr>"
+    return f'<r>{properties}<t xml:space="preserve">{text}</t></r>'
+
+
+STRUCK, RAISED = "<strike/>", '<vertAlign val="superscript"/>'
+
+
+@pytest.mark.parametrize("shared", [True, False], ids=["shared", "inline"])
+@pytest.mark.parametrize(
+    ("string", "font", "code", "expected"),
+    [
+        (run("may ") + run("not", STRUCK) + run(" sublet", "<b/>"), "", "General", "may ~not~ sublet"),
+        (run("10") + run("6", RAISED) + "<rPh><t>x</t></rPh>", "", "General", "10^6^"),
+        (run("CO") + run("2", '<vertAlign val="subscript"/>'), "", "General", "CO_2_"),
+        (run("a", '<strike val="0"/><vertAlign val="baseline"/>'), "", "General", "a"),
+        (run("R&amp;D_x000D_\n") + run("ol", STRUCK) + run("d", STRUCK), "", "General", "R&D\n~old~"),
+        ("<t>Cancelled</t>", STRUCK, "General", "~Cancelled~"),
+        (run("old") + run(" new", "<b/>"), STRUCK, "General", "~old~ new"),
+        (run(" m") + run("2", RAISED), "", "&quot;Unit:&quot;@", "Unit: m^2^"),
+    ],
+)
+def test_rich_text_is_marked(shared, string, font, code, expected):
+    content = 't="s"><v>0</v>' if shared else f't="inlineStr"><is>{string}</is>'
+    data = raw(
+        f'<row r="1"><c r="A1" s="1" {content}</c></row>',
+        strings=f"<si>{string}</si>",
+        formats=[code],
+        font=font,
+    )
+    assert [marked(block) for block in formats.read(data).blocks] == [expected]
+
+
+def test_a_cells_font_marks_any_value_in_that_cell_alone():
+    cells = '<c r="A1" s="1"><v>0.5</v></c><c r="B1"><v>0.5</v></c><c r="C1" s="1" t="b"><v>1</v></c>'
+    blocks = formats.read(raw(f'<row r="1">{cells}</row>', formats=["0%"], font=STRUCK)).blocks
+    assert [marked(block) for block in blocks] == ["~50%~", "0.5", "~TRUE~"]
+    assert blocks[0].cell.value == 0.5
+
+
+def test_text_around_the_cells_is_marked():
+    box = drawing(('Now </a:t></a:r><a:r><a:rPr strike="sngStrike"/><a:t>$99', ""))
+    note = f'<comment ref="A1"><text>{run("Wrong", STRUCK)}</text></comment>'
+    notes = f'<comments xmlns="{MAIN}"><commentList>{note}</commentList></comments>'
+    header = "&amp;L &amp;SDraft&amp;S Final&amp;Rm&amp;X2&amp;Y3&amp;Y4"
+    data = raw(
+        "",
+        after=f'<headerFooter><oddHeader>{header}</oddHeader></headerFooter><drawing r:id="rId9"/>',
+        related=[box, ("rId8", "comments", "comments1.xml", notes)],
+    )
+    assert [*map(marked, formats.read(data).blocks)] == ["~Wrong~", "Now ~$99~", "~Draft~ Final", "m^2^_3_4"]
+
+
+@pytest.mark.parametrize(("cells", "hidden"), [("A1:A2", False), ("A1:B1", True)])
+def test_merged_cells_are_hidden_only_if_none_of_them_shows(cells, hidden):
+    rows = text_row("Title").replace('r="1"', 'r="1" hidden="1"')
+    (block,) = formats.read(raw(rows, after=f'<mergeCells><mergeCell ref="{cells}"/></mergeCells>')).blocks
+    assert block.hidden == hidden
+
+
+@pytest.mark.parametrize(("last", "hidden"), [(3, False), (5, True)])
+def test_a_text_box_and_an_input_message_hide_with_their_columns(last, hidden):
+    key, kind, name, content = drawing(("Old prices", ""))
+    content = content.replace("</from>", "</from><to><col>5</col><colOff>0</colOff><row>6</row></to>")
+    data = raw(
+        "",
+        before=f'<cols><col min="3" max="{last}" hidden="1"/></cols>',
+        after='<dataValidations><dataValidation showInputMessage="1" prompt="At most 5" sqref="C9:D9"/>'
+        '</dataValidations><drawing r:id="rId9"/>',
+        related=[(key, kind, name, content)],
+    )
+    assert [block.hidden for block in formats.read(data).blocks] == [hidden, hidden]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ['t="s"><v>0</v>', '><f t="shared" si="0"/><v>1</v>'],
+    ids=["one string", "one formula"],
+)
+def test_what_many_cells_repeat_is_counted_as_they_are_read(monkeypatch, cell):
+    counts = []
+    check = limits.check_text
+    monkeypatch.setattr(limits, "TEXT_CHARACTERS", 10_000)
+    monkeypatch.setattr(limits, "check_text", lambda count: (counts.append(count), check(count)))
+    first = f'<row r="1"><c r="A1"><f t="shared" si="0">{"B1+" * 300}1</f><v>1</v></c></row>'
+    rows = "".join(f'<row r="{n}"><c r="A{n}" {cell}</c></row>' for n in range(2, 500))
+    with pytest.raises(TooLarge, match="10,000 characters"):
+        formats.read(raw(first + rows, strings=f"<si><t>{'x' * 900}</t></si>"))
+    assert max(counts) < 12_000
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        '<row r="1"><c r="A1" t="s"><v>7</v></c></row>',
+        '<row r="1"><c r="A1" t="s"><v>-1</v></c></row>',
+        '<row r="0"><c r="A0"><v>1</v></c></row>',
+        '<row r="1"><c r="ZZZ1"><v>1</v></c></row>',
+        '<row r="x"><c><v>1</v></c></row>',
+    ],
+)
+def test_a_cell_that_cannot_be_is_damage(rows):
+    with pytest.raises(Unreadable, match=r"damaged.*cell"):
+        formats.read(raw(rows, strings="<si><t>a</t></si>"))
+
+
+def test_sizes_that_make_no_sense_do_no_harm():
+    before = '<sheetFormatPr defaultRowHeight="nan"/><cols><col min="x" max="2" width="inf"/></cols>'
+    assert texts(raw(text_row("Rent").replace('r="1"', 'r="1" ht="tall"'), before=before)) == {
+        "Costs!A1": "Rent"
+    }

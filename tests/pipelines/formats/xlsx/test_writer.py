@@ -7,12 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
+from openpyxl.chart import BarChart
 
 from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document import Span
 from apostil.pipelines.finding import Finding
+from apostil.pipelines.note import Note
 from tests.needs import libreoffice
+from tests.open_xml_sdk import new_complaints
+from tests.pipelines.formats.marked import marked
 from tests.pipelines.formats.xlsx.build import (
     LINKS,
     MAIN,
@@ -47,13 +51,18 @@ def comments(data):
 
 
 def boxes(data, part=VML):
-    """By row and column from 0: the last anchor of each note's box."""
-    return {
-        (int(note.findtext("{*}Row")), int(note.findtext("{*}Column"))): [
-            int(number) for number in note.findall("{*}Anchor")[-1].text.split(",")
+    """By row and column from 0: the anchor of each note's box."""
+    found = {}
+    for note in etree.fromstring(parts_of(data)[part]).iter("{*}ClientData"):
+        (anchor,) = note.findall("{*}Anchor")
+        found[int(note.findtext("{*}Row")), int(note.findtext("{*}Column"))] = [
+            *map(int, anchor.text.split(","))
         ]
-        for note in etree.fromstring(parts_of(data)[part]).iter("{*}ClientData")
-    }
+    return found
+
+
+def outcomes(data, *notes):
+    return formats.write(formats.read(data), notes, "Legal").outcomes
 
 
 def test_notes_land_on_their_cells_and_nothing_else_changes():
@@ -260,3 +269,117 @@ def test_libreoffice_shows_the_notes(tmp_path):
         ("'Q1 costs'!A2", "Agreed in March\n\nLegal:\n=1+1 <b> _x0041_"),
         ("'Q1 costs'!A6", "Legal:\nWhich tax?"),
     ]
+
+
+def test_two_copies_of_one_document_are_independent():
+    document = formats.read(raw(text_row("Rent", "Rates"), related=thread("A1", "Is this net?")))
+    first, second = (
+        annotate(document, [Finding(f"{author} asks.", word) for word in ("Rent", "Rates")], author).data
+        for author in ("Legal", "Tax")
+    )
+    for copy, author in ((first, "Legal"), (second, "Tax")):
+        assert [text for _, _, text in comments(copy)] == [
+            "Is this net?",
+            f"{author} asks.",
+            f"{author}:\n{author} asks.",
+        ]
+        assert sorted(boxes(copy)) == [(0, 0), (0, 1)]
+
+
+def test_each_note_says_what_became_of_it():
+    data = raw(text_row("Rent"), after="<headerFooter><oddHeader>Draft</oddHeader></headerFooter>")
+    rent, draft = [Span(0, 0, 4)], [Span(1, 0, 5)]
+    notes = [Note("Check.", rent, "Rent"), Note("", rent, "Rent", "Lease"), Note("Final?", draft, "Draft")]
+    copy = formats.write(formats.read(data), notes, "Legal")
+    assert {index: outcome.kind for index, outcome in copy.outcomes.items()} == {
+        1: "suggested",
+        2: "commented",
+    }
+    assert copy.outcomes[2].reason == "A header cannot hold a note, so the comment is on Costs!A1."
+    assert re.search(r"“Rent”:\s+Suggested: “Lease”", comments(copy.data)[0][2])
+    assert [outcome.kind for outcome in outcomes(copy.data, *notes[:2]).values()] == ["present", "present"]
+
+
+def chart_sheet(book, state):
+    sheet = book.create_chartsheet("Layoffs")
+    sheet.add_chart(chart := BarChart())
+    chart.title, sheet.sheet_state = "Heads by site", state
+    return saved(book)
+
+
+def test_a_workbook_of_charts_alone_refuses_notes():
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    assert outcomes(chart_sheet(book, "visible"), Note("Check.", ()))[0].kind == "refused"
+
+
+def test_a_note_that_shows_does_not_name_a_hidden_sheet():
+    (comment,) = comments(write(chart_sheet(openpyxl.Workbook(), "hidden"), Finding("Check.", "Heads")).data)
+    assert comment[0] == "Sheet!A1"
+    assert "Layoffs" not in comment[2]
+
+
+def test_a_protected_sheet_takes_comments_with_a_warning():
+    data = raw(text_row("Rent"), after='<sheetProtection sheet="1" objects="1"/>')
+    result = write(data, Finding("Check.", "Rent"))
+    assert comments(result.data) == [("Costs!A1", "Legal", "Legal:\nCheck.")]
+    assert "protected sheets (Costs)" in result.warnings[0]
+    assert not write(data).warnings
+
+
+def test_a_comment_is_not_struck_out_with_the_note_before_it():
+    text = "<text><r><rPr><strike/></rPr><t>Done</t></r></text>"
+    notes = (
+        f'<comments xmlns="{MAIN}"><commentList><comment ref="A1">{text}</comment></commentList></comments>'
+    )
+    data = raw(text_row("Rent"), related=[("rId8", "comments", "comments1.xml", notes)])
+    copy = write(data, Finding("Check.", "Rent")).data
+    assert marked(formats.read(copy).blocks[1]) == "~Done~\n\nLegal:\nCheck."
+    assert write(copy, Finding("Check.", "Rent")).data == copy
+
+
+def test_a_sheet_whose_part_has_any_name_takes_a_note():
+    parts = raw_parts(text_row("Rent"))
+    del parts["xl/worksheets/_rels/sheet1.xml.rels"]
+    data = zipped({name.replace("sheet1", "表"): xml.replace("sheet1", "表") for name, xml in parts.items()})
+    assert comments(write(data, Finding("Check.", "Rent")).data) == [("Costs!A1", "Legal", "Legal:\nCheck.")]
+
+
+def with_threads():
+    """A thread with its twin among the notes, in parts that are all declared."""
+    parts = raw_parts(text_row("Rent", "Rates"), related=thread("A1", "Is this net?"))
+    types = {
+        "comments1": "openxmlformats-officedocument.spreadsheetml.comments",
+        "threadedComments/one": "ms-excel.threadedcomments",
+        "persons/person": "ms-excel.person",
+    }
+    declared = "".join(
+        f'<Override PartName="/xl/{p}.xml" ContentType="application/vnd.{t}+xml"/>' for p, t in types.items()
+    )
+    parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace("</Types>", f"{declared}</Types>")
+    return zipped(parts)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        rich_xlsx,
+        with_threads,
+        lambda: chart_sheet(openpyxl.load_workbook(io.BytesIO(rich_xlsx())), "visible"),
+    ],
+    ids=["cells, notes, charts and headers", "threads", "chart sheet"],
+)
+def test_microsofts_validator_accepts_comments_in_every_kind_of_place(build):
+    copy = original = build()
+    for author in ("Legal", "Tax"):
+        document = formats.read(copy)
+        findings = [
+            Finding(
+                f"{author} <{n}>\n =1+1 ",
+                spans=[Span(n, 0, len(block.text))],
+                replacement="new" if n % 2 else None,
+            )
+            for n, block in enumerate(document.blocks)
+        ]
+        copy = annotate(document, [*findings, Finding("General.")], author).data
+    assert new_complaints(copy, original, "xlsx") == []
