@@ -10,7 +10,7 @@ RUN python -m venv /opt/apostil
 WORKDIR /source
 COPY . .
 RUN --mount=type=cache,target=/root/.cache/pip \
-    /opt/apostil/bin/pip install --constraint constraints.txt ".[ocr]"
+    /opt/apostil/bin/pip install --constraint constraints.txt ".[embeddings,ocr,re2]"
 
 FROM python:3.11-slim-bookworm AS apostil
 RUN useradd --uid 10001 --home-dir /data apostil && install --directory --owner apostil /data

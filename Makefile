@@ -1,4 +1,4 @@
-.PHONY: serve test lint constraints
+.PHONY: serve test lint constraints platforms
 
 export PATH := $(PATH):$(CURDIR)/.tools/uv/bin
 
@@ -18,6 +18,9 @@ lint:
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
+platforms:
+	@scripts/check-platforms.sh
+
 constraints:
 	uv pip compile --quiet --upgrade --universal --python-version 3.11 --no-header --no-annotate \
-		--extra ocr --group dev pyproject.toml --output-file constraints.txt
+		--all-extras --group dev pyproject.toml --output-file constraints.txt

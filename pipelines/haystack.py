@@ -7,11 +7,10 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
 from apostil.pipelines import folding
 from apostil.pipelines.document import Block, Span
 from apostil.pipelines.folding import SOFT_HYPHEN
+from apostil.pipelines.multisearch import find_all
 from apostil.pipelines.words import UNSPACED, cuts_word, cuts_word_in
 
 MARKUP = -1  # the owner of a piece that belongs to no block
@@ -51,9 +50,8 @@ class Haystack:
             if _DENSE < len(key) <= len(self._key) and key.find(key[:_DENSE], 1, 2 * _DENSE) < 0
         }
         if found:
-            matcher = BytesAhoCorasick(found, implementation=Implementation.ContiguousNFA)
             lists = list(found.values())
-            for pattern, start, _ in matcher.find_matches_as_indexes(self._key, overlapping=True):
+            for pattern, start in find_all(found, self._key):
                 lists[pattern].append(start)
             self._candidates |= found
 

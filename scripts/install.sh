@@ -30,4 +30,15 @@ if [ ! -x .venv/bin/python ]; then
     echo "Installing Apostil and its libraries in .venv."
     uv venv --quiet --python ">=3.11" .venv
 fi
-uv pip install --quiet --compile-bytecode --python .venv --constraints constraints.txt --editable ".[ocr]" "$@"
+add() { uv pip install --quiet --compile-bytecode --python .venv "$@"; }
+add --constraints constraints.txt --editable . "$@"
+
+# An extra is never compiled. Where its pinned release has no wheel, an older one may.
+extra() {
+    wheels="--only-binary :all: --no-binary odfpy --requirements pyproject.toml --extra $1"
+    add $wheels --constraints constraints.txt 2>/dev/null || add $wheels 2>/dev/null ||
+        echo "The extra '$1' has no wheel for this Python and system, or could not be downloaded. $2"
+}
+extra re2 "Patterns give the same matches, more slowly."
+extra embeddings "Library search is by keyword alone."
+extra ocr "Scans fail as needs_ocr."

@@ -250,6 +250,6 @@ def _ocr() -> Finding:
     try:
         ocr.prepare(0)
     except NeedsOcr:
-        remedy = "Install it with `pip install rapidocr` wherever a worker runs."
+        remedy = "Install it with `pip install rapidocr onnxruntime` wherever a worker runs."
         return Finding("warning", "OCR is not installed, so scans fail as needs_ocr.", remedy)
     return Finding("ok", "The OCR engine loads.")

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,11 @@ class Embedder:
         """The files of `known` are preferred to a later release of the same model."""
         if name == OFF:
             raise NoEmbeddings(f"APOSTIL_EMBEDDING_MODEL is {OFF}.")
+        if find_spec("onnxruntime") is None:
+            raise NoEmbeddings(
+                "Embeddings need onnxruntime, which is not installed. Run `pip install onnxruntime` in "
+                "Apostil's environment, if it has a wheel for this Python and system."
+            )
         try:
             self._load(name, _folder(name, known))
             self("a trial")

@@ -7,7 +7,7 @@ from collections import Counter
 from functools import lru_cache
 from hashlib import blake2b
 
-import Stemmer
+import snowballstemmer
 
 PACKING = [("term", "<u8"), ("count", "<u2")]  # of `packed`, as numpy reads it
 _ENTRY = struct.Struct("<QH")
@@ -37,7 +37,7 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 16)
 def term(word: str) -> int:
-    stem = Stemmer.Stemmer("english", 0).stemWord(word)  # threads cannot share a stemmer
+    stem = snowballstemmer.stemmer("english").stemWord(word)  # threads cannot share a stemmer
     return int.from_bytes(blake2b(stem.encode(), digest_size=8).digest())
 
 

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 PIXELS = 4_000_000  # the most that a picture needs: A4 at 200 dots an inch
 PAGES = 200  # in one document; more would outlast a job
 REMEDY = (
-    "Install OCR in Apostil's environment with `pip install rapidocr` "
-    "(from a checkout, `pip install '.[ocr]'`), and submit the file again."
+    "Install OCR in Apostil's environment with `pip install rapidocr onnxruntime` (where those have no "
+    "wheel, use an older Python or the container image), and submit the file again."
 )
 NOTHING_FOUND = "The file holds only pictures, and OCR found no text in them. Submit a sharper scan."
 
@@ -93,6 +93,7 @@ def _engine() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     try:
         import cv2
+        import onnxruntime  # noqa: F401  (rapidocr does not depend on it, and would fail later)
         from rapidocr import RapidOCR
     except ImportError:
         raise NeedsOcr(f"The file is a scan or picture, and OCR is not installed. {REMEDY}") from None

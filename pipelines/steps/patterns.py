@@ -1,4 +1,4 @@
-"""Users' patterns, run by RE2 in linear time so that none can hang a worker.
+"""Users' patterns, in RE2's syntax and run in linear time so that none can hang a worker.
 
 RE2's `\\w`, `\\s` and `\\b` know only ASCII, so a pattern is rewritten before it is compiled.
 """
@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-import re2
+from apostil.pipelines import regex
 
 Groups = list[tuple[int, int]]  # where the match and each group start and end; (-1, -1) for an unused group
 
@@ -47,12 +47,10 @@ class Pattern:
     """
 
     def __init__(self, source: str, *, ignore_case: bool = False, by_paragraph: bool = False) -> None:
-        options = re2.Options()
-        options.log_errors, options.case_sensitive, options.never_nl = False, not ignore_case, by_paragraph
-        as_written = _compile(source, options)
+        as_written = _compile(source, ignore_case, by_paragraph)
         self.groups: int = as_written.groups
         self.names = {name.decode(): number for name, number in as_written.groupindex.items()}
-        self._regex = _compile("(?m)" * by_paragraph + _rewrite(source), options)
+        self._regex = _compile("(?m)" * by_paragraph + _rewrite(source), ignore_case, by_paragraph)
         marks = {number: name.decode() for name, number in self._regex.groupindex.items()}
         self._opens = [number for number, name in marks.items() if name.startswith(_OPENS)]
         self._closes = [number for number, name in marks.items() if name.startswith(_CLOSES)]
@@ -60,7 +58,7 @@ class Pattern:
 
     def matches_nothing(self) -> bool:
         """Whether it matches where there is no text at all."""
-        return self._regex.fullmatch(b"") is not None
+        return self._regex.search(b"") is not None
 
     def matches(self, text: str) -> Iterator[Groups]:
         """Each match that is not empty, as offsets into `text`."""
@@ -79,26 +77,26 @@ class Pattern:
     def _byte_matches(self, data: bytes) -> Iterator[Groups]:
         position = 0
         while position < len(data) and (match := self._regex.search(data, position)):
-            start = max([match.start(), *map(match.start, self._opens)])
-            end = min([match.end(), *(at for at in map(match.start, self._closes) if at >= 0)])
+            first, last = match.span()
+            start = max([first, *(at for at, _ in map(match.span, self._opens))])
+            end = min([last, *(at for at, _ in map(match.span, self._closes) if at >= 0)])
             if start < end:
                 spans = map(match.span, self._own)
                 yield [
                     (a, b) if a < 0 else (min(max(a, start), end), max(min(b, end), start)) for a, b in spans
                 ]
-            position = max(end, match.start() + 1)
+            position = max(end, first + 1)
             while data[position : position + 1] and data[position] & 0xC0 == 0x80:
                 position += 1
 
 
-def _compile(source: str, options: re2.Options) -> re2._Regexp:
+def _compile(source: str, ignore_case: bool, by_paragraph: bool) -> regex.Compiled:
     try:
-        return re2.compile(source.encode(errors="replace"), options)
-    except re2.error as error:
-        cause = error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
+        return regex.compiled(source, ignore_case=ignore_case, never_newline=by_paragraph)
+    except regex.InvalidRegex as error:
         raise BadPattern(
-            f"is not a valid pattern ({cause[:100]}). Patterns use RE2 syntax, which has no look-around or "
-            "back-references; put \\ before a literal ( ) [ ] { } . * + ? | ^ $"
+            f"is not a valid pattern ({str(error)[:100]}). Patterns use RE2 syntax, which has no "
+            "look-around or back-references; put \\ before a literal ( ) [ ] { } . * + ? | ^ $"
         ) from None
 
 

@@ -1,11 +1,10 @@
-"""The regular expressions of grep, sed and rg, run by RE2 in linear time."""
+"""The regular expressions of grep, sed and rg, put into RE2's syntax and run in linear time."""
 
 import re
 from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Literal
 
-import re2
-
+from apostil.pipelines import regex
 from apostil.pipelines.library.shell.process import Clock, Misuse, Stopped
 
 Dialect = Literal["basic", "extended", "perl", "fixed"]
@@ -30,17 +29,17 @@ class Regex:
         """`whole` is "w" to match whole words, and "x" for whole lines."""
         source = "|".join(f"(?:{_translated(source, dialect)})" for source in clock.each(sources))
         frame = {"w": f"(?:^|[^{_WORD}])({{}})(?:[^{_WORD}]|$)", "x": "^(?:{})$"}.get(whole or "", "{}")
-        options = re2.Options()
-        options.log_errors, options.case_sensitive, options.never_nl = False, not ignore_case, True
-        options.longest_match, options.max_mem = dialect != "perl", 2 * 1024**2
         try:
-            self._regex = re2.compile(f"(?m){frame.format(source)}".encode(errors="replace"), options)
-        except re2.error as error:
-            cause = (
-                error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error.args[0]
+            self._regex = regex.compiled(
+                f"(?m){frame.format(source)}",
+                ignore_case=ignore_case,
+                never_newline=True,
+                longest=dialect != "perl",
+                max_memory=2 * 1024**2,
             )
+        except regex.InvalidRegex as error:
             raise Misuse(
-                f"invalid pattern ({cause[:100]}). There is no look-around or back-reference; "
+                f"invalid pattern ({str(error)[:100]}). There is no look-around or back-reference; "
                 "-F takes plain text"
             ) from None
         self._clock, self._group = clock, int(whole == "w")
@@ -48,7 +47,7 @@ class Regex:
         self._anchored = r"\A" in source or r"\z" in source
         self.groups: int = self._regex.groups
 
-    def search(self, line: bytes, start: int = 0) -> Any:
+    def search(self, line: bytes, start: int = 0) -> regex.Match | None:
         self._clock.tick()
         if len(line) > self._longest:
             raise Stopped("a pattern is too intricate for so long a line")
@@ -62,11 +61,12 @@ class Regex:
             stretch = page[at:end] if end >= 0 else page[at:].removesuffix(b"\n")
             at, done = len(page) if end < 0 else end + 1, 0
             while done <= len(stretch) and (match := self.search(stretch, done)):
-                yield (number := number + stretch.count(b"\n", done, match.start()))
-                number, done = number + 1, stretch.find(b"\n", match.start()) + 1 or len(stretch) + 1
+                start, _ = match.span()
+                yield (number := number + stretch.count(b"\n", done, start))
+                number, done = number + 1, stretch.find(b"\n", start) + 1 or len(stretch) + 1
             number += stretch.count(b"\n", done) + (done <= len(stretch))
 
-    def matches(self, line: bytes) -> Iterator[tuple[int, int, Any]]:
+    def matches(self, line: bytes) -> Iterator[tuple[int, int, regex.Match]]:
         """The start, end and groups of each."""
         at, last = 0, -1
         while at <= len(line) and (match := self.search(line, at)):
@@ -82,7 +82,7 @@ class Regex:
 
 def _translated(source: str, dialect: Dialect) -> str:
     if dialect == "fixed":
-        return str(re2.escape(source))
+        return re.escape(source)
     tokens = (_PERL_TOKEN if dialect == "perl" else _POSIX_TOKEN).findall(source)
     if dialect == "basic":
         tokens = _extended(tokens)

@@ -5,11 +5,12 @@ import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from apostil.pipelines.library.shell.options import Options
 from apostil.pipelines.library.shell.process import Misuse, Process, Stream
 from apostil.pipelines.library.shell.regex import Regex
+from apostil.pipelines.regex import Match
 
 _ADDRESS = r"[0-9]{1,18}(?:~[0-9]{1,18})?|\$|/(?:[^/\\]|\\.)*+/I?"
 _COMMAND = re.compile(
@@ -112,19 +113,19 @@ def _substituted(regex: Regex, written: re.Match[str], text: bytes) -> bytes | N
     for start, end, match in regex.matches(text):
         out.write(text[done or 0 : start])
         for piece in _IN_REPLACEMENT.finditer(written["replacement"].encode(errors="replace")):
-            out.write(_filled(piece, match, regex.groups))
+            out.write(_filled(piece, text, match, regex.groups))
         done = end
         if "g" not in written["flags"]:
             break
     return None if done is None else bytes(out) + text[done:]
 
 
-def _filled(piece: re.Match[bytes], match: Any, groups: int) -> bytes:
+def _filled(piece: re.Match[bytes], text: bytes, match: Match, groups: int) -> bytes:
     if piece[0] != b"&" and not (piece[1] or b"").isdigit():
         return {b"n": b"\n", b"t": b"\t"}.get(piece[1], piece[1] or piece[0])
     if (group := int(piece[1] or 0)) > groups:
         raise Misuse(f"the pattern has no group \\{group}")
-    return match.group(group) or b""
+    return text[slice(*match.span(group))]
 
 
 def _compile(script: str, extended: bool, process: Process) -> list[_Step]:
