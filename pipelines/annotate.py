@@ -12,6 +12,7 @@ from apostil.pipelines.document import Document, Span, block_id
 from apostil.pipelines.edits import Edit, UnclearReplacement, edits
 from apostil.pipelines.finding import Annotation, Finding, Outcome
 from apostil.pipelines.folding import squeezed
+from apostil.pipelines.marks import without_struck
 from apostil.pipelines.nearest import nearest
 from apostil.pipelines.note import Copy, Note, quoted
 from apostil.pipelines.words import cuts_word_in
@@ -133,6 +134,8 @@ class _Planner:
         if replacement is not None:
             replacement = writable(replacement)
             changes = edits(document, spans, quote or words, replacement)
+            if _already_made(document, spans, changes):
+                changes = []
         discreet = finding.discreet is not None or any(
             document.blocks[span.block].concealed for span in spans
         )
@@ -163,6 +166,24 @@ class _Planner:
         for ours in wanted:
             insort(self._changed[ours.block], ours)
         return True
+
+
+def _already_made(document: Document[object], spans: Spans, changes: Sequence[Edit]) -> bool:
+    """Returns whether the edits only add words at the ends of the quote, which stand there already."""
+    first, last = spans[0], spans[-1]
+    before, after = (
+        "".join(edit.text for edit in changes if list(edit.spans) == [(block, at, at)])
+        for block, at in ((first.block, first.start), (last.block, last.end))
+    )
+    opening, closing = document.blocks[first.block], document.blocks[last.block]
+    return (
+        all(edit.text for edit in changes)
+        and len(before + after) == sum(len(edit.text) for edit in changes)
+        and without_struck(opening.text, opening.marks).endswith(before, 0, first.start)
+        and without_struck(closing.text, closing.marks).startswith(after, last.end)
+        and not cuts_word_in(opening, first.start - len(before))
+        and not cuts_word_in(closing, last.end + len(after))
+    )
 
 
 def _refusal(document: Document[object], finding: Finding, found: Anchoring) -> Outcome | None:

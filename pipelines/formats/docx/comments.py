@@ -1,56 +1,75 @@
-"""The comments part."""
+"""The comments part, and the side parts in which newer versions of Word keep more about each comment."""
 
 import posixpath
-from collections.abc import Iterable, Iterator
-from itertools import count
+import random
+import re
+from functools import cached_property
 from xml.sax.saxutils import escape, quoteattr
 
 from docx.opc.constants import CONTENT_TYPE
+from lxml import etree
 
+from apostil.pipelines.errors import damaged
 from apostil.pipelines.folding import squeezed
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.docx import markup
-from apostil.pipelines.formats.docx.source import Source, Stretch, XmlPart
-from apostil.pipelines.formats.package import WorkingCopy
+from apostil.pipelines.formats.docx.extensions import Extension
+from apostil.pipelines.formats.docx.signature import Signature, unused_ids
+from apostil.pipelines.formats.docx.source import Source, Stretch
+from apostil.pipelines.formats.package import Element, WorkingCopy
 from apostil.pipelines.note import initials
 
 _DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\r\n'
 _FIRST_ID = 50_000  # LibreOffice 7.4 shuffles the notes of a file in which a comment's id is below theirs
+_THREADS, _DURABLE_IDS, _DATES = "commentsExtended", "commentsIds", "commentsExtensible"
+_HEX_ID = re.compile(rb"""Id\s*=\s*["']([0-9A-Fa-f]{8})""")
+_HEX_IDS = range(1, 0x7FFFFFFF)  # Word refuses a file with any other
+_CONTROL_IN_COMMENT = (
+    "An earlier comment holds a citation or another content control. "
+    "LibreOffice cannot open a file that has a further comment beside such a one; Word can."
+)
 
 
 class Comments:
-    """New comments have no paragraph ids, so the parts that Word keeps by those ids need no entries."""
-
-    def __init__(self, source: Source, author: str, signature: bytes) -> None:
-        self._source = source
-        self._attributes = b"%b w:initials=%b" % (signature, quoteattr(initials(author)).encode())
+    def __init__(self, source: Source, signature: Signature) -> None:
+        self._source, self._signature = source, signature
+        short = quoteattr(initials(signature.author)).encode()
+        self._attributes = b"%b w:initials=%b" % (signature.attributes, short)
         self._new: list[bytes] = []
-        self._earlier: dict[tuple[XmlPart, str], list[Stretch]] = {}
-        taken = set(source.comment_texts)
-        for part in source.parts:
-            taken.update(part.comments)
-            for key, stretch in part.comments.items():
-                self._earlier.setdefault((part, squeezed(source.comment_texts.get(key, ""))), []).append(
-                    stretch
-                )
+        self._last_paragraphs: list[str] = []  # the id of each new comment's, by which side parts know it
+        self._earlier: dict[str, list[Stretch]] = {}
+        for key, stretch in source.main.comments.items():
+            self._earlier.setdefault(squeezed(source.comment_texts.get(key, "")), []).append(stretch)
+        taken = {*source.comment_texts, *(key for part in source.parts for key in part.comments)}
         self._ids = unused_ids(taken, _FIRST_ID)
+        self._side_parts = {
+            link.kind: link.part for link in source.links if link.kind in {_THREADS, _DURABLE_IDS, _DATES}
+        }
         self._paragraph_style = self._style(b"pPr", b"pStyle", "annotation text")
         self._mark_style = self._style(b"rPr", b"rStyle", "annotation reference")
 
     def __len__(self) -> int:
         return len(self._new)
 
-    def has(self, text: str, part: XmlPart, start: int, end: int) -> bool:
-        """Whether the file came with this comment on any of this stretch."""
-        earlier = self._earlier.get((part, squeezed(text)), ())
-        return any(start <= stretch.end and stretch.start <= end for stretch in earlier)
+    def has(self, text: str, stretch: Stretch) -> bool:
+        """Returns whether the file came with this comment on any of this stretch of its body."""
+        earlier = self._earlier.get(squeezed(text), ())
+        return any(stretch.start <= end and start <= stretch.end for start, end in earlier)
 
     def add(self, text: str) -> tuple[bytes, bytes, bytes]:
         """Returns the start and end of the comment's range, and the run that refers to it."""
         key = next(self._ids)
         runs = [_run(line) for line in text.split("\n")]
         runs[0] = b"<w:r>%b<w:annotationRef/></w:r>%b" % (self._mark_style, runs[0])
-        paragraphs = b"".join(b"<w:p>%b%b</w:p>" % (self._paragraph_style, run) for run in runs)
+        attributes = [b""] * len(runs)
+        if self._side_parts:
+            ids = [self._hex_id() for _ in runs]
+            attributes = [b' %b:paraId="%b"' % (self._w14.prefix, one.encode()) for one in ids]
+            self._last_paragraphs.append(ids[-1])
+        paragraphs = b"".join(
+            b"<w:p%b>%b%b</w:p>" % (own, self._paragraph_style, run)
+            for own, run in zip(attributes, runs, strict=True)
+        )
         self._new.append(b'<w:comment w:id="%d" %b>%b</w:comment>' % (key, self._attributes, paragraphs))
         return (
             b'<w:commentRangeStart w:id="%d"/>' % key,
@@ -58,38 +77,78 @@ class Comments:
             b'<w:r>%b<w:commentReference w:id="%d"/></w:r>' % (self._mark_style, key),
         )
 
-    def save(self, package: WorkingCopy, commented: Iterable[XmlPart]) -> None:
-        """LibreOffice opens a file with comments in its notes only if their part has a relationship too."""
-        main = self._source.main
-        name, content = self._extended(package, b"".join(self._new))
-        package.put(name, content)
-        for part in dict.fromkeys((main, *commented)):
-            if not opc.related(package, part.name, "comments"):
-                opc.add_part(package, part.name, name, content, CONTENT_TYPE.WML_COMMENTS, "comments")
+    def save(self, package: WorkingCopy) -> list[str]:
+        """Puts the new comments in the package, and returns any warning about them."""
+        if not self._new:
+            return []
+        data, new = self._data, b"".join(self._new)
+        root = markup.extent(data, 0)
+        content = data[: root.close] + new + data[root.close :]
+        if self._side_parts:
+            content = self._w14.declared_in(content)
+            self._extend_side_parts(package)
+        if self._source.comments:
+            package.put(self._source.comments.name, content)
+        else:
+            main = self._source.main.name
+            stem = posixpath.join(posixpath.dirname(main), "comments")
+            name = package.unused_name(stem + "{}.xml") if f"{stem}.xml" in package else f"{stem}.xml"
+            opc.add_part(package, main, name, content, CONTENT_TYPE.WML_COMMENTS, "comments")
+        return [_CONTROL_IN_COMMENT] if b"<w:sdtContent" in data else []
 
-    def _extended(self, package: WorkingCopy, new: bytes) -> tuple[str, bytes]:
-        """The part's name, and its content with the new comments."""
-        main = self._source.main
+    @cached_property
+    def _data(self) -> bytes:
+        """The comments part before any is added, with an end tag."""
         if part := self._source.comments:
             root = markup.extent(part.data, 0)
-            if root.inner == root.end:
-                return part.name, b"%b>%b</w:comments>" % (part.data[: root.end - 2], new)
-            return part.name, part.data[: root.close] + new + part.data[root.close :]
-        stem = posixpath.join(posixpath.dirname(main.name), "comments")
-        name = package.unused_name(stem + "{}.xml") if f"{stem}.xml" in package else f"{stem}.xml"
-        namespace = markup.attribute(main.data, b"xmlns:w").encode()
-        return name, b'%b<w:comments xmlns:w="%b">%b</w:comments>' % (_DECLARATION, namespace, new)
+            if not part.data.startswith(b"<w:comments", root.start):
+                raise damaged(f"its part {part.name} holds no comments")
+            return b"%b></w:comments>" % part.data[: root.end - 2] if root.inner == root.end else part.data
+        namespace = quoteattr(markup.attribute(self._source.main.data, b"xmlns:w")).encode()
+        return b"%b<w:comments xmlns:w=%b></w:comments>" % (_DECLARATION, namespace)
+
+    @cached_property
+    def _w14(self) -> Extension:
+        return Extension(self._data, b"w14")
+
+    def _extend_side_parts(self, package: WorkingCopy) -> None:
+        roots = {kind: package.edit(name) for kind, name in self._side_parts.items()}
+        for paragraph in self._last_paragraphs:
+            if _THREADS in roots:
+                _append(roots[_THREADS], "commentEx", paraId=paragraph, done="0")
+            if _DURABLE_IDS in roots:
+                durable = self._hex_id()
+                _append(roots[_DURABLE_IDS], "commentId", paraId=paragraph, durableId=durable)
+                if _DATES in roots:
+                    _append(
+                        roots[_DATES], "commentExtensible", durableId=durable, dateUtc=self._signature.utc
+                    )
+        for root in roots.values():
+            root.extend(root.findall("{*}extLst"))  # it comes last
+
+    def _hex_id(self) -> str:
+        """Returns a new paragraph id or durable id. Like Word's they are random, since files get merged."""
+        while (number := random.choice(_HEX_IDS)) in self._hex_ids:
+            pass
+        self._hex_ids.add(number)
+        return f"{number:08X}"
+
+    @cached_property
+    def _hex_ids(self) -> set[int]:
+        source = self._source
+        parts = [*(part.data for part in source.parts), *map(source.package.read, self._side_parts.values())]
+        return {int(key, 16) for data in parts for key in _HEX_ID.findall(data)}
 
     def _style(self, properties: bytes, element: bytes, name: str) -> bytes:
-        if name not in self._source.style_ids:
+        if (style := self._source.styles.id_of(name)) is None:
             return b""
-        style = quoteattr(self._source.style_ids[name]).encode()
-        return b"<w:%b><w:%b w:val=%b/></w:%b>" % (properties, element, style, properties)
+        return b"<w:%b><w:%b w:val=%b/></w:%b>" % (properties, element, quoteattr(style).encode(), properties)
 
 
-def unused_ids(taken: set[str], start: int) -> Iterator[int]:
-    numbers = {int(key) for key in taken if key.strip().isdecimal()}
-    return (number for number in count(start) if number not in numbers)
+def _append(root: Element, name: str, **attributes: str) -> None:
+    """Adds an entry to a side part, whose elements and attributes share one namespace."""
+    namespace = str(root.tag)[: str(root.tag).find("}") + 1]
+    etree.SubElement(root, namespace + name, {namespace + key: value for key, value in attributes.items()})
 
 
 def _run(line: str) -> bytes:

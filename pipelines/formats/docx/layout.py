@@ -17,6 +17,7 @@ _CONTAINER = re.compile(
     + markup.TAG_REST
 )
 _TEXT = markup.opening(b"w:t")
+_TYPED_MARK = re.compile(rb"<w:(?:foot|end)noteReference[^>]*customMarkFollows\s*=\s*.(?:1|true|on)")
 _NOTHING = re.compile(rb"\s*(?:<w:lastRenderedPageBreak\s*/>\s*)?")
 
 
@@ -91,6 +92,12 @@ class Layout:
         nodes = self.around(position)
         inside_runs = (node for node in reversed(nodes) if node.parent and node.parent.name == RUN)
         return next(inside_runs, None)
+
+    def note_reference(self, atom: int) -> int | None:
+        """Returns where the reference starts, if the atom is the mark that an author typed for a note."""
+        start = self.positions[atom - 1] if atom else self.paragraph.start
+        found = _TYPED_MARK.search(self.data, start, self.positions[atom])
+        return found.start() if found else None
 
     def between_elements(self, position: int) -> Point:
         node = next(iter(self.around(position)), None)

@@ -18,6 +18,7 @@ from apostil.pipelines.formats.package import Element, Package, serialize
 
 TAG_REST = rb"""(?=[\s/>])(?:[^>"']++|"[^"]*+"|'[^']*+')*+>"""  # a tag from the end of its name
 CHARACTER = re.compile(rb"&[^;]+;|\r\n|[^\x80-\xbf][\x80-\xbf]*")  # one character of an element's text
+OFF = {"0", "false", "off"}
 
 _STRICT = "http://purl.oclc.org/ooxml"
 _PREFIXES = {
@@ -174,13 +175,17 @@ def value(data: bytes, name: bytes) -> str | None:
 
 
 def number(data: bytes, name: bytes) -> int | None:
-    digits = (value(data, name) or "").strip()
+    return count(value(data, name) or "")
+
+
+def count(digits: str) -> int | None:
+    digits = digits.strip()
     return int(digits) if digits.isdecimal() and len(digits) < 11 else None
 
 
 def switch(data: bytes, name: bytes) -> bool | None:
     state = value(data, name)
-    return None if state is None else state not in {"0", "false", "off"}
+    return None if state is None else state not in OFF
 
 
 def text(raw: bytes) -> str:

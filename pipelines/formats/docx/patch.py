@@ -2,14 +2,13 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from enum import IntEnum, auto
 
 from apostil.pipelines.formats.docx import markup
 from apostil.pipelines.formats.docx.layout import INSERTIONS, RUN, Node, Point, content_start
+from apostil.pipelines.formats.docx.signature import Stamps
 
 _PRESERVING = b'<w:t xml:space="preserve">'
-_ID = re.compile(rb"""w:id\s*=\s*["'][^"']*["']""")
 _TEXT_TAG = re.compile(rb"<(/?)w:(t|instrText)(?=[\s/>])")
 _DELETED = {b"t": b"delText", b"instrText": b"delInstrText"}
 _LEADING_SPACE = re.compile(rb"(<w:t[^>]*>)(\s*)")
@@ -28,27 +27,16 @@ class Order(IntEnum):
     END_TAG = auto()
 
 
-class Stamps:
-    """The attributes of new revisions."""
-
-    def __init__(self, signature: bytes, ids: Iterator[int]) -> None:
-        self._signature, self._ids = signature, ids
-
-    def new(self) -> bytes:
-        return b'w:id="%d" %b' % (next(self._ids), self._signature)
-
-    def renumbered(self, tags: bytes) -> bytes:
-        """A revision that is cut in two needs a second id."""
-        return _ID.sub(lambda _: b'w:id="%d"' % next(self._ids), tags)
-
-
 class Patch:
     def __init__(self, data: bytes, stamps: Stamps) -> None:
-        self._data, self._stamps = data, stamps
+        self._data, self.stamps = data, stamps
         self._points: dict[int, Point] = {}
         self._additions: dict[int, list[tuple[Order, bytes]]] = defaultdict(list)
         self._deletions: Counter[int] = Counter()  # how many start at a position, less how many end
         self._opened: set[int] = set()  # ends of tags that closed themselves and now have content
+
+    def __bool__(self) -> bool:
+        return bool(self._points)
 
     def add(self, point: Point, order: Order, xml: bytes) -> None:
         self._points[point.position] = point
@@ -80,12 +68,13 @@ class Patch:
             closing, opening = self._cut(point)
             if was_deleting:
                 deleted = _TEXT_TAG.sub(_as_deleted, b"".join((reopening, *stretch, closing)))
-                out.append(b"<w:del %b>%b</w:del>" % (self._stamps.new(), deleted))
+                out.append(b"<w:del %b>%b</w:del>" % (self.stamps.new(), deleted))
             else:
                 out += (reopening, *stretch, closing)
             out.append(self._added(point))
             last, reopening = point, opening
-        return b"".join((*out, reopening, *self._stretch(view, last, Point(len(view)))))
+        rest = self._stretch(view, last, Point(len(view)))
+        return self.stamps.declared_in(b"".join((*out, reopening, *rest)))
 
     def _stretch(self, view: memoryview, first: Point, last: Point) -> list[bytes | memoryview]:
         """The bytes between two points, with the white space of a cut w:t as visible as it was."""
@@ -114,7 +103,7 @@ class Patch:
         closing, opening = (b"</w:t>", _PRESERVING) if point.text else (b"", b"")
         if (run := point.within) and run.name == RUN:
             head = self._data[run.start : content_start(self._data, run.inner, b"w:rPr")]
-            return closing + b"</w:r>", self._stamps.renumbered(head) + opening
+            return closing + b"</w:r>", self.stamps.renumbered(head) + opening
         return closing, opening
 
     def _added(self, point: Point) -> bytes:
@@ -122,7 +111,7 @@ class Patch:
         xml = b"".join(xml for _, xml in additions)
         if any(order == Order.INSERTION for order, _ in additions):
             for node in reversed(_insertions_around(point)):  # an insertion cannot lie inside another
-                tag = self._stamps.renumbered(self._data[node.start : node.inner])
+                tag = self.stamps.renumbered(self._data[node.start : node.inner])
                 xml = b"</%b>%b%b" % (node.name, xml, tag)
         return xml
 

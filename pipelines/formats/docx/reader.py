@@ -12,12 +12,13 @@ from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats import check_pages, opc
 from apostil.pipelines.formats.docx import markup
 from apostil.pipelines.formats.docx.numbering import Numbering
-from apostil.pipelines.formats.docx.source import Aside, Paragraph, Source, XmlPart
-from apostil.pipelines.formats.docx.story import Attachment, Setting, Walk
+from apostil.pipelines.formats.docx.source import Aside, NoteMark, Paragraph, Section, Source, XmlPart
+from apostil.pipelines.formats.docx.story import Attachment, Setting, Tag, Walk
 from apostil.pipelines.formats.docx.styles import Format, Styles
 from apostil.pipelines.formats.locations import Locations
 from apostil.pipelines.formats.numerals import numeral
 from apostil.pipelines.formats.package import Package
+from apostil.pipelines.formats.run_format import joined
 
 Note = Literal["footnote", "endnote"]
 _NOTES: dict[Note, str] = {"footnote": "decimal", "endnote": "lowerRoman"}  # with their default numbers
@@ -55,11 +56,15 @@ class Reader:
         self.links = opc.links(package, self.main.name)
         self.styles = Styles(self._related("styles"))
         self.formats: dict[bytes, Format] = {}  # by the content of w:pPr
+        self.run_styles: dict[
+            bytes, tuple[bool, bool]
+        ] = {}  # by w:rStyle tag: whether it hides, and may mark
         self.cells: dict[bytes, tuple[int, bool, bool]] = {}  # by the content of w:tcPr
         self.locations = Locations()
         self.blocks: list[Block] = []
         self.revisions: list[int] = []
-        self.sections: list[tuple[bytes, int]] = []  # the properties of each, and the block after its last
+        self.sections: list[Section] = []
+        self.note_marks: dict[tuple[XmlPart, int], NoteMark] = {}
         self.not_read = [_UNREAD[link.kind] for link in self.links if link.kind in _UNREAD]
         self.counts: Counter[str] = Counter()
         self.comment_texts: dict[str, str] = {}
@@ -75,12 +80,21 @@ class Reader:
         if b"<w:body" not in data:
             raise damaged("it has no body")
         Walk(self, self.main, Setting("body")).read(data.index(b"<w:body"), len(data))
-        self.end_section(self._last_section)
+        self.end_section(self._last_section, len(data))
         self._margins()
         self._unreferenced()
-        styles = self.styles.ids("annotation text", "annotation reference")
-        comments = self.item_parts.get("comment")
-        source = Source(self.package, self.main, self.parts, comments, self.comment_texts, styles)
+        source = Source(
+            package=self.package,
+            main=self.main,
+            parts=self.parts,
+            comments=self.item_parts.get("comment"),
+            comment_texts=self.comment_texts,
+            styles=self.styles,
+            links=self.links,
+            settings=self._settings,
+            sections=self.sections,
+            note_marks=self.note_marks,
+        )
         revisions = [min(block, max(len(self.blocks) - 1, 0)) for block in self.revisions]
         warnings = [f"Text in {what} was not read." for what in dict.fromkeys(self.not_read)]
         return Document(kind, self.blocks, source, [], self._pages(), revisions, warnings)
@@ -99,8 +113,8 @@ class Reader:
     def revision(self) -> None:
         self.revisions.append(len(self.blocks))
 
-    def end_section(self, properties: bytes) -> None:
-        self.sections.append((properties, len(self.blocks)))
+    def end_section(self, properties: bytes, end: int) -> None:
+        self.sections.append(Section(properties, end, len(self.blocks)))
 
     def new_table(self, *, numbered: bool) -> tuple[int, str]:
         """Its id and its name. People count only the tables of the body."""
@@ -114,7 +128,7 @@ class Reader:
         if attachment.kind == "comment":
             self._comment(markup.attribute(tag[0], b"w:id"), host)
         elif attachment.kind == "footnote" or attachment.kind == "endnote":
-            self._note(attachment.kind, tag[0], host)
+            self._note(attachment.kind, tag, host)
         else:
             self._drawing(attachment, part, host)
 
@@ -144,7 +158,8 @@ class Reader:
             for paragraph in self.package.xml(link.part).iter("{*}p")
         ]
 
-    def _note(self, kind: Note, reference: bytes, host: Setting) -> None:
+    def _note(self, kind: Note, tag: Tag, host: Setting) -> None:
+        reference = tag[0]
         if not (note := self.pending[kind].pop(markup.attribute(reference, b"w:id"), None)):
             return
         mark = ""
@@ -153,6 +168,9 @@ class Reader:
             mark = numeral(start + self.counts[kind], form)
             self.counts[kind] += 1
         part, first = self.item_parts[kind], len(self.blocks)
+        holder = host.aside.host if host.aside and host.story == "body" else None
+        if holder and holder.start < tag.start() < holder.close:
+            self.note_marks[part, note.inner] = NoteMark(holder, tag.start())
         location = f"{kind} {mark}" if mark else f"{kind} to {host.location}"
         Walk(self, part, Setting(kind, location, None, host.cell, host.hidden)).read(note.inner, note.close)
         if first < len(self.blocks) and self.blocks[first].story == kind:
@@ -178,10 +196,13 @@ class Reader:
         )
         first, revisions = len(self.blocks), len(self.revisions)
         Walk(self, part, Setting("comment", host.location, aside)).read(comment.inner, comment.close)
-        text = self.comment_texts[key] = "\n".join(block.text for block in self.blocks[first:])
+        text, marks = joined([(block.text, block.marks) for block in self.blocks[first:]])
+        self.comment_texts[key] = text
         del self.blocks[first:], self.revisions[revisions:]
         if text:
-            self.blocks.append(Block(text, host.location, aside, host.cell, "comment", author=author))
+            self.blocks.append(
+                Block(text, host.location, aside, host.cell, "comment", author=author, marks=marks)
+            )
 
     def _margins(self) -> None:
         """Each header and footer once, for the first section that shows it. One that none shows is hidden."""
@@ -207,7 +228,7 @@ class Reader:
         hosts: dict[str, Paragraph | None] = {}
         inherited: dict[tuple[str, str], str] = {}
         start = 0
-        for properties, end in self.sections:
+        for properties, _, end in self.sections:
             for kind in _MARGINS:
                 for tag in markup.elements(properties, f"w:{kind}Reference".encode()):
                     inherited[kind, markup.attribute(tag, b"w:type")] = markup.attribute(tag, b"r:id")

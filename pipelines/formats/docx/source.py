@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from apostil.pipelines.formats.docx.styles import Styles
+from apostil.pipelines.formats.opc import Link
 from apostil.pipelines.formats.package import Package
 
 
@@ -57,6 +59,7 @@ class Paragraph(Struct, gc=False):
     close: int  # where its end tag starts
     positions: list[int]  # where each atom starts: an element that shows characters
     pieces: list[bytes]  # the characters of each atom, as XML text
+    styles: tuple[str, str] = "", ""  # the ids of its own style and of its table's
 
     def shares_story(self, other: "Paragraph") -> bool:
         return self.part is other.part and self.story == other.story
@@ -69,6 +72,19 @@ class Aside(NamedTuple):
     where: str
 
 
+class NoteMark(NamedTuple):
+    """Where the body refers to a footnote or endnote."""
+
+    paragraph: Paragraph
+    position: int
+
+
+class Section(NamedTuple):
+    properties: bytes
+    end: int
+    next_block: int
+
+
 @dataclass
 class Source:
     package: Package
@@ -76,4 +92,8 @@ class Source:
     parts: list[XmlPart]  # all that hold text
     comments: XmlPart | None
     comment_texts: dict[str, str]  # by id
-    style_ids: dict[str, str]  # by lower-case name
+    styles: Styles
+    links: list[Link]  # of the main part
+    settings: bytes
+    sections: list[Section]
+    note_marks: dict[tuple[XmlPart, int], NoteMark]  # by the part and story of the note's paragraphs

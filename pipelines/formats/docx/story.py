@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from apostil.pipelines.document import Block, Cell, Story
+from apostil.pipelines.document import Block, Cell, Mark, Story
 from apostil.pipelines.errors import damaged
-from apostil.pipelines.formats.docx import markup, symbols
+from apostil.pipelines.formats.docx import formatting, markup, symbols
+from apostil.pipelines.formats.docx.layout import Layout
 from apostil.pipelines.formats.docx.source import Aside, Paragraph, Stretch, XmlPart
+from apostil.pipelines.formats.docx.styles import MARKING
 from apostil.pipelines.formats.locations import Label
 
 if TYPE_CHECKING:
@@ -28,6 +30,8 @@ _FIXED_CONTROL = re.compile(
 _PLAIN_CONTROL = re.compile(rb"<w:(?:text|comboBox)[\s/>]")
 _HIDDEN_SHAPE = re.compile(rb"""\shidden=.(?:1|true)|visibility:\s*hidden""")
 _MERGED_AWAY = re.compile(rb"<w:[vh]Merge(?![^>]*restart)")
+_ONLY_A_NOTE_MARK = re.compile(rb"(?:<[^>]*/>)*+</w:rPr><w:(?:foot|end)noteRef[^>]*/></w:r>")
+_TABLE_STYLE = re.compile(rb"\s*<w:tblPr>\s*(<w:tblStyle" + markup.TAG_REST + b")")
 _PROGRESS_STEP = 1 << 18
 
 
@@ -60,11 +64,13 @@ class Walk:
         self.runs: list[
             tuple[int, int, bool]
         ] = []  # start, end and hidden, where a run differs from its style
+        self.may_mark = False  # whether a run of this paragraph is struck or off the line
         self.attachments: list[Attachment] = []
         self.fields: list[int] = []  # where each open field begins
         self.instructions: list[int] = []  # the same, of those that have not reached their result
         self.shape_hidden = False
         self.tables = 0  # how many are open
+        self.table_styles = [""]  # of each, from the outermost, if it may mark text
         self.table = self.row = self.column = self.span = 0
         self.cell, self.cell_hidden = setting.cell, False
         self.table_name = self.row_name = ""
@@ -84,6 +90,8 @@ class Walk:
                 self._close_paragraph(tag.start())
             elif kind == "word" or kind == "other":
                 position = handlers[tag[kind]](self, tag) or position
+            elif kind == "marking":
+                self.may_mark = True
             else:
                 self.last = tag.start()
                 if self.start < 0:
@@ -105,7 +113,7 @@ class Walk:
         if not form.mark_removed:
             self._emit(close)
         if form.ends_section and not self.setting.location:
-            self.reader.end_section(self.data[self.last : close])
+            self.reader.end_section(self.data[self.last : close], close)
 
     def _flush(self) -> None:
         """A paragraph whose mark is deleted joins the next, unless a table or the end comes first."""
@@ -121,11 +129,13 @@ class Walk:
         if start < 0 or (self.positions and self.positions[0] < start):
             raise damaged("it has text outside of any paragraph")
         paragraph = Paragraph(self.part, self.origin, start, self.last, close, self.positions, self.pieces)
+        if self.may_mark or self.format.may_mark or self.table_styles[-1]:
+            self.may_mark, paragraph.styles = True, (self.format.style, self.table_styles[-1])
         if self.runs or self.attachments or self.format.hidden:
             self._add_with_extras(paragraph)
         else:
             self._add(paragraph)
-        self.positions, self.pieces = [], []
+        self.positions, self.pieces, self.may_mark = [], [], False
         self.instructions.clear()  # a field that is left open must not swallow the rest of the document
         if close > self.next_report:
             self.next_report = close + _PROGRESS_STEP
@@ -144,6 +154,8 @@ class Walk:
         block = Block(
             text, location, aside or paragraph, self.cell, story, hidden or self.cell_hidden, heading
         )
+        if self.may_mark:
+            block.marks = self._marks(paragraph)
         if label:
             block.label, block.depth = label.text, label.level + 1
         self.reader.blocks.append(block)
@@ -156,14 +168,18 @@ class Walk:
         shown, hidden = _only(whole, [not flag for flag in concealed]), _only(whole, concealed)
         location = self._add(shown) or setting.location or (self.row_name if self.tables else self.latest)
         if text := _text(hidden):
+            place, marks = setting.aside or hidden, self._marks(hidden) if self.may_mark else ()
             self.reader.blocks.append(
-                Block(text, location, setting.aside or hidden, self.cell, setting.story, True)
+                Block(text, location, place, self.cell, setting.story, True, marks=marks)
             )
         for attachment in self.attachments:
             unseen = setting.hidden or attachment.hidden or self._hidden_at(attachment.tag.start())
             host = Setting(setting.story, location, setting.aside or Aside(shown, ""), self.cell, unseen)
             self.reader.attach(attachment, self.part, host)
         self.runs, self.attachments = [], []
+
+    def _marks(self, paragraph: Paragraph) -> tuple[Mark, ...]:
+        return formatting.marks(Layout(paragraph), self.reader.styles)
 
     def _location(self, text: str, label: Label | None) -> str:
         if self.tables:
@@ -206,8 +222,14 @@ class Walk:
         self._show_run(tag, hidden=bool(markup.switch(tag[0], b"w:vanish")))
 
     def _run_style(self, tag: Tag) -> None:
-        styles = self.reader.styles
-        if styles.may_hide and styles.hides(markup.attribute(tag[0], b"w:val")):
+        styles, known = self.reader.styles, self.reader.run_styles
+        if tag[0] not in known:
+            style = markup.attribute(tag[0], b"w:val")
+            known[tag[0]] = styles.hides(style), styles.may_mark(style)
+        hides, may_mark = known[tag[0]]
+        if may_mark and not _ONLY_A_NOTE_MARK.match(self.data, tag.end()):
+            self.may_mark = True
+        if hides:
             self._show_run(tag, hidden=not self.format.hidden)  # two styles that hide cancel each other
 
     def _show_run(self, tag: Tag, *, hidden: bool) -> None:
@@ -292,12 +314,16 @@ class Walk:
         self._flush()
         if not tag[0].endswith(b"/>"):
             self.tables += 1
+            named = _TABLE_STYLE.match(self.data, tag.end())
+            style = markup.attribute(named[1], b"w:val") if named else ""
+            self.table_styles.append(style if self.reader.styles.may_mark(style) else "")
             if self.tables == 1:
                 self.row = 0
 
     def _table_end(self, tag: Tag) -> None:
         self._flush()
-        self.tables -= 1
+        self.tables = max(self.tables - 1, 0)
+        del self.table_styles[self.tables + 1 :]
         if not self.tables:
             self.cell, self.cell_hidden = self.setting.cell, False
 
@@ -368,12 +394,14 @@ _TOKEN = re.compile(
     rb"""<
     (?:w:(?:t(?:\s[^>]*)?(?<!/)>(?P<text>[^<]*)
            |p(?:\s[^>]*+)?(?:(?:(?<=/)|/)>(?P<empty>)|>(?:\s*<w:pPr[^>/]*>(?P<properties>))?)
-           |(?P<word>%b)%b)
+           |(?P<word>%b)%b
+           |%b(?P<marking>))
       |/w:p\s*>(?P<close>)
       |(?!w:)(?P<other>%b)%b)"""
     % (
         b"|".join(name for name in Walk.HANDLERS if b":" not in name),
         markup.TAG_REST,
+        MARKING,
         b"|".join(name for name in Walk.HANDLERS if b":" in name),
         markup.TAG_REST,
     ),

@@ -1,10 +1,15 @@
-"""What styles and direct formatting say about a paragraph's level, number and visibility."""
+"""What styles and direct formatting say about a paragraph's level and number, and how its runs show."""
 
 import re
 from typing import NamedTuple
 
 from apostil.pipelines.formats.docx import markup
+from apostil.pipelines.formats.run_format import RunFormat, Script
 
+# The name of a run property that may give a mark. Some programs switch these off on every run.
+MARKING = rb"""(?:d?strike|vertAlign|position)(?=[\s/>])(?!\sw:val=["'](?:0|false|baseline)["'])"""
+
+_MARKING = re.compile(b"<w:" + MARKING)
 _STYLE = re.compile(b"<w:style" + markup.TAG_REST + rb"(?:\s*<w:name" + markup.TAG_REST + b")?")
 _HEADING = re.compile(r"heading ([1-9])")
 _TELLING = re.compile(
@@ -13,7 +18,11 @@ _TELLING = re.compile(
 _REMOVED = re.compile(rb"<w:(?:del|moveFrom)[\s/]")
 _REVISED = re.compile(rb"<w:(?:ins|del|moveFrom|moveTo)[\s/]")
 _BODY_TEXT = 9  # the outline level of a paragraph that is no heading
-_LONGEST_CHAIN = 32  # of styles based on each other, which may form a circle
+_MAX_CHAIN = 32  # of styles based on each other, which may form a circle
+_SCRIPTS: dict[str | None, Script] = {"superscript": "raised", "subscript": "lowered"}
+_LENGTH = re.compile(r"(-?[0-9]{1,9}(?:\.[0-9]+)?)(pt|mm|cm|in|pc|pi|)")
+_POINTS = {"": 0.5, "pt": 1, "mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72, "pc": 12, "pi": 12}
+_DEFAULT_SIZE = 10  # points
 
 
 class Format(NamedTuple):
@@ -25,6 +34,7 @@ class Format(NamedTuple):
     list_level: int | None  # None where it is the one that the list ties to the style
     style_level: int
     hidden: bool  # by its style
+    may_mark: bool  # by its style
     mark_hidden: bool
     mark_removed: bool
     revised: bool
@@ -37,24 +47,43 @@ class Styles:
         self._starts: dict[str, int] = {}
         self._chains: dict[str, bytes] = {}
         self._by_tags: dict[bytes, Format] = {}
+        self._run_formats: dict[tuple[bytes, tuple[str, str]], RunFormat] = {}
+        self._defaults = _in_force(markup.element(data, b"w:rPrDefault"))
         self._default = ""
         for tag in _STYLE.finditer(data):
             style = markup.attribute(tag[0], b"w:styleId")
-            self._starts[style] = tag.start()
+            if style:
+                self._starts[style] = tag.start()
             if b"w:default" in tag[0] and self._is_default(tag[0]):
                 self._default = style
         self.may_hide = b"<w:vanish" in data
 
-    def ids(self, *names: str) -> dict[str, str]:
-        """Of those of the named styles that exist. Ids differ by language, and names do not."""
-        found = {}
-        for name in names:
-            pattern = re.compile(rb"<w:name w:val=.(?i:%b)[\"']" % name.encode())
-            if (tag := pattern.search(self._data)) and (
-                start := self._data.rfind(b"<w:style ", 0, tag.start())
-            ) > 0:
-                found[name] = markup.attribute(self._data[start : tag.start()], b"w:styleId")
-        return found
+    def id_of(self, name: str) -> str | None:
+        """Returns the id of the style, if it exists. Ids differ by language, and names do not."""
+        tag = re.search(rb"<w:name w:val=.(?i:%b)[\"']" % name.encode(), self._data)
+        start = self._data.rfind(b"<w:style ", 0, tag.start()) if tag else -1
+        return markup.attribute(self._data[start : tag.start()], b"w:styleId") if tag and start > 0 else None
+
+    def may_mark(self, style: str) -> bool:
+        """Returns whether the style strikes text or moves it off the line."""
+        return bool(_MARKING.search(self._chain(style)))
+
+    def run_format(self, direct: bytes, around: tuple[str, str]) -> RunFormat:
+        """Returns a run's format, from the content of its w:rPr and its paragraph's and table's styles."""
+        if (direct, around) not in self._run_formats:
+            chains = [self._chain(style) for style in (markup.value(direct, b"w:rStyle") or "", *around)]
+            whole = b"".join((direct, *chains, self._defaults))
+            struck = markup.switch(direct, b"w:strike")
+            if struck is None:  # two styles that strike cancel each other
+                toggled = sum(bool(markup.switch(chain, b"w:strike")) for chain in chains) % 2
+                struck = bool(toggled or markup.switch(self._defaults, b"w:strike"))
+            self._run_formats[direct, around] = RunFormat(
+                struck or bool(markup.switch(whole, b"w:dstrike")),
+                _SCRIPTS.get(markup.value(whole, b"w:vertAlign")),
+                _points(markup.value(whole, b"w:sz")) or _DEFAULT_SIZE,
+                _points(markup.value(whole, b"w:position")),
+            )
+        return self._run_formats[direct, around]
 
     def hides(self, style: str) -> bool:
         return self.may_hide and bool(markup.switch(self._chain(style), b"w:vanish"))
@@ -86,6 +115,7 @@ class Styles:
             list_level=markup.number(direct, b"w:ilvl"),
             style_level=markup.number(inherited, b"w:ilvl") or 0,
             hidden=self.hides(style),
+            may_mark=self.may_mark(style) or bool(_MARKING.search(self._defaults)),
             mark_hidden=bool(markup.switch(both, b"w:vanish")),
             mark_removed=bool(_REMOVED.search(direct)),
             revised=bool(_REVISED.search(direct)),
@@ -97,9 +127,9 @@ class Styles:
         if style not in self._chains:
             definitions: list[bytes] = []
             current: str | None = style
-            while current in self._starts and len(definitions) < _LONGEST_CHAIN:
+            while current in self._starts and len(definitions) < _MAX_CHAIN:
                 found = markup.extent(self._data, self._starts[current])
-                definitions.append(_without_history(self._data[found.inner : found.close]))
+                definitions.append(_in_force(self._data[found.inner : found.close]))
                 current = markup.value(definitions[-1], b"w:basedOn")
             self._chains[style] = b"".join(definitions)
         return self._chains[style]
@@ -110,7 +140,14 @@ class Styles:
         return chosen and markup.attribute(tag, b"w:type") == "paragraph"
 
 
-def _without_history(definition: bytes) -> bytes:
+def _points(length: str | None) -> float:
+    found = _LENGTH.fullmatch(length or "")
+    return float(found[1]) * _POINTS[found[2]] if found else 0
+
+
+def _in_force(definition: bytes) -> bytes:
+    """Returns a style without its history, and without what it says of only some of a table's cells."""
+    definition = definition.partition(b"<w:tblStylePr")[0]
     if b"PrChange" in definition:
         for name in (b"w:pPrChange", b"w:rPrChange"):
             definition = definition.replace(markup.element(definition, name), b"")

@@ -9,22 +9,27 @@ from itertools import pairwise
 from docx.oxml.parser import OxmlElement
 from lxml import etree
 
-from apostil.pipelines.document import Span
+from apostil.pipelines.document import Block, Span
 from apostil.pipelines.edits import Edit
-from apostil.pipelines.formats.docx import markup
+from apostil.pipelines.formats.docx import formatting, markup
 from apostil.pipelines.formats.docx.layout import INSERTIONS, RUN, Layout, Point, content_start
-from apostil.pipelines.formats.docx.patch import Order, Patch, Stamps
+from apostil.pipelines.formats.docx.patch import Order, Patch
+from apostil.pipelines.formats.docx.protection import Protection
 from apostil.pipelines.formats.docx.source import Stretch
+from apostil.pipelines.formats.docx.styles import Styles
 
 _TYPED_INTO = re.compile(rb"<w:instrText[^>]*>\s*(?:HYPERLINK|FORMTEXT)")  # their result is the author's text
 _NOT_TEXT = re.compile(rb"<(?:m:|w:(?:drawing|pict|object|\w+Reference|del|moveFrom|fldSimple|sdt)[\s/>])")
 _BARRIER = re.compile(rb"</?w:(?:tbl|tc|sdt|customXml|sectPr|altChunk|drawing|pict)[\s/>]")
 _PARAGRAPH = markup.opening(b"w:p")
-_HISTORY = (b"w:rPrChange", b"w:ins", b"w:moveTo")
+_IN_FIELD = "The words are in a field that Word recalculates."
+_IN_FIXED_CONTROL = (
+    "The words are in a content control that is locked, bound to data, chosen from a list or not filled in."
+)
 
 
 class Untrackable(Exception):
-    """Word would lose the change, or could not take it back."""
+    """Word would lose the change, or could not take it back. The message says why, for the caller."""
 
 
 @dataclass
@@ -41,7 +46,8 @@ class Changes:
             *(point for point, _ in self.insertions),
         ]
 
-    def write(self, data: bytes, patch: Patch, stamps: Stamps) -> None:
+    def write(self, data: bytes, patch: Patch) -> None:
+        stamps = patch.stamps
         for start, end in self.deletions:
             patch.delete(start, end)
         for point, run in self.insertions:
@@ -50,20 +56,145 @@ class Changes:
             _delete_mark(data, paragraph, patch, b"<w:del %b/>" % stamps.new())
 
 
-def plan(edits: Sequence[Edit], layout_of: Callable[[int], Layout]) -> Changes:
-    changes = Changes()
-    for spans, text, _ in edits:
-        for first, second in pairwise(layout_of(span.block) for span in spans):
-            changes.marks += _marks_between(first, second)
-        for span in spans:
-            changes.deletions += _deletions(layout_of(span.block), span)
-        if not text:
-            continue
-        layout, (_, start, end) = layout_of(spans[-1].block), spans[-1]
-        point, model = (changes.deletions[-1][1], start) if start < end else _gap(layout, start)
-        run = b"<w:r>%b%b</w:r>" % (_formatting(layout, model), _run_content(text))
-        changes.insertions.append((point.outside_insertions(), run))
-    return changes
+class Tracker:
+    """Works out the tracked changes that make edits."""
+
+    def __init__(
+        self,
+        blocks: Sequence[Block],
+        layout_of: Callable[[int], Layout],
+        styles: Styles,
+        protection: Protection,
+    ) -> None:
+        self._blocks, self._layout, self._styles, self._protection = blocks, layout_of, styles, protection
+
+    def plan(self, edits: Sequence[Edit]) -> Changes:
+        """Returns the changes, or raises `Untrackable`."""
+        changes = Changes()
+        gaps: dict[Span, tuple[Point, int]] = {}  # text of other marks follows where an insertion was made
+        for spans, text, marks in edits:
+            for first, second in pairwise(span.block for span in spans):
+                changes.marks += self._marks_between(first, second)
+            for span in spans:
+                changes.deletions += self._deletions(span)
+            if not text:
+                continue
+            block, start, end = spans[-1]
+            gap = Span(block, end, end)
+            if start < end:
+                gaps[gap] = changes.deletions[-1][1], start
+            elif gap not in gaps:
+                gaps[gap] = self._gap(block, start)
+            point, model = gaps[gap]
+            layout, marked = self._layout(block), self._blocks[block].marks
+            properties = formatting.for_new_text(layout, self._styles, marked, model, marks)
+            run = b"<w:r>%b%b</w:r>" % (properties, _run_content(text))
+            changes.insertions.append((point.outside_insertions(), run))
+        return changes
+
+    def _deletions(self, span: Span) -> list[tuple[Point, Point]]:
+        """Only characters are deleted: a picture, bookmark or note reference among them stays."""
+        found: list[tuple[Point, Point]] = []
+        layout, offset = self._layout(span.block), span.start
+        while offset < span.end:
+            atom = layout.atom_at(offset)
+            if computed := _computed_field(layout, atom):
+                first, end = _text_of(layout, computed)
+                if first < span.start or end > span.end:
+                    raise Untrackable(_IN_FIELD)
+                found += self._whole_field(span.block, computed)
+            else:
+                self._check(span.block, atom)
+                end = min(layout.offsets[atom + 1], span.end)
+                found.append((layout.before(offset), layout.after(end - 1)))
+            offset = end
+        return found
+
+    def _gap(self, block: int, offset: int) -> tuple[Point, int]:
+        """Returns where text goes that replaces nothing, and the character whose formatting it takes."""
+        layout = self._layout(block)
+        options, obstacles = [], []
+        for neighbour in (offset - 1, offset):
+            if 0 <= neighbour < layout.offsets[-1]:
+                try:
+                    options.append((self._beside(block, neighbour, after=neighbour < offset), neighbour))
+                except Untrackable as obstacle:
+                    obstacles.append(obstacle)
+        if not options:
+            raise obstacles[0]
+        # Words added beside a link, a field or a content control do not belong in it.
+        return min(options, key=lambda option: _depth(layout, option[1]))
+
+    def _beside(self, block: int, offset: int, *, after: bool) -> Point:
+        layout = self._layout(block)
+        atom = layout.atom_at(offset)
+        if not (computed := _computed_field(layout, atom)):
+            self._check(block, atom)
+            return layout.after(offset) if after else layout.before(offset)
+        first, end = _text_of(layout, computed)
+        if offset != (end - 1 if after else first):
+            raise Untrackable(_IN_FIELD)
+        runs = self._whole_field(block, computed)
+        return runs[-1][1] if after else runs[0][0]
+
+    def _check(self, block: int, atom: int) -> None:
+        layout = self._layout(block)
+        position = layout.positions[atom]
+        self._check_unlocked(block, position)
+        names = [node.name for node in layout.around(position)]
+        wrappers = [name in INSERTIONS for name in names[1:]]
+        if names[:1] != [RUN]:
+            raise Untrackable("The words are in an equation.")
+        if b"w:fldSimple" in names:
+            raise Untrackable(_IN_FIELD)
+        if wrappers != sorted(wrappers, reverse=True):  # an insertion that holds more than runs cannot be cut
+            raise Untrackable("The words are in a link or a content control that is itself a pending change.")
+        if layout.indivisible(position):
+            raise Untrackable("The words are ruby text or an emoji, which Word keeps in one piece.")
+        if layout.note_reference(atom) is not None:
+            raise Untrackable("The words include the mark of a footnote or endnote.")
+
+    def _check_unlocked(self, block: int, position: int) -> None:
+        part, cell = self._layout(block).paragraph.part, self._blocks[block].cell
+        if self._protection.guards(part, position, cell.column if cell else 0):
+            raise Untrackable(self._protection.reason)
+        if part.fixed_controls.at(position):
+            raise Untrackable(_IN_FIXED_CONTROL)
+
+    def _whole_field(self, block: int, whole: Stretch) -> list[tuple[Point, Point]]:
+        """Returns a stretch for each of its runs."""
+        layout = self._layout(block)
+        opening, closing = (layout.around(position)[:1] for position in whole)
+        if _NOT_TEXT.search(layout.data, *whole) or [node.name for node in opening + closing] != [RUN, RUN]:
+            raise Untrackable(_IN_FIELD)
+        self._check_unlocked(block, whole.start)
+        for atom in range(*(bisect_left(layout.positions, position) for position in whole)):
+            self._check(block, atom)
+        start = layout.between_elements(whole.start)
+        end = layout.between_elements(markup.extent(layout.data, whole.end).end)
+        runs = [*opening, *layout.runs(*whole)]
+        points = [Point(position, run.parent) for run in runs for position in (run.start, run.end)]
+        points[0], points[-1] = start, end
+        return list(zip(points[::2], points[1::2], strict=True))
+
+    def _marks_between(self, first: int, second: int) -> list[int]:
+        """Returns the paragraphs that lose their mark to join two blocks: the first, and any empty ones."""
+        paragraph, end = self._layout(first).paragraph, self._layout(second).paragraph.start
+        data = paragraph.part.data
+        if paragraph.last >= end:
+            raise Untrackable("The words are partly hidden text.")
+        if _BARRIER.search(data, paragraph.close, end):
+            raise Untrackable("The words run across a table, a picture or the edge of a content control.")
+        marks = []
+        for start in (paragraph.last, *(t.start() for t in _PARAGRAPH.finditer(data, paragraph.close, end))):
+            whole = markup.extent(data, start)
+            properties = data[whole.inner : content_start(data, whole.inner, b"w:pPr")]
+            if b"<w:sectPr" in properties:
+                raise Untrackable("The words run across a section break.")
+            self._check_unlocked(first, whole.close)
+            if markup.value(properties, b"w:del") is None and markup.value(properties, b"w:moveFrom") is None:
+                marks.append(start)
+        return marks
 
 
 def _run_content(text: str) -> bytes:
@@ -73,70 +204,10 @@ def _run_content(text: str) -> bytes:
     return etree.tostring(run, encoding="UTF-8").partition(b">")[2].removesuffix(b"</w:r>")
 
 
-def _deletions(layout: Layout, span: Span) -> list[tuple[Point, Point]]:
-    """Only characters are deleted: a picture, bookmark or note reference among them stays."""
-    found: list[tuple[Point, Point]] = []
-    offset = span.start
-    while offset < span.end:
-        atom = layout.atom_at(offset)
-        if computed := _computed_field(layout, atom):
-            first, end = _text_of(layout, computed)
-            if first < span.start or end > span.end:
-                raise Untrackable
-            found += _whole_field(layout, computed)
-        else:
-            _check(layout, atom)
-            end = min(layout.offsets[atom + 1], span.end)
-            found.append((layout.before(offset), layout.after(end - 1)))
-        offset = end
-    return found
-
-
-def _gap(layout: Layout, offset: int) -> tuple[Point, int]:
-    """Where text goes that replaces nothing, and the character whose formatting it takes."""
-    options = []
-    for neighbour in (offset - 1, offset):
-        if 0 <= neighbour < layout.offsets[-1]:
-            try:
-                options.append((_beside(layout, neighbour, after=neighbour < offset), neighbour))
-            except Untrackable:
-                continue
-    if not options:
-        raise Untrackable
-    # Words added beside a link, a field or a content control do not belong in it.
-    return min(options, key=lambda option: _depth(layout, option[1]))
-
-
 def _depth(layout: Layout, offset: int) -> int:
     position = layout.positions[layout.atom_at(offset)]
     wrappers = [node for node in layout.around(position) if node.name not in INSERTIONS]
     return len(wrappers) + bool(layout.paragraph.part.fields.at(position))
-
-
-def _beside(layout: Layout, offset: int, *, after: bool) -> Point:
-    atom = layout.atom_at(offset)
-    if not (computed := _computed_field(layout, atom)):
-        _check(layout, atom)
-        return layout.after(offset) if after else layout.before(offset)
-    first, end = _text_of(layout, computed)
-    if offset != (end - 1 if after else first):
-        raise Untrackable
-    runs = _whole_field(layout, computed)
-    return runs[-1][1] if after else runs[0][0]
-
-
-def _check(layout: Layout, atom: int) -> None:
-    position = layout.positions[atom]
-    names = [node.name for node in layout.around(position)]
-    wrappers = [name in INSERTIONS for name in names[1:]]
-    if (
-        names[:1] != [RUN]
-        or b"w:fldSimple" in names
-        or wrappers != sorted(wrappers, reverse=True)  # an insertion that holds more than runs cannot be cut
-        or layout.indivisible(position)
-        or layout.paragraph.part.fixed_controls.at(position)
-    ):
-        raise Untrackable
 
 
 def _computed_field(layout: Layout, atom: int) -> Stretch | None:
@@ -145,7 +216,7 @@ def _computed_field(layout: Layout, atom: int) -> Stretch | None:
     if found is None:
         return None
     if found.start < layout.paragraph.start or found.end > layout.paragraph.close:
-        raise Untrackable
+        raise Untrackable("The words are in a table of contents or another field that Word rebuilds.")
     plain = _TYPED_INTO.search(data, *found) and data.count(b"<w:fldChar ", *found) <= 2
     return None if plain else found
 
@@ -153,45 +224,6 @@ def _computed_field(layout: Layout, atom: int) -> Stretch | None:
 def _text_of(layout: Layout, stretch: Stretch) -> tuple[int, int]:
     first, last = (layout.offsets[bisect_left(layout.positions, position)] for position in stretch)
     return first, last
-
-
-def _whole_field(layout: Layout, whole: Stretch) -> list[tuple[Point, Point]]:
-    """A stretch for each of its runs."""
-    if _NOT_TEXT.search(layout.data, *whole):
-        raise Untrackable
-    for atom in range(*(bisect_left(layout.positions, position) for position in whole)):
-        _check(layout, atom)
-    start = layout.between_elements(whole.start)
-    end = layout.between_elements(markup.extent(layout.data, whole.end).end)
-    runs = [layout.around(whole.start)[0], *layout.runs(*whole)]
-    points = [Point(position, run.parent) for run in runs for position in (run.start, run.end)]
-    points[0], points[-1] = start, end
-    return list(zip(points[::2], points[1::2], strict=True))
-
-
-def _formatting(layout: Layout, offset: int) -> bytes:
-    """Of the character's run, without that run's own revisions."""
-    run = layout.around(layout.positions[layout.atom_at(offset)])[0]
-    properties = layout.data[run.inner : content_start(layout.data, run.inner, b"w:rPr")]
-    for name in _HISTORY:
-        properties = properties.replace(markup.element(properties, name), b"")
-    return properties
-
-
-def _marks_between(first: Layout, second: Layout) -> list[int]:
-    """The paragraphs that lose their mark to join two blocks: the first, and the empty ones after it."""
-    paragraph, end, data = first.paragraph, second.paragraph.start, first.data
-    if paragraph.last >= end or _BARRIER.search(data, paragraph.close, end):
-        raise Untrackable
-    marks = []
-    for start in (paragraph.last, *(tag.start() for tag in _PARAGRAPH.finditer(data, paragraph.close, end))):
-        inner = data.index(b">", start) + 1
-        properties = data[inner : content_start(data, inner, b"w:pPr")]
-        if b"<w:sectPr" in properties or paragraph.part.fixed_controls.at(start):
-            raise Untrackable
-        if markup.value(properties, b"w:del") is None and markup.value(properties, b"w:moveFrom") is None:
-            marks.append(start)
-    return marks
 
 
 def _delete_mark(data: bytes, paragraph: int, patch: Patch, deletion: bytes) -> None:

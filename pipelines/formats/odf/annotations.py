@@ -5,6 +5,7 @@ import io
 import re
 from datetime import UTC, datetime
 from functools import cache
+from itertools import dropwhile
 
 from lxml import etree
 from odf import dc, element, office
@@ -28,7 +29,12 @@ _UNCOLLAPSED = re.compile(r"(\t|\n|(?<![^ \t\n]) +| $)")
 
 
 def text_of(annotation: Element, inline: Inline) -> str:
-    return "\n".join(map(inline.text, annotation.iter(names.P, names.H))).strip("\n")
+    return "\n".join(map(inline.text, paragraphs_of(annotation, inline))).rstrip("\n")
+
+
+def paragraphs_of(annotation: Element, inline: Inline) -> list[Element]:
+    """Returns its paragraphs from the first with text on."""
+    return [*dropwhile(lambda paragraph: not inline.text(paragraph), annotation.iter(names.P, names.H))]
 
 
 def author_of(annotation: Element) -> str:
@@ -100,7 +106,7 @@ class Signature:
     """Makes elements that carry the author's name and the time of writing."""
 
     def __init__(self, author: str) -> None:
-        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%S")
+        now = datetime.now(UTC).astimezone().strftime("%Y-%m-%dT%H:%M:%S")  # read as local time
         self._annotation, self._change_info = (
             _signed(holder, author, now) for holder in (office.Annotation(), office.ChangeInfo())
         )

@@ -5,7 +5,7 @@ from functools import cached_property
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from apostil.pipelines.formats.odf import names
+from apostil.pipelines.formats.odf import names, protection
 from apostil.pipelines.formats.odf.annotations import Content, Signature, content, fill, new
 from apostil.pipelines.formats.odf.inline import Run
 from apostil.pipelines.formats.odf.names import (
@@ -13,12 +13,12 @@ from apostil.pipelines.formats.odf.names import (
     CHANGE_ID,
     CHANGE_START,
     OFFICE,
-    TABLE,
     TEXT,
     XML,
     H,
     P,
 )
+from apostil.pipelines.formats.odf.source import Source
 from apostil.pipelines.formats.odf.splicing import Order, Paragraph, Point
 from apostil.pipelines.formats.package import Element
 
@@ -41,20 +41,26 @@ class Change(NamedTuple):
 
 
 class Changes:
-    def __init__(self, body: Element, signature: Signature) -> None:
-        self.body, self.signature = body, signature
+    def __init__(self, source: Source, signature: Signature) -> None:
+        self.source, self.body, self.signature = source, source.body, signature
         self._joined: set[Element] = set()  # the paragraphs whose end is deleted
         self._pending_runs: dict[Paragraph, set[int]] = {}
 
-    def can_track(self, change: Change) -> bool:
+    def obstacle(self, change: Change) -> str:
+        """Returns why the change cannot be tracked, if it cannot."""
         elements = [stretch.paragraph.element for stretch in change.stretches]
-        return (
-            all(map(self._is_plain, change.stretches))
-            and not any(map(_is_locked, elements[-1].iterancestors()))
-            and all(self._can_join(first, second) for first, second in pairwise(elements))
-        )
+        if next(elements[-1].iterancestors(TEXT + "index-body"), None) is not None:
+            return (
+                "The words are in a table of contents or an index, which is written anew when it is updated."
+            )
+        if guard := protection.guard(self.source, elements[-1]):
+            return f"The words are in a protected {guard}."
+        if not all(self._can_join(first, second) for first, second in pairwise(elements)):
+            return "The words run across paragraphs that could not be parted again as they were."
+        return next(filter(None, map(self._obstacle_in, change.stretches)), "")
 
-    def track(self, change: Change) -> None:
+    def track(self, change: Change, style: str | None) -> None:
+        """`style` is for new text that is not to look like the text that it follows."""
         for paragraph, start, end in change.stretches:
             paragraph.edited = True
             for run, first, last in paragraph.between(start, end):
@@ -62,7 +68,10 @@ class Changes:
         self._joined.update(stretch.paragraph.element for stretch in change.stretches[:-1])
         if change.text:
             name = {CHANGE_ID: self._record(TEXT + "insertion")}
-            inserted = [new(CHANGE_START, name), *content(change.text), new(CHANGE_END, name)]
+            items = content(change.text)
+            if style:
+                items = [fill(new(names.SPAN, {names.STYLE_NAME: style}), items)]
+            inserted = [new(CHANGE_START, name), *items, new(CHANGE_END, name)]
             change.stretches[-1].paragraph.mark(change.stretches[-1].end, change.order, inserted)
 
     def deleted(self, run: Run, piece: str | Element) -> Element:
@@ -83,22 +92,18 @@ class Changes:
             first.extend([mark, *second])
             next(second.iterancestors()).remove(second)
 
-    def _is_plain(self, stretch: Stretch) -> bool:
-        """Whether it lies outside fields and other people's pending changes."""
+    def _obstacle_in(self, stretch: Stretch) -> str:
         paragraph, start, end = stretch
         touched = [index for index, _, _ in paragraph.between(start, end)]
-        if not touched and paragraph.runs[end.run].slot == "field":
-            return end.offset in {0, len(paragraph.runs[end.run].text)} and end.run not in self._pending(
-                paragraph
-            )
-        return all(
-            paragraph.runs[index].slot != "field"
-            and index not in self._pending(paragraph)
-            and all(
-                holder.tag in {names.SPAN, names.LINK, P, H} for holder in _holders(paragraph.runs[index])
-            )
-            for index in touched or [end.run]
-        )
+        for index in touched or [end.run]:
+            run = paragraph.runs[index]
+            if index in self._pending(paragraph):
+                return "The words are part of a pending change."
+            if run.slot == "field" and (touched or 0 < end.offset < len(run.text)):
+                return "The words are in a field that is recalculated."
+            if any(holder.tag not in {names.SPAN, names.LINK, P, H} for holder in _holders(run)):
+                return "The words are in a content control, ruby text or a field with metadata."
+        return ""
 
     def _can_join(self, first: Element, second: Element) -> bool:
         only_styled = set(second.attrib) <= set(_PARAGRAPH_STYLE)  # an id, say, would be lost
@@ -174,11 +179,3 @@ def _like(element: Element) -> Element:
 def _styled_like(paragraph: Element) -> Element:
     kept = {key: value for key in _PARAGRAPH_STYLE if (value := paragraph.get(key)) is not None}
     return new(str(paragraph.tag), kept)
-
-
-def _is_locked(element: Element) -> bool:
-    """An index is written anew when it is updated, and in protected text no change can be settled."""
-    return element.tag == TEXT + "index-body" or "true" in (
-        element.get(TEXT + "protected"),
-        element.get(TABLE + "protected"),
-    )

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from apostil.pipelines.document import Block, Cell, Document, Story
 from apostil.pipelines.formats.locations import Label
 from apostil.pipelines.formats.odf import grid, names
-from apostil.pipelines.formats.odf.annotations import author_of, text_of
+from apostil.pipelines.formats.odf.annotations import author_of, paragraphs_of, text_of
+from apostil.pipelines.formats.odf.formatting import Formatting
 from apostil.pipelines.formats.odf.inline import HIDDEN_PARAGRAPH, NOTE, Inline, Run, is_hidden
 from apostil.pipelines.formats.odf.names import DRAW, DRAWOOO, LOEXT, TABLE, TEXT, H, P
 from apostil.pipelines.formats.odf.numbering import List, Numbering
@@ -52,6 +53,7 @@ class Flow:
     def __init__(self, document: Document[Source], root: Element, styles: Styles) -> None:
         self.document, self.blocks, self.styles = document, document.blocks, styles
         self.inline, self.numbering = Inline(root, styles), Numbering(styles)
+        self.formatting = Formatting(self.inline)
         self.location = "start of the document"  # of the latest paragraph of running text
         self.counts: Counter[str] = Counter()
         self._repeating: set[tuple[Story, str]] = set()
@@ -95,19 +97,12 @@ class Flow:
             if label or not scope.location:
                 location = self.locate(text, heading, label, scope)
             place, shown = scope.place or paragraph, label.text if label else ""
+            heading = heading or scope.heading
             self.blocks.append(
-                Block(
-                    text,
-                    location,
-                    place,
-                    scope.cell,
-                    scope.story,
-                    hidden,
-                    heading or scope.heading,
-                    shown,
-                    depth,
-                )
+                block := Block(text, location, place, scope.cell, scope.story, hidden, heading, shown, depth)
             )
+            if self.formatting.may_mark:
+                block.marks = self.formatting.marks(paragraph, text, hidden=False)
         if runs and any(run.hidden or run.slot == "object" for run in runs):
             self._beside(paragraph, runs, Scope(location, scope.cell, scope.story, hidden, 0, scope.place))
 
@@ -124,7 +119,10 @@ class Flow:
     def comment(self, annotation: Element, scope: Scope) -> None:
         if (text := text_of(annotation, self.inline)).strip():
             place, author = scope.place or annotation, author_of(annotation)
-            self.blocks.append(Block(text, scope.location, place, scope.cell, "comment", author=author))
+            marks = self.formatting.marks_in(paragraphs_of(annotation, self.inline))
+            self.blocks.append(
+                Block(text, scope.location, place, scope.cell, "comment", author=author, marks=marks)
+            )
 
     def within(self, root: Element, styles: Styles) -> "Flow":
         """A reader for elements of another tree, which adds to the same document."""
@@ -153,7 +151,8 @@ class Flow:
         own = max(len(self.blocks) - 1, 0)
         if (text := "".join([run.text for run in runs if run.hidden]).rstrip(" ")).strip():
             place = scope.place or HiddenText(paragraph)
-            self.blocks.append(Block(text, scope.location, place, scope.cell, scope.story, hidden=True))
+            marks = self.formatting.marks(paragraph, text, hidden=True)
+            self.blocks.append(Block(text, scope.location, place, scope.cell, scope.story, True, marks=marks))
         for run in runs:
             if run.slot != "object":
                 continue

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from apostil.pipelines.document import Block, Document, Part, Progress, Story
+from apostil.pipelines.finding import Outcome
 from apostil.pipelines.formats import check_pages
 from apostil.pipelines.formats.odf import names
 from apostil.pipelines.formats.odf.annotations import Signature, wording
@@ -13,6 +14,7 @@ from apostil.pipelines.formats.odf.flow import Flow, Scope, is_hidden_shape
 from apostil.pipelines.formats.odf.layout import box, in_reading_order
 from apostil.pipelines.formats.odf.names import DRAW, PRESENTATION, SVG
 from apostil.pipelines.formats.odf.source import Source, Styles
+from apostil.pipelines.formats.outcomes import outcome
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.note import Copy, Note
 
@@ -25,6 +27,8 @@ _MARGINS: dict[str | None, Story] = {
 }
 _MARKER = 0.7  # the room for a comment's marker, in centimetres
 _MARKERS_DOWN = 8
+_NO_SLIDE = "The presentation has no slide that could hold a comment."
+_ONLY_SUGGESTED = "A presentation has no tracked changes."
 
 
 class _Place(NamedTuple):
@@ -105,27 +109,27 @@ def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> 
     source, signature = document.source, Signature(author)
     said = {(b.place.slide, wording(b.text)) for b in document.blocks if b.story == "comment"}
     markers: dict[Element, _Markers] = {}
-    unwritten: set[int] = set()
-    first = source.body.find(_PAGE)
+    outcomes: dict[int, Outcome] = {}
+    if (first := source.body.find(_PAGE)) is None:
+        copy = source.copy(dict.fromkeys(range(len(notes)), Outcome("refused", _NO_SLIDE)))
+        copy.warnings.append(_NO_SLIDE)
+        return copy
     for index, note in enumerate(notes):
-        if first is None:
-            unwritten.add(index)
-            continue
         block = document.blocks[note.spans[0].block] if note.spans else None
         slide, shape = block.place if block else _Place(first)
-        text = note.text(quoting=True, where=block.story if block and shape is None else "")
-        if (slide, wording(text)) in said:
+        where = block.story if block and shape is None else ""
+        text = note.text(quoting=True, where=where)
+        known = (slide, wording(text)) in said
+        reason = where and f"The words are in the {where}, so the comment is at the corner of the slide."
+        outcomes[index] = outcome(note, said=known, obstacle=_ONLY_SUGGESTED, displaced=reason)
+        if known:
             continue
         if slide not in markers:
             markers[slide] = _Markers(slide)
         x, y = markers[slide].beside(shape)
         position = {SVG + "x": f"{x:.2f}cm", SVG + "y": f"{y:.2f}cm"}
         slide.append(signature.annotation(text, position, names.SLIDE_ANNOTATION))
-    copy = source.copy(changed=bool(markers))
-    if unwritten:
-        copy.unwritten = unwritten
-        copy.warnings.append("The presentation has no slide that could hold a comment.")
-    return copy
+    return source.copy(outcomes)
 
 
 class _Markers:

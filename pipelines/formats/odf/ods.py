@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -61,6 +62,7 @@ class _Reader:
         self.document, self.blocks, self.source = document, document.blocks, document.source
         self.flow = Flow(document, self.source.body, self.source.styles)
         self.text = self.flow.inline.text
+        self.formatting = self.flow.formatting
         self.repeats = _FIRST_REPEATS
         self.unexpanded: list[str] = []
         self.masters: set[str | None] = set()
@@ -76,6 +78,11 @@ class _Reader:
             for first, count, column in grid.columns(table)
             if not grid.is_shown(column)
             for edge in (first, first + count)
+        ]
+        # From which column on each default style holds.
+        self.column_styles = [(0, None)] + [
+            (first, column.get(names.DEFAULT_CELL_STYLE))
+            for first, _, column in (grid.columns(table) if self.formatting.may_mark else ())
         ]
         self.shapes = [(shape, 1, 1, hidden) for shape in table.iterfind(f"{TABLE}shapes/{DRAW}*")]
         for first, count, row in self.source.folds.rows(table):
@@ -137,7 +144,10 @@ class _Reader:
             error = text.startswith(("#", "Err:")) and _is_error(element, text)
             value = text if error else _value(element, kind, text)
             cell = Cell(self.index, row, column, value, formula and excel_formula(formula), error)
-            self.blocks.append(Block(text, location, None, cell, "body", hidden))
+            self.blocks.append(block := Block(text, location, None, cell, "body", hidden))
+            if text and self.formatting.may_mark:
+                _, style = self.column_styles[bisect_right(self.column_styles, column, key=itemgetter(0)) - 1]
+                block.marks = self.formatting.marks_in([*element.iterchildren(P, names.H)], style)
         for note in notes:
             self.flow.comment(note, Scope(location, Cell(self.index, row, column)))
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from odf import style
 
 from apostil.pipelines.document import Document
+from apostil.pipelines.finding import Outcome
 from apostil.pipelines.formats.odf import grid, names
 from apostil.pipelines.formats.odf.annotations import Signature, add_text, from_odfpy, new, text_of, wording
 from apostil.pipelines.formats.odf.inline import Inline
@@ -15,6 +16,7 @@ from apostil.pipelines.formats.odf.names import DRAW, OFFICE, STYLE, SVG, TABLE
 from apostil.pipelines.formats.odf.ods import Address, sheets
 from apostil.pipelines.formats.odf.source import Source
 from apostil.pipelines.formats.odf.values import centimetres, number
+from apostil.pipelines.formats.outcomes import outcome
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.note import Copy, Note
 
@@ -27,49 +29,70 @@ _WIDTH, _LINE_HEIGHT, _LINE_LENGTH, _GAP = (
     0.4,
 )  # in centimetres, but for the characters of a line
 _COLUMN_WIDTH, _ROW_HEIGHT = 2.258, 0.452  # LibreOffice's defaults
+_NO_SHEET = "The spreadsheet has no sheet that could hold a note."
+_ONLY_SUGGESTED = "A change to a spreadsheet is only suggested, in a note."
+_PROTECTED = "A sheet is protected. Its notes were written all the same, and no cell was changed."
 
 
 def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> Copy:
     source = document.source
     tables = [_Sheet(source, table) for table in sheets(source)]
     if not tables:
-        return Copy(
-            source.package.data,
-            ["The spreadsheet has no sheet that could hold a note."],
-            set(range(len(notes))),
-        )
-    for note in notes:
-        if not note.spans:
-            shown = next((n for n, part in enumerate(document.parts) if not part.hidden), 0)
-            tables[shown].texts[1, 1].append(note.text())
-            continue
-        block = document.blocks[note.spans[0].block]
-        if isinstance(block.place, Address):
-            (sheet, row, column), text = block.place, note.text(where=block.story)
-        elif block.cell:
-            sheet, row, column = block.cell.table, block.cell.row, block.cell.column
-            text = note.text(quoting=block.story != "body" or note.words != block.text)
-        # A note on a cell that a merged one covers would never show.
-        shown_at = tables[sheet].covering(row, column) if block.hidden else (row, column)
-        tables[sheet].texts[shown_at].append(text if shown_at == (row, column) else note.text(quoting=True))
+        copy = source.copy(dict.fromkeys(range(len(notes)), Outcome("refused", _NO_SHEET)))
+        copy.warnings.append(_NO_SHEET)
+        return copy
+    places = [_place(document, tables, note) for note in notes]
+    for sheet, position, text, _ in places:
+        sheet.texts[position].append(text)
     signature = Signature(author)
-    changed = [table.write(signature, author) for table in tables if table.texts]
+    for table in tables:
+        if table.texts:
+            table.write(signature, author)
     _add_style(source)
-    return source.copy(changed=any(changed))
+    copy = source.copy(
+        {
+            index: outcome(note, said=(at, text) not in sheet.new, obstacle=_ONLY_SUGGESTED, displaced=reason)
+            for index, (note, (sheet, at, text, reason)) in enumerate(zip(notes, places, strict=True))
+        }
+    )
+    if any(table.new and table.table.get(TABLE + "protected") == "true" for table in tables):
+        copy.warnings.append(_PROTECTED)
+    return copy
+
+
+def _place(
+    document: Document[Source], tables: list["_Sheet"], note: Note
+) -> tuple["_Sheet", Position, str, str]:
+    """Returns the cell that takes the note, its text there, and any reason why that is not on its words."""
+    if not note.spans:
+        shown = next((n for n, part in enumerate(document.parts) if not part.hidden), 0)
+        return tables[shown], (1, 1), note.text(), ""
+    block = document.blocks[note.spans[0].block]
+    if isinstance(block.place, Address):
+        (sheet, row, column), where = block.place, str(block.story)
+        reason = f"The words are in the {where}, which takes no note, so it is on a cell."
+    else:
+        assert block.cell is not None
+        sheet, row, column, where, reason = block.cell.table, block.cell.row, block.cell.column, "", ""
+    # A note on a cell that a merged one covers would never show.
+    shown_at = tables[sheet].covering(row, column) if block.hidden else (row, column)
+    if shown_at != (row, column):
+        reason = reason or "The words are under a merged cell, so the note is on that."
+    quoting = bool(reason) or block.story != "body" or note.words != block.text
+    return tables[sheet], shown_at, note.text(quoting=quoting, where=where), reason
 
 
 class _Sheet:
     def __init__(self, source: Source, table: Element) -> None:
         self.styles, self.folds, self.table = source.styles, source.folds, table
         self.texts: dict[Position, list[str]] = defaultdict(list)
+        self.new: set[tuple[Position, str]] = set()  # those of the texts that the file did not have
 
     def covering(self, row: int, column: int) -> Position:
         merged = (m for m in self._merged if row in m[0] and column in m[1])
         return next(((rows[0], columns[0]) for rows, columns in merged), (row, column))
 
-    def write(self, signature: Signature, author: str) -> bool:
-        """Whether any text was new."""
-        changed = False
+    def write(self, signature: Signature, author: str) -> None:
         self.folds.unfold(self.table, {row for row, _ in self.texts})
         left = self._ruler(grid.columns(self.table), "table-column", "column-width", _COLUMN_WIDTH)
         top = self._ruler(grid.rows(self.table), "table-row", "row-height", _ROW_HEIGHT)
@@ -80,13 +103,13 @@ class _Sheet:
                 texts = [text for text in texts if f"\n{wording(text)}\n" not in f"\n{said}\n"]
             if not texts:
                 continue
-            changed, text = True, "\n\n".join(texts)
+            self.new.update(((row, column), text) for text in texts)
+            text = "\n\n".join(texts)
             if annotation is None:
                 right = left.at(column + number(cell.get(TABLE + "number-columns-spanned")))
                 cell.insert(0, signature.annotation(text, _box(text, right + _GAP, top.at(row))))
             else:
                 add_text(annotation, f"\n{author}:\n{text}")
-        return changed
 
     def _cells(self) -> dict[Position, Element]:
         columns = defaultdict(list)
@@ -154,10 +177,6 @@ def _add_style(source: Source) -> None:
     """Black on yellow, in a box that grows with its text."""
     if ("graphic", _STYLE) in source.styles.all:
         return
-    holder = source.root.find(OFFICE + "automatic-styles")
-    if holder is None:
-        holder = new(OFFICE + "automatic-styles")
-        next(source.body.iterancestors()).addprevious(holder)
     note = style.Style(name=_STYLE, family="graphic")
     note.addElement(
         style.GraphicProperties(
@@ -170,4 +189,4 @@ def _add_style(source: Source) -> None:
             shadowoffsety="0.1cm",
         )
     )
-    holder.append(from_odfpy(note))
+    source.add_style(from_odfpy(note))

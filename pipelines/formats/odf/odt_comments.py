@@ -8,39 +8,57 @@ from itertools import accumulate, count
 
 from apostil.pipelines.document import Block, Document, Span
 from apostil.pipelines.edits import Edit
-from apostil.pipelines.formats.odf import grid
+from apostil.pipelines.finding import Outcome
+from apostil.pipelines.formats.odf import grid, protection
 from apostil.pipelines.formats.odf.annotations import Signature, new, wording
 from apostil.pipelines.formats.odf.changes import Change, Changes, Stretch
 from apostil.pipelines.formats.odf.flow import HiddenText
+from apostil.pipelines.formats.odf.formatting import Formatting, NewStyles
 from apostil.pipelines.formats.odf.inline import Inline
 from apostil.pipelines.formats.odf.names import ANNOTATION, ANNOTATION_END, DRAW, OFFICE, STYLE, TEXT, H, P
 from apostil.pipelines.formats.odf.source import Source
 from apostil.pipelines.formats.odf.splicing import Order, Paragraph, Point
+from apostil.pipelines.formats.outcomes import outcome, uncommented
 from apostil.pipelines.formats.package import Element
+from apostil.pipelines.formats.run_format import RunFormat
 from apostil.pipelines.note import Copy, Note
 
 Position = tuple[int, int]  # the number of a paragraph, and an offset in all its text
 _NAME = OFFICE + "name"
 _TEXTS = (*grid.CELLS, TEXT + "note-body", DRAW + "text-box", OFFICE + "body")  # no range leads out of these
+_SCATTERED = "The words run across table cells, notes or frames."
+_PROTECTED = (
+    "Some text is protected. Comments were written there all the same, and no words of it were changed."
+)
+_CHANGES_LOCKED = (
+    "The document's tracked changes are protected. "
+    "To accept or reject them, first give the password, under Edit > Track Changes > Protect."
+)
 
 
 def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> Copy:
     writer = _Writer(document, Signature(author))
-    written = [note for note in notes if writer.add(note)]
+    outcomes = dict(enumerate(map(writer.add, notes)))
     writer.finish()
-    copy = document.source.copy(changed=bool(written))
+    copy = document.source.copy(outcomes)
     if writer.unseen:
         copy.warnings.append(f"Comments on hidden text ({writer.unseen}) may show only when that text does.")
+    if writer.guarded:
+        copy.warnings.append(_PROTECTED)
+    if any(kind == "tracked" for kind, _ in outcomes.values()) and protection.locks_changes(document.source):
+        copy.warnings.append(_CHANGES_LOCKED)
     return copy
 
 
 class _Writer:
     def __init__(self, document: Document[Source], signature: Signature) -> None:
         self.blocks, self.source, self.signature = document.blocks, document.source, signature
-        self.changes = Changes(self.source.body, signature)
+        self.changes = Changes(self.source, signature)
         self.inline = Inline(self.source.body, self.source.styles)
         self.paragraphs: dict[Element, Paragraph] = {}
-        self.unseen = 0
+        self.formatting, self.new_styles = Formatting(self.inline), NewStyles(self.source)
+        self.unseen = 0  # comments on hidden text
+        self.guarded = False  # whether any is on protected text
         self.earlier: dict[str, list[Element]] = defaultdict(list)
         for block in self.blocks:
             if block.story == "comment" and self._in_content(block.place):
@@ -49,43 +67,75 @@ class _Writer:
         taken = {annotation.get(_NAME) for annotation in self.source.body.iter(ANNOTATION)}
         self.names = (name for n in count(1) if (name := f"__Annotation__apostil_{n}") not in taken)
 
-    def add(self, note: Note) -> bool:
-        """Whether the note is new."""
+    def add(self, note: Note) -> Outcome:
         spans = [span for span in note.spans if self._takes_comments(self._element(span))]
         if not spans:
             return self._add_beside(note)
         text = next(self._element(spans[0]).iterancestors(*_TEXTS))
         spans = [span for span in spans if next(self._element(span).iterancestors(*_TEXTS)) is text]
         whole = len(spans) == len(note.spans)
-        changes = [self._change(edit, spans[0]) for edit in note.edits] if whole else []
-        stretches = [self._stretch(spans[0]), self._stretch(spans[-1])]
-        texts = {tracked: note.text(quoting=not whole, tracked=tracked) for tracked in (False, True)}
-        if any(self._is_said(wording(text), *stretches) for text in texts.values()):
-            return False
-        if tracked := bool(changes) and all(map(self.changes.can_track, changes)):
-            for change in changes:
-                self.changes.track(change)
-        name = {_NAME: next(self.names)}
-        first, last = stretches
-        first.paragraph.mark(first.start, Order.START, [self.signature.annotation(texts[tracked], name)])
-        last.paragraph.mark(last.end, Order.END, [new(ANNOTATION_END, name)])
-        self.unseen += self.blocks[spans[0].block].hidden
-        return True
+        obstacle = self._track(note) if whole else _SCATTERED
+        tracked = bool(note.edits) and not obstacle
+        if settled := uncommented(note, tracked=tracked, obstacle=obstacle):
+            return settled
+        first, last = self._stretch(spans[0]), self._stretch(spans[-1])
+        comment, suggesting = (note.text(quoting=not whole, tracked=made) for made in (tracked, False))
+        if not (said := any(self._is_said(wording(one), first, last) for one in {comment, suggesting})):
+            name = {_NAME: next(self.names)}
+            first.paragraph.mark(first.start, Order.START, [self.signature.annotation(comment, name)])
+            last.paragraph.mark(last.end, Order.END, [new(ANNOTATION_END, name)])
+            self.unseen += self.blocks[spans[0].block].hidden
+            self.guarded |= bool(protection.guard(self.source, first.paragraph.element))
+        displaced = "" if whole else f"{_SCATTERED} The comment is on their first part."
+        return outcome(note, said=said, tracked=tracked, obstacle=obstacle, displaced=displaced)
 
     def finish(self) -> None:
         for paragraph in self.paragraphs.values():
             paragraph.apply(self.changes.deleted)
         self.changes.join_paragraphs()
 
-    def _add_beside(self, note: Note) -> bool:
-        """A comment without a range: after what holds its words, or else at the start of the document."""
+    def _track(self, note: Note) -> str:
+        """Tracks all of the note's edits, or returns why none is."""
+        changes = [self._change(edit, note.spans[0]) for edit in note.edits]
+        if obstacle := next(filter(None, map(self.changes.obstacle, changes)), ""):
+            return obstacle
+        for edit, change in zip(note.edits, changes, strict=True):
+            self.changes.track(change, self._style(edit, change) if edit.text else None)
+        return ""
+
+    def _style(self, edit: Edit, change: Change) -> str | None:
+        """Returns the style that gives new text the edit's marks, where its neighbour has others."""
+        index, _, end = edit.spans[-1]
+        block, offset = self.blocks[index], end if change.order == Order.PREPENDED else max(end - 1, 0)
+        own = {mark.kind: mark for mark in block.marks if mark.start <= offset < mark.end}
+        if own.keys() == edit.marks:
+            return None
+        size = None
+        if (mark := own.get("raised") or own.get("lowered")) and not self._format(index, offset).script:
+            size = self._format(index, mark.start - 1 if mark.start else mark.end).size
+        return self.new_styles.changing(frozenset(own), edit.marks, size)
+
+    def _format(self, block: int, offset: int) -> RunFormat:
+        paragraph, start, _ = self._stretch(
+            Span(block, offset, min(offset + 1, len(self.blocks[block].text)))
+        )
+        return self.formatting.of_run(paragraph.runs[start.run])
+
+    def _add_beside(self, note: Note) -> Outcome:
+        """Adds a comment without a range: after what holds its words, or else at the document's start."""
         block = self.blocks[note.spans[0].block] if note.spans else None
-        paragraph, point = (self._anchor_of(_element_of(block)) if block else None) or self._start
-        text = note.text(where=_where(block)) if block else note.text()
-        if self._is_said(wording(text), *[Stretch(paragraph, point, point)] * 2):
-            return False
-        paragraph.mark(point, Order.START, [self.signature.annotation(text, {})])
-        return True
+        where = _where(block) if block else ""
+        obstacle = where and f"The words are in the {where}, where changes are only suggested."
+        if settled := uncommented(note, tracked=False, obstacle=obstacle):
+            return settled
+        anchor = self._anchor_of(_element_of(block)) if block else None
+        paragraph, point = anchor or self._start
+        text = note.text(where=where)
+        if not (said := self._is_said(wording(text), *[Stretch(paragraph, point, point)] * 2)):
+            paragraph.mark(point, Order.START, [self.signature.annotation(text, {})])
+        instead = "beside that" if anchor else "at the start of the document"
+        displaced = where and f"The words are in the {where}, which takes no comment, so it is {instead}."
+        return outcome(note, said=said, obstacle=obstacle, displaced=displaced)
 
     def _anchor_of(self, inner: Element) -> tuple[Paragraph, Point] | None:
         for element in inner.iterancestors(P, H):

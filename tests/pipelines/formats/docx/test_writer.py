@@ -6,8 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
 
-from apostil.pipelines import formats
-from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document import Span
 from apostil.pipelines.finding import Finding
 from tests.needs import libreoffice
@@ -40,7 +38,6 @@ def ancestors(data, tag):
         "within thirty da",
         "irty",
         "clause 1.1, see the pri",
-        "invoice date",
         "gross",
         "secret",
         "by the Cust",
@@ -88,12 +85,13 @@ def test_a_header_is_commented_in_its_own_section():
     assert comments(annotated(data, Finding("Look", "Annex")))[0][1] == "Two"
 
 
-def test_a_range_stays_in_one_note():
+def test_words_in_two_notes_are_not_changed():
     data = b.word(
         b.p("Text", b.reference("footnote", 1), b.reference("footnote", 2)),
         footnotes=b.note("footnote", 1, b.p("first")) + b.note("footnote", 2, b.p("second")),
     )
-    assert comments(annotated(data, Finding("Look", "first second"))) == [("“first second”: Look", "first")]
+    copy = annotated(data, Finding("Look", "first second", replacement="one"))
+    assert comments(copy) == [("In the footnote, “first second”: Look\nSuggested: “one”", "")]
 
 
 @pytest.mark.parametrize("body", [b.p("Text"), "<w:p/>", b.p(properties="<w:keepNext/>"), b.section(), ""])
@@ -133,7 +131,7 @@ def test_earlier_comments_and_their_side_parts_stay():
     copy = annotated(original, Finding("C", "c"), Finding("D", "d"))
     assert [attribute(comment, "id") for comment in roots(copy, {"comments"})[0]][3:] == ["50002", "50003"]
     changed = {path for path, content in files(copy).items() if files(original)[path] != content}
-    assert changed == {"word/document.xml", "word/comments.xml"}
+    assert changed == {"word/document.xml", "word/comments.xml", "word/commentsExtended.xml"}
 
 
 def test_an_empty_comments_part_is_filled():
@@ -312,15 +310,6 @@ def test_any_replacement_can_be_accepted_or_rejected(pieces, new, data):
     assert_sound(copy)
 
 
-def test_a_comment_in_a_note_comes_with_a_warning():
-    def warned(quote):
-        warnings = annotate(formats.read(b.rich_docx()), [Finding("Look", quote)], "Reviewer").warnings
-        return any("LibreOffice" in warning for warning in warnings)
-
-    assert warned("invoice date")
-    assert not warned("Payment")
-
-
 def test_libreoffice_keeps_the_notes_in_order(tmp_path):
     keys = range(1, 5)
     data = b.word(
@@ -347,5 +336,5 @@ def test_libreoffice_shows_the_comments_and_changes(tmp_path):
     (tmp_path / "copy.docx").write_bytes(annotated(b.rich_docx(), *findings))
     root = etree.fromstring(libreoffice(tmp_path / "copy.docx", "fodt"))
     shown = {"".join(note.find("{*}p").itertext()) for note in root.iter("{*}annotation")}
-    assert shown == {"Too strong?", "In a note", "Softer"}
+    assert shown == {"Too strong?", "In the footnote, “invoice date”: In a note", "Softer"}
     assert [node.text for node in root.iterfind(".//{*}change-info/{*}creator")].count("Reviewer") == 2

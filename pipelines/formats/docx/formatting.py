@@ -1,0 +1,77 @@
+"""The struck, raised and lowered text of a paragraph, and the run properties that give new text its marks."""
+
+import re
+
+from apostil.pipelines.document import Mark, MarkKind
+from apostil.pipelines.formats.docx import markup
+from apostil.pipelines.formats.docx.layout import RUN, Layout, content_start
+from apostil.pipelines.formats.docx.styles import Styles
+from apostil.pipelines.formats.run_format import RunFormat, marks_of
+
+_HISTORY = (b"w:rPrChange", b"w:ins", b"w:moveTo")
+_ALIGNMENTS = {"raised": b"superscript", "lowered": b"subscript", None: b"baseline"}
+# The schema fixes the order of run properties: each of these finds the first that comes later.
+_AFTER_STRIKE = re.compile(rb"<(?!/|w:(?:rStyle|rFonts|[bi](?:Cs)?|caps|smallCaps)[\s/>])|\Z")
+_AFTER_ALIGNMENT = re.compile(
+    rb"<(?:w:(?:rtl|cs|em|lang|eastAsianLayout|specVanish|oMath)[\s/>]|(?!/|w:))|\Z"
+)
+
+
+def marks(layout: Layout, styles: Styles) -> tuple[Mark, ...]:
+    """Returns the marks of the paragraph's text."""
+    paragraph = layout.paragraph
+    return marks_of(
+        (markup.text(piece), styles.run_format(_properties(layout, atom), paragraph.styles))
+        for atom, piece in enumerate(paragraph.pieces)
+    )
+
+
+def for_new_text(
+    layout: Layout, styles: Styles, marked: tuple[Mark, ...], offset: int, wanted: frozenset[MarkKind]
+) -> bytes:
+    """Returns a w:rPr like that of the character at `offset`, but with exactly the wanted marks.
+
+    `marked` are the marks of the paragraph's text.
+    """
+
+    def resolved(properties: bytes) -> RunFormat:
+        return styles.run_format(properties, layout.paragraph.styles)
+
+    properties = _properties(layout, layout.atom_at(offset))
+    script = next((kind for kind in wanted if kind != "struck"), None)
+    own = next((m for m in marked if m.kind != "struck" and m.start <= offset < m.end), None)
+    if own and own.kind != script and not resolved(properties).script:
+        # It is moved and set smaller, which no single property undoes.
+        beside = own.start - 1 if own.start else min(own.end, layout.offsets[-1] - 1)
+        properties = _properties(layout, layout.atom_at(beside))
+    if (own and own.kind) != script:
+        properties = _without(properties, b"w:vertAlign")
+        if resolved(properties).script != script:
+            alignment = b'<w:vertAlign w:val="%b"/>' % _ALIGNMENTS[script]
+            properties = _with(properties, alignment, _AFTER_ALIGNMENT)
+    if resolved(properties).struck != (struck := "struck" in wanted):
+        properties = _without(properties, b"w:strike", b"w:dstrike")
+        if resolved(properties).struck != struck:
+            lines = b"<w:strike/>" if struck else b'<w:strike w:val="0"/><w:dstrike w:val="0"/>'
+            properties = _with(properties, lines, _AFTER_STRIKE)
+    return b"<w:rPr>%b</w:rPr>" % properties if properties.strip() else b""
+
+
+def _properties(layout: Layout, atom: int) -> bytes:
+    """Returns the content of the w:rPr of the atom's run, without that run's own revisions."""
+    data, run = layout.data, next(iter(layout.around(layout.positions[atom])), None)
+    if run is None or run.name != RUN or content_start(data, run.inner, b"w:rPr") == run.inner:
+        return b""
+    element = markup.extent(data, run.inner)
+    return _without(data[element.inner : element.close], *_HISTORY)
+
+
+def _without(properties: bytes, *names: bytes) -> bytes:
+    for name in names:
+        if name in properties:
+            properties = properties.replace(markup.element(properties, name), b"")
+    return properties
+
+
+def _with(properties: bytes, element: bytes, successor: re.Pattern[bytes]) -> bytes:
+    return successor.sub(lambda found: element + found[0], properties, count=1)

@@ -1,0 +1,63 @@
+"""The author, date and id of each new comment and revision."""
+
+import re
+from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import count
+from xml.sax.saxutils import quoteattr
+
+from apostil.pipelines.formats.docx import markup
+from apostil.pipelines.formats.docx.extensions import Extension
+
+_ID = re.compile(rb"""w:id\s*=\s*["']([^"']*)["']""")
+_DATE = "%Y-%m-%dT%H:%M:00Z"
+_FIRST_REVISION = 100_000  # clear of the ids of new comments
+
+
+class Signature:
+    """Word keeps dates to the minute, and takes `w:date` for local time despite its "Z"."""
+
+    def __init__(self, author: str) -> None:
+        now = datetime.now(UTC)
+        self.author, self.utc = author, now.strftime(_DATE)
+        self.attributes = f'w:author={quoteattr(author)} w:date="{now.astimezone():{_DATE}}"'.encode()
+
+
+class Stamps:
+    """The attributes of the new revisions in one part."""
+
+    def __init__(self, data: bytes, signature: Signature, ids: Iterator[int]) -> None:
+        self._data, self._signature, self._ids = data, signature, ids
+        self._used = False
+
+    def new(self) -> bytes:
+        self._used = True
+        return b'w:id="%d" %b' % (next(self._ids), self._attributes)
+
+    def renumbered(self, tags: bytes) -> bytes:
+        """Returns the tags with new ids, which a revision needs when it is cut in two."""
+        return _ID.sub(lambda _: b'w:id="%d"' % next(self._ids), tags)
+
+    def declared_in(self, data: bytes) -> bytes:
+        """Returns the changed part with the namespace that the stamps use."""
+        return self._extension.declared_in(data) if self._used else data
+
+    @cached_property
+    def _extension(self) -> Extension:
+        return Extension(self._data, b"w16du")
+
+    @cached_property
+    def _attributes(self) -> bytes:
+        signature = self._signature
+        return b'%b %b:dateUtc="%b"' % (signature.attributes, self._extension.prefix, signature.utc.encode())
+
+
+def revision_ids(parts: Iterable[bytes]) -> Iterator[int]:
+    """Yields unused ids. Finding those in use takes a pass over the parts, so it waits for the first call."""
+    yield from unused_ids({key.decode() for data in parts for key in _ID.findall(data)}, _FIRST_REVISION)
+
+
+def unused_ids(taken: set[str], start: int) -> Iterator[int]:
+    numbers = set(map(markup.count, taken))
+    return (number for number in count(start) if number not in numbers)

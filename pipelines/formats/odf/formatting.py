@@ -1,0 +1,143 @@
+"""The struck, raised and lowered text of a paragraph, and the styles that give new text its marks."""
+
+from itertools import count
+
+from odf import style
+
+from apostil.pipelines.document import Mark, MarkKind
+from apostil.pipelines.formats.odf import grid, names
+from apostil.pipelines.formats.odf.annotations import from_odfpy
+from apostil.pipelines.formats.odf.inline import NOTE, Inline, Run
+from apostil.pipelines.formats.odf.names import DRAW, FO, LINK, PRESENTATION, SPAN, STYLE_NAME, TABLE, H, P
+from apostil.pipelines.formats.odf.source import Source
+from apostil.pipelines.formats.odf.values import centimetres, percentage
+from apostil.pipelines.formats.package import Element
+from apostil.pipelines.formats.run_format import RunFormat, Script, joined, marks_of
+from apostil.pipelines.marks import within
+
+_SHAPE_STYLES = (
+    ("graphic", DRAW + "style-name"),
+    ("presentation", PRESENTATION + "style-name"),
+    ("paragraph", DRAW + "text-style-name"),
+)
+_APART = {NOTE, names.ANNOTATION, names.SLIDE_ANNOTATION, P, H}  # text in these starts from the defaults
+_SCRIPTS: dict[str, Script] = {"super": "raised", "sub": "lowered"}
+_POSITIONS = {"raised": "super 58%", "lowered": "sub 58%", None: "0% 100%"}
+_POINTS_PER_CENTIMETRE = 72 / 2.54
+
+
+class Formatting:
+    """Resolves the styles that one reader of paragraphs sees."""
+
+    def __init__(self, inline: Inline) -> None:
+        self._inline, self._styles = inline, inline.styles
+        self._marking = self._styles.marking
+        self.may_mark = bool(self._marking)
+        self._only_spans_mark = self._marking.keys() <= {"text"}
+        self._applied: dict[tuple[RunFormat, str, str | None], RunFormat] = {}
+
+    def marks(
+        self, paragraph: Element, text: str, *, hidden: bool | None = None, column_style: str | None = None
+    ) -> tuple[Mark, ...]:
+        """Returns the marks of `text`, which is the paragraph's hidden text, its visible text, or all of it.
+
+        `column_style` is for a cell that has no style of its own or from its row.
+        """
+        if not self._may_have_marks(paragraph, column_style):
+            return ()
+        runs = (run for run in self._inline.runs(paragraph) if run.text and hidden in {None, run.hidden})
+        found = marks_of((run.text, self.of_run(run, column_style)) for run in runs)
+        return tuple(within(found, 0, len(text)))
+
+    def marks_in(self, paragraphs: list[Element], column_style: str | None = None) -> tuple[Mark, ...]:
+        """Returns the marks of the text that the paragraphs make, one to a line."""
+        if not any(self._may_have_marks(paragraph, column_style) for paragraph in paragraphs):
+            return ()
+        lines = zip(paragraphs, map(self._inline.text, paragraphs), strict=True)
+        return joined([(text, self.marks(p, text, column_style=column_style)) for p, text in lines])[1]
+
+    def of_run(self, run: Run, column_style: str | None = None) -> RunFormat:
+        return self._of(run.node if run.slot == "text" else next(run.node.iterancestors()), column_style)
+
+    def _may_have_marks(self, paragraph: Element, column_style: str | None) -> bool:
+        if len(paragraph) and (marking := self._marking.get("text")):
+            for span in paragraph.iter(SPAN, LINK):
+                if span.get(STYLE_NAME) in marking:
+                    return True
+        if self._only_spans_mark:
+            return False
+        form = self._of(paragraph, column_style)
+        return form.struck or bool(form.script or form.rise)
+
+    def _of(self, element: Element, column_style: str | None) -> RunFormat:
+        """Returns the format of the text that lies directly in a paragraph, or in an element of one."""
+        if element.tag in {P, H}:
+            return self._with(self._around(element, column_style), "paragraph", element.get(STYLE_NAME))
+        outer = self._of(next(element.iterancestors()), column_style)
+        return self._with(outer, "text", element.get(STYLE_NAME))
+
+    def _around(self, paragraph: Element, column_style: str | None) -> RunFormat:
+        """Returns what a paragraph inherits from its cell or shape."""
+        form = self._with(RunFormat(), "default", "paragraph")
+        for holder in paragraph.iterancestors():
+            if holder.tag in _APART:
+                break
+            if holder.tag in grid.CELLS:
+                name = holder.get(TABLE + "style-name") or next(holder.iterancestors()).get(
+                    names.DEFAULT_CELL_STYLE
+                )
+                return self._with(form, "table-cell", name or column_style)
+            if str(holder.tag).startswith(DRAW) and holder.tag != DRAW + "text-box":
+                for family, attribute in _SHAPE_STYLES:
+                    form = self._with(form, family, holder.get(attribute))
+                break
+        return form
+
+    def _with(self, outer: RunFormat, family: str, name: str | None) -> RunFormat:
+        if name is None:
+            return outer
+        if (key := (outer, family, name)) not in self._applied:
+            self._applied[key] = self._resolved(outer, family, name)
+        return self._applied[key]
+
+    def _resolved(self, outer: RunFormat, family: str, name: str) -> RunFormat:
+        struck, script, size, rise = outer
+        get = self._styles.get
+        if line := get(family, name, names.LINE_THROUGH) or get(family, name, names.LINE_THROUGH_TYPE):
+            struck = line != "none"
+        if stated := get(family, name, FO + "font-size"):
+            size = size * percentage(stated) or centimetres(stated) * _POINTS_PER_CENTIMETRE or size
+        if position := get(family, name, names.POSITION):
+            shift, scale, *_ = *position.split(), "", ""
+            script, rise = _SCRIPTS.get(shift), percentage(shift) * size
+            if rise and percentage(scale) < 1:  # with no scale, it is as small as the program sees fit
+                script, rise = "raised" if rise > 0 else "lowered", 0
+        return RunFormat(struck, script, size, rise)
+
+
+class NewStyles:
+    """Adds the character styles that set inserted text off from its neighbour."""
+
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._made: dict[tuple[tuple[str, str], ...], str] = {}
+        self._names = (name for n in count(1) if ("text", name := f"Apostil{n}") not in source.styles.all)
+
+    def changing(self, own: frozenset[MarkKind], wanted: frozenset[MarkKind], size: float | None) -> str:
+        """Returns the name of a style for text that would have the `own` marks, and is to have the `wanted`.
+
+        `size` is for undoing a mark that was made with a smaller font.
+        """
+        properties = {}
+        if "struck" in own ^ wanted:
+            line = ("solid", "single") if "struck" in wanted else ("none", "none")
+            properties["textlinethroughstyle"], properties["textlinethroughtype"] = line
+        if (own ^ wanted) - {"struck"}:
+            properties["textposition"] = _POSITIONS[next(iter(wanted - {"struck"}), None)]
+            if size:
+                properties["fontsize"] = f"{round(size, 1):g}pt"
+        if (key := tuple(properties.items())) not in self._made:
+            made = style.Style(name=self._made.setdefault(key, next(self._names)), family="text")
+            made.addElement(style.TextProperties(**properties))
+            self._source.add_style(from_odfpy(made))
+        return self._made[key]
