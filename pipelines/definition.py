@@ -11,10 +11,11 @@ from apostil.pipelines.errors import InvalidPipeline
 from apostil.pipelines.finding import Severity
 
 Kind = Literal["document", "extraction", "chat"]
+Included = Literal["hidden", "comments", "speaker-notes"]  # what a model is sent only on request
 Text = Annotated[str, StringConstraints(min_length=1)]
 _FIELDS_OF_KIND = {
     "document": {"steps", "skip_checks", "accept_words"},
-    "extraction": {"schema_", "instructions", "patterns", "invoice", "send_images"},
+    "extraction": {"schema_", "instructions", "patterns", "invoice", "send_images", "include"},
     "chat": {"instructions", "library"},
 }
 
@@ -32,11 +33,13 @@ class Match(_Strict):
     severity: Severity = "warning"
     name: Text = "match"  # the `rule` of its findings
     ignore_case: bool = False
+    whole_words: bool = True
 
 
 class Review(_Strict):
     instructions: Text
     name: Text = "review"
+    include: list[Included] = []
 
 
 class Step(_Strict):
@@ -69,6 +72,7 @@ class Definition(_Strict):
     patterns: dict[str, Text] = {}  # field: RE2 pattern, whose first group is the value
     invoice: bool = False  # read embedded Factur-X data, and check totals and IBANs
     send_images: bool = False  # give the model the pictures of scans as well as their text
+    include: list[Included] = []
 
     instructions: str = ""
     library: bool = False

@@ -1,13 +1,14 @@
 """What a step or a caller says about some words, and how a result reports it."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from msgspec import Struct
 
 from apostil.pipelines.document import Span
 
 Severity = Literal["error", "warning", "info"]
+SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the gravest first
 OutcomeKind = Literal[
     "commented", "tracked", "changed", "suggested", "present", "not_found", "ambiguous", "refused"
 ]

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from itertools import count
+from collections.abc import Sequence
 
 from apostil.pipelines import marks
 from apostil.pipelines.document import Block, Cell, Document, Part
@@ -21,12 +21,16 @@ def plain(quote: str) -> str:
     return marks.TAG.sub("", MARKUP.sub("", quote))
 
 
-def pieces(document: Document[object], *, ids: bool, tags: bool = True) -> list[str]:
+def pieces(
+    document: Document[object], *, ids: bool, tags: bool = True, indexes: Sequence[int] = ()
+) -> list[str]:
     """Returns markup and text in turns: item 2n + 1 is the text of block n.
 
     Without `tags` for struck, raised and lowered text, it is that text character for character.
+    For an excerpt, `indexes` are those of its blocks in the whole document, from which their ids come.
     """
     blocks = document.blocks
+    indexes = indexes or range(len(blocks))
     titles: dict[int, str] = defaultdict(str)
     for part in document.parts:
         titles[part.start] += _title(part)
@@ -38,13 +42,14 @@ def pieces(document: Document[object], *, ids: bool, tags: bool = True) -> list[
         if blocks[index].cell is None:
             block = blocks[index]
             indent = "#" * min(block.heading, 6) + " " if block.heading else "  " * max(block.depth - 1, 0)
-            marker = f"[b{index + 1}] " if ids else ""
+            marker = f"[b{indexes[index] + 1}] " if ids else ""
             out += (f"{opening}\n\n{indent}{marker}{_tags(block)}", block.text)
             closing, index = "", index + 1
         else:
             cells = _table_from(blocks, index, titles)
             first = len(out)
-            closing = _table(out, blocks, index, cells, ids=ids, sheet=sheets)
+            table = slice(index, index + len(cells))
+            closing = _table(out, blocks[table], indexes[table], cells, ids=ids, sheet=sheets)
             out[first] = opening + out[first]
             index += len(cells)
     out.append(f"{closing}{titles.get(index, '')}\n")
@@ -87,7 +92,7 @@ def _table_from(blocks: list[Block], start: int, titles: dict[int, str]) -> list
 
 
 def _table(
-    out: list[str], blocks: list[Block], start: int, cells: list[Cell], *, ids: bool, sheet: bool
+    out: list[str], blocks: list[Block], indexes: Sequence[int], cells: list[Cell], *, ids: bool, sheet: bool
 ) -> str:
     """Adds the table's pieces to `out`, and returns the markup that closes it."""
     columns = sorted({cell.column for cell in cells})
@@ -98,8 +103,7 @@ def _table(
     head = "\n\n| | " + " | ".join(map(column_letters, columns)) + f" |{rule}" if sheet else "\n"
     pending_rule = "" if sheet else rule
     row = slot = -1
-    numbered = zip(count(start + 1), cells, blocks[start : start + len(cells)])
-    for number, cell, block in numbered:
+    for index, cell, block in zip(indexes, cells, blocks, strict=True):
         here, text = slots[cell.column], block.text
         if not grid:
             lead = f"\n\n{block.location}: "
@@ -111,7 +115,7 @@ def _table(
             row = cell.row
             lead = f"{head}\n| {row} | {'| ' * here}" if sheet else f"{head}\n| {'| ' * here}"
         if ids:
-            lead = f"{lead}[b{number}] "
+            lead = f"{lead}[b{index + 1}] "
         if block.hidden or block.label or block.story != "body":
             lead += _tags(block)
         out.append(lead)

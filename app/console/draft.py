@@ -26,6 +26,7 @@ _PLAIN = {
     "chat": (*_EVERY_KIND, "instructions", "library"),
 }
 _ALL = "all"
+_ESCAPE_IN_A_REPLACEMENT = re.compile(r"\\(?=\d|g<|\\)")
 
 
 class Step(BaseModel):
@@ -34,30 +35,40 @@ class Step(BaseModel):
     type: Literal["match", "review"]
     name: str = ""
     pattern: str = ""
-    expression: bool = False  # otherwise `pattern` is plain words, in which "(a)" and "$5" mean what they say
+    expression: bool = False  # otherwise `pattern` and `replacement` are plain words, such as "(a)" or "\1"
     comment: str = ""
     replacement: str = ""
     delete: bool = False  # an empty replacement
     severity: str = "warning"
     ignore_case: bool = False
+    whole_words: bool = False
     instructions: str = ""
+    include: dict[str, bool] = {}
 
     @classmethod
     def of(cls, step: Json) -> Self:
         [(type_, given)] = step.items()
+        given = {"whole_words": True} | given | {"include": dict.fromkeys(given.get("include", ()), True)}
         shown = cls(type=type_, delete=given.get("replacement") == "", **given)
         words = re.sub(r"\\(.)", r"\1", shown.pattern)
-        shown.expression = _escaped(words) != shown.pattern
-        shown.pattern = shown.pattern if shown.expression else words
+        new_words = shown.replacement.replace("\\\\", "\\")
+        uses_groups = _ESCAPE_IN_A_REPLACEMENT.search(shown.replacement.replace("\\\\", ""))
+        shown.expression = _escaped(words) != shown.pattern or bool(uses_groups)
+        if not shown.expression:
+            shown.pattern, shown.replacement = words, new_words
         return shown
 
     def data(self) -> Json:
         given: Json = {"name": self.name.strip()} if self.name.strip() else {}
         if self.type == "review":
-            return {"review": given | {"instructions": self.instructions}}
-        given |= self.model_dump(include={"comment", "severity", "ignore_case"})
-        given["pattern"] = self.pattern if self.expression else _escaped(self.pattern)
-        return {"match": given | {"replacement": "" if self.delete else self.replacement or None}}
+            return {"review": given | {"instructions": self.instructions, "include": list(self.include)}}
+        given |= self.model_dump(include={"comment", "severity", "ignore_case", "whole_words"})
+        pattern, replacement = self.pattern, self.replacement
+        if not self.expression:
+            pattern, replacement = _escaped(pattern), _ESCAPE_IN_A_REPLACEMENT.sub(r"\\\\", replacement)
+        return {
+            "match": given | {"pattern": pattern, "replacement": "" if self.delete else replacement or None}
+        }
 
 
 class Draft(BaseModel):
@@ -77,6 +88,7 @@ class Draft(BaseModel):
     instructions: str = ""
     invoice: bool = False
     send_images: bool = False
+    include: dict[str, bool] = {}
     library: bool = False
 
     @field_validator("base")
@@ -92,6 +104,7 @@ class Draft(BaseModel):
             checks=dict.fromkeys(_checks_run(data), True),
             accept_words="\n".join(definition.accept_words),
             steps=[Step.of(step) for step in data.get("steps", []) if "check" not in step],
+            include=dict.fromkeys(definition.include, True),
             fields=schema_rows.rows(definition.schema_ or {}, definition.patterns),
             **{name: getattr(definition, name) for name in _PLAIN[definition.kind]},
         )
@@ -112,7 +125,9 @@ class Draft(BaseModel):
         with suppress(IndexError, ValueError):
             match instruction.split():
                 case ["add", "match" | "review" as type_]:
-                    self.steps.append(Step.model_validate({"type": type_, "ignore_case": True}))
+                    self.steps.append(
+                        Step.model_validate({"type": type_, "ignore_case": True, "whole_words": True})
+                    )
                     return f"steps.{len(self.steps) - 1}.{'pattern' if type_ == 'match' else 'instructions'}"
                 case ["add", "field"]:
                     self.fields.append(Row())
@@ -137,6 +152,7 @@ class Draft(BaseModel):
         elif kind == "extraction":
             data["schema"] = schema_rows.schema(self.base["schema"], self.fields, "fields")
             data["patterns"] = schema_rows.patterns(self.base, self.fields)
+            data["include"] = list(self.include)
         return data
 
     def control(self, path: str) -> str:

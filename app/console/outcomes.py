@@ -24,6 +24,7 @@ class Review(NamedTuple):
     total: int
     severities: Counter[str]  # each count is under the other filter
     rules: Counter[str]
+    summary: str
     warnings: list[str]
     page: "Page"
     number: int
@@ -76,6 +77,7 @@ def review(blobs: Blobs, job: Job, severity: str, rule: str, number: int) -> Rev
         len(everything),
         Counter(found.severity for found in everything if rule in {"", found.rule}),
         Counter(found.rule for found in everything if severity in {"", found.severity}),
+        report["summary"],
         report["warnings"],
         reading.page(number - 1, reflow=job.format == "pdf"),
         number,

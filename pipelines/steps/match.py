@@ -7,10 +7,14 @@ from apostil.pipelines.definition import Match
 from apostil.pipelines.document import Document
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.folding import SOFT_HYPHEN
-from apostil.pipelines.steps.joined import LINE_BREAK, Joined
+from apostil.pipelines.steps.capitals import cased_in_context
+from apostil.pipelines.steps.concealed import on_concealed
+from apostil.pipelines.steps.joined import Joined
+from apostil.pipelines.steps.live import LiveText
 from apostil.pipelines.steps.patterns import BadPattern, Groups, Pattern
 
 _GROUP = re.compile(r"\\(\d)|\\g<(\w+)>|\\\\")
+_DISCREET = "A wording rule applies to these words."
 
 
 def mistakes(step: Match) -> Iterator[tuple[str, str]]:
@@ -26,46 +30,51 @@ def mistakes(step: Match) -> Iterator[tuple[str, str]]:
             yield "replacement", f"uses {reference[0]}, but the pattern has no such group"
 
 
-def searchable(document: Document[object]) -> Joined:
-    return Joined(document, [n for n, block in enumerate(document.blocks) if block.story != "comment"])
+class Matcher:
+    """Runs `match` steps on a document's live text, but for its comments."""
 
+    def __init__(self, document: Document[object]) -> None:
+        self._live = LiveText(document)
+        blocks = enumerate(document.blocks)
+        self._joined = Joined(self._live.document, [n for n, block in blocks if block.story != "comment"])
 
-def findings(joined: Joined, step: Match) -> Iterator[Finding]:
-    pattern = _pattern(step)
-    for groups in pattern.matches(joined.text):
-        if spans := joined.spans(*groups[0]):
-            replacement = _replacement(step, pattern, joined.text, groups)
-            yield Finding(step.comment, "", spans, step.name, step.severity, replacement)
+    def findings(self, step: Match) -> Iterator[Finding]:
+        live, pattern = self._live, _pattern(step)
+        for groups in pattern.matches(self._joined.text):
+            if not (spans := self._joined.spans(*groups[0])):
+                continue
+            finding = Finding(step.comment, "", live.spans(spans), step.name, step.severity)
+            if step.replacement is not None:
+                finding.replacement = self._replacement(step, step.replacement, pattern, groups)
+            if live.is_marked(spans):
+                finding.quote = live.quote(spans)
+            if on_concealed(live.original, spans):
+                # A rule's comment often names the very words that it is about.
+                named = self._words(*groups[0]).strip().casefold() in step.comment.casefold()
+                finding.discreet = _DISCREET if named else step.comment
+            yield finding
+
+    def _replacement(self, step: Match, template: str, pattern: Pattern, groups: Groups) -> str:
+        def group(reference: re.Match[str]) -> str:
+            return self._words(*groups[_group(pattern, reference)]) if reference.lastindex else "\\"
+
+        new = _GROUP.sub(group, template)
+        if step.ignore_case and template.islower() and new.casefold() != self._words(*groups[0]).casefold():
+            return cased_in_context(self._joined.text, *groups[0], new, step.pattern)
+        return new
+
+    def _words(self, start: int, end: int) -> str:
+        """Returns the words of a group, on one line."""
+        words = self._live.quote(self._joined.spans(start, end)) if start < end else ""
+        return words.replace(SOFT_HYPHEN + "\n", "").replace(SOFT_HYPHEN, "").replace("\n", " ")
 
 
 def _pattern(step: Match) -> Pattern:
-    return Pattern(step.pattern, ignore_case=step.ignore_case, by_paragraph=True)
+    return Pattern(
+        step.pattern, ignore_case=step.ignore_case, by_paragraph=True, whole_words=step.whole_words
+    )
 
 
 def _group(pattern: Pattern, reference: re.Match[str]) -> int:
     name = reference[1] or reference[2]
     return int(name[:9]) if name.isdecimal() else pattern.names.get(name, pattern.groups + 1)
-
-
-def _replacement(step: Match, pattern: Pattern, text: str, groups: Groups) -> str | None:
-    if step.replacement is None:
-        return None
-    words = [
-        text[a:b].replace(SOFT_HYPHEN + LINE_BREAK, "").replace(SOFT_HYPHEN, "").replace(LINE_BREAK, " ")
-        for a, b in groups
-    ]
-    new = _GROUP.sub(
-        lambda group: words[_group(pattern, group)] if group.lastindex else "\\", step.replacement
-    )
-    if step.ignore_case and step.replacement.islower() and new.casefold() != words[0].casefold():
-        return cased_like(words[0], new)
-    return new
-
-
-def cased_like(old: str, new: str) -> str:
-    """`new` with the capitals of the words that it replaces."""
-    if old.isupper() and len(old) > 1:
-        return new.upper()
-    if old.istitle() and " " in old:
-        return " ".join(word[:1].upper() + word[1:] for word in new.split(" "))
-    return new[:1].upper() + new[1:] if old[:1].isupper() else new

@@ -6,8 +6,10 @@ RE2's `\\w`, `\\s` and `\\b` know only ASCII, so a pattern is rewritten before i
 import re
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
 
 from apostil.pipelines import regex
+from apostil.pipelines.words import cuts_word
 
 Groups = list[tuple[int, int]]  # where the match and each group start and end; (-1, -1) for an unused group
 
@@ -34,6 +36,8 @@ _AS_SEEN = {
 }
 _LINE_END_HYPHEN = r"(?:\xad[\r\n]?)?"
 _OPENS, _CLOSES = "_opens", "_closes"
+_WORD_CONTEXT = 48  # bytes on either side of an offset that tell whether it is inside a word
+_MAX_OTHER_ENDS = 50  # tried in each direction, for a match that ends inside a word
 
 
 class BadPattern(ValueError):
@@ -44,13 +48,22 @@ class Pattern:
     """Finds words as a person sees them: a space is any white space, and quotation marks are alike.
 
     With `by_paragraph`, no match goes past a "\\n", and `^` and `$` match at each.
+    With `whole_words`, no match starts or ends inside a word or a number.
     """
 
-    def __init__(self, source: str, *, ignore_case: bool = False, by_paragraph: bool = False) -> None:
+    def __init__(
+        self, source: str, *, ignore_case: bool = False, by_paragraph: bool = False, whole_words: bool = False
+    ) -> None:
         as_written = _compile(source, ignore_case, by_paragraph)
         self.groups: int = as_written.groups
         self.names = {name.decode(): number for name, number in as_written.groupindex.items()}
-        self._regex = _compile("(?m)" * by_paragraph + _rewrite(source), ignore_case, by_paragraph)
+        rewritten = "(?m)" * by_paragraph + _rewrite(source)
+        self._regex = _compile(rewritten, ignore_case, by_paragraph)
+        self._whole_words = whole_words
+        if whole_words:
+            self._longest = _compile(rewritten, ignore_case, by_paragraph, longest=True)
+            self._to_the_end = _compile(rf"(?:{rewritten})\z", ignore_case, by_paragraph)
+            self._has_end_anchor = not {"$", r"\z"}.isdisjoint(_TOKEN.findall(source))
         marks = {number: name.decode() for name, number in self._regex.groupindex.items()}
         self._opens = [number for number, name in marks.items() if name.startswith(_OPENS)]
         self._closes = [number for number, name in marks.items() if name.startswith(_CLOSES)]
@@ -77,22 +90,61 @@ class Pattern:
     def _byte_matches(self, data: bytes) -> Iterator[Groups]:
         position = 0
         while position < len(data) and (match := self._regex.search(data, position)):
-            first, last = match.span()
-            start = max([first, *(at for at, _ in map(match.span, self._opens))])
-            end = min([last, *(at for at, _ in map(match.span, self._closes) if at >= 0)])
-            if start < end:
-                spans = map(match.span, self._own)
-                yield [
-                    (a, b) if a < 0 else (min(max(a, start), end), max(min(b, end), start)) for a, b in spans
-                ]
-            position = max(end, first + 1)
-            while data[position : position + 1] and data[position] & 0xC0 == 0x80:
+            position = match.span()[0] + 1
+            groups = self._groups(match)
+            if found := self._whole(data, match.span()[0], groups) if self._whole_words else groups:
+                if found[0][0] < found[0][1]:
+                    yield found
+                position = max(found[0][1], position)
+            while _cuts_character(data, position) or (self._whole_words and _cuts_word(data, position)):
                 position += 1
 
+    def _groups(self, match: regex.Match, shift: int = 0) -> Groups:
+        """Returns the pattern's own groups, without the characters that its boundaries took."""
+        first, last = match.span()
+        start = max([first, *(at for at, _ in map(match.span, self._opens))])
+        end = min([last, *(at for at, _ in map(match.span, self._closes) if at >= 0)])
+        return [
+            (a, b) if a < 0 else (min(max(a, start), end) + shift, max(min(b, end), start) + shift)
+            for a, b in map(match.span, self._own)
+        ]
 
-def _compile(source: str, ignore_case: bool, by_paragraph: bool) -> regex.Compiled:
+    def _whole(self, data: bytes, first: int, groups: Groups) -> Groups | None:
+        """Returns this match if it is of whole words, or else a longer or shorter one from `first` that is.
+
+        `in|into` first matches a part of "into", and `shall( not)?` a part of "shall notify".
+        """
+        start, end = groups[0]
+        if _cuts_word(data, start):
+            return None
+        if not _cuts_word(data, end):
+            return groups
+        longest = self._longest.search(data, first)
+        assert longest
+        shift = max(first - 1, 0)  # `^` needs the byte before
+        for ends in (range(end + 1, longest.span()[1] + 1), range(end - 1, start, -1)):
+            for other in islice((at for at in ends if not _cuts_word(data, at)), _MAX_OTHER_ENDS):
+                if self._has_end_anchor and data[other : other + 1].strip(b"\n"):
+                    continue  # it would match where the text is cut off
+                match = self._to_the_end.search(data[shift:other], first - shift)
+                if match and (found := self._groups(match, shift))[0] == (start, other):
+                    return found
+        return None
+
+
+def _cuts_character(data: bytes, offset: int) -> bool:
+    return offset < len(data) and data[offset] & 0xC0 == 0x80
+
+
+def _cuts_word(data: bytes, offset: int) -> bool:
+    before = data[max(offset - _WORD_CONTEXT, 0) : offset].decode(errors="ignore")
+    after = data[offset : offset + _WORD_CONTEXT].decode(errors="ignore")
+    return _cuts_character(data, offset) or cuts_word(before + after, len(before))
+
+
+def _compile(source: str, ignore_case: bool, by_paragraph: bool, *, longest: bool = False) -> regex.Compiled:
     try:
-        return regex.compiled(source, ignore_case=ignore_case, never_newline=by_paragraph)
+        return regex.compiled(source, ignore_case=ignore_case, never_newline=by_paragraph, longest=longest)
     except regex.InvalidRegex as error:
         raise BadPattern(
             f"is not a valid pattern ({str(error)[:100]}). Patterns use RE2 syntax, which has no "
@@ -118,6 +170,8 @@ def _rewrite(source: str) -> str:
             apart = unicodedata.normalize("NFD", token)
             letter = token if apart == token else f"(?:{token}|{apart})"
             out.append(f"(?:{_LINE_END_HYPHEN}{letter})" if before.isalpha() else letter)
+        elif token.startswith(r"\Q"):
+            out.append(token.removesuffix(r"\E") + r"\E")
         elif token.startswith("["):
             out.append(re.sub(r"\\.", lambda escape: _MEMBERS.get(escape[0], escape[0]), token))
         else:

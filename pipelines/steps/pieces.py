@@ -2,17 +2,23 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from apostil.pipelines import markdown
+from apostil.pipelines import markdown, marks
+from apostil.pipelines.definition import Included
 from apostil.pipelines.document import Block, Document
 from apostil.pipelines.errors import TooLarge
+from apostil.pipelines.steps import concealed
 
 PIECE = 12_000  # characters
 MOST_TEXT = 10_000_000
+MARKS = (  # for a model's instructions
+    "Text in ~~tildes~~ is struck out and no longer counts. Text in <sup> or <sub> is raised or lowered, "
+    "as a note mark, a power or an index is, and is no part of the word or number beside it."
+)
 _LINE = 1_500
 _OUTLINE = 3_000
 _HEADING = 100
@@ -59,8 +65,12 @@ class Piece:
         return [replace(self, lines=self.lines[:at]), replace(self, lines=self.lines[at:])]
 
 
-def cut(document: Document[object], *, ids: bool, size: int = PIECE) -> list[Piece]:
-    lines = [part for line in _lines(document, ids) for part in _shortened(line)]
+def cut(
+    document: Document[object], *, ids: bool, include: Collection[Included] = (), size: int = PIECE
+) -> list[Piece]:
+    """Returns the pieces, with no hidden text, comments or speaker notes but for the kinds included."""
+    document, indexes = _excerpt(document, include)
+    lines = [part for line in _lines(document, indexes, ids) for part in _shortened(line)]
     ends = list(accumulate(len(line.text) for line in lines))
     if ends and ends[-1] > MOST_TEXT:
         raise TooLarge(
@@ -73,8 +83,22 @@ def cut(document: Document[object], *, ids: bool, size: int = PIECE) -> list[Pie
         stop = len(lines) if last else _best_cut(lines, ends, start, done + size // 3, done + size)
         groups.append(lines[start:stop])
         start = stop
-    outline = _Outline(document)
+    outline = _Outline(document, indexes)
     return [Piece(group, outline.around(group[0].first) if len(groups) > 1 else "") for group in groups]
+
+
+def _excerpt(
+    document: Document[object], include: Collection[Included]
+) -> tuple[Document[object], Sequence[int]]:
+    """Returns what a model may see of the document, and the indexes of those blocks in the whole."""
+    withheld = concealed.withheld(document, include)
+    indexes = [n for n in range(len(document.blocks)) if n not in withheld]
+    parts = [
+        part._replace(start=bisect_left(indexes, part.start))
+        for part in document.parts
+        if not part.hidden or "hidden" in include
+    ]
+    return replace(document, blocks=[document.blocks[n] for n in indexes], parts=parts), indexes
 
 
 def _best_cut(lines: list[Line], ends: list[int], start: int, least: int, most: int) -> int:
@@ -84,8 +108,8 @@ def _best_cut(lines: list[Line], ends: list[int], start: int, least: int, most: 
     return max(range(earliest, latest + 1), key=lambda n: (lines[n].rank, n))
 
 
-def _lines(document: Document[object], ids: bool) -> Iterator[Line]:
-    blocks, marked = document.blocks, markdown.pieces(document, ids=ids)
+def _lines(document: Document[object], indexes: Sequence[int], ids: bool) -> Iterator[Line]:
+    blocks, marked = document.blocks, markdown.pieces(document, ids=ids, indexes=indexes)
     starts = [n for n in range(len(blocks)) if "\n" in marked[2 * n]]
     parts = {part.start: _PAGE if part.kind == "page" else _SECTION for part in document.parts}
     table, header, previous = None, "", None
@@ -105,7 +129,8 @@ def _lines(document: Document[object], ids: bool) -> Iterator[Line]:
         if previous and previous.heading:
             rank = _INSIDE
         previous = block
-        yield Line(text, first, stop - 1, block.location, max(rank, parts.get(first, 0)), above)
+        rank = max(rank, parts.get(first, 0))
+        yield Line(text, indexes[first], indexes[stop - 1], block.location, rank, above)
 
 
 def _shortened(line: Line) -> Iterator[Line]:
@@ -120,15 +145,15 @@ def _shortened(line: Line) -> Iterator[Line]:
 
 
 def _entry(heading: Block) -> str:
-    words = " ".join(f"{heading.label} {heading.text}".split())
+    words = " ".join(f"{heading.label} {marks.tagged(heading.text, heading.marks)}".split())
     return f"{'  ' * (min(heading.heading, 6) - 1)}- {words[:_HEADING]}"
 
 
 class _Outline:
     """The document's headings: all of them, or as many as fit of those near a piece."""
 
-    def __init__(self, document: Document[object]) -> None:
-        headings = {n: _entry(block) for n, block in enumerate(document.blocks) if block.heading}
+    def __init__(self, document: Document[object], indexes: Sequence[int]) -> None:
+        headings = {indexes[n]: _entry(block) for n, block in enumerate(document.blocks) if block.heading}
         self.blocks, self.entries = list(headings), list(headings.values())
         self.count = _OUTLINE * len(self.entries) // max(sum(map(len, self.entries)), 1)
 

@@ -3,16 +3,17 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import charset_normalizer
 
 from apostil.pipelines import formats
+from apostil.pipelines.definition import Included
 from apostil.pipelines.document import Block, Document
 from apostil.pipelines.errors import PipelineError, UnsupportedFormat
 from apostil.pipelines.job import Source
-from apostil.pipelines.steps import pieces
+from apostil.pipelines.steps import concealed, pieces
 from apostil.pipelines.steps.consult import Reference
 
 ROOM = 100_000  # characters in each request, for all supporting documents together
@@ -22,18 +23,19 @@ _COMMON = 200  # passages; a word in more of them tells nothing
 
 
 def references(
-    sources: Sequence[Source], document: Sequence[pieces.Piece]
+    sources: Sequence[Source], document: Sequence[pieces.Piece], include: Collection[Included]
 ) -> tuple[list[Reference], list[str]]:
     """With warnings. An unreadable file fails the job: a review without its playbook would mislead."""
     found, warnings = [], []
     for source in sources:
         try:
             read = _read(source.path)
-            passages = [piece.text for piece in pieces.cut(read, ids=False, size=_PASSAGE)]
+            passages = [piece.text for piece in pieces.cut(read, ids=False, include=include, size=_PASSAGE)]
         except PipelineError as error:
             raise type(error)(f"Supporting document {source.filename}: {error}") from None
         found.append(Reference(source.filename, passages))
-        warnings += [f"Supporting document {source.filename}: {warning}" for warning in read.warnings]
+        unread = [*read.warnings, *concealed.warnings(read, include)]
+        warnings += [f"Supporting document {source.filename}: {warning}" for warning in unread]
     room = ROOM
     for done, reference in enumerate(sorted(found, key=_length)):
         share = room // (len(found) - done)

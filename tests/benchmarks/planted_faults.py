@@ -388,7 +388,7 @@ PLANTERS = {
 
 
 def findings(document, check):
-    return local.findings(document, from_data({"id": "trial", "steps": [{"check": check}]}))
+    return list(local.findings(document, from_data({"id": "trial", "steps": [{"check": check}]})))
 
 
 def is_found(trial, places, check, before):

@@ -95,7 +95,8 @@ class Flow:
         location = scope.location or self.location
         if text and not text.isspace():
             if label or not scope.location:
-                location = self.locate(text, heading, label, scope)
+                # Comments cite locations, so a hidden heading must not name the paragraphs after it.
+                location = self.locate(text, 0 if hidden else heading, label, scope)
             place, shown = scope.place or paragraph, label.text if label else ""
             heading = heading or scope.heading
             self.blocks.append(

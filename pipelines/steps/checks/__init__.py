@@ -16,6 +16,16 @@ class Check(NamedTuple):
     description: str
     scope: Literal["any", "text", "workbooks"] = "any"  # "text" is any document but a workbook
 
+    @property
+    def reads_wording(self) -> bool:
+        """Whether it reads the live text. The others read, and give spans in, the original."""
+        return self.module not in {"sheets", "sending"}
+
+    @property
+    def discreet(self) -> str:
+        """Its comment on hidden text or speaker notes, which repeats none of their words."""
+        return _DISCREET[self.name]
+
 
 _CHECKS = [
     Check("cross-references", "error", "references", "References to parts that do not exist", "text"),
@@ -40,3 +50,25 @@ _CHECKS = [
     Check("empty-placeholders", "info", "sending", "Empty placeholders on slides", "text"),
 ]
 CHECKS = {check.name: check for check in _CHECKS}
+_DISCREET = {
+    "cross-references": "A reference leads nowhere.",
+    "numbering": "A number is skipped or used twice.",
+    "defined-terms": "A term is defined twice, or never used.",
+    "undefined-terms": "A capitalised term is not defined.",
+    "amounts": "An amount's words and digits disagree.",
+    "dates": "A date is impossible, or has the wrong weekday.",
+    "placeholders": "A blank or a drafting note is left.",
+    "brackets": "A bracket or quotation mark has no partner.",
+    "ibans": "An IBAN is not valid.",
+    "spelling": "A word looks misspelt.",
+    "doubled-words": "A word is typed twice.",
+    "consistency": "A term is spelled in two ways.",
+    "abbreviations": "An abbreviation is never spelled out.",
+    "formula-runs": "A cell breaks a run of copied formulas.",
+    "short-totals": "A total leaves out figures.",
+    "formula-errors": "A cell has an error value or a broken reference.",
+    "numbers-as-text": "A number is stored as text.",
+    "hidden-content": "This is hidden, but whoever gets the file can read it.",
+    "pending-revisions": "Tracked changes are pending.",
+    "empty-placeholders": "A placeholder is empty.",
+}

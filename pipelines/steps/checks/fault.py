@@ -7,7 +7,7 @@ from apostil.pipelines.document import Span
 
 
 class Fault(NamedTuple):
-    """Of a check's faults with the same `key`, the first is reported, with their count."""
+    """Of a check's faults with the same `key`, the first gets the comment, and each its correction."""
 
     spans: Sequence[Span]
     comment: str

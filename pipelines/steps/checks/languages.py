@@ -1,6 +1,7 @@
 """Tells a passage's language by its commonest words."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import cache
 from importlib import resources
 
@@ -32,9 +33,14 @@ _OWN = {word: languages[0] for word, languages in _LANGUAGES.items() if len(lang
 _WORDS_FOR_A_SIGN = 25  # prose in a language that we know has its commonest words far more often
 
 
+def signs(words: Iterable[str]) -> Counter[str]:
+    """Counts, for each language, those of its commonest words that no other has."""
+    return Counter(filter(None, map(_OWN.get, words)))
+
+
 def of(words: list[str]) -> str | None:
     """None unless one language leads clearly."""
-    scores = Counter(filter(None, map(_OWN.get, words)))
+    scores = signs(words)
     if foreign := sum(len(word) > 3 and "?" in word for word in words):
         scores["other"] += foreign
     (language, best), (_, second) = [*scores.most_common(2), ("", 0), ("", 0)][:2]

@@ -143,7 +143,9 @@ def _skips(subject: Subject, previous: _Step, step: _Step) -> bool:
     first, last = previous.entry.span, step.entry.span
     if last.block - first.block > _FARTHEST:
         return False
-    blocks = subject.document.blocks[first.block : last.block + 1]
+    # A clause that is struck out still shows its number.
+    (first, last), blocks = subject.live.spans([first, last]), subject.live.original.blocks
+    blocks = blocks[first.block : last.block + 1]
     texts = [f"{block.label} {block.text}" if block.story == "body" else block.text for block in blocks]
     texts[-1] = blocks[-1].text[: last.start]
     texts[0] = blocks[0].text[first.end : last.start if len(blocks) == 1 else None]

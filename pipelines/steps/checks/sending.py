@@ -10,7 +10,7 @@ _OPENING = 80  # characters
 
 
 def hidden_content(subject: Subject) -> Iterator[Fault]:
-    document = subject.document
+    document = subject.live.original
     blocks, reported = document.blocks, set[int]()
     for part, following in zip(document.parts, [*document.parts[1:], None], strict=False):
         if part.hidden:
@@ -35,7 +35,7 @@ def hidden_content(subject: Subject) -> Iterator[Fault]:
 
 
 def pending_revisions(subject: Subject) -> Iterator[Fault]:
-    document = subject.document
+    document = subject.live.original
     if count := len(document.revisions):
         last = len(document.blocks) - 1
         spans = _opening(document, min(*document.revisions, last)) if document.blocks else []
@@ -48,7 +48,7 @@ def pending_revisions(subject: Subject) -> Iterator[Fault]:
 
 
 def empty_placeholders(subject: Subject) -> Iterator[Fault]:
-    for index, block in enumerate(subject.document.blocks):
+    for index, block in enumerate(subject.live.original.blocks):
         if block.story == "empty placeholder":
             yield Fault([Span(index, 0, 0)], "This placeholder is empty. Fill it or delete it.")
 

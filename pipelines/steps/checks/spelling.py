@@ -3,19 +3,19 @@
 import re
 from collections.abc import Iterator
 
+from apostil.pipelines.steps.capitals import SENTENCE_START, cased_like
 from apostil.pipelines.steps.checks import misspellings
 from apostil.pipelines.steps.checks.fault import Fault
 from apostil.pipelines.steps.checks.languages import FOREIGN_WORDS, english_words
 from apostil.pipelines.steps.checks.subject import Subject, wordset
-from apostil.pipelines.steps.match import cased_like
 
 CODE = re.compile(r"[@\\_=<>{}#]|://|\w\.\w|\w\(")
-_SENTENCE_START = re.compile(r"(?:^|[.!?:] |\t|^[\d.()]{1,8} )[\s\"“„«(]*$")
 # Most short words that are in no dictionary are abbreviations.
 _SHORT_BUT_SURE = wordset("teh adn hte taht thsi wiht yuo tehy waht wich tiem jsut alot ahve knwo wnat shal")
 _WORDS_BUT_MOSTLY_SLIPS = wordset("payed wether ballance withing incudes")
 _ENGLISH = re.compile(r"\b(?:the|and|of|to|for|is|will|shall|we)\b", re.IGNORECASE)
 _CITED = re.compile(r" (?:et al|\(?(?:19|20)\d\d\))")  # an author
+_HONORIFIC = re.compile(r"(?i)\b(?:mrs?|ms|miss|dr|prof|sir|dear|mme|herrn?|frau)\.? $")
 _FEW = 40  # words
 
 
@@ -27,19 +27,39 @@ def spelling(subject: Subject) -> Iterator[Fault]:
         "de": {word: [misspellings.GERMAN[word]] for word in misspellings.GERMAN.keys() & known},
     }
     suspects = {word for listed in corrections.values() for word in listed if not subject.accepts(word)}
-    for start, word in subject.occurrences(suspects):
+    places = [(start, word, subject.language(start) or "en") for start, word in subject.occurrences(suspects)]
+    proven = _proven(subject, places)
+    for start, word, language in places:
         end = start + len(word)
-        typed, language = subject.text[start:end], subject.language(start) or "en"
-        if (right := corrections.get(language, {}).get(word)) and _is_a_word(subject, start, end, language):
+        typed, right = subject.text[start:end], corrections.get(language, {}).get(word)
+        if right and _is_a_word(subject, start, end, language, proven=word in proven):
             if language == "en" and word.endswith("ys") and word[:-1] in english_words():
                 right = [*right, f"{word[:-1]}’s"]
             right = [cased_like(typed, option) for option in right[:3]]
-            may_be_a_name = language == "en" and typed.istitle() and len(word) < 7
+            may_be_a_name = language == "en" and typed.istitle() and len(word) < 7 and word not in proven
             if may_be_a_name and len(right) > 1:
                 continue
             certain = len(right) == 1 and not may_be_a_name
             comment = f"“{typed}” looks like a misspelling of {' or '.join(f'“{each}”' for each in right)}."
             yield Fault(subject.spans(start, end), comment, right[0] if certain else None, key=word)
+
+
+def _proven(subject: Subject, places: list[tuple[int, str, str]]) -> set[str]:
+    """Returns the words that are misspelt in lower case and are no names, so are wrong in capitals too."""
+    lower, names = set(), set()
+    for start, word, language in places:
+        end = start + len(word)
+        typed, before, after = subject.text[start:end], subject.before(start, 30), subject.after(end, 30)
+        if typed.islower():
+            if word not in lower and _is_a_word(subject, start, end, language):
+                lower.add(word)
+        elif (
+            _HONORIFIC.search(before)
+            or (len(word) < 6 and typed.istitle() and not SENTENCE_START.search(before))
+            or (language == "en" and (_CITED.match(after) or _beside_a_name(before, after)))
+        ):
+            names.add(word)
+    return lower - names
 
 
 def _english(subject: Subject) -> dict[str, list[str]]:
@@ -59,14 +79,14 @@ def _english(subject: Subject) -> dict[str, list[str]]:
     return misspellings.english(set(unknown)) if in_doubt else {}
 
 
-def _is_a_word(subject: Subject, start: int, end: int, language: str) -> bool:
+def _is_a_word(subject: Subject, start: int, end: int, language: str, *, proven: bool = False) -> bool:
     """Rather than a name, code, a piece of a word, or part of a foreign title."""
     typed, before, after = subject.text[start:end], subject.before(start, 30), subject.after(end, 30)
     whole = before.rpartition(" ")[2] + typed + after.partition(" ")[0]
     if CODE.search(whole) or after.startswith((" [sic", " (sic", "...", "…")) or before.endswith("]"):
         return False
     if language != "en":
-        return typed.islower() or typed.istitle()
+        return typed.islower() or typed.istitle() or (proven and typed.isupper())
     if (
         after.startswith("-")
         or before.endswith("- ")
@@ -78,10 +98,13 @@ def _is_a_word(subject: Subject, start: int, end: int, language: str) -> bool:
         return False
     if not _amid_english(subject, start) and _looks_foreign(before, after):
         return False
+    # A short word in capitals is an abbreviation, unless its neighbours are in capitals too.
+    if proven and (typed.istitle() or (typed.isupper() and (len(typed) > 5 or (before + after).isupper()))):
+        return True
     if typed.istitle() and (_CITED.match(after) or _beside_a_name(before, after)):
         return False
     if typed.istitle() and len(typed) < 8:
-        return bool(_SENTENCE_START.search(before)) and not after[1:2].isupper() and after[:1] != ","
+        return bool(SENTENCE_START.search(before)) and not after[1:2].isupper() and after[:1] != ","
     return typed.islower() or (len(typed) >= 8 and (typed.istitle() or typed.isupper()))
 
 

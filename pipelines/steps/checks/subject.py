@@ -13,6 +13,7 @@ from ahocorasick_rs import BytesAhoCorasick, Implementation
 from apostil.pipelines.document import Block, Document, Span
 from apostil.pipelines.steps.checks import languages
 from apostil.pipelines.steps.joined import LINE_BREAK, Joined
+from apostil.pipelines.steps.live import SEPARATOR, LiveText
 
 Result = TypeVar("Result")
 
@@ -33,11 +34,15 @@ _PASSAGE, _SURROUNDINGS, _SAMPLE = 200, 1500, 20_000  # characters on either sid
 
 
 class Subject:
-    """Offsets count in `text`, where a "\\n" ends each paragraph and a line break is a space."""
+    """Offsets count in `text`, where a "\\n" ends each paragraph and a line break is a space.
+
+    `document` and `text` are the live text, and a check's spans count in that.
+    """
 
     def __init__(self, document: Document[object], accept_words: Iterable[str] = ()) -> None:
-        self.document = document
-        self.is_workbook = any(part.kind == "sheet" for part in document.parts)
+        self.live = LiveText(document, apart=True)
+        self.document = self.live.document
+        self.is_workbook = is_workbook(document)
         self._accepted = {" ".join(words.replace("’", "'").casefold().split()) for words in accept_words}
         self._shared: dict[object, Any] = {}
         self._languages: dict[tuple[int, int], str | None] = {}
@@ -92,7 +97,7 @@ class Subject:
     @cached_property
     def data(self) -> bytes:
         """`text` with one byte for each character."""
-        return self.text.replace("?", "!").encode(_CODEC, "replace")
+        return self.text.replace("?", "!").replace(SEPARATOR, "*").encode(_CODEC, "replace")
 
     @cached_property
     def _letters(self) -> bytes:
@@ -160,6 +165,10 @@ class Subject:
             if language := self._languages[window]:
                 return language
         return None
+
+
+def is_workbook(document: Document[object]) -> bool:
+    return any(part.kind == "sheet" for part in document.parts)
 
 
 def _compose(match: re.Match[str]) -> str:

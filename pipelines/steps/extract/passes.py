@@ -12,7 +12,7 @@ from apostil.pipelines.document import Block, Document, Progress
 from apostil.pipelines.errors import ModelNotConfigured, TooLarge
 from apostil.pipelines.job import REPORT, TEXT, Assignment, Outcome
 from apostil.pipelines.model import Verdict
-from apostil.pipelines.steps import pieces
+from apostil.pipelines.steps import concealed, pieces
 from apostil.pipelines.steps.consult import Material
 from apostil.pipelines.steps.extract import tree
 from apostil.pipelines.steps.extract.tree import Tree
@@ -154,10 +154,11 @@ def _without_model(
 def _material(assignment: Assignment, document: Document[object], warnings: list[str]) -> Material | None:
     from apostil.pipelines.steps import supporting
 
-    if not (found := pieces.cut(document, ids=False)):
+    include = assignment.definition.include
+    if not (found := pieces.cut(document, ids=False, include=include)):
         return None
-    references, remarks = supporting.references(assignment.supporting, found)
-    material = Material(found, references, [*warnings, *remarks])
+    references, remarks = supporting.references(assignment.supporting, found, include)
+    material = Material(found, references, [*warnings, *concealed.warnings(document, include), *remarks])
     if assignment.definition.send_images:
         from apostil.pipelines.formats.image import pictures
 

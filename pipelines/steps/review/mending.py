@@ -21,7 +21,7 @@ _DECISIVE = re.compile(
 
 def nearest(quote: str, blocks: Sequence[Block], candidates: Sequence[int]) -> Span | None:
     """The words most like the quote that have the same numbers and negations; of equals, the first."""
-    wanted = _simple(markdown.MARKUP.sub("", quote))
+    wanted = _simple(markdown.plain(quote))
     least = _LIKENESS if len(wanted) >= _SHORTEST else 100
     best, found = 0.0, None
     for index in candidates:

@@ -3,60 +3,73 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import get_args
 
 from rapidfuzz import fuzz
 from rapidfuzz.utils import default_process
 
-from apostil.pipelines.anchor import Spans, anchor
+from apostil.pipelines import folding, markdown
+from apostil.pipelines.anchor import Anchoring, Spans, locate, marks_of
 from apostil.pipelines.document import Document, Span, block_id
-from apostil.pipelines.finding import Finding, Severity
+from apostil.pipelines.finding import SEVERITIES, Finding, Severity
+from apostil.pipelines.steps import concealed
 from apostil.pipelines.steps.review import mending
 from apostil.pipelines.steps.review.remarks import Remark, Remarks
 
-_SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the gravest first
-_SEVERITY_NAMED: dict[str, Severity] = {name: name for name in _SEVERITIES}
-_OCCURRENCES = 8  # looked at, for one that is of whole words
+_SEVERITY_NAMED: dict[str, Severity] = {name: name for name in SEVERITIES}
 _LONGEST_COMMENT = 2_000
 _SAME_COMMENT = 90  # out of 100
 _BLOCK_ID = re.compile(r"\[?b?(\d{1,9})\]?")
-_INSIDE_A_WORD = re.compile(r"(?<=[^\W\u0e00-\uffff])[^\W\u0e00-\uffff]|(?<=\d)[.,]\d|(?<=\d[.,])\d")
+_DISCREET = "The step “{}” has a finding that concerns text which is not shown. See the job's result."
 
 
 def place(document: Document[object], answers: Sequence[Remarks]) -> tuple[list[Finding], int]:
-    """The findings, each once, and how many remarks quote words that are not in the document."""
+    """Returns the findings, each once, and how many remarks quote words that the model was not sent."""
+    findings: list[Finding] = []
+    dropped, concealed_words = 0, concealed.ConcealedWords(document)
+    for include in dict.fromkeys(answer.include for answer in answers):
+        shown = concealed.blanked(document, include)
+        found, lost = _placed(shown, [answer for answer in answers if answer.include == include])
+        for finding in found if include - {"comments"} else ():
+            _keep_concealed(document, finding, concealed_words)
+        findings += found
+        dropped += lost
+    return _merged(findings), dropped
+
+
+def _placed(document: Document[object], answers: list[Remarks]) -> tuple[list[Finding], int]:
     findings: list[Finding] = []
     strays: list[tuple[str, Remark]] = []
-    for rule, blocks, remarks in answers:
-        for remark, places in zip(remarks, _exact(document, blocks, remarks), strict=True):
-            if finding := _at(places, rule, remark) or _mended(document, blocks, rule, remark):
+    for rule, blocks, remarks, _ in answers:
+        for remark, found in zip(remarks, _exact(document, blocks, remarks), strict=True):
+            if finding := _at(document, found, rule, remark) or _mended(document, blocks, rule, remark):
                 findings.append(finding)
             else:
                 strays.append((rule, remark))
     # A quote from outside its piece, such as a heading of the outline.
     elsewhere = _exact(document, range(len(document.blocks)), [remark for _, remark in strays])
-    late = [_at(places, *stray) for places, stray in zip(elsewhere, strays, strict=True)]
-    return _merged([*findings, *filter(None, late)]), late.count(None)
+    late = [_at(document, found, *stray) for found, stray in zip(elsewhere, strays, strict=True)]
+    findings += filter(None, late)
+    return [finding for finding in findings if not _overlooks_strike(document, finding)], late.count(None)
 
 
-def _exact(document: Document[object], blocks: range, remarks: list[Remark]) -> list[list[Spans]]:
-    """For each remark, where its quote stands as whole words: in the block it names, or else in `blocks`."""
+def _exact(document: Document[object], blocks: range, remarks: list[Remark]) -> list[Anchoring]:
+    """Returns where each quote stands as whole words: in the block that it names, or else in `blocks`."""
     part = Document[object](document.format, document.blocks[blocks.start : blocks.stop], None)
-    places: list[list[Spans]] = [[] for _ in remarks]
+    places = [Anchoring() for _ in remarks]
     for by_block in (True, False):
+        # Only a finding with a replacement is told of its quote's other places.
         wanted = [
-            (n, Finding("", remark.quote, occurrence=occurrence, block=block))
+            (n, Finding("", remark.quote, replacement="", block=block))
             for n, remark in enumerate(remarks)
-            if not places[n]
+            if not places[n].places and remark.quote.strip()
             for block in (
                 [block_id(b - blocks.start) for b in _named(remark, blocks)] if by_block else [None]
             )
-            for occurrence in range(1, _OCCURRENCES + 1)
         ]
-        for (n, _), found in zip(wanted, anchor(part, [finding for _, finding in wanted]), strict=True):
-            spans = [Span(block + blocks.start, start, end) for block, start, end in found]
-            if spans and spans not in places[n] and _whole_words(document, spans):
-                places[n].append(spans)
+        for (n, _), found in zip(wanted, locate(part, [finding for _, finding in wanted]), strict=True):
+            if found.places and found.whole:
+                spans = [Span(block + blocks.start, start, end) for block, start, end in found.places[0]]
+                places[n] = found._replace(places=[spans])
     return places
 
 
@@ -65,26 +78,54 @@ def _named(remark: Remark, blocks: range) -> list[int]:
     return [int(found[1]) - 1] if found and int(found[1]) - 1 in blocks else []
 
 
-def _whole_words(document: Document[object], spans: Spans) -> bool:
-    edges = ((spans[0].block, spans[0].start), (spans[-1].block, spans[-1].end))
-    return not any(_INSIDE_A_WORD.match(document.blocks[block].text, at) for block, at in edges)
-
-
-def _at(places: list[Spans], rule: str, remark: Remark) -> Finding | None:
-    if not places:
+def _at(document: Document[object], found: Anchoring, rule: str, remark: Remark) -> Finding | None:
+    if not found.places:
         return None
     # Of two "their"s, the model may mean either, and changing the wrong one would add a mistake.
-    certain = len(places) == 1 or len(remark.quote.split()) > 2
-    return _finding(rule, remark, places[0], remark.replacement if certain else None, remark.quote)
+    certain = not found.rivals and not _takes_struck_for_live(document, found.places[0], remark)
+    return _finding(rule, remark, found.places[0], remark.replacement if certain else None, remark.quote)
 
 
 def _mended(document: Document[object], blocks: range, rule: str, remark: Remark) -> Finding | None:
     span = mending.nearest(remark.quote, document.blocks, [*_named(remark, blocks), *blocks])
     if span is None:
         return None
-    words = document.words([span])
-    replacement = remark.replacement and mending.carried_over(remark.quote, remark.replacement, words)
+    words, replacement = document.words([span]), None
+    if remark.replacement and not marks_of(document, [span]):
+        (found,) = _exact(document, blocks, [Remark(words, "", remark.block)])
+        if found.places and not found.rivals:
+            replacement = mending.carried_over(remark.quote, remark.replacement, words)
     return _finding(rule, remark, [span], replacement, "")
+
+
+def _struck(document: Document[object], spans: Spans) -> list[str]:
+    words = document.words(spans)
+    return [words[mark.start : mark.end] for mark in marks_of(document, spans) if mark.kind == "struck"]
+
+
+def _takes_struck_for_live(document: Document[object], spans: Spans, remark: Remark) -> bool:
+    """Returns whether a replacement drops struck words that its quote has untagged, as in "the the"."""
+    if "~~" in remark.quote or not (struck := _struck(document, spans)):
+        return False
+    quote, new, *keys = folding.keys([remark.quote, markdown.plain(remark.replacement or ""), *struck])
+    (words,) = folding.keys([document.words(spans)])
+    return len(quote) >= len(words) and any(new.count(key) < quote.count(key) for key in keys)
+
+
+def _overlooks_strike(document: Document[object], finding: Finding) -> bool:
+    """Returns whether a finding is on struck words alone, without showing that the model saw them as such."""
+    struck = "".join(_struck(document, finding.spans))
+    words = document.words(finding.spans)
+    return folding.squeezed(struck) == folding.squeezed(words) and "~~" not in finding.quote
+
+
+def _keep_concealed(document: Document[object], finding: Finding, words: concealed.ConcealedWords) -> None:
+    """Keeps out of the copy what a model that saw hidden text or speaker notes may have repeated of them."""
+    if concealed.on_concealed(document, finding.spans) or words.repeated_in(finding.comment):
+        finding.discreet = _DISCREET.format(finding.rule)
+    if not concealed.on_concealed(document, finding.spans) and words.repeated_in(finding.replacement or ""):
+        finding.comment += f"\nSuggested: “{finding.replacement}”"
+        finding.discreet, finding.replacement = _DISCREET.format(finding.rule), None
 
 
 def _finding(rule: str, remark: Remark, spans: Spans, replacement: str | None, quote: str) -> Finding:
@@ -96,7 +137,7 @@ def _finding(rule: str, remark: Remark, spans: Spans, replacement: str | None, q
     elif replacement is None:
         comment += f"\nSuggested: “{proposed[:_LONGEST_COMMENT]}”"
     severity = _SEVERITY_NAMED.get((remark.severity or "").lower(), "warning")
-    return Finding(comment, quote if replacement else "", spans, rule, severity, replacement)
+    return Finding(comment, quote if replacement or "~~" in quote else "", spans, rule, severity, replacement)
 
 
 def _merged(findings: list[Finding]) -> list[Finding]:
@@ -107,7 +148,7 @@ def _merged(findings: list[Finding]) -> list[Finding]:
         if earlier is None:
             neighbours.append(finding)
             continue
-        earlier.severity = min(earlier.severity, finding.severity, key=_SEVERITIES.index)
+        earlier.severity = min(earlier.severity, finding.severity, key=SEVERITIES.index)
         if earlier.replacement is None and finding.replacement is not None:
             earlier.quote, earlier.spans, earlier.replacement = (
                 finding.quote,

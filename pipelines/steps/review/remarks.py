@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, get_args
 import msgspec
 from msgspec import Struct
 
+from apostil.pipelines.definition import Included
 from apostil.pipelines.finding import Severity
 from apostil.pipelines.model import Verdict
 
@@ -38,6 +39,7 @@ class Remarks(NamedTuple):
     rule: str
     blocks: range
     remarks: list[Remark]
+    include: frozenset[Included] = frozenset()  # what the model was sent beyond the visible text
 
 
 class _Answer(Struct):

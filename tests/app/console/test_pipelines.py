@@ -1,10 +1,13 @@
 import pytest
 import yaml
 
+from apostil.app.console.draft import Draft
 from apostil.app.operations import pipelines
 from apostil.pipelines.definition import from_data
+from apostil.pipelines.steps import local
 from tests import samples
 from tests.app.console import furniture
+from tests.pipelines.steps.typed import document
 
 INTRICATE = [
     {
@@ -16,7 +19,8 @@ INTRICATE = [
         "steps": [
             {"match": {"pattern": r"clause (\d+)", "comment": "c", "replacement": "Clause\n\\1"}},
             {"check": "dates"},
-            {"review": {"instructions": "Read.\nTwice.", "name": "careful"}},
+            {"review": {"instructions": "Read.\nTwice.", "name": "careful", "include": ["comments"]}},
+            {"match": {"pattern": "ise", "comment": "c", "replacement": r"\0d", "whole_words": False}},
             {"check": "all"},
             {"match": {"pattern": r"\(sic\) ", "comment": "c", "replacement": "", "severity": "error"}},
         ],
@@ -26,6 +30,7 @@ INTRICATE = [
         "kind": "extraction",
         "author": "Accounts",
         "json_annotations": False,
+        "include": ["hidden", "speaker-notes"],
         "patterns": {"code": r"Code (\w+)"},
         "schema": {
             "$defs": {"party": {"type": "object", "properties": {"name": {"type": "string"}}}},
@@ -65,6 +70,16 @@ async def test_the_form_loses_nothing_that_it_does_not_show(org, editor, definit
         assert await stored(org, id_) == before
         assert "Saved." in (await (await (await form.send("yaml")).send("form")).send("save")).text
         assert await stored(org, id_) == before
+
+
+@pytest.mark.parametrize("new", [r"\\server\1\g<0>", "C:\\Temp\\", "$1 & more"])
+def test_a_plain_rule_has_whole_words_and_a_plain_replacement(new):
+    draft = Draft.of(from_data({"id": "style"}))
+    draft.rearrange("add match")
+    draft.steps[0] = draft.steps[0].model_copy(update={"pattern": "A1", "replacement": new, "comment": "c"})
+    definition = from_data(draft.data())
+    assert [finding.replacement for finding in local.findings(document("A1 and A12"), definition)] == [new]
+    assert Draft.of(definition).steps == draft.steps
 
 
 async def test_a_new_pipeline_is_named_in_plain_words_and_replaces_none(org, editor):

@@ -14,7 +14,7 @@ from apostil.pipelines.document import Block
 from apostil.pipelines.errors import InvalidPipeline
 from apostil.pipelines.steps.checks import CHECKS
 from tests.needs import libreoffice
-from tests.pipelines.steps.typed import document, findings, quotes
+from tests.pipelines.steps.typed import corrected, document, findings, quotes
 
 CONTRACT = [
     "1. In this Agreement “Fee” means the price, and “Term” means one year.",
@@ -82,6 +82,34 @@ def test_a_recurring_fault_is_reported_once_with_its_count():
     assert finding.comment.endswith("This occurs 3 times; see also paragraph 3.")
 
 
+def test_a_recurring_slip_is_corrected_everywhere_in_its_own_capitals():
+    texts = [
+        "We recieve teh goods. Recieve the the rest.",
+        "How We Recieve",
+        "THEY RECIEVE TEH GOODS",
+        "The the end",
+    ]
+    texts += ["Teh goods are at recieve@example.com, and we recieve [sic] them."]
+    typed = document(*texts)
+    found = findings(typed, "spelling", "doubled-words")
+    assert len(found) == 3
+    assert corrected(typed, found) == [
+        "We receive the goods. Receive the rest.",
+        "How We Receive",
+        "THEY RECEIVE THE GOODS",
+        "The end",
+        "The goods are at recieve@example.com, and we recieve [sic] them.",
+    ]
+
+
+def test_a_name_is_not_corrected_with_the_slip_that_it_looks_like():
+    typed = document("We have teh goods of Mr Teh.", "Teh is the buyer of all the goods.")
+    assert corrected(typed, findings(typed, "spelling")) == [
+        "We have the goods of Mr Teh.",
+        "Teh is the buyer of all the goods.",
+    ]
+
+
 def test_existing_comments_are_not_checked():
     assert quotes("all", "Fine.", Block("We recieve the the [date].", "paragraph 1", story="comment")) == []
 
@@ -109,6 +137,7 @@ def test_mistakes_name_their_field(fields, field, wording):
 
 
 PIECES = [
+    *["~~", "<sup>", "</sup>", "<sub>", "</sub>", "recieve "],
     *"()[]“”\"«»§ \n\t.,-'\u00ad\u0301İß😀²٣\ud800\x00",
     *[
         "Clause ",
@@ -137,7 +166,7 @@ def test_any_text_gives_spans_inside_its_blocks(paragraphs, kind):
     typed = document(*paragraphs, kind=kind)
     for finding in findings(typed, "all", {"pattern": r"\b\w+ \S", "comment": "c"}):
         assert finding.spans
-        assert all(0 <= start < end <= len(paragraphs[block]) for block, start, end in finding.spans)
+        assert all(0 <= start < end <= len(typed.blocks[block].text) for block, start, end in finding.spans)
 
 
 def test_the_manual_lists_every_check_with_its_severity():

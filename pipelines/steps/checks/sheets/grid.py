@@ -80,8 +80,11 @@ class Grid:
     def on(self, line: Line, step: int) -> Cell | None:
         return self.at(step, line.number) if line.down else self.at(line.number, step)
 
+    def block(self, cell: Cell) -> Block:
+        return self._blocks[self._indexes[id(cell)]]
+
     def text(self, cell: Cell) -> str:
-        return self._blocks[self._indexes[id(cell)]].text
+        return self.block(cell).text
 
     def spans(self, cell: Cell) -> list[Span]:
         return [Span(self._indexes[id(cell)], 0, len(self.text(cell)))]
@@ -103,7 +106,8 @@ class Grid:
 
 
 def grids(subject: Subject) -> list[Grid]:
-    blocks, parts = subject.document.blocks, subject.document.parts
+    """Returns the sheets as they are stored, since a formula counts a struck figure like any other."""
+    blocks, parts = subject.live.original.blocks, subject.document.parts
     ends = [*(part.start for part in parts), len(blocks)][1:]
     sheets = [(part, end) for part, end in zip(parts, ends, strict=True) if part.kind == "sheet"]
     return [Grid(part.name, blocks, part.start, end) for part, end in sheets]

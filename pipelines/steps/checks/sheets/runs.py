@@ -126,6 +126,9 @@ def _fault(grid: Grid, run: _Run, step: int, recurring: bool) -> Fault:
     assert cell is not None
     what = f"This formula, {cell.formula}, differs from" if cell.formula else "This is a typed number among"
     others = f"the {len(run.copies):,} copies of one formula in its {'column' if run.line.down else 'row'}"
-    comment = f"{what} {others}. Copied here, that formula is {run.formula.at(cell.row, cell.column)}"
+    comment = f"{what} {others}."
+    copies = (grid.on(run.line, copy) for copy in run.copies)
+    if grid.block(cell).hidden or any(copy and not grid.block(copy).hidden for copy in copies):
+        comment += f" Copied here, that formula is {run.formula.at(cell.row, cell.column)}"
     where = (run.line, run.copies[0], bool(cell.formula)) if recurring else (cell.row, cell.column)
     return Fault(grid.spans(cell), comment, key=(grid.name, where))

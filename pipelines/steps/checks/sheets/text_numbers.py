@@ -39,7 +39,7 @@ def numbers_as_text(subject: Subject) -> Iterator[Fault]:
         figures = set(filter(_FIGURE.fullmatch, {str(cell.value) for cell in texts}))
         columns: dict[int, list[Cell]] = defaultdict(list)
         for cell in texts if figures else ():
-            if cell.value in figures and not cell.formula:
+            if cell.value in figures and not cell.formula and not grid.block(cell).marks:
                 columns[cell.column].append(cell)
         summed = _summed(grid) if columns else {}
         for column, cells in columns.items():

@@ -3,6 +3,7 @@ import pytest
 from apostil.pipelines.document import Block, Document
 from apostil.pipelines.steps.review.placing import place
 from apostil.pipelines.steps.review.remarks import Remark, Remarks
+from tests.pipelines.steps.typed import corrected, document
 
 TEXTS = [
     "The information is in the form below.",
@@ -99,3 +100,34 @@ def test_duplicates_merge_and_different_findings_on_the_same_words_do_not():
     )
     assert (DOCUMENT.words(spelling.spans), spelling.replacement) == ("recieve", "receive")
     assert (spelling.severity, tense.severity) == ("error", "warning")
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "replacement", "result"),
+    [
+        ("Send ~~the~~ the goods.", "the the", "the", None),
+        ("It may ~~not~~ sublet.", "may ~~not~~ sublet", "may ~~not~~ assign", "It may ~~not~~ assign."),
+        ("It may ~~not~~ sublet.", "may not sublet", "may not assign", "It may ~~not~~ assign."),
+        ("It may ~~not~~ sublet.", "may sublet", "may assign", "It may ~~not~~ assign."),
+        ("We recieved<sup>1</sup> it.", "recieved", "received", "We received<sup>1</sup> it."),
+        (
+            "We recieved<sup>1</sup> it.",
+            "recieved<sup>1</sup>",
+            "received<sup>1</sup>",
+            "We received<sup>1</sup> it.",
+        ),
+        ("Pay within 30 days, and return within 30 days.", "within 30 days", "within 45 days", None),
+        ("Pay within thirty days. Go within thirty days.", "Within thirty days", "Within ten days", None),
+    ],
+)
+def test_only_a_certain_change_is_made_and_marks_are_kept(text, quote, replacement, result):
+    typed = document(text)
+    found, _ = place(typed, [Remarks("review", range(1), [Remark(quote, "?", "b1", None, replacement)])])
+    assert corrected(typed, found) == [result or text]
+    assert ("Suggested" in found[0].comment) == (result is None)
+
+
+def test_struck_words_get_a_finding_only_as_struck_words():
+    remarks = [Remark("recieve", "Misspelt."), Remark("~~not~~", "This reverses the meaning.")]
+    found, dropped = place(document("We ~~recieve~~ may ~~not~~ go."), [Remarks("review", range(1), remarks)])
+    assert ([finding.comment for finding in found], dropped) == (["This reverses the meaning."], 0)

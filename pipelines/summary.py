@@ -1,0 +1,71 @@
+"""A result's summary: what was found, what the copy got, and what was not checked."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from apostil.pipelines import limits
+from apostil.pipelines.document import Document
+from apostil.pipelines.finding import SEVERITIES, Annotation, OutcomeKind
+
+_OUTCOMES: dict[OutcomeKind, str] = {
+    "tracked": "tracked",
+    "changed": "changed",
+    "suggested": "only suggested",
+    "commented": "commented",
+    "present": "already there",
+    "not_found": "not found",
+    "ambiguous": "not written",
+    "refused": "not written",
+}
+_SOME, _MOST = 0.1, 0.8  # shares of the text
+_AROUND_THE_BODY = {"header", "footer", "comment"}
+_UNCHANGED = "The copy is the same as the original."
+_INCOMPLETE = "Parts of the document were not reviewed; see the warnings."
+
+
+def gaps(document: Document[object], *, has_steps: bool, foreign_share: float, dropped: int) -> list[str]:
+    """Returns a sentence on each thing that was not checked or not reported."""
+    found = []
+    if has_steps and not any(
+        block.text.strip() and block.story not in _AROUND_THE_BODY for block in document.blocks
+    ):
+        found.append("No text was read from the body of the document, so none was checked.")
+    elif foreign_share >= _SOME:
+        part = "the text" if foreign_share >= _MOST else f"about {round(foreign_share, 1):.0%} of the text"
+        found.append(
+            f"The wording of {part} was not checked: its language was not recognised as English, French or "
+            "German, which are those that the built-in checks know."
+        )
+    if dropped:
+        found.append(
+            f"{_findings(dropped)} past the limit of {limits.ANNOTATIONS:,} went unwritten; "
+            "errors were kept first, then warnings."
+        )
+    return found
+
+
+def of(
+    annotations: Sequence[Annotation], gaps: Sequence[str], *, has_steps: bool, warned: bool, incomplete: bool
+) -> str:
+    """Returns the summary. `warned` is for a reader's warnings, and `incomplete` for a review with holes."""
+    gaps = [*gaps, _INCOMPLETE] if incomplete else gaps
+    if annotations:
+        return " ".join([_counts(annotations), *gaps])
+    if gaps:
+        return " ".join([*gaps, _UNCHANGED])
+    if not has_steps:
+        return f"Nothing was checked: the pipeline has no steps, and no annotations were given. {_UNCHANGED}"
+    return f"No findings{' in what was read; see the warnings' if warned else ''}. {_UNCHANGED}"
+
+
+def _counts(annotations: Sequence[Annotation]) -> str:
+    severities = Counter(annotation.severity for annotation in annotations)
+    outcomes = Counter(_OUTCOMES[annotation.outcome] for annotation in annotations)
+    by_severity = ", ".join(f"{severities[name]:,} {name}" for name in SEVERITIES if severities[name])
+    names = dict.fromkeys(_OUTCOMES.values())
+    by_outcome = ", ".join(f"{outcomes[name]:,} {name}" for name in names if outcomes[name])
+    return f"{_findings(len(annotations))} ({by_severity}): {by_outcome}."
+
+
+def _findings(count: int) -> str:
+    return f"{count:,} finding{'' if count == 1 else 's'}"
