@@ -1,6 +1,7 @@
 """What a long-running process does beside answering callers: listening for events, working and sweeping."""
 
 import asyncio
+import resource
 import signal
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,10 +17,12 @@ from apostil.app.settings import Settings
 from apostil.workers.addresses import Guard
 from apostil.workers.attempt import Workshop
 from apostil.workers.consumer import consuming
+from apostil.workers.fork_server import ForkServer
 from apostil.workers.parsers import Parsers
 from apostil.workers.sweeper import sweep
 
 _THREADS = 64  # they wait on disks and on S3, so their number has nothing to do with the cores
+_OPEN_FILES = 10_240  # the most that macOS allows
 log = structlog.get_logger()
 
 
@@ -28,6 +31,7 @@ async def background(services: Services, parsers: int, owner: str | None = None)
     """With an `owner`, it runs no one else's jobs."""
     store = services.store
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+    _allow_many_sockets()
     _ = store.blobs  # so that the first job does not wait for boto3 to load
     tasks = [
         asyncio.create_task(store.events.listen()),
@@ -37,15 +41,21 @@ async def background(services: Services, parsers: int, owner: str | None = None)
     try:
         async with AsyncExitStack() as stack:
             if parsers:
-                workshop = Workshop(
-                    store, Parsers(parsers), Guard(services.settings.fetch_allow), services.model
-                )
+                pool = Parsers(stack.enter_context(ForkServer()), parsers)
+                workshop = Workshop(store, pool, Guard(services.settings.fetch_allow), services.model)
                 await stack.enter_async_context(consuming(workshop, owner))
             yield
     finally:
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+
+def _allow_many_sockets() -> None:
+    """Each poll, upload and download holds one, and the usual limit of 256 or 1,024 is one caller's worth."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _OPEN_FILES:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < _OPEN_FILES else _OPEN_FILES, hard))
 
 
 async def work(settings: Settings, parsers: int) -> None:

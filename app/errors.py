@@ -15,6 +15,7 @@ _STATUSES = {
     "forbidden": 403,
     "not_found": 404,
     "unknown_tool": 404,
+    "timeout": 408,
     "not_ready": 409,
     "too_large": 413,
     "unsupported_format": 415,

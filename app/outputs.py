@@ -1,26 +1,33 @@
-"""Writing a result into a user's own folder."""
+"""Writing a result into a user's own folder, where no file is ever overwritten."""
 
 import itertools
 import secrets
 from pathlib import Path
 
 
-def save(target: Path, data: bytes) -> Path:
-    """The file appears whole or not at all."""
-    partial = target.with_name(f".apostil-{secrets.token_hex(6)}")
-    try:
-        partial.write_bytes(data)
-        return partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)
+def save_as_new(target: Path, data: bytes, *, reuse_identical: bool = True) -> Path:
+    """Writes the file and returns its path, which has a number if the name was taken.
 
-
-def save_as_new(target: Path, data: bytes) -> Path:
-    """Under a numbered name if another file has this one: its owner may have worked on it since."""
+    With `reuse_identical`, a file that already holds exactly this is returned instead.
+    """
     for number in itertools.count(1):
         path = target if number == 1 else target.with_stem(f"{target.stem}-{number}")
-        if not path.exists():
-            return save(path, data)
-        if path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data:
+        try:
+            path.touch(exist_ok=False)  # takes the name, so that two at once cannot choose the same
+        except FileExistsError:
+            if reuse_identical and _holds(path, data):
+                return path
+        else:
             break
-    return path
+    partial = path.with_name(f".apostil-{secrets.token_hex(6)}")
+    try:
+        partial.write_bytes(data)
+        return partial.replace(path)
+    except BaseException:
+        partial.unlink(missing_ok=True)
+        path.unlink()
+        raise
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    return path.is_file() and path.stat().st_size == len(data) and path.read_bytes() == data

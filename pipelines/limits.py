@@ -1,6 +1,8 @@
-"""How large a document may be, and how many cores may work on it."""
+"""How large a document may be, and what the work on it may use."""
 
 import os
+from collections.abc import Callable
+from contextvars import ContextVar
 
 from apostil.pipelines.errors import TooLarge
 
@@ -13,6 +15,12 @@ TEXT_CHARACTERS = 50_000_000
 ANNOTATIONS = 5_000
 PLACES = 50_000  # of all the findings that are on every occurrence of their quote
 SUPPORTING_DOCUMENTS = 20
+# What one pass over a document may use: so much for any, and more for each MB of input and each scanned page.
+_SECONDS, _SECONDS_PER_MB, _SECONDS_PER_SCAN = 10, 120, 60
+_MEMORY_BYTES, _MEMORY_PER_BYTE, MAX_MEMORY_BYTES = 1024**3, 3 * 1024, 4 * 1024**3
+
+# OCR calls this with its number of pages, for whoever enforces `check_use`.
+on_scans: ContextVar[Callable[[int], None]] = ContextVar("on_scans", default=lambda pages: None)
 
 
 def check_size(size: int) -> None:
@@ -26,3 +34,21 @@ def check_text(characters: int) -> None:
         raise TooLarge(
             f"The document's text is longer than the limit of {TEXT_CHARACTERS:,} characters. Split it."
         )
+
+
+def check_use(seconds: float, memory: int, size: int, scanned_pages: int) -> None:
+    """Refuses a document that takes more processor time or memory than an input of `size` bytes should."""
+    max_seconds = _SECONDS + size / 1024**2 * _SECONDS_PER_MB + scanned_pages * _SECONDS_PER_SCAN
+    max_memory = min(
+        MAX_MEMORY_BYTES if scanned_pages else _MEMORY_BYTES + size * _MEMORY_PER_BYTE, MAX_MEMORY_BYTES
+    )
+    if seconds > max_seconds:
+        limit = f"{max_seconds:,.0f} seconds of processor time"
+    elif memory > max_memory:
+        limit = f"{max_memory / 1024**3:.1f} GB of memory"
+    else:
+        return
+    raise TooLarge(
+        f"The document needs more than {limit}, the limit for a file of its size. "
+        "Split it, or save it anew from the program that made it."
+    )

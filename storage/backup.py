@@ -18,7 +18,17 @@ from apostil.storage.store import Store
 
 IMPORTING = f"{PREFIX}importing"  # there from an import's first change to its last
 # Families of keys, by the word after the prefix. These are made anew from the jobs' records:
-_INDEXES = ("jobs", "ended", "unfinished", "idempotency", "waiting", "leases", "uploads", "swept")
+_INDEXES = (
+    "jobs",
+    "ended",
+    "unfinished",
+    "idempotency",
+    "waiting",
+    "leases",
+    "uploads",
+    "uploading",
+    "swept",
+)
 # These describe an installation's processes and not its data, so they stay where they are:
 _LOCAL = ("format", "migration", "erasure", "installation", "workers", "chore", "importing")
 # What the first start of a server leaves behind.

@@ -92,6 +92,7 @@ class Jobs:
         self._accept, self._attach, self._settle = (
             Script(redis, name) for name in ("accept", "attach", "settle")
         )
+        self._hold_upload, self._drop_upload = Script(redis, "hold_upload"), Script(redis, "drop_upload")
 
     async def accept(self, job: Job, max_unfinished: int) -> str:
         """Stores, charges and queues the job. Returns its id, or the first one with its idempotency key."""
@@ -124,8 +125,12 @@ class Jobs:
                 await until(ended, deadline - clock())
         return None
 
-    async def allow_upload_until(self, job_id: str, deadline: int) -> None:
-        await self._redis.zadd(f"{PREFIX}uploads", {job_id: deadline}, xx=True)
+    async def hold_upload(self, job_id: str, index: int, sender: str, seconds: float) -> bool:
+        """Takes or renews the right to send one of a job's files. False while another sender has it."""
+        return bool(await self._hold_upload(id=job_id, index=index, sender=sender, lease=int(seconds * 1000)))
+
+    async def drop_upload(self, job_id: str, index: int, sender: str, stage: str) -> None:
+        await self._drop_upload(id=job_id, index=index, sender=sender, stage=stage)
 
     async def overdue_uploads(self, now: int) -> list[str]:
         return cast(list[str], await self._redis.zrangebyscore(f"{PREFIX}uploads", 0, now, start=0, num=500))

@@ -19,8 +19,6 @@ FUNCTION = "run_job"
 LEASE_SECONDS = 10
 CALL = serialize_job(FUNCTION, (), {}, None, 0, serializer=lambda call: json.dumps(call).encode()).decode()
 
-Tenant = tuple[str, ...]  # (organisation,) or (organisation, owner)
-
 
 class Claim(NamedTuple):
     job: Job | None
@@ -36,12 +34,12 @@ class Queue:
     async def claim(
         self,
         owner: str | None = None,
-        parsers: Mapping[Tenant, int] | None = None,
-        passed_over: Iterable[Tenant] = (),
+        parsers: Mapping[tuple[str, ...], int] | None = None,
+        passed_over: Iterable[tuple[str, ...]] = (),
     ) -> Claim:
         """Leases a job of the organisation, and then the owner, that has the fewest of a worker's `parsers`.
 
-        Equals take turns. With `owner`, it takes no one else's job.
+        Equals take turns. Each is named `(org,)` or `(org, owner)`. `owner` rules out all others' jobs.
         """
         more_waiting, *record = await self._claim(
             lease=LEASE_SECONDS * 1000,

@@ -61,6 +61,14 @@ def kill(process):
         psutil.wait_procs([process], timeout=5)
 
 
+def parsers_of(process):
+    """The parser processes of a server or worker, which are the children of its fork server."""
+    with suppress(psutil.NoSuchProcess):
+        servers = [child for child in process.children() if "parser_process" in " ".join(child.cmdline())]
+        return [parser for server in servers for parser in server.children()]
+    return []
+
+
 class Refused(Exception):
     """A tool result with `isError`; the text starts with the code."""
 

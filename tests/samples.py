@@ -19,5 +19,27 @@ def word(*paragraphs):
     return buffer.getvalue()
 
 
+def nested_forms(depth=9):
+    """A 2 KB PDF in which each form draws the next ten times. Opening its page takes gigabytes."""
+
+    def stream(keys, content):
+        return f"<<{keys}/Length {len(content)}>>\nstream\n{content}\nendstream"
+
+    def drawing(number):
+        return f"/Resources<</XObject<</X {number} 0 R>>>>"
+
+    form = "/Subtype/Form/BBox[0 0 612 792]"
+    objects = [
+        "<</Type/Catalog/Pages 2 0 R>>",
+        "<</Type/Pages/Count 1/Kids[3 0 R]>>",
+        f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]{drawing(5)}/Contents 4 0 R>>",
+        stream("", "/X Do"),
+        *(stream(form + drawing(6 + level), "/X Do " * 10) for level in range(depth)),
+        stream(form, "0 0 1 1 re f"),
+    ]
+    body = "".join(f"{number} 0 obj\n{text}\nendobj\n" for number, text in enumerate(objects, 1))
+    return f"%PDF-1.7\n{body}trailer\n<</Root 1 0 R>>\n%%EOF\n".encode()
+
+
 def comments(data):
     return [comment.text for comment in docx.Document(io.BytesIO(data)).comments]

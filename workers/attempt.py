@@ -1,10 +1,9 @@
 """One attempt at a job: gather its files, run its pipeline, store the result, and settle the record."""
 
 import asyncio
-import errno
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -24,14 +23,17 @@ from apostil.storage.events import until
 from apostil.storage.jobs import Job, Status
 from apostil.storage.queue import LEASE_SECONDS
 from apostil.storage.store import Store
+from apostil.workers import failures
 from apostil.workers.addresses import Guard
 from apostil.workers.fetch import fetch
 from apostil.workers.order import ORDER, Input, Order, stored_definition
-from apostil.workers.parsers import ParserCrashed, Parsers
+from apostil.workers.parser import ParserCall, ParserDied
+from apostil.workers.parsers import Parsers
+from apostil.workers.shares import Ticket
 
 LONGEST_JOB = 30 * 60  # seconds
-_MOST_CRASHES = 3
-_MOST_ABANDONED = 20  # a worker that is killed is rarely the document's fault
+_MAX_CRASHES = 3
+_MAX_ABANDONED = 20  # a worker that is killed is rarely the document's fault
 _REPORT_EVERY, _RENEW_EVERY, _RETRY_OUTAGE_AFTER = 0.25, 2, 3  # seconds
 log = structlog.get_logger()
 
@@ -55,20 +57,18 @@ class Attempt(Host):
         self._log = log.bind(job_id=job.id, org=job.org, pipeline=job.pipeline, attempt=job.attempt)
         self._tokens = Tokens()
         self._state: dict[str, object] = {}
-        self.reservation = ExitStack()
-        self.reservation.enter_context(workshop.parsers.wanted())
+        self._size = 0  # of the input, which sets the limits on a parser's time and memory
+        self._files_arrived = False
+        self._parsing = asyncio.Lock()  # a job has one parser at a time
+        self.ticket = Ticket(job.org, job.owner)
+        workshop.parsers.reserve(self.ticket)
 
     async def call(
         self, work: Callable[..., Result], progress: Progress, args: Sequence[Any], kwargs: dict[str, Any]
     ) -> Result:
-        self.reservation.close()
-        try:
-            result: Result = await self._workshop.parsers.run(work, args, kwargs, progress)
-        except OSError as error:
-            # Libraries raise these for bad content too, and waiting for storage would never mend that.
-            if error.errno in {None, errno.EINVAL}:
-                raise ParserCrashed(type(error).__name__) from None
-            raise
+        call = ParserCall(work, args, kwargs, self._size, progress)
+        async with self._parsing:
+            result: Result = await self._workshop.parsers.run(self.ticket, call)
         return result
 
     def _note(self, stage: str, progress: float) -> None:
@@ -99,29 +99,27 @@ class Attempt(Host):
                 "timeout", f"The job took longer than {LONGEST_JOB // 60} minutes. Split the document."
             )
         except MissingFile:
-            await self._fail(
-                "unreadable", "The job's files are no longer in the file store. Submit them again."
-            )
+            self._log.error("a job's files are missing from the file store")
+            await self._fail("crashed", "The server no longer has the job's files. Submit them again.")
         except OUTAGES as error:
             self._log.warning("job waits for storage", cause=str(error))
             await self._store.queue.release(job, "waiting for storage", _RETRY_OUTAGE_AFTER)
-        except Exception as error:
-            crashed = isinstance(error, ParserCrashed)
-            self._log.error("job crashed", cause=str(error) if crashed else None, exc_info=not crashed)
-            if job.crashes + 1 < _MOST_CRASHES and job.abandoned < _MOST_ABANDONED:
+        except ParserDied as error:
+            self._log.error("a parser died", cause=str(error))
+            if job.crashes + 1 < _MAX_CRASHES and job.abandoned < _MAX_ABANDONED:
                 await self._store.queue.release(job, "waiting to be tried again", crashes=job.crashes + 1)
             else:
-                await self._fail(
-                    "crashed", "The document crashed its parser repeatedly. Save it anew and resubmit."
-                )
+                await self._fail("crashed", failures.PARSER_DIED)
+        except Exception as error:
+            self._log.error("job met a bug", exception=failures.traceback_for_log(error))
+            await self._fail("crashed", failures.OUR_BUG)
         else:
             status = await self._end(lambda: self._store.jobs.succeed(job, **msgspec.structs.asdict(outcome)))
             self._log.info("job ended", status=status, seconds=round(time.monotonic() - started, 3))
 
     async def _fail(self, code: str, message: str) -> None:
-        status = await self._end(
-            lambda: self._store.jobs.fail(self.job, code, message, refund=code in {"unreadable"})
-        )
+        refund = not self._files_arrived or failures.is_refunded(code, self._tokens)
+        status = await self._end(lambda: self._store.jobs.fail(self.job, code, message, refund=refund))
         self._log.info("job ended", status=status, code=code)
 
     async def _end(self, settle: Callable[[], Awaitable[Status | None]]) -> Status | None:
@@ -161,14 +159,16 @@ class Attempt(Host):
                         return
 
     async def _work(self) -> Outcome:
-        if self.job.abandoned >= _MOST_ABANDONED:
-            raise ParserCrashed("its workers keep vanishing")
+        if self.job.abandoned >= _MAX_ABANDONED:
+            raise ParserDied("its workers keep vanishing")
         async with asyncio.timeout(LONGEST_JOB), self._store.scratch() as folder:
             order, stored = await self._store.reading(lambda: self._gather(folder))
             document, *supporting = [
                 await self._download(index, wanted, folder) if index not in stored else stored[index]
                 for index, wanted in enumerate(order.inputs)
             ]
+            self._files_arrived = True
+            self._size += sum(source.path.stat().st_size for source in (document, *supporting))
             definition = stored_definition(order.definition)
             parsers = self._workshop.parsers
             assignment = Assignment(
@@ -192,7 +192,8 @@ class Attempt(Host):
 
     def _gather(self, folder: Path) -> tuple[Order, dict[int, Source]]:
         blobs = self._store.blobs
-        order = msgspec.json.decode(blobs.read(self.job.blob(ORDER)), type=Order)
+        encoded = blobs.read(self.job.blob(ORDER))
+        order, self._size = msgspec.json.decode(encoded, type=Order), len(encoded)
         return order, {
             index: Source(order.inputs[index].filename or self.job.filename, blobs.local(name, folder))
             for index, name in self.job.files.items()
@@ -201,10 +202,10 @@ class Attempt(Host):
     async def _download(self, index: int, wanted: Input, folder: Path) -> Source:
         """The file is kept, so that a later attempt or job has the same one."""
         assert wanted.url
-        self.reservation.close()
+        self._workshop.parsers.release(self.ticket)
         self.report("downloading", 0.02)
         path, name = folder / f"download-{index}", self.job.result(f"download-{index}")
-        served_as = await fetch(wanted.url, path, self._workshop.guard, wanted.sha256)
+        served_as = await fetch(wanted.url, path, self._workshop.guard, wanted.sha256, self.job.org)
         filename = wanted.filename or names.base_name(served_as)
         await asyncio.to_thread(self._store.blobs.put, {name: path})
         await self._store.queue.renew(

@@ -1,7 +1,8 @@
-"""arq's worker, taking its jobs by our record: woken by an event, and only while a parser is free."""
+"""arq's worker, taking its jobs by our record: woken by an event, and only for those whose turn it is."""
 
 import asyncio
 import json
+import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
@@ -14,11 +15,13 @@ from arq.worker import Worker, func
 from apostil.storage import queue
 from apostil.storage.connection import OUTAGES
 from apostil.storage.events import QUEUED, until
+from apostil.storage.queue import Claim
 from apostil.storage.roster import Presence
+from apostil.workers import shares
 from apostil.workers.attempt import LONGEST_JOB, Attempt, Workshop
 
-_MOST_JOBS = 200  # at once, nearly all of them waiting on a model or a download
-_POLL = 1  # seconds; finds the jobs of a dead worker, whose lock runs out with no event
+_HEAD_START = 0.05  # seconds that a worker with no spare parser leaves a job to others
+_POLL = 1  # seconds; finds the jobs of a dead worker, whose lease runs out with no event
 DRAIN_SECONDS = 5
 # By task and not by job id: a job that was handed back may be claimed again before its last attempt is gone.
 _attempt: ContextVar[Attempt] = ContextVar("attempt")
@@ -32,7 +35,6 @@ class Consumer(Worker):
             queue_name=queue.LEASES,
             redis_pool=ArqRedis(workshop.store.redis.connection_pool),
             handle_signals=False,
-            max_jobs=_MOST_JOBS,
             job_timeout=2 * LONGEST_JOB,  # an attempt has its own limits, and the record counts its crashes
             max_tries=2**31,
             keep_result=0,
@@ -41,25 +43,49 @@ class Consumer(Worker):
         )
         self._workshop, self._owner = workshop, owner
         self._attempts: dict[asyncio.Task[None], Attempt] = {}
-        self._look = asyncio.Event()
+        self._look = asyncio.Event()  # the queue is worth a look
+        self._released = asyncio.Event()
+        self._jobs_waiting = False
         self._presence = Presence(workshop.store.redis, workshop.parsers.size)
 
     async def main(self) -> None:
         store, parsers = self._workshop.store, self._workshop.parsers
         with store.events.watch(QUEUED) as self._look:
-            parsers.on_spare = self._look.set
+            parsers.on_release = self._make_room
             while self.allow_pick_jobs:
+                self._look.clear()
+                self._jobs_waiting = True  # until the answer says otherwise
                 try:
                     await self._presence.report()
-                    room = parsers.spare and len(self._attempts) < self.max_jobs
-                    job = (await store.queue.claim(self._owner)).job if room else None
+                    job, self._jobs_waiting = await self._claim()
                 except OUTAGES as error:
                     log.warning("the queue cannot be read", cause=str(error))
                     job = None
-                if job is None:
-                    await until(self._look, _POLL)
-                else:
+                if job:
                     self._start(Attempt(self._workshop, job))
+                if not (job and self._jobs_waiting):
+                    await until(self._look, _POLL)
+                await self._spare_parser()
+
+    async def _spare_parser(self) -> None:
+        """Waits a moment for one. Should none come free, a job may still be taken for an extra parser."""
+        deadline = time.monotonic() + _HEAD_START
+        while not self._workshop.parsers.spare and (left := deadline - time.monotonic()) > 0:
+            await until(self._released, left)
+
+    async def _claim(self) -> Claim:
+        parsers = self._workshop.parsers
+        passed_over = shares.at_their_share_of_jobs([attempt.ticket for attempt in self._attempts.values()])
+        if not parsers.spare:
+            if not shares.has_room_in_line(parsers.wanting, parsers.size):
+                return Claim(None, more_waiting=True)
+            passed_over |= shares.in_line_for_parsers(parsers.wanting, parsers.size)
+        return await self._workshop.store.queue.claim(self._owner, shares.tally(parsers.wanting), passed_over)
+
+    def _make_room(self) -> None:
+        self._released.set()
+        if self._jobs_waiting:
+            self._look.set()
 
     def stop_taking_jobs(self) -> None:
         self.allow_pick_jobs = False
@@ -87,9 +113,8 @@ class Consumer(Worker):
 
     def _ended(self, task: asyncio.Task[None]) -> None:
         attempt = self._attempts.pop(task)
-        attempt.reservation.close()
-        if len(self._attempts) == self.max_jobs - 1:
-            self._look.set()
+        self._workshop.parsers.release(attempt.ticket)
+        self._make_room()
         if not task.cancelled() and (error := task.exception()):
             _leave(attempt, error)
 

@@ -1,147 +1,109 @@
-"""A pool of parser processes, each of which can be killed at once without harm to the others."""
+"""A worker's parser processes, and who gets the next one."""
 
 import asyncio
-import pickle
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+import time
+from collections.abc import Callable
 from typing import Any, Self
 
-import psutil
+from apostil.workers import shares
+from apostil.workers.fork_server import ForkServer
+from apostil.workers.parser import Parser, ParserCall
+from apostil.workers.shares import Tenant, Ticket
 
-from apostil.pipelines.document import Progress
-from apostil.workers import parser_process
-from apostil.workers.parser_process import LENGTH, frame
-
-_MOST_IDLE_MEMORY = 768 * 1024**2  # a process that keeps more than this after a job is replaced
-
-
-class ParserCrashed(Exception):
-    """The process died, or met a fault that no reader expected."""
-
-
-class _Parser:
-    def __init__(self) -> None:
-        self._starting = asyncio.create_task(self._start())
-
-    async def _start(self) -> None:
-        pipe = asyncio.subprocess.PIPE
-        self._process = await asyncio.create_subprocess_exec(
-            sys.executable,
-            "-P",
-            "-m",
-            parser_process.__name__,
-            stdin=pipe,
-            stdout=pipe,
-            start_new_session=True,
-        )
-        try:
-            await self._receive()
-            self._watched = psutil.Process(self._process.pid)
-        except BaseException:
-            self._kill()
-            raise
-
-    async def ready(self) -> None:
-        await asyncio.shield(self._starting)
-
-    @property
-    def dead(self) -> bool:
-        if not self._starting.done():
-            return False
-        return bool(
-            self._starting.cancelled() or self._starting.exception() or self._process.returncode is not None
-        )
-
-    @property
-    def bloated(self) -> bool:
-        with suppress(psutil.Error):
-            return bool(self._watched.memory_info().rss > _MOST_IDLE_MEMORY)
-        return True
-
-    async def call(self, message: bytes, progress: Progress) -> tuple[str, Any]:
-        await self.ready()
-        assert self._process.stdin
-        self._process.stdin.write(message)
-        while (answer := await self._receive())[0] == "progress":
-            progress(answer[1])
-        return answer
-
-    async def stop(self) -> None:
-        self._starting.cancel()
-        await asyncio.gather(self._starting, return_exceptions=True)
-        if hasattr(self, "_process"):
-            self._kill()
-            await self._process.wait()
-
-    def _kill(self) -> None:
-        with suppress(ProcessLookupError):
-            self._process.kill()
-
-    async def _receive(self) -> tuple[str, Any]:
-        assert self._process.stdout
-        try:
-            (length,) = LENGTH.unpack(await self._process.stdout.readexactly(LENGTH.size))
-            answer: tuple[str, Any] = pickle.loads(await self._process.stdout.readexactly(length))
-        except asyncio.IncompleteReadError:
-            raise ParserCrashed(f"exit status {await self._process.wait()}") from None
-        return answer
+_LONG_CALL = 0.1  # seconds; while calls are shorter, a turn comes soon enough with no extra parser
 
 
 class Parsers:
-    def __init__(self, size: int) -> None:
+    """Runs `size` calls at once, and a few more when all are long and someone who has no parser waits."""
+
+    def __init__(self, server: ForkServer, size: int) -> None:
         self.size = size
-        self.on_spare: Callable[[], None] = lambda: None
-        self._wanted = 0
-        self._idle: asyncio.LifoQueue[_Parser] = asyncio.LifoQueue()  # the last one used has the warm caches
+        self.wanting: set[Ticket] = set()  # those that have a parser, wait for one, or are about to ask
+        self.on_release: Callable[[], None] = lambda: None
+        self._server = server
+        self._idle: list[Parser] = []  # the last one has the warm caches
+        self._busy: dict[Ticket, float] = {}  # since when
+        self._waiting: dict[Ticket, asyncio.Future[None]] = {}
+        self._served: dict[Tenant, float] = {}  # when each last got a parser, for as long as any waits
+        self._timer: asyncio.TimerHandle | None = None
         self._stopping: set[asyncio.Task[None]] = set()
 
     async def __aenter__(self) -> Self:
-        parsers = [_Parser() for _ in range(self.size)]
-        for parser in parsers:
-            self._idle.put_nowait(parser)
-        await asyncio.gather(*(parser.ready() for parser in parsers))
+        self._idle = [Parser(self._server) for _ in range(self.size)]
+        await asyncio.gather(*(parser.ready() for parser in self._idle))
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await asyncio.gather(
-            *self._stopping, *(self._idle.get_nowait().stop() for _ in range(self._idle.qsize()))
-        )
+        await asyncio.gather(*self._stopping, *(parser.stop() for parser in self._idle))
 
     @property
     def spare(self) -> int:
-        """How many more jobs would get a process without waiting."""
-        return max(self.size - self._wanted, 0)
+        """How many more jobs would get a parser without waiting."""
+        return max(self.size - len(self.wanting), 0)
 
-    @contextmanager
-    def wanted(self) -> Iterator[None]:
-        """Counts a job that has a process or is about to ask for one."""
-        self._wanted += 1
+    def reserve(self, ticket: Ticket) -> None:
+        """Counts a job that is about to ask for a parser, until its `run` ends or it calls `release`."""
+        self.wanting.add(ticket)
+
+    def release(self, ticket: Ticket) -> None:
+        if ticket in self.wanting:
+            self.wanting.remove(ticket)
+            self.on_release()
+
+    async def run(self, ticket: Ticket, call: ParserCall) -> Any:
+        """Makes the call in a parser. Cancelling this kills the process. A ticket has one call at a time."""
+        self.reserve(ticket)
+        turn = self._waiting[ticket] = asyncio.get_running_loop().create_future()
         try:
-            yield
-        finally:
-            self._wanted -= 1
-            if self._wanted == self.size - 1:
-                self.on_spare()
-
-    async def run(self, work: Callable[..., Any], args: object, kwargs: object, progress: Progress) -> Any:
-        """`work(progress, *args, **kwargs)` in a process. Cancelling this kills the process."""
-        with self.wanted():
-            parser = await self._idle.get()
+            self._hand_out()
+            await turn
+            parser = self._renewed(self._idle.pop()) if self._idle else Parser(self._server)
             try:
-                if parser.dead:
-                    parser = self._replace(parser)
-                kind, content = await parser.call(frame(work, args, kwargs), progress)
-            except BaseException:
-                self._idle.put_nowait(self._replace(parser))
-                raise
-            self._idle.put_nowait(self._replace(parser) if parser.bloated else parser)
-        if kind == "result":
-            return content
-        raise content if kind == "error" else ParserCrashed(content)
+                return await parser.call(call)
+            finally:
+                self._idle.append(self._renewed(parser))
+        finally:
+            self._waiting.pop(ticket, None)
+            self._busy.pop(ticket, None)
+            if len(self._idle) > self.size + 1:
+                self._stop(self._idle.pop(0))
+            self._hand_out()
+            self.release(ticket)
 
-    def _replace(self, parser: _Parser) -> _Parser:
+    def _hand_out(self) -> None:
+        while ticket := self._next():
+            now = time.monotonic()
+            if len(self._busy) >= self.size and (wait := max(self._busy.values()) + _LONG_CALL - now) > 0:
+                if self._timer:
+                    self._timer.cancel()
+                self._timer = asyncio.get_running_loop().call_later(wait, self._hand_out)
+                return
+            self._busy[ticket] = self._served[ticket.org,] = self._served[ticket.org, ticket.owner] = now
+            self._waiting.pop(ticket).set_result(None)
+        if not self._waiting:
+            self._served.clear()
+
+    def _next(self) -> Ticket | None:
+        """Returns a ticket of the organisation, then the owner, with the fewest parsers. Equals alternate."""
+        busy = shares.tally(self._busy)
+
+        def place(ticket: Ticket) -> list[tuple[int, float]]:
+            return [(busy[t], self._served.get(t, 0)) for t in ((ticket.org,), (ticket.org, ticket.owner))]
+
+        entitled = (
+            ticket
+            for ticket, turn in self._waiting.items()
+            if not turn.cancelled() and len(self._busy) < self.size + shares.extra_parsers(ticket, busy)
+        )
+        return min(entitled, key=place, default=None)
+
+    def _renewed(self, parser: Parser) -> Parser:
+        if parser.usable:
+            return parser
+        self._stop(parser)
+        return Parser(self._server)
+
+    def _stop(self, parser: Parser) -> None:
         stopping = asyncio.create_task(parser.stop())
         self._stopping.add(stopping)
         stopping.add_done_callback(self._stopping.discard)
-        return _Parser()

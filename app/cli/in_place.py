@@ -1,9 +1,9 @@
-"""Runs a pipeline on files in this process, and shows what it found."""
+"""Runs a pipeline on files here, with a parser process as a worker has, and shows what it found."""
 
-import gc
 import json
 import tempfile
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +19,15 @@ from apostil.app.errors import Refusal
 from apostil.app.settings import Settings, model_of
 from apostil.pipelines import limits, names
 from apostil.pipelines.definition import Definition, shipped
-from apostil.pipelines.errors import PipelineError
-from apostil.pipelines.job import COPY, REPORT, Assignment, Host, Source, Tokens
+from apostil.pipelines.errors import PipelineError, Unreadable
+from apostil.pipelines.job import COPY, REPORT, Assignment, Host, Result, Source, Tokens
 from apostil.pipelines.model import NO_MODEL, Model
 from apostil.pipelines.run import run
+from apostil.workers import failures
+from apostil.workers.fork_server import ForkServer
+from apostil.workers.parser import ParserCall, ParserDied
+from apostil.workers.parsers import Parsers
+from apostil.workers.shares import Ticket
 
 Json = dict[str, Any]
 _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
@@ -40,6 +45,26 @@ def chosen(name: str) -> Definition:
     return definition
 
 
+class _ParserHost(Host):
+    """Works in a parser process, which has limits on time and memory, and which Ctrl-C can kill."""
+
+    def __init__(self, parsers: Parsers, size: int, report: Callable[[str, float], None]) -> None:
+        super().__init__(report)
+        self._parsers, self._size = parsers, size
+
+    async def call(
+        self,
+        work: Callable[..., Result],
+        progress: Callable[[float], None],
+        args: Sequence[Any],
+        kwargs: dict[str, Any],
+    ) -> Result:
+        result: Result = await self._parsers.run(
+            Ticket(), ParserCall(work, args, kwargs, self._size, progress)
+        )
+        return result
+
+
 @dataclass
 class Batch:
     definition: Definition
@@ -48,35 +73,32 @@ class Batch:
     instructions: str
     supporting: list[Path]
     as_json: bool
-    _written: set[Path] = field(default_factory=set)
 
-    async def run(self, settings: Settings) -> bool:
+    async def run(self, settings: Settings, server: ForkServer) -> bool:
         """A file that fails does not stop the others. Returns whether all succeeded."""
         model = model_of(settings)
         if self.definition.needs_model and model is None:
             raise Refusal("model_not_configured", NO_MODEL)
         results: list[Json] = []
-        for file in self.files:
-            if results:
-                gc.collect()  # the last document
-                gc.freeze()  # so that the next collection does not walk the modules again
-            try:
-                result = await self._process(file, model)
-            except (PipelineError, OSError) as error:
-                code = error.code if isinstance(error, PipelineError) else "unreadable"
-                result = {"error": {"code": code, "message": str(error)}}
-                warn(f"{file}: [{code}] {error}")
-            results.append({"file": str(file)} | result)
-            if not self.as_json and "error" not in result:
-                _show(file, result)
+        async with Parsers(server, 1) as parsers:
+            for file in self.files:
+                try:
+                    result = await self._process(file, parsers, model)
+                except Exception as error:
+                    code, message = _failure(error)
+                    result = {"error": {"code": code, "message": message}}
+                    warn(f"{file}: [{code}] {message}")
+                results.append({"file": str(file)} | result)
+                if not self.as_json and "error" not in result:
+                    _show(file, result)
         if model:
             await model.aclose()
         if self.as_json:
             print(json.dumps(results, indent=2))
         return not any("error" in result for result in results)
 
-    async def _process(self, file: Path, model: Model | None) -> Json:
-        limits.check_size(file.stat().st_size)
+    async def _process(self, file: Path, parsers: Parsers, model: Model | None) -> Json:
+        size = sum(map(_size_of, (file, *self.supporting))) + len(self.definition.as_json())
         console = Console(stderr=True)
         columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
         with (
@@ -84,10 +106,12 @@ class Batch:
             tempfile.TemporaryDirectory() as scratch,
         ):
             task = bar.add_task("", total=1)
-            host = Host(
+            host = _ParserHost(
+                parsers,
+                size,
                 lambda stage, done: bar.update(
                     task, completed=done, description=printable(f"{file.name}: {stage}")
-                )
+                ),
             )
             supporting = [Source(path.name, path) for path in self.supporting]
             assignment = Assignment(
@@ -104,15 +128,34 @@ class Batch:
             if self.definition.kind == "extraction":
                 return report
             target = (self.folder or file.parent) / names.annotated_name(file.name, outcome.extension)
-            return {"output_path": str(self._save(target, Path(scratch, COPY).read_bytes()))} | report
+            target.parent.mkdir(parents=True, exist_ok=True)
+            saved = outputs.save_as_new(target, Path(scratch, COPY).read_bytes(), reuse_identical=False)
+            return {"output_path": str(saved)} | report
 
-    def _save(self, target: Path, data: bytes) -> Path:
-        """Replaces the copy of an earlier run, but never an input or a copy of this run."""
-        target.parent.mkdir(parents=True, exist_ok=True)
-        kept = [*self.files, *self.supporting, *self._written]
-        taken = target.exists() and any(path.exists() and target.samefile(path) for path in kept)
-        self._written.add(saved := (outputs.save_as_new if taken else outputs.save)(target, data))
-        return saved
+
+def _size_of(file: Path) -> int:
+    try:
+        with file.open("rb"):
+            size = file.stat().st_size
+    except OSError as error:
+        raise Unreadable(f"{file.name} cannot be opened ({error.strerror}).") from None
+    limits.check_size(size)
+    return size
+
+
+def _failure(error: Exception) -> tuple[str, str]:
+    """Returns the code and message for a file that failed. A bug's traceback is printed."""
+    if isinstance(error, PipelineError):
+        return error.code, str(error)
+    if isinstance(error, OSError):
+        return (
+            "unavailable",
+            f"The result cannot be written ({error.strerror}). Check the folder and its disk.",
+        )
+    if isinstance(error, ParserDied):
+        return "crashed", failures.PARSER_DIED
+    warn(failures.traceback_for_log(error))
+    return "crashed", failures.OUR_BUG
 
 
 def _show(file: Path, result: Json) -> None:

@@ -20,6 +20,7 @@ _USAGE = (
     "owner",
     "calls",
     "failures",
+    "refunds",
     "pages",
     "input_tokens",
     "output_tokens",

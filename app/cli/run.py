@@ -1,11 +1,15 @@
 """`apostil run`."""
 
+from collections.abc import Coroutine
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from apostil.app.cli.command import AsJson, launch
+
+if TYPE_CHECKING:
+    from apostil.app.settings import Settings
 
 app = typer.Typer()
 
@@ -25,12 +29,14 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run a pipeline on files here, with no server, and write NAME.annotated.EXT."""
-    from apostil.app.cli.in_place import Batch, chosen
+    from apostil.workers.fork_server import ForkServer
 
-    if not launch(
-        lambda settings: Batch(chosen(pipeline), files, output, instructions, supporting or [], as_json).run(
-            settings
-        ),
-        as_json,
-    ):
-        raise typer.Exit(1)
+    with ForkServer(lazy=True) as server:  # first, so that it loads while we do
+        from apostil.app.cli.in_place import Batch, chosen
+
+        def start(settings: "Settings") -> Coroutine[Any, Any, bool]:
+            batch = Batch(chosen(pipeline), files, output, instructions, supporting or [], as_json)
+            return batch.run(settings, server)
+
+        if not launch(start, as_json):
+            raise typer.Exit(1)

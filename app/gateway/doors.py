@@ -15,6 +15,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from apostil.app import json_bodies
 from apostil.app.access import callers
 from apostil.app.access.rate import Session
 from apostil.app.errors import Refusal, refusing
@@ -61,7 +62,8 @@ class JsonDoor:
         with refusing():
             catalogue = await self._admit(request)
             tool = await catalogue.find(request.path_params["id"])
-            body = await body_of(request, LARGEST_REQUEST if catalogue.caller else _LARGEST_WITHOUT_KEY)
+            counted = Request(request.scope, json_bodies.limited(request.receive))
+            body = await body_of(counted, LARGEST_REQUEST if catalogue.caller else _LARGEST_WITHOUT_KEY)
             return _answer(_plain(await catalogue.run(tool, _arguments(body), unheard)))
 
     async def _admit(self, request: Request) -> Catalogue:

@@ -16,6 +16,7 @@ from mcp.shared.exceptions import MCPError
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
+from apostil.app import json_bodies
 from apostil.app.errors import Refusal, refusing
 from apostil.app.operations.operation import Json, Notify, Operation
 from apostil.pipelines import limits
@@ -39,7 +40,9 @@ def tool(operation: Operation, name: str | None = None) -> types.Tool:
         name=name or operation.name,
         description=operation.description,
         input_schema=operation.schema,
-        annotations=types.ToolAnnotations(read_only_hint=operation.read_only, destructive_hint=False),
+        annotations=types.ToolAnnotations(
+            read_only_hint=operation.read_only, destructive_hint=operation.destructive
+        ),
     )
 
 
@@ -126,4 +129,4 @@ class Endpoint:
         request = Request(scope)
         with refusing():
             request.state.admitted = await self._admit(request)
-        await self._manager.handle_request(scope, receive, send)
+        await self._manager.handle_request(scope, json_bodies.limited(receive), send)

@@ -18,7 +18,7 @@ from apostil.storage.store import Store
 _LONGEST_LINK = 7 * 86400  # S3 signs for no longer
 _DOMAIN = re.compile(r"(\*\.)?[a-z0-9]([a-z0-9.-]*[a-z0-9])?")
 _SCHEME = re.compile(r"(?!(javascript|data|file|vbscript|blob|about|https?):)[a-z][a-z0-9+.-]*:")
-_METRICS = ("calls", "failures", "milliseconds", "pages", "input_tokens", "output_tokens")
+_METRICS = ("calls", "failures", "refunds", "milliseconds", "pages", "input_tokens", "output_tokens")
 
 
 def _network(text: str) -> str:

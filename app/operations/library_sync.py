@@ -1,6 +1,7 @@
 """Makes an organisation's library equal to a folder. It runs in the command's process, not in a server."""
 
 import asyncio
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,7 +18,11 @@ from apostil.pipelines.library.snapshot import Snapshot, decode
 from apostil.pipelines.limits import CORES
 from apostil.storage.errors import MissingFile
 from apostil.storage.library import Snapshots
-from apostil.workers.parsers import ParserCrashed, Parsers
+from apostil.workers.failures import OUR_BUG
+from apostil.workers.fork_server import ForkServer
+from apostil.workers.parser import ParserBug, ParserCall, ParserDied
+from apostil.workers.parsers import Parsers
+from apostil.workers.shares import Ticket
 
 _LONGEST_READ = 30 * 60  # seconds for one document
 
@@ -94,16 +99,21 @@ async def _read_documents(build: Build) -> None:
         for path in waiting:
             try:
                 data, origin = build.contents(path)
+                call = ParserCall(document_page, (path, data), {}, len(data), unreported)
                 async with asyncio.timeout(_LONGEST_READ):
-                    page, warnings = await parsers.run(document_page, (path, data), {}, unreported)
+                    page, warnings = await parsers.run(Ticket(), call)
                 build.add(page, origin, warnings)
             except PipelineError as error:
                 build.fail(path, str(error))
-            except (ParserCrashed, TimeoutError):
+            except ParserBug as bug:
+                print(bug, file=sys.stderr)
+                build.fail(path, OUR_BUG)
+            except (ParserDied, TimeoutError):
                 build.fail(path, "Its reader crashed or took too long. Open it and save it again.")
 
-    async with Parsers(min(CORES, len(build.documents))) as parsers:
-        await asyncio.gather(*(read_some(parsers) for _ in range(parsers.size)))
+    with ForkServer(lazy=True) as server:
+        async with Parsers(server, min(CORES, len(build.documents))) as parsers:
+            await asyncio.gather(*(read_some(parsers) for _ in range(parsers.size)))
 
 
 def _counts(before: dict[str, str], new: Snapshot) -> Json:

@@ -20,6 +20,7 @@ Channel = Literal["mcp", "json", "console"]
 Notify = Callable[[float, str], Awaitable[None]]  # progress, which only grows, and what is happening
 # A result is under 20,000 tokens, and text full of numbers and markup has one for every 1.6 bytes or so.
 RESULT_BYTES = 30_000
+_MAX_MISTAKES_READ = 20_000  # pydantic lists all or none, at a kilobyte each
 
 
 async def unheard(progress: float, message: str) -> None:
@@ -37,6 +38,10 @@ def parse(arguments: type[Parsed], given: object) -> Parsed:
     try:
         return arguments.model_validate(given)
     except ValidationError as error:
+        if (count := error.error_count()) > _MAX_MISTAKES_READ:
+            raise invalid(
+                ("arguments", f"have {count:,} unknown or wrong fields; see the tool's schema")
+            ) from None
         raise invalid(*mistakes_in(error)) from None
 
 
@@ -68,6 +73,7 @@ class Operation:
     run: Callable[[Any, Any], Awaitable[Json]]  # (the call, its arguments)
     weight: int = 2  # against the gateway's rate and budget
     read_only: bool = False
+    destructive: bool = False  # it ends or removes something for good
 
     @property
     def schema(self) -> Json:

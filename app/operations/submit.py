@@ -11,7 +11,7 @@ import msgspec
 import pybase64
 
 from apostil.app.errors import MOST_UNFINISHED_JOBS, Refusal, invalid
-from apostil.app.operations import uploads
+from apostil.app.operations import idempotency, uploads
 from apostil.app.operations.jobs import own_job
 from apostil.app.operations.operation import Call, Json
 from apostil.app.operations.submission import LocalSubmission, Submission, SupportingDocument
@@ -21,7 +21,7 @@ from apostil.pipelines.finding import Finding
 from apostil.pipelines.formats.sniff import container
 from apostil.pipelines.model import NO_MODEL
 from apostil.storage import jobs
-from apostil.storage.connection import digest, new_id, new_secret, now_ms
+from apostil.storage.connection import new_id, new_secret, now_ms
 from apostil.storage.errors import Denied
 from apostil.storage.jobs import Job
 from apostil.workers.addresses import Guard
@@ -67,10 +67,12 @@ class _Intake:
 
 async def submit_document(call: Call, given: Submission) -> Json:
     store, account = call.store, call.account
-    idempotency = ""
+    repeat_name = fingerprint = ""
     if given.idempotency_key:
-        idempotency = digest(f"{account.org}|{account.owner}|{account.pipeline}|{given.idempotency_key}")
-        if first := await store.jobs.by_idempotency(idempotency):
+        repeat_name = idempotency.name_of(account, given.idempotency_key)
+        fingerprint = await asyncio.to_thread(idempotency.fingerprint, given, _content_of)
+        if first := await store.jobs.by_idempotency(repeat_name):
+            idempotency.check_repeat(first, fingerprint)
             return _receipt(call, first)
     if call.pipeline.needs_model and call.services.settings.model is None:
         raise Refusal("model_not_configured", NO_MODEL)
@@ -85,7 +87,8 @@ async def submit_document(call: Call, given: Submission) -> Json:
         created=now_ms(),
         status="queued",
         stage="waiting for a worker",
-        idempotency=idempotency,
+        idempotency=repeat_name,
+        fingerprint=fingerprint,
     )
     await asyncio.to_thread(_store_files, call, given, job, source)
     if job.awaited:
@@ -100,6 +103,7 @@ async def submit_document(call: Call, given: Submission) -> Json:
     if accepted != job.id:
         await asyncio.to_thread(store.blobs.delete, jobs.folder(job.id))
         job = await own_job(call, accepted)
+        idempotency.check_repeat(job, fingerprint)
     return _receipt(call, job)
 
 
@@ -143,6 +147,10 @@ def _store_files(call: Call, given: Submission, job: Job, source: Job | None) ->
     if source:
         blobs.copy(source.files[0], job.files[0])
     blobs.put(intake.contents | {job.blob(ORDER): msgspec.json.encode(order)})
+
+
+def _content_of(argument: str, value: str) -> bytes:
+    return _read(Path(value).expanduser()) if argument == "path" else _decode(value, argument)
 
 
 def _decode(text: str, argument: str) -> bytes:

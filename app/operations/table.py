@@ -14,7 +14,7 @@ _TAKES = {
 }
 _UPLOAD = (
     "For a file on disk, pass only `filename` (its absolute path), then run the `command` from `uploads` "
-    "in a shell. Never type base64: it will be cut short."
+    "in a shell (`windows_command` in PowerShell). Never type base64: it will be cut short."
 )
 _PATH = "For a file on disk, pass its absolute `path`. Never type base64: it will be cut short."
 _THEN = (
@@ -73,6 +73,6 @@ def _operations(kind: str, purpose: str, local: bool) -> dict[str, Operation]:
         Operation(
             "get_job_result", reading, results.ResultArguments, results.get_job_result, 1, read_only=not local
         ),
-        Operation("cancel_job", _CANCEL, jobs.JobArguments, jobs.cancel_job, weight=1),
+        Operation("cancel_job", _CANCEL, jobs.JobArguments, jobs.cancel_job, weight=1, destructive=True),
     ]
     return {operation.name: operation for operation in table}

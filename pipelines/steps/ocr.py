@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from apostil.pipelines.errors import NeedsOcr, TooLarge
-from apostil.pipelines.limits import CORES
+from apostil.pipelines.limits import CORES, on_scans
 
 if TYPE_CHECKING:
     from numpy import float32
@@ -54,6 +54,7 @@ class Phrase(NamedTuple):
 
 def prepare(pages: int) -> None:
     """Raises at once if this many pages cannot be read."""
+    on_scans.get()(pages)
     _engine()
     if pages > PAGES:
         raise TooLarge(f"The document has {pages:,} scanned pages; the limit for OCR is {PAGES}. Split it.")

@@ -10,6 +10,7 @@ from apostil.app.errors import Refusal
 from apostil.app.operations import accounts
 from tests.deployment import Deployment, Refused, connect, free_port
 from tests.samples import word
+from tests.stand_ins.web import Web
 
 
 async def test_at_zero_credits_only_new_work_is_refused(org):
@@ -33,6 +34,35 @@ async def test_the_daily_quota_costs_no_credit(org):
             await agent.submit("a.docx", word())
     shown = await org.show()
     assert (shown["credits"], shown["usage"]["failures"]) == (5, 1)
+
+
+async def test_the_credit_comes_back_for_a_file_that_never_arrives_or_is_turned_away(org):
+    async def uploaded(data):
+        receipt = await agent.call("submit_document", filename="a.docx")
+        await agent.http.put(receipt["uploads"][0]["url"], content=data)
+        return receipt["job_id"]
+
+    async def credits_after(job_id):
+        status = await agent.status(job_id, 45)
+        return status.get("error", {}).get("code", status["status"]), (await org.show())["credits"]
+
+    await org.set(credits=1)
+    async with org.agent() as agent:
+        assert await credits_after(await uploaded(b"plain text")) == ("unreadable", 1)
+        locked = b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le")
+        assert await credits_after(await uploaded(locked)) == ("password_protected", 1)
+        with Web({}) as web:
+            missing = await agent.call("submit_document", url=f"{web.url}/a.docx")
+            assert await credits_after(missing["job_id"]) == ("fetch_failed", 1)
+        unsent = await agent.submit("a.docx", word(), supporting_documents=[{"filename": "b.docx"}])
+        await agent.call("cancel_job", job_id=unsent)
+        assert await credits_after(unsent) == ("cancelled", 1)
+        await org.set(link_ttl=1)
+        late = await agent.call("submit_document", filename="a.docx")
+        assert await credits_after(late["job_id"]) == ("upload_expired", 1)
+        assert await credits_after(await agent.submit("a.docx", word())) == ("succeeded", 0)
+    usage = (await org.show())["usage"]
+    assert (usage["calls"], usage["refunds"]) == (6, 5)
 
 
 async def test_200_submissions_through_two_servers_take_exactly_the_50_credits():

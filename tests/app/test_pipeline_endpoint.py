@@ -97,3 +97,8 @@ async def test_a_pipeline_that_needs_a_model_is_refused_free(org):
         with pytest.raises(Refused, match=r"^\[model_not_configured\] .*APOSTIL_MODEL"):
             await agent.submit("a.docx", word())
     assert (await org.show())["credits"] == 1
+
+
+async def test_only_cancelling_is_marked_as_destructive(agent):
+    tools = (await agent.client.list_tools()).tools
+    assert [tool.name for tool in tools if tool.annotations.destructive_hint] == ["cancel_job"]

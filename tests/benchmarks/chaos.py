@@ -161,7 +161,7 @@ class Clients:
                 if not str(refusal).startswith("[unavailable]") or "fault of its own" in str(refusal):
                     raise
             except httpx.HTTPStatusError as error:
-                if error.response.status_code not in {502, 503}:
+                if error.response.status_code not in {409, 502, 503}:  # 409: a killed server held the upload
                     raise
             except httpx.TransportError:
                 pass

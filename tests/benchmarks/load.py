@@ -23,7 +23,7 @@ import uvloop
 
 from apostil.storage.connection import connect
 from tests.benchmarks.load_client import Line, inline, message
-from tests.deployment import Deployment, eventually
+from tests.deployment import Deployment, eventually, parsers_of
 from tests.pipelines.formats.docx import build as docx
 from tests.stand_ins.compose import Stack
 
@@ -213,8 +213,7 @@ async def memory(size=10_000):
 
         def sample(done):
             if done % (size // 10) == 0:
-                parsers = [child for child in server.children() if "parser_process" in child.cmdline()[-1]]
-                samples.append([process.memory_info().rss / MB for process in (server, *parsers)])
+                samples.append([process.memory_info().rss / MB for process in (server, *parsers_of(server))])
                 print(f"{done:>7,} jobs: server {samples[-1][0]:.1f} MB, parser {samples[-1][1]:.1f} MB")
 
         done = await process_many(line, size, sample)

@@ -9,11 +9,13 @@ from pathlib import Path
 import pytest
 
 from tests.benchmarks.load import MB, SMALL, heavy_docx
-from tests.deployment import Deployment, Refused
+from tests.benchmarks.load_client import Line, message
+from tests.deployment import Deployment, Refused, parsers_of
 from tests.pipelines.formats.docx import build as docx
 from tests.pipelines.formats.odf import build as odf
 from tests.pipelines.formats.pdf import build as pdf
 from tests.pipelines.formats.xlsx import build as xlsx
+from tests.samples import nested_forms
 from tests.stand_ins.web import Web
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the peak of memory is read from /proc")
@@ -51,7 +53,7 @@ def server():
 @pytest.fixture
 def in_little_memory(server):
     (process,) = server.processes
-    peaks = [Peak(each) for each in (process, *process.children())]
+    peaks = [Peak(each) for each in (process, *parsers_of(process))]
     yield
     assert max(peak.rise for peak in peaks) < LITTLE
 
@@ -136,3 +138,35 @@ async def test_xml_without_bounds(agent, kind, spoil):
 async def test_one_entry_too_many(agent, name, entry, most):
     with pytest.raises(Refused, match=rf"^\[\w+\] {name}.*{most}"):
         await agent.submit("a.docx", SMALL, **{name: [entry] * (most + 1)})
+
+
+@pytest.mark.usefixtures("in_little_memory")
+@pytest.mark.parametrize(
+    "path", ["/api/mcp/pipelines/comment", "/gateway/mcp", "/tool/comment.submit_document"]
+)
+async def test_a_million_unknown_fields(server, org, path):
+    fields = {f"f{number}": 0 for number in range(10**6)}
+    async with Line(server.url + path, (await org.key("comment"))["key"]) as line:
+        body = message("submit_document", **fields) if "mcp" in path else fields
+        answer = await line.post(line.endpoint, json=body, headers=line.keyed)
+    assert answer.status_code == 413
+    assert "100,000 JSON values" in answer.json()["error"]["message"]
+
+
+@pytest.mark.usefixtures("in_little_memory")
+async def test_as_many_unknown_fields_as_a_request_may_hold(agent):
+    with pytest.raises(Refused, match=r"^\[invalid_arguments\].*99,000 unknown"):
+        await agent.call("submit_document", **{f"f{number}": 0 for number in range(99_000)})
+
+
+async def test_the_most_annotations_with_commas_in_their_text_are_within_that_limit(agent):
+    note = {"quote": "goods", "comment": "[{1,2}," * 10, "severity": "info", "occurrence": 1, "block": "b1"}
+    await agent.result(await agent.submit("a.docx", SMALL, annotations=[note] * 5000))
+
+
+async def test_a_small_pdf_that_needs_gigabytes_is_refused_in_one_attempt(org, agent):
+    job_id = await agent.submit("a.pdf", nested_forms())
+    error = (await agent.ended(job_id))["error"]
+    assert error["code"] == "too_large"
+    assert "the limit for a file of its size" in error["message"]
+    assert (await org.store.jobs.get(job_id)).attempt == 1

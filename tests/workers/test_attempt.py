@@ -1,12 +1,13 @@
-"""How an attempt ends when its parser raises, or when it runs out of time."""
+"""How an attempt ends when its parser raises or dies, or when it runs out of time."""
 
-import asyncio
 import errno
 
 import msgspec
 import pytest
+from structlog.testing import capture_logs
 
 from apostil.pipelines.definition import shipped
+from apostil.pipelines.errors import ModelFailed, ModelNotConfigured, NeedsOcr, PasswordProtected, TooLarge
 from apostil.storage.location import Location
 from apostil.storage.store import open_store
 from apostil.workers import attempt
@@ -14,42 +15,76 @@ from apostil.workers.addresses import Guard
 from apostil.workers.order import ORDER, Input, Order
 from apostil.workers.parsers import Parsers
 from tests.storage.stored import accepted, lose_the_lease
+from tests.workers import work
 
 
-class Scripted(Parsers):
-    def __init__(self, error):
-        super().__init__(1)
-        self.error = error
+@pytest.fixture
+def after_three_attempts(tmp_path, fork_server, monkeypatch):
+    """Returns the job whose parser does this, and how many credits it has cost."""
 
-    async def run(self, *_):
-        raise self.error or await asyncio.Future()
+    async def attempts(*call, tokens=0):
+        async def run(assignment, host, model, spent):
+            spent.input = tokens
+            await host.parse("reading", (0, 1), *call)
+
+        monkeypatch.setattr(attempt, "run", run)
+        async with open_store(Location(tmp_path)) as store, Parsers(fork_server, 1) as parsers:
+            await store.organisations.create("default", {})
+            await store.organisations.change("default", {"credits": 1})
+            job = await accepted(store)
+            order = Order(shipped()["comment"].as_json(), [Input("a.docx")], [], "")
+            store.blobs.put({job.blob(ORDER): msgspec.json.encode(order)})
+            for _ in range(3):
+                await lose_the_lease(store, job)
+                if claimed := (await store.queue.claim()).job:
+                    await attempt.Attempt(attempt.Workshop(store, parsers, Guard(), None), claimed).run()
+            return await store.jobs.get(job.id), 1 - (await store.organisations.get("default")).credits
+
+    return attempts
 
 
-async def after_three_attempts(folder, error):
-    async with open_store(Location(folder)) as store:
-        job = await accepted(store)
-        order = Order(shipped()["comment"].as_json(), [Input("a.docx")], [], "")
-        store.blobs.put({job.blob(ORDER): msgspec.json.encode(order)})
-        for _ in range(3):
-            await lose_the_lease(store, job)
-            if claimed := (await store.queue.claim()).job:
-                await attempt.Attempt(attempt.Workshop(store, Scripted(error), Guard(), None), claimed).run()
-        job = await store.jobs.get(job.id)
-    return job.status, job.error_code
+async def test_a_job_waits_for_a_full_disk(after_three_attempts):
+    job, _ = await after_three_attempts(work.throw, OSError(errno.ENOSPC, "No space left on device"))
+    assert job.status == "queued"
 
 
 @pytest.mark.parametrize(
-    ("error", "expected"),
+    "error",
+    [KeyError("secret words"), OSError("secret words"), FileNotFoundError(errno.ENOENT, "secret words")],
+)
+async def test_a_bug_of_ours_is_logged_and_fails_the_job_at_once_and_free(after_three_attempts, error):
+    with capture_logs() as logged:
+        job, cost = await after_three_attempts(work.throw, error)
+    assert (job.error_code, job.attempt, cost) == ("crashed", 1, 0)
+    assert "The file is not to blame" in job.error_message
+    (traceback,) = (line["exception"] for line in logged if line["log_level"] == "error")
+    assert "in throw" in traceback
+    assert traceback.endswith(type(error).__name__)
+    assert "secret" not in str(logged)
+
+
+async def test_a_parser_that_dies_is_tried_three_times(after_three_attempts):
+    job, cost = await after_three_attempts(work.die)
+    assert (job.error_code, job.attempt, cost) == ("crashed", 3, 0)
+
+
+@pytest.mark.parametrize(
+    ("error", "tokens", "expected_cost"),
     [
-        (OSError(errno.ENOSPC, "No space left on device"), ("queued", "")),
-        (OSError("image file is truncated"), ("failed", "crashed")),
-        (OSError(errno.EINVAL, "Invalid argument"), ("failed", "crashed")),
+        (PasswordProtected(), 0, 0),
+        (NeedsOcr(""), 0, 0),
+        (ModelNotConfigured(""), 0, 0),
+        (ModelFailed("It is down."), 0, 0),
+        (ModelFailed("It refused."), 500, 1),
+        (TooLarge(""), 0, 1),
     ],
 )
-async def test_a_job_waits_for_the_disk_but_not_for_its_own_content(tmp_path, error, expected):
-    assert await after_three_attempts(tmp_path, error) == expected
+async def test_which_failures_cost_their_credit(after_three_attempts, error, tokens, expected_cost):
+    job, cost = await after_three_attempts(work.throw, error, tokens=tokens)
+    assert (job.error_code, cost) == (error.code, expected_cost)
 
 
-async def test_a_job_that_takes_too_long_fails(tmp_path, monkeypatch):
+async def test_a_job_that_takes_too_long_fails(after_three_attempts, monkeypatch):
     monkeypatch.setattr(attempt, "LONGEST_JOB", 0.2)
-    assert await after_three_attempts(tmp_path, None) == ("failed", "timeout")
+    job, cost = await after_three_attempts(work.sleep, 100)
+    assert (job.error_code, cost) == ("timeout", 1)

@@ -3,7 +3,7 @@
 import anyio
 import pytest
 
-from tests.deployment import Deployment, connect, eventually, kill
+from tests.deployment import Deployment, connect, eventually, kill, parsers_of
 from tests.samples import word
 
 DOCUMENT = word()
@@ -16,11 +16,7 @@ def deployment():
 
 
 def parser_of(process, other_than=None):
-    def found():
-        parsers = [child for child in process.children() if "parser_process" in " ".join(child.cmdline())]
-        return next((parser for parser in parsers if parser != other_than), None)
-
-    return eventually(found)
+    return eventually(lambda: next((parser for parser in parsers_of(process) if parser != other_than), None))
 
 
 async def reaches(agent, job_id, status):
@@ -61,7 +57,7 @@ async def test_a_document_that_kills_its_parser_three_times_fails_alone(deployme
                 parser.suspend()
         assert (await agent.ended(poison))["error"]["code"] == "crashed"
         assert (await agent.process("a.docx", DOCUMENT))[1] == DOCUMENT
-        assert (await org.show())["credits"] == 0
+        assert (await org.show())["credits"] == 1
 
 
 @pytest.mark.parametrize("stop", [kill, lambda worker: worker.terminate()], ids=["SIGKILL", "SIGTERM"])

@@ -1,7 +1,6 @@
 """Downloads a document from a caller's URL."""
 
 import asyncio
-import hashlib
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import aclosing
@@ -13,21 +12,20 @@ from pathlib import Path
 import httpx
 
 from apostil.pipelines import limits
-from apostil.storage.errors import disk_trouble
 from apostil.workers.addresses import Guard
 from apostil.workers.fetch import drive, links
 from apostil.workers.fetch.cookies import Cookies
 from apostil.workers.fetch.errors import FetchFailed
+from apostil.workers.incoming import receive
 
-__all__ = ["FetchFailed", "fetch", "receive"]
+__all__ = ["FetchFailed", "fetch"]
 
 _MAX_REDIRECTS = 10
 _MAX_SECONDS = 600  # for a download
 _TIMEOUT = httpx.Timeout(60, connect=10)
-_WRITE_AT = 1024**2
 
 
-async def fetch(text: str, target: Path, guard: Guard, sha256: str | None = None) -> str:
+async def fetch(text: str, target: Path, guard: Guard, sha256: str | None = None, org: str = "") -> str:
     """Writes the file at a URL to `target`, and returns the name that the other server gives it."""
     url = guard.check(text)
     tls = await asyncio.to_thread(_tls)
@@ -52,7 +50,7 @@ async def fetch(text: str, target: Path, guard: Guard, sha256: str | None = None
                         url = guard.check(str(following))
                         continue
                     _check(response, url, service)
-                    digest = await receive(_body(response, url), target)
+                    digest = await receive(_body(response, url), target, org)
                     if sha256 and digest != sha256:
                         raise FetchFailed(
                             f"The download's SHA-256 is {digest}, not the one given. Check the link."
@@ -66,28 +64,6 @@ async def fetch(text: str, target: Path, guard: Guard, sha256: str | None = None
             f"The download from {url.host} failed ({cause}). Check the link, or upload the file."
         ) from None
     raise FetchFailed(f"The link redirects more than {_MAX_REDIRECTS} times. Give the file's own address.")
-
-
-async def receive(chunks: AsyncIterator[bytes], target: Path) -> str:
-    """Streams a document to a file, within the size limit, and returns its SHA-256."""
-    digest, size, pending = hashlib.sha256(), 0, bytearray()
-
-    def write() -> None:
-        digest.update(pending)
-        try:
-            with target.open("ab") as file:
-                file.write(pending)
-        except OSError as error:
-            raise disk_trouble(error) from error
-        pending.clear()
-
-    async for chunk in chunks:
-        limits.check_size(size := size + len(chunk))
-        pending += chunk
-        if len(pending) >= _WRITE_AT:
-            await asyncio.to_thread(write)
-    await asyncio.to_thread(write)
-    return digest.hexdigest()
 
 
 @cache

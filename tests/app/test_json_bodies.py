@@ -1,0 +1,24 @@
+import json
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from apostil.app.json_bodies import ValueCounter
+
+TEXT = st.text('\\",[{é\n', max_size=8)
+JSON = st.recursive(TEXT | st.integers(), lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner))
+
+
+def members(value):
+    """An empty object or array counts as having one."""
+    if not isinstance(value, list | dict):
+        return 0
+    return max(len(value), 1) + sum(map(members, value.values() if isinstance(value, dict) else value))
+
+
+@given(JSON, st.integers(1, 9))
+def test_values_are_counted_however_the_body_is_cut_and_whatever_its_strings_hold(value, step):
+    body, counter = json.dumps(value).encode(), ValueCounter()
+    for start in range(0, len(body), step):
+        counter.feed(body[start : start + step])
+    assert counter.values == members(value)
