@@ -50,8 +50,8 @@ async def ask(call: Call, given: Question) -> Json:
     async with _reporting(call.notify):
         found = await _retrieve(call, given.message, history) if call.pipeline.library else None
         async with _charged(call, started) as tokens:
-            text, sources = await _answer(call, given.message, history, found, tokens)
-            if (shown := paging.text_page(text.encode()).decode()) != text:
+            text, sources, truncated = await _answer(call, given.message, history, found, tokens)
+            if (shown := paging.text_page(text.encode()).decode()) != text or truncated:
                 text = shown + _CUT
             await conversations.add(call.account, conversation, Turn(given.message, text))
     return {

@@ -33,6 +33,7 @@ _CITATION = re.compile(r"```.*?```|`[^`\n]*`|\[(\d{1,3}(?:, ?\d{1,3})*)\](?!\()"
 class Answer(NamedTuple):
     text: str
     sources: "Sequence[Hit]"  # [1] in the text is the first
+    truncated: bool = False  # the model ran out of tokens
 
 
 def queries(question: str, history: Sequence[Exchange]) -> list[str]:
@@ -60,10 +61,10 @@ async def written(
     while True:
         turns = [m for asked, said in history for m in (Message("user", asked), Message("assistant", said))]
         try:
-            text = await model.answer(
+            reply = await model.answer(
                 _system(instructions, hits), [*turns, Message("user", question)], tokens
             )
-            return _cited(text, hits or [])
+            return _cited(reply.text, hits or [])._replace(truncated=reply.ending == "truncated")
         except TooLong:
             if len(history) <= 1 and hits and len(hits) > 1:
                 hits = hits[: len(hits) // 2]

@@ -5,26 +5,26 @@ import importlib
 import re
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import msgspec
 
 from apostil.pipelines.errors import ModelFailed
 from apostil.pipelines.job import Tokens
-from apostil.pipelines.model.wire import Message, Provider, Rejected, Reply, TooLong
+from apostil.pipelines.model import cut_prompts
+from apostil.pipelines.model.endpoint import Endpoint
+from apostil.pipelines.model.wire import Declined, Message, Prompt, Reply, TooLong, is_worth_caching
 
-__all__ = ["NO_MODEL", "Message", "Model", "TooLong", "Verdict"]
+__all__ = ["NO_MODEL", "Message", "Model", "TooLong", "Verdict", "is_worth_caching"]
 
 NO_MODEL = (
     "This pipeline needs a language model, and none is configured. "
     "Set APOSTIL_MODEL (anthropic:NAME or openai:NAME) on the server, or use a pipeline that needs none."
 )
 ATTEMPTS = 3  # at a usable answer
-_DEADLINE = 15 * 60  # seconds for one call with all its retries
-_MOST_FAULTS = 20  # that are sent back
-_BAD_REQUEST = {400, 422}
-_OVERFLOW = re.compile(r"context[ _](length|size|window|limit)|prompt is too long|too many tokens", re.I)
-_THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+_MAX_FAULTS = 20  # that are sent back
+_THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
 _FENCED = re.compile(r"^```\w*\n(.*?)^```", re.DOTALL | re.MULTILINE)
 _OPENING = re.compile(r"[\[{]")
 _NOT_JSON = "The answer is not JSON."
@@ -50,14 +50,17 @@ class Model:
             raise ValueError("The model's API key holds characters that no key has. Copy it again.")
         self.spec = spec
         self._base_url, self._api_key = base_url, api_key
-        self._provider: Provider | None = None
+        self._endpoint: Endpoint | None = None
         self._loading = asyncio.Lock()
 
-    async def answer(self, system: str, messages: Sequence[Message], tokens: Tokens) -> str:
+    async def answer(self, system: str, messages: Sequence[Message], tokens: Tokens) -> Reply:
+        """Returns a reply in words, whose `ending` says if it was cut off. Raises `TooLong` if none fit."""
         for _ in range(ATTEMPTS):
-            reply = await self._call(system, messages, None, tokens)
+            reply = await self._call(Prompt(system, messages), tokens)
             if text := _THINKING.sub("", reply.text).strip():
-                return text
+                return replace(reply, text=text)
+            if reply.ending == "truncated":
+                raise TooLong
         raise ModelFailed("The model's answer is empty. Try again, or use another model.")
 
     async def structured(
@@ -73,15 +76,18 @@ class Model:
         Gives the first verdict without faults, or else the last. Its value is None if no answer was JSON.
         """
         verdict, turns = Verdict(None, [_NOT_JSON]), [question]
+        cache = is_worth_caching(system, question.shared)
         for _ in range(ATTEMPTS):
-            reply = await self._call(system, turns, schema, tokens)
-            if reply.truncated:
+            prompt = Prompt(system, turns, schema, cache)
+            reply = await self._call(prompt, tokens)
+            if reply.ending == "truncated":
                 raise TooLong
             if (answer := _json_in(reply.text)) is None:
                 faults: Sequence[str] = [_NOT_JSON]
+                (await self._connected()).note_schema_ignored(prompt)
             elif not (faults := (verdict := await judge(answer)).faults):
                 break
-            complaint = "\n- ".join(["That answer cannot be used:", *faults[:_MOST_FAULTS]])
+            complaint = "\n- ".join(["That answer cannot be used:", *faults[:_MAX_FAULTS]])
             turns = [
                 question,
                 Message("assistant", reply.text.strip() or "(nothing)"),
@@ -90,72 +96,51 @@ class Model:
         return verdict
 
     async def aclose(self) -> None:
-        if provider := self._provider:
-            self._provider = None
-            await provider.close()
+        if endpoint := self._endpoint:
+            self._endpoint = None
+            await endpoint.provider.close()
 
-    async def _call(
-        self, system: str, messages: Sequence[Message], schema: dict[str, Any] | None, tokens: Tokens
-    ) -> Reply:
-        provider = await self._connected()
-        for _ in range(ATTEMPTS):
-            with suppress(msgspec.DecodeError, UnicodeError):
-                reply = provider.read(await _send(provider, system, messages, schema))
-                tokens.input += reply.input_tokens
-                tokens.output += reply.output_tokens
-                return reply
-        raise ModelFailed(
+    async def _call(self, prompt: Prompt, tokens: Tokens) -> Reply:
+        """Returns a reply to the whole prompt."""
+        reply = await self._reply(prompt, tokens)
+        count = reply.input_tokens
+        is_cut = cut_prompts.is_too_low(count, prompt)
+        # A count that may be chance is tested with a second call. The providers' own endpoints never cut.
+        if not is_cut and self._base_url and cut_prompts.is_context_size(count):
+            is_cut = (await self._reply(cut_prompts.lengthened(prompt), tokens)).input_tokens <= count
+        if is_cut:
+            raise TooLong(
+                f"The model's server read only {count:,} tokens of the prompt, and dropped the rest."
+            )
+        return reply
+
+    async def _reply(self, prompt: Prompt, tokens: Tokens) -> Reply:
+        endpoint = await self._connected()
+        failure = (
             f"The model's endpoint does not answer as the {self._api} API does. "
             "Check APOSTIL_MODEL and APOSTIL_MODEL_BASE_URL."
         )
+        for _ in range(ATTEMPTS):
+            with suppress(msgspec.DecodeError, UnicodeError):
+                reply = endpoint.provider.read(await endpoint.send(prompt))
+                tokens.input += reply.input_tokens
+                tokens.output += reply.output_tokens
+                if reply.ending == "declined":
+                    raise Declined
+                if reply.ending != "broken":
+                    return reply
+                failure = "The model's endpoint kept breaking off its answer. Try again later."
+        raise ModelFailed(failure)
 
-    async def _connected(self) -> Provider:
+    async def _connected(self) -> Endpoint:
         async with self._loading:
-            if self._provider is None:
-                self._provider = await asyncio.to_thread(self._load)  # an SDK takes seconds to import
-        return self._provider
+            if self._endpoint is None:
+                self._endpoint = await asyncio.to_thread(self._load)  # an SDK takes seconds to import
+        return self._endpoint
 
-    def _load(self) -> Provider:
+    def _load(self) -> Endpoint:
         module = importlib.import_module(f"{__name__}.{self._api}_api")
-        provider: Provider = module.Api(self._name, self._base_url, self._api_key)
-        return provider
-
-
-async def _send(
-    provider: Provider, system: str, messages: Sequence[Message], schema: dict[str, Any] | None
-) -> bytes:
-    try:
-        async with asyncio.timeout(_DEADLINE):
-            return await provider.send(system, messages, schema)
-    except TimeoutError:
-        raise _failure(None) from None
-    except Rejected as rejected:
-        if rejected.status == 413 or (rejected.status in _BAD_REQUEST and _OVERFLOW.search(rejected.detail)):
-            raise TooLong from None
-        if schema is None or rejected.status not in _BAD_REQUEST:
-            raise _failure(rejected.status) from None
-    # Not every endpoint takes a schema. The prompt describes the answer too.
-    return await _send(provider, system, messages, None)
-
-
-def _failure(status: int | None) -> ModelFailed:
-    if status is None:
-        return ModelFailed(
-            "The model's endpoint could not be reached, or did not answer in time. "
-            "Check APOSTIL_MODEL_BASE_URL and that the model is running."
-        )
-    if status in {401, 403}:
-        cause, remedy = "refused the API key", "Check APOSTIL_MODEL_API_KEY."
-    elif status in {402, 429}:
-        cause, remedy = "is over its rate limit or quota", "Try again later, or raise the account's limit."
-    elif status >= 500:
-        cause, remedy = "kept failing", "Try again later."
-    elif status in _BAD_REQUEST:
-        cause = "refused the request"
-        remedy = "Check APOSTIL_MODEL, the account's balance, and that the model takes any pictures sent."
-    else:
-        cause, remedy = "has no such model or address", "Check APOSTIL_MODEL and APOSTIL_MODEL_BASE_URL."
-    return ModelFailed(f"The model's endpoint {cause} (HTTP {status}). {remedy}")
+        return Endpoint(module.Api(self._name, self._base_url, self._api_key))
 
 
 def _json_in(text: str) -> Any:

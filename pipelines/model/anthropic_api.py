@@ -1,6 +1,5 @@
 """Anthropic's Messages API."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import anthropic
@@ -8,10 +7,17 @@ import msgspec
 from msgspec import Struct
 
 from apostil.pipelines.model import transport
-from apostil.pipelines.model.wire import ANSWER, Message, Rejected, Reply
+from apostil.pipelines.model.strict import strict
+from apostil.pipelines.model.wire import ANSWER, Ending, Message, Options, Prompt, Rejected, Reply
 
-_STRUCTURED_TOKENS = 16_000
-_PLAIN_TOKENS = 8_192  # a plain request is also the second try, so it asks for what any endpoint gives
+_CACHED = {"cache_control": {"type": "ephemeral"}}
+_TOOL = {"name": ANSWER, "description": "Records the answer. Give your whole answer in one call of this."}
+_ENDINGS: dict[str | None, Ending] = {
+    "max_tokens": "truncated",
+    "model_context_window_exceeded": "truncated",
+    "refusal": "declined",
+    "schema_enforcement_failed": "broken",
+}
 
 
 class _Block(Struct):
@@ -39,10 +45,12 @@ class Api:
         if base_url and api_key:
             headers["X-Api-Key"] = api_key  # compatible servers read one header or the other
         self._name = name
+        # The SDK adds /v1, which people used to OpenAI's addresses have typed already.
+        url, query = transport.split(base_url or "https://api.anthropic.com", "/messages", "/v1")
         self._client = anthropic.AsyncAnthropic(
             api_key=api_key or transport.NO_KEY,
-            # The SDK adds /v1, which people used to OpenAI's addresses have typed already.
-            base_url=(base_url or "https://api.anthropic.com").rstrip("/").removesuffix("/v1"),
+            base_url=str(url),
+            default_query=query,
             max_retries=transport.RETRIES,
             timeout=transport.TIMEOUT,
             http_client=transport.client(headers),
@@ -50,23 +58,33 @@ class Api:
         )
         self._messages = self._client.messages.with_raw_response
 
-    async def send(self, system: str, messages: Sequence[Message], schema: dict[str, Any] | None) -> bytes:
+    def request(self, prompt: Prompt, options: Options) -> dict[str, Any]:
+        cache = prompt.cache and options.cache
+        request = {
+            "model": self._name,
+            "max_tokens": options.max_tokens,
+            "system": prompt.system,
+            "messages": [_turn(message, cache) for message in prompt.messages],
+        }
+        if cache and not prompt.messages[0].shared:
+            request["system"] = [{"type": "text", "text": prompt.system} | _CACHED]
+        if prompt.schema is None or options.schema == "none":
+            return request
+        if options.schema == "strict" and (schema := strict(prompt.schema)):
+            return request | {"output_config": {"format": {"type": "json_schema", "schema": schema}}}
+        if options.schema == "forced":  # which Anthropic's current models refuse
+            request["tool_choice"] = {"type": "tool", "name": ANSWER}
+        return request | {"tools": [_TOOL | {"input_schema": prompt.schema}]}  # a tool takes any schema
+
+    async def send(self, request: dict[str, Any]) -> bytes:
         try:
-            response = await self._messages.create(
-                model=self._name,
-                max_tokens=_STRUCTURED_TOKENS if schema else _PLAIN_TOKENS,
-                system=system,
-                messages=list(map(_turn, messages)),
-                tools=[{"name": ANSWER, "description": "Records the answer.", "input_schema": schema}]
-                if schema
-                else anthropic.omit,
-                tool_choice={"type": "tool", "name": ANSWER} if schema else anthropic.omit,
-            )
+            response = await self._messages.create(**request)
         except anthropic.APIStatusError as error:
-            raise Rejected(error.status_code, error.message) from None
+            raise Rejected(error.status_code, error.response.text) from None
         except anthropic.APIError:
             raise Rejected(None) from None
-        return await response.http_response.aread()
+        body: bytes = await response.http_response.aread()
+        return body
 
     def read(self, body: bytes) -> Reply:
         message = msgspec.json.decode(body, type=_Message)
@@ -75,7 +93,7 @@ class Api:
         read = (usage.input_tokens, usage.cache_creation_input_tokens, usage.cache_read_input_tokens)
         return Reply(
             msgspec.json.encode(calls[0]).decode() if calls else "".join(b.text for b in message.content),
-            message.stop_reason in {"max_tokens", "model_context_window_exceeded"},
+            _ENDINGS.get(message.stop_reason, "complete"),
             sum(filter(None, read)),
             usage.output_tokens or 0,
         )
@@ -84,10 +102,12 @@ class Api:
         await self._client.close()
 
 
-def _turn(message: Message) -> Any:
-    pictures = [
+def _turn(message: Message, cache: bool) -> dict[str, Any]:
+    blocks: list[dict[str, Any]] = [
         {"type": "image", "source": {"type": "base64", "media_type": "image/jpeg", "data": picture}}
         for picture in message.pictures
     ]
-    content = [*pictures, {"type": "text", "text": message.text}] if pictures else message.text
+    if message.shared:
+        blocks.insert(0, {"type": "text", "text": message.shared, **(_CACHED if cache else {})})
+    content = [*blocks, {"type": "text", "text": message.text}] if blocks else message.text
     return {"role": message.role, "content": content}

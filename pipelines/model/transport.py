@@ -24,5 +24,17 @@ def client(own_headers: dict[str, str]) -> httpx2.AsyncClient:
     )
 
 
+def split(base_url: str, *call_paths: str) -> tuple[httpx2.URL, dict[str, str]]:
+    """Returns the address to which an SDK adds a call's path, and the query to send with each call.
+
+    People paste the address of the call itself, so `call_paths` are taken off its end, in order.
+    """
+    url = httpx2.URL(base_url)
+    path = url.raw_path.partition(b"?")[0].rstrip(b"/")
+    for call_path in call_paths:
+        path = path.removesuffix(call_path.encode())
+    return url.copy_with(raw_path=path or b"/", fragment=None), dict(url.params)
+
+
 def bearer(api_key: str | None) -> dict[str, str]:
     return {"Authorization": f"Bearer {api_key}"} if api_key else {}

@@ -108,6 +108,22 @@ async def test_a_failure_is_counted_and_a_long_answer_is_cut(org, model):
     assert (await usage(org)).failures == 1
 
 
+async def test_an_answer_that_the_model_cut_off_or_refused_does_not_pass_as_whole(org, model):
+    model.scripts = [
+        Reply("You may not", truncated=True),
+        "…sublet.",
+        Reply("You may", ending="content_filter"),
+    ]
+    async with org.agent("docs") as agent:
+        first = await agent.call("ask", message="May I sublet?")
+        rest = await agent.call("ask", message="Go on.", conversation_id=first["conversation_id"])
+        with pytest.raises(Refused, match="content filter"):
+            await agent.call("ask", message="And may I paint?")
+    assert first["answer"].startswith("You may not\n\n[The answer was cut here")
+    assert model.requests[1].turns[1] == first["answer"]
+    assert rest["answer"] == "…sublet."
+
+
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 async def test_a_slow_answer_sends_progress(org, model, mode):
     heard = threading.Event()

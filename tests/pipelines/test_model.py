@@ -8,10 +8,15 @@ import pytest
 
 from apostil.pipelines.errors import ModelFailed
 from apostil.pipelines.job import Tokens
-from apostil.pipelines.model import Message, Model, TooLong, Verdict, transport
+from apostil.pipelines.model import Message, Model, Verdict, transport
 from tests.stand_ins.model import KEY, PROVIDERS, Reply, StandIn, failing
 
-SCHEMA = {"type": "object", "properties": {"n": {"type": "integer"}}}
+SCHEMA = {
+    "type": "object",
+    "properties": {"n": {"type": "integer"}},
+    "required": ["n"],
+    "additionalProperties": False,
+}
 each_provider = pytest.mark.parametrize("provider", PROVIDERS)
 
 
@@ -24,7 +29,9 @@ def using(model, call):
 
 
 def answer(model, tokens=None):
-    return using(model, model.answer("Be brief.", [Message("user", "Secret clause")], tokens or Tokens()))
+    return using(
+        model, model.answer("Be brief.", [Message("user", "Secret clause")], tokens or Tokens())
+    ).text
 
 
 def structured(model, tokens=None):
@@ -55,7 +62,7 @@ def test_a_conversation_is_sent_and_its_tokens_are_counted(provider):
     tokens, turns = Tokens(), [Message("user", "One"), Message("assistant", "Two"), Message("user", "Three")]
     with StandIn("<think>Hmm.</think> Four") as server:
         model = Model(f"{provider}:name:8b", server.url("openai"), KEY)
-        assert using(model, model.answer("Count on.", turns, tokens)) == "Four"
+        assert using(model, model.answer("Count on.", turns, tokens)).text == "Four"
     (request,) = server.requests
     assert (request.body["model"], request.system) == ("name:8b", "Count on.")
     assert request.turns == ["One", "Two", "Three"]
@@ -153,22 +160,6 @@ def test_a_faulty_answer_goes_back_with_its_faults(provider):
     assert "one" in server.requests[2].turns[1]
     assert "n is not a number" in server.requests[2].turns[2]
     assert tokens == Tokens(300, 30)
-
-
-@each_provider
-def test_an_endpoint_that_takes_no_schema_is_asked_without_one(provider):
-    with StandIn(lambda request: failing(400) if request.schema else {"n": 1}) as server:
-        assert structured(server.model(provider)).value == {"n": 1}
-
-
-@each_provider
-@pytest.mark.parametrize(
-    "reply",
-    [Reply({"n": 1}, truncated=True), failing(400, "exceeds the available context size"), failing(413)],
-)
-def test_what_does_not_fit_is_told_from_other_failures(provider, reply):
-    with StandIn(reply) as server, pytest.raises(TooLong):
-        structured(server.model(provider))
 
 
 @each_provider

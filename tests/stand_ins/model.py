@@ -5,6 +5,9 @@ with StandIn(lambda request: findings(finding("teh", "A typo.", replacement="the
 
 A script is a function from a `Request` to a `Reply`, a text or JSON. Given several, each answers one
 request in turn, and the last all the rest. A script that is not a function is its own answer.
+
+Before any script runs, it refuses what the providers' documentation says that they refuse: see
+`model_rules`.
 """
 
 import json
@@ -17,6 +20,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from apostil.pipelines.model import Model
+from tests.stand_ins import model_rules
 
 PROVIDERS = ("anthropic", "openai")
 KEY = "sk-stand-in-secret"
@@ -31,6 +35,9 @@ class Reply:
     delay: float = 0  # seconds
     until: threading.Event | None = None  # holds the answer back
     truncated: bool = False
+    ending: str | None = None  # the API's own stop or finish reason
+    refusal: str | None = None  # OpenAI's, in place of the content
+    input_tokens: int = INPUT_TOKENS
     tool_call: bool | None = None  # default: if the request offers a tool and the answer is JSON
     body: bytes | None = None  # instead of the API's own
     hang_up: bool = False
@@ -60,37 +67,54 @@ def extracted(data, quotes=None):
 
 @dataclass
 class Request:
-    path: str
+    path: str  # with the query
     headers: dict  # by lower-case name
     body: dict
     dropped: threading.Event = field(default_factory=threading.Event)  # the client left before the answer
 
     @property
     def system(self):
-        return self.body.get("system") or self.body["messages"][0]["content"]
+        return _text(self.body.get("system") or self.body["messages"][0]["content"])
 
     @property
     def turns(self):
         """The text of each message but the system's."""
-        contents = [message["content"] for message in self.body["messages"] if message["role"] != "system"]
-        return [content if isinstance(content, str) else content[-1]["text"] for content in contents]
+        return [_text(message["content"]) for message in self.body["messages"] if message["role"] != "system"]
+
+    @property
+    def cached_prefix(self):
+        """All that comes before the last mark for the cache, or None."""
+        contents = [self.body.get("system", ""), *(message["content"] for message in self.body["messages"])]
+        parts = [part for c in contents for part in ([{"text": c}] if isinstance(c, str) else c)]
+        marks = [
+            n for n, part in enumerate(parts) if part.keys() & {"cache_control", "prompt_cache_breakpoint"}
+        ]
+        return json.dumps([self.schema, parts[: marks[-1] + 1]]) if marks else None
 
     @property
     def schema(self):
         if "tools" in self.body:
             return self.body["tools"][0]["input_schema"]
+        if "output_config" in self.body:
+            return self.body["output_config"]["format"]["schema"]
         return self.body.get("response_format", {}).get("json_schema", {}).get("schema")
 
     def section(self, name):
         """Such as "passage", "outline" or "supporting-document"."""
-        found = re.findall(rf"<{name}-(\w{{8}})>\n(.*?)\n</{name}-\1>", self.turns[0], re.DOTALL)
+        found = re.findall(rf"<{name}-(\w+)>\n(.*?)\n</{name}-\1>", self.turns[0], re.DOTALL)
         return "\n".join(text for _, text in found)
 
 
+def _text(content):
+    return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
 class StandIn:
-    def __init__(self, *scripts):
+    def __init__(self, *scripts, rules=model_rules.complaint):
+        self.rules = rules
         self.scripts = list(scripts)
         self.requests = []
+        self.refused = []  # by the providers' rules; these are not in `requests`
         self.in_flight = self.most_in_flight = 0
         self._changed = threading.Condition()
         self._closed = threading.Event()
@@ -161,15 +185,20 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         request = Request(self.path, {name.lower(): value for name, value in self.headers.items()}, body)
-        if self.path not in _APIS:
+        api = next((api for path, api in _APIS.items() if re.fullmatch(rf"{path}(\?.*)?", self.path)), None)
+        if api is None:
             return self.send_error(404)
-        reply = self.server.stand_in.reply_to(request, self.connection)
+        if complaint := self.server.stand_in.rules(body):
+            self.server.stand_in.refused.append(request)
+            reply = failing(400, complaint)
+        else:
+            reply = self.server.stand_in.reply_to(request, self.connection)
         if reply is None or reply.hang_up:
             return None
         is_json = not isinstance(reply.answer, str)
         tool_call = "tools" in body and is_json if reply.tool_call is None else reply.tool_call
         text = json.dumps(reply.answer) if is_json else reply.answer
-        data = reply.body or json.dumps(_APIS[self.path](reply, text, tool_call)).encode()
+        data = reply.body or json.dumps(api(reply, text, tool_call)).encode()
         self.send_response(reply.status)
         for name, value in {
             "Content-Type": "application/json",
@@ -192,8 +221,9 @@ def _anthropic(reply, text, tool_call):
         "role": "assistant",
         "model": "stand-in",
         "content": [call if tool_call else {"type": "text", "text": text}],
-        "stop_reason": "max_tokens" if reply.truncated else "tool_use" if tool_call else "end_turn",
-        "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
+        "stop_reason": reply.ending
+        or ("max_tokens" if reply.truncated else "tool_use" if tool_call else "end_turn"),
+        "usage": {"input_tokens": reply.input_tokens, "output_tokens": OUTPUT_TOKENS},
     }
 
 
@@ -202,15 +232,21 @@ def _openai(reply, text, tool_call):
     message = {"role": "assistant"} | (
         {"content": None, "tool_calls": [call]} if tool_call else {"content": text}
     )
+    if reply.refusal:
+        message |= {"content": None, "refusal": reply.refusal}
     return {
         "id": "chatcmpl-1",
         "object": "chat.completion",
         "model": "stand-in",
         "choices": [
-            {"index": 0, "message": message, "finish_reason": "length" if reply.truncated else "stop"}
+            {
+                "index": 0,
+                "message": message,
+                "finish_reason": reply.ending or ("length" if reply.truncated else "stop"),
+            }
         ],
-        "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS},
+        "usage": {"prompt_tokens": reply.input_tokens, "completion_tokens": OUTPUT_TOKENS},
     }
 
 
-_APIS = {"/v1/messages": _anthropic, "/v1/chat/completions": _openai}
+_APIS = {"/v1/messages": _anthropic, r"(/v1|/openai/v1|/openai/deployments/[\w-]+)/chat/completions": _openai}
