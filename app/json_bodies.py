@@ -1,10 +1,16 @@
 """Refuses a JSON body with too many values as it arrives. Parsed, each takes many times its size."""
 
+import asyncio
+import time
+
+from starlette.requests import Request
 from starlette.types import Message, Receive
 
 from apostil.app.errors import Refusal
 
 MAX_VALUES = 100_000  # 5,000 annotations with every field are 35,000
+_FEW_VALUES, _VALUES_PER_SECOND = 2_000, 500_000
+_next_turns: dict[str, float] = {}  # by organisation
 
 
 class ValueCounter:
@@ -29,14 +35,28 @@ class ValueCounter:
         self.values += sum(map(outside.count, b",[{"))
 
 
-def limited(receive: Receive) -> Receive:
+def limited(request: Request, receive: Receive) -> Receive:
+    """Wraps `receive` for a request whose door has set `state.org`, unless it is anonymous."""
     counter = ValueCounter()
 
     async def counting() -> Message:
         message = await receive()
+        if message["type"] != "http.request":
+            return message
         counter.feed(message.get("body", b""))
-        if counter.values > MAX_VALUES:
+        too_many = counter.values > MAX_VALUES
+        if too_many or (counter.values > _FEW_VALUES and not message.get("more_body")):
+            await _wait_for_turn(getattr(request.state, "org", ""), min(counter.values, MAX_VALUES))
+        if too_many:
             raise Refusal("too_large", f"A request may hold at most {MAX_VALUES:,} JSON values. Send fewer.")
         return message
 
     return counting
+
+
+async def _wait_for_turn(org: str, values: int) -> None:
+    """Spaces out an organisation's dense bodies, since all callers wait while one is parsed."""
+    now = time.monotonic()
+    turn = max(_next_turns.get(org, now), now)
+    _next_turns[org] = turn + values / _VALUES_PER_SECOND
+    await asyncio.sleep(turn - now)

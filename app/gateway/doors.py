@@ -62,7 +62,7 @@ class JsonDoor:
         with refusing():
             catalogue = await self._admit(request)
             tool = await catalogue.find(request.path_params["id"])
-            counted = Request(request.scope, json_bodies.limited(request.receive))
+            counted = Request(request.scope, json_bodies.limited(request, request.receive))
             body = await body_of(counted, LARGEST_REQUEST if catalogue.caller else _LARGEST_WITHOUT_KEY)
             return _answer(_plain(await catalogue.run(tool, _arguments(body), unheard)))
 
@@ -79,6 +79,7 @@ async def _admit(mounts: Sequence[Mount], channel: Channel, request: Request) ->
     """Only a request with no Authorization header at all is anonymous."""
     services, secret, address = services_of(request), bearer_of(request), address_of(request)
     caller = None if secret is None else await callers.of_key(services.store, secret, address)
+    request.state.org = caller.org.name if caller else ""
     session = Session(caller.id if caller else address)
     return Catalogue(services, mounts, caller, session, channel, base_url_of(request), address)
 

@@ -39,6 +39,7 @@ async def _admit(request: Request) -> PipelineTools:
     caller, pipeline = await callers.at_pipeline(
         services.store, bearer_of(request), address_of(request), request.path_params["pipeline"]
     )
+    request.state.org = caller.org.name
     return PipelineTools(Call(services, caller, pipeline, "mcp", base_url_of(request)))
 
 

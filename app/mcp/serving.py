@@ -129,4 +129,4 @@ class Endpoint:
         request = Request(scope)
         with refusing():
             request.state.admitted = await self._admit(request)
-        await self._manager.handle_request(scope, json_bodies.limited(receive), send)
+        await self._manager.handle_request(scope, json_bodies.limited(request, receive), send)

@@ -14,6 +14,7 @@ from apostil.app.errors import Refusal
 from apostil.app.operations import paging
 from apostil.app.operations.library_shelf import KEYWORDS_ALONE, Found, Shelf
 from apostil.app.operations.operation import Arguments, Call, Json, Notify, Operation
+from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.job import Tokens
 from apostil.pipelines.library import answering
 from apostil.pipelines.library.answering import Answer, Exchange
@@ -21,6 +22,7 @@ from apostil.pipelines.model import NO_MODEL, TooLong
 from apostil.storage.connection import new_id, now_ms
 from apostil.storage.conversations import Conversations, Turn
 from apostil.storage.store import Store
+from apostil.workers.failures import is_refunded
 from apostil.workers.sweeper import Chore
 
 _DIRECTIONS = (
@@ -102,12 +104,14 @@ async def _answer(
 @asynccontextmanager
 async def _charged(call: Call, started: float) -> AsyncIterator[Tokens]:
     """Takes the credit, and counts what was used however the answer ends."""
-    await call.store.usage.charge(call.account)
+    paid = await call.store.usage.charge(call.account)
     tokens, failures = Tokens(), 0
     try:
         yield tokens
-    except Exception:
+    except Exception as error:
         failures = 1
+        if is_refunded(error.code if isinstance(error, Refusal | PipelineError) else "crashed", tokens):
+            await call.store.usage.refund(call.account, paid)
         raise
     finally:
         spent = round((time.monotonic() - started) * 1000)

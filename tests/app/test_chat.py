@@ -85,6 +85,14 @@ async def test_a_conversation_belongs_to_one_key_and_pipeline_and_refusals_are_f
     assert await ask("helper", key) == "[credits_exhausted]"
 
 
+async def test_a_question_that_the_model_never_answers_is_free(org, model):
+    model.scripts = [failing(401, "bad key")]
+    await org.set(credits=1)
+    async with org.agent("docs") as agent:
+        assert (await agent.client.call_tool("ask", {"message": "What are links?"})).is_error
+    assert (await org.show())["credits"] == 1
+
+
 async def test_history_is_trimmed_until_it_fits(org, model):
     model.scripts = [
         lambda request: failing(400, "context length exceeded") if len(request.turns) > 3 else "Yes."

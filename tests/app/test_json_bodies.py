@@ -1,9 +1,11 @@
+import asyncio
 import json
 
 from hypothesis import given
 from hypothesis import strategies as st
+from starlette.requests import Request
 
-from apostil.app.json_bodies import ValueCounter
+from apostil.app.json_bodies import ValueCounter, limited
 
 TEXT = st.text('\\",[{é\n', max_size=8)
 JSON = st.recursive(TEXT | st.integers(), lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner))
@@ -22,3 +24,16 @@ def test_values_are_counted_however_the_body_is_cut_and_whatever_its_strings_hol
     for start in range(0, len(body), step):
         counter.feed(body[start : start + step])
     assert counter.values == members(value)
+
+
+async def test_an_organisations_dense_bodies_wait_for_each_other_and_for_nobody_else():
+    async def read(org, values):
+        async def receive():
+            return {"type": "http.request", "body": json.dumps([0] * values).encode()}
+
+        await limited(Request({"type": "http", "state": {"org": org}}), receive)()
+        order.append((org, values))
+
+    order = []
+    await asyncio.gather(read("a", 90_000), read("a", 3000), read("a", 10), read("b", 3000))
+    assert order[-1] == ("a", 3000)
