@@ -5,6 +5,7 @@ So a part is checked by libxml2, brought into one spelling if it has another, an
 """
 
 import re
+import sys
 from collections.abc import Iterator
 from functools import cache
 from html import unescape
@@ -34,8 +35,9 @@ _PREFIXES = {
 }
 _UTF8 = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml(?:[^>]*utf-8|(?![^>]*encoding))|\s*<\w[^\0])", re.IGNORECASE)
 _NAMESPACE = re.compile(rb"""xmlns:?([\w.-]*)\s*=\s*["']([^"']*)""")
-_ANY_TAG = re.compile(rb"<([\w:.-]+)" + TAG_REST)
-_REFERENCE = re.compile(r"&(?:#x(\w+)|#(\d+)|\w+);")
+_ANY_TAG = re.compile(rb"<([\w:.\x80-\xff-]+)" + TAG_REST)
+_REFERENCE = re.compile(r"&(?:#x0*([0-9A-Fa-f]{1,8})|#0*([0-9]{1,8})|\w+);")
+_SURROGATES = range(0xD800, 0xE000)
 _CONTROL = re.compile("\r\n|[\n\r\x7f-\x9f]")
 _LINE_FEED, _RETURN, _DELETE, _LATIN_1 = b"\n\r\x7f\xc2"  # the bytes that a `_CONTROL` can begin with
 
@@ -74,9 +76,9 @@ def _is_regular(data: bytes) -> bool:
     if not _UTF8.match(data) or _opens_tag(data, b"!", 1) or _opens_tag(data, b"?", data.find(b"<") + 2):
         return False
     for prefix, uri in set(_NAMESPACE.findall(data)):
-        usual = _PREFIXES.get(uri.decode(), prefix.decode())
+        usual = _PREFIXES.get(uri.decode(errors="replace"), "").encode() or prefix
         # Word 2007 declares "mc" under another prefix, and does not use it.
-        if usual != prefix.decode() and (usual != "mc" or not prefix or b"<%b:" % prefix in data):
+        if usual != prefix and (usual != b"mc" or not prefix or b"<%b:" % prefix in data):
             return False
     return True
 
@@ -139,10 +141,17 @@ def closing(data: bytes, name: bytes, position: int) -> tuple[int, int]:
 def extent(data: bytes, start: int) -> Extent:
     """Of the first element that starts at or after `start`."""
     tag = _ANY_TAG.search(data, start)
-    assert tag is not None
+    if tag is None:
+        raise damaged("its XML has a tag that does not end")
     inner = tag.end()
     close, end = (inner, inner) if tag[0].endswith(b"/>") else closing(data, tag[1], inner)
     return Extent(tag.start(), inner, close, end)
+
+
+def depth(data: bytes, start: int, end: int) -> int:
+    """Returns how many more elements start than end in this stretch."""
+    opened = sum(not tag[0].endswith(b"/>") for tag in _ANY_TAG.finditer(data, start, end))
+    return opened - data.count(b"</", start, end)
 
 
 def extents(data: bytes, name: bytes) -> Iterator[Extent]:
@@ -190,7 +199,10 @@ def switch(data: bytes, name: bytes) -> bool | None:
 
 def text(raw: bytes) -> str:
     """One character for each `CHARACTER`. Word shows a line end in the XML as a space."""
-    decoded = raw.decode()
+    try:
+        decoded = raw.decode()
+    except UnicodeDecodeError:  # only parts that are read whole have been checked
+        raise damaged("its XML has bytes that are not text") from None
     if _LINE_FEED in raw or _RETURN in raw or _DELETE in raw or _LATIN_1 in raw:
         decoded = _CONTROL.sub(" ", decoded)
     return _REFERENCE.sub(_referenced, decoded) if "&" in decoded else decoded
@@ -199,4 +211,7 @@ def text(raw: bytes) -> str:
 def _referenced(reference: re.Match[str]) -> str:
     if reference.lastindex is None:
         return unescape(reference[0])
-    return _CONTROL.sub(" ", chr(int(reference[1], 16) if reference[1] else int(reference[2])))
+    code = int(reference[1], 16) if reference[1] else int(reference[2])
+    if code > sys.maxunicode or code in _SURROGATES:
+        raise damaged("its XML refers to a character that does not exist")
+    return _CONTROL.sub(" ", chr(code))

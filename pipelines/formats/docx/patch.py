@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from enum import IntEnum, auto
 
+from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats.docx import markup
 from apostil.pipelines.formats.docx.layout import INSERTIONS, RUN, Node, Point, content_start
 from apostil.pipelines.formats.docx.signature import Stamps
@@ -65,6 +66,7 @@ class Patch:
                 continue
             deleting += self._deletions[position]
             stretch = self._stretch(view, last, point)
+            self._check_cut(last, point)
             closing, opening = self._cut(point)
             if was_deleting:
                 deleted = _TEXT_TAG.sub(_as_deleted, b"".join((reopening, *stretch, closing)))
@@ -97,6 +99,15 @@ class Patch:
         """Whether the point cuts a w:t whose outer white space Word ignores."""
         data = self._data
         return bool(point.text) and b"preserve" not in data[point.text : data.index(b">", point.text)]
+
+    def _check_cut(self, last: Point, point: Point) -> None:
+        """Refuses to cut a run inside anything but its text, which would leave tags without their ends."""
+        if (run := point.within) and run.name == RUN:
+            since = last if last.within is run else Point(run.inner)
+            if markup.depth(self._data, since.position, point.position) != bool(point.text) - bool(
+                since.text
+            ):
+                raise damaged("it has text inside an element that cannot hold any")
 
     def _cut(self, point: Point) -> tuple[bytes, bytes]:
         """The tags that end the run at the point, and those that take it up again."""

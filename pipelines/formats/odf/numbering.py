@@ -15,7 +15,7 @@ from apostil.pipelines.markdown import column_letters
 BULLET = "•"
 LEVELS = 10
 _NUMBERED = TEXT + "list-level-style-number", TEXT + "outline-level-style"
-_PLACE = re.compile(r"%(\d+)%")
+_PLACE = re.compile(r"%(\d{1,2})%")
 # A format is named by its first item, as in "a" or "1st, 2nd, 3rd, ...".
 _FORMATS = {
     "a": "lowerLetter",

@@ -99,7 +99,7 @@ class Source:
         self.folds = Folds(package.read(_CONTENT), folding=kind == "ods")
         self.root = self.folds.root
         body = self.root.find(f"{OFFICE}body/{OFFICE}*")
-        if body is None:
+        if body is None or not str(self.root.tag).startswith(OFFICE + "document"):
             raise damaged("its content has no body")
         self.body = body
         self.changed = False  # whether a writer has had the tree
@@ -147,9 +147,9 @@ def _with_mimetype_first(data: bytes) -> bytes:
     """The standard asks for it there, and stored. Some programs write it otherwise."""
     if _STORED_MIMETYPE.match(data):
         return data
-    repacked = io.BytesIO()
+    package, repacked = Package(data), io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(repacked, "w") as new:
         for entry in sorted(old.infolist(), key=lambda entry: entry.filename != "mimetype"):
             method = zipfile.ZIP_STORED if entry.filename == "mimetype" else entry.compress_type
-            new.writestr(entry, old.read(entry), method, compresslevel=1)
+            new.writestr(entry, package.read(entry.filename), method, compresslevel=1)
     return repacked.getvalue()
