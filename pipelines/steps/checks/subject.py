@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, TypeVar
 
-from ahocorasick_rs import BytesAhoCorasick, Implementation
-
 from apostil.pipelines.document import Block, Document, Span
+from apostil.pipelines.multisearch import find_all
 from apostil.pipelines.steps.checks import languages
 from apostil.pipelines.steps.joined import LINE_BREAK, Joined
 from apostil.pipelines.steps.live import SEPARATOR, LiveText
@@ -123,9 +122,7 @@ class Subject:
         if not wanted:
             return []
         padded = [f" {phrase} ".encode(_CODEC) for phrase in wanted]
-        matcher = BytesAhoCorasick(padded, implementation=Implementation.ContiguousNFA)
-        matches = matcher.find_matches_as_indexes(b" " + self._letters, overlapping=True)
-        found = [(start, wanted[number]) for number, start, _ in matches]
+        found = [(start, wanted[number]) for number, start in find_all(padded, b" " + self._letters)]
         return [(at, p) for at, p in found if p in known or "\n" not in self.text[at : at + len(p)]]
 
     def raw(self, offset: int) -> int:

@@ -6,16 +6,17 @@ from typing import Any
 from apostil.pipelines.definition import Definition
 from apostil.pipelines.job import Assignment, Host, Outcome, Tokens
 from apostil.pipelines.model import Model, Verdict
+from apostil.pipelines.steps import pieces
 from apostil.pipelines.steps.consult import FINISHING, READING, Consultation, Question, instructed
 from apostil.pipelines.steps.extract import passes
 
 _STAGE = "extracting"
-_SYSTEM = """\
+_SYSTEM = f"""\
 You extract data from a passage of a document, given as Markdown. The passage may be the whole document \
 or one part of it; the other parts are read separately. An outline or a table's header may come with it, \
-for context alone.
+for context alone. {pieces.MARKS}
 
-Answer with JSON alone, as {"data": …, "evidence": [{"path": …, "quote": …}]}.
+Answer with JSON alone, as {{"data": …, "evidence": [{{"path": …, "quote": …}}]}}.
 - data follows the schema below. Take values from the passage only. Give null for whatever it does not \
 state, even where the schema requires it. Never guess or work out a value. Give every row of a table or \
 list, in order, however many.

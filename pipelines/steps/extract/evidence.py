@@ -2,15 +2,17 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from apostil.pipelines.steps.extract.passage import DECIMAL, IN_A_CODE, Passage, Place
 from apostil.pipelines.steps.extract.tree import Leaf, Tree, pointer
+from apostil.pipelines.steps.live import SEPARATOR, as_read
 
 _NOT_FOUND = "the value was not found in the document"
 _NOT_IN_ROW = "the value was not found beside the rest of its item"
 _NOT_SHOWN = "the value is in the embedded invoice data, but not in the visible text"
+_ELSEWHERE = "the value is printed only under the label of something else"
 _INVENTED = "the quote given for the value is not in the document"
 _PARTIAL = "the quote given for the value does not hold the whole of it"
 _UNQUOTED = "the value is a judgement, and no quote was given for it"
@@ -31,7 +33,10 @@ _UNPLACED = _Item((0, 0), (0, 0), (0, 0))
 
 
 class Tracer:
-    """`choices` are texts that name a judgement. `exact` values are the file's own, not a model's."""
+    """`choices` are texts that name a judgement. `exact` values are the file's own, not a model's.
+
+    `fit` scores a place for the field with a given pointer, and rules it out with a score below 0.
+    """
 
     def __init__(
         self,
@@ -40,8 +45,9 @@ class Tracer:
         choices: Collection[str] = (),
         *,
         exact: bool = False,
+        fit: Callable[[str, Passage, Place], int] | None = None,
     ) -> None:
-        self._passage, self._choices, self._exact = passage, choices, exact
+        self._passage, self._choices, self._exact, self._fit = passage, choices, exact, fit
         self._quotes = {
             f"/{path.lstrip('#/')}".rstrip("/"): quote for path, quote in quotes.items() if quote.strip()
         }
@@ -53,10 +59,14 @@ class Tracer:
             return self.record(data, path, item)
         if isinstance(data, list):
             return self._items(data, path, item)
+        if isinstance(data, str) and not self._exact:
+            data = as_read(data).replace(SEPARATOR, "")
         if data is None or data == "":
             return None if data is None else Leaf(data)
+        if not self._exact and not self._is_judgement(data) and self._passage.is_misreading(data):
+            return Leaf(data, misread=True)
         if quote := self._quotes.get(path) or self._quotes.get(f"/data{path}"):
-            return self._quoted(data, quote, item)
+            return self._quoted(data, path, quote, item)
         return self._looked_up(data, path, item)
 
     def record(self, data: dict[str, Any], path: str = "", item: _Item | None = None) -> dict[str, Tree]:
@@ -99,15 +109,20 @@ class Tracer:
         best = max([*places[start : start + 5], *places[:1]], key=fit)
         return None if _is_figure(telling) and fit(best) < min(len(scalars), 2) else best
 
-    def _quoted(self, value: Any, quote: str, item: _Item | None) -> Leaf:
-        found = self._passage.words(quote) or self._passage.words(_ROW_NUMBER.sub("", quote))
-        if not found:
+    def _quoted(self, value: Any, path: str, quote: str, item: _Item | None) -> Leaf:
+        found = self._passage.quoted(quote) or self._passage.quoted(_ROW_NUMBER.sub("", quote))
+        if not (found := [(start, end) for start, end in found if self._passage.text[start:end].strip()]):
             return Leaf(value, doubt=_INVENTED)
         places = self._passage.places(value)
-        for start, end in _nearest(found, item.anchor[0] if item else 0):
+        held = [
+            (place, (min(start, place[0]), end))
+            for start, end in (_nearest(found, item.anchor[0]) if item else _first_and_last(found))
             # A sign is no token, so the quote's own may lie just before what was found.
-            for place in _within(places, (start - 2, end)):
-                return Leaf(value, self._passage.source((min(start, place[0]), end)))
+            for place in _within(places, (start - 2, end))
+        ]
+        if held:
+            _, quoted = held[0] if item else max(held, key=lambda pair: self._label_score(path, pair[0]))
+            return Leaf(value, self._passage.source(quoted))
         if self._is_judgement(value):
             return Leaf(value, self._passage.source(found[0]))
         return Leaf(value, doubt=_PARTIAL)
@@ -126,21 +141,33 @@ class Tracer:
             places = places[::-1] if figure else places  # totals come last, and names first
         if not places:
             return Leaf(value, doubt=_NOT_SHOWN if self._exact else _NOT_IN_ROW)
-        label = re.findall(r"[^\W\d_]{3,}", path.rpartition("/")[2].lower()) if not item else []
-        best = max(places[:_CANDIDATES], key=lambda place: self._likelihood(str(value), label, place))
+        if not item and not (
+            places := [p for p in _first_and_last(places) if self._label_score(path, p)[0] >= 0]
+        ):
+            return Leaf(value, doubt=_ELSEWHERE)
+        best = max(
+            places[: 2 * _CANDIDATES],
+            key=lambda place: self._likelihood(str(value), "" if item else path, place),
+        )
         if item:
             self._taken.add(best)
         return Leaf(value, self._passage.source(best, context=True))
 
-    def _likelihood(self, value: str, label: list[str], place: Place) -> tuple[bool, int, bool, bool]:
-        """A place is likelier if it stands alone, after the field's name, and with the value's own digits."""
+    def _label_score(self, path: str, place: Place) -> tuple[int, int]:
+        """Returns the place's `fit`, and how many words of the field's name are in its label."""
+        words = re.findall(r"[A-Z]{3,}|[^\W\d_][^\W\d_A-Z]{2,}", path.rpartition("/")[2])
+        label = self._passage.label(place).text if words else ""
+        fit = self._fit(path, self._passage, place) if self._fit else 0
+        return fit, sum(word.lower() in label for word in words)
+
+    def _likelihood(self, value: str, path: str, place: Place) -> tuple[bool, tuple[int, int], bool, bool]:
+        """A place is likelier if it stands alone, after the field's label, with the value's own digits."""
         text, (start, end) = self._passage.text, place
         embedded = re.search(r"\w[-/:.]?\Z", text[max(start - 2, 0) : start]) or re.match(
             r"[-/:]?\w| ?%", text[end : end + 2]
         )
-        before = text[max(self._passage.row(start)[0], start - 60) : start].lower()
         same_digits = re.sub(r"\D", "", text[start:end]) == re.sub(r"\D", "", value)
-        return not embedded, sum(word in before for word in label), same_digits, place not in self._taken
+        return not embedded, self._label_score(path, place), same_digits, place not in self._taken
 
     def _unquoted(self, value: Any) -> list[Place]:
         """With no quote to point at it, a figure inside a date or a code is there by chance."""
@@ -177,6 +204,10 @@ def _is_figure(value: Any) -> bool:
 def _within(places: list[Place], bounds: Place) -> list[Place]:
     first, last = bisect_left(places, (bounds[0], 0)), bisect_right(places, (bounds[1], 0))
     return [place for place in places[first : min(last, first + _CANDIDATES)] if place[1] <= bounds[1]]
+
+
+def _first_and_last(places: list[Place]) -> list[Place]:
+    return places[:_CANDIDATES] + places[_CANDIDATES:][-_CANDIDATES:]
 
 
 def _nearest(places: list[Place], offset: int) -> list[Place]:

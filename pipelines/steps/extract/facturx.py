@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
 from lxml import etree
 
@@ -18,10 +18,19 @@ _PLAIN_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)")
 _CREDIT_NOTES = {"81", "83", "261", "262", "296", "308", "381", "396", "532"}  # of UNTDID 1001
 _SETTLEMENT = "TradeTransaction/TradeSettlement"
 _SUMS = f"{_SETTLEMENT}/TradeSettlementMonetarySummation"
+_PAYEE_ACCOUNT = f"{_SETTLEMENT}/TradeSettlementPaymentMeans/PayeePartyCreditorFinancialAccount/IBANID"
 
 
-def read(pdf: bytes, warnings: list[str]) -> dict[str, Any] | None:
-    """The fields of the `invoice` schema; None if the PDF has no such data.
+class EmbeddedInvoice(NamedTuple):
+    fields: dict[str, Any]  # those of the `invoice` schema
+    payee_accounts: list[str]  # IBANs
+    accounts: list[str]  # the buyer's too
+    parts: list[Decimal]  # amounts that make up the totals, but for any that is the whole of one
+    is_adjusted: bool  # something was prepaid or rounded, so the amount due is not the total
+
+
+def read(pdf: bytes, warnings: list[str]) -> EmbeddedInvoice | None:
+    """Returns None if the PDF has no such data.
 
     Takes back the reader's warning that the file with the data was not read.
     """
@@ -31,7 +40,13 @@ def read(pdf: bytes, warnings: list[str]) -> dict[str, Any] | None:
             warnings[:] = [*_disagreements(root), *(w for w in warnings if not w.endswith(f": {name}."))]
             if (code := _text(root, "ExchangedDocument/TypeCode")) in _CREDIT_NOTES:
                 warnings.append(f"This is a credit note (type {code}): its amounts are owed to the buyer.")
-            return _invoice(root)
+            return EmbeddedInvoice(
+                _invoice(root),
+                _texts(root, _PAYEE_ACCOUNT),
+                _texts(root, ".//IBANID"),
+                _parts(root),
+                any(_amounts(root, f"{_SUMS}/TotalPrepaidAmount", f"{_SUMS}/RoundingAmount")),
+            )
         if name.lower() in _FILE_NAMES:
             warnings.append(f"The embedded {name} is damaged or of an unknown kind, and was not used.")
     return None
@@ -77,11 +92,35 @@ def _invoice(root: etree._Element) -> dict[str, Any]:
         "tax_total": _number(taxes[0], ".") if taxes else None,
         "grand_total": _number(root, f"{_SUMS}/GrandTotalAmount"),
         "amount_due": _number(root, f"{_SUMS}/DuePayableAmount"),
-        "iban": _text(
-            root, f"{_SETTLEMENT}/TradeSettlementPaymentMeans/PayeePartyCreditorFinancialAccount/IBANID"
-        ),
+        "iban": _text(root, _PAYEE_ACCOUNT),
         "lines": [line for line in lines if any(line.values())] or None,
     }
+
+
+def _parts(root: etree._Element) -> list[Decimal]:
+    adjustments = _amounts(
+        root, f"{_SUMS}/ChargeTotalAmount", f"{_SUMS}/AllowanceTotalAmount", ".//ActualAmount"
+    )
+    parts = [*adjustments, *_amounts(root, f"{_SUMS}/TotalPrepaidAmount")]
+    if any(adjustments):
+        parts += _amounts(root, f"{_SUMS}/LineTotalAmount")
+    for path in (
+        ".//IncludedTradeLineItem//LineTotalAmount",
+        f"{_SETTLEMENT}/TradeTax/CalculatedAmount",
+        f"{_SETTLEMENT}/TradeTax/BasisAmount",
+        f"{_SUMS}/TaxTotalAmount",
+    ):
+        parts += several if len(several := _amounts(root, path)) > 1 else ()
+    return parts
+
+
+def _amounts(root: etree._Element, *paths: str) -> list[Decimal]:
+    found = (amount(_number(element, ".")) for path in paths for element in root.iterfind(path))
+    return [each for each in found if each is not None]
+
+
+def _texts(root: etree._Element, path: str) -> list[str]:
+    return [text for element in root.iterfind(path) if (text := _text(element, "."))]
 
 
 def _disagreements(root: etree._Element) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """Fields that come from a pipeline's patterns, with no model."""
 
+import re
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from itertools import islice
 from typing import Any
 
@@ -8,9 +10,12 @@ from apostil.pipelines.steps.extract import spellings
 from apostil.pipelines.steps.extract.passage import Passage
 from apostil.pipelines.steps.extract.schema import Schema
 from apostil.pipelines.steps.extract.tree import Leaf, Tree, pointer
+from apostil.pipelines.steps.live import SMALL
 from apostil.pipelines.steps.patterns import BadPattern, Groups, Pattern
 
 _MOST_MATCHES = 50_000
+_RAISED = re.compile(f"[{SMALL}]+")
+_POWER_OF_TEN = re.compile(f"10[{SMALL}]+")
 
 
 def mistakes(patterns: Mapping[str, str], schema: Schema) -> Iterator[tuple[str, str]]:
@@ -64,9 +69,11 @@ class _Field:
         )
 
     def _leaf(self, group: tuple[int, int], match: tuple[int, int], shape: dict[str, Any], path: str) -> Tree:
-        if not (text := " ".join(self._passage.text[slice(*group)].replace("\xad", "").split())):
+        if not (text := " ".join(self._passage.shown(group).split())):
             return None
-        readings = self._readings(text, shape) or [text]
+        # A group of digits stops short of the power in "10⁶".
+        raised = _RAISED.match(self._passage.text, group[1])
+        readings = self._readings(text + (raised[0] if raised else ""), shape) or [text]
         if len(readings) > 1:
             self._warnings.append(
                 f"{path} was read as {readings[0]}, but “{text}” could also be {readings[1]}."
@@ -85,6 +92,8 @@ class _Field:
         if "number" in types or "integer" in types:
             found = list(spellings.numbers(text))
             numbers = [n for n, *place in found if place == list(found[0][1:])]
+            if found and _POWER_OF_TEN.fullmatch(text, *found[0][1:]):
+                numbers.append(Decimal(10))  # with a note mark
             if "number" not in types:
                 numbers = [n for n in numbers if n == int(n)]
             return list(dict.fromkeys(int(n) if n == int(n) else float(n) for n in numbers))

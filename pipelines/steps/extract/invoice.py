@@ -6,10 +6,10 @@ from typing import Any
 
 from stdnum import iban
 
+from apostil.pipelines.steps.extract.labels import TOTALS
 from apostil.pipelines.steps.extract.passage import DECIMAL
 
-TOTALS = ("net_total", "tax_total", "grand_total", "amount_due")
-_ROUNDING = Decimal("0.005")  # for each line
+ROUNDING = Decimal("0.005")  # for each line
 
 
 def warnings(invoice: dict[str, Any], *, sums: bool) -> Iterator[str]:
@@ -22,7 +22,7 @@ def warnings(invoice: dict[str, Any], *, sums: bool) -> Iterator[str]:
     if sums and isinstance(lines := invoice.get("lines"), list):
         amounts = [amount(line.get("amount")) if isinstance(line, dict) else None for line in lines]
         # Lines are priced with tax or without it.
-        slack = _ROUNDING * len(amounts)
+        slack = ROUNDING * len(amounts)
         totals = [
             (name, total) for name, total in (("net_total", net), ("grand_total", grand)) if total is not None
         ]
@@ -32,7 +32,7 @@ def warnings(invoice: dict[str, Any], *, sums: bool) -> Iterator[str]:
 
 
 def mismatch(
-    what: str, parts: Sequence[Decimal | None], name: str, total: Decimal | None, slack: Decimal = _ROUNDING
+    what: str, parts: Sequence[Decimal | None], name: str, total: Decimal | None, slack: Decimal = ROUNDING
 ) -> Iterator[str]:
     """Nothing if the parts add up to the total, or if any of them is unknown."""
     known = [part for part in parts if part is not None]

@@ -33,6 +33,7 @@ class Known(NamedTuple):
 
     fields: dict[str, Tree]
     embedded: bool
+    errors: list[dict[str, str]]  # where the embedded data is not what the page shows
 
 
 class Begun(NamedTuple):
@@ -76,7 +77,8 @@ def begin(progress: Progress, assignment: Assignment, has_model: bool) -> Begun 
         raise ModelNotConfigured(_NO_EMBEDDED_DATA)
     if has_model and (left or not known.fields):
         if material := _material(assignment, document, warnings):
-            blocks = [msgspec.structs.replace(block, place=None) for block in document.blocks]
+            shown = concealed.blanked(document, definition.include).blocks
+            blocks = [msgspec.structs.replace(block, place=None) for block in shown]
             read = _Read(Outcome(document.format, document.pages), blocks)
             (assignment.folder / _READ).write_bytes(msgspec.msgpack.encode(read))
             return Begun(material, schema.answer_form(without=known.fields), known)
@@ -111,7 +113,7 @@ def judge(progress: Progress, definition: Definition, answer: Any, known: Known,
 def finish(
     progress: Progress, assignment: Assignment, known: Known, parts: Sequence[Part], warnings: list[str]
 ) -> Outcome:
-    from apostil.pipelines.steps.extract import invoice
+    from apostil.pipelines.steps.extract import labels
     from apostil.pipelines.steps.extract.evidence import Tracer
     from apostil.pipelines.steps.extract.passage import Passage
     from apostil.pipelines.steps.extract.schema import Schema
@@ -120,12 +122,16 @@ def finish(
     read = msgspec.msgpack.decode(path.read_bytes(), type=_Read)
     path.unlink()
     choices = Schema(definition.schema_ or {}).choices
-    merger = tree.Merger(last_wins=invoice.TOTALS if definition.invoice else ())
+    merger = tree.Merger(last_wins=labels.TOTALS if definition.invoice else ())
     errors = []
     for done, (blocks, location, (claim, faults)) in enumerate(parts):
         if claim is not None:
             passage = Passage(read.blocks[blocks.start : blocks.stop])
-            merger.add(Tracer(passage, claim.quotes, choices).trace(claim.data))
+            merger.add(
+                Tracer(passage, claim.quotes, choices, fit=labels.fit if definition.invoice else None).trace(
+                    claim.data
+                )
+            )
         if claim is None or (faults and len(parts) > 1):
             errors.append(
                 {"path": "", "message": f"The model gave no valid answer for {location}. {faults[0]}"}
@@ -138,17 +144,25 @@ def finish(
 def _without_model(
     definition: Definition, schema: "Schema", document: Document[object], data: bytes, warnings: list[str]
 ) -> Known:
-    from apostil.pipelines.steps.extract import facturx, fields
+    from apostil.pipelines.steps.extract import facturx, fields, labels, printed
     from apostil.pipelines.steps.extract.evidence import Tracer
     from apostil.pipelines.steps.extract.passage import Passage
 
     visible = Passage([block for block in document.blocks if not block.hidden and block.story != "comment"])
     embedded = facturx.read(data, warnings) if definition.invoice and document.format == "pdf" else None
     found: dict[str, Tree] = {}
+    errors = []
     if embedded:
-        wanted = {name: value for name, value in embedded.items() if name in (schema.fields or embedded)}
-        found = Tracer(visible, exact=True).record(wanted)
-    return Known(found | fields.find(definition.patterns, schema, visible, warnings), embedded is not None)
+        accounts = filter(visible.places, embedded.payee_accounts)
+        embedded.fields["iban"] = next(
+            accounts, embedded.fields["iban"]
+        )  # of several, the one that is printed
+        errors = printed.differences(embedded, visible, warnings)
+        names = schema.fields or embedded.fields
+        wanted = {name: value for name, value in embedded.fields.items() if name in names}
+        found = Tracer(visible, exact=True, fit=labels.fit).record(wanted)
+    found |= fields.find(definition.patterns, schema, visible, warnings)
+    return Known(found, embedded is not None, errors)
 
 
 def _material(assignment: Assignment, document: Document[object], warnings: list[str]) -> Material | None:
@@ -177,6 +191,7 @@ def _write(
     extraction, invalid = Schema(definition.schema_ or {}).settle(tree.plain(found))
     if definition.invoice and isinstance(extraction, dict):
         warnings = [*invoice.warnings(extraction, sums=not known.embedded), *warnings]
+    errors = [*known.errors, *errors, *tree.misreadings(found)]
     report = {
         "extraction": extraction,
         "valid": not errors and not invalid,

@@ -166,6 +166,8 @@ class Schema:
                 shape[key] = self._inner(node[key], resolver)
         if node.get("additionalProperties") is False and "patternProperties" not in node:
             shape["additionalProperties"] = False
+        elif "additionalProperties" not in shape and _admits_unnamed(node):
+            shape["additionalProperties"] = True  # or a provider's strict mode would close the object
         lists = {"items": "prefixItems", "prefixItems": "prefixItems", "oneOf": "anyOf"}
         for key in (*lists, "anyOf", "allOf"):
             if isinstance(node.get(key), list):
@@ -216,6 +218,20 @@ def _mistake(error: ValidationError) -> str:
     if "type" in error.instance_path[-2:]:
         return 'is not one of string, number, integer, boolean, object, array and "null" (in quotes)'
     return f"is not valid in a JSON Schema: {error.message}"
+
+
+def _admits_unnamed(node: dict[str, Any]) -> bool:
+    """Returns whether a schema expects fields besides its own `properties`."""
+    required = node.get("required")
+    return (
+        node.get("additionalProperties") is True
+        or not node.keys().isdisjoint({"patternProperties", "then", "else", "dependentSchemas"})
+        or (
+            "properties" in node
+            and isinstance(required, list)
+            and not node["properties"].keys() >= set(required)
+        )
+    )
 
 
 def _nullable(shape: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The numbers and dates in a text, under each reading that their spelling allows, the likeliest first."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
@@ -22,6 +23,8 @@ _SCALE = re.compile(
     r"\s?(?:(%|per ?cent|prozent)|(millions?|mio|m)\b|(billions?|milliard(?:s|en?)?|mrd|bn)\b)", re.I
 )
 _SCALES = {1: -2, 2: 6, 3: 9}
+# Digits raised after "10" are a power. After any other number they are a note mark, and no part of it.
+_POWER = re.compile(r"(?:\s?[×x·*]\s?10|(?<=(?<![\d.,$€£¥₹])10))(⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2})(?![⁰¹²³⁴⁵⁶⁷⁸⁹])")
 _LONGEST_NUMBER = 40
 _WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve",
@@ -116,12 +119,16 @@ def _in_context(text: str, start: int, end: int) -> Iterator[tuple[Decimal, int,
         signs = [-1, 1]
     elif (dash := _DASH.search(text, before, start)) and not text[dash.start() - 1 : dash.start()].isalnum():
         signs = [1, -1]
-    scale = _SCALE.match(text, end)
+    scale, power = _SCALE.match(text, end), _POWER.match(text, end)
     digits, first = text[start:end].translate(_GROUPING), minus.start() if minus else start
     for form, thousands in _FORMS:
         if form.fullmatch(digits):
             value = Decimal(digits.replace(thousands, "").replace(",", "."))
             for sign in signs:
+                if power:
+                    exponent = int(unicodedata.normalize("NFKC", power[1]).replace("−", "-"))
+                    base = Decimal(1) if power.start(1) == end else value
+                    yield base.copy_sign(sign).scaleb(exponent), first, power.end()
                 yield value.copy_sign(sign), first, end
                 if scale and scale.lastindex:
                     yield value.copy_sign(sign).scaleb(_SCALES[scale.lastindex]), first, scale.end()

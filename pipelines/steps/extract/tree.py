@@ -20,6 +20,7 @@ class Leaf(Struct):
     value: str | int | float | bool
     source: Source | None = None
     doubt: str = ""  # why it has no source
+    misread: bool = False  # it is printed only as struck text, or by taking a raised digit into a number
 
 
 Tree: TypeAlias = "dict[str, Tree] | list[Tree] | Leaf | None"
@@ -34,7 +35,7 @@ def plain(tree: Tree) -> Any:
         return {key: plain(child) for key, child in tree.items()}
     if isinstance(tree, list):
         return list(map(plain, tree))
-    return tree.value if tree else None
+    return tree.value if tree and not tree.misread else None
 
 
 def leaves(tree: Tree, path: str = "") -> Iterator[tuple[str, Leaf]]:
@@ -47,6 +48,16 @@ def leaves(tree: Tree, path: str = "") -> Iterator[tuple[str, Leaf]]:
 
 def sources(tree: Tree) -> dict[str, Source]:
     return {path: leaf.source for path, leaf in leaves(tree) if leaf.source}
+
+
+def misreadings(tree: Tree) -> list[dict[str, str]]:
+    """Returns an error for each value that was left out because the document does not say it."""
+    why = "is struck out in the document, or takes raised or lowered digits as part of a number"
+    return [
+        {"path": path, "message": f"The model's value {_shown(leaf)} was left out: it {why}."}
+        for path, leaf in leaves(tree)
+        if leaf.misread
+    ]
 
 
 def doubts(tree: Tree) -> Iterator[str]:
@@ -115,4 +126,8 @@ def _has_figures(item: Tree) -> bool:
 
 def _cited(leaf: Leaf) -> str:
     assert leaf.source
-    return f"{msgspec.json.encode(leaf.value).decode()[:_LONGEST_VALUE]} ({leaf.source.location})"
+    return f"{_shown(leaf)} ({leaf.source.location})"
+
+
+def _shown(leaf: Leaf) -> str:
+    return msgspec.json.encode(leaf.value).decode()[:_LONGEST_VALUE]

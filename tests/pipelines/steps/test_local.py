@@ -14,6 +14,7 @@ from apostil.pipelines.document import Block
 from apostil.pipelines.errors import InvalidPipeline
 from apostil.pipelines.steps.checks import CHECKS
 from tests.needs import libreoffice
+from tests.pipelines.model_jobs import word
 from tests.pipelines.steps.typed import corrected, document, findings, quotes
 
 CONTRACT = [
@@ -108,6 +109,14 @@ def test_a_name_is_not_corrected_with_the_slip_that_it_looks_like():
         "We have the goods of Mr Teh.",
         "Teh is the buyer of all the goods.",
     ]
+
+
+def test_a_recurring_slip_has_one_comment_in_the_copy():
+    typed = formats.read(word("We recieve it.", "They recieve and Recieve."))
+    copy = annotate(typed, findings(typed, "spelling"), "Reviewer")
+    assert len(list(docx.Document(io.BytesIO(copy.data)).comments)) == 1
+    body = [block.text for block in formats.read(copy.data).blocks if block.story == "body"]
+    assert body == ["We receive it.", "They receive and Receive."]
 
 
 def test_existing_comments_are_not_checked():

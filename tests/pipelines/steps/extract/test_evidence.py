@@ -8,6 +8,7 @@ from apostil.pipelines.document import Block, Cell
 from apostil.pipelines.steps.extract import tree
 from apostil.pipelines.steps.extract.evidence import Tracer
 from apostil.pipelines.steps.extract.passage import Passage
+from tests.pipelines.steps.typed import document
 
 
 def traced(data, *texts, quotes=None, choices=()):
@@ -164,3 +165,56 @@ def test_a_cell_gives_its_stored_value_and_hidden_text_is_marked():
     cell = Block("0.33", "Costs!B7", cell=Cell(0, 7, 2, value=0.3333), hidden=True)
     assert traced(0.3333, cell).source == tree.Source("0.33", "Costs!B7 (hidden)")
     assert traced(0.33, cell, quotes={"": "| 7 | 0.33 |"}).source
+
+
+@pytest.mark.parametrize(
+    ("text", "quote", "value"),
+    [
+        ("Total: 500<sup>1</sup>", "Total: 500<sup>1</sup>", 500),
+        ("Total: 500<sup>1</sup>", "Total: 5001", "500"),
+        ("Total: 500¹", "Total: 500", 500),
+        ("Total: ~~600~~ 500", "Total: ~~600~~ 500", 500),
+        ("Total: ~~600~~ 500", "Total: 600 500", 500),
+        ("Total: ~~600~~500", "Total: 500", 500),
+        ("Of 10<sup>6</sup> parts", "10<sup>6</sup> parts", 1_000_000),
+        ("Of 2.5 × 10<sup>-3</sup> g", "2.5 × 10<sup>-3</sup>", 0.0025),
+        ("Of 10<sup>6</sup> parts", "Of 106 parts", "10^6"),
+        ("Less CO<sub>2</sub> now", "Less CO2", "CO2"),
+        ("By Acme<sup>3</sup> Ltd<sup>a</sup>", "By Acme Ltd", "Acme Ltd"),
+        ("On 5<sup>th</sup> March 2027<sup>1</sup>", "5th March 2027", "2027-03-05"),
+    ],
+)
+def test_a_value_is_found_beside_marks_whether_its_quote_has_them_or_not(text, quote, value):
+    blocks = document(("1.", "Before ~~it~~"), ("2.", text)).blocks
+    for quotes in ({}, {"": quote}):
+        assert traced(value, *blocks, quotes=quotes).source.location == "paragraph 2"
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("Total: 500<sup>1</sup>", 5001),
+        ("Total: 12500<sup>1</sup>", "125001"),
+        ("Total: 12500¹", "125001"),
+        ("Total: 10<sup>6</sup>", 106),
+        ("Total: $10<sup>2</sup>", 100),
+        ("Total: ~~600~~ 500", 600),
+        ("Total: ~~Acme~~ Zenith", "Acme"),
+    ],
+)
+def test_a_struck_or_run_together_value_is_never_verified(text, value):
+    for quotes in ({}, {"": text}, {"": f"Total: {value}"}):
+        assert traced(value, *document(text).blocks, quotes=quotes).source is None
+
+
+def test_a_label_in_the_row_or_the_cell_above_tells_equal_values_apart():
+    rows = [["Deposit", "Monthly rent"], ["900", "900"]]
+    table = [
+        Block(text, f"{row}:{column}", cell=Cell(0, row, column))
+        for row, texts in enumerate(rows, 1)
+        for column, text in enumerate(texts, 1)
+    ]
+    data = {"deposit": 900, "monthlyRent": 900, "fee": 900}
+    for quotes in ({}, {f"/{name}": "900" for name in data}):
+        found = tree.sources(traced(data, "Fee 900", *table, "Fee 5, other 900", quotes=quotes))
+        assert [source.location for source in found.values()] == ["2:1", "2:2", "line 1"]

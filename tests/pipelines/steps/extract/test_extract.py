@@ -2,6 +2,7 @@ import base64
 import io
 import re
 
+import docx
 import jsonschema_rs
 import pytest
 from PIL import Image, ImageDraw
@@ -9,6 +10,7 @@ from PIL import Image, ImageDraw
 from apostil.pipelines.definition import from_data, from_yaml
 from apostil.pipelines.errors import InvalidPipeline, ModelFailed, ModelNotConfigured
 from apostil.pipelines.job import REPORT, TEXT
+from apostil.pipelines.steps.extract.schema import Schema
 from tests.pipelines.model_jobs import Job, word
 from tests.stand_ins.model import PROVIDERS, Reply, StandIn, extracted, failing
 
@@ -294,3 +296,40 @@ def test_a_photograph_is_read_and_shown_to_a_model_that_takes_pictures():
     assert "42.50" in report["sources"]["/total"]["quote"]
     sent = request.body["messages"][1]["content"][0]["image_url"]["url"].partition(",")[2]
     assert Image.open(io.BytesIO(base64.b64decode(sent))).format == "JPEG"
+
+
+def marked_order():
+    made = docx.Document()
+    for lead, mark, rest in [("Total: 500", "1", ""), ("Count: 10", "6", " parts")]:
+        made.add_paragraph(lead).add_run(mark).font.superscript = True
+        made.paragraphs[-1].add_run(rest)
+    made.add_paragraph("Days: ").add_run("60").font.strike = True
+    made.paragraphs[-1].add_run(" 30")
+    made.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def test_patterns_pass_over_struck_text_and_note_marks():
+    patterns = {"total": r"Total: (\S+)", "count": r"Count: (\d+)", "days": r"Days: (\d+)"}
+    fields = pipeline(record(**dict.fromkeys(patterns, NUMBER)), patterns=patterns)
+    report = Job(fields, marked_order()).finish()
+    assert report["extraction"] == {"total": 500, "count": 1_000_000, "days": 30}
+    assert report["warnings"] == ["/count was read as 1000000, but “10⁶” could also be 10."]
+
+
+def test_a_model_sees_the_marks_and_what_it_misreads_is_left_out():
+    fields = pipeline(record(total=NUMBER, days=NUMBER, count=STRING))
+    with StandIn(extracted({"total": 5001, "days": 60, "count": "10<sup>6</sup>"})) as server:
+        report = Job(fields, marked_order()).finish(server.model())
+    assert "Total: 500<sup>1</sup>" in server.requests[0].section("passage")
+    assert (report["valid"], list(report["sources"])) == (False, ["/count"])
+    assert {name: value for name, value in report["extraction"].items() if value} == {"count": "10⁶"}
+    assert report["errors"][0]["message"].startswith("The model's value 5001 was left out")
+
+
+@pytest.mark.parametrize(
+    "more", [{"additionalProperties": True}, {"patternProperties": {"^x": STRING}}, {"required": ["b"]}]
+)
+def test_fields_that_a_schema_does_not_name_stay_open_to_the_model(more):
+    form = Schema({"type": "object", "properties": {"a": STRING}} | more).answer_form(without=())
+    assert form["properties"]["data"]["additionalProperties"] is True

@@ -92,7 +92,7 @@ def embedded(name):
     )
 
 
-def pdf(attachments):
+def pdf(attachments, printed=PRINTED):
     writer = PdfWriter()
     page = writer.add_blank_page(600, 800)
     font = {"/Type": "/Font", "/Subtype": "/Type1", "/BaseFont": "/Helvetica"}
@@ -100,7 +100,7 @@ def pdf(attachments):
     page[NameObject("/Resources")] = DictionaryObject({NameObject("/Font"): DictionaryObject(fonts)})
     content = DecodedStreamObject()
     content.set_data(
-        f"BT /F 11 Tf 40 TL 50 700 Td {' '.join(f'({line}) Tj T*' for line in PRINTED)} ET".encode()
+        f"BT /F 11 Tf 40 TL 50 700 Td {' '.join(f'({line}) Tj T*' for line in printed)} ET".encode()
     )
     page.replace_contents(content)
     for name, text in attachments.items():
@@ -146,8 +146,104 @@ def test_embedded_data_is_read_exactly_with_sources_and_no_model(name):
 )
 def test_embedded_data_is_checked(right, wrong, warnings):
     report = Job("invoice", pdf({"factur-x.xml": embedded("factur-x.xml").replace(right, wrong)})).finish()
-    assert report["valid"]
+    assert report["valid"] == (right not in {"107.10", "DE89"})
     assert all(part in warning for part, warning in zip(warnings, report["warnings"], strict=True))
+
+
+ACCOUNT, OTHER_ACCOUNT = "DE89 3704 0044 0532 0130 00", "GB29 NWBK 6016 1331 9268 19"
+SUMS = [
+    "Bolts 200 0,50 100,00",
+    "Net 90,00",
+    "VAT 19% 17,10",
+    "Total 107,10",
+    "Paid 50,00",
+    "Amount due 57,10",
+]
+
+
+def printed_as(*lines, right="", wrong=""):
+    lines = [line.replace(right, wrong) for line in lines]
+    return Job("invoice", pdf({"factur-x.xml": embedded("factur-x.xml")}, lines)).finish()
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "path", "message"),
+    [
+        (
+            ACCOUNT,
+            OTHER_ACCOUNT,
+            "/iban",
+            f"The printed IBAN is {OTHER_ACCOUNT} (page 1), but the embedded data has DE89",
+        ),
+        ("0130 00", "0130 01", "/iban", "The printed IBAN is DE89 3704 0044 0532 0130 01"),
+        (
+            "Total 107,10",
+            "Total 170,10",
+            "/grand_total",
+            "The printed total is 170,10 (page 1), but the embedded data has 107.10.",
+        ),
+        ("Net 90,00", "Total HT 95,00 EUR", "/net_total", "The printed total before tax is 95,00"),
+        ("17,10", "1,71", "/tax_total", "The printed tax is 1,71"),
+        ("Amount due 57,10", "Zahlbetrag: 107,10", "/amount_due", "The printed amount due is 107,10"),
+        ("Amount due 57,10", "Bolts and nuts 57,10) Tj T* (To pay 75,10", "/amount_due", "is 75,10"),
+        (
+            "Amount due 57,10",
+            "Maksettava 75,10",
+            "/amount_due",
+            "asks for 57.10, but that amount is not printed",
+        ),
+    ],
+)
+def test_a_printed_value_that_differs_from_the_embedded_one_is_an_error(right, wrong, path, message):
+    report = printed_as(*SUMS, f"IBAN {ACCOUNT}", right=right, wrong=wrong)
+    ((named, said),) = [error.values() for error in report["errors"]]
+    assert (report["valid"], named) == (False, path)
+    assert message in said
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        SUMS,  # with no IBAN
+        [*SUMS, "IBAN DE89 XXXX XXXX XXXX 0130 00"],
+        [*SUMS, f"Our banks: {OTHER_ACCOUNT}, {ACCOUNT}"],
+        ["Subtotal 100,00", "Discount 10,00", "VAT 19% on 90,00 17,10", "Total 57,10"],
+        ["Net Tax Total Due", "90,00 17,10 107,10 57,10", "Total weight 12,50"],
+        ["Grand total", "107,10", "Payable with 2% discount 55,96", "57,10"],
+        ["See the attached data."],
+    ],
+)
+def test_other_figures_and_other_banks_are_no_error(lines):
+    assert printed_as(*lines)["errors"] == []
+
+
+def test_each_source_is_the_line_with_its_own_label():
+    data = embedded("factur-x.xml").replace("20270404", "20270305")
+    for right, wrong in [
+        ("107.10", "90.00"),
+        ("57.10", "90.00"),
+        ("17.10", "0.00"),
+        (">50.00</r:TotalP", ">0</r:TotalP"),
+    ]:
+        data = data.replace(right, wrong)
+    lines = {
+        "": "SARL au capital de 120 000,00 EUR",
+        "/due_date": "Due date 05.03.2027",
+        "/date": "Invoice date 05.03.2027",
+        "/net_total": "Total excl. VAT 90,00",
+        "/tax_total": "VAT total 0,00",
+        "/grand_total": "Total incl. VAT 90,00",
+        "/amount_due": "Zahlbetrag 90,00 EUR",
+        "/": "Prepaid 0,00",
+    }
+    sources = Job("invoice", pdf({"factur-x.xml": data}, lines.values())).finish()["sources"]
+    assert sources["/currency"]["quote"] == lines["/amount_due"]
+    assert [sources[path]["quote"] for path in lines if path[1:]] == list(lines.values())[1:-1]
+
+
+def test_a_line_with_another_label_is_no_source():
+    report = printed_as("Capital 9 000,00 EUR", "Discount 17,10", "Delivered 04.04.2027", "Amount due 57,10")
+    assert list(report["sources"]) == ["/amount_due"]
 
 
 def test_embedded_data_cannot_read_a_file(tmp_path):
