@@ -73,10 +73,11 @@ class _Field:
             return None
         # A group of digits stops short of the power in "10⁶".
         raised = _RAISED.match(self._passage.text, group[1])
-        readings = self._readings(text + (raised[0] if raised else ""), shape) or [text]
+        whole = text + (raised[0] if raised else "")
+        readings = self._readings(whole, shape) or [text]
         if len(readings) > 1:
             self._warnings.append(
-                f"{path} was read as {readings[0]}, but “{text}” could also be {readings[1]}."
+                f"{path} was read as {readings[0]}, but “{whole}” could also be {readings[1]}."
             )
         source = self._passage.source(match)
         source.location = self._passage.source(group).location

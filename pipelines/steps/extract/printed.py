@@ -70,12 +70,10 @@ def _totals(invoice: EmbeddedInvoice, page: Passage) -> Iterator[tuple[str, str]
             continue
         is_printed = any(figure.is_any_of(value) for figure in figures)
         alike = _labelled_alike(invoice, totals, name)
-        rivals = [
-            figure
-            for figure in labelled.get(name, ())
-            if not figure.is_any_of(*alike) and (not is_printed or _is_plainly_labelled(page, figure.place))
-        ]
-        if rivals:
+        unexplained = [figure for figure in labelled.get(name, ()) if not figure.is_any_of(*alike)]
+        plain = [figure for figure in unexplained if _is_plainly_labelled(page, figure.place)]
+        # A value that is printed somewhere may have a label that we missed, so more evidence is needed.
+        if rivals := plain or ([] if is_printed else unexplained):
             printed = _cited(page, rivals[-1].place)
             yield name, f"The printed {_NAMES[name]} is {printed}, but the embedded data has {value}."
         elif name == payable and value and amounts and not is_printed:
