@@ -4,9 +4,9 @@ from typing import Any
 
 import yaml
 
+from apostil.pipelines import yaml_limits
 from apostil.pipelines.errors import InvalidPipeline
 
-_MOST_VALUES = 100_000
 _REMEDIES = {
     "\t": "Indent with spaces, not tabs.",
     "\xa0": "Replace the no-break space, which copying from a web page can leave, with a plain one.",
@@ -16,14 +16,13 @@ _REMEDIES = {
 
 def load(source: str | bytes) -> object:
     try:
+        yaml_limits.check(source, _Loader)
         root = yaml.compose(source, _Loader)
-        if _size(root, {}) > _MOST_VALUES:
-            raise InvalidPipeline(
-                [("", f"it has more than {_MOST_VALUES:,} values, counting what aliases repeat")]
-            )
         data = root and _AsTyped("").construct_document(root)
         if isinstance(data, dict) and "schema" in data:
             data["schema"] = _Loader("").construct_document(root)["schema"]
+    except yaml_limits.YamlTooLarge as error:
+        raise InvalidPipeline([("", str(error))]) from None
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         raise InvalidPipeline([("", f"not valid YAML: {_cause(error)}")]) from None
     return data
@@ -52,14 +51,6 @@ class _AsTyped(_Loader):
 
 for _kind in ("bool", "int", "float", "timestamp"):
     _AsTyped.add_constructor(f"tag:yaml.org,2002:{_kind}", lambda loader, node: node.value)
-
-
-def _size(node: yaml.Node | None, sizes: dict[int, int]) -> int:
-    if id(node) not in sizes:
-        children = node.value if isinstance(node, yaml.CollectionNode) else ()
-        values = (child[1] if isinstance(child, tuple) else child for child in children)
-        sizes[id(node)] = 1 + sum(_size(value, sizes) for value in values)
-    return sizes[id(node)]
 
 
 def _cause(error: Exception) -> str:

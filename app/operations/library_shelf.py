@@ -12,7 +12,7 @@ import structlog
 from apostil.app.access.pages import Reader
 from apostil.app.errors import Refusal
 from apostil.app.services import Services
-from apostil.pipelines.library.snapshot import Maker, Snapshot, decode
+from apostil.pipelines.library.snapshot import Maker, Snapshot
 from apostil.storage.errors import MissingFile
 from apostil.storage.library import Snapshots
 
@@ -100,9 +100,10 @@ class Shelf:
 
 
 def _opened(stored: bytes | None) -> "Library":
+    from apostil.pipelines.library.upgrading import load
     from apostil.pipelines.library.view import Library
 
-    return Library(Snapshot() if stored is None else decode(stored))
+    return Library(Snapshot() if stored is None else load(stored))
 
 
 def _embedder(maker: Maker) -> "Embedder | None":

@@ -11,7 +11,7 @@ from apostil.pipelines.library.embedding import Embedder, NoEmbeddings, full_nam
 from apostil.pipelines.library.folder import Folder, contents, untouched
 from apostil.pipelines.library.navigation import Navigation
 from apostil.pipelines.library.reading import DOCUMENTS, searched, text_page
-from apostil.pipelines.library.snapshot import Audience, Origin, Page, Snapshot
+from apostil.pipelines.library.snapshot import Audience, FrontMatter, Origin, Page, Snapshot
 from apostil.pipelines.limits import CORES
 
 Report = Callable[[str, int, int], None]  # the stage, and how many of how many are done
@@ -35,7 +35,7 @@ class Build:
         self.embedded = 0
 
     def read_texts(self) -> None:
-        known = {page.path: page for page in self._old.pages}
+        known = {page.path: page for page in self._old.pages if not self._old.outdated}
         for path in self._places:
             try:
                 self._read(path, known.get(path))
@@ -57,10 +57,13 @@ class Build:
             self.left_out += 1
             return
         self.warnings += [(page.path, warning) for warning in warnings]
+        public = (self._public and not place.private) if declared.public is None else declared.public
+        if declared.restricted_by and (declared.groups or self._public):
+            self.warnings.append((page.path, _restriction_warning(declared)))
         self.pages[page.path] = replace(
             page,
             origin=origin,
-            audience=Audience(self._public if declared.public is None else declared.public, declared.groups),
+            audience=Audience(public, declared.groups),
             versions=declared.versions or tuple(sorted(place.versions)),
             languages=declared.languages or tuple(sorted(place.languages)),
         )
@@ -113,3 +116,8 @@ class Build:
                 vectors[digest] = vector.astype("<f2").tobytes()
                 self.embedded += 1
                 self._report("embedding", self.embedded, len(texts))
+
+
+def _restriction_warning(declared: FrontMatter) -> str:
+    effect = f"is only for the groups {', '.join(declared.groups)}" if declared.groups else "is not public"
+    return f"`{declared.restricted_by}` looks meant to restrict the page, so it {effect}."

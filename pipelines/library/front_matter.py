@@ -2,29 +2,43 @@
 
 import re
 import tomllib
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal
 
 import yaml
 
+from apostil.pipelines import yaml_limits
 from apostil.pipelines.errors import Unreadable
+from apostil.pipelines.library.restrictions import CLOSED_LEVELS, OPEN_LEVELS, meaning_of
 from apostil.pipelines.library.snapshot import FrontMatter
+
+Fields = list[tuple[str, Any]]  # as pairs, so that a name that is given twice can be noticed
+Effect = Literal["private", "left out"] | tuple[str, ...]  # or the groups that alone may see the page
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # every value is text: version 1.10, language no
 _OPENING = re.compile(r"\s*(-{3,}|\+{3})[ \t]*+(?:ya?ml|toml)?[^\S\n]*\n")
 _CLOSING = re.compile(r"^(?:-{3,}|\+{3}|\.{3})[^\S\n]*$", re.MULTILINE)
-_RULING = ("public", "groups", "noindex", "hidden")
+_OWN_RULES = ("public", "groups", "noindex", "hidden")
+_CONTAINERS = ("meta", "metadata", "params", "extra", "custom", "seo", "settings", "options")
 _FIELD = re.compile(r"\s*[\w-]+ *[:=]")
-_RESTRICTION = re.compile(r"(?:^|[{,])[^\w\n{,]*+(public|groups|noindex)[\"']?[^\S\n]*[:=：]", re.I | re.M)
+_CLOSING_SWITCHES = "noindex|private|draft|internal|confidential|restricted"
+# A restriction anywhere in front matter, even where YAML takes it for part of another field.
+_RESTRICTION = re.compile(
+    rf"(?:^|[{{,])[^\w\n{{,]*+(public|groups|visibility|{_CLOSING_SWITCHES})[\"']?[^\S\n]*[:=：]", re.I | re.M
+)
 # A block of fields that keeps a page from the public, where it counts for nothing.
 _STRAY = re.compile(
-    r"(?:\A|^[^\w\n]*[-–—+]{1,3} *\n)\s*+(?:(?>[\w -]+[:=]|- ).*\n\s*+)*?"
-    r"(?:groups *[:=]|(?i:public *[:=]\W*(?:false|no)\b|noindex *[:=]\W*true))",
+    r"(?:\A\s*+\{?|^[^\w\n]*[-–—+;]{1,3} *\n|<!--|\{/\*)\s*+(?:(?>[\w \"-]+[:=]|- ).*\n\s*+)*?\"?"
+    r"(?:groups?\"? *[:=]|(?i:(?:public|published)\"? *[:=]\W*(?:false|no)\b"
+    rf"|(?:{_CLOSING_SWITCHES})\"? *[:=]\W*(?:true|yes)\b"
+    rf"|(?:visibility|access)\"? *[:=]\W*(?:{_CLOSING_SWITCHES})\b))",
     re.MULTILINE,
 )
 _FENCE = re.compile(r"```|~~~")
 _TOP = 2_000  # characters
-_SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_LONGEST = 20_000
+_ON, _OFF = {"true", "yes", "on", "1"}, {"false", "no", "off", "0"}
+_CLOSING_LABELS = CLOSED_LEVELS | {"true", "yes", "required"}
+_MAX_CHARACTERS = 20_000
 _MISPLACED = "it must be the first thing in the file, between two lines of ---"
 
 
@@ -39,18 +53,18 @@ def read(content: str) -> tuple[FrontMatter, int]:
 def _leading(content: str) -> tuple[FrontMatter, int]:
     if not (opening := _OPENING.match(content)):
         return FrontMatter(), 0
-    closing = _CLOSING.search(content, opening.end(), _LONGEST)
-    source = content[opening.end() : closing.start() if closing else _LONGEST]
+    closing = _CLOSING.search(content, opening.end(), _MAX_CHARACTERS)
+    source = content[opening.end() : closing.start() if closing else _MAX_CHARACTERS]
     restrictions = {name.lower() for name in _RESTRICTION.findall(source)}
     try:
         if not closing:
             raise _NotFields(_MISPLACED)
-        fields = _merged(_fields(source, toml=opening[1] == "+++"))
+        fields = _fields(source, toml=opening[1] == "+++")
     except _NotFields as error:
         if restrictions or _FIELD.match(source):
             raise _mistake(str(error)) from None
         return FrontMatter(), 0  # a rule above ordinary text
-    if lost := restrictions - fields.keys():
+    if lost := restrictions - {name for name, _ in fields}:
         raise _mistake(f"`{min(lost)}:` must start a line of its own, with a space after the colon")
     return _understood(fields), closing.end()
 
@@ -63,12 +77,15 @@ def _mistake(cause: str) -> Unreadable:
     return Unreadable(f"Its front matter cannot be read ({cause}), so who may see it is unknown. Correct it.")
 
 
-def _fields(source: str, *, toml: bool) -> list[tuple[str, Any]]:
-    """As pairs, so that a name that is given twice can be noticed."""
+def _fields(source: str, *, toml: bool) -> Fields:
     try:
         if toml:
-            return list(tomllib.loads(source).items())
-        node = yaml.compose(source.replace("\t", "  ").replace("\xa0", " "), _LOADER)
+            return list(_unpacked(tomllib.loads(source).items()))
+        source = source.replace("\t", "  ").replace("\xa0", " ")
+        yaml_limits.check(source, _LOADER)
+        node = yaml.compose(source, _LOADER)
+    except yaml_limits.YamlTooLarge as error:
+        raise _mistake(str(error)) from None
     except yaml.MarkedYAMLError as error:
         line = f" on its line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise _NotFields(f"{error.problem}{line}; put quotes around a value that has a colon") from None
@@ -76,7 +93,11 @@ def _fields(source: str, *, toml: bool) -> list[tuple[str, Any]]:
         raise _NotFields(" ".join(str(error).split())) from None
     if node is not None and not isinstance(node, yaml.MappingNode):
         raise _NotFields("each line must be `name: value`, with a space after the colon")
-    return [(str(name.value), _plain(value)) for name, value in node.value] if node else []
+    return list(_unpacked(_pairs(node))) if node else []
+
+
+def _pairs(node: yaml.MappingNode) -> Fields:
+    return [(_text(name.value), _plain(value)) for name, value in node.value]
 
 
 def _plain(node: yaml.Node) -> object:
@@ -86,38 +107,76 @@ def _plain(node: yaml.Node) -> object:
     return node.value if isinstance(node, yaml.ScalarNode) else node
 
 
-def _merged(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _unpacked(fields: Iterable[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    """Yields the fields, and the restricting ones from where site generators keep an author's own."""
+    for name, value in fields:
+        yield name.lower(), value
+        if name.lower() in _CONTAINERS and isinstance(value, yaml.MappingNode | dict):
+            inner = value.items() if isinstance(value, dict) else _pairs(value)
+            yield from ((name.lower(), value) for name, value in inner if meaning_of(name))
+
+
+def _understood(pairs: Fields) -> FrontMatter:
     fields: dict[str, Any] = {}
     for name, value in pairs:
-        if fields.setdefault(name.lower(), value) != value and name.lower() in _RULING:
+        if fields.setdefault(name, value) != value and name in _OWN_RULES:
             raise _mistake(f"`{name}` is given twice")
-    return fields
-
-
-def _understood(fields: dict[str, Any]) -> FrontMatter:
-    groups = _names(fields.get("groups", ""))
-    if groups is None:
-        raise _mistake("`groups` must be a list of names")
-    public = _switch(fields, "public")
+    public = _switch("public", fields["public"]) if "public" in fields else None
+    effects = [(name, effect) for name, value in pairs if (effect := _effect(name, value, public))]
+    grouped = {effect: name for name, effect in effects if isinstance(effect, tuple)}
+    if len(grouped) > 1:
+        raise _mistake(f"`{'` and `'.join(grouped.values())}` disagree; name the groups in `groups` alone")
+    causes = [*grouped.values()] or [name for name, _ in effects]
     return FrontMatter(
         title=_text(fields.get("title")),
         description=_text(fields.get("description")),
         url=url if (url := _text(fields.get("url"))).startswith(("http://", "https://")) else "",
-        public=False if "groups" in fields else public,
-        groups=groups,
+        public=False if effects else public,
+        groups=next(iter(grouped), ()),
         versions=_names(fields.get("version", "")) or (),
         languages=_names(fields.get("language", "")) or (),
-        noindex=bool(_switch(fields, "noindex")),
-        hidden=bool(_switch(fields, "hidden")),
+        noindex=any(effect == "left out" for _, effect in effects),
+        hidden=_switch("hidden", fields.get("hidden", False)),
+        restricted_by=causes[0] if causes and set(causes).isdisjoint(_OWN_RULES) else "",
     )
 
 
-def _switch(fields: dict[str, Any], name: str) -> bool | None:
-    if name not in fields:
+def _effect(name: str, value: object, public: bool | None) -> Effect | None:
+    """Returns how a field restricts its page, if it does."""
+    if (meaning := meaning_of(name)) is None:
         return None
-    if (value := _SWITCHES.get(_text(fields[name]).lower())) is None:
+    words = {word for text in _names(value) or () for word in re.findall(r"\w+", text.casefold())}
+    is_level = bool(words) and "group" not in name  # a group may well be called `all` or `internal`
+    match meaning:
+        case "published" if re.search(r"\d{4}", str(value)):
+            return None  # a date
+        case "unpublished" | "published":
+            return "left out" if _switch(name, value) == (meaning == "unpublished") else None
+        case "private" | "public":
+            return "private" if _switch(name, value) == (meaning == "private") else None
+        case "password":
+            return None if words and words <= _OFF else "left out"
+        case "groups" | "audience" if is_level and words <= OPEN_LEVELS:
+            return None
+        case "groups":
+            return "private" if is_level and words <= CLOSED_LEVELS else _groups(name, value)
+        case "audience":
+            return None if public else "private"
+    return "private" if not public and words & _CLOSING_LABELS else None
+
+
+def _groups(name: str, value: object) -> tuple[str, ...]:
+    if (groups := _names(value)) is None:
+        raise _mistake(f"`{name}` must be a list of names")
+    if not groups or {group.casefold() for group in groups} <= {"null", "~"}:
+        raise _mistake(f"`{name}` names no group; name one, or write `public: false` in its place")
+    return groups
+
+
+def _switch(name: str, value: object) -> bool:
+    if (text := _text(value).lower()) not in _ON | _OFF:
         raise _mistake(f"`{name}` must be true or false")
-    return value
+    return text in _ON
 
 
 def _text(value: object) -> str:

@@ -15,6 +15,7 @@ class Place(NamedTuple):
     versions: frozenset[str] = frozenset()
     languages: frozenset[str] = frozenset()
     shown: bool = True
+    private: bool = False
 
 
 class Navigation:
@@ -45,7 +46,10 @@ class Navigation:
         if isinstance(node, str) and is_page:
             known = self._places.get(name := posixpath.normpath(node).lstrip("/"), place)
             self._places[name] = Place(
-                known.versions | place.versions, known.languages | place.languages, known.shown or place.shown
+                known.versions | place.versions,
+                known.languages | place.languages,
+                known.shown or place.shown,
+                known.private or place.private,
             )
         elif isinstance(node, list):
             for item in node:
@@ -55,6 +59,7 @@ class Navigation:
                 frozenset([str(node["version"])]) if "version" in node else place.versions,
                 frozenset([str(node["language"])]) if "language" in node else place.languages,
                 place.shown and not node.get("hidden"),
+                place.private or node.get("public") is False or node.get("private") is True,
             )
             for name, child in node.items():
                 self._visit(child, file, place, is_page=name in {"pages", "root"})

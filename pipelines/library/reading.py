@@ -34,16 +34,21 @@ def text_page(path: str, data: bytes) -> Page:
 
 
 def document_page(progress: Progress, path: str, data: bytes) -> tuple[Page, list[str]]:
-    """With the reader's warnings. Comments and hidden content are not published along with a document."""
+    """Returns the page and the reader's warnings. Comments, speaker notes and hidden content stay out."""
     from apostil.pipelines import formats, markdown
 
     document = formats.read(data, progress)
-    kept = [n for n, block in enumerate(document.blocks) if not block.hidden and block.story != "comment"]
+    kept = [n for n, block in enumerate(document.blocks) if not block.concealed and block.story != "comment"]
     parts = [part._replace(start=bisect_left(kept, part.start)) for part in document.parts if not part.hidden]
     shown = replace(document, blocks=[document.blocks[n] for n in kept], parts=parts)
     content = markdown.render(shown, ids=False).replace("\xad", "")
     heading = next((" ".join(block.text.split())[:200] for block in shown.blocks[:3] if block.heading), "")
-    return _page(path, heading, content, sections(content, 0), FrontMatter()), document.warnings
+    return rendered_page(path, heading, content), document.warnings
+
+
+def rendered_page(path: str, title: str, content: str) -> Page:
+    """Returns the page for a document's Markdown, which has no front matter."""
+    return _page(path, title, content, sections(content, 0), FrontMatter())
 
 
 def searched(page: Page, passage: Passage) -> str:

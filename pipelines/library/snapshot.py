@@ -5,7 +5,7 @@ from msgspec import Struct
 
 from apostil.pipelines.errors import PipelineError, Unreadable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class NewerFormat(PipelineError):
@@ -22,6 +22,7 @@ class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
     languages: tuple[str, ...] = ()
     noindex: bool = False
     hidden: bool = False
+    restricted_by: str = ""  # a field, other than our own, that made it private or gave its groups
 
 
 class Audience(Struct, frozen=True, array_like=True, gc=False):
@@ -76,6 +77,7 @@ class Maker(Struct, frozen=True):
 class Snapshot(Struct):
     pages: list[Page] = []  # by path
     maker: Maker | None = None
+    outdated: bool = False  # made by an earlier release, so a sync must read every file again
 
     @property
     def embedded(self) -> bool:
@@ -92,18 +94,18 @@ class _Stored(Struct):
 
 
 def decode(data: bytes) -> Snapshot:
+    """Returns the snapshot as it was stored. Whatever serves it must use `upgrading.load`."""
     try:
         stored = msgspec.msgpack.decode(data, type=_Stored)
-        if stored.format != FORMAT_VERSION:
+        if stored.format > FORMAT_VERSION:
             raise NewerFormat(
-                f"The library has format version {stored.format}, but this Apostil reads {FORMAT_VERSION}. "
-                "Upgrade Apostil."
+                f"The library has format version {stored.format}, but this Apostil reads up to "
+                f"{FORMAT_VERSION}. Upgrade Apostil."
             )
         # Page by page, since one long call would keep every other thread waiting.
         page = msgspec.msgpack.Decoder(Page).decode
-        return Snapshot(
-            [page(raw) for raw in stored.pages], msgspec.msgpack.decode(stored.maker, type=Maker | None)
-        )
+        maker = msgspec.msgpack.decode(stored.maker, type=Maker | None)
+        return Snapshot([page(raw) for raw in stored.pages], maker, stored.format < FORMAT_VERSION)
     except msgspec.DecodeError:
         raise Unreadable("The stored library is damaged. Run `apostil library sync` again.") from None
 

@@ -57,11 +57,13 @@ def test_a_file_as_windows_saves_it(encoding):
         "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(12)),
         "id: &a [*a]",
         "[" * 5000,
+        "? - &a0 [x]\n" + "".join(f"  - &a{n + 1} [{f'*a{n}, ' * 10}]\n" for n in range(12)) + ": 1",
+        f"id: a\nkind: extraction\nschema: {{title: &a {'x' * 5_000}, examples: [{'*a, ' * 500}]}}",
     ],
-    ids=["aliases", "a circle", "nesting"],
+    ids=["aliases", "a circle", "nesting", "in a name", "a long text"],
 )
 def test_a_small_file_cannot_grow_without_bound(source):
-    with pytest.raises(InvalidPipeline):
+    with pytest.raises(InvalidPipeline, match=r"100,000 values|1,000,000 characters|100 levels"):
         from_yaml(source)
 
 

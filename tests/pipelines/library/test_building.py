@@ -30,7 +30,6 @@ LEGAL, PRIVATE, PUBLIC = Audience(False, ("legal",)), Audience(False), Audience(
         ("\n\n--- \npublic:\tfalse\n... \n", PRIVATE),
         ("---\npublic:\xa0false\n---\n", PRIVATE),
         ("+++\npublic = false\n+++\n", PRIVATE),
-        ("---\ngroups: []\n---\n", PRIVATE),
         ("---\ngroups: legal\n---\n", LEGAL),
         ("---\npublic: true\ngroups:\n\t- legal\n---\n", LEGAL),
         ("---\ngroups: legal, finance\n---\n", Audience(False, ("finance", "legal"))),
@@ -192,6 +191,6 @@ def test_a_snapshot_has_a_format_version(tmp_path):
     _, made = built(tmp_path, {"a.md": page("Text.", groups="legal")})
     assert snapshot.decode(made.encode()) == made
     with pytest.raises(snapshot.NewerFormat):
-        snapshot.decode(msgspec.msgpack.encode({"format": 2}))
+        snapshot.decode(msgspec.msgpack.encode({"format": 3}))
     with pytest.raises(Unreadable):
         snapshot.decode(made.encode()[:-5])
