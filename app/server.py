@@ -11,11 +11,13 @@ from urllib.parse import urlsplit
 import uvicorn
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.applications import Starlette
+from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
 from apostil.app import console, files, gateway, metrics, oauth, relay
+from apostil.app.access.hosts import HostGuard
 from apostil.app.errors import Refusal, refusing
 from apostil.app.http import refused, services_of
 from apostil.app.mcp import library, pipeline
@@ -63,7 +65,9 @@ async def serving(
     services: Services, listener: socket.socket, routes: Sequence[BaseRoute]
 ) -> AsyncIterator[None]:
     """Answers requests for as long as it is open, and then lets those under way finish."""
-    app = Starlette(routes=routes, exception_handlers={Refusal: _refuse})
+    security = _security(services.settings.public_url, listener)
+    guards = [Middleware(HostGuard, security.allowed_hosts)] if security.validate_host else []
+    app = Starlette(routes=routes, middleware=guards, exception_handlers={Refusal: _refuse})
     app.state.services = services
     proxies = [str(network) for network in services.settings.trusted_proxies]
     server = _Embedded(
@@ -101,7 +105,7 @@ class _Embedded(uvicorn.Server):
 
 
 def _security(public_url: str | None, listener: socket.socket) -> TransportSecuritySettings:
-    """A web page must not reach a server on loopback by pointing its own name at it."""
+    """Returns the server's own hosts and origins. Hosts are checked only on loopback."""
     hosts = [*_LOOPBACK, *(f"{host}:*" for host in _LOOPBACK), urlsplit(own_url(listener)).netloc]
     hosts += [urlsplit(public_url).netloc] if public_url else []
     return TransportSecuritySettings(

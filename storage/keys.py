@@ -1,9 +1,13 @@
 """API keys. Only the hash of a key is stored."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from itertools import filterfalse
+from typing import NamedTuple, cast
 
 import msgspec
+from msgspec.structs import replace
 from redis.asyncio import Redis
+from redis.asyncio.client import Pipeline
 
 from apostil.storage import organisations
 from apostil.storage.connection import PREFIX, digest, fields, lua, new_id, new_secret, now_ms
@@ -34,7 +38,6 @@ class Keys:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
         self._identify = redis.register_script(lua("identify"))
-        self._save = redis.register_script(lua("save_key"))
         self._noted: dict[str, int] = {}
 
     async def create(
@@ -47,9 +50,25 @@ class Keys:
             await batch.hset(f"{_KEYS}:{org}", key.id, digest(secret)).execute()
         return key, secret
 
-    async def save(self, key: Key) -> None:
-        """Never brings a revoked key back, even when an update races with the revocation."""
-        await self._save(keys=[_KEYS, f"{_KEYS}:{key.org}"], args=[key.id, msgspec.json.encode(key)])
+    async def change(self, key: Key, **changes: object) -> Key:
+        """Changes the given fields alone, so that it undoes no revocation or removal that it races with."""
+
+        async def changing(batch: Pipeline) -> Key:
+            name = await batch.hget(f"{_KEYS}:{key.org}", key.id)
+            changed = replace(msgspec.json.decode(await batch.hget(_KEYS, name), type=Key), **changes)
+            batch.multi()
+            batch.hset(_KEYS, name, msgspec.json.encode(changed))
+            return changed
+
+        return cast(Key, await self._redis.transaction(changing, _KEYS, value_from_callable=True))
+
+    async def remove_pipeline(self, org: str, pipeline: str) -> list[Key]:
+        """Removes a pipeline and takes it off its keys in one step. Returns those keys."""
+        return await self._unassign(org, lambda assigned: assigned == pipeline, removing=pipeline)
+
+    async def unassign_missing_pipelines(self, org: str) -> None:
+        existing = await organisations.Pipelines(self._redis).all(org)
+        await self._unassign(org, lambda assigned: assigned not in existing)
 
     async def all(self, org: str) -> list[Key]:
         digests = await self._redis.hvals(f"{_KEYS}:{org}")
@@ -71,3 +90,19 @@ class Keys:
             self._noted[key.id] = now_ms()
             await self._redis.hset(_USES, key.id, now_ms())
         return Identity(key, organisations.decode(fields(found[1])), found[2])
+
+    async def _unassign(self, org: str, is_gone: Callable[[str], bool], removing: str = "") -> list[Key]:
+        async def unassigning(batch: Pipeline) -> list[Key]:
+            names = await batch.hvals(f"{_KEYS}:{org}")
+            records = await batch.hmget(_KEYS, names) if names else []
+            batch.multi()
+            batch.hdel(organisations.pipelines_key(org), removing)
+            changed = []
+            for name, record in zip(names, records, strict=True):
+                key = msgspec.json.decode(record, type=Key)
+                if (kept := tuple(filterfalse(is_gone, key.pipelines))) != key.pipelines:
+                    changed.append(replace(key, pipelines=kept))
+                    batch.hset(_KEYS, name, msgspec.json.encode(changed[-1]))
+            return changed
+
+        return cast(list[Key], await self._redis.transaction(unassigning, _KEYS, value_from_callable=True))

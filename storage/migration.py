@@ -15,6 +15,9 @@ from apostil.storage import erasure, queue
 from apostil.storage.blobs import Blobs
 from apostil.storage.connection import PREFIX, Script, new_id
 from apostil.storage.errors import StorageError
+from apostil.storage.invitations import Invitations
+from apostil.storage.keys import Keys
+from apostil.storage.organisations import Organisations
 
 FORMAT_VERSION = 2
 FORMAT_KEY = f"{PREFIX}format"
@@ -35,6 +38,15 @@ async def _erase_earlier_deletions(redis: Redis, blobs: Blobs) -> None:
     await erasure.note_deletion(redis)
 
 
+async def _take_removed_pipelines_off_keys(redis: Redis, blobs: Blobs) -> None:
+    for org in await Organisations(redis).names():
+        await Keys(redis).unassign_missing_pipelines(org)
+
+
+async def _tie_links_to_their_makers(redis: Redis, blobs: Blobs) -> None:
+    await Invitations(redis).migrate()
+
+
 async def _note_the_credit(redis: Redis, blobs: Blobs, job: JobRecord) -> None:
     """Version 1 did not record whether a job took a credit. It did if its organisation's are limited."""
     if "ended" not in job and await redis.hexists(f"{PREFIX}org:{job['org']}", "credits"):
@@ -42,7 +54,12 @@ async def _note_the_credit(redis: Redis, blobs: Blobs, job: JobRecord) -> None:
 
 
 # These change anything but jobs. They run first; from a backup, before any of its jobs is there.
-STORE_STEPS: list[Callable[[Redis, Blobs], Awaitable[None]]] = [_split_the_queue, _erase_earlier_deletions]
+STORE_STEPS: list[Callable[[Redis, Blobs], Awaitable[None]]] = [
+    _split_the_queue,
+    _erase_earlier_deletions,
+    _take_removed_pipelines_off_keys,
+    _tie_links_to_their_makers,
+]
 # These change one job's record, in place, and its files. No worker sees the job until all have run.
 JOB_STEPS: list[Callable[[Redis, Blobs, JobRecord], Awaitable[None]]] = [_note_the_credit]
 

@@ -13,6 +13,7 @@ LIFETIMES: dict[Kind, int] = {"code": 300, "access": 8 * 3600, "refresh": 30 * _
 _PREFIXES: dict[Kind, str] = {"code": "apc_", "access": "apa_", "refresh": "apr_"}
 _UNUSED_CLIENT_LIFETIME, _CLIENT_LIFETIME = _DAY, 365 * _DAY
 MOST_UNUSED_CLIENTS = 10_000
+MAX_UNUSED_REFRESH_TOKENS = 1_000  # of one client credential
 
 
 class Client(msgspec.Struct, frozen=True):
@@ -43,7 +44,7 @@ class Grant(msgspec.Struct, frozen=True):
 
 class Tokens(NamedTuple):
     access: str
-    refresh: str | None = None
+    refresh: str
 
 
 class Clients:
@@ -66,15 +67,22 @@ class Grants:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
         self._exchange = Script(redis, "exchange_token")
+        self._cap = Script(redis, "cap_refresh_tokens")
 
-    async def start(self, grant: Grant, kind: Kind) -> str:
-        """The grant's first secret: a code, or a client credential's access token."""
-        secret = new_secret(_PREFIXES[kind])
-        record = _key(kind, digest(secret))
-        async with self._redis.pipeline() as batch:
-            batch.set(_key("grant", grant.id), msgspec.json.encode(grant), ex=LIFETIMES[kind])
-            await batch.hset(record, "grant", grant.id).expire(record, LIFETIMES[kind]).execute()
-        return secret
+    async def new_code(self, grant: Grant) -> str:
+        (code,) = await self._start(grant, "code")
+        return code
+
+    async def issue(self, grant: Grant) -> Tokens:
+        """Returns a client credential's tokens. Many programs ask anew each time and never refresh."""
+        access, refresh = await self._start(grant, "access", "refresh")
+        await self._cap(
+            client=grant.client_id,
+            refresh=digest(refresh),
+            limit=MAX_UNUSED_REFRESH_TOKENS,
+            lifetimes=LIFETIMES,
+        )
+        return Tokens(access, refresh)
 
     async def find(self, kind: Kind, secret: str) -> Grant | None:
         """Also for a code or refresh token that is spent, so that `exchange` sees it used again."""
@@ -98,6 +106,18 @@ class Grants:
 
     async def end(self, grant: Grant) -> None:
         await self._redis.delete(_key("grant", grant.id))
+
+    async def _start(self, grant: Grant, *kinds: Kind) -> list[str]:
+        """Stores a new grant, and returns its first secrets."""
+        secrets = [new_secret(_PREFIXES[kind]) for kind in kinds]
+        async with self._redis.pipeline() as batch:
+            lifetime = max(LIFETIMES[kind] for kind in kinds)
+            batch.set(_key("grant", grant.id), msgspec.json.encode(grant), ex=lifetime)
+            for kind, secret in zip(kinds, secrets, strict=True):
+                record = _key(kind, digest(secret))
+                batch.hset(record, "grant", grant.id).expire(record, LIFETIMES[kind])
+            await batch.execute()
+        return secrets
 
 
 def _key(kind: str, name: str) -> str:

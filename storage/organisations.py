@@ -56,19 +56,20 @@ class Organisations:
 
 
 class Pipelines:
-    """Definitions as JSON, by id."""
+    """Definitions as JSON, by id. `Keys.remove_pipeline` removes one, since its keys change with it."""
 
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
 
     async def put(self, org: str, definitions: Mapping[str, str]) -> None:
-        await self._redis.hset(f"{PREFIX}pipelines:{org}", mapping=definitions)
+        await self._redis.hset(pipelines_key(org), mapping=definitions)
 
     async def get(self, org: str, pipeline: str) -> str | None:
-        return cast(str | None, await self._redis.hget(f"{PREFIX}pipelines:{org}", pipeline))
+        return cast(str | None, await self._redis.hget(pipelines_key(org), pipeline))
 
     async def all(self, org: str) -> dict[str, str]:
-        return dict(sorted((await self._redis.hgetall(f"{PREFIX}pipelines:{org}")).items()))
+        return dict(sorted((await self._redis.hgetall(pipelines_key(org))).items()))
 
-    async def remove(self, org: str, pipeline: str) -> bool:
-        return bool(await self._redis.hdel(f"{PREFIX}pipelines:{org}", pipeline))
+
+def pipelines_key(org: str) -> str:
+    return f"{PREFIX}pipelines:{org}"

@@ -5,10 +5,9 @@ from typing import Literal, cast
 import msgspec
 from redis.asyncio import Redis
 
-from apostil.storage.connection import PREFIX, digest, new_secret
+from apostil.storage.connection import PREFIX, digest
 
 Role = Literal["manager", "editor", "reader"]
-INVITATION_DAYS = 7
 _EMAILS = f"{PREFIX}emails"
 
 
@@ -70,19 +69,6 @@ class Users:
     async def password_stamp(self, user_id: str) -> str:
         """Changes with the password, so that a session or token which keeps it ends then."""
         return digest(await self._redis.get(f"{_record(user_id)}:password") or "")
-
-    async def invite(self, subject: str) -> str:
-        """A one-time token that stands for `subject`. It replaces any earlier one."""
-        token, seconds = new_secret(), INVITATION_DAYS * 86400
-        earlier = await self._redis.set(f"{PREFIX}invited:{subject}", digest(token), ex=seconds, get=True)
-        async with self._redis.pipeline() as batch:
-            batch.delete(f"{PREFIX}invitation:{earlier}")
-            await batch.set(f"{PREFIX}invitation:{digest(token)}", subject, ex=seconds).execute()
-        return token
-
-    async def invited(self, token: str, *, use: bool = False) -> str | None:
-        read = self._redis.getdel if use else self._redis.get
-        return cast(str | None, await read(f"{PREFIX}invitation:{digest(token)}"))
 
     async def count_sign_in(self, who: str, seconds: int) -> int:
         """How many attempts `who` has made since the first of a window of this length."""

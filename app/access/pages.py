@@ -1,30 +1,48 @@
 """Who may see which pages of a library, and how often they may ask."""
 
+import unicodedata
 from dataclasses import dataclass
 
+from apostil.app.access.callers import Caller, usable_pipelines
 from apostil.app.errors import Refusal
 from apostil.app.services import Services
 from apostil.pipelines.library.snapshot import Audience
+from apostil.storage.store import Store
 
 SEARCH, QUERY = "search_docs", "query_docs_filesystem"
 
 
+def group_key(name: str) -> str:
+    """Returns what is compared of a group's name: not its case, its spacing or how its accents are stored."""
+    return " ".join(unicodedata.normalize("NFC", name.casefold()).split())
+
+
 @dataclass(frozen=True)
 class Reader:
-    """A key or a client credential is signed in with no groups. Only a manager in the console sees all."""
+    """A client credential is signed in with no groups. Only a manager in the console sees all."""
 
     org: str
     signed_in: bool
     groups: tuple[str, ...] = ()
     sees_all: bool = False
+    public_only: bool = False  # signed in, but not for the library
 
     def may_see(self, audience: Audience) -> bool:
         """The one rule behind every tool, resource, count, filter and error."""
         if self.sees_all:
             return True
         if audience.groups:
-            return self.signed_in and not set(audience.groups).isdisjoint(self.groups)
-        return self.signed_in or audience.public
+            own = set(map(group_key, self.groups))
+            return self.signed_in and not own.isdisjoint(map(group_key, audience.groups))
+        return audience.public or (self.signed_in and not self.public_only)
+
+
+async def reader_for(store: Store, caller: Caller) -> Reader:
+    """Returns the caller as a reader. A key sees private pages only if it could ask a chat about them."""
+    admitted = caller.key is None or any(
+        pipeline.library for pipeline in await usable_pipelines(store, caller)
+    )
+    return Reader(caller.org.name, signed_in=True, groups=caller.groups, public_only=not admitted)
 
 
 async def count_request(services: Services, address: str) -> None:

@@ -55,11 +55,14 @@ def show_one(pipeline_id: PipelineId, org: Org = "default", as_json: AsJson = Fa
 
 @app.command()
 def remove(pipeline_id: PipelineId, org: Org = "default", as_json: AsJson = False) -> None:
-    """Remove a pipeline."""
+    """Remove a pipeline, and take it off its keys."""
     from apostil.app.operations import pipelines
 
-    manage(org, as_json, lambda services, caller: pipelines.remove(services.store, caller, pipeline_id))
-    show({"id": pipeline_id, "removed": True}, as_json, f"Removed {pipeline_id}.")
+    keys = manage(
+        org, as_json, lambda services, caller: pipelines.remove(services.store, caller, pipeline_id)
+    )
+    also = f" It is no longer assigned to {', '.join(keys)}." if keys else ""
+    show({"id": pipeline_id, "removed": True, "keys": keys}, as_json, f"Removed {pipeline_id}.{also}")
 
 
 def read_definition(file: Path) -> "Definition":

@@ -20,7 +20,7 @@ async def _new(visit: UserVisit) -> Response:
 
 
 async def _create(visit: UserVisit) -> Response:
-    return await _listing(visit, await keys.create(visit.store, visit.caller, *_given(visit)))
+    return await _listing(visit, await keys.create(visit.store, visit.caller, *await _given(visit)))
 
 
 async def _edit(visit: UserVisit) -> Response:
@@ -31,7 +31,7 @@ async def _edit(visit: UserVisit) -> Response:
 
 
 async def _update(visit: UserVisit) -> Response:
-    await keys.update(visit.store, visit.caller, visit.part("id"), *_given(visit))
+    await keys.update(visit.store, visit.caller, visit.part("id"), *await _given(visit))
     return redirect("/keys", "saved")
 
 
@@ -49,8 +49,13 @@ async def _form(visit: UserVisit, key: Json) -> Response:
     return visit.page("key.html", key=key, pipelines=choices, scope=MCP_SCOPE)
 
 
-def _given(visit: UserVisit) -> tuple[str, list[str], list[str]]:
-    return visit.text("name"), visit.texts("scope"), visit.texts("pipelines")
+async def _given(visit: UserVisit) -> tuple[str, list[str], list[str]]:
+    """Returns the form's values, without a pipeline that was removed while the form was open."""
+    offered = {pipeline.id for pipeline in await pipelines.listing(visit.store, visit.caller)}
+    for key in await keys.listing(visit.store, visit.caller):
+        if key["id"] == visit.request.path_params.get("id"):
+            offered.update(key["pipelines"])
+    return visit.text("name"), visit.texts("scope"), [p for p in visit.texts("pipelines") if p in offered]
 
 
 routes = [

@@ -6,7 +6,7 @@ from apostil.app.console.visit import UserVisit, redirect, screen
 from apostil.app.errors import Refusal
 from apostil.app.operations import users
 from apostil.app.operations.operation import Json
-from apostil.storage.users import INVITATION_DAYS
+from apostil.storage.invitations import INVITATION_DAYS
 
 _PEOPLE = "/organisation/people"
 

@@ -10,7 +10,7 @@ import mcp_types as types
 
 from apostil.app.access import callers
 from apostil.app.access.callers import Caller
-from apostil.app.access.pages import Reader
+from apostil.app.access.pages import Reader, reader_for
 from apostil.app.access.rate import Session, paid
 from apostil.app.errors import Refusal
 from apostil.app.gateway import meta
@@ -107,7 +107,8 @@ class Catalogue:
         return _tools("meta", meta.OPERATIONS, lambda notify: self)
 
     async def _library(self) -> list[Tool]:
-        call = library.LibraryCall(self.services, Reader(self._org, self.caller is not None), self.address)
+        reader = await reader_for(self.services.store, self.caller) if self.caller else Reader(DEFAULT, False)
+        call = library.LibraryCall(self.services, reader, self.address)
         return _tools("docs", (await library.operations(call)).values(), lambda notify: call)
 
     def _pipeline(self, caller: Caller, pipeline: Definition) -> list[Tool]:

@@ -16,7 +16,7 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from apostil.app import json_bodies
-from apostil.app.access import callers
+from apostil.app.access import callers, hosts
 from apostil.app.access.rate import Session
 from apostil.app.errors import Refusal, refusing
 from apostil.app.gateway.catalogue import Catalogue
@@ -68,10 +68,7 @@ class JsonDoor:
 
     async def _admit(self, request: Request) -> Catalogue:
         if await self._security.validate_request(request):
-            raise Refusal(
-                "forbidden",
-                "The Host or Origin header names another site. If it is ours, set APOSTIL_PUBLIC_URL.",
-            )
+            raise Refusal("forbidden", hosts.FOREIGN)
         return await _admit(self._mounts, "json", request)
 
 

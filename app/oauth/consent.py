@@ -90,7 +90,7 @@ async def _allow(visit: Visit) -> Response:
     await audit(
         visit.store, caller, "app.allow", asking.client.name or asking.client.id, redirect=str(asking.uri)
     )
-    return asking.answer(code=await grants_of(visit.request).start(grant, "code"))
+    return asking.answer(code=await grants_of(visit.request).new_code(grant))
 
 
 async def _deny(visit: Visit) -> Response:

@@ -75,6 +75,7 @@ async def authorization_server(request: Request) -> Response:
         "token_endpoint_auth_methods_supported": _CLIENT_METHODS,
         "revocation_endpoint_auth_methods_supported": _CLIENT_METHODS,
         "code_challenge_methods_supported": ["S256"],
+        "authorization_response_iss_parameter_supported": True,
     }
     return PydanticJSONResponse(OAuthMetadata.model_validate(document))
 

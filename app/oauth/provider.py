@@ -44,7 +44,9 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
             )
         if credential := await services_of(self.request).store.credentials.get(client_id):
             return ClientInformation(
-                client_id=client_id, client_secret=credential.secret_digest, grant_types=[CREDENTIAL_GRANT]
+                client_id=client_id,
+                client_secret=credential.secret_digest,
+                grant_types=[CREDENTIAL_GRANT, "refresh_token"],
             )
         return None
 
@@ -108,7 +110,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         grant = Grant(new_id("grant"), client.client_id, audience_of(self.request))
         if not await reader_of(self.request, grant):
             raise TokenError("invalid_grant", _ENDED)
-        return _issued(Tokens(await grants_of(self.request).start(grant, "access")))
+        return _issued(await grants_of(self.request).issue(grant))
 
     async def load_access_token(self, token: str) -> AccessToken | None:
         grant = await grants_of(self.request).find("access", token)

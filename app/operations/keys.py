@@ -44,13 +44,12 @@ async def update(
     key = await _find(store, caller, key_id)
     if key.revoked:
         raise invalid(("id", "the key is revoked; create a new one"))
-    key = msgspec.structs.replace(
-        key,
-        name=key.name if name is None else checked_label(name),
-        scopes=key.scopes if scopes is None else _scopes(scopes),
-        pipelines=key.pipelines if pipelines is None else _distinct(pipelines),
-    )
-    await store.keys.save(key)
+    changes = {
+        "name": None if name is None else checked_label(name),
+        "scopes": None if scopes is None else _scopes(scopes),
+        "pipelines": None if pipelines is None else _distinct(pipelines),
+    }
+    key = await store.keys.change(key, **{field: new for field, new in changes.items() if new is not None})
     await audit(
         store, caller, "key.update", key.id, name=key.name, scopes=key.scopes, pipelines=key.pipelines
     )
@@ -58,8 +57,7 @@ async def update(
 
 
 async def revoke(store: Store, caller: Caller, key_id: str) -> Json:
-    key = msgspec.structs.replace(await _find(store, caller, key_id), revoked=True)
-    await store.keys.save(key)
+    key = await store.keys.change(await _find(store, caller, key_id), revoked=True)
     await audit(store, caller, "key.revoke", key.id, name=key.name)
     return _shown(key)
 

@@ -41,7 +41,10 @@ async def show(store: Store, caller: Caller, pipeline_id: str) -> Definition:
     return stored_definition(stored)
 
 
-async def remove(store: Store, caller: Caller, pipeline_id: str) -> None:
+async def remove(store: Store, caller: Caller, pipeline_id: str) -> list[str]:
+    """Returns the ids of the keys that lose it. A later pipeline of this name starts with no keys."""
     await show(store, caller, pipeline_id)
-    await store.pipelines.remove(caller.org.name, pipeline_id)
-    await audit(store, caller, "pipeline.remove", pipeline_id)
+    keys = await store.keys.remove_pipeline(caller.org.name, pipeline_id)
+    ids = sorted(key.id for key in keys if not key.revoked)
+    await audit(store, caller, "pipeline.remove", pipeline_id, **({"keys": ids} if ids else {}))
+    return ids

@@ -7,18 +7,19 @@ from typing import get_args
 import msgspec
 
 from apostil.app.access import callers, passwords
-from apostil.app.access.callers import Caller
+from apostil.app.access.callers import OPERATOR, Caller
+from apostil.app.access.pages import group_key
 from apostil.app.errors import Refusal, invalid
 from apostil.app.operations.accounts import audit, timestamp
 from apostil.app.operations.keys import checked_label
 from apostil.app.operations.operation import Json
 from apostil.storage.connection import new_id, now_ms
+from apostil.storage.invitations import FIRST_MANAGER, Invitations
 from apostil.storage.organisations import DEFAULT
 from apostil.storage.store import Store
 from apostil.storage.users import Role, User
 
 INVITATIONS = "/invitations"
-_FIRST_MANAGER = "first manager"
 
 
 async def add(
@@ -26,7 +27,7 @@ async def add(
 ) -> Json:
     caller.require("manager")
     user = await _create(store, caller, email, role, groups)
-    return _shown(user) | {"link": await _link(store, user.id, base_url)}
+    return _shown(user) | {"link": await _link(store, user.id, base_url, caller)}
 
 
 async def listing(store: Store, caller: Caller) -> list[Json]:
@@ -41,6 +42,7 @@ async def update(
     user = await _find(store, caller, email)
     if user.id == caller.id and role not in {None, user.role}:
         raise invalid(("role", "you cannot change your own role; ask another manager"))
+    await _end_first_link(store, user)
     user = msgspec.structs.replace(
         user, role=_role(role or user.role), groups=_groups(user.groups if groups is None else groups)
     )
@@ -53,6 +55,7 @@ async def remove(store: Store, caller: Caller, email: str) -> Json:
     user = await _find(store, caller, email)
     if user.id == caller.id:
         raise invalid(("email", "you cannot remove yourself; ask another manager"))
+    await _end_first_link(store, user)
     await store.users.remove(user)
     await audit(store, caller, "user.remove", user.email)
     return _shown(user)
@@ -62,18 +65,18 @@ async def invite(store: Store, caller: Caller, email: str, base_url: str) -> Jso
     """A new link, for a user who has lost the first or forgotten their password."""
     user = await _find(store, caller, email)
     await audit(store, caller, "user.invite", user.email)
-    return _shown(user) | {"link": await _link(store, user.id, base_url)}
+    return _shown(user) | {"link": await _link(store, user.id, base_url, caller)}
 
 
 async def first_manager_link(store: Store, base_url: str) -> str | None:
     """None once the default organisation has a manager."""
-    return None if await _has_manager(store) else await _link(store, _FIRST_MANAGER, base_url)
+    return None if await _has_manager(store) else await _link(store, FIRST_MANAGER, base_url)
 
 
 async def invited(store: Store, token: str) -> User | None:
     """Whom a link is for; none for the first manager, who has yet to give an address."""
-    subject = await store.users.invited(token)
-    if subject == _FIRST_MANAGER and not await _has_manager(store):
+    subject = await Invitations(store.redis).subject(token)
+    if subject == FIRST_MANAGER and not await _has_manager(store):
         return None
     if subject and (user := await store.users.get(subject)):
         return user
@@ -88,7 +91,7 @@ async def accept(store: Store, token: str, email: str, password: str, address: s
     if user is None:
         await _check_free(store, email)
     hashed = await passwords.hashed(password)
-    if await store.users.invited(token, use=True) is None:
+    if await Invitations(store.redis).subject(token, use=True) is None:
         raise _spent()
     user = user or await _create(store, operator, email, "manager", ())
     caller = await callers.of_user(store, user, address)
@@ -148,8 +151,15 @@ async def _has_manager(store: Store) -> bool:
     return any(user.role == "manager" for user in await store.users.all(DEFAULT))
 
 
-async def _link(store: Store, subject: str, base_url: str) -> str:
-    return f"{base_url}{INVITATIONS}/{await store.users.invite(subject)}"
+async def _link(store: Store, subject: str, base_url: str, maker: Caller | None = None) -> str:
+    inviter = maker.id if maker and maker.id != OPERATOR else None
+    return f"{base_url}{INVITATIONS}/{await Invitations(store.redis).create(subject, inviter)}"
+
+
+async def _end_first_link(store: Store, user: User) -> None:
+    """The first start's link must not work again when the last manager has gone."""
+    if user.org == DEFAULT and user.role == "manager":
+        await Invitations(store.redis).cancel(FIRST_MANAGER)
 
 
 def _role(role: str) -> Role:
@@ -160,7 +170,8 @@ def _role(role: str) -> Role:
 
 
 def _groups(groups: Sequence[str]) -> tuple[str, ...]:
-    return tuple(sorted({checked_label(group, "groups") for group in groups if group.strip()}))
+    named = {group_key(group): checked_label(group, "groups") for group in reversed(groups) if group.strip()}
+    return tuple(sorted(named.values()))
 
 
 def _shown(user: User) -> Json:
@@ -173,4 +184,6 @@ def _taken(email: str) -> Refusal:
 
 
 def _spent() -> Refusal:
-    return Refusal("not_found", "This link is unknown, used or expired. Ask a manager for a new one.")
+    return Refusal(
+        "not_found", "This link is unknown, used, expired or withdrawn. Ask a manager for a new one."
+    )

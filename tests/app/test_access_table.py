@@ -60,7 +60,7 @@ CALLERS = {
 # What each role gets from a tool: a refusal's code, or the secret words in the answer.
 STAFF, NOTHING = {"open", "staff"}, set()
 PAGES_SEEN = {"anonymous": {"open"}, "legal": STAFF | {"legal"}, "foreign": {"theirs"}}
-PAGES_SEEN |= dict.fromkeys(("unassigned", "owner", "colleague"), STAFF)
+PAGES_SEEN |= dict.fromkeys(("owner", "colleague"), STAFF) | {"unassigned": {"open"}}
 SHUT = dict.fromkeys(("anonymous", "unassigned"), "forbidden")
 OWNERS_ONLY = SHUT | dict.fromkeys(("colleague", "foreign"), "not_found")
 KEYED = SHUT | dict.fromkeys(("owner", "colleague", "foreign"), NOTHING)

@@ -13,6 +13,7 @@ async def test_a_key_is_shown_once_then_assigned_and_revoked(org, manager):
     assert "Never" in page.text
     key = (await org.store.keys.identify(secret)).key
     assert (key.scopes, key.pipelines) == ((), ("review",))
+    await org.store.keys.change(key, pipelines=("review", "later"))
     await (await manager.open(f"/keys/{key.id}")).send("save", scope="mcp", pipelines=["comment", "later"])
     await (await manager.open(f"/keys/{key.id}")).send("save", name="Renamed")
     key = (await org.store.keys.identify(secret)).key

@@ -28,6 +28,7 @@ async def test_a_401_leads_to_every_endpoint(server, app):
         for name in ("oauth-authorization-server", "openid-configuration"):
             found = (await app.http.get(place.format(name))).json()
             assert (found["issuer"], found["code_challenge_methods_supported"]) == (server.url, ["S256"])
+            assert found["authorization_response_iss_parameter_supported"] is True
             assert found["revocation_endpoint"] == f"{server.url}{DOOR}/oauth/revoke"
 
 

@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from apostil.app.operations import credentials, users
+from apostil.storage import oauth
 from apostil.storage.connection import digest
 from tests.app.console.people import PASSWORD
 from tests.app.oauth.apps import DOOR, error, registered, returned
@@ -122,7 +123,7 @@ async def test_client_credentials_in_the_form_or_the_header(app, org, credential
     url, form = f"{DOOR}/oauth/token", {"grant_type": "client_credentials"}
     posted = (await app.use_credential(credential)).json()
     basic = (await app.http.post(url, data=form, auth=tuple(app.identity.values()))).json()
-    assert set(posted) == {"access_token", "token_type", "expires_in", "scope"}
+    assert set(posted) == {"access_token", "refresh_token", "token_type", "expires_in", "scope"}
     await app.post("revoke", token=posted["access_token"])
     assert (await app.status(posted), await app.status(basic)) == (401, 200)
 
@@ -136,6 +137,29 @@ async def test_client_credentials_in_the_form_or_the_header(app, org, credential
     await credentials.revoke(org.store, org.caller, credential["client_id"])
     assert await app.status(basic) == 401
     assert error(await app.use_credential(credential)) == (401, "invalid_client")
+
+
+async def test_a_credential_refreshes_with_its_secret_until_it_is_revoked(server, app, org, credential):
+    first = (await app.use_credential(credential)).json()
+    assert error(await app.refresh(first, client_secret=None)) == (401, "invalid_client")
+    async with registered(server) as other:
+        assert error(await other.refresh(first)) == SPENT
+    second = (await app.refresh(first)).json()
+    assert (await app.status(second), second["refresh_token"] != first["refresh_token"]) == (200, True)
+    await credentials.revoke(org.store, org.caller, credential["client_id"])
+    assert (await app.status(second), error(await app.refresh(second))) == (401, (401, "invalid_client"))
+
+
+async def test_refresh_tokens_that_a_credential_never_uses_do_not_pile_up(org, monkeypatch):
+    monkeypatch.setattr(oauth, "MAX_UNUSED_REFRESH_TOKENS", 1)
+    grants = oauth.Grants(org.store.redis)
+    used, unused, latest = (oauth.Grant(f"{org.name}-{n}", org.name, "") for n in range(3))
+    renewed = await grants.exchange(used, "refresh", (await grants.issue(used)).refresh)
+    dropped, kept = await grants.issue(unused), await grants.issue(latest)
+    found = [await grants.find("refresh", tokens.refresh) for tokens in (renewed, dropped, kept)]
+    assert (found, await grants.find("access", dropped.access)) == ([used, None, latest], unused)
+    lifetimes = [await org.store.redis.ttl(f"apostil:oauth:grant:{grant.id}") for grant in (used, unused)]
+    assert lifetimes[0] > oauth.LIFETIMES["access"] >= lifetimes[1]
 
 
 async def test_all_that_is_stored_expires_and_holds_no_secret(app, org, email, credential):
