@@ -86,7 +86,8 @@ async def test_tools_fit_what_clients_take_and_name_both_routes(org):
     for tool in tools:
         assert re.fullmatch(r"[a-zA-Z0-9_-]{1,64}", tool.name)
         assert len(tool.description.encode()) <= 2048
-        assert not re.search(r"oneOf|anyOf|\$ref", json.dumps(tool.input_schema))
+        assert not tool.input_schema.keys() & {"oneOf", "anyOf", "allOf"}
+        assert not re.search(r"oneOf|\$ref|\"null\"", json.dumps(tool.input_schema))
     assert tools[0].description.startswith("ééé")
     assert all(words in tools[0].description for words in ("`command`", "source_job_id", 'view="text"'))
 

@@ -44,7 +44,7 @@ def pages(document, annotations=()):
 
 
 def annotation(quote, block, comment="c"):
-    return Annotation(quote, comment, "info", "rule", "", block and f"b{block}", placed=True)
+    return Annotation(quote, comment, "info", "rule", "", block and f"b{block}", True, "commented")
 
 
 def marked(found):
@@ -83,7 +83,7 @@ def test_findings_overlap_and_cross_paragraphs():
 
 def test_the_occurrence_that_has_the_comment_is_the_one_marked():
     text = "marshall shall, shall"
-    findings = [Finding("c", "shall", occurrence=number) for number in (2, 3)]
+    findings = [Finding("c", "shall", occurrence=number) for number in (1, 2)]
     found = pages(plain(text), annotate(formats.read(word(text)), findings, "Legal").annotations)
     assert marked(found) == [("marshall ", ()), ("shall", (1,)), (", ", ()), ("shall", (2,))]
 
