@@ -51,6 +51,13 @@ def test_a_foreign_part_is_named_beside_the_findings():
     assert "The wording of about 30% of the text was not checked" in summary
 
 
+def test_english_full_of_slips_is_still_english():
+    assert (
+        "not checked"
+        not in Job("review", word("They will recieve teh seperate adress from you")).finish()["summary"]
+    )
+
+
 def test_rules_and_models_are_not_bound_to_a_language():
     steps = [{"match": {"pattern": "asap", "comment": "c"}}, {"review": {"instructions": "Read."}}]
     with StandIn(findings()) as server:

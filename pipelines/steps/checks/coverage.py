@@ -14,6 +14,7 @@ _PLAINLY_ENGLISH = re.compile(r" (?:the|and|with|that|shall) ")
 _MAX_PASSAGES, _PASSAGE = 100, 200  # how many are judged; characters in each
 _MIN_WORDS = 3  # in lower case, to call a passage foreign; names and labels tell nothing
 _MIN_ENGLISH = 0.6  # of a passage's words
+_ENGLISH_SIGNS = 2
 _WORDS_FOR_A_SIGN, _ENOUGH_SIGNS = 15, 12
 
 
@@ -40,6 +41,8 @@ def foreign_share(document: Document[object]) -> float:
 
 def _are_english(words: list[str]) -> bool:
     telling = {word.lower() for word in words if len(word) > 2}
+    if languages.signs(telling)["en"] >= _ENGLISH_SIGNS:  # however many of the others are misspelt
+        return True
     return bool(telling) and len(telling & languages.english_words()) >= _MIN_ENGLISH * len(telling)
 
 

@@ -64,7 +64,9 @@ def _totals(invoice: EmbeddedInvoice, page: Passage) -> Iterator[tuple[str, str]
     for figure in amounts:
         labelled.setdefault(labels.total_named(page.label(figure.place).text), []).append(figure)
     totals = {name: amount(invoice.fields[name]) for name in labels.TOTALS}
-    payable = "grand_total" if totals["amount_due"] is None else "amount_due"
+    # Every invoice prints what is to be paid, which is its total too unless something was prepaid.
+    is_net_of_payments = invoice.is_adjusted and totals["amount_due"] is not None
+    payable = {"amount_due"} if is_net_of_payments else {"amount_due", "grand_total"}
     for name, value in totals.items():
         if value is None or any(figure.is_any_of(value) for figure in labelled.get(name, ())):
             continue
@@ -76,7 +78,7 @@ def _totals(invoice: EmbeddedInvoice, page: Passage) -> Iterator[tuple[str, str]
         if rivals := plain or ([] if is_printed else unexplained):
             printed = _cited(page, rivals[-1].place)
             yield name, f"The printed {_NAMES[name]} is {printed}, but the embedded data has {value}."
-        elif name == payable and value and amounts and not is_printed:
+        elif name in payable and value and amounts and not is_printed:
             yield name, f"The embedded data asks for {value}, but that amount is not printed on the invoice."
 
 
@@ -90,7 +92,7 @@ def _labelled_alike(
     if name == "tax_total":
         alike.append(totals["net_total"])  # "VAT at 20% on 90.00"
     if name == "grand_total":
-        alike += [totals["net_total"], totals["tax_total"]]
+        alike += [totals["net_total"], totals["tax_total"]] if totals["tax_total"] else []
         alike += [totals["amount_due"]] if invoice.is_adjusted else []
     return alike
 

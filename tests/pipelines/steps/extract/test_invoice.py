@@ -217,6 +217,14 @@ def test_other_figures_and_other_banks_are_no_error(lines):
     assert printed_as(*lines)["errors"] == []
 
 
+@pytest.mark.parametrize("lines", [["Net 90,00", "Total 90,00"], ["Net 90,00", "Amount due 90,00"]])
+def test_a_changed_total_is_an_error_even_where_the_printed_one_is_the_net(lines):
+    data = embedded("factur-x.xml").replace("17.10", "0.00").replace("57.10", "90.00")
+    data = data.replace(">50.00</r:TotalP", ">0</r:TotalP")
+    report = Job("invoice", pdf({"factur-x.xml": data}, lines)).finish()
+    assert [error["path"] for error in report["errors"]] == ["/grand_total"]
+
+
 def test_each_source_is_the_line_with_its_own_label():
     data = embedded("factur-x.xml").replace("20270404", "20270305")
     for right, wrong in [
