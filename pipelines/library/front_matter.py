@@ -21,19 +21,17 @@ _CLOSING = re.compile(r"^(?:-{3,}|\+{3}|\.{3})[^\S\n]*$", re.MULTILINE)
 _OWN_RULES = ("public", "groups", "noindex", "hidden")
 _CONTAINERS = ("meta", "metadata", "params", "extra", "custom", "seo", "settings", "options")
 _FIELD = re.compile(r"\s*[\w-]+ *[:=]")
-_CLOSING_SWITCHES = "noindex|private|draft|internal|confidential|restricted"
 # A restriction anywhere in front matter, even where YAML takes it for part of another field.
 _RESTRICTION = re.compile(
-    rf"(?:^|[{{,])[^\w\n{{,]*+(public|groups|visibility|{_CLOSING_SWITCHES})[\"']?[^\S\n]*[:=：]", re.I | re.M
+    r"(?:^|[{,])[^\w\n{,]*+(public|groups|group(?!: )|noindex|private|draft|internal|confidential|restricted"
+    r"|visibility)[\"']?[^\S\n]*[:=：]",
+    re.IGNORECASE | re.MULTILINE,
 )
-# A block of fields that keeps a page from the public, where it counts for nothing.
-_STRAY = re.compile(
-    r"(?:\A\s*+\{?|^[^\w\n]*[-–—+;]{1,3} *\n|<!--|\{/\*)\s*+(?:(?>[\w \"-]+[:=]|- ).*\n\s*+)*?\"?"
-    r"(?:groups?\"? *[:=]|(?i:(?:public|published)\"? *[:=]\W*(?:false|no)\b"
-    rf"|(?:{_CLOSING_SWITCHES})\"? *[:=]\W*(?:true|yes)\b"
-    rf"|(?:visibility|access)\"? *[:=]\W*(?:{_CLOSING_SWITCHES})\b))",
-    re.MULTILINE,
+# Lines of fields where they count for nothing: with no opening line, below other text, or in a comment.
+_STRAY_FIELDS = re.compile(
+    r"(?:\A\s*+\{?|^[^\w\n]*[-–—+;]{1,3} *\n|<!--|\{/\*)\s*+((?:(?>[\w \"-]+[:=]|- ).*\s*+)+)", re.MULTILINE
 )
+_NAME_AND_WORD = re.compile(r"^[^\w\n]*+(\w[\w -]*+)[\"']?[^\S\n]*[:=：][^\w\n]*+(\w*)", re.MULTILINE)
 _FENCE = re.compile(r"```|~~~")
 _TOP = 2_000  # characters
 _ON, _OFF = {"true", "yes", "on", "1"}, {"false", "no", "off", "0"}
@@ -45,9 +43,23 @@ _MISPLACED = "it must be the first thing in the file, between two lines of ---"
 def read(content: str) -> tuple[FrontMatter, int]:
     """The front matter, and where the text after it starts."""
     declared, start = _leading(content)
-    if _STRAY.search(_FENCE.split(content[start : start + _TOP], 1)[0]):
+    top = _FENCE.split(content[start : start + _TOP], 1)[0]
+    if any(map(_looks_restricting, _STRAY_FIELDS.findall(top))):
         raise _mistake(_MISPLACED)
     return declared, start
+
+
+def _looks_restricting(lines: str) -> bool:
+    """Says whether lines that were not read as fields would restrict a page. They may also be prose."""
+    for name, word in _NAME_AND_WORD.findall(lines):
+        meaning, word = meaning_of(name), word.lower()
+        if (
+            (meaning in {"private", "unpublished"} and word in _ON - {"1"})
+            or (meaning in {"public", "published"} and word in _OFF)
+            or (meaning == "groups" and (name[0].islower() or word in CLOSED_LEVELS))
+        ):
+            return True
+    return False
 
 
 def _leading(content: str) -> tuple[FrontMatter, int]:
@@ -61,7 +73,7 @@ def _leading(content: str) -> tuple[FrontMatter, int]:
             raise _NotFields(_MISPLACED)
         fields = _fields(source, toml=opening[1] == "+++")
     except _NotFields as error:
-        if restrictions or _FIELD.match(source):
+        if restrictions or _FIELD.match(source) or _looks_restricting(source):
             raise _mistake(str(error)) from None
         return FrontMatter(), 0  # a rule above ordinary text
     if lost := restrictions - {name for name, _ in fields}:

@@ -45,6 +45,13 @@ CASES = [
     ("group: legal\n\nText.", IN_DOUBT),
     ("<!-- draft: true -->\nText.", IN_DOUBT),
     ('{\n  "title": "A",\n  "draft": true\n}\nText.', IN_DOUBT),
+    ("---\n# By hand\ntitle: Keys: a guide\ngroup: legal\n---\n", IN_DOUBT),
+    ("---\ntitle: \x1b[1mA\nroles: legal\n---\n", IN_DOUBT),
+    ("---\n\x1b[1mtitle: A\ngroup: legal\n---\n", IN_DOUBT),
+    ("---\ngroup：legal\n---\n", IN_DOUBT),
+    ("---\ntitle: A\n  group:legal\n---\n", IN_DOUBT),
+    ("<!-- generated -->\n---\ntitle: A\nallowedGroups:\n- legal\n---\n", IN_DOUBT),
+    ("Access: through the VPN\n\nText.", PUBLIC),
     ("Draft: 3 of May\n\nText.", PUBLIC),
 ]
 
