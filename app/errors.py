@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from apostil.pipelines.errors import InvalidPipeline, PipelineError, UnsupportedFormat
-from apostil.storage.errors import Denied, MissingFile, StorageError
+from apostil.storage.errors import Denied, MissingFile, StorageError, UnusableData
 
 MOST_UNFINISHED_JOBS = 2_000
 _STATUSES = {
@@ -80,6 +80,8 @@ def refusing() -> Iterator[None]:
         raise Refusal("unsupported_format", str(error)) from None
     except PipelineError as error:
         raise Refusal(error.code if error.code in _STATUSES else "unavailable", str(error)) from None
+    except UnusableData as error:
+        raise Refusal("unavailable", str(error)) from None
     except MissingFile:
         raise Refusal("not_found", "The job's files have been deleted. Submit the document again.") from None
     except Exception as error:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from apostil.storage.errors import StorageError
+from apostil.storage.errors import StorageError, UnusableData
 from apostil.storage.migration import FORMAT_VERSION, readable_version
 
 _STAMP = "format"
@@ -22,7 +22,7 @@ def prepare(folder: Path) -> int:
         # It is empty from here until the store has been opened, which is also how version 1 began it.
         text = (stamp.read_text(errors="replace").strip() or "1") if stamp.is_file() else ""
         if not text.isdecimal():
-            raise StorageError(
+            raise UnusableData(
                 f"The folder {folder} holds other things, and is no data folder of Apostil's. "
                 "Nothing was changed. Set APOSTIL_DATA_DIR to a new or empty folder."
             )

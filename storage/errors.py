@@ -5,6 +5,10 @@ class StorageError(Exception):
     """Redis or the file store cannot be used. The message gives the cause and the remedy."""
 
 
+class UnusableData(StorageError):
+    """The data is another program's or another version's. Waiting does not mend that."""
+
+
 class MissingFile(Exception):
     """The file store works, and has no file of this name."""
 

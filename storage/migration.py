@@ -14,7 +14,7 @@ from redis.asyncio.lock import Lock
 from apostil.storage import erasure, queue
 from apostil.storage.blobs import Blobs
 from apostil.storage.connection import PREFIX, Script, new_id
-from apostil.storage.errors import StorageError
+from apostil.storage.errors import StorageError, UnusableData
 from apostil.storage.invitations import Invitations
 from apostil.storage.keys import Keys
 from apostil.storage.organisations import Organisations
@@ -65,9 +65,9 @@ JOB_STEPS: list[Callable[[Redis, Blobs, JobRecord], Awaitable[None]]] = [_note_t
 
 
 def readable_version(version: str | int, what: str) -> int:
-    """Returns the version as a number, or raises a `StorageError` if it is newer than ours."""
+    """Returns the version as a number, or raises `UnusableData` if it is newer than ours."""
     if (text := str(version).strip()) not in map(str, range(1, FORMAT_VERSION + 1)):
-        raise StorageError(
+        raise UnusableData(
             f"{what} has format version {text}, but this Apostil reads up to {FORMAT_VERSION}. "
             "Nothing was changed. Upgrade Apostil."
         )
@@ -84,7 +84,7 @@ async def is_due(redis: Redis) -> bool:
         return unfinished is not None
     ((_, listeners),) = await redis.pubsub_numsub(_VERSION_1_CHANNEL)
     if listeners:
-        raise StorageError(
+        raise UnusableData(
             f"The data must be upgraded, but an older Apostil is still using it (processes: {listeners}). "
             "Nothing was changed. Stop every `apostil serve`, `worker` and `stdio`, then try again."
         )

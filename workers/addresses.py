@@ -3,7 +3,9 @@
 import asyncio
 import socket
 from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 
 import httpx
@@ -15,6 +17,8 @@ Network = IPv4Network | IPv6Network
 _UNICAST = IPv6Network("2000::/3")  # leaves out NAT64, IPv4-compatible and site-local addresses
 _TUNNELS = (IPv6Network("2002::/16"), IPv6Network("2001::/32"))  # 6to4 and Teredo, which hide an IPv4 address
 _PROTOCOL_ASSIGNMENTS = IPv4Network("192.0.0.0/24")
+# A thread for each job: the event loop has so few that one caller's slow names would hold up all others.
+_LOOK_UPS = ThreadPoolExecutor(1000)
 
 
 class UrlRefused(PipelineError):
@@ -22,7 +26,8 @@ class UrlRefused(PipelineError):
 
 
 async def resolve(host: str) -> list[str]:
-    found = await asyncio.get_running_loop().getaddrinfo(host, None, type=socket.SOCK_STREAM)
+    look_up = partial(socket.getaddrinfo, host, None, type=socket.SOCK_STREAM)
+    found = await asyncio.get_running_loop().run_in_executor(_LOOK_UPS, look_up)
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
 
