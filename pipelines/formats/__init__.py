@@ -14,7 +14,6 @@ from apostil.pipelines import limits, names
 from apostil.pipelines.document import Document, Progress, unreported
 from apostil.pipelines.errors import (
     PasswordProtected,
-    PipelineError,
     TooLarge,
     UnsupportedFormat,
     damaged,
@@ -103,19 +102,15 @@ def _media_type(package: Package) -> str:
 
 @contextmanager
 def _blaming_the_file() -> Iterator[None]:
-    """A damaged file can break any assumption of a reader or of the libraries under it."""
+    """Turns the errors that only a file can cause into its refusal. Any other is a bug of ours."""
     try:
         yield
-    except PipelineError:
-        raise
     except MemoryError:
         raise out_of_memory() from None
     except RecursionError:
         raise damaged("its content is nested too deeply") from None
     except XMLSyntaxError as error:
         raise damaged(f"its XML is not well-formed, or nested too deeply, at line {error.lineno}") from None
-    except Exception as error:
-        raise damaged(f"{type(error).__name__}: {str(error)[:120]}") from error
 
 
 def check_pages(count: int, unit: str = "pages") -> None:

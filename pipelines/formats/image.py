@@ -2,23 +2,25 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from itertools import islice
+from numbers import Real
 from typing import Any
 
 from PIL import Image, ImageOps
 
 from apostil.pipelines.document import Block, Document, Part, Progress
-from apostil.pipelines.errors import TooLarge, Unreadable
+from apostil.pipelines.errors import TooLarge, Unreadable, damaged
 from apostil.pipelines.formats import check_pages
 from apostil.pipelines.formats.pdf import layout, scans
 from apostil.pipelines.formats.pdf.transcript import Transcript
 from apostil.pipelines.steps import ocr
 
-MOST_PIXELS = 120_000_000  # of one page; the largest photographs that phones take by default are smaller
+MAX_PIXELS = 120_000_000  # of one page; the largest photographs that phones take by default are smaller
 _MODEL_PIXELS = 1_200_000  # vision models shrink what is larger
 _MODEL_SIDE = 2_000
-_TOO_LARGE = f"The picture has more than {MOST_PIXELS // 10**6} million pixels. Shrink it and submit that."
+_TOO_LARGE = f"The picture has more than {MAX_PIXELS // 10**6} million pixels. Shrink it and submit that."
 
 
 def read(data: bytes, progress: Progress) -> Document[bytes]:
@@ -50,35 +52,60 @@ def pictures(document: Document[Any], most: int) -> list[bytes]:
 
 def _frames(data: bytes) -> Iterator[Image.Image]:
     """Each page, not yet decoded. Only a TIFF has several: elsewhere frames are previews or animation."""
-    with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
-        try:
-            image = Image.open(BytesIO(data), formats=("PNG", "JPEG", "TIFF", "WEBP"))
-        except Image.DecompressionBombError:
-            raise TooLarge(_TOO_LARGE) from None
-    count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
+    with _decoding():
+        image = Image.open(BytesIO(data), formats=("PNG", "JPEG", "TIFF", "WEBP"))
+        count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
     check_pages(count)
     for number in range(count):
-        image.seek(number)
-        if image.width * image.height > MOST_PIXELS:
+        with _decoding():
+            image.seek(number)
+        if image.width * image.height > MAX_PIXELS:
             raise TooLarge(_TOO_LARGE)
+        if min(image.size) < 1:
+            raise damaged("one of its pages has no size")
         yield image
+
+
+@contextmanager
+def _decoding() -> Iterator[None]:
+    """For calls of Pillow alone, which reports a damaged picture by an error of any kind."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            yield
+        except Image.DecompressionBombError:
+            raise TooLarge(_TOO_LARGE) from None
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise damaged("the picture cannot be decoded") from error
 
 
 def _as_seen(frame: Image.Image, pixels: int) -> Image.Image:
     """In RGB on white, turned as its EXIF data say, and of at most this many pixels."""
-    across, down = frame.info.get("dpi", (1, 1))
-    stretch = 2 if frame.format == "TIFF" and 1.9 * down < across < 2.2 * down else 1  # a fax's tall pixels
+    stretch = 2 if frame.format == "TIFF" and _has_tall_pixels(frame) else 1
     scale = min((pixels / (frame.width * frame.height * stretch)) ** 0.5, 1)
-    frame.draft("RGB", (int(frame.width * scale) or 1, int(frame.height * scale) or 1))
-    image = ImageOps.exif_transpose(frame)
-    if image.mode.startswith("I;16"):
-        image = image.convert("I").point(lambda value: value / 257)
-    image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    wanted = int(frame.width * scale) or 1, int(frame.height * scale) or 1
+    with _decoding():
+        frame.draft("RGB", wanted)
+        image = ImageOps.exif_transpose(frame)
+        if image.mode.startswith("I;16"):
+            image = image.convert("I").point(lambda value: value / 257)
+        image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     scale = min((pixels / (image.width * image.height * stretch)) ** 0.5, 1)
     image = image.resize((int(image.width * scale) or 1, int(image.height * scale * stretch) or 1))
     if image.mode == "RGBA":
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
     return image
+
+
+def _has_tall_pixels(frame: Image.Image) -> bool:
+    """As a fax has."""
+    across, down = frame.info.get("dpi", (1, 1))
+    return (
+        isinstance(across, Real)
+        and isinstance(down, Real)
+        and 1.9 * float(down) < float(across) < 2.2 * float(down)
+    )
 
 
 def _jpeg(image: Image.Image) -> bytes:

@@ -5,20 +5,32 @@ from io import BytesIO
 from itertools import islice
 
 from pypdf import PdfReader, apply_configuration
+from pypdf.generic import EmbeddedFile
 
-_MOST_FILES = 50
-_MOST_BYTES = 32 * 1024**2  # of all files together, unpacked
+from apostil.pipelines.errors import Unreadable
+from apostil.pipelines.formats.pdf.objects import from_pypdf
+
+_MAX_FILES = 50
+_MAX_BYTES = 32 * 1024**2  # of all files together, unpacked
 
 
 def attachments(data: bytes) -> dict[str, bytes]:
     """By file name. One that is damaged, or for which the bounds leave no room, is left out."""
     found: dict[str, bytes] = {}
-    room = _MOST_BYTES
-    # A damaged file makes pypdf raise errors of any kind, and the pages may be readable all the same.
-    with suppress(Exception), apply_configuration(zlib_maximum_output_length=_MOST_BYTES):
-        for file in islice(PdfReader(BytesIO(data[data.find(b"%PDF-") :])).attachment_list, _MOST_FILES):
-            with suppress(Exception):
-                if (room := room - len(file.content)) < 0:
+    room = _MAX_BYTES
+    with suppress(Unreadable), apply_configuration(zlib_maximum_output_length=_MAX_BYTES):
+        for file in from_pypdf(_listed, data):
+            with suppress(Unreadable):
+                name, content = from_pypdf(_unpacked, file)
+                if (room := room - len(content)) < 0:
                     break
-                found.setdefault(str(file.alternative_name or file.name), file.content)
+                found.setdefault(name, content)
     return found
+
+
+def _listed(data: bytes) -> list[EmbeddedFile]:
+    return list(islice(PdfReader(BytesIO(data[data.find(b"%PDF-") :])).attachment_list, _MAX_FILES))
+
+
+def _unpacked(file: EmbeddedFile) -> tuple[str, bytes]:
+    return str(file.alternative_name or file.name), file.content

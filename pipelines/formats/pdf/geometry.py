@@ -27,6 +27,9 @@ class Box(NamedTuple):
     def holds(self, x: float, y: float) -> bool:
         return self.left <= x <= self.right and self.bottom <= y <= self.top
 
+    def grown(self, margin: float) -> "Box":
+        return Box(self.left - margin, self.bottom - margin, self.right + margin, self.top + margin)
+
     def strip(self) -> "Strip":
         left, bottom, right, top = self
         return Strip((left + right) / 2, (bottom + top) / 2, right - left, top - bottom, 0)

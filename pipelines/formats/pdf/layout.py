@@ -7,7 +7,7 @@ from itertools import islice, pairwise
 
 from msgspec import Struct
 
-from apostil.pipelines.document import Block, Story
+from apostil.pipelines.document import Block, Mark, Story, merged_marks
 from apostil.pipelines.folding import SOFT_HYPHEN
 
 _ITEM = re.compile(
@@ -31,6 +31,7 @@ class Line(Struct, gc=False):
     right: float
     top: float
     hidden: bool = False
+    marks: tuple[Mark, ...] = ()
 
 
 def paragraphs(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
@@ -47,6 +48,19 @@ def paragraphs(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
 
 def wording(paragraph: Sequence[Line]) -> str:
     return "\n".join([line.text for line in paragraph]).replace(f"{SOFT_HYPHEN}\n", SOFT_HYPHEN)
+
+
+def marks(paragraph: Sequence[Line]) -> tuple[Mark, ...]:
+    """Returns the marks over a paragraph's `wording`. A strike that goes on in the next line is one."""
+    found: list[Mark] = []
+    start, struck_to_end = 0, False
+    for line in paragraph:
+        for mark in line.marks:
+            goes_on = struck_to_end and mark.kind == "struck" and mark.start == 0
+            found.append(Mark(mark.kind, start + mark.start - goes_on, start + mark.end))
+        struck_to_end = any(mark.kind == "struck" and mark.end == len(line.text) for mark in line.marks)
+        start += len(line.text) + (line.text[-1] != SOFT_HYPHEN)
+    return merged_marks(found)
 
 
 def _ends_paragraph(line: Line, following: Line, leading: float) -> bool:
@@ -88,11 +102,15 @@ class Outline:
 
     def add_position(self, block: Block, page: int, level: float) -> None:
         """`level` is how far up its page the block is, from 0 to 1."""
-        if _MARGIN < level < 1 - _MARGIN or len(block.text) > _LONGEST_HEADING or block.text.count("\n") > 1:
+        if (
+            not (level <= _MARGIN or level >= 1 - _MARGIN)
+            or len(block.text) > _LONGEST_HEADING
+            or block.text.count("\n") > 1
+        ):
             return
         story: Story = "footer" if level < 0.5 else "header"
         for pattern in _patterns(block.text, page):
-            self._marginal[story, pattern, round(level * 100)][page] = block
+            self._marginal[story, pattern, round(min(max(level, -1), 2) * 100)][page] = block
 
     def mark(self, pages: int) -> None:
         body = max(self._characters, key=self._characters.__getitem__, default=0)

@@ -1,25 +1,42 @@
-"""The objects of a PDF as they are stored. Only those that are asked for are parsed."""
+"""The objects of a PDF as they are stored. Only those that are asked for are parsed.
+
+Any value may be of any type in a damaged file. What cannot be made sense of raises `Unreadable`.
+"""
 
 import logging
 import re
+from collections.abc import Callable
 from functools import cached_property
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pypdf import PdfReader
 from pypdf.errors import PdfReadError
-from pypdf.generic import DictionaryObject, IndirectObject, read_object
+from pypdf.generic import ArrayObject, DictionaryObject, IndirectObject, NameObject, StreamObject, read_object
 
+from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats.pdf.pdfium import Pdf
 
+Result = TypeVar("Result")
+_MAX_REFERENCES = 8  # that lead to one value
 _SPACE = rb"(?:[\s\0]|%[^\r\n]*+)*+"
 _GAP = re.compile(_SPACE)
-_HEADER = re.compile(_SPACE + rb"(\d+)\s+\d+\s*obj" + _SPACE)
-_START_XREF = re.compile(rb"startxref\s+(\d+)")
+_HEADER = re.compile(_SPACE + rb"(\d{1,18})\s+\d+\s*obj" + _SPACE)
+_START_XREF = re.compile(rb"startxref\s+(\d{1,18})")
 _NO_INDEX = b"\nstartxref\n0\n%%EOF\n"  # makes pypdf search the file for its objects
 
 # pypdf logs each oddity of each file, which tells whoever runs the server nothing.
 logging.getLogger("pypdf").setLevel(logging.ERROR)
+
+
+def from_pypdf(function: Callable[..., Result], *arguments: object) -> Result:
+    """Calls a function of pypdf, which reports a damaged file by an error of any kind."""
+    try:
+        return function(*arguments)
+    except MemoryError:
+        raise
+    except Exception as error:
+        raise damaged("its structure cannot be followed") from error
 
 
 class Stored(NamedTuple):
@@ -36,7 +53,7 @@ class Objects:
         # Where the last cross-reference section starts; None if that is of no use.
         self.index = None if pdf.repaired else _last_index(self.data)
         ending = _NO_INDEX if self.index is None else b"\nstartxref\n%d\n%%%%EOF\n" % self.index
-        self.reader = _reader(self.data + ending, sound=self.index is not None)
+        self.reader = from_pypdf(_reader, self.data + ending, self.index is not None)
         self._streams: dict[int, dict[int, Stored]] = {}
         if self.index is None:
             self._prefer_later_copies()
@@ -46,14 +63,16 @@ class Objects:
         if number in reader.xref_objStm:
             return self._unpacked(reader.xref_objStm[number][0]).get(number)
         offset = reader.xref.get(reference.generation, {}).get(number)
-        header = None if offset is None else _HEADER.match(self.data, offset)
+        header = (
+            _HEADER.match(self.data, offset) if offset is not None and 0 <= offset < len(self.data) else None
+        )
         return Stored(self.data, header.end(), False) if header and int(header[1]) == number else None
 
     def parsed(self, stored: Stored) -> tuple[Any, int]:
         """The value, with its strings still encrypted, and where it ends."""
         stream = BytesIO(stored.data)
         stream.seek(stored.start)
-        return read_object(stream, self.reader), stream.tell()
+        return from_pypdf(read_object, stream, self.reader), stream.tell()
 
     def get(self, holder: Any, key: str) -> Any:
         """A dictionary's entry, or None. Unlike pypdf's look-up, this parses no whole object stream."""
@@ -63,21 +82,63 @@ class Objects:
             else None
         )
 
+    def array(self, holder: Any, key: str) -> list[Any]:
+        """Returns the items of a dictionary's entry, or none if it is no array."""
+        return value if isinstance(value := self.get(holder, key), ArrayObject) else []
+
+    def integer(self, holder: Any, key: str) -> int | None:
+        return int(value) if isinstance(value := self.get(holder, key), int) else None
+
+    def reference(self, holder: Any, key: str) -> IndirectObject | None:
+        value = holder.raw_get(key) if isinstance(holder, DictionaryObject) and key in holder else None
+        return value if isinstance(value, IndirectObject) else None
+
+    def content(self, reference: IndirectObject) -> bytes:
+        """Returns a stream's data, decrypted and unpacked."""
+        if not isinstance(stream := from_pypdf(self.reader.get_object, reference), StreamObject):
+            raise damaged("one of its streams is missing")
+        return from_pypdf(stream.get_data)
+
     def resolve(self, value: Any) -> Any:
         if not isinstance(value, IndirectObject):
             return value
         stored = self.stored(value)
         return stored and self.parsed(stored)[0]
 
+    def followed(self, stored: Stored) -> Stored:
+        """Returns where a value is stored, if this is only a reference to it."""
+        for _ in range(_MAX_REFERENCES):
+            if not stored.data[stored.start : stored.start + 1].isdigit():
+                break
+            value = self.parsed(stored)[0]
+            if not (isinstance(value, IndirectObject) and (apart := self.stored(value))):
+                break
+            stored = apart
+        return stored
+
+    def entries_of(self, reference: IndirectObject) -> dict[str, tuple[bytes, Stored]]:
+        if (stored := self.stored(reference)) is None:
+            raise damaged("an object is not where the file's index says")
+        return self.entries(stored)
+
     def entries(self, dictionary: Stored) -> dict[str, tuple[bytes, Stored]]:
         """For each key, the entry's own bytes and where its value starts."""
-        data, at, found = dictionary.data, dictionary.start + len(b"<<"), {}
+        data, at = dictionary.data, dictionary.start + len(b"<<")
+        found: dict[str, tuple[bytes, Stored]] = {}
         while not data.startswith(b">>", at := _skip(data, at)):
             key, middle = self.parsed(dictionary._replace(start=at))
+            if not (isinstance(key, NameObject) and data.startswith(b"<<", dictionary.start)):
+                raise damaged("one of its dictionaries is broken")
             value = dictionary._replace(start=_skip(data, middle))
             end = self.parsed(value)[1]
             found[key], at = (data[at:end], value), end
         return found
+
+    def items(self, stored: Stored) -> bytes:
+        """Returns the syntax of an array's items, or of a value that stands in an array's place."""
+        if (array := self.followed(stored)).data.startswith(b"[", array.start):
+            return array.data[array.start + 1 : self.parsed(array)[1] - 1]
+        return stored.data[stored.start : self.parsed(stored)[1]]
 
     @cached_property
     def catalog(self) -> Any:
@@ -85,22 +146,23 @@ class Objects:
 
     def page(self, number: int) -> IndirectObject:
         """From 0."""
-        reference = self._pages[number]
-        if self.get(self.resolve(reference), "/Kids") is not None:
+        if number >= len(self._pages) or self.get(self.resolve(self._pages[number]), "/Kids") is not None:
             self._pages = self._leaves(trusting=False)
-        return self._pages[number]
+        if number >= len(self._pages) or not isinstance(reference := self._pages[number], IndirectObject):
+            raise damaged("its tree of pages is broken")
+        return reference
 
     @cached_property
-    def _pages(self) -> list[IndirectObject]:
+    def _pages(self) -> list[Any]:
         pages = self._leaves(trusting=True)
         return pages if len(pages) == self.page_count else self._leaves(trusting=False)
 
-    def _leaves(self, *, trusting: bool) -> list[IndirectObject]:
+    def _leaves(self, *, trusting: bool) -> list[Any]:
         """`trusting` takes it that a node with as many pages as children has only pages for children."""
-        pages, pending, seen = [], [self.catalog.raw_get("/Pages")], set()
+        pages, pending, seen = [], [self.reference(self.catalog, "/Pages")], set()
         while pending:
             node = self.resolve(reference := pending.pop())
-            if (kids := self.get(node, "/Kids")) is None:
+            if not isinstance(kids := self.get(node, "/Kids"), ArrayObject):
                 pages.append(reference)
             elif trusting and self.get(node, "/Count") == len(kids):
                 pages += kids
@@ -108,14 +170,12 @@ class Objects:
                 seen.add(identity)
                 pending += reversed(kids)
             else:
-                raise PdfReadError("the tree of pages has a loop")
+                raise damaged("its tree of pages has a loop")
         return pages
 
     def _unpacked(self, number: int) -> dict[int, Stored]:
         if number not in self._streams:
-            stream: Any = self.reader.get_object(number)
-            data, first = stream.get_data(), stream["/First"]
-            header = [int(item) for item in data[:first].split()[: 2 * stream["/N"]]]
+            data, first, header = from_pypdf(_object_stream, self.reader, number)
             members = zip(header[::2], header[1::2], strict=False)
             self._streams[number] = {n: Stored(data, _skip(data, first + at), True) for n, at in members}
         return self._streams[number]
@@ -124,7 +184,7 @@ class Objects:
         """After a search, pypdf prefers a packed object even to a copy that a later update stored."""
         offsets, packed = self.reader.xref.get(0, {}), self.reader.xref_objStm
         for number in offsets.keys() & packed.keys():
-            if offsets[number] > offsets[packed[number][0]]:
+            if offsets[number] > offsets.get(packed[number][0], 0):
                 del packed[number]
 
     def locations(self) -> dict[int, tuple[int, int, int]]:
@@ -138,13 +198,20 @@ class Objects:
         return found
 
 
+def _object_stream(reader: PdfReader, number: int) -> tuple[bytes, int, list[int]]:
+    """Returns its data, where its first object starts, and the number and offset of each."""
+    stream: Any = reader.get_object(number)
+    data, first = stream.get_data(), int(stream["/First"])
+    return data, first, [int(item) for item in data[:first].split()[: 2 * stream["/N"]]]
+
+
 def _last_index(data: bytes) -> int | None:
     end = _START_XREF.match(data, data.rfind(b"startxref"))
     # Objects after it belong to an update that was cut short, which a new update must not bury.
     return int(end[1]) if end and data.find(b"endobj", end.end()) < 0 else None
 
 
-def _reader(data: bytes, *, sound: bool) -> PdfReader:
+def _reader(data: bytes, sound: bool) -> PdfReader:
     """A strict reader opens faster, since it does not visit every object that the index names."""
     try:
         reader = PdfReader(BytesIO(data), strict=sound)
@@ -156,5 +223,5 @@ def _reader(data: bytes, *, sound: bool) -> PdfReader:
 
 def _skip(data: bytes, at: int) -> int:
     """Past white space and comments."""
-    gap = _GAP.match(data, at)
+    gap = _GAP.match(data, min(max(at, 0), len(data)))
     return gap.end() if gap else at

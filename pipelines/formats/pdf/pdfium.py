@@ -8,13 +8,14 @@ import weakref
 from collections.abc import Callable
 from ctypes import POINTER, c_double, c_ushort
 from functools import cached_property
-from math import atan2, cos, hypot, pi, sin
+from math import atan2, cos, hypot, isfinite, pi, sin
 from typing import Any
 
 import pypdfium2
 import pypdfium2.raw as c
 
 from apostil.pipelines.errors import PasswordProtected, damaged
+from apostil.pipelines.formats.pdf import direct
 from apostil.pipelines.formats.pdf.geometry import Box, Strip
 
 # A short document's pages stay open for the writer, unless they are heavy.
@@ -46,6 +47,7 @@ class Page:
             c.FPDFPage_SetRotation(handle, self.turns)
             self.characters = c.FPDFText_LoadPage(handle)
             c.FPDFPage_SetRotation(handle, shown)
+        self.characters_address = direct.address(self.characters)
 
     def _usual_turns(self) -> int:
         count = c.FPDFText_CountChars(self.characters)
@@ -79,7 +81,7 @@ class Page:
 
     def character_box(self, index: int) -> Box:
         rect = self._rect
-        c.FPDFText_GetLooseCharBox(self.characters, index, rect)
+        direct.character_box(self.characters_address, index, ctypes.addressof(rect))
         return Box(rect.left, rect.bottom, rect.right, rect.top)
 
     def character_near(self, box: Box) -> int | None:
@@ -93,7 +95,19 @@ class Page:
         matrix = self._matrix
         c.FPDFText_GetMatrix(self.characters, index, matrix)
         size = c.FPDFText_GetFontSize(self.characters, index)
-        return abs(size) * hypot(matrix.c, matrix.d), atan2(matrix.b * size, matrix.a * size)
+        size, angle = abs(size) * hypot(matrix.c, matrix.d), atan2(matrix.b * size, matrix.a * size)
+        return (size, angle) if isfinite(size + angle) else (0, 0)
+
+    def content_id(self, index: int) -> int | None:
+        """Returns the MCID of the marked content that a character is in."""
+        number: int = c.FPDFPageObj_GetMarkedContentID(c.FPDFText_GetTextObject(self.characters, index))
+        return number if number >= 0 else None
+
+    def origin(self, index: int) -> tuple[float, float]:
+        """Returns the point on its baseline where a character starts."""
+        x, y = c_double(), c_double()
+        c.FPDFText_GetCharOrigin(self.characters, index, x, y)
+        return x.value, y.value
 
     def glyph(self, index: int) -> Strip:
         x, y, length, height, _ = self.character_box(index).strip()
@@ -105,12 +119,9 @@ class Page:
         # Some fonts, above all those for mathematics, claim a height of several lines.
         if not oblique and not 1.4 * size < height < 8 * size:
             return Strip(x, y, length, height, angle)
-        origin_x, origin_y = c_double(), c_double()
-        c.FPDFText_GetCharOrigin(self.characters, index, origin_x, origin_y)
-        along = (x - origin_x.value) * dx + (y - origin_y.value) * dy
-        x, y = Strip(origin_x.value, origin_y.value, 0, 0, angle).point(
-            along, size * (_ASCENT - _DESCENT) / 2
-        )
+        origin_x, origin_y = self.origin(index)
+        along = (x - origin_x) * dx + (y - origin_y) * dy
+        x, y = Strip(origin_x, origin_y, 0, 0, angle).point(along, size * (_ASCENT - _DESCENT) / 2)
         return Strip(x, y, 2 * abs(along) if oblique else length, size * (_ASCENT + _DESCENT), angle)
 
 
@@ -143,7 +154,10 @@ class Pdf:
     @cached_property
     def form(self) -> Any:
         """The handle through which form fields are read."""
-        self._document.init_forms()
+        try:
+            self._document.init_forms()
+        except pypdfium2.PdfiumError:
+            raise damaged("its form cannot be read") from None
         return self._document.formenv and self._document.formenv.raw
 
     @property

@@ -9,16 +9,16 @@ from typing import Literal
 import pypdfium2.raw as c
 from msgspec import Struct
 
-from apostil.pipelines import forks
+from apostil.pipelines import forks, limits
 from apostil.pipelines.document import Block, Document, Part, Progress
 from apostil.pipelines.errors import NeedsOcr, Unreadable, damaged
 from apostil.pipelines.formats import check_pages
-from apostil.pipelines.formats.pdf import layout, scans
+from apostil.pipelines.formats.pdf import layout, marks, scans
 from apostil.pipelines.formats.pdf.geometry import Box
 from apostil.pipelines.formats.pdf.layout import Line
 from apostil.pipelines.formats.pdf.pdfium import Page, Pdf, wide_string
-from apostil.pipelines.formats.pdf.remarks import Remark, remarks
-from apostil.pipelines.formats.pdf.text import Layer
+from apostil.pipelines.formats.pdf.remarks import Remark, remarks, struck_out
+from apostil.pipelines.formats.pdf.text import Layer, close_seams
 from apostil.pipelines.formats.pdf.transcript import Transcript
 from apostil.pipelines.steps import ocr
 
@@ -66,6 +66,7 @@ class _Reader:
         self.outline = layout.Outline()
         self.pages: dict[int, list[Block]] = {}
         self.warnings: list[str] = []
+        self.characters = 0
 
     def read_text_layers(self, spare_cores: int) -> None:
         broken, garbled, pictured = [], [], []
@@ -111,6 +112,9 @@ class _Reader:
         for number in scanned:
             page = self.pdf.readable_page(number)
             transcript = self.source.transcripts[number] = Transcript(scans.picture(page, ocr.PIXELS))
+            if boxes := struck_out(page):
+                glyphs = [scans.on_page(page, transcript.size, glyph) for glyph in transcript.glyphs()]
+                marks.mark_scan_struck_out(transcript.lines, glyphs, boxes)
             self._add(number, self._text(number, page, transcript.lines, transcript.box))
         if not any(self.pages.values()):
             raise Unreadable(ocr.NOTHING_FOUND)
@@ -138,6 +142,10 @@ class _Reader:
         if scans.is_scan(page, lines, layer.box):
             return "scanned"
         pictured = scans.is_mostly_picture(page, lines)
+        marks.mark_drawn(layer, lines)
+        if boxes := struck_out(page):
+            marks.mark_struck_out(layer, lines, boxes)
+        close_seams(lines)
         _settle_hidden(page, lines, layer.box)
         text = self._text(number, page, lines, layer.box)
         text.pictured, text.garbled = pictured, layer.garbled
@@ -148,11 +156,14 @@ class _Reader:
         recognised = number in self.source.transcripts
         text = _PageText([], [], [])
         paragraphs = list(layout.paragraphs(lines))
+        marked = any(line.marks for line in lines)
         for paragraph in paragraphs:
             first = paragraph[0]
             block = Block(
                 layout.wording(paragraph), location, Place(number, first.start), hidden=first.hidden
             )
+            if marked:
+                block.marks = layout.marks(paragraph)
             if not recognised and not first.hidden:  # OCR's measure of type is too rough for headings
                 text.sizes.append((block, page.size_and_angle(first.start)[0]))
             if len(paragraphs) > 1:
@@ -163,6 +174,8 @@ class _Reader:
         return text
 
     def _add(self, number: int, text: _PageText) -> None:
+        self.characters += sum([len(block.text) for block in text.blocks])
+        limits.check_text(self.characters)
         for block, size in text.sizes:
             self.outline.add_type(block, size)
         for block, level in text.levels:

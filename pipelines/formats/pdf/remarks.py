@@ -9,6 +9,7 @@ import pypdfium2.raw as c
 from apostil.pipelines.formats.pdf.geometry import Box
 from apostil.pipelines.formats.pdf.pdfium import Page, Pdf, wide_string
 
+OWN_NAME = "apostil-"  # begins the /NM of the annotations that we write
 _NO_COMMENTS = {c.FPDF_ANNOT_LINK, c.FPDF_ANNOT_POPUP}
 _NO_VALUES = {c.FPDF_FORMFIELD_UNKNOWN, c.FPDF_FORMFIELD_PUSHBUTTON, c.FPDF_FORMFIELD_SIGNATURE}
 _BUTTONS = {c.FPDF_FORMFIELD_CHECKBOX, c.FPDF_FORMFIELD_RADIOBUTTON}
@@ -27,23 +28,42 @@ class Remark(NamedTuple):
 
 
 def remarks(pdf: Pdf, page: Page) -> Iterator[Remark]:
-    for index in range(c.FPDFPage_GetAnnotCount(page.handle)):
-        if not (annotation := c.FPDFPage_GetAnnot(page.handle, index)):
-            continue
-        kind = c.FPDFAnnot_GetSubtype(annotation)
-        remark = None if kind in _NO_COMMENTS else _remark(pdf, annotation, kind != c.FPDF_ANNOT_WIDGET)
-        c.FPDFPage_CloseAnnot(annotation)
-        if remark:
+    for annotation, kind in _annotations(page):
+        if kind not in _NO_COMMENTS and (remark := _remark(pdf, annotation, kind != c.FPDF_ANNOT_WIDGET)):
             yield remark
+
+
+def struck_out(page: Page) -> list[Box]:
+    """Returns the stretches that others have struck out. Our own strike-outs only suggest a change."""
+    return [
+        box
+        for annotation, kind in _annotations(page)
+        if kind == c.FPDF_ANNOT_STRIKEOUT
+        and not c.FPDFAnnot_GetFlags(annotation) & _UNSEEN
+        and not _entry(annotation, b"NM").startswith(OWN_NAME)
+        for box in list(_marked(annotation)) or [_box(annotation)]
+    ]
+
+
+def _annotations(page: Page) -> Iterator[tuple[Any, int]]:
+    """Yields each with its kind. It is valid until the next."""
+    for index in range(c.FPDFPage_GetAnnotCount(page.handle)):
+        if annotation := c.FPDFPage_GetAnnot(page.handle, index):
+            yield annotation, c.FPDFAnnot_GetSubtype(annotation)
+            c.FPDFPage_CloseAnnot(annotation)
+
+
+def _box(annotation: Any) -> Box:
+    rect = c.FS_RECTF()
+    c.FPDFAnnot_GetRect(annotation, rect)
+    return Box.around([(rect.left, rect.bottom), (rect.right, rect.top)])
 
 
 def _remark(pdf: Pdf, annotation: Any, is_comment: bool) -> Remark | None:
     text, name = _comment(annotation) if is_comment else _field(pdf.form, annotation)
     if not (text := _tidy(text)):
         return None
-    rect = c.FS_RECTF()
-    c.FPDFAnnot_GetRect(annotation, rect)
-    box = Box.around([(rect.left, rect.bottom), (rect.right, rect.top)])
+    box = _box(annotation)
     hidden = bool(c.FPDFAnnot_GetFlags(annotation) & _UNSEEN)
     return Remark(text, " ".join(_tidy(name).split()), is_comment, hidden, box, list(_marked(annotation)))
 

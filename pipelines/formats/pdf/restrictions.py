@@ -36,23 +36,23 @@ def forbidden_by_signature(levels: list[int]) -> bool:
 
 
 def _level(objects: Objects, signature: Any, lock: Any) -> int:
-    levels: list[int] = [objects.get(lock, "/P") or _ANNOTATING]
-    for reference in map(objects.resolve, objects.get(signature, "/Reference") or ()):
+    levels: list[int] = [objects.integer(lock, "/P") or _ANNOTATING]
+    for reference in map(objects.resolve, objects.array(signature, "/Reference")):
         method = objects.get(reference, "/TransformMethod")
         if method in ("/DocMDP", "/FieldMDP"):
             default = _DEFAULT_LEVEL if method == "/DocMDP" else _ANNOTATING
-            levels.append(objects.get(objects.get(reference, "/TransformParams"), "/P") or default)
+            levels.append(objects.integer(objects.get(reference, "/TransformParams"), "/P") or default)
     return min(levels)
 
 
 def _signature_fields(objects: Objects) -> Iterator[Any]:
     if b"/ByteRange" not in objects.data:  # a signature cannot be packed, and a form can be long
         return
-    pending = list(objects.get(objects.get(objects.catalog, "/AcroForm"), "/Fields") or ())
+    pending = list(objects.array(objects.get(objects.catalog, "/AcroForm"), "/Fields"))
     seen = set(map(repr, pending))
     for field in map(objects.resolve, pending):
         if objects.get(objects.get(field, "/V"), "/ByteRange"):
             yield field
-        kids = [kid for kid in objects.get(field, "/Kids") or () if repr(kid) not in seen]
+        kids = [kid for kid in objects.array(field, "/Kids") if repr(kid) not in seen]
         seen.update(map(repr, kids))
         pending += kids

@@ -71,7 +71,8 @@ def picture(page: Page, pixels: int) -> "Image":
     """The page as a viewer shows it, without comments, in about this many pixels."""
     width, height = c.FPDF_GetPageWidthF(page.handle), c.FPDF_GetPageHeightF(page.handle)
     scale = (pixels / max(width * height, 1)) ** 0.5
-    size = ceil(width * scale), ceil(height * scale)
+    across, down = (ceil(side * scale) if 1 <= side * scale <= pixels else 1 for side in (width, height))
+    size = across, down
     bitmap = pypdfium2.PdfBitmap.new_native(*size, c.FPDFBitmap_BGR)
     c.FPDFBitmap_FillRect(bitmap, 0, 0, *size, 0xFFFFFFFF)
     c.FPDF_RenderPageBitmap(bitmap, page.handle, 0, 0, *size, 0, c.FPDF_RENDER_LIMITEDIMAGECACHE)

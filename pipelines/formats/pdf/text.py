@@ -2,19 +2,23 @@
 
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from ctypes import addressof
 from itertools import groupby
-from math import pi
+from math import isfinite, pi
 
 import pypdfium2.raw as c
 
+from apostil.pipelines.document import Mark, merged_marks
 from apostil.pipelines.folding import SOFT_HYPHEN
+from apostil.pipelines.formats.pdf import direct
 from apostil.pipelines.formats.pdf.geometry import Box
 from apostil.pipelines.formats.pdf.layout import Line
 from apostil.pipelines.formats.pdf.pdfium import Page
 
 _HYPHEN = "\ufffe"  # PDFium's mark for one at a line's end, which it puts no line break after
 _FILLER = "\x1f"  # keeps the place of a surrogate pair's second half, and counts as white space
+_SEAM = "\x1e"  # between digits that touch but are drawn at different heights; it counts as white space too
 _CONTROLS = "\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\uffff"
 _UNUSUAL = re.compile(f"[{_CONTROLS}\u0590-\u08ff\ue000-\uf8ff\ufffd]")
 _NO_LETTER = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
@@ -23,6 +27,7 @@ _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]{2,}")
 _LINE = re.compile(f"[^\\s{_HYPHEN}][^\r\n{_HYPHEN}]*{_HYPHEN}?|{_HYPHEN}")
 _WORD = re.compile(r"[^\s-]+-*|-+")
 _RECT = struct.Struct("4f")
+_MAX_SIZE = 100_000  # points
 
 
 def _printable(units: str) -> str:
@@ -41,14 +46,14 @@ class Layer:
     """A page's text, measured with the page turned so that most of it reads upright."""
 
     def __init__(self, page: Page) -> None:
-        self._page, self._rect, self.garbled = page, c.FS_RECTF(), False
+        self.page, self._rect, self.garbled = page, c.FS_RECTF(), False
         # Index for index the page's characters, with white space for those that are not text.
         self.text = text = page.text()
         if _UNUSUAL.search(text):
             self.garbled = len(_NO_LETTER.findall(text)) > max(len(text) / 4, 10)
             text = _UNPRINTABLE.sub(lambda found: _printable(found[0]), text)
             self.text = _RIGHT_TO_LEFT.sub(lambda word: _ligatures_in_order(page, word), text)
-        self.box = Box(*self._turned(*page.box))
+        self.box = self.upright(page.box)
 
     def lines(self) -> list[Line]:
         """A line's `hidden` says only that it is drawn without ink."""
@@ -63,24 +68,39 @@ class Layer:
                 line.text = line.text.replace(_FILLER, "")
         return lines
 
+    def character_box(self, index: int) -> Box:
+        return self.upright(self.page.character_box(index))
+
+    def upright(self, box: Box) -> Box:
+        return Box(*self._turned(*box)) if self.page.turns else box
+
+    def size_and_baseline(self, index: int) -> tuple[float, float] | None:
+        """Returns None for a character that has no size, or does not run the way most do."""
+        size, angle = self.page.size_and_angle(index)
+        if not 0 < size < _MAX_SIZE or self._is_askew(angle):
+            return None
+        x, y = self.page.origin(index)
+        baseline = self._turned(x, y, x, y)[1]
+        return (size, baseline) if isfinite(baseline) else None
+
     def _measured(self, words: str, start: int) -> tuple[Line, bool]:
         """The words as one line, and whether they are that: PDFium misses some line ends."""
-        characters, rect = self._page.characters, self._rect
-        c.FPDFText_GetLooseCharBox(characters, start, rect)
+        characters, rect, into = self.page.characters_address, self._rect, addressof(self._rect)
+        direct.character_box(characters, start, into)
         left, top, right, bottom = _RECT.unpack(rect)
-        c.FPDFText_GetLooseCharBox(characters, start + len(words) - 1, rect)
+        direct.character_box(characters, start + len(words) - 1, into)
         end_left, end_top, end_right, end_bottom = _RECT.unpack(rect)
-        if self._page.turns:
+        if self.page.turns:
             left, bottom, right, top = self._turned(left, bottom, right, top)
             end_left, end_bottom, end_right, end_top = self._turned(end_left, end_bottom, end_right, end_top)
-        whole = end_top > bottom + (top - bottom) / 4 or self._runs_otherwise(start)
+        whole = end_top > bottom + (top - bottom) / 4 or self._is_askew(self.page.size_and_angle(start)[1])
         if whole and end_bottom < bottom and top - bottom < 0.8 * (end_top - end_bottom):
             bottom, top = end_bottom, end_top  # it opens with a footnote's mark
         if end_right < left:
             left, end_right = end_left, right
         if words[-1] == _HYPHEN:
             words = words[:-1] + SOFT_HYPHEN
-        mode = c.FPDFTextObj_GetTextRenderMode(c.FPDFText_GetTextObject(characters, start))
+        mode = direct.render_mode(direct.object_of_character(characters, start))
         line = Line(words, start, left, bottom, end_right, top, mode == c.FPDF_TEXTRENDERMODE_INVISIBLE)
         return line, whole
 
@@ -88,15 +108,28 @@ class Layer:
         for word in _WORD.finditer(self.text, *line.span()):
             yield self._measured(word[0], word.start())[0]
 
-    def _runs_otherwise(self, index: int) -> bool:
-        return abs((self._page.size_and_angle(index)[1] / (pi / 2) - self._page.turns + 2) % 4 - 2) > 0.01
+    def _is_askew(self, angle: float) -> bool:
+        return abs((angle / (pi / 2) - self.page.turns + 2) % 4 - 2) > 0.01
 
     def _turned(
         self, left: float, bottom: float, right: float, top: float
     ) -> tuple[float, float, float, float]:
-        for _ in range(self._page.turns):
+        for _ in range(self.page.turns):
             left, bottom, right, top = bottom, -right, top, -left
         return left, bottom, right, top
+
+
+def close_seams(lines: Iterable[Line]) -> None:
+    """Joins digits that a mark tells apart, as in 10⁶, and puts a space between any others, as in ½."""
+    for line in lines:
+        while _SEAM in line.text:
+            at = line.text.rindex(_SEAM)
+            marked = sum(m.kind != "struck" and (m.end == at or m.start == at + 1) for m in line.marks) == 1
+            line.text = line.text[:at] + " " * (not marked) + line.text[at + 1 :]
+            if marked:
+                line.marks = merged_marks(
+                    Mark(m.kind, m.start - (m.start > at), m.end - (m.end > at)) for m in line.marks
+                )
 
 
 def _extend(line: Line, piece: Line) -> bool:
@@ -109,9 +142,11 @@ def _extend(line: Line, piece: Line) -> bool:
         return False
     if not -height / 2 < gap < 2 * height or line.hidden != piece.hidden:
         return False
-    # A footnote's mark must not become a digit of the number before it.
-    spaced = gap > height / 8 or (line.text[-1].isdigit() and piece.text[0].isdigit())
-    line.text += " " * spaced + piece.text
+    if gap > height / 8:
+        line.text += " "
+    elif line.text[-1].isdigit() and piece.text[0].isdigit():
+        line.text += _SEAM
+    line.text += piece.text
     line.right = piece.right
     if len(piece.text) * 2 > len(line.text):
         line.bottom, line.top = piece.bottom, piece.top

@@ -1,12 +1,12 @@
 """An incremental update: objects and their index, appended to a file that stays as it is."""
 
 import hashlib
+import re
 import struct
 from io import BytesIO
 from itertools import groupby
 from typing import Any
 
-from pypdf.errors import PdfReadError
 from pypdf.generic import (
     ArrayObject,
     ByteStringObject,
@@ -17,11 +17,13 @@ from pypdf.generic import (
     TextStringObject,
 )
 
-from apostil.pipelines.formats.pdf.objects import Objects, Stored
+from apostil.pipelines.errors import damaged
+from apostil.pipelines.formats.pdf.objects import Objects, Stored, from_pypdf
 
 Entry = tuple[int, int, int]  # as in a cross-reference stream
 _FREE_LIST: Entry = (0, 0, 65535)
-_MOST_OBJECTS = 2**23 - 1  # what viewers take
+_MAX_OBJECTS = 2**23 - 1  # what viewers take
+_PRIVATE_USE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")
 
 
 class Update:
@@ -32,12 +34,15 @@ class Update:
         self._entries: dict[int, Entry] = {}
         self._packed: dict[int, bytes] = {}
         highest = max(max(numbers, default=0) for numbers in (reader.xref_objStm, *reader.xref.values()))
-        self._size: int = max(highest + 1, objects.get(reader.trailer, "/Size") or 0)
+        self._size: int = max(highest + 1, objects.integer(reader.trailer, "/Size") or 0)
+        # What the standards set limits to:
+        self.longest_string = self.longest_array = 0
+        self.has_private_characters = False
 
     def reserve(self) -> int:
         """An object number that is not in use."""
-        if self._size >= _MOST_OBJECTS:
-            raise PdfReadError("no object number is left")
+        if self._size >= _MAX_OBJECTS:
+            raise damaged("no object number is left")
         self._size += 1
         return self._size - 1
 
@@ -47,51 +52,74 @@ class Update:
 
     def add_stream(self, entries: bytes, content: bytes) -> int:
         number = self.reserve()
-        if self._encryption:
-            plain = DecodedStreamObject()
-            plain.set_data(content)
-            content = self._encrypted(plain, number)._data
-        self.put(number, _stream(entries, content))
+        self.put(number, _stream(entries, self._encrypted_content(content, number)))
         return number
+
+    def replace_metadata(self, reference: IndirectObject, xmp: bytes) -> None:
+        if self._encryption and self._encryption.encrypt_metadata:
+            xmp = self._encrypted_content(xmp, reference.idnum, reference.generation)
+        self.put(reference.idnum, _stream(b"/Type/Metadata/Subtype/XML", xmp), reference.generation)
+
+    def _encrypted_content(self, content: bytes, number: int, generation: int = 0) -> bytes:
+        if not self._encryption:
+            return content
+        plain = DecodedStreamObject()
+        plain.set_data(content)
+        return bytes(self._encrypted(plain, number, generation)._data)
 
     def string(self, text: str, holder: int) -> bytes:
         """The syntax of a text string in the object with this number."""
         plain = text.isascii() and text.isprintable()
         data = text.encode() if plain else f"\ufeff{text}".encode("utf-16-be", errors="replace")
+        self.longest_string = max(self.longest_string, len(data))
+        self.has_private_characters |= not plain and bool(_PRIVATE_USE.search(text))
         if self._encryption:
             data = self._encrypted(ByteStringObject(data), holder)
         return b"<%b>" % data.hex().encode()
 
-    def add_annotations(self, page: IndirectObject, numbers: list[int]) -> None:
-        """Stores the page again, byte for byte but for a longer /Annots.
+    def amend(self, reference: IndirectObject, values: dict[str, bytes]) -> None:
+        """Stores a dictionary again, byte for byte but for the syntax of these values."""
+        self._store(reference, self._objects.entries_of(reference), values)
+
+    def add_annotations(self, page: IndirectObject, numbers: list[int], *, tagged: bool) -> None:
+        """Stores the page again with a longer /Annots. A tagged one takes its tab order from the structure.
 
         The array always becomes the page's own, since other pages may share one that is stored apart.
         """
-        if (stored := self._objects.stored(page)) is None:
-            raise PdfReadError("a page is not where the file's index says")
-        entries = self._objects.entries(stored)
-        _, value = entries.pop("/Annots", (b"", None))
-        items = [self._earlier_annotations(value) if value else b"", *(b"%d 0 R" % n for n in numbers)]
-        body = b"<<%b\n/Annots[%b]>>" % (b"\n".join(entry for entry, _ in entries.values()), b" ".join(items))
-        # The strings of a packed object are not encrypted one by one, so it must stay packed.
-        if stored.packed and self._encryption:
-            self._packed[page.idnum] = body
-        else:
-            self.put(page.idnum, body, page.generation)
+        entries = self._objects.entries_of(page)
+        earlier, count = (
+            self._earlier_annotations(entries["/Annots"][1]) if "/Annots" in entries else (b"", 0)
+        )
+        self.longest_array = max(self.longest_array, count + len(numbers))
+        values = {"/Annots": b"[%b]" % b" ".join([earlier, *(b"%d 0 R" % n for n in numbers)])}
+        self._store(page, entries, values | ({"/Tabs": b"/S"} if tagged else {}))
 
-    def _earlier_annotations(self, stored: Stored) -> bytes:
-        """The items of the page's /Annots, as they must stand in the page itself."""
-        array, end = self._objects.parsed(stored)
-        if isinstance(array, IndirectObject) and (apart := self._objects.stored(array)):
+    def _store(
+        self, reference: IndirectObject, entries: dict[str, tuple[bytes, Stored]], values: dict[str, bytes]
+    ) -> None:
+        kept = [entry for key, (entry, _) in entries.items() if key not in values]
+        body = b"<<%b>>" % b"\n".join(
+            [*kept, *(b"%b %b" % (key.encode(), value) for key, value in values.items())]
+        )
+        # The strings of a packed object are not encrypted one by one, so it must stay packed.
+        if self._encryption and reference.idnum in self._objects.reader.xref_objStm:
+            self._packed[reference.idnum] = body
+        else:
+            self.put(reference.idnum, body, reference.generation)
+
+    def _earlier_annotations(self, stored: Stored) -> tuple[bytes, int]:
+        """Returns the items of the page's /Annots, as they must stand in the page itself, and how many."""
+        array = self._objects.parsed(stored)[0]
+        if isinstance(array, IndirectObject) and self._objects.stored(array):
             if self._encryption:  # strings in the array are encrypted for its own number
-                items = array.get_object()
-                return b" ".join(map(self._by_reference, items if isinstance(items, ArrayObject) else ()))
-            return self._earlier_annotations(apart)
+                items = found if isinstance(found := from_pypdf(array.get_object), ArrayObject) else []
+                return b" ".join(map(self._by_reference, items)), len(items)
+            array = self._objects.parsed(self._objects.followed(stored))[0]
         if not isinstance(array, ArrayObject):
-            return b""
+            return b"", 0
         if any(isinstance(item, DictionaryObject) for item in array):
-            return stored.data[stored.start + 1 : end - 1]
-        return b" ".join(_syntax(item) for item in array if isinstance(item, IndirectObject))
+            return self._objects.items(stored), len(array)
+        return b" ".join(pointer(item) for item in array if isinstance(item, IndirectObject)), len(array)
 
     def _by_reference(self, item: PdfObject) -> bytes:
         if not isinstance(item, DictionaryObject):
@@ -100,14 +128,22 @@ class Update:
         self.put(number, _syntax(self._encrypted(item, number)))
         return b"%d 0 R" % number
 
-    def _encrypted(self, value: PdfObject, number: int) -> Any:
-        return self._encryption.encrypt_object(value, number, 0) if self._encryption else value
+    def _encrypted(self, value: PdfObject, number: int, generation: int = 0) -> Any:
+        return (
+            from_pypdf(self._encryption.encrypt_object, value, number, generation)
+            if self._encryption
+            else value
+        )
 
     def finish(self) -> bytes:
         """What is to be appended. A file whose index is damaged gets a whole new one."""
         self._pack()
         objects, previous = self._objects, self._objects.index
         entries = {0: _FREE_LIST} | (objects.locations() if previous is None else {}) | self._entries
+        if not all(
+            0 <= n < _MAX_OBJECTS and 0 <= a < 2**32 and 0 <= b < 2**16 for n, (_, a, b) in entries.items()
+        ):
+            raise damaged("its index names objects that cannot be")
         start = len(objects.data) + len(self._out)
         had_table = previous is None or objects.data[previous : previous + 40].lstrip().startswith(b"xref")
         if had_table and all(kind != 2 for kind, _, _ in entries.values()):
@@ -141,10 +177,14 @@ class Update:
             if key in trailer:
                 entries.append(b"%b %b" % (key.encode(), _syntax(_verbatim(trailer.raw_get(key)))))
         # The first identifier is the document's, and keys its encryption. The second is this version's.
-        if (identifiers := self._objects.get(trailer, "/ID")) and isinstance(identifiers, ArrayObject):
-            first = _syntax(_verbatim(self._objects.resolve(identifiers[0])))
+        if identifiers := self._objects.array(trailer, "/ID"):
+            first = _syntax(_verbatim(self._objects.resolve(identifiers[0]) or ByteStringObject(b"")))
             entries.append(b"/ID[%b<%b>]" % (first, hashlib.sha256(self._out).hexdigest()[:32].encode()))
         return b"".join(entries)
+
+
+def pointer(reference: IndirectObject) -> bytes:
+    return b"%d %d R" % (reference.idnum, reference.generation)
 
 
 def _stream(entries: bytes, content: bytes) -> bytes:
@@ -167,7 +207,7 @@ def _table(entries: dict[int, Entry]) -> bytes:
 def _verbatim(value: Any) -> Any:
     """With its strings as the bytes that were read, since pypdf may spell text otherwise."""
     if isinstance(value, TextStringObject):
-        return ByteStringObject(value.original_bytes)
+        return ByteStringObject(from_pypdf(value.get_original_bytes))
     if isinstance(value, DictionaryObject):
         return DictionaryObject({key: _verbatim(value.raw_get(key)) for key in value})
     return value
@@ -175,5 +215,5 @@ def _verbatim(value: Any) -> Any:
 
 def _syntax(value: PdfObject) -> bytes:
     out = BytesIO()
-    value.write_to_stream(out)
+    from_pypdf(value.write_to_stream, out)
     return out.getvalue()

@@ -4,28 +4,35 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count
 
-from pypdf.errors import PyPdfError
 from pypdf.generic import IndirectObject
 
 from apostil.pipelines.document import Document, Span
 from apostil.pipelines.edits import Edit
-from apostil.pipelines.errors import PipelineError
-from apostil.pipelines.folding import squeezed
+from apostil.pipelines.errors import PasswordProtected, Unreadable, damaged
+from apostil.pipelines.finding import Outcome
 from apostil.pipelines.formats.pdf import restrictions
-from apostil.pipelines.formats.pdf.geometry import Box, Strip, by_line
+from apostil.pipelines.formats.pdf.earlier import EarlierComments
+from apostil.pipelines.formats.pdf.geometry import Box, by_line
 from apostil.pipelines.formats.pdf.glyphs import Glyphs
-from apostil.pipelines.formats.pdf.markup import NOTE_SIZE, Markup
+from apostil.pipelines.formats.pdf.markup import NOTE_SIZE, Markup, Target, caret_points
 from apostil.pipelines.formats.pdf.objects import Objects
 from apostil.pipelines.formats.pdf.pdfium import Pdf
 from apostil.pipelines.formats.pdf.reader import Source
-from apostil.pipelines.formats.pdf.remarks import Remark
+from apostil.pipelines.formats.pdf.standards import ACCESSIBLE, Claims
+from apostil.pipelines.formats.pdf.tags import Tags
 from apostil.pipelines.formats.pdf.update import Update
 from apostil.pipelines.note import Copy, Note
 
 _PERMISSIONS = "The PDF's permissions forbid comments. Ask its owner for a copy that allows them."
 _SIGNATURE = "The PDF is certified or locked by a signature that forbids comments. Ask for an unsigned copy."
 _DAMAGE = "The PDF is too damaged to take comments safely. Open it, save it again, and submit that."
+_PRESENT = Outcome("present", "The page already has this comment.")
+_MARKED = Outcome("suggested", "The words of a PDF never change, so the change is marked up on the page.")
+_SUGGESTED = Outcome("suggested", "The words of a PDF never change, so the comment suggests the new ones.")
+_BESIDE_COMMENT = Outcome("commented", "A comment cannot hold another, so this one is in the page's margin.")
+_DELETION = "Delete these words."
 _NOTE_STEP = NOTE_SIZE + 4
+_MAX_SIDE = 14_400  # points, of a page
 
 
 def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> Copy:
@@ -33,7 +40,8 @@ def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> 
 
     def unchanged(reason: str) -> Copy:
         warning = f"No comments were written, and the copy is the same as the original. {reason}"
-        return Copy(pdf.data, [warning], set(range(len(notes))))
+        outcomes = dict.fromkeys(range(len(notes)), Outcome("refused", reason))
+        return Copy(pdf.data, [warning], set(outcomes), outcomes)
 
     if not notes:
         return Copy(pdf.data)
@@ -44,106 +52,136 @@ def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> 
         signatures = restrictions.signature_levels(objects)
         if restrictions.forbidden_by_signature(signatures):
             return unchanged(_SIGNATURE)
-        data = _Writer(document, objects, author).write(notes)
-    # pypdf reports a broken structure by any of these, and PDFium's reading of the file still stands.
-    except (
-        PyPdfError,
-        PipelineError,
-        NotImplementedError,
-        ValueError,
-        LookupError,
-        AttributeError,
-        TypeError,
-    ):
+        return _Writer(document, objects, author, signed=bool(signatures)).write(notes)
+    except (Unreadable, PasswordProtected):  # PDFium's reading of the file still stands
         return unchanged(_DAMAGE)
-    return Copy(data, [restrictions.SIGNED] if signatures and data is not pdf.data else [])
 
 
 class _Writer:
-    def __init__(self, document: Document[Source], objects: Objects, author: str) -> None:
-        self.document, self.objects, self.author = document, objects, author
-        self.update = Update(objects)
+    def __init__(self, document: Document[Source], objects: Objects, author: str, *, signed: bool) -> None:
+        self.document, self.objects, self.signed = document, objects, signed
+        self.update, self.claims = Update(objects), Claims(objects)
+        self.tags = self._tags() if self.claims.keeps(ACCESSIBLE) else None
+        self.target = Target(self.update, self.claims.allowed, self.tags, author)
         self.first_page = document.source.first_page
-        self.said: dict[tuple[int, str], list[Remark]] = defaultdict(
-            list
-        )  # earlier comments, by page and text
-        for block in document.blocks:
-            if block.story == "comment":
-                self.said[block.place.page, squeezed(block.text)].append(block.place.remark)
+        self.earlier = EarlierComments(document)
 
-    def write(self, notes: Sequence[Note]) -> bytes:
+    def _tags(self) -> Tags | None:
+        if self.signed:
+            self.claims.lost[ACCESSIBLE] = "tagging the comments would change what was signed"
+            return None
+        try:
+            return Tags(self.objects, self.update)
+        except Unreadable:
+            self.claims.lost[ACCESSIBLE] = "it has no sound structure tree in which to tag the comments"
+            return None
+
+    def write(self, notes: Sequence[Note]) -> Copy:
         """Page by page, so that each is opened once."""
         pdf = self.document.source.pdf
         by_page: dict[int, list[int]] = defaultdict(list)
         for index, note in enumerate(notes):
             for number in self._pages(note):
                 by_page[number].append(index)
-        repeated: set[int] = set()
+        new: set[int] = set()
         added: dict[IndirectObject, list[int]] = defaultdict(list)  # a file can show one page twice
         for number in sorted(by_page):
             page = self.objects.page(number)
             glyphs = Glyphs(self.document, number)
-            markup = Markup(
-                self.update, b"%d %d R" % (page.idnum, page.generation), glyphs.page.box, self.author
-            )
+            markup = Markup(self.target, page, glyphs.page.box)
             places = self._free_places(number, glyphs.page.box)
             for index in by_page[number]:
-                if index not in repeated and not self._write(notes[index], number, glyphs, markup, places):
-                    repeated.add(index)
+                before = len(markup.numbers)
+                if index in new or number == self._pages(notes[index])[0]:
+                    self._write_comment(notes[index], number, glyphs, markup, places)
+                for edit in notes[index].edits if self._is_marked_up(notes[index]) else ():
+                    self._write_edit(edit, number, glyphs, markup)
+                if len(markup.numbers) > before:
+                    new.add(index)
             if markup.numbers:
                 added[page] += markup.numbers
+        outcomes = {
+            n: o for n, note in enumerate(notes) if (o := self._outcome(note) if n in new else _PRESENT)
+        }
+        if not added:
+            return Copy(pdf.data, outcomes=outcomes)
         for page, numbers in added.items():
-            self.update.add_annotations(page, numbers)
-        return _checked(pdf, pdf.data + self.update.finish()) if added else pdf.data
+            self.update.add_annotations(page, numbers, tagged=bool(self.tags))
+        if self.tags:
+            self.tags.finish()
+        self.claims.check_limits(self.update)
+        warnings = [restrictions.SIGNED] * self.signed + self.claims.withdraw_lost(self.update)
+        return Copy(_checked(pdf, pdf.data + self.update.finish()), warnings, outcomes=outcomes)
 
-    def _write(
+    def _write_comment(
         self, note: Note, number: int, glyphs: Glyphs, markup: Markup, places: Iterator[tuple[float, float]]
-    ) -> bool:
-        """The part of the note that is on this page. False if the file has the note already."""
-        blocks = self.document.blocks
+    ) -> None:
+        """Writes the part of the note's comment that is on this page, unless the file has it."""
         spans = self._on(number, note.spans)
-        marked = glyphs.under(spans)
-        indirect = any(blocks[span.block].place.remark for span in note.spans)
-        on_comment = bool(spans) and all(blocks[span.block].story == "comment" for span in spans)
-        tracked = bool(note.edits and marked) and not indirect and all(map(self._shows, note.edits))
-        text = note.text(quoting=indirect or not marked, tracked=tracked, where="comment" * on_comment)
+        marked, on_comment = glyphs.under(spans), self._is_on_comment(note)
+        text = note.text(
+            quoting=self._is_indirect(note) or not marked,
+            tracked=bool(note.comment) and self._is_marked_up(note),
+            where="comment" * on_comment,
+        )
         if number != (first := self._pages(note)[0]):
             text = f"Continued from page {first + 1}."
-        elif self._is_said(number, text, [] if on_comment else marked):
-            return False
+        if self.earlier.has(number, text, [] if on_comment else marked):
+            return
+        markup.content_id = glyphs.content_id(spans[0]) if self.tags and spans else None
         if on_comment or not marked:
             markup.note(*next(places), text)
         else:
             markup.highlight(by_line(marked), text)
-        for edit in note.edits if tracked else ():
-            self._write_edit(edit, number, glyphs, markup)
-        return True
 
     def _write_edit(self, edit: Edit, number: int, glyphs: Glyphs, markup: Markup) -> None:
-        spans = self._on(number, edit.spans)
-        struck = by_line(glyphs.under(spans))
-        new_text, caret = edit.text if edit.spans[-1] in spans else "", None
-        if new_text:
-            caret = markup.caret(glyphs.before(spans[-1]), new_text, replacing=bool(struck))
+        if not (spans := self._on(number, edit.spans)):
+            return
+        struck, caret = glyphs.under(spans), None
+        markup.content_id = glyphs.content_id(spans[0]) if self.tags else None
+        if new_text := edit.text if edit.spans[-1] in spans else "":
+            after = glyphs.before(spans[-1])
+            if self.earlier.has_at(number, new_text, Box.around(caret_points(after)).strip()):
+                return
+            caret = markup.caret(after, new_text, replacing=bool(struck))
+        elif self.earlier.has(number, _DELETION, struck):
+            return
         if struck:
-            markup.strike_out(struck, new_text, caret)
+            markup.strike_out(by_line(struck), new_text or _DELETION, caret)
+
+    def _outcome(self, note: Note) -> Outcome | None:
+        """Returns what became of a note that was written, unless it is simply a comment on its words."""
+        if note.replacement is not None:
+            return _MARKED if self._is_marked_up(note) else _SUGGESTED
+        return _BESIDE_COMMENT if self._is_on_comment(note) else None
+
+    def _is_marked_up(self, note: Note) -> bool:
+        """Whether the note's replacement shows as strike-outs and carets."""
+        if note.discreet or not note.edits or self._is_indirect(note):
+            return False
+        needs_carets = any(edit.text for edit in note.edits)
+        return (self.target.allowed.carets or not needs_carets) and all(map(self._shows, note.edits))
+
+    def _is_indirect(self, note: Note) -> bool:
+        """Whether any of the words are in a comment or a field, and so have no glyphs."""
+        return any(self.document.blocks[span.block].place.remark for span in note.spans)
+
+    def _is_on_comment(self, note: Note) -> bool:
+        return bool(note.spans) and all(
+            self.document.blocks[span.block].story == "comment" for span in note.spans
+        )
 
     def _shows(self, edit: Edit) -> bool:
         """White space alone has no glyph to strike out, and nothing to read at a caret."""
         return bool(edit.text.strip() or (not edit.text and self.document.words(edit.spans).strip()))
 
-    def _is_said(self, number: int, text: str, marked: list[Strip]) -> bool:
-        earlier = self.said.get((number, squeezed(text)), ())
-        if not marked:
-            return any(not remark.lines for remark in earlier)
-        return any(line.holds(g.x, g.y) for remark in earlier for line in remark.lines for g in marked)
-
     def _free_places(self, number: int, box: Box) -> Iterator[tuple[float, float]]:
         """For notes' icons: down the left margin, past those that are there, then column by column."""
-        earlier = (remark for (page, _), remarks in self.said.items() if page == number for remark in remarks)
-        rows = max(int(box.top - box.bottom) // _NOTE_STEP - 2, 1)
-        columns = max(int(box.right - box.left) // _NOTE_STEP - 2, 1)
-        for place in count(sum(not remark.lines for remark in earlier)):
+        sides = (box.top - box.bottom, box.right - box.left)
+        rows, columns = (
+            max(int(side if side < _MAX_SIDE else _MAX_SIDE) // _NOTE_STEP - 2, 1) for side in sides
+        )
+        for place in count(self.earlier.icons[number]):
             column, row = divmod(place, rows)
             yield box.left + _NOTE_STEP * (1 + column % columns), box.top - _NOTE_STEP * (1 + row)
 
@@ -159,5 +197,5 @@ def _checked(original: Pdf, data: bytes) -> bytes:
     """A copy that does not open as the original did must never leave."""
     copy = Pdf(data)
     if copy.repaired or copy.page_count != original.page_count:
-        raise PyPdfError("the update does not fit the file")
+        raise damaged("an update does not fit it")
     return data

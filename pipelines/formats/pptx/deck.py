@@ -10,6 +10,7 @@ from apostil.pipelines.formats.package import Element, Package, WorkingCopy
 from apostil.pipelines.formats.pptx import markup
 from apostil.pipelines.formats.pptx.labels import Bullets
 from apostil.pipelines.formats.pptx.ranges import TextRange
+from apostil.pipelines.formats.reading_order import Edges
 
 MODERN_RELATIONSHIPS = "http://schemas.microsoft.com/office/2018/10/relationships"
 
@@ -52,6 +53,7 @@ class Shape:
     bullets: Bullets = field(default_factory=dict)  # inherited from those
     fonts: Fonts = field(default_factory=dict)  # likewise
     lines: int = 1  # paragraphs, or rows of a table
+    edges: Edges | None = None  # in its group, once they are worked out
 
 
 class Place(NamedTuple):

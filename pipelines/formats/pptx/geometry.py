@@ -32,13 +32,16 @@ def attributes(position: complex) -> dict[str, str]:
 
 def local_box(shape: Shape) -> Box | None:
     """In the coordinates of the shape's group."""
+    if shape.edges:
+        return Box(*shape.edges)
     for element in (shape.element, *shape.templates):
         if (transform := markup.descendant(element, "xfrm")) is not None and len(transform):
             corner = point(markup.child(transform, "off"))
             size = point(markup.child(transform, "ext"), "cx", "cy")
             if markup.name(element) == "graphicFrame":
                 size = _table_size(element) or size
-            return _turned(corner + size / 2, size, _turn(transform))
+            shape.edges = box = _turned(corner + size / 2, size, _turn(transform))
+            return box
     return None
 
 
@@ -53,7 +56,8 @@ def slide_box(shape: Shape) -> Box | None:
 
 def is_outside(shape: Shape, slide_size: complex) -> bool:
     """Whether the shape lies clear of a slide of this size."""
-    if not (box := slide_box(shape)):
+    follows_layout = shape.templates and markup.descendant(shape.element, "xfrm") is None
+    if follows_layout or not (box := slide_box(shape)):
         return False
     return box.right < 0 or box.bottom < 0 or box.left > slide_size.real or box.top > slide_size.imag
 

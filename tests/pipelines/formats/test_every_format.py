@@ -11,7 +11,7 @@ import pytest
 from apostil.pipelines import formats, markdown
 from apostil.pipelines.annotate import annotate
 from apostil.pipelines.definition import shipped
-from apostil.pipelines.document import unreported
+from apostil.pipelines.document import Span, unreported
 from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.steps import local
@@ -74,18 +74,37 @@ def mutant(data, chance):
     return buffer.getvalue()
 
 
-def test_a_mutated_file_gives_a_result_or_a_typed_error(kind):
+def read_and_written(kind, seeds):
+    """Returns how mutants of a file fare. An error that is not one of our refusals is raised."""
     original, review, outcomes = RICH[kind](), shipped()["review"], Counter()
-    for seed in range(120):
+    for seed in seeds:
         try:
             document = formats.read(mutant(original, random.Random(seed)))
             markdown.render(document)
-            findings = [Finding("Why?", block.text[:20], replacement="new") for block in document.blocks[::3]]
+            findings = [
+                Finding("Why?", spans=[Span(n, 0, min(len(block.text), 20))], replacement="new")
+                for n, block in list(enumerate(document.blocks))[seed % 3 :: 3]
+            ]
             copy = annotate(document, [*findings, *local.findings(document, review, unreported)], "Legal")
         except PipelineError as error:
             outcomes[error.code] += 1
         else:
             assert formats.read(copy.data).format == kind, seed
             outcomes["result"] += 1
+    return outcomes
+
+
+def test_a_mutated_file_gives_a_result_or_a_typed_error(kind):
+    outcomes = read_and_written(kind, range(120))
     assert outcomes["result"] > 20
     assert set(outcomes) <= {"result", "unreadable", "too_large", "password_protected"}
+
+
+@pytest.mark.parametrize("stage", ["read", "annotate"])
+def test_a_bug_of_ours_is_not_blamed_on_the_file(kind, stage, monkeypatch):
+    def faulty(*_):
+        raise AttributeError("planted")
+
+    monkeypatch.setattr(formats.module(kind), stage, faulty)
+    with pytest.raises(AttributeError, match="planted"):
+        read_and_written(kind, range(20))

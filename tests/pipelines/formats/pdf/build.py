@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from io import BytesIO
 
 from PIL import Image, ImageDraw, ImageFont
-from pypdf import PdfReader
+from pypdf import PdfReader, PdfWriter
+from pypdf.constants import UserAccessPermissions
 
 from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
@@ -140,6 +141,13 @@ class File:
 
 def pdf(*sheets, **options):
     return File().save(*sheets, **options)
+
+
+def encrypted(data, algorithm, permissions=UserAccessPermissions.ADD_OR_MODIFY):
+    writer, out = PdfWriter(clone_from=BytesIO(data)), BytesIO()
+    writer.encrypt("", "owner", algorithm=algorithm, permissions_flag=permissions)
+    writer.write(out)
+    return out.getvalue()
 
 
 def printed(*rows, size=(700, 240)):

@@ -76,3 +76,9 @@ def test_without_ocr_a_scan_fails_and_scanned_pages_are_named():
     page = file.scan(printed("Words"))
     (warning,) = formats.read(file.save(page, page, "Typed words", page)).warnings
     assert warning.startswith("Scanned and not read: pages 1–2, 4. Install OCR")
+
+
+def test_a_strike_out_on_a_scan_strikes_its_words():
+    mark = "<</Subtype/StrikeOut/Rect[131 80 215 102]>>"
+    block = formats.read(scan(printed(*LINES), entries=f"/Annots[{mark}]")).blocks[0]
+    assert [block.text[mark.start : mark.end] for mark in block.marks] == ["deliver goods"]

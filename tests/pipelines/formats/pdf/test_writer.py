@@ -6,12 +6,14 @@ import pypdfium2
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pypdf import PdfReader, PdfWriter
+from pypdf import PdfReader
 from pypdf.constants import UserAccessPermissions
 
 from apostil.pipelines import formats
+from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document import Span
 from apostil.pipelines.finding import Finding
+from apostil.pipelines.formats.pdf.markup import Markup
 from tests import needs
 from tests.pipelines.formats.pdf.build import (
     LEFT,
@@ -21,6 +23,7 @@ from tests.pipelines.formats.pdf.build import (
     annotations,
     boxes,
     covered,
+    encrypted,
     large_pdf,
     pdf,
     rich_pdf,
@@ -46,13 +49,6 @@ def qpdf(tmp_path):
 def highlight(data, page=0):
     (found,) = annotations(data, "/Highlight", page)
     return found
-
-
-def encrypted(data, algorithm, permissions=UserAccessPermissions.ADD_OR_MODIFY):
-    writer, out = PdfWriter(clone_from=BytesIO(data)), BytesIO()
-    writer.encrypt("", "owner", algorithm=algorithm, permissions_flag=permissions)
-    writer.write(out)
-    return out.getvalue()
 
 
 def test_a_highlight_has_a_quadrilateral_for_each_line_and_all_that_viewers_need():
@@ -306,6 +302,7 @@ def test_a_file_that_forbids_comments_is_left_as_it_is(data, reason):
     assert copy.data == data
     assert [entry.placed for entry in copy.annotations] == [False, False]
     assert reason in copy.warnings[0]
+    assert all(entry.outcome == "refused" and reason in entry.reason for entry in copy.annotations)
 
 
 @pytest.mark.parametrize("data", [certified("/P 3"), signed()], ids=["certified", "approved"])
@@ -320,3 +317,59 @@ def test_pages_that_the_reader_has_closed_take_notes():
     copy = annotated(data, *(Finding("Here.", f"Section {n}", block=f"page {n}") for n in range(1, 41))).data
     said = [block.location for block in formats.read(copy).blocks if block.story == "comment"]
     assert said == [f"page {n}" for n in range(1, 41)]
+
+
+def outcomes(copy):
+    return [entry.outcome for entry in copy.annotations]
+
+
+def test_each_finding_says_what_became_of_it():
+    findings = [
+        Finding("Check.", "supplier"),
+        Finding("House style.", "best", replacement="reasonable"),
+        Finding("", "thirty", replacement="sixty"),
+        Finding("", "the goods", replacement="goods"),
+    ]
+    once = annotated(pdf(TEXT), *findings)
+    assert outcomes(once) == ["commented", "suggested", "suggested", "suggested"]
+    assert "marked up" in once.annotations[1].reason
+    assert annotations(once.data, "/Highlight")[2]["/Contents"] == "Suggested: “sixty”"
+    again = annotated(once.data, *findings)
+    assert (outcomes(again), again.data) == (["present"] * 4, once.data)
+
+
+def test_an_earlier_comment_with_other_new_words_is_not_taken_for_this_one():
+    once = annotated(pdf(TEXT), Finding("House style.", "best", replacement="reasonable")).data
+    twice = annotated(once, Finding("House style.", "best", replacement="all"))
+    assert outcomes(twice) == ["suggested"]
+    assert [caret["/Contents"] for caret in annotations(twice.data, "/Caret")] == ["reasonable", "all"]
+    assert len(annotations(twice.data, "/Highlight")) == 1
+
+
+def test_no_mark_shows_a_change_to_hidden_words():
+    copy = annotated(rich_pdf(), Finding("Remove.", "Unseen words", replacement="Unseen terms")).data
+    assert not annotations(copy, "/Caret") + annotations(copy, "/StrikeOut")
+    assert highlight(copy)["/Contents"] == "Remove."
+
+
+def test_two_copies_of_one_document_are_independent():
+    document = formats.read(pdf(TEXT))
+    for word in ("best", "goods"):
+        assert covered(highlight(annotate(document, [Finding("Check.", word)], "Legal").data), TEXT) == word
+
+
+def test_a_bug_in_the_writer_is_not_called_damage(monkeypatch):
+    monkeypatch.setattr(Markup, "highlight", None)
+    with pytest.raises(TypeError):
+        annotated(pdf(TEXT), "best")
+
+
+def test_a_page_at_the_edge_of_what_numbers_hold_takes_comments(qpdf):
+    huge = f"{10**9} 0 0 {10**9} 0 0 cm " * 5
+    data = pdf(Sheet(f"{show(TEXT)} {huge} {show('Far away')} 0 0 m 9 0 l S"))
+    document = formats.read(data)
+    findings = [
+        Finding("Check.", spans=[Span(n, 0, len(block.text))], replacement="x")
+        for n, block in enumerate(document.blocks)
+    ]
+    qpdf(annotated(data, *findings).data, "--check")
