@@ -214,7 +214,7 @@ ENCODED = base64.b64encode(DOCUMENT).decode()
         (
             {"filename": "a.docx", "annotations": [{"quote": "x"}]},
             "invalid_arguments",
-            "0.comment: is required",
+            "give a comment, a replacement or both",
         ),
         ({"path": "/a.docx"}, "invalid_arguments", "path: is not a known field"),
         (
