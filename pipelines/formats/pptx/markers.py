@@ -28,15 +28,20 @@ class Markers:
         self._boxes: dict[Shape, Box | None] = {}
         for comment in slide.comments:
             if comment.position is not None:
-                at = (self.corner(slide.shapes.get(comment.shape_id or "")) + comment.position) / _PITCH
-                self._taken.add((round(at.real), round(at.imag)))
+                self._taken.add(
+                    _spot(self.corner(slide.shapes.get(comment.shape_id or "")) + comment.position)
+                )
 
     def corner(self, shape: Shape | None) -> complex:
         box = self._box(shape)
         return complex(box.left, box.top) if box else 0
 
-    def claim(self, place: Place) -> complex:
-        """The free spot nearest to the shape's right edge, about level with the words."""
+    def is_beside(self, position: complex, place: Place) -> bool:
+        """Whether this is where the first comment on the place goes."""
+        return _spot(position) == self._wanted(place)
+
+    def _wanted(self, place: Place) -> _Spot:
+        """Returns the spot at the shape's right edge, about level with the words."""
         wanted = (0, 0)
         if place.shape and (box := self._box(place.shape)):
             line = (box.bottom - box.top) / max(place.shape.lines, 1)
@@ -46,6 +51,11 @@ class Markers:
                 int(min(max(box.right / _PITCH, 0), self._columns - 1)),
                 round(min(max((box.top + line * place.line) / _PITCH, 0), self._rows - 1)),
             )
+        return wanted
+
+    def claim(self, place: Place) -> complex:
+        """Returns the free spot nearest to the place."""
+        wanted = self._wanted(place)
         search = self._searches.setdefault(wanted, self._around(*wanted))
         spot = next((spot for spot in search if spot not in self._taken), None)
         if spot is None:  # the slide is full: begin another layer
@@ -68,3 +78,7 @@ class Markers:
                 for down in steps if abs(across) == reach else (reach, -reach):
                     if 0 <= column + across < self._columns and 0 <= row + down < self._rows:
                         yield column + across, row + down
+
+
+def _spot(position: complex) -> _Spot:
+    return round(position.real / _PITCH), round(position.imag / _PITCH)

@@ -66,7 +66,8 @@ class _SlideDrafts:
 
     def __init__(self, document: Document[Deck], slide: Slide, *, ranged: bool) -> None:
         self._blocks, self._ranged = document.blocks, ranged
-        self._markers, self._repeats = Markers(document.source, slide), Repeats(document, slide)
+        self._markers = Markers(document.source, slide)
+        self._repeats = Repeats(document, slide, self._markers)
         self._shape_text = cache(ranges.shape_text)
 
     def draft(self, note: Note, place: Place) -> Draft | None:
@@ -78,6 +79,6 @@ class _SlideDrafts:
             words = whole.between((place.line, within[0].start), (last_line, within[-1].end))
         # A range is quoted too, since PowerPoint forgets it once the shape's text no longer matches.
         text = note.text(quoting=True, where=place.where)
-        if self._repeats.holds(note, text, shape, words):
+        if self._repeats.holds(note, text, place, words):
             return None
         return Draft(text, shape, words, self._markers.claim(place), self._markers.corner(shape))

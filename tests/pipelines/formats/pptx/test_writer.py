@@ -346,3 +346,22 @@ def test_microsofts_validator_accepts_comments_in_every_kind_of_place(data):
         ]
         copy = annotate(document, [*findings, Finding("General.")], author).data
     assert new_complaints(copy, data, "pptx") == []
+
+
+def test_a_classic_comment_does_not_stand_for_the_same_words_in_another_shape():
+    deck, slide = blank()
+    add_box(slide, "Costs fell", top=1)
+    add_box(slide, "Costs rose", top=4)
+    first, second = (Finding("Which?", "Costs", occurrence=n) for n in (1, 2))
+    copy = commented(commented(build.saved(deck), first), second)
+    assert said(copy) == [("slide 1", "“Costs”: Which?")] * 2
+    assert commented(copy, second, first) == copy
+
+
+@both_kinds
+def test_no_comment_repeats_hidden_words_or_speaker_notes(data):
+    quotes = ["Old price", "Pause for", "First step"]
+    copy = commented(data, *(Finding(f"See {n}.", q, replacement=f"{q}s") for n, q in enumerate(quotes)))
+    written = b"".join(part for name, part in build.parts(copy).items() if name.startswith("ppt/comments/"))
+    assert len(said(copy)) == 3
+    assert not any(quote.encode() in written for quote in quotes)
