@@ -7,6 +7,7 @@ that a paragraph of the body shows.
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -59,11 +60,7 @@ class Ranges:
         if not (mark := self._mark_of(paragraph)):
             return None
         layout = self._layout(mark.paragraph)
-        end = layout.between_elements(markup.extent(self._data, mark.position).end)
-        atom = bisect_left(layout.positions, mark.position)
-        if atom < len(layout.positions) and layout.note_reference(atom) == mark.position:
-            end = layout.after(layout.offsets[atom + 1] - 1)
-        return self._range(layout.between_elements(mark.position), end, layout)
+        return self._range(layout.between_elements(mark.position), self._after(mark), layout)
 
     def near(self, paragraph: Paragraph | None, *, empty: bool = False) -> Range:
         """Returns a range on the first paragraph with visible text from this one on, else on the last.
@@ -87,6 +84,13 @@ class Ranges:
     def _mark_of(self, paragraph: Paragraph | None) -> NoteMark | None:
         return self._source.note_marks.get((paragraph.part, paragraph.story)) if paragraph else None
 
+    def _after(self, mark: NoteMark) -> Point:
+        layout = self._layout(mark.paragraph)
+        atom = bisect_left(layout.positions, mark.position)
+        if atom < len(layout.positions) and layout.note_reference(atom) == mark.position:
+            return layout.after(layout.offsets[atom + 1] - 1)
+        return layout.between_elements(markup.extent(self._data, mark.position).end)
+
     def _over(self, block: Block, *, empty: bool, last_resort: bool = False) -> Range | None:
         layout = self._layout(block.place)
         # A reference after a closing page break would stand alone on the next page.
@@ -97,6 +101,10 @@ class Ranges:
     def _range(self, start: Point, end: Point, layout: Layout, *, last_resort: bool = False) -> Range | None:
         start, end = start.outside_insertions(), end.outside_insertions()
         reference = self._reference(end, layout) or (self._new_last_paragraph if last_resort else None)
+        for first, second in self._fragile:
+            if reference and first.position < reference.position <= second.position:
+                after = self._after(second).outside_insertions()
+                reference = self._reference(after, self._layout(second.paragraph)) or reference
         return reference and Range(start, end, reference, Stretch(start.position, end.position))
 
     def _reference(self, end: Point, layout: Layout) -> Point | None:
@@ -152,6 +160,26 @@ class Ranges:
         self._patch.open(paragraph, b"w:p")
         is_empty = paragraph.inner == paragraph.close
         return Point(paragraph.inner if is_empty else content_start(self._data, paragraph.inner, b"w:pPr"))
+
+    @cached_property
+    def _fragile(self) -> list[tuple[NoteMark, NoteMark]]:
+        """The first two footnotes, and the first two endnotes, if no reference may come between them.
+
+        At a reference there, LibreOffice sorts the ids of all comments in among those of the notes, and so
+        shows the wrong notes. Our ids are high enough to come last, but those of earlier comments are not.
+        """
+        earlier = [key for key in map(markup.count, self._source.comment_texts) if key is not None]
+        by_part = defaultdict(list)
+        for (part, _), mark in self._source.note_marks.items() if earlier else ():
+            by_part[part].append(mark)
+        pairs = [
+            (marks[0], marks[1])
+            for marks in by_part.values()
+            if len(marks) > 1
+            and min(earlier) <= max(mark.id for mark in marks)
+            and self._data.find(b"<w:commentReference", marks[0].position, marks[1].position) < 0
+        ]
+        return sorted(pairs, key=lambda pair: pair[1].position)
 
     @cached_property
     def _shown(self) -> list[Block]:

@@ -159,8 +159,8 @@ class Reader:
         ]
 
     def _note(self, kind: Note, tag: Tag, host: Setting) -> None:
-        reference = tag[0]
-        if not (note := self.pending[kind].pop(markup.attribute(reference, b"w:id"), None)):
+        reference, key = tag[0], markup.attribute(tag[0], b"w:id")
+        if not (note := self.pending[kind].pop(key, None)):
             return
         mark = ""
         if markup.attribute(reference, b"w:customMarkFollows") not in {"1", "true", "on"}:
@@ -170,7 +170,7 @@ class Reader:
         part, first = self.item_parts[kind], len(self.blocks)
         holder = host.aside.host if host.aside and host.story == "body" else None
         if holder and holder.start < tag.start() < holder.close:
-            self.note_marks[part, note.inner] = NoteMark(holder, tag.start())
+            self.note_marks[part, note.inner] = NoteMark(holder, tag.start(), markup.count(key) or 0)
         location = f"{kind} {mark}" if mark else f"{kind} to {host.location}"
         Walk(self, part, Setting(kind, location, None, host.cell, host.hidden)).read(note.inner, note.close)
         if first < len(self.blocks) and self.blocks[first].story == kind:

@@ -77,6 +77,7 @@ class NoteMark(NamedTuple):
 
     paragraph: Paragraph
     position: int
+    id: int
 
 
 class Section(NamedTuple):

@@ -19,6 +19,18 @@ NAMESPACES = (
     'xmlns:wps="http://schemas.microsoft.com/office/word/2010/wordprocessingShape"'
 )
 BY_LEGAL = 'w:author="Legal" w:date="2026-01-05T10:00:00Z"'
+STRUCK, RAISED = "<w:strike/>", '<w:vertAlign w:val="superscript"/>'
+_OFFICE = "http://schemas.microsoft.com/office"
+# By part: its root, the end of its namespace, and the year of its relationship type.
+_SIDE_PARTS = {
+    "commentsExtended": ("commentsEx", "2012/wordml", "2011"),
+    "commentsIds": ("commentsIds", "2016/wordml/cid", "2016/09"),
+    "commentsExtensible": ("commentsExtensible", "2018/wordml/cex", "2018/08"),
+}
+SIDE_PARTS = {
+    part: f'<x:{root} xmlns:x="{_OFFICE}/word/{namespace}"/>'.encode()
+    for part, (root, namespace, _) in _SIDE_PARTS.items()
+}
 _WORDML = "application/vnd.openxmlformats-officedocument.wordprocessingml"
 _LINKS = (
     '<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships">{}</Relationships>'
@@ -168,7 +180,8 @@ def word(
         )
         files[f"{folder}/{part}.xml"] = whole
         types += f'<Override PartName="/{folder}/{part}.xml" ContentType="{_WORDML}.{kind}+xml"/>'
-        links += f'<Relationship Id="{part}" Type="{R}/{kind}" Target="{part}.xml"/>'
+        stem = f"{_OFFICE}/{_SIDE_PARTS[kind][2]}/relationships" if kind in _SIDE_PARTS else R
+        links += f'<Relationship Id="{part}" Type="{stem}/{kind}" Target="{part}.xml"/>'
     files[f"{folder}/_rels/{name}.rels"] = _LINKS.format(links)
     files["_rels/.rels"] = _LINKS.format(
         f'<Relationship Id="rId1" Type="{R}/officeDocument" Target="{main}"/>'
