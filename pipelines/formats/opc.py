@@ -102,6 +102,14 @@ def add_part(
     return f"rId{number}"
 
 
+def unrelate(package: WorkingCopy, source: str, kind: str) -> None:
+    """Removes the part's relationships of this kind, also those that lead nowhere."""
+    if (name := _rels_name(source)) in package:
+        for link in package.xml(name).findall("{*}Relationship"):
+            if link.get("Type", "").endswith(f"/{kind}"):
+                package.edit(name).remove(link)
+
+
 def signature_warnings(package: Package) -> list[str]:
     """For a writer that has changed the package."""
     return [SIGNATURE_VOID] if related(package, "", "origin") else []

@@ -93,6 +93,7 @@ class Comments:
             main = self._source.main.name
             stem = posixpath.join(posixpath.dirname(main), "comments")
             name = package.unused_name(stem + "{}.xml") if f"{stem}.xml" in package else f"{stem}.xml"
+            opc.unrelate(package, main, "comments")  # Word allows one, and that may have lost its part
             opc.add_part(package, main, name, content, CONTENT_TYPE.WML_COMMENTS, "comments")
         return [_CONTROL_IN_COMMENT] if b"<w:sdtContent" in data else []
 

@@ -4,11 +4,11 @@ import re
 
 from apostil.pipelines.document import Mark, MarkKind
 from apostil.pipelines.formats.docx import markup
-from apostil.pipelines.formats.docx.layout import RUN, Layout, content_start
+from apostil.pipelines.formats.docx.layout import RUN, Layout
 from apostil.pipelines.formats.docx.styles import Styles
 from apostil.pipelines.formats.run_format import RunFormat, marks_of
 
-_HISTORY = (b"w:rPrChange", b"w:ins", b"w:moveTo")
+_PROPERTIES = re.compile(rb"\s*<w:rPr(?:\s[^>]*)?(?<!/)>")
 _ALIGNMENTS = {"raised": b"superscript", "lowered": b"subscript", None: b"baseline"}
 # The schema fixes the order of run properties: each of these finds the first that comes later.
 _AFTER_STRIKE = re.compile(rb"<(?!/|w:(?:rStyle|rFonts|[bi](?:Cs)?|caps|smallCaps)[\s/>])|\Z")
@@ -60,10 +60,10 @@ def for_new_text(
 def _properties(layout: Layout, atom: int) -> bytes:
     """Returns the content of the w:rPr of the atom's run, without that run's own revisions."""
     data, run = layout.data, next(iter(layout.around(layout.positions[atom])), None)
-    if run is None or run.name != RUN or content_start(data, run.inner, b"w:rPr") == run.inner:
+    if run is None or run.name != RUN or not (tag := _PROPERTIES.match(data, run.inner)):
         return b""
-    element = markup.extent(data, run.inner)
-    return _without(data[element.inner : element.close], *_HISTORY)
+    properties = data[tag.end() : data.find(b"</w:rPr", tag.end())]
+    return _without(properties.partition(b"<w:rPrChange")[0], b"w:ins", b"w:moveTo")
 
 
 def _without(properties: bytes, *names: bytes) -> bytes:

@@ -22,7 +22,7 @@ Columns = tuple[int, int] | None  # the first and last, from 1, where a permissi
 class Protection:
     def __init__(self, source: Source) -> None:
         self._source = source
-        tag = markup.element(source.settings, b"w:documentProtection")
+        tag = _restriction(source)
         # Unlike the standard, Word enforces a protection that does not say whether it is enforced.
         enforced = markup.attribute(tag, b"w:enforcement") not in markup.OFF
         self._mode = markup.attribute(tag, b"w:edit") if enforced else ""
@@ -70,6 +70,14 @@ class Protection:
             if not _NOT_FILLED_IN.search(data, properties.start, properties.end):
                 found.add(properties.end, markup.closing(data, b"w:sdt", properties.end)[1])
         return found
+
+
+def _restriction(source: Source) -> bytes:
+    """Returns the w:documentProtection element of the settings, if there is one."""
+    for link in source.links:
+        if link.kind == "settings" and b"Protection" in source.package.read(link.part).replace(b"\0", b""):
+            return markup.element(markup.load(source.package, link.part), b"w:documentProtection")
+    return b""
 
 
 def _permitted(data: bytes) -> dict[Columns, Stretches]:

@@ -121,7 +121,9 @@ class Ranges:
         point = layout.between_elements(control.end) if control else end
         if field := self._main.fields.at(point.position):
             if field.end > paragraph.close:
-                return self._next_paragraph(field.end) or point
+                return self._next_paragraph(field.end) or Point(
+                    markup.closing(self._data, b"w:p", field.end)[0]
+                )
             return layout.between_elements(markup.extent(self._data, field.end).end)
         simple = [node for node in layout.around(point.position) if node.name == b"w:fldSimple"]
         return layout.between_elements(simple[-1].end) if simple else point

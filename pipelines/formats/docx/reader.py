@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Literal
 
 from apostil.pipelines import limits
-from apostil.pipelines.document import Block, Document, Progress
+from apostil.pipelines.document import Block, Document, Mark, Progress
 from apostil.pipelines.errors import damaged
-from apostil.pipelines.formats import check_pages, opc
+from apostil.pipelines.formats import check_pages, drawingml, opc
 from apostil.pipelines.formats.docx import markup
 from apostil.pipelines.formats.docx.numbering import Numbering
 from apostil.pipelines.formats.docx.source import Aside, NoteMark, Paragraph, Section, Source, XmlPart
@@ -91,7 +91,6 @@ class Reader:
             comment_texts=self.comment_texts,
             styles=self.styles,
             links=self.links,
-            settings=self._settings,
             sections=self.sections,
             note_marks=self.note_marks,
         )
@@ -109,6 +108,11 @@ class Reader:
     @cached_property
     def numbering(self) -> Numbering:
         return Numbering(self._related("numbering"), self.styles)
+
+    def count_repeated(self, text: str) -> None:
+        """Counts text that is stored once however often it shows, and so could dwarf the file."""
+        self.counts["repeated"] += len(text)
+        limits.check_text(self.counts["repeated"])
 
     def revision(self) -> None:
         self.revisions.append(len(self.blocks))
@@ -143,19 +147,22 @@ class Reader:
             Walk(self, part, setting).read(box.inner, box.close)
             return
         word_art = attachment.kind == "word art"
-        for text in [markup.attribute(tag[0], b" string")] if word_art else self._diagram(part, tag[0]):
+        story, location, place, cell, hidden = setting
+        for text, marks in (
+            [(markup.attribute(tag[0], b" string"), ())] if word_art else self._diagram(part, tag[0])
+        ):
+            self.count_repeated(text)
             if text.strip():
-                story, location, place, cell, hidden = setting
-                self.blocks.append(Block(" ".join(text.split()), location, place, cell, story, hidden))
+                self.blocks.append(Block(text, location, place, cell, story, hidden, marks=marks))
 
-    def _diagram(self, part: XmlPart, tag: bytes) -> list[str]:
+    def _diagram(self, part: XmlPart, tag: bytes) -> list[tuple[str, tuple[Mark, ...]]]:
         links = self.links if part is self.main else opc.links(self.package, part.name)
         wanted = markup.attribute(tag, b"r:dm")
         return [
-            "".join(piece.text or " " for piece in paragraph.iter("{*}t", "{*}br"))
+            (paragraph.text, paragraph.marks({}))
             for link in links
             if link.id == wanted
-            for paragraph in self.package.xml(link.part).iter("{*}p")
+            for paragraph in drawingml.paragraphs(self.package.xml(link.part))
         ]
 
     def _note(self, kind: Note, tag: Tag, host: Setting) -> None:
@@ -208,10 +215,14 @@ class Reader:
         """Each header and footer once, for the first section that shows it. One that none shows is hidden."""
         hosts = self._margin_hosts()
         seen: set[tuple[str, str, bool]] = set()
+        done: set[str] = set()
         for kind in _MARGINS:
             links = [link for link in self.links if link.kind == kind]
             order = {key: position for position, key in enumerate(hosts)}
             for link in sorted(links, key=lambda link: order.get(link.id, len(order))):
+                if link.part in done:
+                    continue
+                done.add(link.part)
                 part, first = self._load(link.part), len(self.blocks)
                 setting = Setting(kind, kind, Aside(hosts.get(link.id), kind), hidden=link.id not in hosts)
                 Walk(self, part, setting).read(0, len(part.data))

@@ -95,6 +95,5 @@ class Source:
     comment_texts: dict[str, str]  # by id
     styles: Styles
     links: list[Link]  # of the main part
-    settings: bytes
     sections: list[Section]
     note_marks: dict[tuple[XmlPart, int], NoteMark]  # by the part and story of the note's paragraphs

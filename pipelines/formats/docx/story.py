@@ -30,7 +30,9 @@ _FIXED_CONTROL = re.compile(
 _PLAIN_CONTROL = re.compile(rb"<w:(?:text|comboBox)[\s/>]")
 _HIDDEN_SHAPE = re.compile(rb"""\shidden=.(?:1|true)|visibility:\s*hidden""")
 _MERGED_AWAY = re.compile(rb"<w:[vh]Merge(?![^>]*restart)")
-_ONLY_A_NOTE_MARK = re.compile(rb"(?:<[^>]*/>)*+</w:rPr><w:(?:foot|end)noteRef[^>]*/></w:r>")
+_ONLY_A_NOTE_MARK = re.compile(
+    rb"(?:<[^>]*/>)*+</w:rPr>(?:<w:(?:footnoteRef|endnoteRef|lastRendered)[^>]*/>)+</w:r>"
+)
 _TABLE_STYLE = re.compile(rb"\s*<w:tblPr>\s*(<w:tblStyle" + markup.TAG_REST + b")")
 _PROGRESS_STEP = 1 << 18
 
@@ -91,7 +93,7 @@ class Walk:
             elif kind == "word" or kind == "other":
                 position = handlers[tag[kind]](self, tag) or position
             elif kind == "marking":
-                self.may_mark = True
+                self._marking(tag)
             else:
                 self.last = tag.start()
                 if self.start < 0:
@@ -157,6 +159,7 @@ class Walk:
         if self.may_mark:
             block.marks = self._marks(paragraph)
         if label:
+            self.reader.count_repeated(label.text)
             block.label, block.depth = label.text, label.level + 1
         self.reader.blocks.append(block)
         return location
@@ -221,14 +224,17 @@ class Walk:
     def _vanish(self, tag: Tag) -> None:
         self._show_run(tag, hidden=bool(markup.switch(tag[0], b"w:vanish")))
 
+    def _marking(self, tag: Tag) -> None:
+        self.may_mark = self.may_mark or not _ONLY_A_NOTE_MARK.match(self.data, tag.start())
+
     def _run_style(self, tag: Tag) -> None:
         styles, known = self.reader.styles, self.reader.run_styles
         if tag[0] not in known:
             style = markup.attribute(tag[0], b"w:val")
             known[tag[0]] = styles.hides(style), styles.may_mark(style)
         hides, may_mark = known[tag[0]]
-        if may_mark and not _ONLY_A_NOTE_MARK.match(self.data, tag.end()):
-            self.may_mark = True
+        if may_mark:
+            self._marking(tag)
         if hides:
             self._show_run(tag, hidden=not self.format.hidden)  # two styles that hide cancel each other
 

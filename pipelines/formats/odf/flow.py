@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec import Struct
 from msgspec.structs import replace
 
+from apostil.pipelines import limits
 from apostil.pipelines.document import Block, Cell, Document, Story
 from apostil.pipelines.formats.locations import Label
 from apostil.pipelines.formats.odf import grid, names
@@ -99,6 +100,9 @@ class Flow:
                 location = self.locate(text, 0 if hidden else heading, label, scope)
             place, shown = scope.place or paragraph, label.text if label else ""
             heading = heading or scope.heading
+            if shown:  # stored once however often it shows, so it could dwarf the file
+                self.counts["label characters"] += len(shown)
+                limits.check_text(self.counts["label characters"])
             self.blocks.append(
                 block := Block(text, location, place, scope.cell, scope.story, hidden, heading, shown, depth)
             )

@@ -7,8 +7,17 @@ from odf import style
 from apostil.pipelines.document import Mark, MarkKind
 from apostil.pipelines.formats.odf import grid, names
 from apostil.pipelines.formats.odf.annotations import from_odfpy
-from apostil.pipelines.formats.odf.inline import NOTE, Inline, Run
-from apostil.pipelines.formats.odf.names import DRAW, FO, LINK, PRESENTATION, SPAN, STYLE_NAME, TABLE, H, P
+from apostil.pipelines.formats.odf.inline import Inline, Run
+from apostil.pipelines.formats.odf.names import (
+    DRAW,
+    FO,
+    LINK,
+    PRESENTATION,
+    SPAN,
+    STYLE_NAME,
+    TABLE,
+    TEXT,
+)
 from apostil.pipelines.formats.odf.source import Source
 from apostil.pipelines.formats.odf.values import centimetres, percentage
 from apostil.pipelines.formats.package import Element
@@ -20,7 +29,9 @@ _SHAPE_STYLES = (
     ("presentation", PRESENTATION + "style-name"),
     ("paragraph", DRAW + "text-style-name"),
 )
-_APART = {NOTE, names.ANNOTATION, names.SLIDE_ANNOTATION, P, H}  # text in these starts from the defaults
+_CELL_STYLE = TABLE + "style-name"
+# What may lie between a paragraph and the cell or shape whose style it inherits.
+_PASSED = {DRAW + "text-box", *(TEXT + name for name in ("list", "list-item", "list-header", "section"))}
 _SCRIPTS: dict[str, Script] = {"super": "raised", "sub": "lowered"}
 _POSITIONS = {"raised": "super 58%", "lowered": "sub 58%", None: "0% 100%"}
 _POINTS_PER_CENTIMETRE = 72 / 2.54
@@ -35,6 +46,7 @@ class Formatting:
         self.may_mark = bool(self._marking)
         self._only_spans_mark = self._marking.keys() <= {"text"}
         self._applied: dict[tuple[RunFormat, str, str | None], RunFormat] = {}
+        self._default = self._with(RunFormat(), "default", "paragraph") if self.may_mark else RunFormat()
 
     def marks(
         self, paragraph: Element, text: str, *, hidden: bool | None = None, column_style: str | None = None
@@ -46,7 +58,8 @@ class Formatting:
         if not self._may_have_marks(paragraph, column_style):
             return ()
         runs = (run for run in self._inline.runs(paragraph) if run.text and hidden in {None, run.hidden})
-        found = marks_of((run.text, self.of_run(run, column_style)) for run in runs)
+        known = {paragraph: self._of_paragraph(paragraph, column_style)}
+        found = marks_of((run.text, self._of(_holder(run), known)) for run in runs)
         return tuple(within(found, 0, len(text)))
 
     def marks_in(self, paragraphs: list[Element], column_style: str | None = None) -> tuple[Mark, ...]:
@@ -56,8 +69,8 @@ class Formatting:
         lines = zip(paragraphs, map(self._inline.text, paragraphs), strict=True)
         return joined([(text, self.marks(p, text, column_style=column_style)) for p, text in lines])[1]
 
-    def of_run(self, run: Run, column_style: str | None = None) -> RunFormat:
-        return self._of(run.node if run.slot == "text" else next(run.node.iterancestors()), column_style)
+    def of_run(self, run: Run, paragraph: Element) -> RunFormat:
+        return self._of(_holder(run), {paragraph: self._of_paragraph(paragraph, None)})
 
     def _may_have_marks(self, paragraph: Element, column_style: str | None) -> bool:
         if len(paragraph) and (marking := self._marking.get("text")):
@@ -66,31 +79,32 @@ class Formatting:
                     return True
         if self._only_spans_mark:
             return False
-        form = self._of(paragraph, column_style)
+        form = self._of_paragraph(paragraph, column_style)
         return form.struck or bool(form.script or form.rise)
 
-    def _of(self, element: Element, column_style: str | None) -> RunFormat:
-        """Returns the format of the text that lies directly in a paragraph, or in an element of one."""
-        if element.tag in {P, H}:
-            return self._with(self._around(element, column_style), "paragraph", element.get(STYLE_NAME))
-        outer = self._of(next(element.iterancestors()), column_style)
-        return self._with(outer, "text", element.get(STYLE_NAME))
+    def _of(self, element: Element, known: dict[Element, RunFormat]) -> RunFormat:
+        """Returns the format of the text that lies directly in the element. `known` has its paragraph's."""
+        if element not in known:
+            outer = self._of(next(element.iterancestors()), known)
+            known[element] = self._with(outer, "text", element.get(STYLE_NAME))
+        return known[element]
+
+    def _of_paragraph(self, paragraph: Element, column_style: str | None) -> RunFormat:
+        return self._with(self._around(paragraph, column_style), "paragraph", paragraph.get(STYLE_NAME))
 
     def _around(self, paragraph: Element, column_style: str | None) -> RunFormat:
         """Returns what a paragraph inherits from its cell or shape."""
-        form = self._with(RunFormat(), "default", "paragraph")
-        for holder in paragraph.iterancestors():
-            if holder.tag in _APART:
-                break
-            if holder.tag in grid.CELLS:
-                name = holder.get(TABLE + "style-name") or next(holder.iterancestors()).get(
-                    names.DEFAULT_CELL_STYLE
-                )
-                return self._with(form, "table-cell", name or column_style)
-            if str(holder.tag).startswith(DRAW) and holder.tag != DRAW + "text-box":
-                for family, attribute in _SHAPE_STYLES:
-                    form = self._with(form, family, holder.get(attribute))
-                break
+        holder = paragraph.getparent()
+        while holder is not None and holder.tag in _PASSED:
+            holder = holder.getparent()
+        form = self._default
+        if holder is None:
+            return form
+        if (tag := str(holder.tag)) in grid.CELLS:
+            name = holder.get(_CELL_STYLE) or next(holder.iterancestors()).get(names.DEFAULT_CELL_STYLE)
+            return self._with(form, "table-cell", name or column_style)
+        for family, attribute in _SHAPE_STYLES if tag.startswith(DRAW) else ():
+            form = self._with(form, family, holder.get(attribute))
         return form
 
     def _with(self, outer: RunFormat, family: str, name: str | None) -> RunFormat:
@@ -141,3 +155,7 @@ class NewStyles:
             made.addElement(style.TextProperties(**properties))
             self._source.add_style(from_odfpy(made))
         return self._made[key]
+
+
+def _holder(run: Run) -> Element:
+    return run.node if run.slot == "text" else next(run.node.iterancestors())

@@ -15,7 +15,7 @@ from apostil.pipelines.formats.package import Element
 
 COLLAPSED = re.compile(r"[ \t\r\n]+")
 NOTE, HIDDEN_PARAGRAPH = TEXT + "note", TEXT + "hidden-paragraph"
-_MOST_SPACES = 200  # of one element, which could otherwise stand for gigabytes
+_MAX_SPACES = 200  # of one element, which could otherwise stand for gigabytes
 _CHARACTERS = {names.TAB: "\t", names.LINE_BREAK: "\n", LOEXT + "tab": "\t"}
 _CONTAINERS = {names.SPAN, names.LINK, LOEXT + "content-control"} | {
     TEXT + name for name in ("meta", "meta-field", "ruby", "ruby-base")
@@ -98,7 +98,7 @@ class Inline:
             elif tag in _CHARACTERS:
                 runs.append(Run(child, "character", _CHARACTERS[tag], hidden))
             elif tag == names.SPACES:
-                runs.append(Run(child, "character", " " * min(spaces(child), _MOST_SPACES), hidden))
+                runs.append(Run(child, "character", " " * min(spaces(child), _MAX_SPACES), hidden))
             elif not isinstance(tag, str) or tag in _UNSHOWN or tag in _MARKS:
                 pass
             elif tag in _OBJECTS or tag in CHANGES or tag.startswith(DRAW):

@@ -119,7 +119,7 @@ class _Writer:
         paragraph, start, _ = self._stretch(
             Span(block, offset, min(offset + 1, len(self.blocks[block].text)))
         )
-        return self.formatting.of_run(paragraph.runs[start.run])
+        return self.formatting.of_run(paragraph.runs[start.run], paragraph.element)
 
     def _add_beside(self, note: Note) -> Outcome:
         """Adds a comment without a range: after what holds its words, or else at the document's start."""

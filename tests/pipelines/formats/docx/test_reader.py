@@ -2,9 +2,13 @@ import re
 
 import pytest
 
-from apostil.pipelines import formats, markdown
-from apostil.pipelines.errors import Unreadable
+from apostil.pipelines import formats, limits, markdown
+from apostil.pipelines.document import Mark, unreported
+from apostil.pipelines.errors import TooLarge, Unreadable
 from apostil.pipelines.finding import Finding
+from apostil.pipelines.formats.docx import reader
+from apostil.pipelines.formats.drawingml import DRAWING
+from apostil.pipelines.formats.package import Package
 from tests.pipelines.formats.docx import build as b
 from tests.pipelines.formats.docx.readback import annotated, comments
 
@@ -250,17 +254,34 @@ def test_a_repeated_header_is_read_once_and_an_unshown_one_is_hidden():
     assert [(block.text, block.hidden) for block in found[1:]] == [("Draft", False), ("Old client", True)]
 
 
+DIAGRAM = f'<m xmlns="{DRAWING}"><p><r><rPr strike="sngStrike"/><t>Parent</t></r></p></m>'.encode()
+
+
 def test_diagrams_and_watermarks_are_read():
     found = blocks(
         b.p("Chart", '<w:r><w:drawing><dgm:relIds r:dm="diagramData1"/></w:drawing></w:r>'),
         b.section("header1"),
-        diagramData1=b"<dataModel><p><r><t>Parent</t></r></p></dataModel>",
+        diagramData1=DIAGRAM,
         header1=b.p('<w:r><w:pict><v:shape><v:textpath string="DRAFT"/></v:shape></w:pict></w:r>'),
     )
     assert [(x.location, x.text) for x in found[1:]] == [
         ("diagram at paragraph 1", "Parent"),
         ("header", "DRAFT"),
     ]
+    assert found[1].marks == (Mark("struck", 0, 6),)
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b.word(b.item("x") * 50, numbering=b.abstract(b.level(0, "decimal", "long" * 10)) + b.instance()),
+        b.word(b.p('<w:r><dgm:relIds r:dm="diagramData1"/></w:r>') * 200, diagramData1=DIAGRAM),
+    ],
+)
+def test_text_that_is_stored_once_and_shown_often_is_refused_while_it_is_read(data, monkeypatch):
+    monkeypatch.setattr(limits, "TEXT_CHARACTERS", 1000)
+    with pytest.raises(TooLarge):
+        reader.read(Package(data), "docx", unreported)
 
 
 def test_what_is_not_read_is_named():

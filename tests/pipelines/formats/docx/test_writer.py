@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from lxml import etree
 
 from apostil.pipelines.document import Span
+from apostil.pipelines.errors import Unreadable
 from apostil.pipelines.finding import Finding
 from tests.needs import libreoffice
 from tests.pipelines.formats.docx import build as b
@@ -137,6 +138,43 @@ def test_earlier_comments_and_their_side_parts_stay():
 def test_an_empty_comments_part_is_filled():
     data = b.word(b.p("Text"), comments=f'<w:comments xmlns:w="{b.W}"/>'.encode())
     assert comments(annotated(data, Finding("Look", "Text"))) == [("Look", "Text")]
+
+
+def test_a_relationship_that_lost_its_comments_part_is_not_doubled():
+    data = b.word(
+        b.p("Text"), comments="", respell=lambda xml: xml.replace('"comments.xml', '"gone.xml').encode()
+    )
+    copy = annotated(data, Finding("Look", "Text"))
+    assert files(copy)["word/_rels/document.xml.rels"].count(b'/comments"') == 1
+    assert [comment.text for comment in docx.Document(io.BytesIO(copy)).comments] == ["Look"]
+
+
+def test_a_comment_in_a_table_of_contents_is_referred_to_after_it():
+    begin, end = b.field("TOC", "@").split(b.run("@"))
+    for rest in ("", b.p("Next")):
+        copy = annotated(b.word(b.p(begin, "Scope"), b.p(end), rest), Finding("Look", "Scope"))
+        assert comments(copy) == [("Look", "Scope")]
+        assert name([*roots(copy)[0].iter("{*}fldChar", "{*}commentReference")][-1]) == "commentReference"
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b.word(b.p(f"<w:r><w:t>one{b.run('two')}</w:t></w:r>")),
+        b.word(b.p("two"), comments=f'<w:other xmlns:w="{b.W}"/>'.encode()),
+        *(
+            b.word(
+                b.item("two"),
+                numbering=b.abstract(b.level(0, "decimal", "@")) + b.instance(),
+                respell=lambda xml, wrong=wrong: xml.encode().replace(b"@", wrong),
+            )
+            for wrong in (b"\xff", b"&#99999999;", b"&#xD800;")
+        ),
+    ],
+)
+def test_damage_is_blamed_on_the_file_and_never_copied(data):
+    with pytest.raises(Unreadable, match=r"damaged or incomplete \(its? "):
+        annotated(data, Finding("Look", "tw"))
 
 
 def test_no_comment_is_written_twice():
