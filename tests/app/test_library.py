@@ -268,6 +268,7 @@ async def test_queries_are_embedded_by_the_model_of_the_sync_and_not_of_the_serv
 
 
 async def test_a_model_that_cannot_be_loaded_is_named(org, tmp_path):
+    pytest.importorskip("onnxruntime")
     syncing = _with(org, embedding_model=str(tmp_path))
     done = await sync(syncing, tmp_path, {"a.md": "A"})
     assert (done["search"], str(tmp_path) in done["notice"]) == ("keyword", True)
