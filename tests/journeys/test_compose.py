@@ -104,7 +104,7 @@ async def test_a_refusal_gets_through_the_proxy_while_the_body_is_on_its_way(sta
     with (stack.folder / "a.docx").open("wb") as file:
         file.truncate(101 * 1024**2)
     sent = subprocess.run(upload["command"], shell=True, cwd=stack.folder, capture_output=True, text=True)
-    assert json.loads(sent.stdout)["error"]["code"] == "too_large"
+    assert (sent.returncode, "413" in sent.stderr) == (22, True)
 
 
 def send_150_megabytes(stack, key):

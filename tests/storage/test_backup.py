@@ -166,7 +166,7 @@ async def test_what_others_keep_among_our_files_is_neither_exported_nor_deleted(
     assert files(target, "").items() >= theirs.items()
 
 
-@pytest.mark.parametrize("content", [b"PK\x03\x04 a contract", gzip.compress(b"notes"), b"\x1f"])
+@pytest.mark.parametrize("content", [b"PK\x03\x04 a contract", gzip.compress(b"notes", mtime=0), b"\x1f"])
 async def test_export_replaces_a_backup_and_no_other_file(source, file, content):
     file.write_bytes(content)
     with pytest.raises(BadBackup, match="is no backup"):
