@@ -55,7 +55,8 @@ def read(
         else:
             document = reader(data, progress) if kind == "image" else reader(package, kind, progress)
     document.extension = extension
-    limits.check_text(sum([len(b.text) + len(b.label) + len(b.author) for b in document.blocks]))
+    if kind != "xlsx":  # its reader has counted, and a second pass over a million cells is dear
+        limits.check_text(sum([len(b.text) + len(b.label) + len(b.author) for b in document.blocks]))
     if document.revisions:
         document.warnings.append(
             f"The document has pending tracked changes ({len(document.revisions)}). "

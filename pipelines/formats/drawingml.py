@@ -40,7 +40,7 @@ class Paragraph:
 
     def marks(self, inherited: Fonts) -> tuple[Mark, ...]:
         """Returns the struck, raised and lowered stretches of the text."""
-        if not (inherited or self.font or any(_kinds(font) for _, _, font in self.runs)):
+        if not (inherited or self.font or (self.runs and any(_kinds(font) for *_, font in self.runs))):
             return ()
         usual = {name: value for (level, name), value in inherited.items() if level == self.level}
         usual |= self.font or {}

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
+from apostil.pipelines import limits
 from apostil.pipelines.document import Block, Document, Part, Progress
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats import check_pages, opc
@@ -52,11 +53,14 @@ def read(package: Package, kind: str, progress: Progress) -> Document[Workbook]:
         book.sheets.append(sheet)
         document.parts.append(Part("sheet", name, len(document.blocks), hidden))
         document.blocks += cells.blocks
+        after_cells = len(document.blocks)
         document.blocks += _comment_blocks(sheet, comments) + surroundings.text_boxes(package, sheet)
         for block in surroundings.headers_and_footers(sheet):
             if (block.story, block.text) not in printed:
                 printed.add((block.story, block.text))
                 document.blocks.append(block)
+        characters += sum(len(block.text) + len(block.author) for block in document.blocks[after_cells:])
+        limits.check_text(characters)
     document.warnings += _warnings(book, uncalculated)
     progress(1)
     return document

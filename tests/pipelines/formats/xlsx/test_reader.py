@@ -345,3 +345,9 @@ def test_sizes_that_make_no_sense_do_no_harm():
     assert texts(raw(text_row("Rent").replace('r="1"', 'r="1" ht="tall"'), before=before)) == {
         "Costs!A1": "Rent"
     }
+
+
+def test_text_outside_the_cells_counts_toward_the_limit(monkeypatch):
+    monkeypatch.setattr(limits, "TEXT_CHARACTERS", 50)
+    with pytest.raises(TooLarge, match="50 characters"):
+        formats.read(raw("", related=thread("A1", "x" * 60)))
