@@ -13,6 +13,7 @@ _PRESERVING = b'<w:t xml:space="preserve">'
 _TEXT_TAG = re.compile(rb"<(/?)w:(t|instrText)(?=[\s/>])")
 _DELETED = {b"t": b"delText", b"instrText": b"delInstrText"}
 _LEADING_SPACE = re.compile(rb"(<w:t[^>]*>)(\s*)")
+_MISPLACED = "it has text inside an element that cannot hold any"
 
 
 class Order(IntEnum):
@@ -70,6 +71,8 @@ class Patch:
             closing, opening = self._cut(point)
             if was_deleting:
                 deleted = _TEXT_TAG.sub(_as_deleted, b"".join((reopening, *stretch, closing)))
+                if markup.depth(deleted, 0, len(deleted)):
+                    raise damaged(_MISPLACED)
                 out.append(b"<w:del %b>%b</w:del>" % (self.stamps.new(), deleted))
             else:
                 out += (reopening, *stretch, closing)
@@ -107,7 +110,7 @@ class Patch:
             if markup.depth(self._data, since.position, point.position) != bool(point.text) - bool(
                 since.text
             ):
-                raise damaged("it has text inside an element that cannot hold any")
+                raise damaged(_MISPLACED)
 
     def _cut(self, point: Point) -> tuple[bytes, bytes]:
         """The tags that end the run at the point, and those that take it up again."""

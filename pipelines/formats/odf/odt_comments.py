@@ -241,4 +241,4 @@ def _element_of(block: Block) -> Element:
 
 
 def _where(block: Block) -> str:
-    return f"hidden cell of {block.location}" if block.story == "body" else block.story
+    return "hidden cell" if block.story == "body" else block.story
