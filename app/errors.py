@@ -85,7 +85,7 @@ def refusing() -> Iterator[None]:
     except MissingFile:
         raise Refusal("not_found", "The job's files have been deleted. Submit the document again.") from None
     except Exception as error:
-        from apostil.storage.connection import OUTAGES  # `apostil run` has no other use for Redis's client
+        from apostil.storage.redis.connection import OUTAGES
 
         if not isinstance(error, OUTAGES):
             raise

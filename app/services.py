@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from apostil.app.settings import Settings, model_of
 from apostil.pipelines import definition
-from apostil.storage.organisations import DEFAULT
+from apostil.storage.accounts.organisations import DEFAULT
 from apostil.storage.store import Store, open_store
 
 if TYPE_CHECKING:
-    from apostil.pipelines.model import Model
+    from apostil.pipelines.llm import Model
 
 Shared = TypeVar("Shared")
 

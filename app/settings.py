@@ -12,7 +12,7 @@ from apostil.app.errors import Refusal
 from apostil.storage.location import Location, Prices
 
 if TYPE_CHECKING:
-    from apostil.pipelines.model import Model
+    from apostil.pipelines.llm import Model
 
 
 def _networks(text: object) -> object:
@@ -79,7 +79,7 @@ class Settings(BaseSettings):
 
 
 def model_of(settings: Settings) -> "Model | None":
-    from apostil.pipelines.model import Model
+    from apostil.pipelines.llm import Model
 
     return Model(settings.model, settings.model_base_url, settings.model_api_key) if settings.model else None
 

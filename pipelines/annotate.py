@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from apostil.pipelines import formats, limits, markdown
-from apostil.pipelines.anchor import PLACES_NAMED, Anchoring, Spans, anchor, locate
-from apostil.pipelines.document import Document, Span, block_id
-from apostil.pipelines.edits import Edit, UnclearReplacement, edits
+from apostil.pipelines import formats, limits
+from apostil.pipelines.document import Document, Span, block_id, markdown
+from apostil.pipelines.document.anchor import PLACES_NAMED, Anchoring, Spans, anchor, locate
+from apostil.pipelines.document.folding import squeezed
+from apostil.pipelines.document.marks import without_struck
+from apostil.pipelines.document.nearest import nearest
+from apostil.pipelines.document.word_diff import Edit, UnclearReplacement, edits
+from apostil.pipelines.document.words import cuts_word_in
 from apostil.pipelines.finding import Annotation, Finding, Outcome
-from apostil.pipelines.folding import squeezed
-from apostil.pipelines.marks import without_struck
-from apostil.pipelines.nearest import nearest
 from apostil.pipelines.note import Copy, Note, quoted
-from apostil.pipelines.words import cuts_word_in
 
 _LINE_END = re.compile("\r\n?|[\v\f\x85\u2028\u2029]")
 _UNWRITABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f\ud800-\udfff\ufffe\uffff]")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from apostil.pipelines.document import Span
-from apostil.pipelines.edits import Edit
+from apostil.pipelines.document.word_diff import Edit
 from apostil.pipelines.finding import Outcome
 
 SIGNATURE_VOID = "The original is digitally signed. The signature no longer holds for the annotated copy."

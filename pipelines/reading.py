@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import ClassVar, NamedTuple, get_args
 
-from apostil.pipelines.anchor import anchor
 from apostil.pipelines.document import Block, Document, Span, Story
+from apostil.pipelines.document.anchor import anchor
 from apostil.pipelines.finding import Annotation, Finding
 
 PAGE_BYTES = 48_000

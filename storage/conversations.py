@@ -3,9 +3,9 @@
 import msgspec
 from redis.asyncio import Redis
 
-from apostil.storage.connection import PREFIX, new_id, now_ms
-from apostil.storage.erasure import note_deletion
-from apostil.storage.usage import Account
+from apostil.storage.accounts.usage import Account
+from apostil.storage.redis.connection import PREFIX, new_id, now_ms
+from apostil.storage.redis.erasure import note_deletion
 
 MOST_TURNS = 50
 _BATCH = 500

@@ -6,7 +6,7 @@ whose Redis was lost and may yet be restored, has the records of its own files.
 
 import asyncio
 
-from apostil.storage.connection import PREFIX, new_id
+from apostil.storage.redis.connection import PREFIX, new_id
 from apostil.storage.store import Store
 
 KEY = f"{PREFIX}installation"

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from apostil.storage.connection import PREFIX, Script, new_id, now_ms
+from apostil.storage.redis.connection import PREFIX, Script, new_id, now_ms
 from apostil.storage.store import Store
 
 _SPARE = f"{PREFIX}library-snapshots:spare"  # those that no pointer names, by since when

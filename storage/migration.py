@@ -11,13 +11,14 @@ from typing import TypeAlias
 from redis.asyncio import Redis
 from redis.asyncio.lock import Lock
 
-from apostil.storage import erasure, queue
+from apostil.storage.accounts.invitations import Invitations
+from apostil.storage.accounts.keys import Keys
+from apostil.storage.accounts.organisations import Organisations
 from apostil.storage.blobs import Blobs
-from apostil.storage.connection import PREFIX, Script, new_id
 from apostil.storage.errors import StorageError, UnusableData
-from apostil.storage.invitations import Invitations
-from apostil.storage.keys import Keys
-from apostil.storage.organisations import Organisations
+from apostil.storage.jobs import queue
+from apostil.storage.redis import erasure
+from apostil.storage.redis.connection import PREFIX, Script, new_id
 
 FORMAT_VERSION = 2
 FORMAT_KEY = f"{PREFIX}format"

@@ -13,22 +13,24 @@ from typing import TypeVar
 import redis.exceptions
 from redis.asyncio import Redis
 
-from apostil.storage import connection, data_folder, erasure, migration, queue
-from apostil.storage.audit import Audit
+from apostil.storage import data_folder, migration
+from apostil.storage.accounts.audit import Audit
+from apostil.storage.accounts.credentials import Credentials
+from apostil.storage.accounts.keys import Keys
+from apostil.storage.accounts.limits import HourlyLimits
+from apostil.storage.accounts.organisations import Organisations, Pipelines
+from apostil.storage.accounts.usage import Usage
+from apostil.storage.accounts.users import Users
 from apostil.storage.blobs import Blobs
 from apostil.storage.blobs.disk import DiskBlobs
-from apostil.storage.credentials import Credentials
 from apostil.storage.errors import StorageError, disk_trouble
-from apostil.storage.events import Events
-from apostil.storage.history import History
-from apostil.storage.jobs import Jobs
-from apostil.storage.keys import Keys
-from apostil.storage.limits import HourlyLimits
+from apostil.storage.jobs import queue
+from apostil.storage.jobs.events import Events
+from apostil.storage.jobs.history import History
+from apostil.storage.jobs.records import Jobs
 from apostil.storage.location import Location
-from apostil.storage.organisations import Organisations, Pipelines
-from apostil.storage.private_redis import PrivateRedis
-from apostil.storage.usage import Usage
-from apostil.storage.users import Users
+from apostil.storage.redis import connection, erasure
+from apostil.storage.redis.private import PrivateRedis
 
 Result = TypeVar("Result")
 SCRATCH_NAME = re.compile("[0-9a-f]{24}|tmp[a-z0-9_]{8}")  # of all that we put into the scratch folder

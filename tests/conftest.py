@@ -3,8 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.deployment import Deployment
-from tests.stand_ins.garage import Garage
+from tests.support.deployment import Deployment
+from tests.support.stand_ins.garage import Garage
 
 settings.register_profile(
     "seeded",

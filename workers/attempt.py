@@ -14,21 +14,31 @@ import structlog
 from apostil.pipelines import names
 from apostil.pipelines.document import Progress
 from apostil.pipelines.errors import PipelineError
-from apostil.pipelines.job import COPY, REPORT, TEXT, Assignment, Host, Outcome, Result, Source, Tokens
-from apostil.pipelines.model import Model
-from apostil.pipelines.run import run
-from apostil.storage.connection import OUTAGES
+from apostil.pipelines.llm import Model
+from apostil.pipelines.runners import run
+from apostil.pipelines.runners.job import (
+    COPY,
+    REPORT,
+    TEXT,
+    Assignment,
+    Host,
+    Outcome,
+    Result,
+    Source,
+    Tokens,
+)
 from apostil.storage.errors import MissingFile
-from apostil.storage.events import until
-from apostil.storage.jobs import Job, Status
-from apostil.storage.queue import LEASE_SECONDS
+from apostil.storage.jobs.events import until
+from apostil.storage.jobs.queue import LEASE_SECONDS
+from apostil.storage.jobs.records import Job, Status
+from apostil.storage.redis.connection import OUTAGES
 from apostil.storage.store import Store
 from apostil.workers import failures
-from apostil.workers.addresses import Guard
 from apostil.workers.fetch import fetch
-from apostil.workers.order import ORDER, Input, Order, stored_definition
-from apostil.workers.parser import ParserCall, ParserDied
-from apostil.workers.parsers import Parsers
+from apostil.workers.fetch.addresses import Guard
+from apostil.workers.job_request import ORDER, Input, Order, stored_definition
+from apostil.workers.parsers.parser import ParserCall, ParserDied
+from apostil.workers.parsers.pool import Parsers
 from apostil.workers.shares import Ticket
 
 LONGEST_JOB = 30 * 60  # seconds

@@ -12,11 +12,11 @@ import structlog
 from arq.connections import ArqRedis
 from arq.worker import Worker, func
 
-from apostil.storage import queue
-from apostil.storage.connection import OUTAGES
-from apostil.storage.events import QUEUED, until
-from apostil.storage.queue import Claim
-from apostil.storage.roster import Presence
+from apostil.storage.jobs import queue
+from apostil.storage.jobs.events import QUEUED, until
+from apostil.storage.jobs.queue import Claim
+from apostil.storage.jobs.workers import Presence
+from apostil.storage.redis.connection import OUTAGES
 from apostil.workers import shares
 from apostil.workers.attempt import LONGEST_JOB, Attempt, Workshop
 

@@ -1,8 +1,8 @@
 """Whose fault a failed job is: what its caller is told, and whether its credit comes back."""
 
-from apostil.pipelines.job import Tokens
-from apostil.workers.parser import ParserBug
-from apostil.workers.parser_process import traceback_of
+from apostil.pipelines.runners.job import Tokens
+from apostil.workers.parsers.parser import ParserBug
+from apostil.workers.parsers.process import traceback_of
 
 OUR_BUG = (
     "Apostil met a fault of its own, and has logged where. The file is not to blame. "

@@ -9,8 +9,9 @@ from contextlib import suppress
 
 import structlog
 
-from apostil.storage import installation, jobs
-from apostil.storage.connection import PREFIX, now_ms
+from apostil.storage import installation
+from apostil.storage.jobs import records
+from apostil.storage.redis.connection import PREFIX, now_ms
 from apostil.storage.store import SCRATCH_NAME, Store
 from apostil.workers.attempt import LONGEST_JOB
 
@@ -49,7 +50,7 @@ async def remove_orphans(store: Store, older_than: float = _IN_USE) -> None:
     cutoff = time.time() - older_than
     for job_id in await asyncio.to_thread(_jobs_with_old_files, store, cutoff):
         if await store.jobs.get(job_id) is None:
-            await asyncio.to_thread(store.blobs.delete, jobs.folder(job_id))
+            await asyncio.to_thread(store.blobs.delete, records.folder(job_id))
 
 
 async def clear_scratch(store: Store, older_than: float = _IN_USE) -> None:
@@ -79,16 +80,16 @@ async def _every(seconds: int, chore: Chore, store: Store, *, shared: bool = Fal
         await asyncio.sleep(seconds)
 
 
-async def _expired(store: Store, name: str) -> list[jobs.Job]:
+async def _expired(store: Store, name: str) -> list[records.Job]:
     if (org := await store.organisations.get(name)) is None:
         return []
     kept_for = max(int(org.retention_days * _DAY_MS), _SHORTEST_RETENTION_MS)
     return await store.history.ended_before(name, now_ms() - kept_for)
 
 
-async def _delete(store: Store, job: jobs.Job) -> None:
+async def _delete(store: Store, job: records.Job) -> None:
     """The files first: while the record is there, a later round can finish what this one began."""
-    await asyncio.to_thread(store.blobs.delete, jobs.folder(job.id))
+    await asyncio.to_thread(store.blobs.delete, records.folder(job.id))
     await store.history.forget(job)
 
 

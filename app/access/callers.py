@@ -5,11 +5,11 @@ from ipaddress import ip_address, ip_network
 
 from apostil.app.errors import Refusal
 from apostil.pipelines.definition import Definition
-from apostil.storage.keys import Key
-from apostil.storage.organisations import DEFAULT, Organisation
+from apostil.storage.accounts.keys import Key
+from apostil.storage.accounts.organisations import DEFAULT, Organisation
+from apostil.storage.accounts.users import Role, User
 from apostil.storage.store import Store
-from apostil.storage.users import Role, User
-from apostil.workers.order import stored_definition
+from apostil.workers.job_request import stored_definition
 
 MCP_SCOPE = "mcp"
 OPERATOR = "operator"  # the id of whoever has the data folder: the command line and stdio

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from apostil.app.errors import Refusal
 from apostil.app.services import Services
-from apostil.storage.connection import OUTAGES, new_id
-from apostil.storage.rates import Allowance, Rates
+from apostil.storage.accounts.rates import Allowance, Rates
+from apostil.storage.redis.connection import OUTAGES, new_id
 
 _HOUR = 3600
 _YEAR = 365 * 24 * _HOUR

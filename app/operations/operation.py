@@ -12,8 +12,8 @@ from apostil.app.access.callers import Caller
 from apostil.app.errors import invalid, refusing
 from apostil.app.services import Services
 from apostil.pipelines.definition import Definition, mistakes_in
+from apostil.storage.accounts.usage import Account
 from apostil.storage.store import Store
-from apostil.storage.usage import Account
 
 Json = dict[str, Any]
 Channel = Literal["mcp", "json", "console"]

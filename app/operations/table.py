@@ -2,9 +2,10 @@
 
 from functools import lru_cache
 
-from apostil.app.operations import chat, jobs, results, submit
+from apostil.app.operations.jobs import results, status, submit
+from apostil.app.operations.jobs.submission import LocalSubmission, Submission
+from apostil.app.operations.library import chat
 from apostil.app.operations.operation import Operation
-from apostil.app.operations.submission import LocalSubmission, Submission
 from apostil.pipelines.definition import Definition
 
 _LONGEST_PURPOSE = 800  # bytes; clients cut a description at 2 KB, and the directions must survive
@@ -68,11 +69,11 @@ def _operations(kind: str, purpose: str, local: bool) -> dict[str, Operation]:
             "submit_document", submitting, LocalSubmission if local else Submission, submit.submit_document
         ),
         Operation(
-            "get_job_status", _STATUS, jobs.StatusArguments, jobs.get_job_status, weight=1, read_only=True
+            "get_job_status", _STATUS, status.StatusArguments, status.get_job_status, weight=1, read_only=True
         ),
         Operation(
             "get_job_result", reading, results.ResultArguments, results.get_job_result, 1, read_only=not local
         ),
-        Operation("cancel_job", _CANCEL, jobs.JobArguments, jobs.cancel_job, weight=1, destructive=True),
+        Operation("cancel_job", _CANCEL, status.JobArguments, status.cancel_job, weight=1, destructive=True),
     ]
     return {operation.name: operation for operation in table}

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from apostil.pipelines.document import Mark, MarkKind, merged_marks
-from apostil.pipelines.marks import within
+from apostil.pipelines.document.marks import within
 
 Script = Literal["raised", "lowered"]
 # What makes text that is merely moved read as an exponent, an index or a note mark.

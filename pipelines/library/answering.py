@@ -5,8 +5,8 @@ import secrets
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from apostil.pipelines.job import Tokens
-from apostil.pipelines.model import Message, Model, TooLong
+from apostil.pipelines.llm import Message, Model, TooLong
+from apostil.pipelines.runners.job import Tokens
 
 if TYPE_CHECKING:
     from apostil.pipelines.library.search import Hit

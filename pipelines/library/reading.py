@@ -35,7 +35,8 @@ def text_page(path: str, data: bytes) -> Page:
 
 def document_page(progress: Progress, path: str, data: bytes) -> tuple[Page, list[str]]:
     """Returns the page and the reader's warnings. Comments, speaker notes and hidden content stay out."""
-    from apostil.pipelines import formats, markdown
+    from apostil.pipelines import formats
+    from apostil.pipelines.document import markdown
 
     document = formats.read(data, progress)
     kept = [n for n, block in enumerate(document.blocks) if not block.concealed and block.story != "comment"]

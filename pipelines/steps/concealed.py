@@ -7,7 +7,7 @@ from functools import cached_property
 
 from apostil.pipelines.definition import Included
 from apostil.pipelines.document import Block, Document, Span
-from apostil.pipelines.folding import SOFT_HYPHEN
+from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.steps.live import with_text
 
 _NAMES: dict[Included, str] = {

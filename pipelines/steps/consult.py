@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from apostil.pipelines.errors import ModelFailed
-from apostil.pipelines.job import Host, Tokens
-from apostil.pipelines.model import Message, Model, TooLong, Verdict, is_worth_caching
+from apostil.pipelines.llm import Message, Model, TooLong, Verdict, is_worth_caching
+from apostil.pipelines.runners.job import Host, Tokens
 from apostil.pipelines.steps.pieces import Piece
 
 READING, ASKING, FINISHING = (0.05, 0.15), (0.15, 0.85), (0.85, 0.95)  # of a job

@@ -7,8 +7,7 @@ from dataclasses import replace
 
 import msgspec
 
-from apostil.pipelines import marks
-from apostil.pipelines.document import Block, Document, Mark, MarkKind, Span, merged_marks
+from apostil.pipelines.document import Block, Document, Mark, MarkKind, Span, marks, merged_marks
 
 SEPARATOR = "\u2063"  # invisible, and no part of any word
 SMALL = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾₀₁₂₃₄₅₆₇₈₉₊₋₍₎"  # Unicode's raised and lowered digits and signs

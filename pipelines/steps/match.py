@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from apostil.pipelines.definition import Match
 from apostil.pipelines.document import Document
+from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.finding import Finding
-from apostil.pipelines.folding import SOFT_HYPHEN
 from apostil.pipelines.steps.capitals import cased_in_context
 from apostil.pipelines.steps.concealed import on_concealed
 from apostil.pipelines.steps.joined import Joined

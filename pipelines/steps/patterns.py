@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from apostil.pipelines import regex
-from apostil.pipelines.words import cuts_word
+from apostil.pipelines.document.words import cuts_word
 
 Groups = list[tuple[int, int]]  # where the match and each group start and end; (-1, -1) for an unused group
 

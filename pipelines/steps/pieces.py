@@ -7,9 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from apostil.pipelines import markdown, marks
 from apostil.pipelines.definition import Included
-from apostil.pipelines.document import Block, Document
+from apostil.pipelines.document import Block, Document, markdown, marks
 from apostil.pipelines.errors import TooLarge
 from apostil.pipelines.steps import concealed
 

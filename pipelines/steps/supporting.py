@@ -12,7 +12,7 @@ from apostil.pipelines import formats
 from apostil.pipelines.definition import Included
 from apostil.pipelines.document import Block, Document
 from apostil.pipelines.errors import PipelineError, UnsupportedFormat
-from apostil.pipelines.job import Source
+from apostil.pipelines.runners.job import Source
 from apostil.pipelines.steps import concealed, pieces
 from apostil.pipelines.steps.consult import Reference
 

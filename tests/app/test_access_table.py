@@ -16,18 +16,19 @@ from starlette.routing import Mount
 
 from apostil.app import operations
 from apostil.app.access import callers
-from apostil.app.console.visit import Visit
+from apostil.app.doors.console.visit import Visit
 from apostil.app.errors import Refusal
-from apostil.app.operations import credentials, keys, table, users
+from apostil.app.operations import table
+from apostil.app.operations.admin import credentials, keys, users
 from apostil.app.operations.operation import Call
-from apostil.app.server import all_routes, listen
+from apostil.app.runtime.server import all_routes, listen
 from apostil.pipelines.definition import from_data
-from apostil.storage.sessions import Sessions
-from tests.app.console.people import PASSWORD, SCRIPTED
-from tests.app.oauth.apps import registered, user
-from tests.deployment import Deployment, connect
-from tests.libraries import page, sync, write
-from tests.samples import word
+from apostil.storage.accounts.sessions import Sessions
+from tests.app.doors.console.people import PASSWORD, SCRIPTED
+from tests.app.doors.oauth.apps import registered, user
+from tests.support.deployment import Deployment, connect
+from tests.support.libraries import page, sync, write
+from tests.support.samples import word
 
 PIPELINE, PUBLIC, AUTHED = "/api/mcp/pipelines/{pipeline}", "/mcp", "/authed/mcp"
 GATEWAY, JSON, JSON_LIST = "/gateway/mcp", "/tool/{id:path}", "/tools"

@@ -7,10 +7,10 @@ import anyio
 import pytest
 
 from apostil.app.errors import Refusal
-from apostil.app.operations import accounts
-from tests.deployment import Deployment, Refused, connect, free_port
-from tests.samples import word
-from tests.stand_ins.web import Web
+from apostil.app.operations.admin import organisations
+from tests.support.deployment import Deployment, Refused, connect, free_port
+from tests.support.samples import word
+from tests.support.stand_ins.web import Web
 
 
 async def test_at_zero_credits_only_new_work_is_refused(org):
@@ -95,7 +95,7 @@ async def test_200_submissions_through_two_servers_take_exactly_the_50_credits()
 async def test_only_the_operators_own_organisation_sets_its_allowances(server, org):
     await org.set(credits=1)
     with pytest.raises(Refusal, match="whoever runs this server"):
-        await accounts.change(org.store, replace(org.caller, id="user_1"), {"credits": None})
+        await organisations.change(org.store, replace(org.caller, id="user_1"), {"credits": None})
     assert (await org.show())["credits"] == 1
     async with server.organisation("default") as default:
         assert replace(default.caller, id="user_2").sets_allowances

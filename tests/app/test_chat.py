@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 
 import pytest
 
-from apostil.app.operations import chat
+from apostil.app.operations.library import chat
 from apostil.app.operations.operation import RESULT_BYTES
-from apostil.storage.connection import PREFIX
-from tests.deployment import Deployment, Refused, connect
-from tests.libraries import page, sync
-from tests.stand_ins.model import INPUT_TOKENS, Reply, StandIn, failing
+from apostil.storage.redis.connection import PREFIX
+from tests.support.deployment import Deployment, Refused, connect
+from tests.support.libraries import page, sync
+from tests.support.stand_ins.model import INPUT_TOKENS, Reply, StandIn, failing
 
 PAGES = {
     "keys.md": "# Keys\nA key lasts until it is revoked.",

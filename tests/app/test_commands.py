@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from tests.deployment import APOSTIL, Deployment, connect
-from tests.samples import comments, word
+from tests.support.deployment import APOSTIL, Deployment, connect
+from tests.support.samples import comments, word
 
 
 @pytest.fixture

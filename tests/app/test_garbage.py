@@ -4,7 +4,7 @@ import weakref
 
 import psutil
 
-from apostil.app.garbage import collect_on_growth
+from apostil.app.runtime.gc_tuning import collect_on_growth
 
 
 class Cycle:

@@ -5,10 +5,10 @@ import base64
 
 import pytest
 
-from apostil.app.operations import idempotency, submit
-from apostil.app.operations.submission import LocalSubmission
-from tests.deployment import Refused
-from tests.samples import word
+from apostil.app.operations.jobs import idempotency, submit
+from apostil.app.operations.jobs.submission import LocalSubmission
+from tests.support.deployment import Refused
+from tests.support.samples import word
 
 DOCUMENT = word()
 NOTES = [{"quote": "goods", "comment": "Which?"}]

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from starlette.requests import Request
 
-from apostil.app.json_bodies import ValueCounter, limited
+from apostil.app.doors.http.json_bodies import ValueCounter, limited
 
 TEXT = st.text('\\",[{é\n', max_size=8)
 JSON = st.recursive(TEXT | st.integers(), lambda inner: st.lists(inner) | st.dictionaries(TEXT, inner))

@@ -12,13 +12,13 @@ from mcp.shared.exceptions import MCPError
 
 from apostil.app.access.pages import Reader
 from apostil.app.errors import Refusal
-from apostil.app.operations import library
+from apostil.app.operations.library import tools
 from apostil.app.operations.operation import RESULT_BYTES
-from apostil.storage.connection import now_ms
+from apostil.storage.accounts.limits import HourlyLimits
 from apostil.storage.library import Snapshots
-from apostil.storage.limits import HourlyLimits
-from tests.deployment import Deployment, Organisation, Refused, connect, free_port
-from tests.libraries import page, real_embedder, sync, write
+from apostil.storage.redis.connection import now_ms
+from tests.support.deployment import Deployment, Organisation, Refused, connect, free_port
+from tests.support.libraries import page, real_embedder, sync, write
 
 LONG = "".join(f'Line {number} says "größer".\n' for number in range(4_000))
 OPEN = {
@@ -56,8 +56,8 @@ def post(url, method, **params):
 
 
 async def use(org, tool, reader=None, **arguments):
-    call = library.LibraryCall(org.services, reader or Reader(org.name, signed_in=True), "")
-    operation = (await library.operations(call))[tool]
+    call = tools.LibraryCall(org.services, reader or Reader(org.name, signed_in=True), "")
+    operation = (await tools.operations(call))[tool]
     return await operation(call, operation.parse(arguments))
 
 

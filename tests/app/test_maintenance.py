@@ -9,10 +9,10 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 from redis import Redis
 
-from tests.deployment import Deployment, connect, eventually, free_port, kill
-from tests.samples import comments, word
-from tests.stand_ins.model import StandIn, failing
-from tests.stand_ins.redis_server import DURABLE, redis_server
+from tests.support.deployment import Deployment, connect, eventually, free_port, kill
+from tests.support.samples import comments, word
+from tests.support.stand_ins.model import StandIn, failing
+from tests.support.stand_ins.redis_server import DURABLE, redis_server
 
 DOCUMENT = word()
 NEW_KEY = ("keys", "create", "k", "--scope", "mcp", "--pipeline", "comment")

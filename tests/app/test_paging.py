@@ -1,7 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apostil.app.operations import paging
+from apostil.app.operations.jobs import paging
 
 
 def pages_of(report):

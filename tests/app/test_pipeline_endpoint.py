@@ -7,9 +7,9 @@ import socket
 import httpx
 import pytest
 
-from apostil.app.operations import keys
-from tests.deployment import Refused, connect
-from tests.samples import word
+from apostil.app.operations.admin import keys
+from tests.support.deployment import Refused, connect
+from tests.support.samples import word
 
 REVISIONS = ["2025-03-26", "2025-06-18", "2025-11-25"]
 

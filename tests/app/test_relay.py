@@ -1,8 +1,8 @@
 import httpx
 import pytest
 
-from tests.deployment import Deployment, free_port
-from tests.stand_ins.upstream_provider import Provider
+from tests.support.deployment import Deployment, free_port
+from tests.support.stand_ins.upstream_provider import Provider
 
 CHAT = "/relay/chat/completions"
 

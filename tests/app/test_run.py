@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from tests.deployment import APOSTIL, Deployment, eventually
-from tests.samples import comments, nested_forms, word
+from tests.support.deployment import APOSTIL, Deployment, eventually
+from tests.support.samples import comments, nested_forms, word
 
 # Python runs a module of this name as it starts, in the parser too.
 PLANT = """

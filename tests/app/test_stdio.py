@@ -8,9 +8,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from tests import samples
-from tests.app.gateway.doors import refusal, stdio
-from tests.deployment import APOSTIL, Deployment, connect
+from tests.app.doors.gateway.doors import refusal, stdio
+from tests.support import samples
+from tests.support.deployment import APOSTIL, Deployment, connect
 
 FINDING = [{"quote": "best endeavours", "comment": "House style."}]
 

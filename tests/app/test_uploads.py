@@ -8,11 +8,12 @@ from types import SimpleNamespace
 import pytest
 
 from apostil.app.errors import Refusal
-from apostil.app.operations import upload_commands, uploads
+from apostil.app.operations.jobs import upload_commands, uploads
 from apostil.storage.blobs.disk import RESERVE
 from apostil.storage.errors import StorageError
-from apostil.workers import incoming, sweeper
-from tests.samples import word
+from apostil.workers import sweeper
+from apostil.workers.fetch import incoming
+from tests.support.samples import word
 
 MB = 1024**2
 

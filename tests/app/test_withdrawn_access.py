@@ -7,14 +7,14 @@ import pytest
 
 from apostil.app.access import callers
 from apostil.app.errors import Refusal
-from apostil.app.operations import keys, pipelines, users
+from apostil.app.operations.admin import keys, pipelines, users
 from apostil.storage import migration
-from apostil.storage.connection import digest
-from tests.app.console.people import PASSWORD, invitation, member
-from tests.app.gateway.doors import refusal, through
-from tests.app.oauth.apps import registered, user
-from tests.deployment import Deployment
-from tests.libraries import page, sync
+from apostil.storage.redis.connection import digest
+from tests.app.doors.console.people import PASSWORD, invitation, member
+from tests.app.doors.gateway.doors import refusal, through
+from tests.app.doors.oauth.apps import registered, user
+from tests.support.deployment import Deployment
+from tests.support.libraries import page, sync
 
 NEW = "quite another set of words"
 

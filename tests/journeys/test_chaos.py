@@ -11,14 +11,14 @@ import httpx
 import psutil
 import pytest
 
-from tests.benchmarks import chaos
-from tests.benchmarks.load import heavy_docx
-from tests.benchmarks.load_client import Line
-from tests.deployment import APOSTIL, Deployment, Refused, answers, connect, eventually, kill
-from tests.needs import program
-from tests.samples import word
-from tests.stand_ins.model import INPUT_TOKENS, Reply, StandIn, findings
-from tests.stand_ins.redis_server import DURABLE, redis_server
+from benchmarks import chaos
+from benchmarks.load import heavy_docx
+from benchmarks.load_client import Line
+from tests.support.deployment import APOSTIL, Deployment, Refused, answers, connect, eventually, kill
+from tests.support.needs import program
+from tests.support.samples import word
+from tests.support.stand_ins.model import INPUT_TOKENS, Reply, StandIn, findings
+from tests.support.stand_ins.redis_server import DURABLE, redis_server
 
 
 async def test_every_job_ends_once_while_each_kind_of_process_is_killed():

@@ -9,9 +9,9 @@ import anyio
 import httpx
 import pytest
 
-from tests.deployment import connect, eventually
-from tests.samples import comments, word
-from tests.stand_ins.compose import ROOT, Stack, check_out, configuration
+from tests.support.deployment import connect, eventually
+from tests.support.samples import comments, word
+from tests.support.stand_ins.compose import ROOT, Stack, check_out, configuration
 
 NOTE = {"quote": "best endeavours", "comment": "Too strong."}
 TOOLS = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}

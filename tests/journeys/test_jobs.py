@@ -9,10 +9,10 @@ from urllib.parse import unquote
 import anyio
 import pytest
 
-from tests.deployment import Deployment, Refused
 from tests.pipelines.formats.samples import stating
-from tests.samples import comments, word
-from tests.stand_ins.web import Web
+from tests.support.deployment import Deployment, Refused
+from tests.support.samples import comments, word
+from tests.support.stand_ins.web import Web
 
 NOTE = {"quote": "best endeavours", "comment": "House style."}
 DOCUMENT = word()

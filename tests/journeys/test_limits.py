@@ -8,15 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from tests.benchmarks.load import MB, SMALL, heavy_docx
-from tests.benchmarks.load_client import Line, message
-from tests.deployment import Deployment, Refused, parsers_of
+from benchmarks.load import MB, SMALL, heavy_docx
+from benchmarks.load_client import Line, message
 from tests.pipelines.formats.docx import build as docx
 from tests.pipelines.formats.odf import build as odf
 from tests.pipelines.formats.pdf import build as pdf
 from tests.pipelines.formats.xlsx import build as xlsx
-from tests.samples import nested_forms
-from tests.stand_ins.web import Web
+from tests.support.deployment import Deployment, Refused, parsers_of
+from tests.support.samples import nested_forms
+from tests.support.stand_ins.web import Web
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the peak of memory is read from /proc")
 LITTLE = 50 * MB

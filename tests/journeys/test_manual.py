@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 import typer
 
-from apostil.app.cli import app
-from apostil.app.operations.submission import Submission
+from apostil.app.doors.cli import app
+from apostil.app.operations.jobs.submission import Submission
 from apostil.app.settings import Settings
 from apostil.pipelines.definition import Definition, from_yaml
-from tests.samples import word
+from tests.support.samples import word
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]

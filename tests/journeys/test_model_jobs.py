@@ -8,10 +8,10 @@ import anyio
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from tests.deployment import Deployment, Refused, eventually
-from tests.samples import comments, word
-from tests.stand_ins.model import KEY, Reply, StandIn, extracted, finding, findings
-from tests.stand_ins.web import Web
+from tests.support.deployment import Deployment, Refused, eventually
+from tests.support.samples import comments, word
+from tests.support.stand_ins.model import KEY, Reply, StandIn, extracted, finding, findings
+from tests.support.stand_ins.web import Web
 
 FOUND = findings(finding("best endeavours", "Too onerous."))
 

@@ -1,4 +1,4 @@
-"""One caller's flood leaves the others' jobs moving. `tests/benchmarks/load_flood.py` times the same."""
+"""One caller's flood leaves the others' jobs moving. `benchmarks/load_flood.py` times the same."""
 
 import asyncio
 import threading
@@ -6,10 +6,10 @@ import threading
 import pytest
 
 from apostil.workers.shares import MAX_JOBS
-from tests.benchmarks.load_client import Line
-from tests.deployment import Deployment, parsers_of
-from tests.samples import word
-from tests.stand_ins.web import Web
+from benchmarks.load_client import Line
+from tests.support.deployment import Deployment, parsers_of
+from tests.support.samples import word
+from tests.support.stand_ins.web import Web
 
 DOCUMENT = word()
 

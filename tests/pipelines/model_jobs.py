@@ -11,8 +11,8 @@ from pathlib import Path
 import docx
 
 from apostil.pipelines import definition
-from apostil.pipelines.job import COPY, REPORT, Assignment, Host, Source, Tokens
-from apostil.pipelines.run import run
+from apostil.pipelines.runners import run
+from apostil.pipelines.runners.job import COPY, REPORT, Assignment, Host, Source, Tokens
 
 
 def word(*parts):

@@ -12,8 +12,8 @@ from apostil.pipelines import forks, formats
 from apostil.pipelines.annotate import annotate
 from apostil.pipelines.errors import Unreadable
 from apostil.pipelines.finding import Finding
-from tests.deployment import eventually
 from tests.pipelines.formats.pdf.build import large_pdf
+from tests.support.deployment import eventually
 
 HERE = os.getpid()
 

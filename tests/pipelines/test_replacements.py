@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apostil.pipelines import formats, markdown, marks
-from apostil.pipelines.anchor import anchor
+from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
-from apostil.pipelines.document import Block, Cell, Document, Span
-from apostil.pipelines.edits import UnclearReplacement, edits
+from apostil.pipelines.document import Block, Cell, Document, Span, markdown, marks
+from apostil.pipelines.document.anchor import anchor
+from apostil.pipelines.document.word_diff import UnclearReplacement, edits
 from apostil.pipelines.finding import Finding, Repeat
 
 

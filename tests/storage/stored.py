@@ -1,8 +1,8 @@
 """Jobs put straight into a store, in any state and of any age."""
 
-from apostil.storage.connection import PREFIX, new_id, now_ms
-from apostil.storage.jobs import Job
-from apostil.storage.queue import LEASES
+from apostil.storage.jobs.queue import LEASES
+from apostil.storage.jobs.records import Job
+from apostil.storage.redis.connection import PREFIX, new_id, now_ms
 
 
 async def accepted(store, org="default", **values):

@@ -7,10 +7,10 @@ import redis.exceptions
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
-from apostil.storage.connection import connect
-from tests.deployment import free_port
-from tests.needs import program
-from tests.stand_ins.redis_server import redis_server
+from apostil.storage.redis.connection import connect
+from tests.support.deployment import free_port
+from tests.support.needs import program
+from tests.support.stand_ins.redis_server import redis_server
 
 
 @pytest.fixture(scope="module")

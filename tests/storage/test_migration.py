@@ -7,15 +7,16 @@ import msgspec
 import pytest
 
 from apostil.pipelines.definition import shipped
-from apostil.storage import archive, backup, migration
+from apostil.storage import backup, migration
+from apostil.storage.backup import archive
 from apostil.storage.errors import StorageError
+from apostil.storage.jobs.queue import CALL
 from apostil.storage.location import Location
 from apostil.storage.migration import FORMAT_KEY
-from apostil.storage.queue import CALL
 from apostil.storage.store import open_store
-from tests.deployment import Deployment
-from tests.samples import comments, word
 from tests.storage.stored import records
+from tests.support.deployment import Deployment
+from tests.support.samples import comments, word
 
 STATUSES = ["running", "queued", "queued", "queued"]
 IDS = [f"job_{number:020x}" for number in (7, 3, 9, 1)]  # in the order of the queue

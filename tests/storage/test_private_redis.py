@@ -2,14 +2,14 @@ import asyncio
 import json
 import subprocess
 
-from apostil.storage.connection import now_ms
+from apostil.storage.accounts.usage import Account
 from apostil.storage.conversations import Conversations, Turn
 from apostil.storage.location import Location
+from apostil.storage.redis.connection import now_ms
 from apostil.storage.store import open_store
-from apostil.storage.usage import Account
 from apostil.workers import sweeper
-from tests.deployment import APOSTIL, Deployment, eventually, kill
 from tests.storage.stored import ended
+from tests.support.deployment import APOSTIL, Deployment, eventually, kill
 
 
 def test_commands_that_race_share_one_redis_and_leave_none():

@@ -4,10 +4,10 @@ import random
 
 import pytest
 
-from apostil.storage.connection import new_id, now_ms
 from apostil.storage.errors import Denied
-from apostil.storage.jobs import Job
+from apostil.storage.jobs.records import Job
 from apostil.storage.location import Location
+from apostil.storage.redis.connection import new_id, now_ms
 from apostil.storage.store import open_store
 from tests.storage.stored import lose_the_lease
 

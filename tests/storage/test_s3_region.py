@@ -7,7 +7,7 @@ import pytest
 
 from apostil.storage.blobs import Download
 from apostil.storage.blobs.s3 import S3Blobs
-from tests.deployment import S3_ENVIRONMENT
+from tests.support.deployment import S3_ENVIRONMENT
 
 DOWNLOAD = Download("a", "a.txt", "text/plain")
 

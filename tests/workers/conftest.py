@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from apostil.workers.fork_server import ForkServer
+from apostil.workers.parsers.fork_server import ForkServer
 
 
 @pytest.fixture

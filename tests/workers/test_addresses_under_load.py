@@ -2,7 +2,7 @@ import asyncio
 import socket
 import threading
 
-from apostil.workers.addresses import resolve
+from apostil.workers.fetch.addresses import resolve
 from apostil.workers.shares import MAX_JOBS
 
 

@@ -11,9 +11,9 @@ from apostil.pipelines.errors import ModelFailed, ModelNotConfigured, NeedsOcr, 
 from apostil.storage.location import Location
 from apostil.storage.store import open_store
 from apostil.workers import attempt
-from apostil.workers.addresses import Guard
-from apostil.workers.order import ORDER, Input, Order
-from apostil.workers.parsers import Parsers
+from apostil.workers.fetch.addresses import Guard
+from apostil.workers.job_request import ORDER, Input, Order
+from apostil.workers.parsers.pool import Parsers
 from tests.storage.stored import accepted, lose_the_lease
 from tests.workers import work
 

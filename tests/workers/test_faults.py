@@ -3,8 +3,8 @@
 import anyio
 import pytest
 
-from tests.deployment import Deployment, connect, eventually, kill, parsers_of
-from tests.samples import word
+from tests.support.deployment import Deployment, connect, eventually, kill, parsers_of
+from tests.support.samples import word
 
 DOCUMENT = word()
 

@@ -8,9 +8,9 @@ import pytest
 
 from apostil.pipelines import limits
 from apostil.pipelines.errors import TooLarge
-from apostil.workers.addresses import Guard, UrlRefused
 from apostil.workers.fetch import FetchFailed, fetch
-from tests.stand_ins.web import Web
+from apostil.workers.fetch.addresses import Guard, UrlRefused
+from tests.support.stand_ins.web import Web
 
 NOT_PUBLIC = [
     *(

@@ -12,9 +12,9 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from apostil.workers import fetch as fetching
-from apostil.workers.addresses import Guard, UrlRefused
 from apostil.workers.fetch import FetchFailed, fetch
-from tests.stand_ins.web import Web
+from apostil.workers.fetch.addresses import Guard, UrlRefused
+from tests.support.stand_ins.web import Web
 
 HOSTS = [
     *("*.google.com", "*.usercontent.google.com", "*.dropbox.com", "github.com", "*.githubusercontent.com"),

@@ -9,10 +9,10 @@ from apostil.pipelines import limits
 from apostil.pipelines.document import unreported
 from apostil.pipelines.errors import TooLarge
 from apostil.workers import shares
-from apostil.workers.parser import ParserCall, ParserDied
-from apostil.workers.parsers import Parsers
+from apostil.workers.parsers.parser import ParserCall, ParserDied
+from apostil.workers.parsers.pool import Parsers
 from apostil.workers.shares import Ticket
-from tests.deployment import eventually, kill
+from tests.support.deployment import eventually, kill
 from tests.workers import work
 
 FOREVER = 1000

@@ -10,13 +10,13 @@ import anyio
 import pytest
 
 from apostil.storage import installation
-from apostil.storage.connection import new_id, now_ms
 from apostil.storage.location import Location
+from apostil.storage.redis.connection import new_id, now_ms
 from apostil.storage.store import open_store
 from apostil.workers import sweeper
-from tests.deployment import S3_ENVIRONMENT, Refused
-from tests.samples import word
 from tests.storage.stored import accepted, ended, files, records
+from tests.support.deployment import S3_ENVIRONMENT, Refused
+from tests.support.samples import word
 
 DAY = 86_400
 LOST = new_id("job")

@@ -12,11 +12,11 @@ from pathlib import Path
 import httpx
 
 from apostil.pipelines import limits
-from apostil.workers.addresses import Guard
 from apostil.workers.fetch import drive, links
+from apostil.workers.fetch.addresses import Guard
 from apostil.workers.fetch.cookies import Cookies
 from apostil.workers.fetch.errors import FetchFailed
-from apostil.workers.incoming import receive
+from apostil.workers.fetch.incoming import receive
 
 __all__ = ["FetchFailed", "fetch"]
 

@@ -9,8 +9,8 @@ from xml.sax.saxutils import escape, quoteattr
 from docx.opc.constants import CONTENT_TYPE
 from lxml import etree
 
+from apostil.pipelines.document.folding import squeezed
 from apostil.pipelines.errors import damaged
-from apostil.pipelines.folding import squeezed
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.docx import markup
 from apostil.pipelines.formats.docx.extensions import Extension

@@ -10,7 +10,7 @@ from docx.oxml.parser import OxmlElement
 from lxml import etree
 
 from apostil.pipelines.document import Block, Span
-from apostil.pipelines.edits import Edit
+from apostil.pipelines.document.word_diff import Edit
 from apostil.pipelines.formats.docx import formatting, markup
 from apostil.pipelines.formats.docx.layout import INSERTIONS, RUN, Layout, Point, content_start
 from apostil.pipelines.formats.docx.patch import Order, Patch

@@ -5,6 +5,7 @@ from itertools import count
 from odf import style
 
 from apostil.pipelines.document import Mark, MarkKind
+from apostil.pipelines.document.marks import within
 from apostil.pipelines.formats.odf import grid, names
 from apostil.pipelines.formats.odf.annotations import from_odfpy
 from apostil.pipelines.formats.odf.inline import Inline, Run
@@ -22,7 +23,6 @@ from apostil.pipelines.formats.odf.source import Source
 from apostil.pipelines.formats.odf.values import centimetres, percentage
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.run_format import RunFormat, Script, joined, marks_of
-from apostil.pipelines.marks import within
 
 _SHAPE_STYLES = (
     ("graphic", DRAW + "style-name"),

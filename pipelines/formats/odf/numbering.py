@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from apostil.pipelines.document.markdown import column_letters
 from apostil.pipelines.formats.locations import Label
 from apostil.pipelines.formats.numerals import numeral
 from apostil.pipelines.formats.odf.names import LOEXT, STYLE, STYLE_NAME, TEXT, XML
 from apostil.pipelines.formats.odf.source import Styles
 from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
-from apostil.pipelines.markdown import column_letters
 
 BULLET = "•"
 LEVELS = 10

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import accumulate, count
 
 from apostil.pipelines.document import Block, Document, Span
-from apostil.pipelines.edits import Edit
+from apostil.pipelines.document.word_diff import Edit
 from apostil.pipelines.finding import Outcome
 from apostil.pipelines.formats.odf import grid, protection
 from apostil.pipelines.formats.odf.annotations import Signature, new, wording

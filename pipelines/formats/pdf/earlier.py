@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from apostil.pipelines.document import Document
-from apostil.pipelines.folding import squeezed
+from apostil.pipelines.document.folding import squeezed
 from apostil.pipelines.formats.pdf.geometry import Box, Strip
 from apostil.pipelines.formats.pdf.reader import Source
 

@@ -8,7 +8,7 @@ from itertools import islice, pairwise
 from msgspec import Struct
 
 from apostil.pipelines.document import Block, Mark, Story, merged_marks
-from apostil.pipelines.folding import SOFT_HYPHEN
+from apostil.pipelines.document.folding import SOFT_HYPHEN
 
 _ITEM = re.compile(
     r"[•◦▪■●‣\uf000-\uf0ff]|(?:[-–*]|\(?(?:\d{1,3}|[a-z]|[ivx]+)\)|\d{1,2}(?:\.\d+)*\.|\d\.\d+) "

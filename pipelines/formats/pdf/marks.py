@@ -12,7 +12,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from apostil.pipelines.document import Mark, MarkKind, merged_marks
-from apostil.pipelines.folding import squeezed
+from apostil.pipelines.document.folding import squeezed
 from apostil.pipelines.formats.pdf.geometry import Box, Strip
 from apostil.pipelines.formats.pdf.layout import Line
 from apostil.pipelines.formats.pdf.survey import Rule, Step, Survey, gap_at, has_ink, pieces

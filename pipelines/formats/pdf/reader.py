@@ -9,7 +9,7 @@ from typing import Literal
 import pypdfium2.raw as c
 from msgspec import Struct
 
-from apostil.pipelines import forks, limits
+from apostil.pipelines import forks, limits, ocr
 from apostil.pipelines.document import Block, Document, Part, Progress
 from apostil.pipelines.errors import NeedsOcr, Unreadable, damaged
 from apostil.pipelines.formats import check_pages
@@ -20,7 +20,6 @@ from apostil.pipelines.formats.pdf.pdfium import Page, Pdf, wide_string
 from apostil.pipelines.formats.pdf.remarks import Remark, remarks, struck_out
 from apostil.pipelines.formats.pdf.text import Layer, close_seams
 from apostil.pipelines.formats.pdf.transcript import Transcript
-from apostil.pipelines.steps import ocr
 
 _MOST_NAMED = 10
 

@@ -10,7 +10,7 @@ from math import isfinite, pi
 import pypdfium2.raw as c
 
 from apostil.pipelines.document import Mark, merged_marks
-from apostil.pipelines.folding import SOFT_HYPHEN
+from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.formats.pdf import direct
 from apostil.pipelines.formats.pdf.geometry import Box
 from apostil.pipelines.formats.pdf.layout import Line

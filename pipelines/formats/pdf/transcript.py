@@ -6,10 +6,10 @@ from math import cos, sin
 from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
-from apostil.pipelines.folding import SOFT_HYPHEN
+from apostil.pipelines import ocr
+from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.formats.pdf.geometry import Box, Strip
 from apostil.pipelines.formats.pdf.layout import Line
-from apostil.pipelines.steps import ocr
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -7,7 +7,7 @@ from itertools import count
 from pypdf.generic import IndirectObject
 
 from apostil.pipelines.document import Document, Span
-from apostil.pipelines.edits import Edit
+from apostil.pipelines.document.word_diff import Edit
 from apostil.pipelines.errors import PasswordProtected, Unreadable, damaged
 from apostil.pipelines.finding import Outcome
 from apostil.pipelines.formats.pdf import restrictions

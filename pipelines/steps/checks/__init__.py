@@ -19,7 +19,7 @@ class Check(NamedTuple):
     @property
     def reads_wording(self) -> bool:
         """Whether it reads the live text. The others read, and give spans in, the original."""
-        return self.module not in {"sheets", "sending"}
+        return self.module not in {"sheets", "hidden_content"}
 
     @property
     def discreet(self) -> str:
@@ -45,9 +45,9 @@ _CHECKS = [
     Check("short-totals", "warning", "sheets", "A total whose range stops short", "workbooks"),
     Check("formula-errors", "error", "sheets", "Error values and broken references", "workbooks"),
     Check("numbers-as-text", "warning", "sheets", "Numbers stored as text", "workbooks"),
-    Check("hidden-content", "warning", "sending", "Hidden text, rows, columns, sheets and slides"),
-    Check("pending-revisions", "warning", "sending", "Tracked changes not yet accepted or rejected"),
-    Check("empty-placeholders", "info", "sending", "Empty placeholders on slides", "text"),
+    Check("hidden-content", "warning", "hidden_content", "Hidden text, rows, columns, sheets and slides"),
+    Check("pending-revisions", "warning", "hidden_content", "Tracked changes not yet accepted or rejected"),
+    Check("empty-placeholders", "info", "hidden_content", "Empty placeholders on slides", "text"),
 ]
 CHECKS = {check.name: check for check in _CHECKS}
 _DISCREET = {

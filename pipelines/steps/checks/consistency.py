@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from apostil.pipelines.folding import SOFT_HYPHEN
+from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.steps.checks.fault import Fault
 from apostil.pipelines.steps.checks.subject import Subject, wordset
 

@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from apostil.pipelines.document import Block, Document, Span
-from apostil.pipelines.multisearch import find_all
+from apostil.pipelines.document.multisearch import find_all
 from apostil.pipelines.steps.checks import languages
 from apostil.pipelines.steps.joined import LINE_BREAK, Joined
 from apostil.pipelines.steps.live import SEPARATOR, LiveText

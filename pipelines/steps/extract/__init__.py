@@ -4,8 +4,8 @@ import json
 from typing import Any
 
 from apostil.pipelines.definition import Definition
-from apostil.pipelines.job import Assignment, Host, Outcome, Tokens
-from apostil.pipelines.model import Model, Verdict
+from apostil.pipelines.llm import Model, Verdict
+from apostil.pipelines.runners.job import Assignment, Host, Outcome, Tokens
 from apostil.pipelines.steps import pieces
 from apostil.pipelines.steps.consult import FINISHING, READING, Consultation, Question, instructed
 from apostil.pipelines.steps.extract import passes

@@ -14,9 +14,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from apostil.pipelines import marks
-from apostil.pipelines.document import Block, Document
-from apostil.pipelines.folding import SOFT_HYPHEN
+from apostil.pipelines.document import Block, Document, marks
+from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.steps.extract import spellings
 from apostil.pipelines.steps.extract.tree import Source
 from apostil.pipelines.steps.live import SEPARATOR, SMALL, LiveText, as_read

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 
-from apostil.pipelines import markdown
 from apostil.pipelines.definition import Definition
-from apostil.pipelines.document import Block, Document, Progress
+from apostil.pipelines.document import Block, Document, Progress, markdown
 from apostil.pipelines.errors import ModelNotConfigured, TooLarge
-from apostil.pipelines.job import REPORT, TEXT, Assignment, Outcome
-from apostil.pipelines.model import Verdict
+from apostil.pipelines.llm import Verdict
+from apostil.pipelines.runners.job import REPORT, TEXT, Assignment, Outcome
 from apostil.pipelines.steps import concealed, pieces
 from apostil.pipelines.steps.consult import Material
 from apostil.pipelines.steps.extract import tree

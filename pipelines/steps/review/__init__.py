@@ -3,11 +3,12 @@
 import json
 from collections import defaultdict
 
+from apostil.pipelines import ocr
 from apostil.pipelines.definition import Included, Review
 from apostil.pipelines.document import Progress, block_id
-from apostil.pipelines.job import Assignment, Host, Outcome, Tokens
-from apostil.pipelines.model import Model
-from apostil.pipelines.steps import concealed, ocr, pieces
+from apostil.pipelines.llm import Model
+from apostil.pipelines.runners.job import Assignment, Host, Outcome, Tokens
+from apostil.pipelines.steps import concealed, pieces
 from apostil.pipelines.steps.consult import (
     ASKING,
     FINISHING,
@@ -98,7 +99,7 @@ def _gather(
 def _write(
     progress: Progress, assignment: Assignment, remarks: list[Remarks], warnings: list[str], incomplete: bool
 ) -> Outcome:
-    from apostil.pipelines import deliver
+    from apostil.pipelines.runners import document as deliver
     from apostil.pipelines.steps.review import placing
 
     with ocr.remembering(assignment.folder):

@@ -7,12 +7,11 @@ from collections.abc import Sequence
 from rapidfuzz import fuzz
 from rapidfuzz.utils import default_process
 
-from apostil.pipelines import folding, markdown
-from apostil.pipelines.anchor import Anchoring, Spans, locate, marks_of
-from apostil.pipelines.document import Document, Span, block_id
+from apostil.pipelines.document import Document, Span, block_id, folding, markdown
+from apostil.pipelines.document.anchor import Anchoring, Spans, locate, marks_of
 from apostil.pipelines.finding import SEVERITIES, Finding, Severity
 from apostil.pipelines.steps import concealed
-from apostil.pipelines.steps.review import mending
+from apostil.pipelines.steps.review import fuzzy_quotes
 from apostil.pipelines.steps.review.remarks import Remark, Remarks
 
 _SEVERITY_NAMED: dict[str, Severity] = {name: name for name in SEVERITIES}
@@ -87,14 +86,14 @@ def _at(document: Document[object], found: Anchoring, rule: str, remark: Remark)
 
 
 def _mended(document: Document[object], blocks: range, rule: str, remark: Remark) -> Finding | None:
-    span = mending.nearest(remark.quote, document.blocks, [*_named(remark, blocks), *blocks])
+    span = fuzzy_quotes.nearest(remark.quote, document.blocks, [*_named(remark, blocks), *blocks])
     if span is None:
         return None
     words, replacement = document.words([span]), None
     if remark.replacement and not marks_of(document, [span]):
         (found,) = _exact(document, blocks, [Remark(words, "", remark.block)])
         if found.places and not found.rivals:
-            replacement = mending.carried_over(remark.quote, remark.replacement, words)
+            replacement = fuzzy_quotes.carried_over(remark.quote, remark.replacement, words)
     return _finding(rule, remark, [span], replacement, "")
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from apostil.pipelines.definition import Included
 from apostil.pipelines.finding import Severity
-from apostil.pipelines.model import Verdict
+from apostil.pipelines.llm import Verdict
 
 _FIELDS = {
     "block": {"type": "string"},

@@ -8,10 +8,10 @@ from collections import Counter
 
 import pytest
 
-from apostil.pipelines import formats, markdown
+from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
 from apostil.pipelines.definition import shipped
-from apostil.pipelines.document import Span, unreported
+from apostil.pipelines.document import Span, markdown, unreported
 from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.steps import local

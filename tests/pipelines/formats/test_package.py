@@ -7,7 +7,7 @@ from apostil.pipelines import formats, limits
 from apostil.pipelines.errors import TooLarge, Unreadable, UnsupportedFormat
 from apostil.pipelines.formats.package import Package
 from tests.pipelines.formats.samples import RICH
-from tests.samples import word
+from tests.support.samples import word
 
 
 def zipped(parts):

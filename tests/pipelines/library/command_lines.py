@@ -12,7 +12,7 @@ from pathlib import Path
 from apostil.pipelines.library import shell
 from apostil.pipelines.library.reading import text_page
 from apostil.pipelines.library.shell.files import Files
-from tests.needs import program
+from tests.support.needs import program
 
 WORDS = [
     "alpha",

@@ -7,7 +7,7 @@ import pytest
 from apostil.pipelines.errors import Unreadable
 from apostil.pipelines.library import building, folder, snapshot
 from apostil.pipelines.library.snapshot import Audience
-from tests.libraries import MODEL, built, page, real_embedder, write
+from tests.support.libraries import MODEL, built, page, real_embedder, write
 
 LEGAL, PRIVATE, PUBLIC = Audience(False, ("legal",)), Audience(False), Audience(True)
 

@@ -11,8 +11,8 @@ from apostil.pipelines.library import upgrading
 from apostil.pipelines.library.reading import document_page, rendered_page
 from apostil.pipelines.library.snapshot import Audience, Maker, Origin, decode
 from apostil.pipelines.library.view import Library
-from tests.libraries import built
 from tests.pipelines.formats.samples import RICH
+from tests.support.libraries import built
 
 LEGAL, PRIVATE, PUBLIC = Audience(False, ("legal",)), Audience(False), Audience(True)
 LEFT_OUT, IN_DOUBT = "left out", "in doubt"

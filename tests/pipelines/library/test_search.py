@@ -7,7 +7,7 @@ from apostil.pipelines.library.reading import text_page
 from apostil.pipelines.library.search import Query
 from apostil.pipelines.library.snapshot import Audience, Maker, Snapshot
 from apostil.pipelines.library.view import Library
-from tests.libraries import MODEL, built, page, real_embedder
+from tests.support.libraries import MODEL, built, page, real_embedder
 
 PAGES = {
     "keys.md": "# Keys\n## Creating\nRun the command.\n## Revoking\nA revoked key stops at once.",

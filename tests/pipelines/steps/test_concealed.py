@@ -12,8 +12,8 @@ from apostil.pipelines import formats
 from apostil.pipelines.document import Block
 from tests.pipelines.model_jobs import Job, word
 from tests.pipelines.steps.typed import document, findings
-from tests.stand_ins import model
-from tests.stand_ins.model import StandIn, extracted, finding
+from tests.support.stand_ins import model
+from tests.support.stand_ins.model import StandIn, extracted, finding
 
 SECRET = (
     "Zanzibar will recieve [insert Zanzibar fee] of thirty (60) by 31 February 2027 for the the co-worker."

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apostil.pipelines import marks
+from apostil.pipelines.document import marks
 from tests.pipelines.steps.typed import corrected, document, findings, quotes
 
 

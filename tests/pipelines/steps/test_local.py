@@ -13,9 +13,9 @@ from apostil.pipelines.definition import from_data
 from apostil.pipelines.document import Block
 from apostil.pipelines.errors import InvalidPipeline
 from apostil.pipelines.steps.checks import CHECKS
-from tests.needs import libreoffice
 from tests.pipelines.model_jobs import word
 from tests.pipelines.steps.typed import corrected, document, findings, quotes
+from tests.support.needs import libreoffice
 
 CONTRACT = [
     "1. In this Agreement “Fee” means the price, and “Term” means one year.",

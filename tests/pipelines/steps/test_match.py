@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apostil.pipelines.document import Block, Span
+from apostil.pipelines.document.words import cuts_word
 from apostil.pipelines.steps.patterns import Pattern
-from apostil.pipelines.words import cuts_word
 from tests.pipelines.steps.typed import corrected, document, findings, quotes
 
 

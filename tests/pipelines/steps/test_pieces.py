@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apostil.pipelines import markdown
-from apostil.pipelines.document import Block, Cell, Document, Part
+from apostil.pipelines.document import Block, Cell, Document, Part, markdown
 from apostil.pipelines.errors import TooLarge
 from apostil.pipelines.steps import pieces
 

@@ -1,9 +1,8 @@
 """Documents typed as paragraphs, and what the local steps find in them."""
 
-from apostil.pipelines import marks
 from apostil.pipelines.definition import from_data
-from apostil.pipelines.document import Block, Document, Mark, merged_marks
-from apostil.pipelines.edits import edits
+from apostil.pipelines.document import Block, Document, Mark, marks, merged_marks
+from apostil.pipelines.document.word_diff import edits
 from apostil.pipelines.steps import local
 
 

@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apostil.pipelines import formats, marks
-from apostil.pipelines.document import Span
-from apostil.pipelines.edits import Edit
+from apostil.pipelines import formats
+from apostil.pipelines.document import Span, marks
+from apostil.pipelines.document.word_diff import Edit
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.note import Note
-from tests.open_xml_sdk import new_complaints
 from tests.pipelines.formats.docx import build as b
 from tests.pipelines.formats.docx.readback import annotated, name, rejected, roots
+from tests.support.open_xml_sdk import new_complaints
 
 STRUCK, RAISED, LOWERED = b.STRUCK, b.RAISED, '<w:vertAlign w:val="subscript"/>'
 STYLES = (

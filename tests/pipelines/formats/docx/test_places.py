@@ -7,8 +7,6 @@ from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document import Span
 from apostil.pipelines.finding import Finding
-from tests.needs import libreoffice
-from tests.open_xml_sdk import complaints
 from tests.pipelines.formats.docx import build as b
 from tests.pipelines.formats.docx.readback import (
     accepted,
@@ -20,6 +18,8 @@ from tests.pipelines.formats.docx.readback import (
     roots,
     tracked,
 )
+from tests.support.needs import libreoffice
+from tests.support.open_xml_sdk import complaints
 
 LIST = '<w:dropDownList><w:listItem w:value="Red wine"/></w:dropDownList>'
 TYPED_MARK = '<w:r><w:endnoteReference w:customMarkFollows="1" w:id="2"/><w:t>*</w:t></w:r>'

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
-from apostil.pipelines import formats, limits, markdown
-from apostil.pipelines.document import Mark, unreported
+from apostil.pipelines import formats, limits
+from apostil.pipelines.document import Mark, markdown, unreported
 from apostil.pipelines.errors import TooLarge, Unreadable
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.formats.docx import reader

@@ -9,7 +9,6 @@ from lxml import etree
 from apostil.pipelines.document import Span
 from apostil.pipelines.errors import Unreadable
 from apostil.pipelines.finding import Finding
-from tests.needs import libreoffice
 from tests.pipelines.formats.docx import build as b
 from tests.pipelines.formats.docx.readback import (
     accepted,
@@ -22,6 +21,7 @@ from tests.pipelines.formats.docx.readback import (
     roots,
     tracked,
 )
+from tests.support.needs import libreoffice
 
 BOUND = '<w:dataBinding w:xpath="/a" w:storeItemID="{0}"/>'
 RESTYLED = f'<w:i/><w:rPrChange w:id="5" {b.BY_LEGAL}><w:rPr/></w:rPrChange>'

@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apostil.pipelines import formats, marks
-from apostil.pipelines.document import Span
-from apostil.pipelines.edits import Edit
+from apostil.pipelines import formats
+from apostil.pipelines.document import Span, marks
+from apostil.pipelines.document.word_diff import Edit
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.note import Note
-from tests.needs import libreoffice
 from tests.pipelines.formats.odf import build as b
 from tests.pipelines.formats.odf.copies import Reading, annotated
+from tests.support.needs import libreoffice
 
 PROPERTIES = {
     "Gone": 'style:text-line-through-style="solid"',

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from apostil.pipelines import formats
 from apostil.pipelines.document import Span
-from apostil.pipelines.edits import edits
+from apostil.pipelines.document.word_diff import edits
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.note import Note
 from tests.pipelines.formats.odf import build

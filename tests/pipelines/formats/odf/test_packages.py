@@ -9,9 +9,9 @@ from apostil.pipelines import formats
 from apostil.pipelines.document import block_id
 from apostil.pipelines.errors import PasswordProtected
 from apostil.pipelines.finding import Finding
-from tests import needs
 from tests.pipelines.formats.odf import build
 from tests.pipelines.formats.odf.copies import Reading, annotated, commented, part, texts
+from tests.support import needs
 
 AWKWARD = "<b>&amp; =1+1 🙂 שלום\n  two  spaces\tand a tab "
 RICH = {"odt": build.rich_odt(), "ods": build.rich_ods(), "odp": build.rich_odp()}

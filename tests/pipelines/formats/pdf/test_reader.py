@@ -5,7 +5,8 @@ from io import BytesIO
 import pytest
 from pypdf import PdfWriter
 
-from apostil.pipelines import formats, limits, markdown
+from apostil.pipelines import formats, limits
+from apostil.pipelines.document import markdown
 from apostil.pipelines.errors import PasswordProtected, TooLarge, Unreadable
 from apostil.pipelines.formats.pdf import attachments
 from tests.pipelines.formats.pdf.build import File, Sheet, large_pdf, pdf, printed, rich_pdf, show

@@ -4,11 +4,10 @@ from io import BytesIO
 import pytest
 from PIL import Image, ImageOps
 
-from apostil.pipelines import formats
+from apostil.pipelines import formats, ocr
 from apostil.pipelines.errors import NeedsOcr, TooLarge, Unreadable
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.formats.image import pictures
-from apostil.pipelines.steps import ocr
 from tests.pipelines.formats.pdf.build import File, annotated, annotations, boxes, pdf, printed, show
 
 LINES = [[(30, "The supplier shall"), (260, "deliver goods"), (440, "by Friday")], "and send an invoice"]

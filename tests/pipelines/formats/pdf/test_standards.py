@@ -10,8 +10,8 @@ import pytest
 from pypdf import PdfReader
 
 from apostil.pipelines.finding import Finding
-from tests import needs
 from tests.pipelines.formats.pdf.build import LEFT, File, Sheet, annotated, annotations, encrypted, show
+from tests.support import needs
 
 FINDINGS = [
     Finding("Check é.", "supplier"),

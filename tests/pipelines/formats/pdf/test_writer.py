@@ -14,7 +14,6 @@ from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document import Span
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.formats.pdf.markup import Markup
-from tests import needs
 from tests.pipelines.formats.pdf.build import (
     LEFT,
     File,
@@ -29,6 +28,7 @@ from tests.pipelines.formats.pdf.build import (
     rich_pdf,
     show,
 )
+from tests.support import needs
 
 TEXT = "The supplier shall use best endeavours to\ndeliver the goods within thirty days."
 EARLIER = "<</Type/Annot/Subtype/Text/Rect[9 9 27 27]/Contents(Earlier)>>"

@@ -13,10 +13,10 @@ from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document import Span
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.note import Note
-from tests import needs
-from tests.open_xml_sdk import new_complaints
 from tests.pipelines.formats.pptx import build
 from tests.pipelines.formats.pptx.build import NS, add_box, blank
+from tests.support import needs
+from tests.support.open_xml_sdk import new_complaints
 
 CLASSIC, MODERN = build.rich_pptx(), build.rich_pptx(modern=True)
 both_kinds = pytest.mark.parametrize("data", [CLASSIC, MODERN], ids=["classic", "modern"])

@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.formula.translate import Translator
 
-from apostil.pipelines import formats, limits, markdown
+from apostil.pipelines import formats, limits
+from apostil.pipelines.document import markdown
 from apostil.pipelines.errors import TooLarge, Unreadable
 from apostil.pipelines.formats.a1 import Formula, cell_name, sheet_reference
 from apostil.pipelines.formats.xlsx import markup

@@ -14,8 +14,6 @@ from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document import Span
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.note import Note
-from tests.needs import libreoffice
-from tests.open_xml_sdk import new_complaints
 from tests.pipelines.formats.marked import marked
 from tests.pipelines.formats.xlsx.build import (
     LINKS,
@@ -32,6 +30,8 @@ from tests.pipelines.formats.xlsx.build import (
     thread,
     zipped,
 )
+from tests.support.needs import libreoffice
+from tests.support.open_xml_sdk import new_complaints
 
 SHEET, VML = "xl/worksheets/sheet1.xml", "xl/drawings/vmlDrawing1.vml"
 BUTTON = (

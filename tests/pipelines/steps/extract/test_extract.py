@@ -9,10 +9,10 @@ from PIL import Image, ImageDraw
 
 from apostil.pipelines.definition import from_data, from_yaml
 from apostil.pipelines.errors import InvalidPipeline, ModelFailed, ModelNotConfigured
-from apostil.pipelines.job import REPORT, TEXT
+from apostil.pipelines.runners.job import REPORT, TEXT
 from apostil.pipelines.steps.extract.schema import Schema
 from tests.pipelines.model_jobs import Job, word
-from tests.stand_ins.model import PROVIDERS, Reply, StandIn, extracted, failing
+from tests.support.stand_ins.model import PROVIDERS, Reply, StandIn, extracted, failing
 
 ORDER = word("Order A-17 of 5 mars 2027", "Total: 1.234,50 €", "Parts: 2 x Bolt, 30 x Nut")
 STRING, NUMBER = {"type": "string"}, {"type": "number"}

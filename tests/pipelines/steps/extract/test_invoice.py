@@ -7,7 +7,7 @@ from pypdf.generic import DecodedStreamObject, DictionaryObject, NameObject
 from apostil.pipelines.definition import shipped
 from apostil.pipelines.errors import ModelNotConfigured
 from tests.pipelines.model_jobs import Job, word
-from tests.stand_ins.model import StandIn, extracted
+from tests.support.stand_ins.model import StandIn, extracted
 
 PRINTED = [
     "Example Tools GmbH, invoice R-7 of 05.03.2027 to Example Works AG",

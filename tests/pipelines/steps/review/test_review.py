@@ -7,13 +7,14 @@ from contextlib import aclosing
 import docx
 import pytest
 
+from apostil.pipelines import ocr
 from apostil.pipelines.errors import ModelFailed, ModelNotConfigured, Unreadable
 from apostil.pipelines.finding import Finding
-from apostil.pipelines.steps import ocr, supporting
+from apostil.pipelines.steps import supporting
 from apostil.pipelines.steps.consult import IN_FLIGHT
 from tests.pipelines.formats.pdf.build import File, printed
 from tests.pipelines.model_jobs import Job, word
-from tests.stand_ins.model import PROVIDERS, Reply, StandIn, failing, finding, findings
+from tests.support.stand_ins.model import PROVIDERS, Reply, StandIn, failing, finding, findings
 
 SHORT = word("# Terms", "The Customer will recieve the Goods.", "Liability is unlimited.")
 SECTIONS = 40

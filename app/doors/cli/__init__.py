@@ -1,0 +1,31 @@
+"""The `apostil` command. Each command imports what it needs when it runs, so that the others start fast."""
+
+import atexit
+import gc
+
+import typer
+
+from apostil.app.doors.cli import keys, library, maintenance, orgs, pipelines, run, serve, stdio, users
+
+app = typer.Typer(
+    help="A document pipeline server for AI agents: the same file back, with comments on the exact words.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for ungrouped in (serve, stdio, run, maintenance):
+    app.add_typer(ungrouped.app)
+app.add_typer(keys.app, name="keys")
+app.add_typer(pipelines.app, name="pipelines")
+app.add_typer(orgs.app, name="orgs")
+app.add_typer(users.app, name="users")
+app.add_typer(users.credentials_app, name="credentials")
+app.add_typer(library.app, name="library")
+
+
+def main() -> None:
+    # Modules, documents and pages all live to the end, so collecting as they come, or at exit, finds nothing.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
+    app(prog_name="apostil")

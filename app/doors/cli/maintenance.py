@@ -1,0 +1,96 @@
+"""Looking after an installation: backups, and finding out what is wrong."""
+
+import socket
+from collections.abc import Awaitable, Callable
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from apostil.app.doors.cli.command import AsJson, Result, launch, show
+
+if TYPE_CHECKING:
+    from apostil.app.settings import Settings
+    from apostil.storage.store import Store
+
+app = typer.Typer()
+Archive = Annotated[Path, typer.Argument(metavar="FILE")]
+
+
+@app.command()
+def export(file: Archive, as_json: AsJson = False) -> None:
+    """Write all that is stored to one file. Servers may go on running."""
+    from apostil.storage import backup
+
+    contents = _on_store(lambda store: backup.export(store, file.resolve()), as_json)
+    text = f"Wrote {file} (jobs: {contents.jobs:,}, files: {contents.files:,}). It is not encrypted."
+    show({"file": str(file)} | asdict(contents), as_json, text)
+
+
+@app.command("import")
+def restore(
+    file: Archive,
+    replace: Annotated[bool, typer.Option("--replace", help="Delete all that is stored here now.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Restore a backup into an empty installation."""
+    from apostil.storage import backup
+
+    contents = _on_store(lambda store: backup.restore(store, file, replace=replace), as_json)
+    text = f"Restored {file} (jobs: {contents.jobs:,}, files: {contents.files:,})."
+    show({"file": str(file)} | asdict(contents), as_json, text)
+
+
+@app.command()
+def doctor(as_json: AsJson = False) -> None:
+    """Check Redis, storage, links, workers, the model and OCR, and say how to mend each."""
+    from apostil.app.operations.admin.doctor import examine
+
+    found = launch(examine, as_json)
+    healthy = all(finding.status != "fault" for finding in found.values())
+    lines = []
+    for name, (status, detail, remedy) in found.items():
+        lines += [f"{name:<9}{status:<9}{detail}", *([f"{'':<18}{remedy}"] if remedy else [])]
+    checks = {name: finding._asdict() for name, finding in found.items()}
+    show({"ok": healthy, "checks": checks}, as_json, "\n".join(lines))
+    raise typer.Exit(0 if healthy else 1)
+
+
+@app.command()
+def alive(as_json: AsJson = False) -> None:
+    """Succeed if a worker on this host is taking jobs. For a container's health check."""
+    from apostil.storage.jobs import workers as roster
+
+    workers = _on_store(lambda store: roster.members(store.redis), as_json)
+    here = sum(worker.host == socket.gethostname() for worker in workers)
+    show({"workers": here}, as_json, f"Workers on this host: {here}.")
+    raise typer.Exit(0 if here else 1)
+
+
+@app.command()
+def claim_files(as_json: AsJson = False) -> None:
+    """Declare that no other installation uses this file store. Their documents are then deleted."""
+    from apostil.storage import installation
+
+    others = _on_store(installation.forget_others, as_json)
+    text = f"Other installations forgotten: {others}. Files that belong to no job here will be deleted."
+    show({"forgotten": others}, as_json, text)
+
+
+def _on_store(action: "Callable[[Store], Awaitable[Result]]", as_json: bool) -> Result:
+    from apostil.app.errors import Refusal
+    from apostil.storage.errors import BadBackup
+    from apostil.storage.store import open_store
+
+    async def start(settings: "Settings") -> Result:
+        async with open_store(settings.location) as store:
+            try:
+                return await action(store)
+            except BadBackup as error:
+                raise Refusal("invalid_arguments", str(error)) from None
+            except OSError as error:
+                cause = f"A file cannot be read or written ({error.strerror})."
+                raise Refusal("unavailable", f"{cause} Check its disk, and try again.") from None
+
+    return launch(start, as_json)

@@ -1,0 +1,78 @@
+"""`apostil pipelines`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from apostil.app.doors.cli.command import AsJson, Org, group, manage, reporting, show, show_table
+
+if TYPE_CHECKING:
+    from apostil.pipelines.definition import Definition
+
+app = group("Create, replace and remove pipelines.")
+PipelineId = Annotated[str, typer.Argument(metavar="ID")]
+
+
+@app.command()
+def apply(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
+    org: Org = "default",
+    as_json: AsJson = False,
+) -> None:
+    """Create or replace the pipelines in these YAML files. If one has a mistake, none is applied."""
+    from apostil.app.operations.admin import pipelines
+
+    with reporting(as_json):
+        definitions = [read_definition(file) for file in files]
+    manage(org, as_json, lambda services, caller: pipelines.apply(services.store, caller, definitions))
+    lines = (
+        f"Applied {d.id}." + ("" if d.exposed else " MCP clients see it once it has `exposed: true`.")
+        for d in definitions
+    )
+    show([definition.model_dump(mode="json") for definition in definitions], as_json, "\n".join(lines))
+
+
+@app.command("list")
+def listing(org: Org = "default", as_json: AsJson = False) -> None:
+    """List the pipelines."""
+    from apostil.app.operations.admin import pipelines
+
+    found = manage(org, as_json, lambda services, caller: pipelines.listing(services.store, caller))
+    rows = [definition.model_dump(mode="json") for definition in found]
+    empty = "There are no pipelines. Add one with `apostil pipelines apply FILE`."
+    show_table(rows, as_json, ("id", "kind", "active", "exposed", "description"), empty)
+
+
+@app.command("show")
+def show_one(pipeline_id: PipelineId, org: Org = "default", as_json: AsJson = False) -> None:
+    """Print a pipeline as a file that `apply` takes."""
+    from apostil.app.operations.admin import pipelines
+
+    found = manage(org, as_json, lambda services, caller: pipelines.show(services.store, caller, pipeline_id))
+    show(found.model_dump(mode="json"), as_json, found.as_yaml().rstrip())
+
+
+@app.command()
+def remove(pipeline_id: PipelineId, org: Org = "default", as_json: AsJson = False) -> None:
+    """Remove a pipeline, and take it off its keys."""
+    from apostil.app.operations.admin import pipelines
+
+    keys = manage(
+        org, as_json, lambda services, caller: pipelines.remove(services.store, caller, pipeline_id)
+    )
+    also = f" It is no longer assigned to {', '.join(keys)}." if keys else ""
+    show({"id": pipeline_id, "removed": True, "keys": keys}, as_json, f"Removed {pipeline_id}.{also}")
+
+
+def read_definition(file: Path) -> "Definition":
+    from apostil.app.errors import Refusal
+    from apostil.pipelines.definition import from_yaml
+    from apostil.pipelines.errors import InvalidPipeline
+
+    try:
+        return from_yaml(file.read_bytes())
+    except OSError as error:
+        raise Refusal("invalid_arguments", f"{file} cannot be read ({error.strerror}).") from None
+    except InvalidPipeline as error:
+        raise Refusal("invalid_arguments", f"{file}: {error}") from None

@@ -1,0 +1,42 @@
+"""`apostil run`."""
+
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from apostil.app.doors.cli.command import AsJson, launch
+
+if TYPE_CHECKING:
+    from apostil.app.settings import Settings
+
+app = typer.Typer()
+
+
+@app.command()
+def run(
+    pipeline: Annotated[str, typer.Argument(help="A shipped pipeline, such as review, or a pipeline file.")],
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...")],
+    output: Annotated[
+        Path | None, typer.Option("-o", "--output", metavar="DIR", help="Default: beside each file.")
+    ] = None,
+    instructions: Annotated[str, typer.Option(help="For the pipeline's model steps.")] = "",
+    supporting: Annotated[
+        list[Path] | None,
+        typer.Option(exists=True, dir_okay=False, help="A playbook or style guide for them."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a pipeline on files here, with no server, and write NAME.annotated.EXT."""
+    from apostil.workers.parsers.fork_server import ForkServer
+
+    with ForkServer(lazy=True) as server:  # first, so that it loads while we do
+        from apostil.app.doors.cli.in_place import Batch, chosen
+
+        def start(settings: "Settings") -> Coroutine[Any, Any, bool]:
+            batch = Batch(chosen(pipeline), files, output, instructions, supporting or [], as_json)
+            return batch.run(settings, server)
+
+        if not launch(start, as_json):
+            raise typer.Exit(1)

@@ -1,0 +1,208 @@
+"""A pipeline while it is being edited in its form, where it may be incomplete or wrong.
+
+A draft keeps the definition that it started from, and changes only what the form shows.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any, Literal, Self
+
+import pydantic
+from pydantic import BaseModel, field_validator
+
+from apostil.app.doors.console import schema_rows
+from apostil.app.doors.console.schema_rows import Row
+from apostil.app.errors import invalid
+from apostil.app.operations.operation import Json
+from apostil.pipelines.definition import Definition
+from apostil.pipelines.steps.checks import CHECKS
+
+_EVERY_KIND = ("description", "tool_description", "active", "exposed")
+_PLAIN = {
+    "document": (*_EVERY_KIND, "json_annotations", "author"),
+    "extraction": (*_EVERY_KIND, "instructions", "invoice", "send_images"),
+    "chat": (*_EVERY_KIND, "instructions", "library"),
+}
+_ALL = "all"
+_ESCAPE_IN_A_REPLACEMENT = re.compile(r"\\(?=\d|g<|\\)")
+
+
+class Step(BaseModel):
+    """A wording rule or a review by the model."""
+
+    type: Literal["match", "review"]
+    name: str = ""
+    pattern: str = ""
+    expression: bool = False  # otherwise `pattern` and `replacement` are plain words, such as "(a)" or "\1"
+    comment: str = ""
+    replacement: str = ""
+    delete: bool = False  # an empty replacement
+    severity: str = "warning"
+    ignore_case: bool = False
+    whole_words: bool = False
+    instructions: str = ""
+    include: dict[str, bool] = {}
+
+    @classmethod
+    def of(cls, step: Json) -> Self:
+        [(type_, given)] = step.items()
+        given = {"whole_words": True} | given | {"include": dict.fromkeys(given.get("include", ()), True)}
+        shown = cls(type=type_, delete=given.get("replacement") == "", **given)
+        words = re.sub(r"\\(.)", r"\1", shown.pattern)
+        new_words = shown.replacement.replace("\\\\", "\\")
+        uses_groups = _ESCAPE_IN_A_REPLACEMENT.search(shown.replacement.replace("\\\\", ""))
+        shown.expression = _escaped(words) != shown.pattern or bool(uses_groups)
+        if not shown.expression:
+            shown.pattern, shown.replacement = words, new_words
+        return shown
+
+    def data(self) -> Json:
+        given: Json = {"name": self.name.strip()} if self.name.strip() else {}
+        if self.type == "review":
+            return {"review": given | {"instructions": self.instructions, "include": list(self.include)}}
+        given |= self.model_dump(include={"comment", "severity", "ignore_case", "whole_words"})
+        pattern, replacement = self.pattern, self.replacement
+        if not self.expression:
+            pattern, replacement = _escaped(pattern), _ESCAPE_IN_A_REPLACEMENT.sub(r"\\\\", replacement)
+        return {
+            "match": given | {"pattern": pattern, "replacement": "" if self.delete else replacement or None}
+        }
+
+
+class Draft(BaseModel):
+    """Its fields are named as the form's are. A box that is not ticked is not sent, so each is false here."""
+
+    base: pydantic.Json[dict[str, Any]]
+    description: str = ""
+    tool_description: str = ""
+    active: bool = False
+    exposed: bool = False
+    json_annotations: bool = False
+    author: str = ""
+    checks: dict[str, bool] = {}
+    accept_words: str = ""
+    steps: list[Step] = []
+    fields: list[Row] = []
+    instructions: str = ""
+    invoice: bool = False
+    send_images: bool = False
+    include: dict[str, bool] = {}
+    library: bool = False
+
+    @field_validator("base")
+    @classmethod
+    def _is_a_definition(cls, base: Json) -> Json:
+        return Definition.model_validate(base).as_data()
+
+    @classmethod
+    def of(cls, definition: Definition) -> "Draft":
+        data = definition.as_data()
+        return cls.model_construct(
+            base=data,
+            checks=dict.fromkeys(_checks_run(data), True),
+            accept_words="\n".join(definition.accept_words),
+            steps=[Step.of(step) for step in data.get("steps", []) if "check" not in step],
+            include=dict.fromkeys(definition.include, True),
+            fields=schema_rows.rows(definition.schema_ or {}, definition.patterns),
+            **{name: getattr(definition, name) for name in _PLAIN[definition.kind]},
+        )
+
+    @classmethod
+    def posted(cls, form: Mapping[str, str]) -> Self:
+        try:
+            return cls.model_validate(_nested(form))
+        except (pydantic.ValidationError, TypeError, AttributeError):
+            raise invalid(("", "the form is not whole; load the page again")) from None
+
+    @property
+    def base_as_json(self) -> str:
+        return json.dumps(self.base)
+
+    def rearrange(self, instruction: str) -> str:
+        """Adds or removes a step, a field or a column. Returns the name of the control to go on from."""
+        with suppress(IndexError, ValueError):
+            match instruction.split():
+                case ["add", "match" | "review" as type_]:
+                    self.steps.append(
+                        Step.model_validate({"type": type_, "ignore_case": True, "whole_words": True})
+                    )
+                    return f"steps.{len(self.steps) - 1}.{'pattern' if type_ == 'match' else 'instructions'}"
+                case ["add", "field"]:
+                    self.fields.append(Row())
+                    return f"fields.{len(self.fields) - 1}.name"
+                case ["add", "column", index]:
+                    (columns := self.fields[int(index)].columns).append(Row())
+                    return f"fields.{index}.columns.{len(columns) - 1}.name"
+                case ["remove", "step", index]:
+                    del self.steps[int(index)]
+                case ["remove", "field", index]:
+                    del self.fields[int(index)]
+                case ["remove", "column", index, column]:
+                    del self.fields[int(index)].columns[int(column)]
+        return "add"
+
+    def data(self) -> Json:
+        kind = self.base["kind"]
+        data = self.base | {name: getattr(self, name) for name in _PLAIN[kind]}
+        if kind == "document":
+            words = [word.strip() for word in self.accept_words.splitlines() if word.strip()]
+            data |= self._steps() | {"accept_words": words, "author": self.author.strip() or None}
+        elif kind == "extraction":
+            data["schema"] = schema_rows.schema(self.base["schema"], self.fields, "fields")
+            data["patterns"] = schema_rows.patterns(self.base, self.fields)
+            data["include"] = list(self.include)
+        return data
+
+    def control(self, path: str) -> str:
+        """The name of the control that holds this path of the definition."""
+        if step := re.fullmatch(r"steps\.(\d+)\.(?:match|review)\.(\w+)", path):
+            before = self._steps()["steps"][: int(step[1])]
+            return f"steps.{sum('check' not in other for other in before)}.{step[2]}"
+        for index, row in enumerate(self.fields):
+            if path == f"patterns.{row.name.strip()}":
+                return f"fields.{index}.pattern"
+        return path
+
+    def _steps(self) -> Json:
+        steps, before = [step.data() for step in self.steps], self.base.get("steps", [])
+        ticked = [name for name in CHECKS if name in self.checks]
+        if ticked == list(_checks_run(self.base)):
+            for index, step in enumerate(before):
+                if "check" in step:
+                    steps.insert(index, step)
+            return {"steps": steps}
+        # `all` also brings the checks of later versions, so it stays for as long as it is true enough.
+        if ticked and ({"check": _ALL} in before or len(ticked) == len(CHECKS)):
+            return {"steps": [{"check": _ALL}, *steps], "skip_checks": [n for n in CHECKS if n not in ticked]}
+        return {"steps": [*({"check": name} for name in ticked), *steps], "skip_checks": []}
+
+
+def _escaped(words: str) -> str:
+    """Unlike `re.escape`, it leaves spaces and hyphens readable in the YAML."""
+    return re.sub(r"[][\\.^$*+?{}()|]", r"\\\g<0>", words)
+
+
+def _checks_run(data: Json) -> Iterator[str]:
+    named = {step.get("check") for step in data.get("steps", [])}
+    return (name for name in CHECKS if named & {name, _ALL} and name not in data.get("skip_checks", []))
+
+
+def _nested(form: Mapping[str, str]) -> object:
+    """From names such as `steps.0.pattern`. Items keep the order of the form."""
+    tree: Json = {}
+    for name, value in form.items():
+        *parents, leaf = name.split(".", 4)
+        branch = tree
+        for parent in parents:
+            branch = branch.setdefault(parent, {})
+        branch[leaf] = value
+
+    def listed(node: Any) -> Any:
+        if not isinstance(node, dict):
+            return node
+        children = {name: listed(child) for name, child in node.items()}
+        return list(children.values()) if all(map(str.isdecimal, children)) else children
+
+    return listed(tree)

@@ -1,0 +1,80 @@
+"""The list of jobs, and each job's progress, result and files."""
+
+import asyncio
+
+from starlette.responses import JSONResponse, Response
+
+from apostil.app.doors.console import outcomes
+from apostil.app.doors.console.visit import UserVisit, redirect, screen
+from apostil.app.errors import Refusal
+from apostil.app.operations.admin import job_admin, pipelines
+from apostil.app.operations.jobs import results
+from apostil.app.operations.jobs.status import status_of
+from apostil.pipelines import names
+from apostil.pipelines.runners.job import REPORT
+from apostil.storage.blobs import Download
+from apostil.storage.jobs.records import Job
+
+_PAGE = 50
+_PROGRESS_SECONDS = 0.5
+
+
+async def _listing(visit: UserVisit) -> Response:
+    store, caller = visit.store, visit.caller
+    filters = {name: visit.query(name) for name in ("status", "pipeline", "owner") if visit.query(name)}
+    found = await job_admin.listing(store, caller, filters, visit.query("after") or None, _PAGE + 1)
+    return visit.page(
+        "jobs.html",
+        jobs=found[:_PAGE],
+        more=len(found) > _PAGE,
+        filtered=bool(filters),
+        owners=await job_admin.owners(store, caller),
+        pipelines={pipeline.id: pipeline.id for pipeline in await pipelines.listing(store, caller)},
+    )
+
+
+async def _cancel(visit: UserVisit) -> Response:
+    await job_admin.cancel(visit.store, visit.caller, visit.text("job"))
+    return redirect(visit.link())
+
+
+async def _job(visit: UserVisit) -> Response:
+    job = await job_admin.show(visit.store, visit.caller, visit.part("job_id"))
+    owners = await job_admin.owners(visit.store, visit.caller)
+    if job.status != "succeeded":
+        return visit.page("job.html", job=job, owners=owners)
+    return await asyncio.to_thread(_outcome, visit, job, owners)
+
+
+def _outcome(visit: UserVisit, job: Job, owners: dict[str, str]) -> Response:
+    blobs, page = visit.store.blobs, visit.number("page", 0)
+    if job.kind == "extraction":
+        extraction = outcomes.extraction(blobs, job, page)
+        return visit.page("extraction.html", job=job, owners=owners, extraction=extraction)
+    review = outcomes.review(blobs, job, visit.query("severity"), visit.query("rule"), page)
+    return visit.page("review.html", job=job, owners=owners, review=review)
+
+
+async def _progress(visit: UserVisit) -> Response:
+    job = await job_admin.show(visit.store, visit.caller, visit.part("job_id"), _PROGRESS_SECONDS)
+    return JSONResponse(status_of(job) | {"ended": bool(job.ended)})
+
+
+async def _download(visit: UserVisit) -> Response:
+    """The link is made now, so that a page which has been open for hours still works."""
+    job = await job_admin.show(visit.store, visit.caller, visit.part("job_id"))
+    if job.status != "succeeded":
+        raise Refusal("not_ready", "This job has no result to download.")
+    blobs, seconds = visit.store.blobs, visit.caller.org.link_ttl
+    if job.kind == "extraction":
+        data = Download(job.result(REPORT), f"{names.stem(job.filename)}.json", "application/json")
+        return redirect(await asyncio.to_thread(blobs.link, data, seconds, ""))
+    return redirect((await asyncio.to_thread(results.links, blobs, job, seconds, ""))["download_url"])
+
+
+routes = [
+    screen("/jobs", "editor", _listing, cancel=_cancel),
+    screen("/jobs/{job_id}", "editor", _job, cancel=_cancel),
+    screen("/jobs/{job_id}/progress", "editor", _progress),
+    screen("/jobs/{job_id}/download", "editor", _download),
+]

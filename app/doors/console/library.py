@@ -1,0 +1,95 @@
+"""The library: its pages, its search, and the ways in for assistants."""
+
+import asyncio
+from contextlib import suppress
+
+from starlette.responses import Response
+
+from apostil.app.access.pages import Reader
+from apostil.app.doors.console import prose
+from apostil.app.doors.console.visit import UserVisit, redirect, screen
+from apostil.app.doors.http import address_of
+from apostil.app.operations.admin import credentials, organisations
+from apostil.app.operations.library import tools
+from apostil.app.operations.operation import Json
+from apostil.pipelines.errors import Unreadable
+from apostil.storage.accounts.organisations import DEFAULT
+
+_ACCESS = "/library/access"
+_PAGES_ON_A_PAGE, _HITS = 100, 20
+
+
+async def _listing(visit: UserVisit) -> Response:
+    if query := visit.query("q").strip():
+        found = await _tool(visit, "search_docs", query=query, k=_HITS)
+        hits = [hit | {"excerpt": (await prose.render(hit["excerpt"])).striptags()} for hit in found["hits"]]
+        return visit.page("library.html", query=query, hits=hits)
+    pages = await tools.pages(_call(visit))
+    count = -(-len(pages) // _PAGES_ON_A_PAGE) or 1
+    number = min(visit.number("page"), count)
+    shown = pages[(number - 1) * _PAGES_ON_A_PAGE : number * _PAGES_ON_A_PAGE]
+    return visit.page("library.html", pages=shown, total=len(pages), number=number, count=count)
+
+
+async def _read(visit: UserVisit) -> Response:
+    part = await _tool(visit, "read_doc", path=visit.part("path"))
+    body = await prose.render(await asyncio.to_thread(_body, part))
+    return visit.page("library_page.html", part=part, body=body)
+
+
+def _body(part: Json) -> str:
+    """Without the front matter and the title, which the page shows by itself."""
+    from apostil.pipelines.library import front_matter
+
+    text: str = part["content"]
+    with suppress(Unreadable):  # a later part of a long page may start with a rule
+        text = text[front_matter.read(text)[1] :]
+    return text.lstrip().removeprefix(f"# {part['title']}\n")
+
+
+async def _access(visit: UserVisit, created: Json | None = None) -> Response:
+    issued = await credentials.listing(visit.store, visit.caller) if visit.caller.has("manager") else []
+    public = visit.caller.org.name == DEFAULT
+    return visit.page("library_access.html", credentials=issued, created=created, public=public)
+
+
+async def _save_domains(visit: UserVisit) -> Response:
+    await organisations.change(
+        visit.store, visit.caller, {"redirect_domains": visit.words("redirect_domains")}
+    )
+    return redirect(_ACCESS, "saved")
+
+
+async def _create_credential(visit: UserVisit) -> Response:
+    return await _access(visit, await credentials.create(visit.store, visit.caller, visit.text("label")))
+
+
+async def _revoke_credential(visit: UserVisit) -> Response:
+    await credentials.revoke(visit.store, visit.caller, visit.text("client_id"))
+    return redirect(_ACCESS, "revoked")
+
+
+def _call(visit: UserVisit) -> tools.LibraryCall:
+    caller = visit.caller
+    reader = Reader(caller.org.name, signed_in=True, groups=caller.groups, sees_all=caller.has("manager"))
+    return tools.LibraryCall(visit.services, reader, address_of(visit.request))
+
+
+async def _tool(visit: UserVisit, name: str, **arguments: object) -> Json:
+    call = _call(visit)
+    operation = (await tools.operations(call))[name]
+    return await operation(call, operation.parse(arguments))
+
+
+routes = [
+    screen("/library", "reader", _listing),
+    screen(f"{prose.PAGES}/{{path:path}}", "reader", _read),
+    screen(
+        _ACCESS,
+        "reader",
+        _access,
+        domains=_save_domains,
+        create=_create_credential,
+        revoke=_revoke_credential,
+    ),
+]

@@ -1,0 +1,196 @@
+"""One request to the console: who makes it, what its form says, and the checks that every page shares."""
+
+import hmac
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeVar
+from urllib.parse import quote, urlencode
+
+from starlette.datastructures import FormData
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Route
+
+from apostil.app.access import callers
+from apostil.app.access.callers import Caller
+from apostil.app.doors.console import rendering
+from apostil.app.doors.http import address_of, base_url_of, refused, services_of
+from apostil.app.errors import Refusal, refusing
+from apostil.app.services import Services
+from apostil.storage.accounts.sessions import LIFETIME, Sessions
+from apostil.storage.accounts.users import Role
+from apostil.storage.redis.connection import new_secret
+from apostil.storage.store import Store
+
+SIGN_IN = "/sign-in"
+_LARGEST_FORM, _MOST_FIELDS = 2 * 1024**2, 10_000
+
+
+@dataclass
+class Visit:
+    request: Request
+    secret: str  # from the cookie; it names a session only once the visitor has signed in
+    form: FormData = field(default_factory=FormData, kw_only=True)
+    refusal: Refusal | None = field(default=None, kw_only=True)  # of the form, which is then shown again
+
+    @property
+    def services(self) -> Services:
+        return services_of(self.request)
+
+    @property
+    def store(self) -> Store:
+        return self.services.store
+
+    @property
+    def sessions(self) -> Sessions:
+        return Sessions(self.store.redis, self.store.users)
+
+    @property
+    def base_url(self) -> str:
+        return base_url_of(self.request)
+
+    @property
+    def csrf(self) -> str:
+        return hmac.digest(self.secret.encode(), b"csrf", "sha256").hex()
+
+    def text(self, name: str) -> str:
+        """Browsers send every line end as CR LF."""
+        return str(self.form.get(name, "")).replace("\r\n", "\n")
+
+    def texts(self, name: str) -> list[str]:
+        return [str(value) for value in self.form.getlist(name)]
+
+    def words(self, name: str) -> list[str]:
+        return self.text(name).replace(",", " ").split()
+
+    def part(self, name: str) -> str:
+        return str(self.request.path_params[name])
+
+    def query(self, name: str) -> str:
+        return self.request.query_params.get(name, "")
+
+    def number(self, name: str, default: int = 1) -> int:
+        given = self.query(name)
+        return max(int(given), 1) if given.isdecimal() and len(given) < 10 else default
+
+    def link(self, **changes: object) -> str:
+        """This page with other filters, from the start of its list."""
+        kept = {k: v for k, v in self.request.query_params.items() if k not in {"done", "page", "after"}}
+        query = urlencode({name: value for name, value in (kept | changes).items() if value})
+        return f"{self.request.url.path}?{query}".removesuffix("?")
+
+    def mistakes(self, name: str) -> list[str]:
+        found = self.refusal.mistakes if self.refusal else ()
+        return [mistake for where, mistake in found if f"{where}.".startswith(f"{name}.")]
+
+    def page(self, template: str, **values: object) -> Response:
+        status = self.refusal.status if self.refusal else 200
+        return rendering.page(self.request, template, status, (), visit=self, **values)
+
+
+@dataclass
+class UserVisit(Visit):
+    caller: Caller
+
+
+Visitor = TypeVar("Visitor", bound=Visit)
+Handler = Callable[[Visitor], Awaitable[Response]]
+
+
+def redirect(path: str, done: str = "") -> Response:
+    """`done` names the confirmation that the next page shows."""
+    return RedirectResponse(f"{path}{'&' if '?' in path else '?'}done={done}" if done else path, 303)
+
+
+def screen(path: str, role: Role, show: Handler[UserVisit], **actions: Handler[UserVisit]) -> Route:
+    """A page for users with this role. Its forms name their action in the field `do`."""
+
+    async def admit(visit: Visit) -> Response:
+        if (user := await visit.sessions.user(visit.secret)) is None:
+            return _to_sign_in(visit.request)
+        caller = await callers.of_user(visit.store, user, address_of(visit.request))
+        admitted = UserVisit(visit.request, visit.secret, caller)
+
+        async def answer(admitted: UserVisit) -> Response:
+            caller.require(role)
+            return await _answer(admitted, show, actions)
+
+        response = await _rendering_refusals(admitted, answer)
+        visit.secret = admitted.secret  # a change of password starts a new session
+        return response
+
+    return _route(path, admit, bool(actions))
+
+
+def open_screen(path: str, show: Handler[Visit], **actions: Handler[Visit]) -> Route:
+    """A page for anyone."""
+    return _route(path, lambda visit: _answer(visit, show, actions), bool(actions))
+
+
+def _route(path: str, handle: Handler[Visit], has_forms: bool) -> Route:
+    async def endpoint(request: Request) -> Response:
+        secure = base_url_of(request).startswith("https:")
+        cookie = "__Host-apostil" if secure else "apostil"
+        visit = Visit(request, request.cookies.get(cookie) or new_secret())
+        response = await _rendering_refusals(visit, handle)
+        # Another site's form arrives without the cookie, and a new one would sign the user out.
+        if visit.secret != request.cookies.get(cookie) and (
+            request.method != "POST" or cookie in request.cookies
+        ):
+            response.set_cookie(cookie, visit.secret, LIFETIME, secure=secure, httponly=True, samesite="lax")
+        return response
+
+    return Route(
+        path, endpoint, methods=["GET", "POST"] if has_forms else ["GET"], max_body_size=_LARGEST_FORM
+    )
+
+
+async def _answer(
+    visit: Visitor, show: Handler[Visitor], actions: Mapping[str, Handler[Visitor]]
+) -> Response:
+    if visit.request.method == "POST":
+        await _read_form(visit)
+        if (action := actions.get(visit.text("do").partition(" ")[0])) is None:
+            raise Refusal("invalid_arguments", "This page has no such action. Load it again.")
+        try:
+            with refusing():
+                return await action(visit)
+        except Refusal as refusal:
+            if _is_scripted(visit.request):
+                raise
+            visit.refusal = refusal
+    return await show(visit)
+
+
+async def _read_form(visit: Visit) -> None:
+    form = await visit.request.form(max_files=0, max_fields=_MOST_FIELDS)
+    foreign = visit.request.headers.get("sec-fetch-site") in {"cross-site", "same-site"}
+    if foreign or not hmac.compare_digest(
+        str(form.get("csrf")).encode(errors="replace"), visit.csrf.encode()
+    ):
+        message = (
+            "This form has expired or came from another site. Load the page again, with cookies allowed."
+        )
+        raise Refusal("forbidden", message)
+    visit.form = form
+
+
+async def _rendering_refusals(visit: Visitor, handle: Handler[Visitor]) -> Response:
+    try:
+        with refusing():
+            return await handle(visit)
+    except Refusal as refusal:
+        if _is_scripted(visit.request):
+            return refused(refusal)
+        return rendering.page(visit.request, "refused.html", refusal.status, visit=visit, refusal=refusal)
+
+
+def _to_sign_in(request: Request) -> Response:
+    if _is_scripted(request):
+        raise Refusal("unauthorized", "You have been signed out. Load the page again to sign in.")
+    wanted = f"{quote(request.url.path)}?{request.url.query}".removesuffix("?")
+    return redirect(SIGN_IN if wanted == "/" else f"{SIGN_IN}?{urlencode({'next': wanted})}")
+
+
+def _is_scripted(request: Request) -> bool:
+    return request.headers.get("x-requested-with") == "fetch"

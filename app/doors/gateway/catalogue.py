@@ -1,0 +1,135 @@
+"""All that one caller may use, and what calling it costs. Each of the gateway's doors is a view of this."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
+
+import mcp_types as types
+
+from apostil.app.access import callers
+from apostil.app.access.callers import Caller
+from apostil.app.access.pages import Reader, reader_for
+from apostil.app.access.rate import Session, paid
+from apostil.app.doors.gateway import meta
+from apostil.app.doors.gateway.mounts import Mount
+from apostil.app.doors.gateway.tools import Outcome, Tool, mcp_name, within
+from apostil.app.doors.mcp import serving
+from apostil.app.errors import Refusal
+from apostil.app.operations import table
+from apostil.app.operations.library import tools as library
+from apostil.app.operations.operation import Call, Channel, Json, Notify, Operation
+from apostil.app.services import Services
+from apostil.pipelines.definition import Definition
+from apostil.storage.accounts.organisations import DEFAULT
+from apostil.workers.job_request import stored_definition
+
+_NEEDS_KEY = "needs a key. Send one as `Authorization: Bearer apo_…`."
+_NOT_ASSIGNED = (
+    "belongs to a pipeline that is inactive, not exposed, or not assigned to you. "
+    "See `apostil pipelines list` and `apostil keys list`."
+)
+
+
+@dataclass(frozen=True)
+class Catalogue:
+    services: Services
+    mounts: Sequence[Mount]
+    caller: Caller | None  # none without a key
+    session: Session
+    channel: Channel
+    base_url: str
+    address: str = ""
+    local: bool = False
+
+    async def all(self) -> list[Tool]:
+        """Sorted by id. A mounted tool gives way to an earlier one of the same name, as it does in `find`."""
+        tools = self._meta() + await self._library()
+        if self.caller:
+            for pipeline in await callers.usable_pipelines(self.services.store, self.caller):
+                tools += self._pipeline(self.caller, pipeline)
+            for mount in self.mounts:
+                tools += await mount.listed()
+        return sorted({tool.name: tool for tool in reversed(tools)}.values(), key=attrgetter("id"))
+
+    async def find(self, name: str) -> Tool:
+        """By either spelling. It asks only the source that the name points to, so no other can delay it."""
+        if tool := await self._own(name) or await self._mounted(name):
+            return tool
+        raise Refusal("unknown_tool", f"There is no tool {name[:80]!r}. meta.tools lists those there are.")
+
+    async def run(self, tool: Tool, arguments: Json | None, notify: Notify) -> Outcome:
+        given = tool.parse(arguments or {})
+        async with paid(self.services, self.session, tool.weight):
+            return await tool.run(given, notify)
+
+    async def tools(self) -> list[types.Tool]:
+        return sorted((tool.listed for tool in await self.all()), key=attrgetter("name"))
+
+    async def call(self, name: str, arguments: Json | None, notify: Notify) -> Outcome:
+        return await self.run(await self.find(name), arguments, notify)
+
+    @property
+    def _org(self) -> str:
+        return self.caller.org.name if self.caller else DEFAULT
+
+    async def _own(self, name: str) -> Tool | None:
+        domain = re.split("[._]", name, maxsplit=1)[0]
+        if domain == "meta":
+            return _named(self._meta(), name)
+        if domain == "docs" and (tool := _named(await self._library(), name)):
+            return tool
+        if (stored := await self.services.store.pipelines.get(self._org, domain)) is None:
+            return None
+        pipeline = stored_definition(stored)
+        if self.caller and self.caller.may_use(pipeline):
+            return _named(self._pipeline(self.caller, pipeline), name)
+        if name[len(domain) + 1 :] in table.operations(pipeline):
+            raise self._forbidden(name)
+        return None
+
+    async def _mounted(self, name: str) -> Tool | None:
+        mounts = [mount for mount in self.mounts if within(mount.domain, name)]
+        if mounts and self.caller is None:
+            raise self._forbidden(name)
+        if tool := _named((tool for mount in mounts for tool in mount.tools), name):
+            return tool
+        if mounts:  # its tools may be unknown only because it has not answered yet
+            likeliest = max(mounts, key=lambda mount: len(mount.domain))
+            await likeliest.connected()
+            return _named(likeliest.tools, name)
+        return None
+
+    def _forbidden(self, name: str) -> Refusal:
+        return Refusal("forbidden", f"{name[:80]!r} {_NOT_ASSIGNED if self.caller else _NEEDS_KEY}")
+
+    def _meta(self) -> list[Tool]:
+        return _tools("meta", meta.OPERATIONS, lambda notify: self)
+
+    async def _library(self) -> list[Tool]:
+        reader = await reader_for(self.services.store, self.caller) if self.caller else Reader(DEFAULT, False)
+        call = library.LibraryCall(self.services, reader, self.address)
+        return _tools("docs", (await library.operations(call)).values(), lambda notify: call)
+
+    def _pipeline(self, caller: Caller, pipeline: Definition) -> list[Tool]:
+        calling = partial(Call, self.services, caller, pipeline, self.channel, self.base_url)
+        return _tools(pipeline.id, table.operations(pipeline, local=self.local).values(), calling)
+
+
+def _tools(domain: str, operations: Iterable[Operation], calling: Callable[[Notify], object]) -> list[Tool]:
+    def tool(operation: Operation) -> Tool:
+        id_ = f"{domain}.{operation.name}"
+        return Tool(
+            id_,
+            serving.tool(operation, mcp_name(id_)),
+            operation.weight,
+            operation.parse,
+            lambda given, notify: operation(calling(notify), given),
+        )
+
+    return [tool(operation) for operation in operations]
+
+
+def _named(tools: Iterable[Tool], name: str) -> Tool | None:
+    return next((tool for tool in tools if name in (tool.id, tool.name)), None)

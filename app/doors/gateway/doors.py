@@ -1,0 +1,102 @@
+"""The gateway's two doors over HTTP: MCP, and plain JSON."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from functools import partial
+
+import mcp_types as types
+import msgspec
+from mcp.server.transport_security import (
+    RequestBodyLimitMiddleware,
+    TransportSecurityMiddleware,
+    TransportSecuritySettings,
+)
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
+
+from apostil.app.access import callers, hosts
+from apostil.app.access.rate import Session
+from apostil.app.doors.gateway.catalogue import Catalogue
+from apostil.app.doors.gateway.mcp_server import gateway_server
+from apostil.app.doors.gateway.mounts import Mount, running
+from apostil.app.doors.gateway.tools import Outcome
+from apostil.app.doors.http import address_of, base_url_of, bearer_of, body_of, json_bodies, services_of
+from apostil.app.doors.mcp.serving import LARGEST_REQUEST, Endpoint
+from apostil.app.errors import Refusal, refusing
+from apostil.app.operations.operation import Channel, Json, unheard
+
+_LARGEST_WITHOUT_KEY = 256 * 1024
+
+
+class McpDoor(Endpoint):
+    """While it runs, so do the mounted servers."""
+
+    def __init__(self, mounts: Sequence[Mount], security: TransportSecuritySettings) -> None:
+        super().__init__(gateway_server(), partial(_admit, mounts, "mcp"), security)
+        self._mounts = mounts
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        async with running(self._mounts), super().running():
+            yield
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if bearer_of(Request(scope)) is None:
+            await RequestBodyLimitMiddleware(super().__call__, _LARGEST_WITHOUT_KEY)(scope, receive, send)
+        else:
+            await super().__call__(scope, receive, send)
+
+
+class JsonDoor:
+    def __init__(self, mounts: Sequence[Mount], security: TransportSecuritySettings) -> None:
+        self._mounts, self._security = mounts, TransportSecurityMiddleware(security)
+
+    async def tools(self, request: Request) -> Response:
+        with refusing():
+            catalogue = await self._admit(request)
+            return _answer({"tools": [tool.full() for tool in await catalogue.all()]})
+
+    async def call(self, request: Request) -> Response:
+        with refusing():
+            catalogue = await self._admit(request)
+            tool = await catalogue.find(request.path_params["id"])
+            counted = Request(request.scope, json_bodies.limited(request, request.receive))
+            body = await body_of(counted, LARGEST_REQUEST if catalogue.caller else _LARGEST_WITHOUT_KEY)
+            return _answer(_plain(await catalogue.run(tool, _arguments(body), unheard)))
+
+    async def _admit(self, request: Request) -> Catalogue:
+        if await self._security.validate_request(request):
+            raise Refusal("forbidden", hosts.FOREIGN)
+        return await _admit(self._mounts, "json", request)
+
+
+async def _admit(mounts: Sequence[Mount], channel: Channel, request: Request) -> Catalogue:
+    """Only a request with no Authorization header at all is anonymous."""
+    services, secret, address = services_of(request), bearer_of(request), address_of(request)
+    caller = None if secret is None else await callers.of_key(services.store, secret, address)
+    request.state.org = caller.org.name if caller else ""
+    session = Session(caller.id if caller else address)
+    return Catalogue(services, mounts, caller, session, channel, base_url_of(request), address)
+
+
+def _arguments(body: bytes) -> Json | None:
+    try:
+        return msgspec.json.decode(body or b"null", type=Json | None)
+    except (ValueError, RecursionError):
+        raise Refusal(
+            "invalid_arguments", "The body is not a JSON object. Send the arguments as one."
+        ) from None
+
+
+def _plain(outcome: Outcome) -> Json:
+    if not isinstance(outcome, types.CallToolResult):
+        return outcome
+    if outcome.structured_content is None or outcome.is_error:
+        wanted = {"content", "structured_content", "is_error"}
+        return outcome.model_dump(mode="json", by_alias=True, exclude_none=True, include=wanted)
+    return dict(outcome.structured_content)
+
+
+def _answer(result: Json) -> Response:
+    return Response(msgspec.json.encode(result), media_type="application/json")

@@ -1,0 +1,34 @@
+"""The gateway as an MCP server, for HTTP and for stdio."""
+
+from collections.abc import Callable
+from typing import Any
+
+from mcp.server.context import CallNext, HandlerResult
+from mcp.server.lowlevel import Server
+
+from apostil.app.doors.gateway.tools import in_order
+from apostil.app.doors.mcp.serving import Context, Toolbox, admitted, tool_server
+
+_INSTRUCTIONS = (
+    "Apostil reviews, comments on and extracts data from Word, PDF, PowerPoint, Excel and OpenDocument "
+    "files, and searches the team's documentation (docs_*). It returns the user's own file with native "
+    "comments, so do not edit or convert the file yourself. A tool's name starts with its pipeline or "
+    "server, and a job stays with its pipeline: after review_submit_document, call review_get_job_status "
+    "and review_get_job_result. meta_tools lists all tools in brief. Calls are limited, so wait for a job "
+    "with wait_seconds=45 and do not poll."
+)
+
+
+def gateway_server(toolbox: Callable[[Context], Toolbox] = admitted, **handlers: Any) -> Server[Any]:
+    server = tool_server(_INSTRUCTIONS, toolbox, **handlers)
+    server.middleware.append(_ordering_schemas)
+    return server
+
+
+async def _ordering_schemas(ctx: Context, call_next: CallNext) -> HandlerResult:
+    """The SDK orders a schema's keywords anew for each revision, but `meta.schemas` gives the same bytes."""
+    result = await call_next(ctx)
+    if ctx.method == "tools/list" and isinstance(result, dict):
+        for tool in result["tools"]:
+            tool["inputSchema"] = in_order(tool["inputSchema"])
+    return result

@@ -1,0 +1,54 @@
+"""The addresses that need no key: uploads, and downloads from the data folder."""
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.routing import Route
+
+from apostil.app.doors.http import services_of
+from apostil.app.errors import Refusal, refusing
+from apostil.app.operations.jobs import uploads
+from apostil.pipelines import names
+from apostil.storage.blobs import Download
+from apostil.storage.blobs.disk import LINKS, DiskBlobs
+
+
+class _Attachment(FileResponse):
+    chunk_size = 1024**2
+
+
+async def _upload(request: Request) -> Response:
+    job_id, token = request.path_params["job_id"], request.path_params["token"]
+    size = int(request.headers.get("content-length", 0))
+    try:
+        return JSONResponse(
+            await uploads.receive(services_of(request).store, job_id, token, request.stream(), size)
+        )
+    except ClientDisconnect:
+        return Response(status_code=400)
+
+
+async def _download(request: Request) -> Response:
+    store = services_of(request).store
+    blobs, name, filename = store.blobs, request.path_params["name"], request.path_params["filename"]
+    if not (isinstance(blobs, DiskBlobs) and blobs.honours(name, request.path_params["token"], filename)):
+        raise Refusal(
+            "forbidden", "This link has expired or is not whole. Call get_job_result for a new one."
+        )
+    download = Download(name, filename, names.media_type(filename))
+    with refusing():
+        path = blobs.local(download.name, store.scratch_dir)
+        status = path.stat()
+    headers = {
+        "Content-Disposition": download.disposition,
+        "Cache-Control": "private, no-store",
+        "X-Content-Type-Options": "nosniff",
+    }
+    if status.st_size <= _Attachment.chunk_size:  # streaming takes four trips to a thread
+        return Response(path.read_bytes(), headers=headers, media_type=download.media_type)
+    return _Attachment(path, headers=headers, media_type=download.media_type, stat_result=status)
+
+
+routes = [
+    Route(f"{uploads.PATH}/{{job_id}}/{{token}}", _upload, methods=["PUT"]),
+    Route(f"{LINKS}/{{name:path}}/{{token}}/{{filename}}", _download),
+]

@@ -1,0 +1,49 @@
+"""A pipeline's own endpoint."""
+
+from dataclasses import dataclass, replace
+
+import mcp_types as types
+from mcp.server.transport_security import TransportSecuritySettings
+from starlette.requests import Request
+from starlette.routing import Route
+
+from apostil.app.access import callers
+from apostil.app.doors.http import address_of, base_url_of, bearer_of, services_of
+from apostil.app.doors.mcp.serving import Endpoint, named, tool, tool_server
+from apostil.app.operations.admin import client_setup
+from apostil.app.operations.operation import Call, Json, Notify
+from apostil.app.operations.table import operations
+
+INSTRUCTIONS = (
+    "Apostil runs one pipeline here, as its tools describe. Use it to review, comment on or extract data "
+    "from a Word, PDF, PowerPoint, Excel or OpenDocument file, or to ask about the team's documentation. "
+    "It returns the user's own file with native comments, so do not edit or convert the file yourself."
+)
+
+
+@dataclass(frozen=True)
+class PipelineTools:
+    calling: Call
+    local: bool = False
+
+    async def tools(self) -> list[types.Tool]:
+        return [tool(operation) for operation in operations(self.calling.pipeline, local=self.local).values()]
+
+    async def call(self, name: str, arguments: Json | None, notify: Notify) -> Json:
+        operation = named(operations(self.calling.pipeline, local=self.local), name)
+        return await operation(replace(self.calling, notify=notify), operation.parse(arguments))
+
+
+async def _admit(request: Request) -> PipelineTools:
+    services = services_of(request)
+    caller, pipeline = await callers.at_pipeline(
+        services.store, bearer_of(request), address_of(request), request.path_params["pipeline"]
+    )
+    request.state.org = caller.org.name
+    return PipelineTools(Call(services, caller, pipeline, "mcp", base_url_of(request)))
+
+
+def routes(security: TransportSecuritySettings) -> list[Route]:
+    return [
+        Route(f"{client_setup.PIPELINES}/{{pipeline}}", Endpoint(tool_server(INSTRUCTIONS), _admit, security))
+    ]

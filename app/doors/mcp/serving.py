@@ -1,0 +1,132 @@
+"""Serves tools through the official SDK, in both protocol eras. A door says only who gets which tools."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from importlib.metadata import version
+from typing import Any, Protocol
+
+import mcp_types as types
+import msgspec
+import structlog
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from mcp.shared.exceptions import MCPError
+from starlette.requests import Request
+from starlette.types import Receive, Scope, Send
+
+from apostil.app.doors.http import json_bodies
+from apostil.app.errors import Refusal, refusing
+from apostil.app.operations.operation import Json, Notify, Operation
+from apostil.pipelines import limits
+
+LARGEST_REQUEST = limits.FILE_BYTES * 3 // 2  # the largest file as base64 with line breaks, and some to spare
+Context = ServerRequestContext[Any]
+log = structlog.get_logger()
+
+
+class Toolbox(Protocol):
+    """The tools of one caller."""
+
+    async def tools(self) -> Sequence[types.Tool]: ...
+
+    async def call(self, name: str, arguments: Json | None, notify: Notify) -> Json | types.CallToolResult:
+        """Raises a `Refusal` for a call that is not carried out."""
+
+
+def tool(operation: Operation, name: str | None = None) -> types.Tool:
+    return types.Tool(
+        name=name or operation.name,
+        description=operation.description,
+        input_schema=operation.schema,
+        annotations=types.ToolAnnotations(
+            read_only_hint=operation.read_only, destructive_hint=operation.destructive
+        ),
+    )
+
+
+def named(operations: dict[str, Operation], name: str) -> Operation:
+    if name not in operations:
+        raise Refusal(
+            "invalid_arguments", f"There is no tool {name[:80]!r} here. Use one of {', '.join(operations)}."
+        )
+    return operations[name]
+
+
+def admitted(context: Context) -> Any:
+    """What the door's `admit` returned for this request."""
+    assert context.request
+    return context.request.state.admitted
+
+
+def tool_server(
+    instructions: str, toolbox: Callable[[Context], Toolbox] = admitted, **handlers: Any
+) -> Server[Any]:
+    """`handlers` are the SDK's further `on_…` arguments, for resources and prompts."""
+
+    async def list_tools(context: Context, _: object) -> types.ListToolsResult:
+        try:
+            with refusing():
+                return types.ListToolsResult(tools=list(await toolbox(context).tools()))
+        except Refusal as refusal:
+            raise MCPError(types.INTERNAL_ERROR, str(refusal)) from None
+
+    async def call_tool(context: Context, request: types.CallToolRequestParams) -> types.CallToolResult:
+        async def notify(progress: float, message: str) -> None:
+            await context.session.report_progress(progress, message=message)
+
+        try:
+            with refusing():
+                result = await toolbox(context).call(request.name, request.arguments, notify)
+        except Refusal as refusal:
+            return _refused(refusal)
+        except Exception:
+            log.exception("a tool failed")
+            return _refused(Refusal("unavailable", "The server met a fault of its own, which it has logged."))
+        if isinstance(result, types.CallToolResult):
+            return result
+        text = types.TextContent(text=msgspec.json.encode(result).decode())
+        return types.CallToolResult(content=[text], structured_content=result)
+
+    server: Server[Any] = Server(
+        "apostil",
+        version=version("apostil"),
+        instructions=instructions,
+        get_tool_input_schema=lambda name: None,  # no argument of ours is mirrored in a header
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+        **handlers,
+    )
+    server.middleware.clear()  # the SDK's tracing, which costs every call and has nowhere to go
+    return server
+
+
+def _refused(refusal: Refusal) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=str(refusal))], is_error=True)
+
+
+class Endpoint:
+    """An MCP server over HTTP. `admit` raises a `Refusal` before any of the body is read."""
+
+    def __init__(
+        self,
+        server: Server[Any],
+        admit: Callable[[Request], Awaitable[object]],
+        security: TransportSecuritySettings,
+        largest_request: int = LARGEST_REQUEST,
+    ) -> None:
+        self._admit = admit
+        self._manager = StreamableHTTPSessionManager(
+            server, stateless=True, security_settings=security, max_request_body_size=largest_request
+        )
+
+    def running(self) -> AbstractAsyncContextManager[None]:
+        """The server enters this for each endpoint among its routes."""
+        return self._manager.run()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope)
+        with refusing():
+            request.state.admitted = await self._admit(request)
+        await self._manager.handle_request(scope, json_bodies.limited(request, receive), send)

@@ -1,0 +1,135 @@
+"""The page on which a user signs in and lets an app read the library."""
+
+import asyncio
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from urllib.parse import urlencode
+
+from pydantic import AnyUrl, ValidationError
+from starlette.responses import RedirectResponse, Response
+
+from apostil.app.access import passwords
+from apostil.app.doors.console import rendering
+from apostil.app.doors.console.visit import Visit, open_screen
+from apostil.app.doors.http import address_of
+from apostil.app.doors.oauth import metadata, redirects
+from apostil.app.doors.oauth.bearers import clients_of, grants_of
+from apostil.app.errors import Refusal
+from apostil.app.operations.admin.organisations import audit
+from apostil.storage.accounts.oauth import Client, Consent, Grant
+from apostil.storage.redis.connection import new_id
+
+_S256_CHALLENGE = re.compile(r"[A-Za-z0-9_-]{43}")
+_REGISTER_AGAIN = "Remove this server from the app and add it again."
+
+
+@dataclass(frozen=True)
+class Asking:
+    """A registered client, and one of its own addresses that at least one organisation allows."""
+
+    visit: Visit
+    client: Client
+    uri: AnyUrl
+    allowed_by_all: bool  # then it is safe to go there before we know who the user is
+
+    def objection(self) -> tuple[str, str] | None:
+        query = self.visit.query
+        if query("response_type") != "code":
+            error = "unsupported_response_type" if query("response_type") else "invalid_request"
+            return error, "Send response_type=code."
+        if query("code_challenge_method") != "S256" or not _S256_CHALLENGE.fullmatch(query("code_challenge")):
+            return "invalid_request", "Use PKCE: send a code_challenge with code_challenge_method=S256."
+        return metadata.objection(self.visit.request, query("scope"), query("resource"))
+
+    def answer(self, **parameters: str) -> Response:
+        parameters |= {"state": self.visit.query("state"), "iss": metadata.issuer_of(self.visit.request)}
+        query = urlencode({name: value for name, value in parameters.items() if value})
+        address = f"{self.uri}&{query}" if self.uri.query else f"{str(self.uri).removesuffix('?')}?{query}"
+        return RedirectResponse(address, 303, {"Cache-Control": "no-store"})
+
+    def turn_away(self, error: str, description: str) -> Response:
+        if not self.allowed_by_all:
+            raise Refusal("invalid_arguments", f"The app's request is wrong. {description}")
+        return self.answer(error=error, error_description=description)
+
+
+async def _show(visit: Visit) -> Response:
+    asking = await _asking(visit)
+    if objection := asking.objection():
+        return asking.turn_away(*objection)
+    return rendering.page(
+        visit.request,
+        "oauth/consent.html",
+        visit.refusal.status if visit.refusal else 200,
+        # Browsers hold every later redirect to this too, and a callback often leads on to another site.
+        ("http:", "https:", f"{asking.uri.scheme}:"),
+        visit=visit,
+        client=asking.client,
+        uri=asking.uri,
+        is_loopback=redirects.is_loopback(asking.uri),
+    )
+
+
+async def _allow(visit: Visit) -> Response:
+    asking = await _asking(visit)
+    if objection := asking.objection():
+        return asking.turn_away(*objection)
+    email, password = visit.text("email"), visit.text("password")
+    caller = await passwords.sign_in(visit.store, email, password, address_of(visit.request))
+    if not redirects.is_allowed(asking.uri, caller.org.redirect_domains):
+        raise _not_allowed(asking.uri)
+    consent = Consent(
+        caller.id,
+        await visit.store.users.password_stamp(caller.id),
+        visit.query("code_challenge"),
+        str(asking.uri),
+        bool(visit.query("redirect_uri")),
+    )
+    grant = Grant(new_id("grant"), asking.client.id, metadata.audience_of(visit.request), consent)
+    await audit(
+        visit.store, caller, "app.allow", asking.client.name or asking.client.id, redirect=str(asking.uri)
+    )
+    return asking.answer(code=await grants_of(visit.request).new_code(grant))
+
+
+async def _deny(visit: Visit) -> Response:
+    """Needs no password, so the app hears of it only where any user's organisation would allow that."""
+    asking = await _asking(visit)
+    if asking.allowed_by_all:
+        return asking.answer(error="access_denied", error_description="The user did not allow it.")
+    return visit.page("oauth/denied.html")
+
+
+async def _asking(visit: Visit) -> Asking:
+    if (client := await clients_of(visit.request).get(visit.query("client_id"))) is None:
+        raise Refusal("invalid_arguments", f"This app is not registered, or no longer. {_REGISTER_AGAIN}")
+    uri = _redirect_uri(client, visit.query("redirect_uri"))
+    if redirects.is_loopback(uri):
+        return Asking(visit, client, uri, allowed_by_all=True)
+    organisations = visit.store.organisations
+    everyone = await asyncio.gather(*map(organisations.get, await organisations.names()))
+    verdicts = [redirects.is_allowed(uri, org.redirect_domains) for org in everyone if org]
+    if not any(verdicts):
+        raise _not_allowed(uri)
+    return Asking(visit, client, uri, all(verdicts))
+
+
+def _redirect_uri(client: Client, given: str) -> AnyUrl:
+    with suppress(ValidationError):
+        uri = AnyUrl(client.redirect_uris[0] if not given and len(client.redirect_uris) == 1 else given)
+        if redirects.is_registered(uri, client.redirect_uris):
+            return uri
+    raise Refusal("invalid_arguments", f"The app did not register this redirect_uri. {_REGISTER_AGAIN}")
+
+
+def _not_allowed(uri: AnyUrl) -> Refusal:
+    entry = redirects.entry_for(uri)
+    return Refusal(
+        "invalid_arguments",
+        f"Your organisation does not allow apps that return to {entry}. If you trust this app, "
+        f"ask a manager to add {entry} to the redirect domains, under Library, Connect.",
+    )
+
+
+route = open_screen(metadata.AUTHORIZE, _show, allow=_allow, deny=_deny)

@@ -1,0 +1,87 @@
+"""The endpoints that a client calls by itself: registration, tokens and revocation."""
+
+from collections.abc import Awaitable, Callable
+from functools import wraps
+
+from mcp.server.auth.handlers.register import RegistrationHandler
+from mcp.server.auth.handlers.revoke import RevocationHandler
+from mcp.server.auth.handlers.token import TokenHandler
+from mcp.server.auth.json_response import PydanticJSONResponse
+from mcp.server.auth.middleware.client_auth import AuthenticationError
+from mcp.server.auth.provider import TokenError
+from mcp.server.auth.settings import ClientRegistrationOptions
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from apostil.app.access.pages import count_request
+from apostil.app.doors.http import address_of, services_of
+from apostil.app.doors.oauth.metadata import CREDENTIAL_GRANT, objection
+from apostil.app.doors.oauth.provider import Authenticator, Provider
+from apostil.app.errors import Refusal, refusing
+
+REGISTRATIONS_PER_HOUR = 200  # from one address
+_ERRORS = {400: "invalid_request", 403: "access_denied"}
+Handler = Callable[[Request], Awaitable[Response]]
+
+
+def _in_oauth_terms(handle: Handler) -> Handler:
+    """OAuth clients understand refusals only in OAuth's own form."""
+
+    @wraps(handle)
+    async def endpoint(request: Request) -> Response:
+        try:
+            with refusing():
+                await count_request(services_of(request), address_of(request))
+                response = await handle(request)
+        except Refusal as refusal:
+            error = _ERRORS.get(refusal.status, "temporarily_unavailable")
+            response = _error(error, refusal.message, refusal.status)
+            if refusal.retry_after:
+                response.headers["Retry-After"] = str(refusal.retry_after)
+        response.headers["Cache-Control"] = "no-store"
+        return response
+
+    return endpoint
+
+
+@_in_oauth_terms
+async def register(request: Request) -> Response:
+    limits = services_of(request).store.hourly
+    if wait := await limits.take(f"registrations:{address_of(request)}", REGISTRATIONS_PER_HOUR):
+        message = f"This address has registered too many clients. Try again in {wait:,} seconds."
+        raise Refusal("rate_limited", message, retry_after=wait)
+    return await RegistrationHandler(Provider(request), ClientRegistrationOptions()).handle(request)
+
+
+@_in_oauth_terms
+async def token(request: Request) -> Response:
+    form, provider = await request.form(max_files=0), Provider(request)
+    if error := objection(request, str(form.get("scope", "")), str(form.get("resource", ""))):
+        return _error(*error)
+    if form.get("grant_type") == CREDENTIAL_GRANT:
+        return await _credential_token(provider, request)
+    response: Response = await TokenHandler(provider, Authenticator(provider)).handle(request)
+    return response
+
+
+@_in_oauth_terms
+async def revoke(request: Request) -> Response:
+    provider = Provider(request)
+    return await RevocationHandler(provider, Authenticator(provider)).handle(request)
+
+
+async def _credential_token(provider: Provider, request: Request) -> Response:
+    """The grant that the SDK's handler lacks."""
+    try:
+        client = await Authenticator(provider).authenticate_request(request)
+        return PydanticJSONResponse(await provider.exchange_credential(client))
+    except AuthenticationError as failure:
+        response = _error("invalid_client", failure.message, 401)
+        response.headers["WWW-Authenticate"] = 'Basic realm="apostil"'
+        return response
+    except TokenError as failure:
+        return _error(failure.error, str(failure.error_description))
+
+
+def _error(error: str, description: str, status: int = 400) -> Response:
+    return JSONResponse({"error": error, "error_description": description}, status)

@@ -1,0 +1,1 @@
+"""Managing organisations, keys, users, pipelines and jobs."""

@@ -1,0 +1,50 @@
+"""Managing an organisation's pipelines."""
+
+from collections.abc import Sequence
+
+from apostil.app.access.callers import Caller
+from apostil.app.errors import Refusal, invalid
+from apostil.app.operations.admin.organisations import audit
+from apostil.pipelines.definition import Definition
+from apostil.storage.store import Store
+from apostil.workers.job_request import stored_definition
+
+_RESERVED = {"meta"}  # the gateway's own domain
+
+
+async def apply(store: Store, caller: Caller, definitions: Sequence[Definition]) -> None:
+    """Creates or replaces them all at once. Jobs that were accepted keep the definition that they had."""
+    caller.require("editor")
+    ids = [definition.id for definition in definitions]
+    for id_ in ids:
+        if id_ in _RESERVED or ids.count(id_) > 1:
+            raise invalid(
+                ("id", f"{id_!r} is {'reserved' if id_ in _RESERVED else 'given twice'}; choose another")
+            )
+    await store.pipelines.put(
+        caller.org.name, {definition.id: definition.as_json() for definition in definitions}
+    )
+    for id_ in ids:
+        await audit(store, caller, "pipeline.apply", id_)
+
+
+async def listing(store: Store, caller: Caller) -> list[Definition]:
+    caller.require("editor")
+    return [stored_definition(stored) for stored in (await store.pipelines.all(caller.org.name)).values()]
+
+
+async def show(store: Store, caller: Caller, pipeline_id: str) -> Definition:
+    caller.require("editor")
+    if (stored := await store.pipelines.get(caller.org.name, pipeline_id)) is None:
+        message = f"{caller.org.name} has no pipeline {pipeline_id[:60]!r}. Check the list of its pipelines."
+        raise Refusal("not_found", message)
+    return stored_definition(stored)
+
+
+async def remove(store: Store, caller: Caller, pipeline_id: str) -> list[str]:
+    """Returns the ids of the keys that lose it. A later pipeline of this name starts with no keys."""
+    await show(store, caller, pipeline_id)
+    keys = await store.keys.remove_pipeline(caller.org.name, pipeline_id)
+    ids = sorted(key.id for key in keys if not key.revoked)
+    await audit(store, caller, "pipeline.remove", pipeline_id, **({"keys": ids} if ids else {}))
+    return ids

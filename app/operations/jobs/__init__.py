@@ -1,0 +1,1 @@
+"""Submitting a document, following its job, and reading the result."""

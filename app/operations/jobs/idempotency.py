@@ -1,0 +1,49 @@
+"""Tells a repeated submission from another that reuses its idempotency key."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from typing import Any
+
+from apostil.app.errors import invalid
+from apostil.app.operations.jobs.submission import Submission
+from apostil.storage.accounts.usage import Account
+from apostil.storage.jobs.records import Job
+from apostil.storage.redis.connection import digest
+
+_NOT_COMPARED = {"idempotency_key", "wait_seconds"}  # they do not change what the job does
+
+
+def name_of(account: Account, key: str) -> str:
+    return digest(f"{account.org}|{account.owner}|{account.pipeline}|{key}")
+
+
+def fingerprint(given: Submission, content_of: Callable[[str, str], bytes]) -> str:
+    """Returns a digest of the arguments, in which a file counts by its content.
+
+    `content_of(argument, value)` gives the file of a `content_base64` or a `path`, at any depth.
+    """
+
+    def compared(value: Any, argument: str = "") -> Any:
+        if isinstance(value, dict):
+            return {name: compared(item, name) for name, item in value.items()}
+        if isinstance(value, list):
+            return [compared(item) for item in value]
+        if argument in {"content_base64", "path"}:
+            content = hashlib.sha256(content_of(argument, value)).hexdigest()
+            return [value, content] if argument == "path" else content
+        return value.lower() if argument == "sha256" else value
+
+    dumped = given.model_dump(exclude=_NOT_COMPARED, exclude_defaults=True)
+    arguments = {name: value for name, value in dumped.items() if value not in ("", [])}
+    return digest(json.dumps(compared(arguments), sort_keys=True))[:32]
+
+
+def check_repeat(first: Job, repeated_fingerprint: str) -> None:
+    if first.fingerprint not in {"", repeated_fingerprint}:
+        raise invalid(
+            (
+                "idempotency_key",
+                f"was used for {first.id}, with another file or other arguments; give this job a new key",
+            )
+        )

@@ -1,0 +1,46 @@
+"""Following and cancelling a job."""
+
+from pydantic import Field
+
+from apostil.app.errors import Refusal
+from apostil.app.operations.operation import Arguments, Call, Json
+from apostil.storage.jobs.records import Job
+
+LONGEST_WAIT = 45  # seconds; clients give up on a call that is silent for a minute
+
+
+class JobArguments(Arguments):
+    job_id: str = Field(max_length=200)
+
+
+class StatusArguments(JobArguments):
+    wait_seconds: float = Field(
+        0, ge=0, description=f"Wait up to this long, at most {LONGEST_WAIT}, for the job to end."
+    )
+
+
+async def get_job_status(call: Call, given: StatusArguments) -> Json:
+    return status_of(await own_job(call, given.job_id, min(given.wait_seconds, LONGEST_WAIT)))
+
+
+async def cancel_job(call: Call, given: JobArguments) -> Json:
+    job = await own_job(call, given.job_id)
+    await call.store.jobs.cancel(job.id)
+    return status_of(await own_job(call, job.id))
+
+
+async def own_job(call: Call, job_id: str, wait: float = 0) -> Job:
+    if (job := await call.store.jobs.wait(job_id, wait, call.account)) is None:
+        raise Refusal(
+            "not_found",
+            "There is no such job for this key and pipeline; it may have passed its retention. "
+            "Use a job_id that submit_document returned here.",
+        )
+    return job
+
+
+def status_of(job: Job) -> Json:
+    status: Json = {"job_id": job.id, "status": job.status, "progress": job.progress, "stage": job.stage}
+    if job.error_code:
+        status["error"] = {"code": job.error_code, "message": job.error_message}
+    return status

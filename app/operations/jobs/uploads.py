@@ -1,0 +1,125 @@
+"""One-time addresses to which a caller sends a job's files."""
+
+import asyncio
+import hmac
+import secrets
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+import msgspec
+
+from apostil.app.errors import Refusal, invalid, refusing
+from apostil.app.operations.jobs import upload_commands
+from apostil.app.operations.operation import Json
+from apostil.pipelines import limits
+from apostil.pipelines.errors import TooLarge
+from apostil.storage.jobs.records import Job
+from apostil.storage.redis.connection import OUTAGES, now_ms
+from apostil.storage.store import Store
+from apostil.workers.fetch import incoming
+from apostil.workers.job_request import ORDER, Order
+
+PATH = "/uploads"
+MAX_IDLE_SECONDS, MAX_SECONDS = 30, 30 * 60
+_LEASE_SECONDS = 10  # for which the address stays taken if this server is killed
+
+
+def addresses(job: Job, base_url: str) -> list[Json]:
+    urls = {index: f"{base_url}{PATH}/{job.id}/{_token(job, index)}" for index in job.awaited}
+    return [
+        {
+            "filename": filename,
+            "url": urls[index],
+            "command": upload_commands.for_posix(filename, urls[index]),
+            "windows_command": upload_commands.for_windows(filename, urls[index]),
+        }
+        for index, filename in sorted(job.awaited.items())
+    ]
+
+
+async def receive(store: Store, job_id: str, token: str, chunks: AsyncIterator[bytes], size: int = 0) -> Json:
+    """Stores one awaited file. An upload that breaks off or fails its checksum can be tried again."""
+    with refusing():
+        job, index = await _awaiting(store, job_id, token)
+        name = job.blob(f"upload-{secrets.token_hex(6)}")
+        async with _sending_alone(store, job, index, name):
+            try:
+                limits.check_size(size)
+                await _store(store, job, index, name, _in_time(chunks))
+            except TooLarge as error:
+                await store.jobs.fail(job, error.code, str(error))
+                raise
+            if (status := await store.jobs.attach(job.id, index, name)) is None:
+                await asyncio.to_thread(store.blobs.delete, name)
+                raise _gone()
+        return {"job_id": job.id, "status": status}
+
+
+@asynccontextmanager
+async def _sending_alone(store: Store, job: Job, index: int, sender: str) -> AsyncIterator[None]:
+    """Holds the address against all servers. A failure goes into the job's stage, since curl -f hides it."""
+
+    async def renew() -> None:
+        while True:
+            await asyncio.sleep(_LEASE_SECONDS / 3)
+            with suppress(*OUTAGES):
+                await store.jobs.hold_upload(job.id, index, sender, _LEASE_SECONDS)
+
+    if not await store.jobs.hold_upload(job.id, index, sender, _LEASE_SECONDS):
+        message = "This file is being uploaded already. Wait for that upload, and try again if it fails."
+        raise Refusal("not_ready", message, retry_after=_LEASE_SECONDS)
+    renewing = asyncio.create_task(renew())
+    try:
+        with refusing():
+            yield
+    except Exception as error:
+        renewing.cancel()
+        cause = error.message if isinstance(error, Refusal) else "It broke off."
+        with suppress(*OUTAGES):
+            await store.jobs.drop_upload(job.id, index, sender, f"the last upload failed: {cause}")
+        raise
+    finally:
+        renewing.cancel()
+
+
+async def _in_time(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    clock = asyncio.get_running_loop().time
+    deadline = clock() + MAX_SECONDS
+    while True:
+        try:
+            async with asyncio.timeout_at(min(clock() + MAX_IDLE_SECONDS, deadline)):
+                chunk = await anext(chunks)
+        except StopAsyncIteration:
+            return
+        except TimeoutError:
+            limit = f"paused for {MAX_IDLE_SECONDS} seconds, or took {MAX_SECONDS // 60} minutes"
+            raise Refusal("timeout", f"The upload {limit}. Send the file again.") from None
+        yield chunk
+
+
+async def _awaiting(store: Store, job_id: str, token: str) -> tuple[Job, int]:
+    job = await store.jobs.get(job_id)
+    if job and job.status == "awaiting_upload" and now_ms() < job.upload_by:
+        for index in job.awaited:
+            if hmac.compare_digest(token.encode(), _token(job, index).encode()):
+                return job, index
+    raise _gone()
+
+
+async def _store(store: Store, job: Job, index: int, name: str, chunks: AsyncIterator[bytes]) -> None:
+    order = msgspec.json.decode(await asyncio.to_thread(store.blobs.read, job.blob(ORDER)), type=Order)
+    async with store.scratch() as folder:
+        actual = await incoming.receive(chunks, folder / "upload", job.org)
+        if order.inputs[index].sha256 not in {None, actual}:
+            raise invalid(
+                ("sha256", f"the upload has {actual}, not the one submitted; send the right file, whole")
+            )
+        await asyncio.to_thread(store.blobs.put, {name: folder / "upload"})
+
+
+def _token(job: Job, index: int) -> str:
+    return hmac.digest(job.upload_secret.encode(), str(index).encode(), "sha256")[:16].hex()
+
+
+def _gone() -> Refusal:
+    return Refusal("not_found", "This upload address is unknown, used or expired. Submit the document again.")

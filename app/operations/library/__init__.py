@@ -1,0 +1,1 @@
+"""Syncing, searching and asking an organisation's library."""

@@ -1,0 +1,139 @@
+"""`ask`, the one tool of a chat pipeline."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from itertools import count
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from apostil.app.access.pages import Reader
+from apostil.app.errors import Refusal
+from apostil.app.operations.jobs import paging
+from apostil.app.operations.library.cache import KEYWORDS_ALONE, Found, Shelf
+from apostil.app.operations.operation import Arguments, Call, Json, Notify, Operation
+from apostil.pipelines.errors import PipelineError
+from apostil.pipelines.library import answering
+from apostil.pipelines.library.answering import Answer, Exchange
+from apostil.pipelines.llm import NO_MODEL, TooLong
+from apostil.pipelines.runners.job import Tokens
+from apostil.storage.conversations import Conversations, Turn
+from apostil.storage.redis.connection import new_id, now_ms
+from apostil.storage.store import Store
+from apostil.workers.failures import is_refunded
+from apostil.workers.sweeper import Chore
+
+_DIRECTIONS = (
+    "Ask in plain words. For a follow-up, pass the `conversation_id` of the last answer. A number such as "
+    "[1] in the answer refers to that entry of `sources`."
+)
+_CUT = "\n\n[The answer was cut here because of its length. Ask for the rest.]"
+_PROGRESS_EVERY = 2  # seconds
+_DAY_MS = 86_400_000
+
+
+class Question(Arguments):
+    message: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=32_000)]
+    conversation_id: str | None = Field(None, max_length=200, description="Leave it out to start afresh.")
+
+
+def operation(purpose: str) -> Operation:
+    return Operation("ask", f"{purpose}\n\n{_DIRECTIONS}".lstrip(), Question, ask)
+
+
+async def ask(call: Call, given: Question) -> Json:
+    if call.pipeline.needs_model and call.services.model is None:
+        raise Refusal("model_not_configured", NO_MODEL)
+    conversations, started = Conversations(call.store.redis), time.monotonic()
+    history = await _history(call, conversations, given.conversation_id)
+    conversation = given.conversation_id or new_id("conv")
+    async with _reporting(call.notify):
+        found = await _retrieve(call, given.message, history) if call.pipeline.library else None
+        async with _charged(call, started) as tokens:
+            text, sources, truncated = await _answer(call, given.message, history, found, tokens)
+            if (shown := paging.text_page(text.encode()).decode()) != text or truncated:
+                text = shown + _CUT
+            await conversations.add(call.account, conversation, Turn(given.message, text))
+    return {
+        "answer": text,
+        "conversation_id": conversation,
+        "sources": [{"path": hit.page.path, "section": hit.passage.section} for hit in sources],
+    } | ({"notice": KEYWORDS_ALONE} if found and found.by_keyword_alone else {})
+
+
+async def expire_conversations(store: Store) -> None:
+    for name in await store.organisations.names():
+        if org := await store.organisations.get(name):
+            await Conversations(store.redis).forget(name, now_ms() - int(org.retention_days * _DAY_MS))
+
+
+CHORES: list[Chore] = [expire_conversations]
+
+
+async def _history(call: Call, conversations: Conversations, conversation: str | None) -> list[Exchange]:
+    turns = await conversations.turns(call.account, conversation) if conversation else []
+    if conversation and not turns:
+        raise Refusal(
+            "not_found",
+            "There is no such conversation for this key and pipeline; it may have passed its retention. "
+            "Leave conversation_id out to start a new one.",
+        )
+    return [(turn.question, turn.answer) for turn in turns]
+
+
+async def _retrieve(call: Call, question: str, history: list[Exchange]) -> Found:
+    reader = Reader(call.caller.org.name, signed_in=True, groups=call.caller.groups)
+    queries = answering.queries(question, history)
+    return await call.services.shared(Shelf).search(reader, queries, answering.MOST_PASSAGES)
+
+
+async def _answer(
+    call: Call, question: str, history: list[Exchange], found: Found | None, tokens: Tokens
+) -> Answer:
+    hits = found.hits if found else None
+    if (model := call.services.model) is None:
+        return answering.quoted(hits or [])
+    try:
+        return await answering.written(model, call.pipeline.instructions, question, history, hits, tokens)
+    except TooLong:
+        raise Refusal("too_large", "The message does not fit the model's context. Shorten it.") from None
+
+
+@asynccontextmanager
+async def _charged(call: Call, started: float) -> AsyncIterator[Tokens]:
+    """Takes the credit, and counts what was used however the answer ends."""
+    paid = await call.store.usage.charge(call.account)
+    tokens, failures = Tokens(), 0
+    try:
+        yield tokens
+    except Exception as error:
+        failures = 1
+        if is_refunded(error.code if isinstance(error, Refusal | PipelineError) else "crashed", tokens):
+            await call.store.usage.refund(call.account, paid)
+        raise
+    finally:
+        spent = round((time.monotonic() - started) * 1000)
+        await asyncio.shield(
+            call.store.usage.count(
+                call.account, tokens.input, tokens.output, milliseconds=spent, failures=failures
+            )
+        )
+
+
+@asynccontextmanager
+async def _reporting(notify: Notify) -> AsyncIterator[None]:
+    """Keeps a client from giving up on a slow answer."""
+
+    async def report() -> None:
+        for step in count(1):
+            await asyncio.sleep(_PROGRESS_EVERY)
+            await notify(step, "working on the answer")
+
+    reporter = asyncio.create_task(report())
+    try:
+        yield
+    finally:
+        reporter.cancel()
+        await asyncio.gather(reporter, return_exceptions=True)

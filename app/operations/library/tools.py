@@ -1,0 +1,201 @@
+"""The library's four tools, for every door."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+from urllib.parse import unquote
+
+from pydantic import Field, StringConstraints, create_model
+
+from apostil.app.access.pages import QUERY, SEARCH, Reader, count_call
+from apostil.app.errors import Refusal, refusing
+from apostil.app.operations.admin.organisations import timestamp
+from apostil.app.operations.jobs import paging
+from apostil.app.operations.library.cache import KEYWORDS_ALONE, Shelf
+from apostil.app.operations.operation import RESULT_BYTES, Arguments, Json, Operation
+from apostil.app.services import Services
+from apostil.pipelines.library.snapshot import Page
+from apostil.storage.library import Snapshots
+from apostil.storage.redis.connection import now_ms
+from apostil.storage.store import Store
+from apostil.workers.sweeper import Chore
+
+if TYPE_CHECKING:
+    from apostil.pipelines.library.search import Hit
+    from apostil.pipelines.library.view import View
+
+URI = "file://docs/"
+_GRACE_MS = 3_600_000  # for a server or a backup that has read the pointer and not yet the file
+_ROOM = RESULT_BYTES - 200
+_CONTINUED = re.compile(r"(.*)#from-(\d{1,12})")
+_LIST = (
+    "Lists the documentation's pages by path, with their titles. If `truncated` is true, narrow the list "
+    "with `prefix`."
+)
+_READ = (
+    "Reads one page as raw Markdown, by a path from search_docs or list_docs. A very long page comes in "
+    "parts: if the result has `next_path`, read that for the rest."
+)
+_SEARCH = (
+    "Searches the documentation by keywords and by meaning, and returns the best sections with excerpts. "
+    "Start here for any question that the documentation may answer, then read the page with read_doc."
+)
+_QUERY = (
+    "Runs a read-only shell-like command on the documentation, whose pages lie under /. Use it for exact "
+    "words and regular expressions, for the folders' layout, or for parts of several pages at once: "
+    '`rg -n -C2 "rate limit" /`, `tree -L 2 /`, `head -40 /a.md /b.md`, `sed -n 80,160p /a.md`. It has ls, '
+    "tree, find, cat, head, tail, sed, grep, rg, wc, sort, uniq, cut, xargs, echo, cd and pwd, with globs, "
+    "pipes, && and ||. It is not a real shell: nothing can be written, and each call starts afresh in /."
+)
+
+
+@dataclass(frozen=True)
+class LibraryCall:
+    services: Services
+    reader: Reader
+    address: str
+    counted: str | None = None  # the tool whose hourly limit the door has already counted this call against
+
+    @property
+    def shelf(self) -> Shelf:
+        return self.services.shared(Shelf)
+
+    async def view(self) -> "View":
+        with refusing():
+            return await self.shelf.view(self.reader)
+
+    async def count(self, tool: str) -> None:
+        if tool != self.counted:
+            await count_call(self.services, self.reader, tool)
+
+
+class ListArguments(Arguments):
+    prefix: str | None = Field(None, max_length=2_000, description="Only paths that start so, as in guides/.")
+    limit: int = Field(200, ge=1, le=500)
+
+
+class ReadArguments(Arguments):
+    path: str = Field(min_length=1, max_length=2_000)
+
+
+class SearchArguments(Arguments):
+    query: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=2_000)]
+    k: int = Field(5, ge=1, le=20, description="How many hits.")
+
+
+class QueryArguments(Arguments):
+    command: str = Field(min_length=1, max_length=8_000)
+
+
+async def operations(call: LibraryCall) -> dict[str, Operation]:
+    view = await call.view()
+    return _operations(view.versions, view.languages)
+
+
+async def pages(call: LibraryCall) -> list[Json]:
+    return [
+        {"path": p.path, "title": p.title, "public": p.audience.public, "groups": list(p.audience.groups)}
+        for p in (await call.view()).pages.values()
+    ]
+
+
+async def list_docs(call: LibraryCall, given: ListArguments) -> Json:
+    prefix = _relative(given.prefix or "")
+    matching = (page for path, page in (await call.view()).pages.items() if path.startswith(prefix))
+    documents = [{"path": page.path, "title": page.title} for page in islice(matching, given.limit + 1)]
+    end = min(paging.filling(documents, 0, _ROOM), given.limit)
+    return {"status": "ok", "documents": documents[:end], "truncated": end < len(documents)}
+
+
+async def read_doc(call: LibraryCall, given: ReadArguments) -> Json:
+    continued = _CONTINUED.fullmatch(given.path)
+    page = _page_at(await call.view(), continued[1] if continued else given.path)
+    start = int(continued[2]) if continued else 0
+    content = paging.text_page(page.content[start : start + paging.ROOM].encode()).decode()
+    metadata = {
+        "mtime": timestamp(page.origin.mtime * 1000 or 1),
+        "content_hash": f"sha256:{page.origin.sha256}",
+        "size_bytes": page.origin.size,
+    }
+    result = {
+        "status": "ok",
+        "path": page.path,
+        "title": page.title,
+        "content": content,
+        "metadata": metadata,
+    }
+    end = start + len(content)
+    return result | (
+        {"truncated": True, "next_path": f"{page.path}#from-{end}"} if end < len(page.content) else {}
+    )
+
+
+async def search_docs(call: LibraryCall, given: SearchArguments) -> Json:
+    await call.count(SEARCH)
+    filters = given.model_dump(include={"version", "language"})
+    found = await call.shelf.search(call.reader, [given.query], given.k, **filters)
+    hits = await asyncio.to_thread(lambda: [_described(hit, given.query) for hit in found.hits])
+    notice = {"notice": KEYWORDS_ALONE} if found.by_keyword_alone else {}
+    return {"status": "ok", "hits": hits[: paging.filling(hits, 0, _ROOM)]} | notice
+
+
+async def query_docs_filesystem(call: LibraryCall, given: QueryArguments) -> Json:
+    def running(view: "View") -> Json:
+        from apostil.pipelines.library import shell
+
+        return shell.run(given.command, view.files, paging.ROOM)._asdict()
+
+    await call.count(QUERY)
+    return await call.shelf.query(call.reader, running)
+
+
+async def remove_old_snapshots(store: Store) -> None:
+    await Snapshots(store).remove_spare(now_ms() - _GRACE_MS)
+
+
+CHORES: list[Chore] = [remove_old_snapshots]
+
+
+def _described(hit: "Hit", query: str) -> Json:
+    page = hit.page
+    return {
+        "path": page.path,
+        "section": hit.passage.section,
+        "score": hit.score,
+        "excerpt": hit.excerpt(query),
+        "title": page.title,
+    } | ({"url": page.declared.url} if page.declared.url else {})
+
+
+def _relative(path: str) -> str:
+    return unquote(path.removeprefix(URI)) if path.startswith(URI) else path.removeprefix("./").lstrip("/")
+
+
+def _page_at(view: "View", path: str) -> Page:
+    """Takes a path as a link in another page would give it, too."""
+    name = _relative(path)
+    bare = unquote(name.partition("#")[0]).rstrip("/")
+    for candidate in (name, bare, f"{bare}.md", f"{bare}.mdx", f"{bare}/index.md", f"{bare}/index.mdx"):
+        if candidate in view.pages:
+            return view.pages[candidate]
+    raise Refusal("not_found", f"There is no page {path[:200]!r}. Take a path from list_docs or search_docs.")
+
+
+@lru_cache(maxsize=256)
+def _operations(versions: tuple[str, ...], languages: tuple[str, ...]) -> dict[str, Operation]:
+    filters: dict[str, Any] = {
+        name: (Literal[values] | None, Field(None, description=f"Only pages of this {name}, or of none."))
+        for name, values in (("version", versions), ("language", languages))
+        if len(values) > 1
+    }
+    table: list[tuple[str, str, type[Arguments], Callable[..., Awaitable[Json]]]] = [
+        ("list_docs", _LIST, ListArguments, list_docs),
+        ("read_doc", _READ, ReadArguments, read_doc),
+        (SEARCH, _SEARCH, create_model("Search", __base__=SearchArguments, **filters), search_docs),
+        (QUERY, _QUERY, QueryArguments, query_docs_filesystem),
+    ]
+    return {row[0]: Operation(*row, read_only=True) for row in table}

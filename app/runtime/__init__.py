@@ -1,0 +1,1 @@
+"""A running process: its server, its start and stop, its logs and its metrics."""

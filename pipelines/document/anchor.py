@@ -1,0 +1,205 @@
+"""Turns quotes into spans: the one routine that decides which words a finding is on."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from apostil.pipelines import limits
+from apostil.pipelines.document import Document, Mark, Span, folding, markdown, marks
+from apostil.pipelines.document.haystack import MARKUP, Haystack, Match
+from apostil.pipelines.finding import Finding
+
+Spans = Sequence[Span]
+PLACES_NAMED = 8  # of a quote that occurs several times
+
+
+class Anchoring(NamedTuple):
+    """Where a finding's quote stands."""
+
+    places: Sequence[Spans] = ()  # the one asked for, or each for "all"; none if it was not found
+    whole: bool = True  # False where the quote stands only inside a longer word or number
+    rivals: Sequence[Spans] = ()  # the first few places of a replacement that does not say which it means
+    occurrences: int = 0  # how many there are, where `occurrence` asked for a later one
+    unknown_block: bool = False
+    too_many: bool = False  # "all" would take the job past its limit of places
+
+
+def anchor(document: Document[object], findings: Sequence[Finding]) -> list[Spans]:
+    """Returns the words that each finding is on; none where its quote is not in the document."""
+    return [found.places[0] if found.places else () for found in locate(document, findings)]
+
+
+def locate(document: Document[object], findings: Sequence[Finding]) -> list[Anchoring]:
+    """Returns where each finding stands. Part of a word matches only if the quote is nowhere whole."""
+    finder = _Finder(document)
+    found = [finder.without_search(finding) for finding in findings]
+    for whole in (True, False):
+        haystacks = finder.haystacks()
+        while wanted := [n for n, finding in enumerate(findings) if _open(finding, found[n], whole)]:
+            if (haystack := next(haystacks, None)) is None:
+                break
+            haystack.scan([finder.parsed(findings[n].quote)[0] for n in wanted])
+            for n in wanted:
+                if (latest := finder.find(haystack, findings[n], whole)).places or not found[n].occurrences:
+                    found[n] = latest
+    return found
+
+
+def _open(finding: Finding, found: Anchoring, whole: bool) -> bool:
+    """Returns whether the finding is still to be searched for."""
+    settled = found.places or found.unknown_block or (found.occurrences and not whole)
+    return not settled and bool(marks.TAG.sub("", finding.quote).strip())
+
+
+class _Finder:
+    def __init__(self, document: Document[object]) -> None:
+        self._document, self._blocks = document, document.blocks
+        self._built: list[Haystack] = []
+        self._unbuilt = _haystacks(document)
+        self._searches: dict[tuple[Haystack, str, str | None, bool], _Search] = {}
+        self._room = limits.PLACES
+
+    def haystacks(self) -> Iterator[Haystack]:
+        """Yields each haystack, built when it is first needed."""
+        yield from self._built[:]
+        for haystack in self._unbuilt:
+            self._built.append(haystack)
+            yield haystack
+
+    def without_search(self, finding: Finding) -> Anchoring:
+        if finding.spans:
+            return Anchoring([finding.spans])
+        if finding.block is None:
+            return Anchoring()
+        if not (named := self._named(finding.block)):
+            return Anchoring(unknown_block=True)
+        spans = [Span(n, 0, len(self._blocks[n].text)) for n in named if self._blocks[n].text]
+        return Anchoring([spans] if spans and not finding.quote else ())
+
+    def parsed(self, quote: str) -> tuple[str, tuple[Mark, ...]]:
+        """Returns the quote's text and marks. Tags that the document itself has are text."""
+        if marks.TAG.search(quote) and not next(self.haystacks()).holds(quote):
+            return marks.untagged(quote)
+        return quote, ()
+
+    def find(self, haystack: Haystack, finding: Finding, whole: bool) -> Anchoring:
+        key = (haystack, finding.quote, finding.block, whole)
+        if key not in self._searches:
+            text, quoted_marks = self.parsed(finding.quote)
+            named = None if finding.block is None else self._named(finding.block)
+            marked = _marked_words(text, quoted_marks)
+            self._searches[key] = _Search(
+                Match(spans, exact and self._marked_alike(spans, marked))
+                for spans, exact in haystack.matches(text, named, whole=whole)
+            )
+        search = self._searches[key]
+        if finding.occurrence == "all":
+            places = self._outside_comments(search.best(self._room + 1))
+            if len(places) > self._room:
+                return Anchoring(places[:1], whole, too_many=True)
+            self._room -= len(places)
+            return Anchoring(places, whole)
+        if finding.occurrence is None and finding.replacement is not None:
+            places = self._outside_comments(search.best(PLACES_NAMED + 1))
+            return Anchoring(places[:1], whole, places if len(places) > 1 else ())
+        places = search.first(number := finding.occurrence or 1)
+        return Anchoring(places[-1:], whole) if len(places) == number else Anchoring(occurrences=len(places))
+
+    def _outside_comments(self, places: list[Spans]) -> list[Spans]:
+        return [spans for spans in places if self._blocks[spans[0].block].story != "comment"] or places
+
+    def _named(self, block: str) -> list[int]:
+        name = block.strip("[] ").casefold()
+        if (number := name.removeprefix("b")).isdecimal() and len(number) < 10:
+            return [int(number) - 1] if 0 < int(number) <= len(self._blocks) else []
+        return self._by_location.get(name, [])
+
+    @cached_property
+    def _by_location(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for index, block in enumerate(self._blocks):
+            if block.story != "comment":
+                found[block.location.casefold()].append(index)
+        return found
+
+    def _marked_alike(self, spans: Spans, wanted: list[tuple[str, bytes]]) -> bool:
+        """Returns whether these words are marked as the quote is.
+
+        A quote with no marks fits any, except words that are all struck and numbers that are partly raised.
+        """
+        if not wanted and not any(self._blocks[span.block].marks for span in spans):
+            return True
+        text, found = self._document.words(spans), marks_of(self._document, spans)
+        if wanted:
+            return _marked_words(text, found) == wanted
+        return not any(
+            mark.end - mark.start == len(text)
+            if mark.kind == "struck"
+            else any(0 < at < len(text) and text[at - 1 : at + 1].isdigit() for at in (mark.start, mark.end))
+            for mark in found
+        )
+
+
+def marks_of(document: Document[object], spans: Spans) -> list[Mark]:
+    """Returns the marks of `document.words(spans)`."""
+    found, offset = [], 0
+    for block, start, end in spans:
+        found += marks.within(document.blocks[block].marks, start, end, offset)
+        offset += end - start + 1
+    return found
+
+
+def _marked_words(text: str, found: Sequence[Mark]) -> list[tuple[str, bytes]]:
+    keys = folding.keys([text[mark.start : mark.end] for mark in found])
+    return sorted((mark.kind, key) for mark, key in zip(found, keys, strict=True) if key)
+
+
+def _haystacks(document: Document[object]) -> Iterator[Haystack]:
+    """Yields the text, body first; that without struck words; then the text view, with numbers and markup."""
+    blocks = document.blocks
+    order = [n for n, block in enumerate(blocks) if block.story == "body" and not block.hidden]
+    if len(order) < len(blocks):
+        others = [n for n, block in enumerate(blocks) if block.story != "body" or block.hidden]
+        order += sorted(others, key=lambda n: blocks[n].story == "comment")
+    yield Haystack(blocks, [blocks[n].text for n in order], order, "\n")
+    if any(mark.kind == "struck" for block in blocks for mark in block.marks):
+        yield Haystack(
+            blocks, [marks.without_struck(blocks[n].text, blocks[n].marks) for n in order], order, "\n"
+        )
+    # First without comments, which may have come between the quoted words since the view was read.
+    yield _view(document, [n for n, block in enumerate(blocks) if block.story != "comment"], ids=False)
+    yield _view(document, list(range(len(blocks))), ids=True)
+
+
+def _view(document: Document[object], shown: list[int], *, ids: bool) -> Haystack:
+    parts = [part._replace(start=bisect_left(shown, part.start)) for part in document.parts]
+    owners = [MARKUP] * (2 * len(shown) + 1)
+    owners[1::2] = shown
+    viewed = replace(document, blocks=[document.blocks[n] for n in shown], parts=parts)
+    return Haystack(document.blocks, markdown.pieces(viewed, ids=ids, tags=False), owners, "")
+
+
+class _Search:
+    """The occurrences of one quote, verified only as far as they are asked for.
+
+    Exact ones count first: "in to" is not "into" while the document also says "in to".
+    """
+
+    def __init__(self, matches: Iterator[Match]) -> None:
+        self._matches = matches
+        self._exact: list[Spans] = []
+        self._others: list[Spans] = []
+
+    def first(self, count: int) -> list[Spans]:
+        """Returns up to `count` occurrences."""
+        while len(self._exact) < count and (match := next(self._matches, None)):
+            (self._exact if match.exact else self._others).append(match.spans)
+        return [*self._exact[:count], *islice(self._others, max(count - len(self._exact), 0))]
+
+    def best(self, count: int) -> list[Spans]:
+        """Returns up to `count` occurrences, and only exact ones if there are any."""
+        return self.first(count)[: len(self._exact) or count]

@@ -1,0 +1,154 @@
+"""Every call to a language model goes through `Model`."""
+
+import asyncio
+import importlib
+import re
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import msgspec
+
+from apostil.pipelines.errors import ModelFailed
+from apostil.pipelines.llm import cut_prompts
+from apostil.pipelines.llm.endpoint import Endpoint
+from apostil.pipelines.llm.wire import Declined, Message, Prompt, Reply, TooLong, is_worth_caching
+from apostil.pipelines.runners.job import Tokens
+
+__all__ = ["NO_MODEL", "Message", "Model", "TooLong", "Verdict", "is_worth_caching"]
+
+NO_MODEL = (
+    "This pipeline needs a language model, and none is configured. "
+    "Set APOSTIL_MODEL (anthropic:NAME or openai:NAME) on the server, or use a pipeline that needs none."
+)
+ATTEMPTS = 3  # at a usable answer
+_MAX_FAULTS = 20  # that are sent back
+_THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
+_FENCED = re.compile(r"^```\w*\n(.*?)^```", re.DOTALL | re.MULTILINE)
+_OPENING = re.compile(r"[\[{]")
+_NOT_JSON = "The answer is not JSON."
+
+
+class Verdict(NamedTuple):
+    """What an answer comes to, and what is wrong with it."""
+
+    value: Any
+    faults: Sequence[str] = ()
+
+
+class Model:
+    """One for each process, shared by all its jobs. Failures are `ModelFailed`."""
+
+    def __init__(self, spec: str, base_url: str | None = None, api_key: str | None = None) -> None:
+        self._api, _, self._name = spec.strip().partition(":")
+        if self._api not in {"anthropic", "openai"} or not self._name:
+            raise ValueError("A model is named anthropic:NAME, or openai:NAME for any compatible endpoint.")
+        if base_url and not re.match(r"https?://[^/\s]\S*$", base_url := base_url.strip(), re.I):
+            raise ValueError("A model's base URL starts with http:// or https:// and a host.")
+        if api_key and not re.fullmatch(r"[ -~]*", api_key := api_key.strip()):
+            raise ValueError("The model's API key holds characters that no key has. Copy it again.")
+        self.spec = spec
+        self._base_url, self._api_key = base_url, api_key
+        self._endpoint: Endpoint | None = None
+        self._loading = asyncio.Lock()
+
+    async def answer(self, system: str, messages: Sequence[Message], tokens: Tokens) -> Reply:
+        """Returns a reply in words, whose `ending` says if it was cut off. Raises `TooLong` if none fit."""
+        for _ in range(ATTEMPTS):
+            reply = await self._call(Prompt(system, messages), tokens)
+            if text := _THINKING.sub("", reply.text).strip():
+                return replace(reply, text=text)
+            if reply.ending == "truncated":
+                raise TooLong
+        raise ModelFailed("The model's answer is empty. Try again, or use another model.")
+
+    async def structured(
+        self,
+        system: str,
+        question: Message,
+        schema: dict[str, Any],
+        judge: Callable[[Any], Awaitable[Verdict]],
+        tokens: Tokens,
+    ) -> Verdict:
+        """Asks for JSON, and sends back what `judge` finds wrong with it. Raises `TooLong` if it is cut off.
+
+        Gives the first verdict without faults, or else the last. Its value is None if no answer was JSON.
+        """
+        verdict, turns = Verdict(None, [_NOT_JSON]), [question]
+        cache = is_worth_caching(system, question.shared)
+        for _ in range(ATTEMPTS):
+            prompt = Prompt(system, turns, schema, cache)
+            reply = await self._call(prompt, tokens)
+            if reply.ending == "truncated":
+                raise TooLong
+            if (answer := _json_in(reply.text)) is None:
+                faults: Sequence[str] = [_NOT_JSON]
+                (await self._connected()).note_schema_ignored(prompt)
+            elif not (faults := (verdict := await judge(answer)).faults):
+                break
+            complaint = "\n- ".join(["That answer cannot be used:", *faults[:_MAX_FAULTS]])
+            turns = [
+                question,
+                Message("assistant", reply.text.strip() or "(nothing)"),
+                Message("user", f"{complaint}\nGive the whole answer again, corrected, as JSON alone."),
+            ]
+        return verdict
+
+    async def aclose(self) -> None:
+        if endpoint := self._endpoint:
+            self._endpoint = None
+            await endpoint.provider.close()
+
+    async def _call(self, prompt: Prompt, tokens: Tokens) -> Reply:
+        """Returns a reply to the whole prompt."""
+        reply = await self._reply(prompt, tokens)
+        count = reply.input_tokens
+        is_cut = cut_prompts.is_too_low(count, prompt)
+        # A count that may be chance is tested with a second call. The providers' own endpoints never cut.
+        if not is_cut and self._base_url and cut_prompts.is_context_size(count):
+            is_cut = (await self._reply(cut_prompts.lengthened(prompt), tokens)).input_tokens <= count
+        if is_cut:
+            raise TooLong(
+                f"The model's server read only {count:,} tokens of the prompt, and dropped the rest."
+            )
+        return reply
+
+    async def _reply(self, prompt: Prompt, tokens: Tokens) -> Reply:
+        endpoint = await self._connected()
+        failure = (
+            f"The model's endpoint does not answer as the {self._api} API does. "
+            "Check APOSTIL_MODEL and APOSTIL_MODEL_BASE_URL."
+        )
+        for _ in range(ATTEMPTS):
+            with suppress(msgspec.DecodeError, UnicodeError):
+                reply = endpoint.provider.read(await endpoint.send(prompt))
+                tokens.input += reply.input_tokens
+                tokens.output += reply.output_tokens
+                if reply.ending == "declined":
+                    raise Declined
+                if reply.ending != "broken":
+                    return reply
+                failure = "The model's endpoint kept breaking off its answer. Try again later."
+        raise ModelFailed(failure)
+
+    async def _connected(self) -> Endpoint:
+        async with self._loading:
+            if self._endpoint is None:
+                self._endpoint = await asyncio.to_thread(self._load)  # an SDK takes seconds to import
+        return self._endpoint
+
+    def _load(self) -> Endpoint:
+        module = importlib.import_module(f"{__name__}.{self._api}_api")
+        return Endpoint(module.Api(self._name, self._base_url, self._api_key))
+
+
+def _json_in(text: str) -> Any:
+    """The object or array in an answer that may have thoughts, a fence or a sentence around it."""
+    text = _THINKING.sub("", text)
+    for candidate in (text, *_FENCED.findall(text)):
+        if opening := _OPENING.search(candidate):
+            end = candidate.rfind("}" if opening[0] == "{" else "]") + 1
+            with suppress(msgspec.DecodeError, RecursionError):
+                return msgspec.json.decode(candidate[opening.start() : end])
+    return None

@@ -1,0 +1,1 @@
+"""Organisations, and the keys, users, tokens and usage that belong to them."""

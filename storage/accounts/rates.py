@@ -1,0 +1,34 @@
+"""Each gateway client's rate and session budget, which all servers share."""
+
+import math
+from dataclasses import asdict, dataclass
+
+from redis.asyncio import Redis
+
+from apostil.storage.redis.connection import PREFIX, Script, new_id
+
+
+@dataclass(frozen=True)
+class Allowance:
+    client: str
+    rate: int  # units a minute
+    burst: int
+    budget: int
+    idle: int  # seconds without a call, after which the session ends
+
+
+class Rates:
+    def __init__(self, redis: Redis) -> None:
+        self._redis = redis
+        self._script = Script(redis, "rate")
+
+    async def take(self, allowance: Allowance, weight: int) -> float:
+        """Zero if the weight was taken, or else the seconds until it can be: infinite past the budget."""
+        wait: int = await self._script(**asdict(allowance), weight=weight, receipt=new_id("rate"))
+        return math.inf if wait < 0 else wait / 1000
+
+    async def give_back(self, allowance: Allowance, weight: int) -> None:
+        await self.take(allowance, -weight)
+
+    async def end_session(self, client: str) -> None:
+        await self._redis.delete(f"{PREFIX}rate:{client}")

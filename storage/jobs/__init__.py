@@ -1,0 +1,1 @@
+"""The records of jobs, their queue and their history."""

@@ -1,0 +1,67 @@
+"""The queue, in which organisations and then owners take turns, and a worker's lease on a job.
+
+Each owner's jobs wait in a line of their own; `lua/shared.lua` has the layout. Every write by a worker is
+fenced by the number of its attempt.
+"""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple, cast
+
+from arq.jobs import serialize_job
+from redis.asyncio import Redis
+
+from apostil.storage.jobs.records import Job, decode, encode
+from apostil.storage.redis.connection import PREFIX, Script, fields
+
+LEASES = f"{PREFIX}leases"
+FUNCTION = "run_job"
+LEASE_SECONDS = 10
+CALL = serialize_job(FUNCTION, (), {}, None, 0, serializer=lambda call: json.dumps(call).encode()).decode()
+
+
+class Claim(NamedTuple):
+    job: Job | None
+    more_waiting: bool
+
+
+class Queue:
+    def __init__(self, redis: Redis) -> None:
+        self._claim, self._renew, self._release, self._queued = (
+            Script(redis, name) for name in ("claim", "renew", "release", "queued")
+        )
+
+    async def claim(
+        self,
+        owner: str | None = None,
+        parsers: Mapping[tuple[str, ...], int] | None = None,
+        passed_over: Iterable[tuple[str, ...]] = (),
+    ) -> Claim:
+        """Leases a job of the organisation, and then the owner, that has the fewest of a worker's `parsers`.
+
+        Equals take turns. Each is named `(org,)` or `(org, owner)`. `owner` rules out all others' jobs.
+        """
+        more_waiting, *record = await self._claim(
+            lease=LEASE_SECONDS * 1000,
+            owner=owner,
+            parsers={" ".join(tenant): count for tenant, count in (parsers or {}).items()},
+            passed_over={" ".join(tenant): True for tenant in passed_over},
+        )
+        return Claim(decode(fields(record[0])) if record else None, bool(more_waiting))
+
+    async def renew(self, job: Job, values: Mapping[str, object]) -> bool:
+        """False once the job has ended or passed to another worker."""
+        lease = LEASE_SECONDS * 1000
+        return bool(await self._renew(id=job.id, attempt=job.attempt, lease=lease, values=encode(values)))
+
+    async def release(self, job: Job, stage: str, delay: float = 0, **values: object) -> None:
+        await self._release(
+            id=job.id, attempt=job.attempt, stage=stage, delay=int(delay * 1000), values=encode(values)
+        )
+
+    async def ids(self) -> list[str]:
+        """Returns the jobs that are queued or running."""
+        return cast(list[str], await self._queued())
+
+    async def length(self) -> int:
+        return len(await self.ids())
