@@ -6,20 +6,12 @@ from typing import Literal, NamedTuple, get_args
 from msgspec import Struct
 
 from apostil.pipelines.document import Span
+from apostil.pipelines.document.anchor import Query
+from apostil.pipelines.document.changes import OutcomeKind
 
 Severity = Literal["error", "warning", "info"]
 SEVERITIES: tuple[Severity, ...] = get_args(Severity)  # the gravest first
-OutcomeKind = Literal[
-    "commented", "tracked", "changed", "suggested", "present", "not_found", "ambiguous", "refused"
-]
 CALLER = "caller"  # the rule of the caller's own annotations
-
-
-class Outcome(NamedTuple):
-    """What the copy got for one finding, and why, if that is less than was asked."""
-
-    kind: OutcomeKind
-    reason: str = ""
 
 
 class Repeat(NamedTuple):
@@ -30,7 +22,10 @@ class Repeat(NamedTuple):
 
 
 class Finding(Struct):
-    """A step that knows where the words are gives `spans`; otherwise `quote` is searched for."""
+    """A comment on some words, a replacement for them, or both.
+
+    A step that knows where the words are gives `spans`; otherwise `quote` is searched for.
+    """
 
     comment: str = ""
     quote: str = ""
@@ -43,8 +38,14 @@ class Finding(Struct):
     repeats: Sequence[Repeat] = ()
     discreet: str | None = None  # the comment for the copy, where `comment` would show concealed words
 
+    @property
+    def query(self) -> Query:
+        return Query(self.quote, self.block, self.occurrence, self.replacement is not None, self.spans)
+
 
 class Annotation(Struct, omit_defaults=True):
+    """A finding as a result reports it."""
+
     quote: str
     comment: str
     severity: Severity
@@ -57,3 +58,4 @@ class Annotation(Struct, omit_defaults=True):
     replacement: str | None = None
     occurrence: int = 1  # in its block
     places: int = 1  # how many the finding is on
+    spans: tuple[Span, ...] = ()  # of its first place; stored with the job, and not shown to callers

@@ -28,6 +28,11 @@ def check_size(size: int) -> None:
         raise TooLarge(f"The file is larger than {FILE_BYTES >> 20} MB. Split it or shrink its pictures.")
 
 
+def check_pages(count: int, unit: str = "pages") -> None:
+    if count > PAGES:
+        raise TooLarge(f"The document has {count:,} {unit}; the limit is {PAGES:,}. Split it.")
+
+
 def check_text(characters: int) -> None:
     """Refuses a document that yields this much text. A small file can, by showing one text in many places."""
     if characters > TEXT_CHARACTERS:

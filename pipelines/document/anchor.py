@@ -1,58 +1,66 @@
 """Turns quotes into spans: the one routine that decides which words a finding is on."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from apostil.pipelines import limits
-from apostil.pipelines.document import Document, Mark, Span, folding, markdown, marks
+from apostil.pipelines.document import folding, markdown, marks
 from apostil.pipelines.document.haystack import MARKUP, Haystack, Match
-from apostil.pipelines.finding import Finding
+from apostil.pipelines.document.model import Document, Mark, Span
 
 Spans = Sequence[Span]
 PLACES_NAMED = 8  # of a quote that occurs several times
 
 
+class Query(NamedTuple):
+    """Words to find."""
+
+    quote: str = ""  # none, with `block`, for all of that
+    block: str | None = None  # a block id or a location
+    occurrence: int | Literal["all"] | None = None  # from 1
+    unique: bool = False  # with no `occurrence`, any further places are to be named
+    spans: Spans = ()  # where they are known already
+
+
 class Anchoring(NamedTuple):
-    """Where a finding's quote stands."""
+    """Where a query's quote stands."""
 
     places: Sequence[Spans] = ()  # the one asked for, or each for "all"; none if it was not found
     whole: bool = True  # False where the quote stands only inside a longer word or number
-    rivals: Sequence[Spans] = ()  # the first few places of a replacement that does not say which it means
+    rivals: Sequence[Spans] = ()  # the first few places of a `unique` query that has several
     occurrences: int = 0  # how many there are, where `occurrence` asked for a later one
     unknown_block: bool = False
     too_many: bool = False  # "all" would take the job past its limit of places
 
 
-def anchor(document: Document[object], findings: Sequence[Finding]) -> list[Spans]:
-    """Returns the words that each finding is on; none where its quote is not in the document."""
-    return [found.places[0] if found.places else () for found in locate(document, findings)]
+def anchor(document: Document[object], queries: Sequence[Query]) -> list[Spans]:
+    """Returns the words that each query names; none where its quote is not in the document."""
+    return [found.places[0] if found.places else () for found in locate(document, queries)]
 
 
-def locate(document: Document[object], findings: Sequence[Finding]) -> list[Anchoring]:
-    """Returns where each finding stands. Part of a word matches only if the quote is nowhere whole."""
+def locate(document: Document[object], queries: Sequence[Query]) -> list[Anchoring]:
+    """Returns where each query stands. Part of a word matches only if the quote is nowhere whole."""
     finder = _Finder(document)
-    found = [finder.without_search(finding) for finding in findings]
+    found = [finder.without_search(query) for query in queries]
     for whole in (True, False):
         haystacks = finder.haystacks()
-        while wanted := [n for n, finding in enumerate(findings) if _open(finding, found[n], whole)]:
+        while wanted := [n for n, query in enumerate(queries) if _open(query, found[n], whole)]:
             if (haystack := next(haystacks, None)) is None:
                 break
-            haystack.scan([finder.parsed(findings[n].quote)[0] for n in wanted])
+            haystack.scan([finder.parsed(queries[n].quote)[0] for n in wanted])
             for n in wanted:
-                if (latest := finder.find(haystack, findings[n], whole)).places or not found[n].occurrences:
+                if (latest := finder.find(haystack, queries[n], whole)).places or not found[n].occurrences:
                     found[n] = latest
     return found
 
 
-def _open(finding: Finding, found: Anchoring, whole: bool) -> bool:
-    """Returns whether the finding is still to be searched for."""
+def _open(query: Query, found: Anchoring, whole: bool) -> bool:
+    """Returns whether the query is still to be searched for."""
     settled = found.places or found.unknown_block or (found.occurrences and not whole)
-    return not settled and bool(marks.TAG.sub("", finding.quote).strip())
+    return not settled and bool(marks.TAG.sub("", query.quote).strip())
 
 
 class _Finder:
@@ -70,15 +78,16 @@ class _Finder:
             self._built.append(haystack)
             yield haystack
 
-    def without_search(self, finding: Finding) -> Anchoring:
-        if finding.spans:
-            return Anchoring([finding.spans])
-        if finding.block is None:
+    def without_search(self, query: Query) -> Anchoring:
+        if query.spans:
+            return Anchoring([query.spans])
+        if query.block is None:
             return Anchoring()
-        if not (named := self._named(finding.block)):
+        if not (named := self._named(query.block)):
             return Anchoring(unknown_block=True)
         spans = [Span(n, 0, len(self._blocks[n].text)) for n in named if self._blocks[n].text]
-        return Anchoring([spans] if spans and not finding.quote else ())
+        spans = spans or [Span(n, 0, 0) for n in named[:1] if not self._blocks[n].deleted]
+        return Anchoring([spans] if spans and not query.quote else ())
 
     def parsed(self, quote: str) -> tuple[str, tuple[Mark, ...]]:
         """Returns the quote's text and marks. Tags that the document itself has are text."""
@@ -86,31 +95,28 @@ class _Finder:
             return marks.untagged(quote)
         return quote, ()
 
-    def find(self, haystack: Haystack, finding: Finding, whole: bool) -> Anchoring:
-        key = (haystack, finding.quote, finding.block, whole)
+    def find(self, haystack: Haystack, query: Query, whole: bool) -> Anchoring:
+        key = (haystack, query.quote, query.block, whole)
         if key not in self._searches:
-            text, quoted_marks = self.parsed(finding.quote)
-            named = None if finding.block is None else self._named(finding.block)
+            text, quoted_marks = self.parsed(query.quote)
+            named = None if query.block is None else self._named(query.block)
             marked = _marked_words(text, quoted_marks)
             self._searches[key] = _Search(
                 Match(spans, exact and self._marked_alike(spans, marked))
                 for spans, exact in haystack.matches(text, named, whole=whole)
             )
         search = self._searches[key]
-        if finding.occurrence == "all":
-            places = self._outside_comments(search.best(self._room + 1))
+        if query.occurrence == "all":
+            places = search.best(self._room + 1)
             if len(places) > self._room:
                 return Anchoring(places[:1], whole, too_many=True)
             self._room -= len(places)
             return Anchoring(places, whole)
-        if finding.occurrence is None and finding.replacement is not None:
-            places = self._outside_comments(search.best(PLACES_NAMED + 1))
+        if query.occurrence is None and query.unique:
+            places = search.best(PLACES_NAMED + 1)
             return Anchoring(places[:1], whole, places if len(places) > 1 else ())
-        places = search.first(number := finding.occurrence or 1)
+        places = search.first(number := query.occurrence or 1)
         return Anchoring(places[-1:], whole) if len(places) == number else Anchoring(occurrences=len(places))
-
-    def _outside_comments(self, places: list[Spans]) -> list[Spans]:
-        return [spans for spans in places if self._blocks[spans[0].block].story != "comment"] or places
 
     def _named(self, block: str) -> list[int]:
         name = block.strip("[] ").casefold()
@@ -122,7 +128,7 @@ class _Finder:
     def _by_location(self) -> dict[str, list[int]]:
         found = defaultdict(list)
         for index, block in enumerate(self._blocks):
-            if block.story != "comment":
+            if not block.deleted:
                 found[block.location.casefold()].append(index)
         return found
 
@@ -133,7 +139,7 @@ class _Finder:
         """
         if not wanted and not any(self._blocks[span.block].marks for span in spans):
             return True
-        text, found = self._document.words(spans), marks_of(self._document, spans)
+        text, found = self._document.words(spans), self._document.marks(spans)
         if wanted:
             return _marked_words(text, found) == wanted
         return not any(
@@ -142,15 +148,6 @@ class _Finder:
             else any(0 < at < len(text) and text[at - 1 : at + 1].isdigit() for at in (mark.start, mark.end))
             for mark in found
         )
-
-
-def marks_of(document: Document[object], spans: Spans) -> list[Mark]:
-    """Returns the marks of `document.words(spans)`."""
-    found, offset = [], 0
-    for block, start, end in spans:
-        found += marks.within(document.blocks[block].marks, start, end, offset)
-        offset += end - start + 1
-    return found
 
 
 def _marked_words(text: str, found: Sequence[Mark]) -> list[tuple[str, bytes]]:
@@ -163,24 +160,16 @@ def _haystacks(document: Document[object]) -> Iterator[Haystack]:
     blocks = document.blocks
     order = [n for n, block in enumerate(blocks) if block.story == "body" and not block.hidden]
     if len(order) < len(blocks):
-        others = [n for n, block in enumerate(blocks) if block.story != "body" or block.hidden]
-        order += sorted(others, key=lambda n: blocks[n].story == "comment")
+        order += [n for n, block in enumerate(blocks) if block.story != "body" or block.hidden]
     yield Haystack(blocks, [blocks[n].text for n in order], order, "\n")
     if any(mark.kind == "struck" for block in blocks for mark in block.marks):
         yield Haystack(
             blocks, [marks.without_struck(blocks[n].text, blocks[n].marks) for n in order], order, "\n"
         )
-    # First without comments, which may have come between the quoted words since the view was read.
-    yield _view(document, [n for n, block in enumerate(blocks) if block.story != "comment"], ids=False)
-    yield _view(document, list(range(len(blocks))), ids=True)
-
-
-def _view(document: Document[object], shown: list[int], *, ids: bool) -> Haystack:
-    parts = [part._replace(start=bisect_left(shown, part.start)) for part in document.parts]
-    owners = [MARKUP] * (2 * len(shown) + 1)
-    owners[1::2] = shown
-    viewed = replace(document, blocks=[document.blocks[n] for n in shown], parts=parts)
-    return Haystack(document.blocks, markdown.pieces(viewed, ids=ids, tags=False), owners, "")
+    owners = [MARKUP] * (2 * len(blocks) + 1)
+    owners[1::2] = range(len(blocks))
+    for ids in (False, True):
+        yield Haystack(blocks, markdown.pieces(document, ids=ids, tags=False, comments=False), owners, "")
 
 
 class _Search:

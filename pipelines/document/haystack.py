@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
-from apostil.pipelines.document import Block, Span, folding
+from apostil.pipelines.document import folding
 from apostil.pipelines.document.folding import SOFT_HYPHEN
+from apostil.pipelines.document.model import Block, Span
 from apostil.pipelines.document.multisearch import find_all
 from apostil.pipelines.document.words import UNSPACED, cuts_word, cuts_word_in
 

@@ -1,14 +1,17 @@
 """A document as Markdown."""
 
 import re
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 
-from apostil.pipelines.document import Block, Cell, Document, Part, marks
+from apostil.pipelines.document import marks
+from apostil.pipelines.document.cell_names import column_letters
+from apostil.pipelines.document.model import Block, Cell, Comment, Document, Part, Table
 
 MARKUP = re.compile(r"(?:^\s*#+ )?\[b\d+\] ")
 _IN_CELL = str.maketrans("\n\r|", "  ｜")  # of equal length and equal when folded, so that quotes still match
-_MOST_EMPTY_CELLS = 20  # for each filled one; a sparser table is a list, or its padding would dwarf its text
+_MAX_EMPTY_CELLS = 20  # for each filled one; a sparser table is a list, or its padding would dwarf its text
 
 
 def render(document: Document[object], *, ids: bool = True) -> str:
@@ -21,44 +24,95 @@ def plain(quote: str) -> str:
 
 
 def pieces(
-    document: Document[object], *, ids: bool, tags: bool = True, indexes: Sequence[int] = ()
+    document: Document[object],
+    *,
+    ids: bool,
+    tags: bool = True,
+    comments: bool = True,
+    indexes: Sequence[int] = (),
 ) -> list[str]:
-    """Returns markup and text in turns: item 2n + 1 is the text of block n.
+    """Returns markup and text in turns: item 2n + 1 is the text of block n. Comments are in the markup.
 
     Without `tags` for struck, raised and lowered text, it is that text character for character.
     For an excerpt, `indexes` are those of its blocks in the whole document, from which their ids come.
     """
-    blocks = document.blocks
-    indexes = indexes or range(len(blocks))
-    titles: dict[int, str] = defaultdict(str)
+    shown = _shown(document.blocks)
+    blocks = [document.blocks[n] for n in shown] if len(shown) < len(document.blocks) else document.blocks
+    numbers = [indexes[n] for n in shown] if indexes else shown
+    titles: dict[int, str] = defaultdict(str)  # by the position in `shown` that they come before
     for part in document.parts:
-        titles[part.start] += _title(part)
-    sheets = any(part.kind == "sheet" for part in document.parts)
+        titles[bisect_left(shown, part.start)] += _title(part)
+    said = [(bisect_left(shown, c.block + 1), _comment(c, ids)) for c in document.comments if comments]
+    said.sort(key=lambda comment: comment[0])
+    said.reverse()
+    sheets = sum(part.kind == "sheet" for part in document.parts)
     out: list[str] = []
-    closing, index = "", 0
-    while index < len(blocks):
+    closing, index, begun = "", 0, set[int]()
+    while True:
+        while said and said[-1][0] <= index:
+            closing += said.pop()[1]
         opening = closing + titles.get(index, "")
-        if blocks[index].cell is None:
-            block = blocks[index]
+        if index == len(blocks):
+            break
+        block = blocks[index]
+        if block.cell is None:
             indent = "#" * min(block.heading, 6) + " " if block.heading else "  " * max(block.depth - 1, 0)
-            marker = f"[b{indexes[index] + 1}] " if ids else ""
+            marker = f"[b{numbers[index] + 1}] " if ids else ""
             out += (f"{opening}\n\n{indent}{marker}{_tags(block)}", block.text)
             closing, index = "", index + 1
         else:
-            cells = _table_from(blocks, index, titles)
-            first = len(out)
+            cells, first = _table_from(blocks, index, titles), len(out)
             table = slice(index, index + len(cells))
-            closing = _table(out, blocks[table], indexes[table], cells, ids=ids, sheet=sheets)
-            out[first] = opening + out[first]
+            closing = _table(
+                out, blocks[table], numbers[table], cells, ids=ids, sheet=block.cell.table < sheets
+            )
+            out[first] = opening + _caption(document.tables, block.cell.table, begun) + out[first]
             index += len(cells)
-    out.append(f"{closing}{titles.get(index, '')}\n")
     for index in [n for n, block in enumerate(blocks) if block.marks] if tags else ():
         out[2 * index + 1] = marks.tagged(out[2 * index + 1], blocks[index].marks)
-    return out
+    if len(shown) < len(document.blocks):
+        sparse, out = out, [""] * (2 * len(document.blocks))
+        for position, index in enumerate(shown):
+            out[2 * index : 2 * index + 2] = sparse[2 * position : 2 * position + 2]
+    return [*out, f"{opening}\n"]
 
 
-def column_letters(column: int) -> str:
-    return "" if column < 1 else column_letters((column - 1) // 26) + chr(65 + (column - 1) % 26)
+def _shown(blocks: Sequence[Block]) -> Sequence[int]:
+    """Returns the indexes of all blocks but empty paragraphs. An empty cell shows its first."""
+    empty = [n for n, block in enumerate(blocks) if not block.text]
+    if not empty:
+        return range(len(blocks))
+    filled = {block.cell for block in blocks if block.cell and block.text}
+    left_out = set()
+    for index in empty:
+        block = blocks[index]
+        if block.cell and block.cell not in filled:
+            filled.add(block.cell)
+        elif block.story != "empty placeholder":
+            left_out.add(index)
+    return [n for n in range(len(blocks)) if n not in left_out]
+
+
+def _comment(comment: Comment, ids: bool) -> str:
+    kind = f"{'resolved ' if comment.resolved else ''}{'reply' if comment.parent else 'comment'}"
+    author = f" by {comment.author}" if comment.author else ""
+    marker = f"[{comment.id}] " if ids else ""
+    hidden = "(hidden) " if comment.hidden else ""
+    return f"\n\n{marker}{hidden}({kind}{author}, {comment.location}) {comment.text}"
+
+
+def _caption(tables: Sequence[Table], number: int, begun: set[int]) -> str:
+    """Returns the line before a nested table, or before the rest of a table that was interrupted."""
+    if number >= len(tables):
+        return ""
+    table, again = tables[number], number in begun
+    begun.add(number)
+    if again:
+        return f"\n\n<!-- {table.name}, continued -->"
+    if outer := table.parent:
+        place = f"row {outer.row}, column {outer.column} of {tables[outer.table].name}"
+        return f"\n\n<!-- {table.name}, inside {place} -->"
+    return ""
 
 
 def _title(part: Part) -> str:
@@ -69,16 +123,14 @@ def _title(part: Part) -> str:
 
 
 def _tags(block: Block) -> str:
-    """What the block is, unless it is plain body text, and its number."""
+    """Returns what the block is, unless it is plain body text, and its number."""
     tags = "(hidden) " if block.hidden else ""
-    if block.story == "comment":
-        tags += f"(comment{f' by {block.author}' if block.author else ''}, {block.location}) "
-    elif block.story != "body":
+    if block.story != "body":
         tags += f"({block.story}) "
     return f"{tags}{block.label} " if block.label else tags
 
 
-def _table_from(blocks: list[Block], start: int, titles: dict[int, str]) -> list[Cell]:
+def _table_from(blocks: Sequence[Block], start: int, titles: dict[int, str]) -> list[Cell]:
     first = blocks[start].cell
     assert first
     cells = [first]
@@ -91,13 +143,19 @@ def _table_from(blocks: list[Block], start: int, titles: dict[int, str]) -> list
 
 
 def _table(
-    out: list[str], blocks: list[Block], indexes: Sequence[int], cells: list[Cell], *, ids: bool, sheet: bool
+    out: list[str],
+    blocks: Sequence[Block],
+    indexes: Sequence[int],
+    cells: list[Cell],
+    *,
+    ids: bool,
+    sheet: bool,
 ) -> str:
     """Adds the table's pieces to `out`, and returns the markup that closes it."""
     columns = sorted({cell.column for cell in cells})
     slots = {column: slot for slot, column in enumerate(columns)}
     last = len(columns) - 1
-    grid = len(columns) * len({cell.row for cell in cells}) <= _MOST_EMPTY_CELLS * len(cells)
+    grid = len(columns) * len({cell.row for cell in cells}) <= _MAX_EMPTY_CELLS * len(cells)
     rule = "\n|" + "---|" * (len(columns) + sheet)
     head = "\n\n| | " + " | ".join(map(column_letters, columns)) + f" |{rule}" if sheet else "\n"
     pending_rule = "" if sheet else rule

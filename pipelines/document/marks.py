@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
-from apostil.pipelines.document import Mark, MarkKind, merged_marks
+from apostil.pipelines.document.model import Mark, MarkKind, merged_marks
 
 TAG = re.compile("~~|</?su[bp]>")
 _TAGS: dict[MarkKind, tuple[str, str]] = {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rapidfuzz import fuzz, process
 
-from apostil.pipelines.document import Block, Span
+from apostil.pipelines.document.model import Block, Span
 
 _MIN_LIKENESS = 60  # out of 100
 _MAX_QUOTE = 200  # characters; the start of a longer one stands for it

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from apostil.pipelines.document import Document, Mark, MarkKind, Span, folding, markdown, marks, merged_marks
-from apostil.pipelines.document.anchor import marks_of
+from apostil.pipelines.document import folding, markdown, marks
+from apostil.pipelines.document.changes import Edit
+from apostil.pipelines.document.model import Document, Mark, MarkKind, Span, merged_marks
 
 # Scripts that are written without spaces change by the character.
 _TOKEN = re.compile(
@@ -19,14 +20,6 @@ _UNCLEAR_MARKS = (
 )
 _AUTOMATIC_NUMBER = "The paragraph's number is automatic, and cannot be replaced. Quote the words after it."
 _CLASSES = (r"\d", r"[^\W\d]")  # digits, letters
-
-
-class Edit(NamedTuple):
-    """Delete `spans`, then insert `text` at the end of the last. A pure insertion has one empty span."""
-
-    spans: Sequence[Span]
-    text: str
-    marks: frozenset[MarkKind] = frozenset()  # exactly those that `text` has, whatever its neighbours have
 
 
 class UnclearReplacement(Exception):
@@ -46,7 +39,7 @@ def edits(document: Document[object], spans: Sequence[Span], quote: str, replace
     tags_are_text = bool(marks.TAG.search(document.words(spans)))
     typed = quote if tags_are_text else marks.TAG.sub("", quote)
     spans, replacement = _with_outer_space(document, list(spans), typed, replacement)
-    words, old_marks = document.words(spans), marks_of(document, spans)
+    words, old_marks = document.words(spans), document.marks(spans)
     if typed != words:
         replacement = _without_decoration(words, quote, replacement)
     text, new_marks = (replacement, ()) if tags_are_text else marks.untagged(replacement)
@@ -242,7 +235,7 @@ def _with_outer_space(
     return spans, replacement
 
 
-def _within(spans: Sequence[Span], start: int, end: int) -> list[Span]:
+def _within(spans: Sequence[Span], start: int, end: int) -> tuple[Span, ...]:
     """Returns the spans of `Document.words(spans)[start:end]`."""
     found = []
     offset = 0
@@ -250,4 +243,4 @@ def _within(spans: Sequence[Span], start: int, end: int) -> list[Span]:
         if start <= offset + last - first and end >= offset:
             found.append(Span(block, first + max(start - offset, 0), min(first + end - offset, last)))
         offset += last - first + 1
-    return found
+    return tuple(found)

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from apostil.pipelines.document import Block
+from apostil.pipelines.document.model import Block
 
 # Scripts with no space between words, or none before a particle. Any two of their characters may be parted.
 UNSPACED = (

@@ -1,39 +1,22 @@
-"""Tells a file's format from its content, and hands it to that format's reader and writer.
+"""Tells a file's format from its content, and hands it to that format's reader and writer."""
 
-Each format is a package with `read` and `annotate`, imported on first use.
-"""
-
-import importlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from lxml.etree import XMLSyntaxError
+from msgspec.structs import replace
 
 from apostil.pipelines import limits, names
-from apostil.pipelines.document import Document, Progress, unreported
-from apostil.pipelines.errors import (
-    PasswordProtected,
-    TooLarge,
-    UnsupportedFormat,
-    damaged,
-    out_of_memory,
-)
+from apostil.pipelines.document import Document, Progress, revisions, unreported
+from apostil.pipelines.document.changes import Change, Copy
+from apostil.pipelines.errors import PasswordProtected, UnsupportedFormat, damaged, out_of_memory
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.package import Package
+from apostil.pipelines.formats.protocol import File, Format, WriteOptions
 from apostil.pipelines.formats.sniff import TAKEN, container
-from apostil.pipelines.note import Copy, Note
 
-MODULES = {
-    "docx": "docx",
-    "xlsx": "xlsx",
-    "pptx": "pptx",
-    "pdf": "pdf",
-    "odt": "odf",
-    "ods": "odf",
-    "odp": "odf",
-    "image": "image",
-}
+NAMES = ("docx", "xlsx", "pptx", "pdf", "odt", "ods", "odp")  # of those that take comments
 _ODF = {"text": "odt", "spreadsheet": "ods", "presentation": "odp"}
 _MANIFEST = "META-INF/manifest.xml"
 _OOXML = {"document": "docx", "workbook": "xlsx", "presentation": "pptx"}
@@ -42,37 +25,63 @@ _OOXML = {"document": "docx", "workbook": "xlsx", "presentation": "pptx"}
 def read(
     data: bytes, progress: Progress = unreported, *, images: bool = False, spare_cores: int = 0
 ) -> Document[Any]:
-    """Raises a `PipelineError` for any file that cannot be read. A long PDF is shared with `spare_cores`."""
+    """Returns the document in a file, or raises a `PipelineError` that says why it cannot be read.
+
+    With `images`, a picture is read through OCR. A long PDF is shared with `spare_cores`.
+    """
+    file = File(data, progress, spare_cores)
     kind: str = container(data, images=images)
     extension = kind
     with _blaming_the_file():
         if kind == "zip":
-            package = Package(data)
-            kind, extension = _packaged_format(package)
-        reader: Callable[..., Document[Any]] = module(kind).read
-        if kind == "pdf":
-            document = reader(data, progress, spare_cores)
-        else:
-            document = reader(data, progress) if kind == "image" else reader(package, kind, progress)
-    document.extension = extension
+            kind, extension = _packaged_format(file.package)
+        document = implementation(kind).read(file)
     if kind != "xlsx":  # its reader has counted, and a second pass over a million cells is dear
-        limits.check_text(sum([len(b.text) + len(b.label) + len(b.author) for b in document.blocks]))
+        said = sum([len(comment.text) + len(comment.author) for comment in document.comments])
+        limits.check_text(said + sum([len(block.text) + len(block.label) for block in document.blocks]))
+    warnings = document.warnings
     if document.revisions:
-        document.warnings.append(
-            f"The document has pending tracked changes ({len(document.revisions)}). "
-            "Its text was read as if they were accepted."
+        count = len(revisions.grouped(document))
+        warnings += (
+            f"The document has pending tracked changes ({count}). "
+            "Its text was read as if they were accepted.",
         )
-    return document
+    return replace(document, extension=extension, warnings=warnings)
 
 
-def write(document: Document[Any], notes: Sequence[Note], author: str) -> Copy:
+def write(document: Document[Any], changes: Sequence[Change], options: WriteOptions) -> Copy:
+    """Returns a copy with changes whose repeats and conflicts `apply` has settled."""
     with _blaming_the_file():
-        copy: Copy = module(document.format).annotate(document, notes, author)
-    return copy
+        return implementation(document.format).write(document, changes, options)
 
 
-def module(kind: str) -> Any:
-    return importlib.import_module(f"{__name__}.{MODULES[kind]}")
+def implementation(kind: str) -> Format[Any]:
+    """Returns the format of this name, which is imported on first use."""
+    match kind:
+        case "docx":
+            from apostil.pipelines.formats import docx
+
+            return docx
+        case "xlsx":
+            from apostil.pipelines.formats import xlsx
+
+            return xlsx
+        case "pptx":
+            from apostil.pipelines.formats import pptx
+
+            return pptx
+        case "pdf":
+            from apostil.pipelines.formats import pdf
+
+            return pdf
+        case "odt" | "ods" | "odp":
+            from apostil.pipelines.formats.odf import odp, ods, odt
+
+            return odt if kind == "odt" else ods if kind == "ods" else odp
+        case _:
+            from apostil.pipelines.formats import image
+
+            return image
 
 
 def _packaged_format(package: Package) -> tuple[str, str]:
@@ -112,8 +121,3 @@ def _blaming_the_file() -> Iterator[None]:
         raise damaged("its content is nested too deeply") from None
     except XMLSyntaxError as error:
         raise damaged(f"its XML is not well-formed, or nested too deeply, at line {error.lineno}") from None
-
-
-def check_pages(count: int, unit: str = "pages") -> None:
-    if count > limits.PAGES:
-        raise TooLarge(f"The document has {count:,} {unit}; the limit is {limits.PAGES:,}. Split it.")

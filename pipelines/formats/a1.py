@@ -11,7 +11,6 @@ LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 Position = tuple[int, int]  # row and column, from 1
 
 _AREA = re.compile(r"\$?([A-Za-z]{1,3})\$?([0-9]+)(?::\$?([A-Za-z]{1,3})\$?([0-9]+))?")
-_BARE_NAME = re.compile(r"(?![A-Z]{1,3}\d+$|(?:R\d*)?(?:C\d*)?$)[^\W\d][\w.]*", re.IGNORECASE)
 _COLUMN, _ROW = r"\$?[A-Z]{1,3}", r"\$?[0-9]{1,7}"
 # Texts, sheet names and table columns are matched so that nothing inside them is taken for a reference.
 _REFERENCE = re.compile(
@@ -63,15 +62,6 @@ def references(formula: str) -> Iterator[Reference]:
                 name = f"{first}1:{last}{LAST_ROW}"
             sheet = (match["sheet"] or "").strip("'").replace("''", "'")
             yield Reference(sheet, Area.named(name), *match.span())
-
-
-def cell_name(row: int, column: int) -> str:
-    return f"{get_column_letter(column)}{row}"
-
-
-def sheet_reference(name: str) -> str:
-    """A sheet's name as it stands before the "!"."""
-    return name if _BARE_NAME.fullmatch(name) else "'" + name.replace("'", "''") + "'"
 
 
 class Formula:

@@ -13,9 +13,9 @@ from PIL import Image, ImageOps
 from apostil.pipelines import ocr
 from apostil.pipelines.document import Block, Document, Part, Progress
 from apostil.pipelines.errors import TooLarge, Unreadable, damaged
-from apostil.pipelines.formats import check_pages
 from apostil.pipelines.formats.pdf import layout, scans
 from apostil.pipelines.formats.pdf.transcript import Transcript
+from apostil.pipelines.limits import check_pages
 
 MAX_PIXELS = 120_000_000  # of one page; the largest photographs that phones take by default are smaller
 _MODEL_PIXELS = 1_200_000  # vision models shrink what is larger

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document import Block, Cell, Document, Span, markdown, marks
-from apostil.pipelines.document.anchor import anchor
+from apostil.pipelines.document.anchor import Query, anchor
 from apostil.pipelines.document.word_diff import UnclearReplacement, edits
 from apostil.pipelines.finding import Finding, Repeat
 
@@ -65,7 +65,8 @@ def test_repeats_are_tracked_under_one_comment():
     repeats = [Repeat([Span(1, 0, 7)], "Receive")]
     finding = Finding("Spelling.", spans=[Span(0, 3, 10)], replacement="receive", repeats=repeats)
     copy = formats.read(annotate(document, [finding], "Legal").data)
-    assert [block.text for block in copy.blocks] == ["We receive it.", "Spelling.", "Receive it."]
+    assert [block.text for block in copy.blocks] == ["We receive it.", "Receive it."]
+    assert [comment.text for comment in copy.comments] == ["Spelling."]
 
 
 @pytest.mark.parametrize(
@@ -128,7 +129,7 @@ def edited(text, quote, replacement):
     block = document.blocks[0]
     kinds = [k for start, end, k in marks.stretches(len(block.text), block.marks) for _ in range(start, end)]
     characters = list(zip(block.text, kinds, strict=True))
-    for edit in reversed(edits(document, anchor(document, [Finding("", quote)])[0], quote, replacement)):
+    for edit in reversed(edits(document, anchor(document, [Query(quote)])[0], quote, replacement)):
         characters[edit.spans[0].start : edit.spans[0].end] = [(c, edit.marks) for c in edit.text]
     after = [marks.Mark(kind, n, n + 1) for n, (_, kinds) in enumerate(characters) for kind in kinds]
     return marks.tagged("".join(c for c, _ in characters), marks.merged_marks(after))
@@ -179,7 +180,7 @@ def test_the_markup_of_the_text_view_is_never_written():
     document = Document("docx", [*cells, Block("Use it.", "clause 2.1", label="2.1")], None)
 
     def changes(quote, replacement):
-        found = edits(document, anchor(document, [Finding("", quote)])[0], quote, replacement)
+        found = edits(document, anchor(document, [Query(quote)])[0], quote, replacement)
         return [(document.words(edit.spans), edit.text) for edit in found]
 
     assert changes("Fee | [b2] 30 days", "Fee | [b2] 45 days") == [("30", "45")]
@@ -189,5 +190,5 @@ def test_the_markup_of_the_text_view_is_never_written():
 
 def test_quotes_that_match_everywhere_are_verified_only_as_far_as_needed():
     document = marked("_" * 80_000)
-    found = anchor(document, [Finding("", "_" * length) for length in range(1, 401)])
+    found = anchor(document, [Query("_" * length) for length in range(1, 401)])
     assert found == [[Span(0, 0, length)] for length in range(1, 401)]

@@ -73,8 +73,8 @@ def _load() -> None:
 
     for name in ("runners", "runners.document", "steps.local"):
         importlib.import_module(f"apostil.pipelines.{name}")
-    for kind in () if LAZY in sys.argv else formats.MODULES.keys() - {"image"}:
-        formats.module(kind)
+    for kind in () if LAZY in sys.argv else formats.NAMES:
+        formats.implementation(kind)
     gc.freeze()
 
 

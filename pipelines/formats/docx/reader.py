@@ -9,7 +9,7 @@ from typing import Literal
 from apostil.pipelines import limits
 from apostil.pipelines.document import Block, Document, Mark, Progress
 from apostil.pipelines.errors import damaged
-from apostil.pipelines.formats import check_pages, drawingml, opc
+from apostil.pipelines.formats import drawingml, opc
 from apostil.pipelines.formats.docx import markup
 from apostil.pipelines.formats.docx.numbering import Numbering
 from apostil.pipelines.formats.docx.source import Aside, NoteMark, Paragraph, Section, Source, XmlPart
@@ -19,6 +19,7 @@ from apostil.pipelines.formats.locations import Locations
 from apostil.pipelines.formats.numerals import numeral
 from apostil.pipelines.formats.package import Package
 from apostil.pipelines.formats.run_format import joined
+from apostil.pipelines.limits import check_pages
 
 Note = Literal["footnote", "endnote"]
 _NOTES: dict[Note, str] = {"footnote": "decimal", "endnote": "lowerRoman"}  # with their default numbers

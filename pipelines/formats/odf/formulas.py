@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from apostil.pipelines.formats.a1 import sheet_reference
+from apostil.pipelines.document.cell_names import sheet_reference
 
 _SHEET = r"\$?('(?:[^']|'')*'|[^.':]*)\."
 _TOKEN = re.compile(

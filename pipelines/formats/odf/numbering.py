@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from apostil.pipelines.document.markdown import column_letters
+from apostil.pipelines.document.cell_names import column_letters
 from apostil.pipelines.formats.locations import Label
 from apostil.pipelines.formats.numerals import numeral
 from apostil.pipelines.formats.odf.names import LOEXT, STYLE, STYLE_NAME, TEXT, XML

@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from apostil.pipelines.document import Block, Document, Part, Progress, Story
 from apostil.pipelines.finding import Outcome
-from apostil.pipelines.formats import check_pages
 from apostil.pipelines.formats.odf import names
 from apostil.pipelines.formats.odf.annotations import Signature, wording
 from apostil.pipelines.formats.odf.flow import Flow, Scope, is_hidden_shape
@@ -16,6 +15,7 @@ from apostil.pipelines.formats.odf.names import DRAW, PRESENTATION, SVG
 from apostil.pipelines.formats.odf.source import Source, Styles
 from apostil.pipelines.formats.outcomes import outcome
 from apostil.pipelines.formats.package import Element
+from apostil.pipelines.limits import check_pages
 from apostil.pipelines.note import Copy, Note
 
 _PAGE, _GROUP, _CLASS = DRAW + "page", DRAW + "g", PRESENTATION + "class"

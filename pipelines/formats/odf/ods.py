@@ -11,9 +11,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from apostil.pipelines.document import Block, Cell, Document, Part, Progress
-from apostil.pipelines.document.markdown import column_letters
-from apostil.pipelines.formats import check_pages
-from apostil.pipelines.formats.a1 import sheet_reference
+from apostil.pipelines.document.cell_names import column_letters, sheet_reference
 from apostil.pipelines.formats.odf import grid, names
 from apostil.pipelines.formats.odf.flow import Flow, Scope
 from apostil.pipelines.formats.odf.formulas import excel_formula
@@ -21,6 +19,7 @@ from apostil.pipelines.formats.odf.margins import read_margins
 from apostil.pipelines.formats.odf.names import CALCEXT, DRAW, OFFICE, STYLE, TABLE, P
 from apostil.pipelines.formats.odf.source import Source
 from apostil.pipelines.formats.package import Element
+from apostil.pipelines.limits import check_pages
 
 Value = float | str | bool | None
 _TYPE, _VALUE, _FORMULA = OFFICE + "value-type", OFFICE + "value", TABLE + "formula"

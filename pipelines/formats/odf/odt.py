@@ -6,13 +6,13 @@ from itertools import chain
 from msgspec.structs import replace
 
 from apostil.pipelines.document import Document, Progress
-from apostil.pipelines.formats import check_pages
 from apostil.pipelines.formats.locations import Label, Locations
 from apostil.pipelines.formats.odf.flow import Flow, Scope
 from apostil.pipelines.formats.odf.margins import read_margins
 from apostil.pipelines.formats.odf.names import STYLE, STYLE_NAME, TABLE, H, P
 from apostil.pipelines.formats.odf.source import Source
 from apostil.pipelines.formats.package import Element
+from apostil.pipelines.limits import check_pages
 
 _TABLE = TABLE + "table"
 _STEPS = 20

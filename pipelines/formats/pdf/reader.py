@@ -12,7 +12,6 @@ from msgspec import Struct
 from apostil.pipelines import forks, limits, ocr
 from apostil.pipelines.document import Block, Document, Part, Progress
 from apostil.pipelines.errors import NeedsOcr, Unreadable, damaged
-from apostil.pipelines.formats import check_pages
 from apostil.pipelines.formats.pdf import layout, marks, scans
 from apostil.pipelines.formats.pdf.geometry import Box
 from apostil.pipelines.formats.pdf.layout import Line
@@ -20,6 +19,7 @@ from apostil.pipelines.formats.pdf.pdfium import Page, Pdf, wide_string
 from apostil.pipelines.formats.pdf.remarks import Remark, remarks, struck_out
 from apostil.pipelines.formats.pdf.text import Layer, close_seams
 from apostil.pipelines.formats.pdf.transcript import Transcript
+from apostil.pipelines.limits import check_pages
 
 _MOST_NAMED = 10
 

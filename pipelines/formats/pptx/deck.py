@@ -4,13 +4,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from apostil.pipelines.formats import check_pages, opc
+from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.drawingml import Fonts
 from apostil.pipelines.formats.package import Element, Package, WorkingCopy
 from apostil.pipelines.formats.pptx import markup
 from apostil.pipelines.formats.pptx.labels import Bullets
 from apostil.pipelines.formats.pptx.ranges import TextRange
 from apostil.pipelines.formats.reading_order import Edges
+from apostil.pipelines.limits import check_pages
 
 MODERN_RELATIONSHIPS = "http://schemas.microsoft.com/office/2018/10/relationships"
 

@@ -12,8 +12,9 @@ from functools import cached_property
 from lxml import etree
 
 from apostil.pipelines.document import Mark
+from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.a1 import Position, cell_name
+from apostil.pipelines.formats.a1 import Position
 from apostil.pipelines.formats.package import Element, Package, WorkingCopy
 from apostil.pipelines.formats.xlsx.markup import add_child, area_named, shown, stored
 from apostil.pipelines.formats.xlsx.rich_text import font_kinds, rich_text

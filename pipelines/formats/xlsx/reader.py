@@ -7,7 +7,7 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 from apostil.pipelines import limits
 from apostil.pipelines.document import Block, Document, Part, Progress
 from apostil.pipelines.errors import damaged
-from apostil.pipelines.formats import check_pages, opc
+from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.formats.xlsx import surroundings
 from apostil.pipelines.formats.xlsx.cells import Cells, Style, Values
@@ -17,6 +17,7 @@ from apostil.pipelines.formats.xlsx.number_format import BUILT_IN
 from apostil.pipelines.formats.xlsx.rich_text import font_kinds
 from apostil.pipelines.formats.xlsx.rows import Rows
 from apostil.pipelines.formats.xlsx.sheet import Sheet, Spot
+from apostil.pipelines.limits import check_pages
 
 _MAX_NAME = 255  # characters; every cell's location repeats its sheet's name
 

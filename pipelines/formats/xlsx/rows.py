@@ -11,7 +11,8 @@ from html import escape
 
 from lxml import etree
 
-from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, cell_name
+from apostil.pipelines.document.cell_names import cell_name
+from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.xlsx.markup import (
     Bulk,

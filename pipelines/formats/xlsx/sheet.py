@@ -3,15 +3,9 @@
 from functools import cached_property
 from typing import NamedTuple
 
+from apostil.pipelines.document.cell_names import cell_name, sheet_reference
 from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.a1 import (
-    LAST_COLUMN,
-    LAST_ROW,
-    Area,
-    Position,
-    cell_name,
-    sheet_reference,
-)
+from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Area, Position
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.formats.xlsx.axis import Axis
 from apostil.pipelines.formats.xlsx.markup import (

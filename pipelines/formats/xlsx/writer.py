@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 
 from apostil.pipelines.document import Document
+from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.finding import Outcome
 from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Position, cell_name
+from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Position
 from apostil.pipelines.formats.xlsx import boxes
 from apostil.pipelines.formats.xlsx.comments import REPLY, Comments, CommentsWriter, PersonsWriter
 from apostil.pipelines.formats.xlsx.reader import Workbook

@@ -3,18 +3,17 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from apostil.pipelines.document import Block, Cell, Document, Part, Span, markdown
-from apostil.pipelines.document.anchor import anchor
+from apostil.pipelines.document.anchor import Query, anchor
 from apostil.pipelines.document.word_diff import edits
-from apostil.pipelines.finding import Finding
 
 
 def document(*blocks, parts=()):
     blocks = [Block(b, f"paragraph {n}") if isinstance(b, str) else b for n, b in enumerate(blocks, 1)]
-    return Document("docx", blocks, None, list(parts))
+    return Document("docx", tuple(blocks), None, tuple(parts))
 
 
 def find(doc, quote, **where):
-    return list(anchor(doc, [Finding("c", quote, **where)])[0])
+    return list(anchor(doc, [Query(quote, **where)])[0])
 
 
 @pytest.mark.parametrize(
@@ -61,8 +60,8 @@ def test_the_body_comes_first_then_occurrence_and_block_decide():
     assert find(doc, "the fee", block="b9") == []
 
 
-def test_a_quote_runs_over_a_paragraph_end_and_past_a_comment():
-    doc = document("ends here.", Block("Why?", "paragraph 1", story="comment"), "Starts again")
+def test_a_quote_runs_over_a_paragraph_end_and_an_empty_paragraph():
+    doc = document("ends here.", "", "Starts again")
     assert find(doc, "here. Starts") == [Span(0, 5, 10), Span(2, 0, 6)]
 
 

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from apostil.pipelines.document import Cell
-from apostil.pipelines.formats.a1 import Formula, Reference, cell_name, references
+from apostil.pipelines.document.cell_names import cell_name
+from apostil.pipelines.formats.a1 import Formula, Reference, references
 from apostil.pipelines.steps.checks.fault import Fault
 from apostil.pipelines.steps.checks.sheets.grid import YEAR, Grid, Line, grids, is_number
 from apostil.pipelines.steps.checks.subject import Subject

@@ -3,7 +3,7 @@ import pytest
 
 from apostil.pipelines import formats
 from apostil.pipelines.document import Block, Cell, Document, Part
-from apostil.pipelines.formats.a1 import cell_name
+from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.steps.checks.sheets import formula_errors, formula_runs, numbers_as_text, short_totals
 from apostil.pipelines.steps.checks.subject import Subject
 from tests.pipelines.formats.xlsx.build import large_xlsx, saved
