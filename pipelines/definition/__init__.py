@@ -7,17 +7,16 @@ import yaml
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from apostil.pipelines.definition import yaml_file
-from apostil.pipelines.errors import InvalidPipeline
+from apostil.pipelines.definition.kinds import KINDS, Kind, KindTraits
+from apostil.pipelines.errors import InvalidPipeline, ModelNotConfigured
 from apostil.pipelines.finding import Severity
 
-Kind = Literal["document", "extraction", "chat"]
 Included = Literal["hidden", "comments", "speaker-notes"]  # what a model is sent only on request
 Text = Annotated[str, StringConstraints(min_length=1)]
-_FIELDS_OF_KIND = {
-    "document": {"steps", "skip_checks", "accept_words"},
-    "extraction": {"schema_", "instructions", "patterns", "invoice", "send_images", "include"},
-    "chat": {"instructions", "library"},
-}
+_NO_MODEL = (
+    "This pipeline needs a language model, and none is configured. "
+    "Set APOSTIL_MODEL (anthropic:NAME or openai:NAME) on the server, or use a pipeline that needs none."
+)
 
 
 class _Strict(BaseModel):
@@ -79,7 +78,7 @@ class Definition(_Strict):
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
-        for name in sorted(set().union(*_FIELDS_OF_KIND.values()) - _FIELDS_OF_KIND[self.kind]):
+        for name in sorted({name for kind in KINDS.values() for name in kind.fields} - self.traits.fields):
             if getattr(self, name):
                 raise InvalidPipeline(
                     [(name.rstrip("_"), f"does not belong in a pipeline of kind {self.kind}")]
@@ -89,11 +88,26 @@ class Definition(_Strict):
         return self
 
     @property
+    def traits(self) -> KindTraits:
+        """What pipelines of its kind take and give."""
+        return KINDS[self.kind]
+
+    @property
     def needs_model(self) -> bool:
         """Whether no job can succeed without a model."""
         if self.kind == "extraction":
             return not self.patterns and not self.invoice
         return not self.library if self.kind == "chat" else any(step.review for step in self.steps)
+
+    @property
+    def uses_model(self) -> bool:
+        """Whether it asks the model, where one is configured."""
+        return self.kind != "document" or self.needs_model
+
+    def check_model(self, configured: bool) -> None:
+        """Raises `ModelNotConfigured` if the pipeline needs a model and none is configured."""
+        if self.needs_model and not configured:
+            raise ModelNotConfigured(_NO_MODEL)
 
     def as_data(self) -> dict[str, Any]:
         return {"id": self.id, "kind": self.kind} | self.model_dump(mode="json", exclude_defaults=True)

@@ -14,14 +14,10 @@ from apostil.pipelines.errors import ModelFailed
 from apostil.pipelines.llm import cut_prompts
 from apostil.pipelines.llm.endpoint import Endpoint
 from apostil.pipelines.llm.wire import Declined, Message, Prompt, Reply, TooLong, is_worth_caching
-from apostil.pipelines.runners.job import Tokens
+from apostil.pipelines.llm.usage import TokenUsage
 
-__all__ = ["NO_MODEL", "Message", "Model", "TooLong", "Verdict", "is_worth_caching"]
+__all__ = ["Message", "Model", "TokenUsage", "TooLong", "Verdict", "is_worth_caching"]
 
-NO_MODEL = (
-    "This pipeline needs a language model, and none is configured. "
-    "Set APOSTIL_MODEL (anthropic:NAME or openai:NAME) on the server, or use a pipeline that needs none."
-)
 ATTEMPTS = 3  # at a usable answer
 _MAX_FAULTS = 20  # that are sent back
 _THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
@@ -53,7 +49,7 @@ class Model:
         self._endpoint: Endpoint | None = None
         self._loading = asyncio.Lock()
 
-    async def answer(self, system: str, messages: Sequence[Message], tokens: Tokens) -> Reply:
+    async def answer(self, system: str, messages: Sequence[Message], tokens: TokenUsage) -> Reply:
         """Returns a reply in words, whose `ending` says if it was cut off. Raises `TooLong` if none fit."""
         for _ in range(ATTEMPTS):
             reply = await self._call(Prompt(system, messages), tokens)
@@ -69,7 +65,7 @@ class Model:
         question: Message,
         schema: dict[str, Any],
         judge: Callable[[Any], Awaitable[Verdict]],
-        tokens: Tokens,
+        tokens: TokenUsage,
     ) -> Verdict:
         """Asks for JSON, and sends back what `judge` finds wrong with it. Raises `TooLong` if it is cut off.
 
@@ -100,7 +96,7 @@ class Model:
             self._endpoint = None
             await endpoint.provider.close()
 
-    async def _call(self, prompt: Prompt, tokens: Tokens) -> Reply:
+    async def _call(self, prompt: Prompt, tokens: TokenUsage) -> Reply:
         """Returns a reply to the whole prompt."""
         reply = await self._reply(prompt, tokens)
         count = reply.input_tokens
@@ -114,7 +110,7 @@ class Model:
             )
         return reply
 
-    async def _reply(self, prompt: Prompt, tokens: Tokens) -> Reply:
+    async def _reply(self, prompt: Prompt, tokens: TokenUsage) -> Reply:
         endpoint = await self._connected()
         failure = (
             f"The model's endpoint does not answer as the {self._api} API does. "

@@ -1,31 +1,53 @@
-"""Runs a pipeline on one document. This part waits; `Host.parse` does all that keeps a processor busy."""
+"""Runs a pipeline on one document: read, steps, changes, write, artefacts.
 
-from apostil.pipelines.document import Progress
-from apostil.pipelines.errors import ModelNotConfigured
-from apostil.pipelines.llm import NO_MODEL, Model
-from apostil.pipelines.runners.job import Assignment, Host, Outcome, Tokens
+A runner only waits, for its `Executor` and for the model, so one process can run many.
+"""
 
-_UNUSED = "This pipeline has no model step, so the instructions and supporting documents were not used."
+from apostil.pipelines.llm import Model, TokenUsage
+from apostil.pipelines.runners.executor import Executor
+from apostil.pipelines.runners.interface import (
+    COPY,
+    DOCUMENT,
+    REPORT,
+    TEXT,
+    Artefact,
+    InputFile,
+    RunInput,
+    RunOptions,
+    RunResult,
+)
+from apostil.pipelines.runners.reports import DocumentReport, ExtractionReport, Report, decode_report
+
+__all__ = [
+    "COPY",
+    "DOCUMENT",
+    "REPORT",
+    "TEXT",
+    "Artefact",
+    "DocumentReport",
+    "Executor",
+    "ExtractionReport",
+    "InputFile",
+    "Report",
+    "RunInput",
+    "RunOptions",
+    "RunResult",
+    "TokenUsage",
+    "decode_report",
+    "run",
+]
 
 
-async def run(assignment: Assignment, host: Host, model: Model | None, tokens: Tokens) -> Outcome:
-    """Leaves its files in `assignment.folder`, or raises a `PipelineError`."""
-    definition = assignment.definition
-    if definition.needs_model and model is None:
-        raise ModelNotConfigured(NO_MODEL)
-    if definition.kind == "extraction":
-        from apostil.pipelines.steps.extract import extract
-
-        return await extract(assignment, host, model, tokens)
-    if model and definition.needs_model:
-        from apostil.pipelines.steps.review import review
-
-        return await review(assignment, host, model, tokens)
-    return await host.parse("reviewing", (0.05, 0.95), _review_in_one_pass, assignment)
-
-
-def _review_in_one_pass(progress: Progress, assignment: Assignment) -> Outcome:
-    from apostil.pipelines.runners import document
-
-    warnings = [_UNUSED] if assignment.instructions or assignment.supporting else []
-    return document.deliver(progress, assignment, document.read(progress, assignment), warnings=warnings)
+async def run(
+    run_input: RunInput,
+    executor: Executor | None = None,
+    model: Model | None = None,
+    usage: TokenUsage | None = None,
+) -> RunResult:
+    """Runs the pipeline and leaves its artefacts in `run_input.folder`, or raises a `PipelineError`."""
+    run_input.definition.check_model(model is not None)
+    if run_input.definition.kind == "extraction":
+        from apostil.pipelines.runners.extraction import run as runner
+    else:
+        from apostil.pipelines.runners.document import run as runner
+    return await runner(run_input, executor or Executor(), model, usage or TokenUsage())

@@ -1,0 +1,38 @@
+"""Writes a run's artefacts into its folder."""
+
+import hashlib
+from pathlib import Path
+
+import msgspec
+
+from apostil.pipelines import names
+from apostil.pipelines.document import Document, markdown
+from apostil.pipelines.runners.interface import COPY, DOCUMENT, REPORT, TEXT, Artefact
+from apostil.pipelines.runners.reports import Report
+from apostil.pipelines.views import stored
+
+
+def write_document(folder: Path, document: Document[object], filename: str) -> list[Artefact]:
+    """Writes the document's text, and the blocks from which every view is cut."""
+    name = f"{names.stem(filename)}.md"
+    text = Artefact(TEXT, "text.md", names.media_type(name), name)
+    blocks = Artefact(DOCUMENT, "document.msgpack", "application/vnd.msgpack")
+    (folder / text.file).write_bytes(markdown.render(document).encode(errors="replace"))
+    (folder / blocks.file).write_bytes(stored.encode(document))
+    return [text, blocks]
+
+
+def write_copy(folder: Path, data: bytes, download_name: str) -> Artefact:
+    """Writes the changed copy of the document."""
+    copy = Artefact(
+        COPY, "copy", names.media_type(download_name), download_name, hashlib.sha256(data).hexdigest()
+    )
+    (folder / copy.file).write_bytes(data)
+    return copy
+
+
+def write_report(folder: Path, report: Report) -> Artefact:
+    """Writes the report, which `decode_report` reads."""
+    artefact = Artefact(REPORT, "report.json", "application/json")
+    (folder / artefact.file).write_bytes(msgspec.json.encode(report))
+    return artefact

@@ -1,0 +1,37 @@
+"""What a run found, as its `REPORT` artefact holds it."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from apostil.pipelines.finding import Annotation
+from apostil.pipelines.steps.extract.results import Evidence, FieldError
+
+
+class DocumentReport(Struct, tag_field="kind", tag="document"):
+    """The findings of a document pipeline, and what the copy got for each."""
+
+    summary: str
+    warnings: list[str]
+    annotations: list[Annotation]
+
+
+class ExtractionReport(Struct, tag_field="kind", tag="extraction"):
+    """The data that an extraction pipeline found."""
+
+    extraction: Any
+    valid: bool
+    errors: list[FieldError]
+    sources: dict[str, Evidence]  # by JSON Pointer
+    warnings: list[str]
+
+
+Report = DocumentReport | ExtractionReport
+_DECODER = msgspec.json.Decoder(Report)
+
+
+def decode_report(data: bytes) -> Report:
+    """Returns the report that a `REPORT` artefact holds."""
+    report: Report = _DECODER.decode(data)
+    return report
