@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from apostil.pipelines.errors import InvalidPipeline, PipelineError, UnsupportedFormat
 from apostil.storage.errors import Denied, MissingFile, StorageError, UnusableData
 
-MOST_UNFINISHED_JOBS = 2_000
+MAX_UNFINISHED_JOBS = 2_000
 _STATUSES = {
     "invalid_arguments": 400,
     "url_refused": 400,
@@ -34,7 +34,7 @@ _DENIALS = {
     "daily": ("quota_exceeded", "The organisation has used today's quota. It starts again at midnight UTC."),
     "unfinished": (
         "quota_exceeded",
-        f"This key has {MOST_UNFINISHED_JOBS:,} unfinished jobs. Wait for some to end, or cancel them.",
+        f"This key has {MAX_UNFINISHED_JOBS:,} unfinished jobs. Wait for some to end, or cancel them.",
     ),
 }
 

@@ -41,7 +41,7 @@ class Services:
         return cast(Shared, self._shared[make])
 
 
-async def found_organisation(store: Store, name: str) -> bool:
+async def create_organisation(store: Store, name: str) -> bool:
     """Creates it with the shipped pipelines; false if it exists."""
     shipped = {id_: pipeline.as_json() for id_, pipeline in definition.shipped().items()}
     return await store.organisations.create(name, shipped)
@@ -51,5 +51,5 @@ async def found_organisation(store: Store, name: str) -> bool:
 async def open_services(settings: Settings) -> AsyncIterator[Services]:
     async with open_store(settings.location) as store, AsyncExitStack() as closing:
         if await store.organisations.get(DEFAULT) is None:
-            await found_organisation(store, DEFAULT)
+            await create_organisation(store, DEFAULT)
         yield Services(settings, store, closing)

@@ -19,11 +19,11 @@ Json = dict[str, Any]
 Channel = Literal["mcp", "json", "console"]
 Notify = Callable[[float, str], Awaitable[None]]  # progress, which only grows, and what is happening
 # A result is under 20,000 tokens, and text full of numbers and markup has one for every 1.6 bytes or so.
-RESULT_BYTES = 30_000
+MAX_RESULT_BYTES = 30_000
 _MAX_MISTAKES_READ = 20_000  # pydantic lists all or none, at a kilobyte each
 
 
-async def unheard(progress: float, message: str) -> None:
+async def ignore_progress(progress: float, message: str) -> None:
     """The `Notify` of a door that cannot pass progress on."""
 
 
@@ -46,7 +46,7 @@ def parse(arguments: type[Parsed], given: object) -> Parsed:
 
 
 @dataclass(frozen=True)
-class Call:
+class PipelineCall:
     """One call to a pipeline, by a caller who may use it."""
 
     services: Services
@@ -54,7 +54,7 @@ class Call:
     pipeline: Definition
     channel: Channel
     base_url: str  # where the caller reaches this server, for links
-    notify: Notify = unheard
+    notify: Notify = ignore_progress
 
     @property
     def store(self) -> Store:

@@ -16,11 +16,11 @@ from starlette.routing import Mount
 
 from apostil.app import operations
 from apostil.app.access import callers
-from apostil.app.doors.console.visit import Visit
+from apostil.app.doors.console.request import ConsoleRequest
 from apostil.app.errors import Refusal
 from apostil.app.operations import table
 from apostil.app.operations.admin import credentials, keys, users
-from apostil.app.operations.operation import Call
+from apostil.app.operations.operation import PipelineCall
 from apostil.app.runtime.server import all_routes, listen
 from apostil.pipelines.definition import from_data
 from apostil.storage.accounts.sessions import Sessions
@@ -293,7 +293,7 @@ class World:
         caller = self.callers[who]
         pipeline = await callers.usable_pipeline(self.home.store, caller, "comment")
         submit = table.operations(pipeline)["submit_document"]
-        call = Call(self.home.services, caller, pipeline, "console", "")
+        call = PipelineCall(self.home.services, caller, pipeline, "console", "")
         return (await submit(call, submit.parse({"filename": "hushname.docx"} | arguments)))["job_id"]
 
     async def things(self):
@@ -537,7 +537,7 @@ async def test_console(world, route, action, rule, form):
     async def visit(who):
         session = world.headers[who].get("Cookie", "").removeprefix("apostil=")
         fields = {name: filled(value, ids) for name, value in form.items()}
-        fields |= {"do": action, "csrf": Visit(None, session).csrf}
+        fields |= {"do": action, "csrf": ConsoleRequest(None, session).csrf}
         options = {"data": fields} if action else {}
         if action and route == "/" and who not in SIGNED_OUT:
             options["headers"] = SCRIPTED  # as that page sends its forms

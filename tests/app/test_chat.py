@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from apostil.app.operations.library import chat
-from apostil.app.operations.operation import RESULT_BYTES
+from apostil.app.operations.operation import MAX_RESULT_BYTES
 from apostil.storage.redis.connection import PREFIX
 from tests.support.deployment import Deployment, Refused, connect
 from tests.support.libraries import page, sync
@@ -112,7 +112,7 @@ async def test_a_failure_is_counted_and_a_long_answer_is_cut(org, model):
         with pytest.raises(Refused, match=r"^\[unavailable\].*API key"):
             await agent.call("ask", message="Hello")
         result = await agent.call("ask", message="Hello")
-    assert (len(json.dumps(result)) < RESULT_BYTES, "was cut" in result["answer"]) == (True, True)
+    assert (len(json.dumps(result)) < MAX_RESULT_BYTES, "was cut" in result["answer"]) == (True, True)
     assert (await usage(org)).failures == 1
 
 

@@ -13,7 +13,7 @@ from mcp.shared.exceptions import MCPError
 from apostil.app.access.pages import Reader
 from apostil.app.errors import Refusal
 from apostil.app.operations.library import tools
-from apostil.app.operations.operation import RESULT_BYTES
+from apostil.app.operations.operation import MAX_RESULT_BYTES
 from apostil.storage.accounts.limits import HourlyLimits
 from apostil.storage.library import Snapshots
 from apostil.storage.redis.connection import now_ms
@@ -116,7 +116,7 @@ async def test_a_long_page_comes_in_parts_that_add_up(anyone):
     while "next_path" in parts[-1]:
         parts.append(await anyone.call("read_doc", path=parts[-1]["next_path"]))
     assert "".join(part["content"] for part in parts) == LONG
-    assert max(len(json.dumps(part, ensure_ascii=False).encode()) for part in parts) < RESULT_BYTES
+    assert max(len(json.dumps(part, ensure_ascii=False).encode()) for part in parts) < MAX_RESULT_BYTES
 
 
 async def test_resources_and_the_prompt(anyone):

@@ -3,55 +3,59 @@
 from starlette.responses import Response
 
 from apostil.app.access.callers import MCP_SCOPE
-from apostil.app.doors.console.visit import UserVisit, redirect, screen
+from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.operations.admin import client_setup, keys, pipelines
 from apostil.app.operations.operation import Json
 
 _PLACEHOLDER = "YOUR_KEY"  # the page's script puts a pasted key in its place
 
 
-async def _show(visit: UserVisit, created: Json | None = None) -> Response:
-    pipeline = await pipelines.show(visit.store, visit.caller, visit.part("id"))
-    usable = await _usable_keys(visit) if visit.caller.has("manager") else {}
+async def _show(request: SignedInRequest, created: Json | None = None) -> Response:
+    pipeline = await pipelines.show(request.store, request.caller, request.path_param("id"))
+    usable = await _usable_keys(request) if request.caller.has("manager") else {}
     secret = created["key"] if created else _PLACEHOLDER
-    return visit.page(
+    return request.page(
         "connect.html",
         pipeline=pipeline,
         keys=usable,
-        key=created or usable.get(visit.query("key")),
+        key=created or usable.get(request.query("key")),
         created=created,
         scope=MCP_SCOPE,
         placeholder=_PLACEHOLDER,
-        endpoint=client_setup.endpoint(visit.base_url, pipeline.id),
+        endpoint=client_setup.endpoint(request.base_url, pipeline.id),
         setups={
-            name: client_setup.setup(client, visit.base_url, pipeline.id, secret)
+            name: client_setup.setup(client, request.base_url, pipeline.id, secret)
             for client, name in client_setup.CLIENTS.items()
         },
     )
 
 
-async def _create_key(visit: UserVisit) -> Response:
-    pipeline = await pipelines.show(visit.store, visit.caller, visit.part("id"))
-    created = await keys.create(visit.store, visit.caller, visit.text("name"), [MCP_SCOPE], [pipeline.id])
-    return await _show(visit, created)
+async def _create_key(request: SignedInRequest) -> Response:
+    pipeline = await pipelines.show(request.store, request.caller, request.path_param("id"))
+    created = await keys.create(
+        request.store, request.caller, request.text("name"), [MCP_SCOPE], [pipeline.id]
+    )
+    return await _show(request, created)
 
 
-async def _allow_key(visit: UserVisit) -> Response:
-    key = (await _usable_keys(visit)).get(visit.query("key"), {})
-    assigned = [*key.get("pipelines", ()), visit.part("id")]
-    await keys.update(visit.store, visit.caller, visit.query("key"), scopes=[MCP_SCOPE], pipelines=assigned)
-    return redirect(visit.link(), "saved")
+async def _allow_key(request: SignedInRequest) -> Response:
+    key = (await _usable_keys(request)).get(request.query("key"), {})
+    assigned = [*key.get("pipelines", ()), request.path_param("id")]
+    await keys.update(
+        request.store, request.caller, request.query("key"), scopes=[MCP_SCOPE], pipelines=assigned
+    )
+    return redirect(request.link(), "saved")
 
 
-async def _expose(visit: UserVisit) -> Response:
-    pipeline = await pipelines.show(visit.store, visit.caller, visit.part("id"))
+async def _expose(request: SignedInRequest) -> Response:
+    pipeline = await pipelines.show(request.store, request.caller, request.path_param("id"))
     exposed = pipeline.model_copy(update={"active": True, "exposed": True})
-    await pipelines.apply(visit.store, visit.caller, [exposed])
-    return redirect(visit.link(), "saved")
+    await pipelines.apply(request.store, request.caller, [exposed])
+    return redirect(request.link(), "saved")
 
 
-async def _usable_keys(visit: UserVisit) -> dict[str, Json]:
-    return {key["id"]: key for key in await keys.listing(visit.store, visit.caller) if not key["revoked"]}
+async def _usable_keys(request: SignedInRequest) -> dict[str, Json]:
+    return {key["id"]: key for key in await keys.listing(request.store, request.caller) if not key["revoked"]}
 
 
 routes = [

@@ -5,7 +5,7 @@ import asyncio
 from starlette.responses import JSONResponse, Response
 
 from apostil.app.doors.console import outcomes
-from apostil.app.doors.console.visit import UserVisit, redirect, screen
+from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.errors import Refusal
 from apostil.app.operations.admin import job_admin, pipelines
 from apostil.app.operations.jobs import results
@@ -19,11 +19,11 @@ _PAGE = 50
 _PROGRESS_SECONDS = 0.5
 
 
-async def _listing(visit: UserVisit) -> Response:
-    store, caller = visit.store, visit.caller
-    filters = {name: visit.query(name) for name in ("status", "pipeline", "owner") if visit.query(name)}
-    found = await job_admin.listing(store, caller, filters, visit.query("after") or None, _PAGE + 1)
-    return visit.page(
+async def _listing(request: SignedInRequest) -> Response:
+    store, caller = request.store, request.caller
+    filters = {name: request.query(name) for name in ("status", "pipeline", "owner") if request.query(name)}
+    found = await job_admin.listing(store, caller, filters, request.query("after") or None, _PAGE + 1)
+    return request.page(
         "jobs.html",
         jobs=found[:_PAGE],
         more=len(found) > _PAGE,
@@ -33,39 +33,39 @@ async def _listing(visit: UserVisit) -> Response:
     )
 
 
-async def _cancel(visit: UserVisit) -> Response:
-    await job_admin.cancel(visit.store, visit.caller, visit.text("job"))
-    return redirect(visit.link())
+async def _cancel(request: SignedInRequest) -> Response:
+    await job_admin.cancel(request.store, request.caller, request.text("job"))
+    return redirect(request.link())
 
 
-async def _job(visit: UserVisit) -> Response:
-    job = await job_admin.show(visit.store, visit.caller, visit.part("job_id"))
-    owners = await job_admin.owners(visit.store, visit.caller)
+async def _job(request: SignedInRequest) -> Response:
+    job = await job_admin.show(request.store, request.caller, request.path_param("job_id"))
+    owners = await job_admin.owners(request.store, request.caller)
     if job.status != "succeeded":
-        return visit.page("job.html", job=job, owners=owners)
-    return await asyncio.to_thread(_outcome, visit, job, owners)
+        return request.page("job.html", job=job, owners=owners)
+    return await asyncio.to_thread(_outcome, request, job, owners)
 
 
-def _outcome(visit: UserVisit, job: Job, owners: dict[str, str]) -> Response:
-    blobs, page = visit.store.blobs, visit.number("page", 0)
+def _outcome(request: SignedInRequest, job: Job, owners: dict[str, str]) -> Response:
+    blobs, page = request.store.blobs, request.number("page", 0)
     if job.kind == "extraction":
         extraction = outcomes.extraction(blobs, job, page)
-        return visit.page("extraction.html", job=job, owners=owners, extraction=extraction)
-    review = outcomes.review(blobs, job, visit.query("severity"), visit.query("rule"), page)
-    return visit.page("review.html", job=job, owners=owners, review=review)
+        return request.page("extraction.html", job=job, owners=owners, extraction=extraction)
+    review = outcomes.review(blobs, job, request.query("severity"), request.query("rule"), page)
+    return request.page("review.html", job=job, owners=owners, review=review)
 
 
-async def _progress(visit: UserVisit) -> Response:
-    job = await job_admin.show(visit.store, visit.caller, visit.part("job_id"), _PROGRESS_SECONDS)
+async def _progress(request: SignedInRequest) -> Response:
+    job = await job_admin.show(request.store, request.caller, request.path_param("job_id"), _PROGRESS_SECONDS)
     return JSONResponse(status_of(job) | {"ended": bool(job.ended)})
 
 
-async def _download(visit: UserVisit) -> Response:
+async def _download(request: SignedInRequest) -> Response:
     """The link is made now, so that a page which has been open for hours still works."""
-    job = await job_admin.show(visit.store, visit.caller, visit.part("job_id"))
+    job = await job_admin.show(request.store, request.caller, request.path_param("job_id"))
     if job.status != "succeeded":
         raise Refusal("not_ready", "This job has no result to download.")
-    blobs, seconds = visit.store.blobs, visit.caller.org.link_ttl
+    blobs, seconds = request.store.blobs, request.caller.org.link_ttl
     if job.kind == "extraction":
         data = Download(job.result(REPORT), f"{names.stem(job.filename)}.json", "application/json")
         return redirect(await asyncio.to_thread(blobs.link, data, seconds, ""))

@@ -3,59 +3,63 @@
 from starlette.responses import Response
 
 from apostil.app.access.callers import MCP_SCOPE
-from apostil.app.doors.console.visit import UserVisit, redirect, screen
+from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.errors import Refusal
 from apostil.app.operations.admin import keys, pipelines
 from apostil.app.operations.operation import Json
 
 
-async def _listing(visit: UserVisit, created: Json | None = None) -> Response:
-    newest_first = (await keys.listing(visit.store, visit.caller))[::-1]
+async def _listing(request: SignedInRequest, created: Json | None = None) -> Response:
+    newest_first = (await keys.listing(request.store, request.caller))[::-1]
     shown = sorted(newest_first, key=lambda key: key["revoked"])
-    return visit.page("keys.html", keys=shown, created=created, scope=MCP_SCOPE)
+    return request.page("keys.html", keys=shown, created=created, scope=MCP_SCOPE)
 
 
-async def _new(visit: UserVisit) -> Response:
-    return await _form(visit, {"name": "", "scopes": (), "pipelines": ()})
+async def _new(request: SignedInRequest) -> Response:
+    return await _form(request, {"name": "", "scopes": (), "pipelines": ()})
 
 
-async def _create(visit: UserVisit) -> Response:
-    return await _listing(visit, await keys.create(visit.store, visit.caller, *await _given(visit)))
+async def _create(request: SignedInRequest) -> Response:
+    return await _listing(request, await keys.create(request.store, request.caller, *await _given(request)))
 
 
-async def _edit(visit: UserVisit) -> Response:
-    for key in await keys.listing(visit.store, visit.caller):
-        if key["id"] == visit.part("id") and not key["revoked"]:
-            return await _form(visit, key)
+async def _edit(request: SignedInRequest) -> Response:
+    for key in await keys.listing(request.store, request.caller):
+        if key["id"] == request.path_param("id") and not key["revoked"]:
+            return await _form(request, key)
     raise Refusal("not_found", "There is no such key, or it has been revoked.")
 
 
-async def _update(visit: UserVisit) -> Response:
-    await keys.update(visit.store, visit.caller, visit.part("id"), *await _given(visit))
+async def _update(request: SignedInRequest) -> Response:
+    await keys.update(request.store, request.caller, request.path_param("id"), *await _given(request))
     return redirect("/keys", "saved")
 
 
-async def _revoke(visit: UserVisit) -> Response:
-    await keys.revoke(visit.store, visit.caller, visit.text("key"))
+async def _revoke(request: SignedInRequest) -> Response:
+    await keys.revoke(request.store, request.caller, request.text("key"))
     return redirect("/keys", "revoked")
 
 
-async def _form(visit: UserVisit, key: Json) -> Response:
+async def _form(request: SignedInRequest, key: Json) -> Response:
     """A key may name a pipeline that does not exist yet, and keeps it."""
-    existing = {pipeline.id: pipeline for pipeline in await pipelines.listing(visit.store, visit.caller)}
+    existing = {pipeline.id: pipeline for pipeline in await pipelines.listing(request.store, request.caller)}
     choices = dict.fromkeys(key["pipelines"]) | existing
-    if visit.refusal:
-        key = key | {"scopes": visit.texts("scope"), "pipelines": visit.texts("pipelines")}
-    return visit.page("key.html", key=key, pipelines=choices, scope=MCP_SCOPE)
+    if request.refusal:
+        key = key | {"scopes": request.texts("scope"), "pipelines": request.texts("pipelines")}
+    return request.page("key.html", key=key, pipelines=choices, scope=MCP_SCOPE)
 
 
-async def _given(visit: UserVisit) -> tuple[str, list[str], list[str]]:
+async def _given(request: SignedInRequest) -> tuple[str, list[str], list[str]]:
     """Returns the form's values, without a pipeline that was removed while the form was open."""
-    offered = {pipeline.id for pipeline in await pipelines.listing(visit.store, visit.caller)}
-    for key in await keys.listing(visit.store, visit.caller):
-        if key["id"] == visit.request.path_params.get("id"):
+    offered = {pipeline.id for pipeline in await pipelines.listing(request.store, request.caller)}
+    for key in await keys.listing(request.store, request.caller):
+        if key["id"] == request.http.path_params.get("id"):
             offered.update(key["pipelines"])
-    return visit.text("name"), visit.texts("scope"), [p for p in visit.texts("pipelines") if p in offered]
+    return (
+        request.text("name"),
+        request.texts("scope"),
+        [p for p in request.texts("pipelines") if p in offered],
+    )
 
 
 routes = [

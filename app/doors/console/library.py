@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from apostil.app.access.pages import Reader
 from apostil.app.doors.console import prose
-from apostil.app.doors.console.visit import UserVisit, redirect, screen
+from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.doors.http import address_of
 from apostil.app.operations.admin import credentials, organisations
 from apostil.app.operations.library import tools
@@ -19,22 +19,22 @@ _ACCESS = "/library/access"
 _PAGES_ON_A_PAGE, _HITS = 100, 20
 
 
-async def _listing(visit: UserVisit) -> Response:
-    if query := visit.query("q").strip():
-        found = await _tool(visit, "search_docs", query=query, k=_HITS)
+async def _listing(request: SignedInRequest) -> Response:
+    if query := request.query("q").strip():
+        found = await _tool(request, "search_docs", query=query, k=_HITS)
         hits = [hit | {"excerpt": (await prose.render(hit["excerpt"])).striptags()} for hit in found["hits"]]
-        return visit.page("library.html", query=query, hits=hits)
-    pages = await tools.pages(_call(visit))
+        return request.page("library.html", query=query, hits=hits)
+    pages = await tools.pages(_call(request))
     count = -(-len(pages) // _PAGES_ON_A_PAGE) or 1
-    number = min(visit.number("page"), count)
+    number = min(request.number("page"), count)
     shown = pages[(number - 1) * _PAGES_ON_A_PAGE : number * _PAGES_ON_A_PAGE]
-    return visit.page("library.html", pages=shown, total=len(pages), number=number, count=count)
+    return request.page("library.html", pages=shown, total=len(pages), number=number, count=count)
 
 
-async def _read(visit: UserVisit) -> Response:
-    part = await _tool(visit, "read_doc", path=visit.part("path"))
+async def _read(request: SignedInRequest) -> Response:
+    part = await _tool(request, "read_doc", path=request.path_param("path"))
     body = await prose.render(await asyncio.to_thread(_body, part))
-    return visit.page("library_page.html", part=part, body=body)
+    return request.page("library_page.html", part=part, body=body)
 
 
 def _body(part: Json) -> str:
@@ -47,36 +47,38 @@ def _body(part: Json) -> str:
     return text.lstrip().removeprefix(f"# {part['title']}\n")
 
 
-async def _access(visit: UserVisit, created: Json | None = None) -> Response:
-    issued = await credentials.listing(visit.store, visit.caller) if visit.caller.has("manager") else []
-    public = visit.caller.org.name == DEFAULT
-    return visit.page("library_access.html", credentials=issued, created=created, public=public)
+async def _access(request: SignedInRequest, created: Json | None = None) -> Response:
+    issued = await credentials.listing(request.store, request.caller) if request.caller.has("manager") else []
+    public = request.caller.org.name == DEFAULT
+    return request.page("library_access.html", credentials=issued, created=created, public=public)
 
 
-async def _save_domains(visit: UserVisit) -> Response:
+async def _save_domains(request: SignedInRequest) -> Response:
     await organisations.change(
-        visit.store, visit.caller, {"redirect_domains": visit.words("redirect_domains")}
+        request.store, request.caller, {"redirect_domains": request.words("redirect_domains")}
     )
     return redirect(_ACCESS, "saved")
 
 
-async def _create_credential(visit: UserVisit) -> Response:
-    return await _access(visit, await credentials.create(visit.store, visit.caller, visit.text("label")))
+async def _create_credential(request: SignedInRequest) -> Response:
+    return await _access(
+        request, await credentials.create(request.store, request.caller, request.text("label"))
+    )
 
 
-async def _revoke_credential(visit: UserVisit) -> Response:
-    await credentials.revoke(visit.store, visit.caller, visit.text("client_id"))
+async def _revoke_credential(request: SignedInRequest) -> Response:
+    await credentials.revoke(request.store, request.caller, request.text("client_id"))
     return redirect(_ACCESS, "revoked")
 
 
-def _call(visit: UserVisit) -> tools.LibraryCall:
-    caller = visit.caller
+def _call(request: SignedInRequest) -> tools.LibraryCall:
+    caller = request.caller
     reader = Reader(caller.org.name, signed_in=True, groups=caller.groups, sees_all=caller.has("manager"))
-    return tools.LibraryCall(visit.services, reader, address_of(visit.request))
+    return tools.LibraryCall(request.services, reader, address_of(request.http))
 
 
-async def _tool(visit: UserVisit, name: str, **arguments: object) -> Json:
-    call = _call(visit)
+async def _tool(request: SignedInRequest, name: str, **arguments: object) -> Json:
+    call = _call(request)
     operation = (await tools.operations(call))[name]
     return await operation(call, operation.parse(arguments))
 

@@ -5,7 +5,7 @@ import asyncio
 from starlette.responses import Response
 
 from apostil.app.doors.console import charts
-from apostil.app.doors.console.visit import UserVisit, redirect, screen
+from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.errors import invalid
 from apostil.app.operations.admin import organisations
 from apostil.app.operations.operation import Json
@@ -15,16 +15,16 @@ _SETTINGS = ("credits", "jobs_per_day", "link_ttl", "retention_days", "allow_ips
 _ENTRIES_ON_A_PAGE = 50
 
 
-async def _usage(visit: UserVisit) -> Response:
-    days = visit.number("days") if visit.number("days") in _PERIODS else 30
-    usage = await organisations.usage(visit.store, visit.caller, days)
+async def _usage(request: SignedInRequest) -> Response:
+    days = request.number("days") if request.number("days") in _PERIODS else 30
+    usage = await organisations.usage(request.store, request.caller, days)
     drawn = await asyncio.to_thread(charts.of, usage["rows"], days)
-    priced = any(visit.services.settings.location.prices)
-    return visit.page("usage.html", usage=usage, periods=_PERIODS, charts=drawn, priced=priced)
+    priced = any(request.services.settings.location.prices)
+    return request.page("usage.html", usage=usage, periods=_PERIODS, charts=drawn, priced=priced)
 
 
-async def _settings(visit: UserVisit) -> Response:
-    org = visit.caller.org
+async def _settings(request: SignedInRequest) -> Response:
+    org = request.caller.org
     shown = {
         "credits": "" if org.credits is None else org.credits,
         "jobs_per_day": "" if org.jobs_per_day is None else org.jobs_per_day,
@@ -32,33 +32,33 @@ async def _settings(visit: UserVisit) -> Response:
         "retention_days": f"{org.retention_days:g}",
         "allow_ips": "\n".join(org.allow_ips),
     }
-    return visit.page("settings.html", shown=shown)
+    return request.page("settings.html", shown=shown)
 
 
-async def _save(visit: UserVisit) -> Response:
+async def _save(request: SignedInRequest) -> Response:
     """Sends only what the user changed: credits have been spent since the form was shown."""
     changes: Json = {
-        name: visit.text(name).strip() or None
+        name: request.text(name).strip() or None
         for name in _SETTINGS
-        if visit.text(name) != visit.text(f"was.{name}")
+        if request.text(name) != request.text(f"was.{name}")
     }
     if "allow_ips" in changes:
-        changes["allow_ips"] = visit.words("allow_ips")
+        changes["allow_ips"] = request.words("allow_ips")
     if "link_ttl" in changes:
         try:
-            changes["link_ttl"] = round(float(visit.text("link_ttl")) * 60)
+            changes["link_ttl"] = round(float(request.text("link_ttl")) * 60)
         except (ValueError, OverflowError):
             raise invalid(("link_ttl", "give a number of minutes")) from None
-    await organisations.change(visit.store, visit.caller, changes)
+    await organisations.change(request.store, request.caller, changes)
     return redirect("/organisation/settings", "saved")
 
 
-async def _audit(visit: UserVisit) -> Response:
-    number = visit.number("page")
+async def _audit(request: SignedInRequest) -> Response:
+    number = request.number("page")
     start = (number - 1) * _ENTRIES_ON_A_PAGE
-    entries = await organisations.audit_log(visit.store, visit.caller, start, _ENTRIES_ON_A_PAGE + 1)
+    entries = await organisations.audit_log(request.store, request.caller, start, _ENTRIES_ON_A_PAGE + 1)
     more = len(entries) > _ENTRIES_ON_A_PAGE
-    return visit.page("audit.html", entries=entries[:_ENTRIES_ON_A_PAGE], number=number, more=more)
+    return request.page("audit.html", entries=entries[:_ENTRIES_ON_A_PAGE], number=number, more=more)
 
 
 routes = [

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from apostil.app.doors.console.visit import UserVisit, redirect, screen
+from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.errors import Refusal
 from apostil.app.operations.admin import users
 from apostil.app.operations.operation import Json
@@ -11,58 +11,61 @@ from apostil.storage.accounts.invitations import INVITATION_DAYS
 _PEOPLE = "/organisation/people"
 
 
-async def _listing(visit: UserVisit, invited: Json | None = None) -> Response:
-    found = await users.listing(visit.store, visit.caller)
-    return visit.page("people.html", users=found, invited=invited, days=INVITATION_DAYS)
+async def _listing(request: SignedInRequest, invited: Json | None = None) -> Response:
+    found = await users.listing(request.store, request.caller)
+    return request.page("people.html", users=found, invited=invited, days=INVITATION_DAYS)
 
 
-async def _new(visit: UserVisit) -> Response:
-    return await _form(visit, {"role": "editor", "groups": ()})
+async def _new(request: SignedInRequest) -> Response:
+    return await _form(request, {"role": "editor", "groups": ()})
 
 
-async def _add(visit: UserVisit) -> Response:
-    email, role = visit.text("email"), visit.text("role")
+async def _add(request: SignedInRequest) -> Response:
+    email, role = request.text("email"), request.text("role")
     return await _listing(
-        visit, await users.add(visit.store, visit.caller, email, role, _groups(visit), visit.base_url)
+        request,
+        await users.add(request.store, request.caller, email, role, _groups(request), request.base_url),
     )
 
 
-async def _edit(visit: UserVisit) -> Response:
-    return await _form(visit, await _user(visit))
+async def _edit(request: SignedInRequest) -> Response:
+    return await _form(request, await _user(request))
 
 
-async def _update(visit: UserVisit) -> Response:
-    email = (await _user(visit))["email"]
-    await users.update(visit.store, visit.caller, email, visit.text("role") or None, _groups(visit))
+async def _update(request: SignedInRequest) -> Response:
+    email = (await _user(request))["email"]
+    await users.update(request.store, request.caller, email, request.text("role") or None, _groups(request))
     return redirect(_PEOPLE, "saved")
 
 
-async def _invite(visit: UserVisit) -> Response:
-    email = (await _user(visit))["email"]
-    return await _listing(visit, await users.invite(visit.store, visit.caller, email, visit.base_url))
+async def _invite(request: SignedInRequest) -> Response:
+    email = (await _user(request))["email"]
+    return await _listing(request, await users.invite(request.store, request.caller, email, request.base_url))
 
 
-async def _remove(visit: UserVisit) -> Response:
-    await users.remove(visit.store, visit.caller, (await _user(visit))["email"])
+async def _remove(request: SignedInRequest) -> Response:
+    await users.remove(request.store, request.caller, (await _user(request))["email"])
     return redirect(_PEOPLE, "removed")
 
 
-async def _form(visit: UserVisit, user: Json) -> Response:
-    groups = {group for other in await users.listing(visit.store, visit.caller) for group in other["groups"]}
-    if visit.refusal:
-        user = user | {"role": visit.text("role") or user["role"], "groups": visit.texts("group")}
-    return visit.page("person.html", user=user, groups=sorted(groups))
+async def _form(request: SignedInRequest, user: Json) -> Response:
+    groups = {
+        group for other in await users.listing(request.store, request.caller) for group in other["groups"]
+    }
+    if request.refusal:
+        user = user | {"role": request.text("role") or user["role"], "groups": request.texts("group")}
+    return request.page("person.html", user=user, groups=sorted(groups))
 
 
-async def _user(visit: UserVisit) -> Json:
-    for user in await users.listing(visit.store, visit.caller):
-        if user["id"] == visit.part("id"):
+async def _user(request: SignedInRequest) -> Json:
+    for user in await users.listing(request.store, request.caller):
+        if user["id"] == request.path_param("id"):
             return user
     raise Refusal("not_found", "There is no such person in your organisation.")
 
 
-def _groups(visit: UserVisit) -> list[str]:
-    return [*visit.texts("group"), *visit.text("groups").split(",")]
+def _groups(request: SignedInRequest) -> list[str]:
+    return [*request.texts("group"), *request.text("groups").split(",")]
 
 
 routes = [

@@ -8,7 +8,7 @@ import yaml
 from starlette.responses import Response
 
 from apostil.app.doors.console.draft import Draft
-from apostil.app.doors.console.visit import UserVisit, redirect, screen
+from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.errors import Refusal, invalid
 from apostil.app.operations.admin import pipelines
 from apostil.app.operations.operation import Json
@@ -24,109 +24,115 @@ _STARTERS: dict[str, Json] = {
 }
 
 
-async def _listing(visit: UserVisit) -> Response:
-    found = await pipelines.listing(visit.store, visit.caller)
-    return visit.page("pipelines.html", pipelines=found, has_model=visit.services.settings.model is not None)
-
-
-async def _new(visit: UserVisit) -> Response:
-    return visit.page("new_pipeline.html", original=await _original(visit))
-
-
-async def _create(visit: UserVisit) -> Response:
-    plain = unicodedata.normalize("NFKD", visit.text("id").casefold()).encode("ascii", "ignore").decode()
-    id_, kind = "-".join(re.findall("[a-z0-9]+", plain)), visit.text("kind")
-    if not 0 < len(id_) <= 48:
-        raise invalid(("id", "use up to 48 letters from a to z, digits and hyphens"))
-    if any(other.id == id_ for other in await pipelines.listing(visit.store, visit.caller)):
-        raise invalid(("id", f"there is a pipeline called {id_} already; choose another name"))
-    original = await _original(visit)
-    data = original.as_data() if original else {"kind": kind} | _STARTERS.get(kind, {})
-    definition = await asyncio.to_thread(from_data, data | {"id": id_, "exposed": False})
-    await pipelines.apply(visit.store, visit.caller, [definition])
-    return redirect(f"/pipelines/{id_}", "created")
-
-
-async def _original(visit: UserVisit) -> Definition | None:
-    return (
-        await pipelines.show(visit.store, visit.caller, visit.query("copy")) if visit.query("copy") else None
+async def _listing(request: SignedInRequest) -> Response:
+    found = await pipelines.listing(request.store, request.caller)
+    return request.page(
+        "pipelines.html", pipelines=found, has_model=request.services.settings.model is not None
     )
 
 
-async def _edit(visit: UserVisit) -> Response:
+async def _new(request: SignedInRequest) -> Response:
+    return request.page("new_pipeline.html", original=await _original(request))
+
+
+async def _create(request: SignedInRequest) -> Response:
+    plain = unicodedata.normalize("NFKD", request.text("id").casefold()).encode("ascii", "ignore").decode()
+    id_, kind = "-".join(re.findall("[a-z0-9]+", plain)), request.text("kind")
+    if not 0 < len(id_) <= 48:
+        raise invalid(("id", "use up to 48 letters from a to z, digits and hyphens"))
+    if any(other.id == id_ for other in await pipelines.listing(request.store, request.caller)):
+        raise invalid(("id", f"there is a pipeline called {id_} already; choose another name"))
+    original = await _original(request)
+    data = original.as_data() if original else {"kind": kind} | _STARTERS.get(kind, {})
+    definition = await asyncio.to_thread(from_data, data | {"id": id_, "exposed": False})
+    await pipelines.apply(request.store, request.caller, [definition])
+    return redirect(f"/pipelines/{id_}", "created")
+
+
+async def _original(request: SignedInRequest) -> Definition | None:
+    return (
+        await pipelines.show(request.store, request.caller, request.query("copy"))
+        if request.query("copy")
+        else None
+    )
+
+
+async def _edit(request: SignedInRequest) -> Response:
     """After a refusal, shows what was sent, in the view that it was sent from."""
-    if "yaml" in visit.form:
-        return await _editor(visit, "pipeline_yaml.html", source=visit.text("yaml"))
-    return await _form(visit, _posted(visit) if "base" in visit.form else Draft.of(await _stored(visit)))
+    if "yaml" in request.form:
+        return await _editor(request, "pipeline_yaml.html", source=request.text("yaml"))
+    return await _form(
+        request, _posted(request) if "base" in request.form else Draft.of(await _stored(request))
+    )
 
 
-async def _rearrange(visit: UserVisit) -> Response:
-    draft = _posted(visit)
-    return await _form(visit, draft, focus=draft.rearrange(visit.text("do").partition(" ")[2]))
+async def _rearrange(request: SignedInRequest) -> Response:
+    draft = _posted(request)
+    return await _form(request, draft, focus=draft.rearrange(request.text("do").partition(" ")[2]))
 
 
-async def _as_yaml(visit: UserVisit) -> Response:
+async def _as_yaml(request: SignedInRequest) -> Response:
     """Changes that are not saved come along, mistakes included."""
-    data = _posted(visit).data()
+    data = _posted(request).data()
     try:
         source = (await asyncio.to_thread(from_data, data)).as_yaml()
     except InvalidPipeline:
         source = yaml.safe_dump(data, sort_keys=False, allow_unicode=True)
-    return await _editor(visit, "pipeline_yaml.html", source=source)
+    return await _editor(request, "pipeline_yaml.html", source=source)
 
 
-async def _as_form(visit: UserVisit) -> Response:
-    return await _form(visit, Draft.of(await _edited(visit)))
+async def _as_form(request: SignedInRequest) -> Response:
+    return await _form(request, Draft.of(await _edited(request)))
 
 
-async def _save(visit: UserVisit) -> Response:
-    definition = await _edited(visit)
-    if visit.text("version") != _version(await _stored(visit)):
+async def _save(request: SignedInRequest) -> Response:
+    definition = await _edited(request)
+    if request.text("version") != _version(await _stored(request)):
         message = (
             "Someone changed this pipeline while you were editing it. Save again to replace their changes."
         )
         raise Refusal("not_ready", message)
-    await pipelines.apply(visit.store, visit.caller, [definition])
+    await pipelines.apply(request.store, request.caller, [definition])
     return redirect(f"/pipelines/{definition.id}", "saved")
 
 
-async def _remove(visit: UserVisit) -> Response:
-    await pipelines.remove(visit.store, visit.caller, visit.part("id"))
+async def _remove(request: SignedInRequest) -> Response:
+    await pipelines.remove(request.store, request.caller, request.path_param("id"))
     return redirect("/pipelines", "removed")
 
 
-async def _edited(visit: UserVisit) -> Definition:
-    if "yaml" in visit.form:
-        definition = await asyncio.to_thread(from_yaml, visit.text("yaml"))
+async def _edited(request: SignedInRequest) -> Definition:
+    if "yaml" in request.form:
+        definition = await asyncio.to_thread(from_yaml, request.text("yaml"))
     else:
-        draft = _posted(visit)
+        draft = _posted(request)
         try:
             definition = await asyncio.to_thread(from_data, draft.data())
         except InvalidPipeline as error:
             raise invalid(*((draft.control(path), mistake) for path, mistake in error.mistakes)) from None
-    if definition.id != visit.part("id"):
+    if definition.id != request.path_param("id"):
         raise invalid(("id", "a pipeline keeps its id; to use another, duplicate the pipeline"))
     return definition
 
 
-async def _form(visit: UserVisit, draft: Draft, focus: str = "") -> Response:
-    return await _editor(visit, "pipeline_form.html", draft=draft, checks=CHECKS.values(), focus=focus)
+async def _form(request: SignedInRequest, draft: Draft, focus: str = "") -> Response:
+    return await _editor(request, "pipeline_form.html", draft=draft, checks=CHECKS.values(), focus=focus)
 
 
-async def _editor(visit: UserVisit, template: str, **values: object) -> Response:
-    stored = await _stored(visit)
-    warned = visit.refusal and visit.refusal.code == "not_ready"
-    version = _version(stored) if warned else visit.text("version") or _version(stored)
-    has_model = visit.services.settings.model is not None
-    return visit.page(template, pipeline=stored, version=version, has_model=has_model, **values)
+async def _editor(request: SignedInRequest, template: str, **values: object) -> Response:
+    stored = await _stored(request)
+    warned = request.refusal and request.refusal.code == "not_ready"
+    version = _version(stored) if warned else request.text("version") or _version(stored)
+    has_model = request.services.settings.model is not None
+    return request.page(template, pipeline=stored, version=version, has_model=has_model, **values)
 
 
-async def _stored(visit: UserVisit) -> Definition:
-    return await pipelines.show(visit.store, visit.caller, visit.part("id"))
+async def _stored(request: SignedInRequest) -> Definition:
+    return await pipelines.show(request.store, request.caller, request.path_param("id"))
 
 
-def _posted(visit: UserVisit) -> Draft:
-    return Draft.posted({name: visit.text(name) for name in visit.form})
+def _posted(request: SignedInRequest) -> Draft:
+    return Draft.posted({name: request.text(name) for name in request.form})
 
 
 def _version(definition: Definition) -> str:

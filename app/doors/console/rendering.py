@@ -26,11 +26,9 @@ _HEADERS = {
 }
 
 
-def page(
-    request: Request, template: str, status: int = 200, form_targets: Sequence[str] = (), **values: object
-) -> Response:
+def page(template: str, status: int = 200, form_targets: Sequence[str] = (), **values: object) -> Response:
     """`form_targets` are the other origins or schemes to which a form of this page may lead."""
-    html = _templates().get_template(template).render(request=request, **values)
+    html = _templates().get_template(template).render(**values)
     policy = " ".join((_POLICY, *form_targets))
     return HTMLResponse(html.encode(errors="replace"), status, _HEADERS | {"Content-Security-Policy": policy})
 

@@ -6,7 +6,14 @@ from starlette.responses import Response
 
 from apostil.app.access import passwords
 from apostil.app.access.callers import Caller
-from apostil.app.doors.console.visit import SIGN_IN, UserVisit, Visit, open_screen, redirect, screen
+from apostil.app.doors.console.request import (
+    SIGN_IN,
+    ConsoleRequest,
+    SignedInRequest,
+    open_screen,
+    redirect,
+    screen,
+)
 from apostil.app.doors.http import address_of
 from apostil.app.errors import invalid
 from apostil.app.operations.admin import users
@@ -15,58 +22,60 @@ from apostil.storage.redis.connection import new_secret
 _OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]*")  # browsers read a backslash as a slash, and drop white space
 
 
-async def _sign_in_page(visit: Visit) -> Response:
-    return visit.page("sign_in.html")
+async def _sign_in_page(request: ConsoleRequest) -> Response:
+    return request.page("sign_in.html")
 
 
-async def _sign_in(visit: Visit) -> Response:
-    email, password = visit.text("email"), visit.text("password")
+async def _sign_in(request: ConsoleRequest) -> Response:
+    email, password = request.text("email"), request.text("password")
     await _start_session(
-        visit, await passwords.sign_in(visit.store, email, password, address_of(visit.request))
+        request, await passwords.sign_in(request.store, email, password, address_of(request.http))
     )
-    return redirect(visit.query("next") if _OWN_PATH.fullmatch(visit.query("next")) else "/")
+    return redirect(request.query("next") if _OWN_PATH.fullmatch(request.query("next")) else "/")
 
 
-async def _sign_out(visit: Visit) -> Response:
-    await visit.sessions.end(visit.secret)
-    visit.secret = new_secret()
+async def _sign_out(request: ConsoleRequest) -> Response:
+    await request.sessions.end(request.secret)
+    request.secret = new_secret()
     return redirect(SIGN_IN, "signed-out")
 
 
-async def _invitation(visit: Visit) -> Response:
-    user = await users.invited(visit.store, visit.part("token"))
-    return visit.page("invitation.html", user=user, shortest=passwords.SHORTEST)
+async def _invitation(request: ConsoleRequest) -> Response:
+    user = await users.invited(request.store, request.path_param("token"))
+    return request.page("invitation.html", user=user, shortest=passwords.SHORTEST)
 
 
-async def _accept(visit: Visit) -> Response:
-    email, password, address = visit.text("email"), _new_password(visit), address_of(visit.request)
+async def _accept(request: ConsoleRequest) -> Response:
+    email, password, address = request.text("email"), _new_password(request), address_of(request.http)
     await _start_session(
-        visit, await users.accept(visit.store, visit.part("token"), email, password, address)
+        request, await users.accept(request.store, request.path_param("token"), email, password, address)
     )
     return redirect("/")
 
 
-async def _account(visit: UserVisit) -> Response:
-    return visit.page("account.html", shortest=passwords.SHORTEST)
+async def _account(request: SignedInRequest) -> Response:
+    return request.page("account.html", shortest=passwords.SHORTEST)
 
 
-async def _change_password(visit: UserVisit) -> Response:
-    await users.change_password(visit.store, visit.caller, visit.text("current"), _new_password(visit))
-    await _start_session(visit, visit.caller)
+async def _change_password(request: SignedInRequest) -> Response:
+    await users.change_password(
+        request.store, request.caller, request.text("current"), _new_password(request)
+    )
+    await _start_session(request, request.caller)
     return redirect("/account", "password")
 
 
-def _new_password(visit: Visit) -> str:
-    if visit.text("password") != visit.text("again"):
+def _new_password(request: ConsoleRequest) -> str:
+    if request.text("password") != request.text("again"):
         raise invalid(("again", "the two passwords differ; type the same one twice"))
-    return visit.text("password")
+    return request.text("password")
 
 
-async def _start_session(visit: Visit, caller: Caller) -> None:
+async def _start_session(request: ConsoleRequest, caller: Caller) -> None:
     """With a new secret, so that one which was known before signing in is worth nothing."""
-    await visit.sessions.end(visit.secret)
-    if user := await visit.store.users.get(caller.id):
-        visit.secret = await visit.sessions.start(user)
+    await request.sessions.end(request.secret)
+    if user := await request.store.users.get(caller.id):
+        request.secret = await request.sessions.start(user)
 
 
 routes = [

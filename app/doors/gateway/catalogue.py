@@ -19,7 +19,7 @@ from apostil.app.doors.mcp import serving
 from apostil.app.errors import Refusal
 from apostil.app.operations import table
 from apostil.app.operations.library import tools as library
-from apostil.app.operations.operation import Call, Channel, Json, Notify, Operation
+from apostil.app.operations.operation import Channel, Json, Notify, Operation, PipelineCall
 from apostil.app.services import Services
 from apostil.pipelines.definition import Definition
 from apostil.storage.accounts.organisations import DEFAULT
@@ -113,7 +113,7 @@ class Catalogue:
         return _tools("docs", (await library.operations(call)).values(), lambda notify: call)
 
     def _pipeline(self, caller: Caller, pipeline: Definition) -> list[Tool]:
-        calling = partial(Call, self.services, caller, pipeline, self.channel, self.base_url)
+        calling = partial(PipelineCall, self.services, caller, pipeline, self.channel, self.base_url)
         return _tools(pipeline.id, table.operations(pipeline, local=self.local).values(), calling)
 
 

@@ -24,7 +24,7 @@ from apostil.app.doors.gateway.tools import Outcome
 from apostil.app.doors.http import address_of, base_url_of, bearer_of, body_of, json_bodies, services_of
 from apostil.app.doors.mcp.serving import LARGEST_REQUEST, Endpoint
 from apostil.app.errors import Refusal, refusing
-from apostil.app.operations.operation import Channel, Json, unheard
+from apostil.app.operations.operation import Channel, Json, ignore_progress
 
 _LARGEST_WITHOUT_KEY = 256 * 1024
 
@@ -63,7 +63,7 @@ class JsonDoor:
             tool = await catalogue.find(request.path_params["id"])
             counted = Request(request.scope, json_bodies.limited(request, request.receive))
             body = await body_of(counted, LARGEST_REQUEST if catalogue.caller else _LARGEST_WITHOUT_KEY)
-            return _answer(_plain(await catalogue.run(tool, _arguments(body), unheard)))
+            return _answer(_plain(await catalogue.run(tool, _arguments(body), ignore_progress)))
 
     async def _admit(self, request: Request) -> Catalogue:
         if await self._security.validate_request(request):

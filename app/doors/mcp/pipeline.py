@@ -11,7 +11,7 @@ from apostil.app.access import callers
 from apostil.app.doors.http import address_of, base_url_of, bearer_of, services_of
 from apostil.app.doors.mcp.serving import Endpoint, named, tool, tool_server
 from apostil.app.operations.admin import client_setup
-from apostil.app.operations.operation import Call, Json, Notify
+from apostil.app.operations.operation import Json, Notify, PipelineCall
 from apostil.app.operations.table import operations
 
 INSTRUCTIONS = (
@@ -23,7 +23,7 @@ INSTRUCTIONS = (
 
 @dataclass(frozen=True)
 class PipelineTools:
-    calling: Call
+    calling: PipelineCall
     local: bool = False
 
     async def tools(self) -> list[types.Tool]:
@@ -40,7 +40,7 @@ async def _admit(request: Request) -> PipelineTools:
         services.store, bearer_of(request), address_of(request), request.path_params["pipeline"]
     )
     request.state.org = caller.org.name
-    return PipelineTools(Call(services, caller, pipeline, "mcp", base_url_of(request)))
+    return PipelineTools(PipelineCall(services, caller, pipeline, "mcp", base_url_of(request)))
 
 
 def routes(security: TransportSecuritySettings) -> list[Route]:

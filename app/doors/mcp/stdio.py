@@ -25,7 +25,7 @@ from apostil.app.doors.gateway.mcp_server import gateway_server
 from apostil.app.doors.http import files
 from apostil.app.doors.mcp import pipeline
 from apostil.app.doors.mcp.serving import Context, Toolbox, tool_server
-from apostil.app.operations.operation import Call, Json, Notify
+from apostil.app.operations.operation import Json, Notify, PipelineCall
 from apostil.app.runtime import logs, server
 from apostil.app.runtime.background import background, stop_signal
 from apostil.app.services import Services, open_services
@@ -110,7 +110,7 @@ async def _pipeline(services: Services, org: str, base_url: str, pipeline_id: st
     async def opened() -> Toolbox:
         caller = await callers.operator(services.store, org)
         definition = await callers.usable_pipeline(services.store, caller, pipeline_id)
-        return pipeline.PipelineTools(Call(services, caller, definition, "mcp", base_url), local=True)
+        return pipeline.PipelineTools(PipelineCall(services, caller, definition, "mcp", base_url), local=True)
 
     await opened()
     return tool_server(pipeline.INSTRUCTIONS, lambda context: _Afresh(opened))

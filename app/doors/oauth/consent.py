@@ -11,7 +11,7 @@ from starlette.responses import RedirectResponse, Response
 
 from apostil.app.access import passwords
 from apostil.app.doors.console import rendering
-from apostil.app.doors.console.visit import Visit, open_screen
+from apostil.app.doors.console.request import ConsoleRequest, open_screen
 from apostil.app.doors.http import address_of
 from apostil.app.doors.oauth import metadata, redirects
 from apostil.app.doors.oauth.bearers import clients_of, grants_of
@@ -28,22 +28,22 @@ _REGISTER_AGAIN = "Remove this server from the app and add it again."
 class Asking:
     """A registered client, and one of its own addresses that at least one organisation allows."""
 
-    visit: Visit
+    request: ConsoleRequest
     client: Client
     uri: AnyUrl
     allowed_by_all: bool  # then it is safe to go there before we know who the user is
 
     def objection(self) -> tuple[str, str] | None:
-        query = self.visit.query
+        query = self.request.query
         if query("response_type") != "code":
             error = "unsupported_response_type" if query("response_type") else "invalid_request"
             return error, "Send response_type=code."
         if query("code_challenge_method") != "S256" or not _S256_CHALLENGE.fullmatch(query("code_challenge")):
             return "invalid_request", "Use PKCE: send a code_challenge with code_challenge_method=S256."
-        return metadata.objection(self.visit.request, query("scope"), query("resource"))
+        return metadata.objection(self.request.http, query("scope"), query("resource"))
 
     def answer(self, **parameters: str) -> Response:
-        parameters |= {"state": self.visit.query("state"), "iss": metadata.issuer_of(self.visit.request)}
+        parameters |= {"state": self.request.query("state"), "iss": metadata.issuer_of(self.request.http)}
         query = urlencode({name: value for name, value in parameters.items() if value})
         address = f"{self.uri}&{query}" if self.uri.query else f"{str(self.uri).removesuffix('?')}?{query}"
         return RedirectResponse(address, 303, {"Cache-Control": "no-store"})
@@ -54,65 +54,64 @@ class Asking:
         return self.answer(error=error, error_description=description)
 
 
-async def _show(visit: Visit) -> Response:
-    asking = await _asking(visit)
+async def _show(request: ConsoleRequest) -> Response:
+    asking = await _asking(request)
     if objection := asking.objection():
         return asking.turn_away(*objection)
     return rendering.page(
-        visit.request,
         "oauth/consent.html",
-        visit.refusal.status if visit.refusal else 200,
+        request.refusal.status if request.refusal else 200,
         # Browsers hold every later redirect to this too, and a callback often leads on to another site.
         ("http:", "https:", f"{asking.uri.scheme}:"),
-        visit=visit,
+        request=request,
         client=asking.client,
         uri=asking.uri,
         is_loopback=redirects.is_loopback(asking.uri),
     )
 
 
-async def _allow(visit: Visit) -> Response:
-    asking = await _asking(visit)
+async def _allow(request: ConsoleRequest) -> Response:
+    asking = await _asking(request)
     if objection := asking.objection():
         return asking.turn_away(*objection)
-    email, password = visit.text("email"), visit.text("password")
-    caller = await passwords.sign_in(visit.store, email, password, address_of(visit.request))
+    email, password = request.text("email"), request.text("password")
+    caller = await passwords.sign_in(request.store, email, password, address_of(request.http))
     if not redirects.is_allowed(asking.uri, caller.org.redirect_domains):
         raise _not_allowed(asking.uri)
     consent = Consent(
         caller.id,
-        await visit.store.users.password_stamp(caller.id),
-        visit.query("code_challenge"),
+        await request.store.users.password_stamp(caller.id),
+        request.query("code_challenge"),
         str(asking.uri),
-        bool(visit.query("redirect_uri")),
+        bool(request.query("redirect_uri")),
     )
-    grant = Grant(new_id("grant"), asking.client.id, metadata.audience_of(visit.request), consent)
+    grant = Grant(new_id("grant"), asking.client.id, metadata.audience_of(request.http), consent)
     await audit(
-        visit.store, caller, "app.allow", asking.client.name or asking.client.id, redirect=str(asking.uri)
+        request.store, caller, "app.allow", asking.client.name or asking.client.id, redirect=str(asking.uri)
     )
-    return asking.answer(code=await grants_of(visit.request).new_code(grant))
+    return asking.answer(code=await grants_of(request.http).new_code(grant))
 
 
-async def _deny(visit: Visit) -> Response:
+async def _deny(request: ConsoleRequest) -> Response:
     """Needs no password, so the app hears of it only where any user's organisation would allow that."""
-    asking = await _asking(visit)
+    asking = await _asking(request)
     if asking.allowed_by_all:
         return asking.answer(error="access_denied", error_description="The user did not allow it.")
-    return visit.page("oauth/denied.html")
+    return request.page("oauth/denied.html")
 
 
-async def _asking(visit: Visit) -> Asking:
-    if (client := await clients_of(visit.request).get(visit.query("client_id"))) is None:
+async def _asking(request: ConsoleRequest) -> Asking:
+    if (client := await clients_of(request.http).get(request.query("client_id"))) is None:
         raise Refusal("invalid_arguments", f"This app is not registered, or no longer. {_REGISTER_AGAIN}")
-    uri = _redirect_uri(client, visit.query("redirect_uri"))
+    uri = _redirect_uri(client, request.query("redirect_uri"))
     if redirects.is_loopback(uri):
-        return Asking(visit, client, uri, allowed_by_all=True)
-    organisations = visit.store.organisations
+        return Asking(request, client, uri, allowed_by_all=True)
+    organisations = request.store.organisations
     everyone = await asyncio.gather(*map(organisations.get, await organisations.names()))
     verdicts = [redirects.is_allowed(uri, org.redirect_domains) for org in everyone if org]
     if not any(verdicts):
         raise _not_allowed(uri)
-    return Asking(visit, client, uri, all(verdicts))
+    return Asking(request, client, uri, all(verdicts))
 
 
 def _redirect_uri(client: Client, given: str) -> AnyUrl:

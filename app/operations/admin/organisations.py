@@ -12,7 +12,7 @@ from apostil.app.access import callers
 from apostil.app.access.callers import Caller
 from apostil.app.errors import Refusal, invalid
 from apostil.app.operations.operation import Arguments, Json, parse
-from apostil.app.services import found_organisation
+from apostil.app.services import create_organisation
 from apostil.storage.store import Store
 
 _LONGEST_LINK = 7 * 86400  # S3 signs for no longer
@@ -63,7 +63,7 @@ async def create(store: Store, name: str) -> Json:
     """For the operator alone: no user or key is above its own organisation."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,62}", name):
         raise invalid(("name", "use up to 63 letters, digits, dots, hyphens and underscores"))
-    if not await found_organisation(store, name):
+    if not await create_organisation(store, name):
         raise invalid(("name", f"the organisation {name!r} exists already"))
     caller = await callers.operator(store, name)
     await audit(store, caller, "organisation.create", name)

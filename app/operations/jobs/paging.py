@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from apostil.app.operations.operation import RESULT_BYTES, Json
+from apostil.app.operations.operation import MAX_RESULT_BYTES, Json
 
-ROOM = RESULT_BYTES - 6_000  # the rest is for links and warnings
+ROOM = MAX_RESULT_BYTES - 6_000  # the rest is for links and warnings
 _LONGEST_FIELD = 1_500  # characters of one quote or comment, in an annotation that would fill a page
 _WARNING_BYTES = 3_500
 

@@ -12,7 +12,7 @@ from pydantic import Field
 from apostil.app.errors import Refusal, invalid
 from apostil.app.operations.jobs import outputs, paging
 from apostil.app.operations.jobs.status import JobArguments, own_job
-from apostil.app.operations.operation import RESULT_BYTES, Call, Json
+from apostil.app.operations.operation import MAX_RESULT_BYTES, Json, PipelineCall
 from apostil.pipelines import names
 from apostil.pipelines.runners.job import COPY, REPORT, TEXT
 from apostil.storage.blobs import Blobs, Download
@@ -26,7 +26,7 @@ class ResultArguments(JobArguments):
     cursor: str | None = Field(None, description="The `next_cursor` of the page before, in the same view.")
 
 
-async def get_job_result(call: Call, given: ResultArguments) -> Json:
+async def get_job_result(call: PipelineCall, given: ResultArguments) -> Json:
     job = await own_job(call, given.job_id)
     if job.status != "succeeded":
         raise Refusal("not_ready", _why_not(job))
@@ -62,7 +62,7 @@ def links(blobs: Blobs, job: Job, seconds: int, base_url: str) -> Json:
     }
 
 
-def _page(call: Call, job: Job, view: str, start: int) -> tuple[Json, int | None]:
+def _page(call: PipelineCall, job: Job, view: str, start: int) -> tuple[Json, int | None]:
     blobs = call.store.blobs
     report = read_report(blobs, job)
     result: Json = {"warnings": paging.few(report["warnings"])}
@@ -73,7 +73,7 @@ def _page(call: Call, job: Job, view: str, start: int) -> tuple[Json, int | None
             | result
         )
     if view == "text":
-        data = blobs.read(job.result(TEXT), start, RESULT_BYTES)
+        data = blobs.read(job.result(TEXT), start, MAX_RESULT_BYTES)
         page = paging.text_page(data)
         return result | {"text": page.decode(errors="ignore")}, start + len(page) if page != data else None
     if job.kind == "extraction":

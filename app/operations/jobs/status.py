@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from apostil.app.errors import Refusal
-from apostil.app.operations.operation import Arguments, Call, Json
+from apostil.app.operations.operation import Arguments, Json, PipelineCall
 from apostil.storage.jobs.records import Job
 
 LONGEST_WAIT = 45  # seconds; clients give up on a call that is silent for a minute
@@ -19,17 +19,17 @@ class StatusArguments(JobArguments):
     )
 
 
-async def get_job_status(call: Call, given: StatusArguments) -> Json:
+async def get_job_status(call: PipelineCall, given: StatusArguments) -> Json:
     return status_of(await own_job(call, given.job_id, min(given.wait_seconds, LONGEST_WAIT)))
 
 
-async def cancel_job(call: Call, given: JobArguments) -> Json:
+async def cancel_job(call: PipelineCall, given: JobArguments) -> Json:
     job = await own_job(call, given.job_id)
     await call.store.jobs.cancel(job.id)
     return status_of(await own_job(call, job.id))
 
 
-async def own_job(call: Call, job_id: str, wait: float = 0) -> Job:
+async def own_job(call: PipelineCall, job_id: str, wait: float = 0) -> Job:
     if (job := await call.store.jobs.wait(job_id, wait, call.account)) is None:
         raise Refusal(
             "not_found",

@@ -10,11 +10,11 @@ from pathlib import Path
 import msgspec
 import pybase64
 
-from apostil.app.errors import MOST_UNFINISHED_JOBS, Refusal, invalid
+from apostil.app.errors import MAX_UNFINISHED_JOBS, Refusal, invalid
 from apostil.app.operations.jobs import idempotency, uploads
 from apostil.app.operations.jobs.status import own_job
 from apostil.app.operations.jobs.submission import LocalSubmission, Submission, SupportingDocument
-from apostil.app.operations.operation import Call, Json
+from apostil.app.operations.operation import Json, PipelineCall
 from apostil.pipelines import limits, names
 from apostil.pipelines.errors import PasswordProtected
 from apostil.pipelines.finding import Finding
@@ -65,7 +65,7 @@ class _Intake:
         return name
 
 
-async def submit_document(call: Call, given: Submission) -> Json:
+async def submit_document(call: PipelineCall, given: Submission) -> Json:
     store, account = call.store, call.account
     repeat_name = fingerprint = ""
     if given.idempotency_key:
@@ -96,7 +96,7 @@ async def submit_document(call: Call, given: Submission) -> Json:
         job.upload_secret, job.upload_by = new_secret(), now_ms() + call.caller.org.link_ttl * 1000
     # After any other error the job may have been accepted all the same, so its files are left to the sweeper.
     try:
-        accepted = await store.jobs.accept(job, MOST_UNFINISHED_JOBS)
+        accepted = await store.jobs.accept(job, MAX_UNFINISHED_JOBS)
     except Denied:
         await asyncio.to_thread(store.blobs.delete, records.folder(job.id))
         raise
@@ -107,14 +107,14 @@ async def submit_document(call: Call, given: Submission) -> Json:
     return _receipt(call, job)
 
 
-def _receipt(call: Call, job: Job) -> Json:
+def _receipt(call: PipelineCall, job: Job) -> Json:
     receipt: Json = {"job_id": job.id, "status": job.status}
     if job.status == "awaiting_upload":
         receipt["uploads"] = uploads.addresses(job, call.base_url)
     return receipt
 
 
-async def _source_job(call: Call, job_id: str) -> Job:
+async def _source_job(call: PipelineCall, job_id: str) -> Job:
     source = await own_job(call, job_id)
     if 0 in source.files:
         return source
@@ -123,7 +123,7 @@ async def _source_job(call: Call, job_id: str) -> Job:
     raise Refusal("not_ready", "That job's document has not arrived yet. Wait for the job, then try again.")
 
 
-def _store_files(call: Call, given: Submission, job: Job, source: Job | None) -> None:
+def _store_files(call: PipelineCall, given: Submission, job: Job, source: Job | None) -> None:
     """Fills in the job's files, and returns once they are durable."""
     blobs, intake = call.store.blobs, _Intake(job, Guard(call.services.settings.fetch_allow))
     sha256, data = given.sha256 and given.sha256.lower(), None

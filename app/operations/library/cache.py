@@ -34,7 +34,7 @@ class Found(NamedTuple):
     by_keyword_alone: bool
 
 
-class Shelf:
+class LibraryCache:
     def __init__(self, services: Services) -> None:
         self._snapshots = Snapshots(services.store)
         self._libraries: OrderedDict[str, tuple[str | None, asyncio.Task[Library]]] = OrderedDict()

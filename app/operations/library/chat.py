@@ -12,8 +12,8 @@ from pydantic import Field, StringConstraints
 from apostil.app.access.pages import Reader
 from apostil.app.errors import Refusal
 from apostil.app.operations.jobs import paging
-from apostil.app.operations.library.cache import KEYWORDS_ALONE, Found, Shelf
-from apostil.app.operations.operation import Arguments, Call, Json, Notify, Operation
+from apostil.app.operations.library.cache import KEYWORDS_ALONE, Found, LibraryCache
+from apostil.app.operations.operation import Arguments, Json, Notify, Operation, PipelineCall
 from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.library import answering
 from apostil.pipelines.library.answering import Answer, Exchange
@@ -43,7 +43,7 @@ def operation(purpose: str) -> Operation:
     return Operation("ask", f"{purpose}\n\n{_DIRECTIONS}".lstrip(), Question, ask)
 
 
-async def ask(call: Call, given: Question) -> Json:
+async def ask(call: PipelineCall, given: Question) -> Json:
     if call.pipeline.needs_model and call.services.model is None:
         raise Refusal("model_not_configured", NO_MODEL)
     conversations, started = Conversations(call.store.redis), time.monotonic()
@@ -72,7 +72,9 @@ async def expire_conversations(store: Store) -> None:
 CHORES: list[Chore] = [expire_conversations]
 
 
-async def _history(call: Call, conversations: Conversations, conversation: str | None) -> list[Exchange]:
+async def _history(
+    call: PipelineCall, conversations: Conversations, conversation: str | None
+) -> list[Exchange]:
     turns = await conversations.turns(call.account, conversation) if conversation else []
     if conversation and not turns:
         raise Refusal(
@@ -83,14 +85,14 @@ async def _history(call: Call, conversations: Conversations, conversation: str |
     return [(turn.question, turn.answer) for turn in turns]
 
 
-async def _retrieve(call: Call, question: str, history: list[Exchange]) -> Found:
+async def _retrieve(call: PipelineCall, question: str, history: list[Exchange]) -> Found:
     reader = Reader(call.caller.org.name, signed_in=True, groups=call.caller.groups)
     queries = answering.queries(question, history)
-    return await call.services.shared(Shelf).search(reader, queries, answering.MOST_PASSAGES)
+    return await call.services.shared(LibraryCache).search(reader, queries, answering.MOST_PASSAGES)
 
 
 async def _answer(
-    call: Call, question: str, history: list[Exchange], found: Found | None, tokens: Tokens
+    call: PipelineCall, question: str, history: list[Exchange], found: Found | None, tokens: Tokens
 ) -> Answer:
     hits = found.hits if found else None
     if (model := call.services.model) is None:
@@ -102,7 +104,7 @@ async def _answer(
 
 
 @asynccontextmanager
-async def _charged(call: Call, started: float) -> AsyncIterator[Tokens]:
+async def _charged(call: PipelineCall, started: float) -> AsyncIterator[Tokens]:
     """Takes the credit, and counts what was used however the answer ends."""
     paid = await call.store.usage.charge(call.account)
     tokens, failures = Tokens(), 0

@@ -15,8 +15,8 @@ from apostil.app.access.pages import QUERY, SEARCH, Reader, count_call
 from apostil.app.errors import Refusal, refusing
 from apostil.app.operations.admin.organisations import timestamp
 from apostil.app.operations.jobs import paging
-from apostil.app.operations.library.cache import KEYWORDS_ALONE, Shelf
-from apostil.app.operations.operation import RESULT_BYTES, Arguments, Json, Operation
+from apostil.app.operations.library.cache import KEYWORDS_ALONE, LibraryCache
+from apostil.app.operations.operation import MAX_RESULT_BYTES, Arguments, Json, Operation
 from apostil.app.services import Services
 from apostil.pipelines.library.snapshot import Page
 from apostil.storage.library import Snapshots
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 
 URI = "file://docs/"
 _GRACE_MS = 3_600_000  # for a server or a backup that has read the pointer and not yet the file
-_ROOM = RESULT_BYTES - 200
+_ROOM = MAX_RESULT_BYTES - 200
 _CONTINUED = re.compile(r"(.*)#from-(\d{1,12})")
 _LIST = (
     "Lists the documentation's pages by path, with their titles. If `truncated` is true, narrow the list "
@@ -61,12 +61,12 @@ class LibraryCall:
     counted: str | None = None  # the tool whose hourly limit the door has already counted this call against
 
     @property
-    def shelf(self) -> Shelf:
-        return self.services.shared(Shelf)
+    def cache(self) -> LibraryCache:
+        return self.services.shared(LibraryCache)
 
     async def view(self) -> "View":
         with refusing():
-            return await self.shelf.view(self.reader)
+            return await self.cache.view(self.reader)
 
     async def count(self, tool: str) -> None:
         if tool != self.counted:
@@ -137,7 +137,7 @@ async def read_doc(call: LibraryCall, given: ReadArguments) -> Json:
 async def search_docs(call: LibraryCall, given: SearchArguments) -> Json:
     await call.count(SEARCH)
     filters = given.model_dump(include={"version", "language"})
-    found = await call.shelf.search(call.reader, [given.query], given.k, **filters)
+    found = await call.cache.search(call.reader, [given.query], given.k, **filters)
     hits = await asyncio.to_thread(lambda: [_described(hit, given.query) for hit in found.hits])
     notice = {"notice": KEYWORDS_ALONE} if found.by_keyword_alone else {}
     return {"status": "ok", "hits": hits[: paging.filling(hits, 0, _ROOM)]} | notice
@@ -150,7 +150,7 @@ async def query_docs_filesystem(call: LibraryCall, given: QueryArguments) -> Jso
         return shell.run(given.command, view.files, paging.ROOM)._asdict()
 
     await call.count(QUERY)
-    return await call.shelf.query(call.reader, running)
+    return await call.cache.query(call.reader, running)
 
 
 async def remove_old_snapshots(store: Store) -> None:

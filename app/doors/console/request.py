@@ -27,15 +27,15 @@ _LARGEST_FORM, _MOST_FIELDS = 2 * 1024**2, 10_000
 
 
 @dataclass
-class Visit:
-    request: Request
+class ConsoleRequest:
+    http: Request
     secret: str  # from the cookie; it names a session only once the visitor has signed in
     form: FormData = field(default_factory=FormData, kw_only=True)
     refusal: Refusal | None = field(default=None, kw_only=True)  # of the form, which is then shown again
 
     @property
     def services(self) -> Services:
-        return services_of(self.request)
+        return services_of(self.http)
 
     @property
     def store(self) -> Store:
@@ -47,7 +47,7 @@ class Visit:
 
     @property
     def base_url(self) -> str:
-        return base_url_of(self.request)
+        return base_url_of(self.http)
 
     @property
     def csrf(self) -> str:
@@ -63,11 +63,11 @@ class Visit:
     def words(self, name: str) -> list[str]:
         return self.text(name).replace(",", " ").split()
 
-    def part(self, name: str) -> str:
-        return str(self.request.path_params[name])
+    def path_param(self, name: str) -> str:
+        return str(self.http.path_params[name])
 
     def query(self, name: str) -> str:
-        return self.request.query_params.get(name, "")
+        return self.http.query_params.get(name, "")
 
     def number(self, name: str, default: int = 1) -> int:
         given = self.query(name)
@@ -75,9 +75,9 @@ class Visit:
 
     def link(self, **changes: object) -> str:
         """This page with other filters, from the start of its list."""
-        kept = {k: v for k, v in self.request.query_params.items() if k not in {"done", "page", "after"}}
+        kept = {k: v for k, v in self.http.query_params.items() if k not in {"done", "page", "after"}}
         query = urlencode({name: value for name, value in (kept | changes).items() if value})
-        return f"{self.request.url.path}?{query}".removesuffix("?")
+        return f"{self.http.url.path}?{query}".removesuffix("?")
 
     def mistakes(self, name: str) -> list[str]:
         found = self.refusal.mistakes if self.refusal else ()
@@ -85,16 +85,16 @@ class Visit:
 
     def page(self, template: str, **values: object) -> Response:
         status = self.refusal.status if self.refusal else 200
-        return rendering.page(self.request, template, status, (), visit=self, **values)
+        return rendering.page(template, status, (), request=self, **values)
 
 
 @dataclass
-class UserVisit(Visit):
+class SignedInRequest(ConsoleRequest):
     caller: Caller
 
 
-Visitor = TypeVar("Visitor", bound=Visit)
-Handler = Callable[[Visitor], Awaitable[Response]]
+RequestT = TypeVar("RequestT", bound=ConsoleRequest)
+Handler = Callable[[RequestT], Awaitable[Response]]
 
 
 def redirect(path: str, done: str = "") -> Response:
@@ -102,42 +102,44 @@ def redirect(path: str, done: str = "") -> Response:
     return RedirectResponse(f"{path}{'&' if '?' in path else '?'}done={done}" if done else path, 303)
 
 
-def screen(path: str, role: Role, show: Handler[UserVisit], **actions: Handler[UserVisit]) -> Route:
+def screen(
+    path: str, role: Role, show: Handler[SignedInRequest], **actions: Handler[SignedInRequest]
+) -> Route:
     """A page for users with this role. Its forms name their action in the field `do`."""
 
-    async def admit(visit: Visit) -> Response:
-        if (user := await visit.sessions.user(visit.secret)) is None:
-            return _to_sign_in(visit.request)
-        caller = await callers.of_user(visit.store, user, address_of(visit.request))
-        admitted = UserVisit(visit.request, visit.secret, caller)
+    async def admit(request: ConsoleRequest) -> Response:
+        if (user := await request.sessions.user(request.secret)) is None:
+            return _to_sign_in(request.http)
+        caller = await callers.of_user(request.store, user, address_of(request.http))
+        admitted = SignedInRequest(request.http, request.secret, caller)
 
-        async def answer(admitted: UserVisit) -> Response:
+        async def answer(admitted: SignedInRequest) -> Response:
             caller.require(role)
             return await _answer(admitted, show, actions)
 
         response = await _rendering_refusals(admitted, answer)
-        visit.secret = admitted.secret  # a change of password starts a new session
+        request.secret = admitted.secret  # a change of password starts a new session
         return response
 
     return _route(path, admit, bool(actions))
 
 
-def open_screen(path: str, show: Handler[Visit], **actions: Handler[Visit]) -> Route:
+def open_screen(path: str, show: Handler[ConsoleRequest], **actions: Handler[ConsoleRequest]) -> Route:
     """A page for anyone."""
-    return _route(path, lambda visit: _answer(visit, show, actions), bool(actions))
+    return _route(path, lambda request: _answer(request, show, actions), bool(actions))
 
 
-def _route(path: str, handle: Handler[Visit], has_forms: bool) -> Route:
-    async def endpoint(request: Request) -> Response:
-        secure = base_url_of(request).startswith("https:")
+def _route(path: str, handle: Handler[ConsoleRequest], has_forms: bool) -> Route:
+    async def endpoint(http: Request) -> Response:
+        secure = base_url_of(http).startswith("https:")
         cookie = "__Host-apostil" if secure else "apostil"
-        visit = Visit(request, request.cookies.get(cookie) or new_secret())
-        response = await _rendering_refusals(visit, handle)
+        request = ConsoleRequest(http, http.cookies.get(cookie) or new_secret())
+        response = await _rendering_refusals(request, handle)
         # Another site's form arrives without the cookie, and a new one would sign the user out.
-        if visit.secret != request.cookies.get(cookie) and (
-            request.method != "POST" or cookie in request.cookies
-        ):
-            response.set_cookie(cookie, visit.secret, LIFETIME, secure=secure, httponly=True, samesite="lax")
+        if request.secret != http.cookies.get(cookie) and (http.method != "POST" or cookie in http.cookies):
+            response.set_cookie(
+                cookie, request.secret, LIFETIME, secure=secure, httponly=True, samesite="lax"
+            )
         return response
 
     return Route(
@@ -146,51 +148,51 @@ def _route(path: str, handle: Handler[Visit], has_forms: bool) -> Route:
 
 
 async def _answer(
-    visit: Visitor, show: Handler[Visitor], actions: Mapping[str, Handler[Visitor]]
+    request: RequestT, show: Handler[RequestT], actions: Mapping[str, Handler[RequestT]]
 ) -> Response:
-    if visit.request.method == "POST":
-        await _read_form(visit)
-        if (action := actions.get(visit.text("do").partition(" ")[0])) is None:
+    if request.http.method == "POST":
+        await _read_form(request)
+        if (action := actions.get(request.text("do").partition(" ")[0])) is None:
             raise Refusal("invalid_arguments", "This page has no such action. Load it again.")
         try:
             with refusing():
-                return await action(visit)
+                return await action(request)
         except Refusal as refusal:
-            if _is_scripted(visit.request):
+            if _is_scripted(request.http):
                 raise
-            visit.refusal = refusal
-    return await show(visit)
+            request.refusal = refusal
+    return await show(request)
 
 
-async def _read_form(visit: Visit) -> None:
-    form = await visit.request.form(max_files=0, max_fields=_MOST_FIELDS)
-    foreign = visit.request.headers.get("sec-fetch-site") in {"cross-site", "same-site"}
+async def _read_form(request: ConsoleRequest) -> None:
+    form = await request.http.form(max_files=0, max_fields=_MOST_FIELDS)
+    foreign = request.http.headers.get("sec-fetch-site") in {"cross-site", "same-site"}
     if foreign or not hmac.compare_digest(
-        str(form.get("csrf")).encode(errors="replace"), visit.csrf.encode()
+        str(form.get("csrf")).encode(errors="replace"), request.csrf.encode()
     ):
         message = (
             "This form has expired or came from another site. Load the page again, with cookies allowed."
         )
         raise Refusal("forbidden", message)
-    visit.form = form
+    request.form = form
 
 
-async def _rendering_refusals(visit: Visitor, handle: Handler[Visitor]) -> Response:
+async def _rendering_refusals(request: RequestT, handle: Handler[RequestT]) -> Response:
     try:
         with refusing():
-            return await handle(visit)
+            return await handle(request)
     except Refusal as refusal:
-        if _is_scripted(visit.request):
+        if _is_scripted(request.http):
             return refused(refusal)
-        return rendering.page(visit.request, "refused.html", refusal.status, visit=visit, refusal=refusal)
+        return rendering.page("refused.html", refusal.status, request=request, refusal=refusal)
 
 
-def _to_sign_in(request: Request) -> Response:
-    if _is_scripted(request):
+def _to_sign_in(http: Request) -> Response:
+    if _is_scripted(http):
         raise Refusal("unauthorized", "You have been signed out. Load the page again to sign in.")
-    wanted = f"{quote(request.url.path)}?{request.url.query}".removesuffix("?")
+    wanted = f"{quote(http.url.path)}?{http.url.query}".removesuffix("?")
     return redirect(SIGN_IN if wanted == "/" else f"{SIGN_IN}?{urlencode({'next': wanted})}")
 
 
-def _is_scripted(request: Request) -> bool:
-    return request.headers.get("x-requested-with") == "fetch"
+def _is_scripted(http: Request) -> bool:
+    return http.headers.get("x-requested-with") == "fetch"
