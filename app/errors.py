@@ -2,49 +2,85 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from enum import StrEnum
+from typing import Self
+
+import msgspec
 
 from apostil.pipelines.errors import InvalidPipeline, PipelineError, UnsupportedFormat
 from apostil.storage.errors import Denied, MissingFile, StorageError, UnusableData
 
 MAX_UNFINISHED_JOBS = 2_000
-_STATUSES = {
-    "invalid_arguments": 400,
-    "url_refused": 400,
-    "unauthorized": 401,
-    "credits_exhausted": 402,
-    "forbidden": 403,
-    "not_found": 404,
-    "unknown_tool": 404,
-    "timeout": 408,
-    "not_ready": 409,
-    "too_large": 413,
-    "unsupported_format": 415,
-    "quota_exceeded": 429,
-    "rate_limited": 429,
-    "budget_exhausted": 429,
-    "upstream_unavailable": 502,
-    "model_not_configured": 503,
-    "unavailable": 503,
-}
+
+
+class RefusalCode(StrEnum):
+    """The kind of a refusal, as callers see it, with the HTTP status that it is sent with."""
+
+    INVALID_ARGUMENTS = "invalid_arguments", 400
+    URL_REFUSED = "url_refused", 400
+    UNAUTHORIZED = "unauthorized", 401
+    CREDITS_EXHAUSTED = "credits_exhausted", 402
+    FORBIDDEN = "forbidden", 403
+    NOT_FOUND = "not_found", 404
+    UNKNOWN_TOOL = "unknown_tool", 404
+    TIMEOUT = "timeout", 408
+    NOT_READY = "not_ready", 409
+    TOO_LARGE = "too_large", 413
+    UNSUPPORTED_FORMAT = "unsupported_format", 415
+    QUOTA_EXCEEDED = "quota_exceeded", 429
+    RATE_LIMITED = "rate_limited", 429
+    BUDGET_EXHAUSTED = "budget_exhausted", 429
+    UPSTREAM_UNAVAILABLE = "upstream_unavailable", 502
+    MODEL_NOT_CONFIGURED = "model_not_configured", 503
+    UNAVAILABLE = "unavailable", 503
+
+    status: int
+
+    def __new__(cls, value: str, status: int) -> Self:
+        member = str.__new__(cls, value)
+        member._value_, member.status = value, status
+        return member
+
+
+_CODES = {code.value: code for code in RefusalCode}
 _DENIALS = {
     "credits": (
-        "credits_exhausted",
+        RefusalCode.CREDITS_EXHAUSTED,
         "The organisation has no credits left. Ask the operator for more.",
     ),
-    "daily": ("quota_exceeded", "The organisation has used today's quota. It starts again at midnight UTC."),
+    "daily": (
+        RefusalCode.QUOTA_EXCEEDED,
+        "The organisation has used today's quota. It starts again at midnight UTC.",
+    ),
     "unfinished": (
-        "quota_exceeded",
+        RefusalCode.QUOTA_EXCEEDED,
         f"This key has {MAX_UNFINISHED_JOBS:,} unfinished jobs. Wait for some to end, or cancel them.",
     ),
 }
 
 
+class ErrorDetail(msgspec.Struct):
+    """The code and message of a refusal or of a failed job."""
+
+    code: str
+    message: str
+
+
+class ErrorBody(msgspec.Struct):
+    """A refusal as JSON."""
+
+    error: ErrorDetail
+
+
 class Refusal(Exception):
-    """The message gives the cause, then the remedy. `mistakes` are (field, what is wrong), for a form."""
+    """A call that was not carried out.
+
+    The message gives the cause, then the remedy. `mistakes` are (field, what is wrong), for a form to show.
+    """
 
     def __init__(
         self,
-        code: str,
+        code: RefusalCode,
         message: str,
         *,
         retry_after: int | None = None,
@@ -55,16 +91,17 @@ class Refusal(Exception):
 
     @property
     def status(self) -> int:
-        return _STATUSES[self.code]
+        return self.code.status
 
-    def as_data(self) -> dict[str, object]:
-        return {"error": {"code": self.code, "message": self.message}}
+    @property
+    def body(self) -> ErrorBody:
+        return ErrorBody(ErrorDetail(self.code, self.message))
 
 
 def invalid(*mistakes: tuple[str, str]) -> Refusal:
-    return Refusal(
-        "invalid_arguments", f"{str(InvalidPipeline(list(mistakes))).rstrip('.')}.", mistakes=mistakes
-    )
+    """Returns the refusal of wrong arguments, each given as (field, what is wrong)."""
+    message = f"{str(InvalidPipeline(list(mistakes))).rstrip('.')}."
+    return Refusal(RefusalCode.INVALID_ARGUMENTS, message, mistakes=mistakes)
 
 
 @contextmanager
@@ -77,13 +114,15 @@ def refusing() -> Iterator[None]:
     except InvalidPipeline as error:
         raise invalid(*error.mistakes) from None
     except UnsupportedFormat as error:
-        raise Refusal("unsupported_format", str(error)) from None
+        raise Refusal(RefusalCode.UNSUPPORTED_FORMAT, str(error)) from None
     except PipelineError as error:
-        raise Refusal(error.code if error.code in _STATUSES else "unavailable", str(error)) from None
+        raise Refusal(_CODES.get(error.code, RefusalCode.UNAVAILABLE), str(error)) from None
     except UnusableData as error:
-        raise Refusal("unavailable", str(error)) from None
+        raise Refusal(RefusalCode.UNAVAILABLE, str(error)) from None
     except MissingFile:
-        raise Refusal("not_found", "The job's files have been deleted. Submit the document again.") from None
+        raise Refusal(
+            RefusalCode.NOT_FOUND, "The job's files have been deleted. Submit the document again."
+        ) from None
     except Exception as error:
         from apostil.storage.redis.connection import OUTAGES
 
@@ -92,4 +131,4 @@ def refusing() -> Iterator[None]:
         cause = (
             str(error) if isinstance(error, StorageError) else "The job store cannot be used at the moment."
         )
-        raise Refusal("unavailable", f"{cause} Try again shortly.", retry_after=5) from error
+        raise Refusal(RefusalCode.UNAVAILABLE, f"{cause} Try again shortly.", retry_after=5) from error

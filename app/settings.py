@@ -8,7 +8,7 @@ import platformdirs
 from pydantic import AfterValidator, BeforeValidator, Field, IPvAnyNetwork, ValidationError
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.storage.location import Location, Prices
 
 if TYPE_CHECKING:
@@ -92,4 +92,4 @@ def load() -> Settings:
             f"APOSTIL_{str(e['loc'][0]).upper()}: {e['msg'].removeprefix('Value error, ')}"
             for e in error.errors()
         )
-        raise Refusal("invalid_arguments", f"A setting is wrong. {'; '.join(mistakes)}.") from None
+        raise Refusal(RefusalCode.INVALID_ARGUMENTS, f"A setting is wrong. {'; '.join(mistakes)}.") from None

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from ipaddress import ip_address, ip_network
 
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.pipelines.definition import Definition
 from apostil.storage.accounts.keys import Key
 from apostil.storage.accounts.organisations import DEFAULT, Organisation
@@ -33,7 +33,9 @@ class Caller:
 
     def require(self, role: Role) -> None:
         if not self.has(role):
-            raise Refusal("forbidden", f"This needs the role of {role}. Ask a manager of your organisation.")
+            raise Refusal(
+                RefusalCode.FORBIDDEN, f"This needs the role of {role}. Ask a manager of your organisation."
+            )
 
     @property
     def sets_allowances(self) -> bool:
@@ -50,7 +52,8 @@ class Caller:
 async def operator(store: Store, org: str) -> Caller:
     if (organisation := await store.organisations.get(org)) is None:
         raise Refusal(
-            "not_found", f"There is no organisation {org!r}. `apostil orgs list` shows those there are."
+            RefusalCode.NOT_FOUND,
+            f"There is no organisation {org!r}. `apostil orgs list` shows those there are.",
         )
     return Caller(organisation, OPERATOR, "command line", "manager")
 
@@ -93,7 +96,9 @@ def inside(networks: tuple[str, ...], address: str) -> bool:
 
 def check_firewall(org: Organisation, address: str) -> None:
     if not inside(org.allow_ips, address):
-        raise Refusal("forbidden", f"The organisation's firewall does not allow {address}. Ask its manager.")
+        raise Refusal(
+            RefusalCode.FORBIDDEN, f"The organisation's firewall does not allow {address}. Ask its manager."
+        )
 
 
 async def _identify(
@@ -102,12 +107,13 @@ async def _identify(
     identity = await store.keys.identify(secret, pipeline_id) if secret else None
     if identity is None:
         cause = "The key is unknown or revoked." if secret else "No key was sent."
-        raise Refusal("unauthorized", f"{cause} Send a valid one as `Authorization: Bearer apo_…`.")
+        raise Refusal(RefusalCode.UNAUTHORIZED, f"{cause} Send a valid one as `Authorization: Bearer apo_…`.")
     key, org, stored = identity
     check_firewall(org, address)
     if MCP_SCOPE not in key.scopes:
         raise Refusal(
-            "forbidden", f"The key lacks the mcp scope. Run `apostil keys update {key.id} --scope mcp`."
+            RefusalCode.FORBIDDEN,
+            f"The key lacks the mcp scope. Run `apostil keys update {key.id} --scope mcp`.",
         )
     return Caller(org, key.id, key.name, key=key, address=address), stored
 
@@ -115,7 +121,7 @@ async def _identify(
 def _usable(caller: Caller, pipeline_id: str, stored: str | None) -> Definition:
     if stored is None or not caller.may_use(pipeline := stored_definition(stored)):
         raise Refusal(
-            "forbidden",
+            RefusalCode.FORBIDDEN,
             f"The pipeline {pipeline_id[:60]!r} is unknown, inactive, not exposed, or not assigned to you. "
             "See `apostil pipelines list` and `apostil keys list`.",
         )

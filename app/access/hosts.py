@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable
 
+import msgspec
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 
 FOREIGN = "The Host or Origin header names another site. If it is ours, set APOSTIL_PUBLIC_URL."
 _PORT = re.compile(r":(\d+|\*)$")
@@ -24,7 +25,9 @@ class HostGuard:
             await self._app(scope, receive, send)
         else:
             status = 403 if scope["path"].startswith("/tool") else 421  # the JSON door's refusals are typed
-            await JSONResponse(Refusal("forbidden", FOREIGN).as_data(), status)(scope, receive, send)
+            await JSONResponse(msgspec.to_builtins(Refusal(RefusalCode.FORBIDDEN, FOREIGN).body), status)(
+                scope, receive, send
+            )
 
 
 def _name(host: str) -> str:

@@ -4,7 +4,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from apostil.app.access.callers import Caller, usable_pipelines
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.services import Services
 from apostil.pipelines.library.snapshot import Audience
 from apostil.storage.store import Store
@@ -67,4 +67,4 @@ async def count_call(services: Services, reader: Reader, tool: str) -> None:
 async def _count(services: Services, name: str, limit: int, what: str) -> None:
     if wait := await services.store.hourly.take(name, limit):
         message = f"The library takes {limit:,} {what} an hour. Try again in {wait:,} seconds."
-        raise Refusal("rate_limited", message, retry_after=wait)
+        raise Refusal(RefusalCode.RATE_LIMITED, message, retry_after=wait)

@@ -8,7 +8,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
 from apostil.app.access.callers import Caller, of_user
-from apostil.app.errors import Refusal, invalid
+from apostil.app.errors import Refusal, RefusalCode, invalid
 from apostil.storage.store import Store
 
 SHORTEST, _LONGEST = 10, 1024
@@ -35,12 +35,12 @@ async def sign_in(store: Store, email: str, password: str, address: str) -> Call
     for who, most in limits.items():
         if await store.users.count_sign_in(who, _WINDOW) > most:
             message = f"There were too many failed sign-ins. Try again in {_WINDOW // 60} minutes."
-            raise Refusal("rate_limited", message, retry_after=_WINDOW)
+            raise Refusal(RefusalCode.RATE_LIMITED, message, retry_after=_WINDOW)
     user = await store.users.by_email(email)
     stored = await store.users.password_hash(user) if user else None
     right = await asyncio.get_running_loop().run_in_executor(_hashing, _verify, stored, password[:_LONGEST])
     if not (user and right):
-        raise Refusal("unauthorized", "The email address or the password is wrong.")
+        raise Refusal(RefusalCode.UNAUTHORIZED, "The email address or the password is wrong.")
     for who in limits:
         await store.users.excuse_sign_in(who, _WINDOW)
     return await of_user(store, user, address)

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.services import Services
 from apostil.storage.accounts.rates import Allowance, Rates
 from apostil.storage.redis.connection import OUTAGES, new_id
@@ -41,10 +41,10 @@ async def paid(services: Services, session: Session, weight: int) -> AsyncIterat
     )
     if (wait := await rates.take(allowance, weight)) == math.inf:
         cause = f"This call would pass the session's budget of {allowance.budget:,} units."
-        raise Refusal("budget_exhausted", f"{cause} {session.renewal}")
+        raise Refusal(RefusalCode.BUDGET_EXHAUSTED, f"{cause} {session.renewal}")
     if seconds := math.ceil(wait):
         cause = f"A client has {allowance.rate:,} units a minute, with a burst of {allowance.burst:,}."
-        raise Refusal("rate_limited", f"{cause} Try again in {seconds} s.", retry_after=seconds)
+        raise Refusal(RefusalCode.RATE_LIMITED, f"{cause} Try again in {seconds} s.", retry_after=seconds)
     try:
         yield
     except Exception:

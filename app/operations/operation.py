@@ -1,10 +1,11 @@
-"""An operation: one async function with typed arguments, from which every door makes its tool."""
+"""An operation: an async function, typed in and out, from which every door makes its tool."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
+import msgspec
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
@@ -15,26 +16,36 @@ from apostil.pipelines.definition import Definition, mistakes_in
 from apostil.storage.accounts.usage import Account
 from apostil.storage.store import Store
 
-Json = dict[str, Any]
+Json = dict[str, Any]  # an object whose shape is not ours: a call's arguments before parsing, or a schema
 Channel = Literal["mcp", "json", "console"]
 Notify = Callable[[float, str], Awaitable[None]]  # progress, which only grows, and what is happening
-# A result is under 20,000 tokens, and text full of numbers and markup has one for every 1.6 bytes or so.
-MAX_RESULT_BYTES = 30_000
 _MAX_MISTAKES_READ = 20_000  # pydantic lists all or none, at a kilobyte each
 
 
 async def ignore_progress(progress: float, message: str) -> None:
-    """The `Notify` of a door that cannot pass progress on."""
+    """Does nothing: the `Notify` of a door that cannot pass progress on."""
 
 
 class Arguments(BaseModel):
+    """The base of what an operation takes."""
+
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-Parsed = TypeVar("Parsed", bound=Arguments)
+class Result(msgspec.Struct, omit_defaults=True):
+    """The base of what an operation returns. Doors encode its fields in order.
+
+    A field that has a default is left out while it holds that default.
+    """
 
 
-def parse(arguments: type[Parsed], given: object) -> Parsed:
+CallT = TypeVar("CallT", contravariant=True)
+ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
+ResultT = TypeVar("ResultT", covariant=True)
+
+
+def parse(arguments: type[ArgumentsT], given: object) -> ArgumentsT:
+    """Returns `given` as these arguments, or refuses it and names each wrong field."""
     try:
         return arguments.model_validate(given)
     except ValidationError as error:
@@ -66,11 +77,13 @@ class PipelineCall:
 
 
 @dataclass(frozen=True)
-class Operation:
+class Operation(Generic[CallT, ArgumentsT, ResultT]):
+    """A function that callers see as a tool. Its call says who is asking, and of what."""
+
     name: str
     description: str
-    arguments: type[Arguments]
-    run: Callable[[Any, Any], Awaitable[Json]]  # (the call, its arguments)
+    arguments: type[ArgumentsT]
+    run: Callable[[CallT, ArgumentsT], Awaitable[ResultT]]
     weight: int = 2  # against the gateway's rate and budget
     read_only: bool = False
     destructive: bool = False  # it ends or removes something for good
@@ -79,17 +92,25 @@ class Operation:
     def schema(self) -> Json:
         return _schema(self.arguments)
 
-    def parse(self, given: object) -> Arguments:
+    def parse(self, given: object) -> ArgumentsT:
         return parse(self.arguments, {} if given is None else given)
 
-    async def __call__(self, call: object, arguments: Arguments) -> Json:
-        """Raises only `Refusal`."""
+    async def __call__(self, call: CallT, arguments: ArgumentsT) -> ResultT:
+        """Runs the operation. Whatever is not a bug is raised as a `Refusal`."""
         with refusing():
             return await self.run(call, arguments)
 
 
-class _Plain(GenerateJsonSchema):
-    """Without the titles, null branches and null defaults that cost a model tokens and tell it nothing."""
+# Operations by name. Each takes arguments of its own type, which its own `parse` returns.
+OperationTable = Mapping[str, Operation[CallT, Any, object]]
+
+
+def by_name(*operations: Operation[CallT, Any, object]) -> OperationTable[CallT]:
+    return {operation.name: operation for operation in operations}
+
+
+class _CompactSchema(GenerateJsonSchema):
+    """Leaves out the titles, null branches and null defaults that cost tokens and tell a model nothing."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
@@ -106,11 +127,11 @@ class _Plain(GenerateJsonSchema):
 
 @cache
 def _schema(arguments: type[Arguments]) -> Json:
-    schema = arguments.model_json_schema(schema_generator=_Plain)
+    schema = arguments.model_json_schema(schema_generator=_CompactSchema)
     definitions = schema.pop("$defs", {})
 
     def inlined(node: Any) -> Any:
-        """Some clients do not follow references."""
+        """Replaces references with what they point to, since some clients do not follow them."""
         if isinstance(node, list):
             return [inlined(item) for item in node]
         if not isinstance(node, dict):

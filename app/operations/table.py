@@ -5,7 +5,7 @@ from functools import lru_cache
 from apostil.app.operations.jobs import results, status, submit
 from apostil.app.operations.jobs.submission import LocalSubmission, Submission
 from apostil.app.operations.library import chat
-from apostil.app.operations.operation import Operation
+from apostil.app.operations.operation import Operation, OperationTable, PipelineCall, by_name
 from apostil.pipelines.definition import Definition
 
 _LONGEST_PURPOSE = 800  # bytes; clients cut a description at 2 KB, and the directions must survive
@@ -50,21 +50,21 @@ _OUTPUT_PATH = "A file submitted by `path` has its copy saved beside it, at `out
 _CANCEL = "Stops a job. Returns its status: cancelled, or how it had already ended."
 
 
-def operations(pipeline: Definition, *, local: bool = False) -> dict[str, Operation]:
-    """`local` is for a caller on this machine, who may name its files."""
+def operations(pipeline: Definition, *, local: bool = False) -> OperationTable[PipelineCall]:
+    """Returns the pipeline's tools. `local` is for a caller on this machine, who may name its files."""
     return _operations(pipeline.kind, pipeline.tool_description or pipeline.description, local)
 
 
 @lru_cache(maxsize=512)
-def _operations(kind: str, purpose: str, local: bool) -> dict[str, Operation]:
+def _operations(kind: str, purpose: str, local: bool) -> OperationTable[PipelineCall]:
     purpose = purpose.strip().encode()[:_LONGEST_PURPOSE].decode(errors="ignore")
     if kind == "chat":
-        return {"ask": chat.operation(purpose)}
+        return by_name(chat.operation(purpose))
     directions = [purpose, _TAKES[kind], f"{_PATH if local else _UPLOAD} {_THEN}"]
     directions += [_OWN_COMMENTS] if kind == "document" else []
     submitting = "\n\n".join(filter(None, directions))
     reading = _RESULT[kind].format(delivery=_OUTPUT_PATH if local else _DOWNLOAD)
-    table = [
+    return by_name(
         Operation(
             "submit_document", submitting, LocalSubmission if local else Submission, submit.submit_document
         ),
@@ -75,5 +75,4 @@ def _operations(kind: str, purpose: str, local: bool) -> dict[str, Operation]:
             "get_job_result", reading, results.ResultArguments, results.get_job_result, 1, read_only=not local
         ),
         Operation("cancel_job", _CANCEL, status.JobArguments, status.cancel_job, weight=1, destructive=True),
-    ]
-    return {operation.name: operation for operation in table}
+    )

@@ -15,7 +15,7 @@ from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from apostil.app.doors.http import bearer_of, services_of
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.storage.jobs import workers as roster
 from apostil.storage.jobs.records import Status
 from apostil.storage.redis.connection import OUTAGES
@@ -51,7 +51,7 @@ async def _metrics(request: Request) -> Response:
     if not (token := services.settings.metrics_token):
         raise HTTPException(404)
     if not hmac.compare_digest((bearer_of(request) or "").encode(), token.encode()):
-        raise Refusal("unauthorized", "Send APOSTIL_METRICS_TOKEN as `Authorization: Bearer …`.")
+        raise Refusal(RefusalCode.UNAUTHORIZED, "Send APOSTIL_METRICS_TOKEN as `Authorization: Bearer …`.")
     try:
         async with asyncio.timeout(_PATIENCE):
             orgs = await services.store.organisations.names()

@@ -21,7 +21,7 @@ from apostil.app.doors import console, gateway, oauth
 from apostil.app.doors.http import files, refused, relay, services_of
 from apostil.app.doors.mcp import library, pipeline
 from apostil.app.doors.mcp.serving import Endpoint
-from apostil.app.errors import Refusal, refusing
+from apostil.app.errors import Refusal, RefusalCode, refusing
 from apostil.app.runtime import metrics
 from apostil.app.services import Services
 
@@ -37,7 +37,7 @@ def listen(host: str, port: int) -> socket.socket:
         message = (
             f"Cannot listen on {host}:{port} ({error.strerror}). Is Apostil running already? Try --port."
         )
-        raise Refusal("unavailable", message) from None
+        raise Refusal(RefusalCode.UNAVAILABLE, message) from None
 
 
 def own_url(listener: socket.socket) -> str:

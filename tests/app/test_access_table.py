@@ -17,7 +17,7 @@ from starlette.routing import Mount
 from apostil.app import operations
 from apostil.app.access import callers
 from apostil.app.doors.console.request import ConsoleRequest
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations import table
 from apostil.app.operations.admin import credentials, keys, users
 from apostil.app.operations.operation import PipelineCall
@@ -294,7 +294,7 @@ class World:
         pipeline = await callers.usable_pipeline(self.home.store, caller, "comment")
         submit = table.operations(pipeline)["submit_document"]
         call = PipelineCall(self.home.services, caller, pipeline, "console", "")
-        return (await submit(call, submit.parse({"filename": "hushname.docx"} | arguments)))["job_id"]
+        return (await submit(call, submit.parse({"filename": "hushname.docx"} | arguments))).job_id
 
     async def things(self):
         """New ones of the default organisation's, which a row may change or remove."""
@@ -548,7 +548,7 @@ async def test_console(world, route, action, rule, form):
         assert (await visit(who)).headers["location"].startswith("/sign-in"), who
     refused = turned_away(role, own, own and route.startswith("/jobs")) | {"manager outside": "forbidden"}
     for who, code in refused.items():
-        assert (who, (await visit(who)).status_code) == (who, Refusal(code, "").status)
+        assert (who, (await visit(who)).status_code) == (who, RefusalCode(code).status)
     if not own:
         assert secret_words((await visit("foreign manager")).text) <= {"theirs"}
     assert await world.state() == before

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 import pytest
 
 from apostil.app.operations.library import chat
-from apostil.app.operations.operation import MAX_RESULT_BYTES
+from apostil.app.operations.paging import MAX_RESULT_BYTES
 from apostil.storage.redis.connection import PREFIX
 from tests.support.deployment import Deployment, Refused, connect
 from tests.support.libraries import page, sync

@@ -13,7 +13,7 @@ from mcp.shared.exceptions import MCPError
 from apostil.app.access.pages import Reader
 from apostil.app.errors import Refusal
 from apostil.app.operations.library import tools
-from apostil.app.operations.operation import MAX_RESULT_BYTES
+from apostil.app.operations.paging import MAX_RESULT_BYTES
 from apostil.storage.accounts.limits import HourlyLimits
 from apostil.storage.library import Snapshots
 from apostil.storage.redis.connection import now_ms

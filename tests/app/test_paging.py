@@ -2,6 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apostil.app.operations.jobs import paging
+from apostil.app.operations.paging import PAGE_BYTES, encoded_size, text_page
 
 
 def pages_of(report):
@@ -28,7 +29,7 @@ def test_a_long_table_arrives_whole_by_pages_with_its_sources():
     assert [line for page in pages for line in page["extraction"]["lines"]] == lines
     assert {path: source for page in pages for path, source in page["sources"].items()} == sources
     assert pages[-1]["errors"] == errors
-    assert max(map(paging.size, pages)) <= paging.ROOM + 100
+    assert max(map(encoded_size, pages)) <= PAGE_BYTES + 100
 
 
 def test_a_small_extraction_is_one_page():
@@ -39,7 +40,7 @@ def test_a_small_extraction_is_one_page():
 @given(st.text(min_size=1, max_size=8), st.integers(1, 30_000))
 def test_a_text_page_is_a_whole_start_that_fits(unit, times):
     data = (unit * times).encode()[:30_000].decode(errors="ignore").encode()
-    page = paging.text_page(data)
+    page = text_page(data)
     assert page
     assert data.startswith(page)
-    assert paging.size(page.decode()) <= paging.ROOM
+    assert encoded_size(page.decode()) <= PAGE_BYTES

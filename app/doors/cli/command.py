@@ -27,6 +27,8 @@ def group(summary: str) -> typer.Typer:
 @contextmanager
 def reporting(as_json: bool = False) -> Iterator[None]:
     """Ends the command with a refusal's message and status 1."""
+    import msgspec
+
     from apostil.app.errors import Refusal, refusing
 
     try:
@@ -34,7 +36,7 @@ def reporting(as_json: bool = False) -> Iterator[None]:
             yield
     except Refusal as refusal:
         if as_json:
-            print(json.dumps(refusal.as_data()))
+            print(json.dumps(msgspec.to_builtins(refusal.body)))
         warn(f"apostil: {refusal}")
         raise typer.Exit(1) from None
 

@@ -14,7 +14,7 @@ from rich.text import Text
 
 from apostil.app.doors.cli.command import printable, warn
 from apostil.app.doors.cli.pipelines import read_definition
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations.jobs import outputs
 from apostil.app.settings import Settings, model_of
 from apostil.pipelines import limits, names
@@ -36,11 +36,14 @@ _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
 def chosen(name: str) -> Definition:
     pipelines = shipped()
     if name not in pipelines and not Path(name).exists():
-        raise Refusal("not_found", f"{name} is neither a file nor one of the shipped {', '.join(pipelines)}.")
+        raise Refusal(
+            RefusalCode.NOT_FOUND, f"{name} is neither a file nor one of the shipped {', '.join(pipelines)}."
+        )
     definition = pipelines.get(name) or read_definition(Path(name))
     if definition.kind == "chat":
         raise Refusal(
-            "invalid_arguments", f"{name} is a chat pipeline, which takes questions over MCP, not files."
+            RefusalCode.INVALID_ARGUMENTS,
+            f"{name} is a chat pipeline, which takes questions over MCP, not files.",
         )
     return definition
 
@@ -78,7 +81,7 @@ class Batch:
         """A file that fails does not stop the others. Returns whether all succeeded."""
         model = model_of(settings)
         if self.definition.needs_model and model is None:
-            raise Refusal("model_not_configured", NO_MODEL)
+            raise Refusal(RefusalCode.MODEL_NOT_CONFIGURED, NO_MODEL)
         results: list[Json] = []
         async with Parsers(server, 1) as parsers:
             for file in self.files:

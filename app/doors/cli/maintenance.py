@@ -79,7 +79,7 @@ def claim_files(as_json: AsJson = False) -> None:
 
 
 def _on_store(action: "Callable[[Store], Awaitable[Result]]", as_json: bool) -> Result:
-    from apostil.app.errors import Refusal
+    from apostil.app.errors import Refusal, RefusalCode
     from apostil.storage.errors import BadBackup
     from apostil.storage.store import open_store
 
@@ -88,9 +88,9 @@ def _on_store(action: "Callable[[Store], Awaitable[Result]]", as_json: bool) -> 
             try:
                 return await action(store)
             except BadBackup as error:
-                raise Refusal("invalid_arguments", str(error)) from None
+                raise Refusal(RefusalCode.INVALID_ARGUMENTS, str(error)) from None
             except OSError as error:
                 cause = f"A file cannot be read or written ({error.strerror})."
-                raise Refusal("unavailable", f"{cause} Check its disk, and try again.") from None
+                raise Refusal(RefusalCode.UNAVAILABLE, f"{cause} Check its disk, and try again.") from None
 
     return launch(start, as_json)

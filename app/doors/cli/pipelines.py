@@ -66,13 +66,13 @@ def remove(pipeline_id: PipelineId, org: Org = "default", as_json: AsJson = Fals
 
 
 def read_definition(file: Path) -> "Definition":
-    from apostil.app.errors import Refusal
+    from apostil.app.errors import Refusal, RefusalCode
     from apostil.pipelines.definition import from_yaml
     from apostil.pipelines.errors import InvalidPipeline
 
     try:
         return from_yaml(file.read_bytes())
     except OSError as error:
-        raise Refusal("invalid_arguments", f"{file} cannot be read ({error.strerror}).") from None
+        raise Refusal(RefusalCode.INVALID_ARGUMENTS, f"{file} cannot be read ({error.strerror}).") from None
     except InvalidPipeline as error:
-        raise Refusal("invalid_arguments", f"{file}: {error}") from None
+        raise Refusal(RefusalCode.INVALID_ARGUMENTS, f"{file}: {error}") from None

@@ -2,14 +2,15 @@
 
 import asyncio
 
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 
 from apostil.app.doors.console import outcomes
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
-from apostil.app.errors import Refusal
+from apostil.app.doors.http import json_response
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations.admin import job_admin, pipelines
 from apostil.app.operations.jobs import results
-from apostil.app.operations.jobs.status import status_of
+from apostil.app.operations.operation import Result
 from apostil.pipelines import names
 from apostil.pipelines.runners.job import REPORT
 from apostil.storage.blobs import Download
@@ -17,6 +18,14 @@ from apostil.storage.jobs.records import Job
 
 _PAGE = 50
 _PROGRESS_SECONDS = 0.5
+
+
+class _Progress(Result):
+    """What a job's page asks for while it waits."""
+
+    ended: bool
+    progress: float
+    stage: str
 
 
 async def _listing(request: SignedInRequest) -> Response:
@@ -57,14 +66,14 @@ def _outcome(request: SignedInRequest, job: Job, owners: dict[str, str]) -> Resp
 
 async def _progress(request: SignedInRequest) -> Response:
     job = await job_admin.show(request.store, request.caller, request.path_param("job_id"), _PROGRESS_SECONDS)
-    return JSONResponse(status_of(job) | {"ended": bool(job.ended)})
+    return json_response(_Progress(bool(job.ended), job.progress, job.stage))
 
 
 async def _download(request: SignedInRequest) -> Response:
     """The link is made now, so that a page which has been open for hours still works."""
     job = await job_admin.show(request.store, request.caller, request.path_param("job_id"))
     if job.status != "succeeded":
-        raise Refusal("not_ready", "This job has no result to download.")
+        raise Refusal(RefusalCode.NOT_READY, "This job has no result to download.")
     blobs, seconds = request.store.blobs, request.caller.org.link_ttl
     if job.kind == "extraction":
         data = Download(job.result(REPORT), f"{names.stem(job.filename)}.json", "application/json")

@@ -4,7 +4,7 @@ from starlette.responses import Response
 
 from apostil.app.access.callers import MCP_SCOPE
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations.admin import keys, pipelines
 from apostil.app.operations.operation import Json
 
@@ -27,7 +27,7 @@ async def _edit(request: SignedInRequest) -> Response:
     for key in await keys.listing(request.store, request.caller):
         if key["id"] == request.path_param("id") and not key["revoked"]:
             return await _form(request, key)
-    raise Refusal("not_found", "There is no such key, or it has been revoked.")
+    raise Refusal(RefusalCode.NOT_FOUND, "There is no such key, or it has been revoked.")
 
 
 async def _update(request: SignedInRequest) -> Response:

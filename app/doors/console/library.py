@@ -11,7 +11,7 @@ from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.doors.http import address_of
 from apostil.app.operations.admin import credentials, organisations
 from apostil.app.operations.library import tools
-from apostil.app.operations.operation import Json
+from apostil.app.operations.operation import Json, parse
 from apostil.pipelines.errors import Unreadable
 from apostil.storage.accounts.organisations import DEFAULT
 
@@ -21,10 +21,12 @@ _PAGES_ON_A_PAGE, _HITS = 100, 20
 
 async def _listing(request: SignedInRequest) -> Response:
     if query := request.query("q").strip():
-        found = await _tool(request, "search_docs", query=query, k=_HITS)
-        hits = [hit | {"excerpt": (await prose.render(hit["excerpt"])).striptags()} for hit in found["hits"]]
+        given = parse(tools.SearchArguments, {"query": query, "k": _HITS})
+        hits = (await tools.search_docs(_call(request), given)).hits
+        for hit in hits:
+            hit.excerpt = (await prose.render(hit.excerpt)).striptags()
         return request.page("library.html", query=query, hits=hits)
-    pages = await tools.pages(_call(request))
+    pages = list((await _call(request).view()).pages.values())
     count = -(-len(pages) // _PAGES_ON_A_PAGE) or 1
     number = min(request.number("page"), count)
     shown = pages[(number - 1) * _PAGES_ON_A_PAGE : number * _PAGES_ON_A_PAGE]
@@ -32,19 +34,21 @@ async def _listing(request: SignedInRequest) -> Response:
 
 
 async def _read(request: SignedInRequest) -> Response:
-    part = await _tool(request, "read_doc", path=request.path_param("path"))
+    part = await tools.read_doc(
+        _call(request), parse(tools.ReadArguments, {"path": request.path_param("path")})
+    )
     body = await prose.render(await asyncio.to_thread(_body, part))
     return request.page("library_page.html", part=part, body=body)
 
 
-def _body(part: Json) -> str:
+def _body(part: tools.PageText) -> str:
     """Without the front matter and the title, which the page shows by itself."""
     from apostil.pipelines.library import front_matter
 
-    text: str = part["content"]
+    text = part.content
     with suppress(Unreadable):  # a later part of a long page may start with a rule
         text = text[front_matter.read(text)[1] :]
-    return text.lstrip().removeprefix(f"# {part['title']}\n")
+    return text.lstrip().removeprefix(f"# {part.title}\n")
 
 
 async def _access(request: SignedInRequest, created: Json | None = None) -> Response:
@@ -75,12 +79,6 @@ def _call(request: SignedInRequest) -> tools.LibraryCall:
     caller = request.caller
     reader = Reader(caller.org.name, signed_in=True, groups=caller.groups, sees_all=caller.has("manager"))
     return tools.LibraryCall(request.services, reader, address_of(request.http))
-
-
-async def _tool(request: SignedInRequest, name: str, **arguments: object) -> Json:
-    call = _call(request)
-    operation = (await tools.operations(call))[name]
-    return await operation(call, operation.parse(arguments))
 
 
 routes = [

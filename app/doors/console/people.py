@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations.admin import users
 from apostil.app.operations.operation import Json
 from apostil.storage.accounts.invitations import INVITATION_DAYS
@@ -61,7 +61,7 @@ async def _user(request: SignedInRequest) -> Json:
     for user in await users.listing(request.store, request.caller):
         if user["id"] == request.path_param("id"):
             return user
-    raise Refusal("not_found", "There is no such person in your organisation.")
+    raise Refusal(RefusalCode.NOT_FOUND, "There is no such person in your organisation.")
 
 
 def _groups(request: SignedInRequest) -> list[str]:

@@ -9,7 +9,7 @@ from starlette.responses import Response
 
 from apostil.app.doors.console.draft import Draft
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
-from apostil.app.errors import Refusal, invalid
+from apostil.app.errors import Refusal, RefusalCode, invalid
 from apostil.app.operations.admin import pipelines
 from apostil.app.operations.operation import Json
 from apostil.pipelines.definition import Definition, from_data, from_yaml
@@ -91,7 +91,7 @@ async def _save(request: SignedInRequest) -> Response:
         message = (
             "Someone changed this pipeline while you were editing it. Save again to replace their changes."
         )
-        raise Refusal("not_ready", message)
+        raise Refusal(RefusalCode.NOT_READY, message)
     await pipelines.apply(request.store, request.caller, [definition])
     return redirect(f"/pipelines/{definition.id}", "saved")
 
@@ -121,7 +121,7 @@ async def _form(request: SignedInRequest, draft: Draft, focus: str = "") -> Resp
 
 async def _editor(request: SignedInRequest, template: str, **values: object) -> Response:
     stored = await _stored(request)
-    warned = request.refusal and request.refusal.code == "not_ready"
+    warned = request.refusal and request.refusal.code == RefusalCode.NOT_READY
     version = _version(stored) if warned else request.text("version") or _version(stored)
     has_model = request.services.settings.model is not None
     return request.page(template, pipeline=stored, version=version, has_model=has_model, **values)

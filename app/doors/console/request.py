@@ -15,7 +15,7 @@ from apostil.app.access import callers
 from apostil.app.access.callers import Caller
 from apostil.app.doors.console import rendering
 from apostil.app.doors.http import address_of, base_url_of, refused, services_of
-from apostil.app.errors import Refusal, refusing
+from apostil.app.errors import Refusal, RefusalCode, refusing
 from apostil.app.services import Services
 from apostil.storage.accounts.sessions import LIFETIME, Sessions
 from apostil.storage.accounts.users import Role
@@ -153,7 +153,7 @@ async def _answer(
     if request.http.method == "POST":
         await _read_form(request)
         if (action := actions.get(request.text("do").partition(" ")[0])) is None:
-            raise Refusal("invalid_arguments", "This page has no such action. Load it again.")
+            raise Refusal(RefusalCode.INVALID_ARGUMENTS, "This page has no such action. Load it again.")
         try:
             with refusing():
                 return await action(request)
@@ -173,7 +173,7 @@ async def _read_form(request: ConsoleRequest) -> None:
         message = (
             "This form has expired or came from another site. Load the page again, with cookies allowed."
         )
-        raise Refusal("forbidden", message)
+        raise Refusal(RefusalCode.FORBIDDEN, message)
     request.form = form
 
 
@@ -189,7 +189,7 @@ async def _rendering_refusals(request: RequestT, handle: Handler[RequestT]) -> R
 
 def _to_sign_in(http: Request) -> Response:
     if _is_scripted(http):
-        raise Refusal("unauthorized", "You have been signed out. Load the page again to sign in.")
+        raise Refusal(RefusalCode.UNAUTHORIZED, "You have been signed out. Load the page again to sign in.")
     wanted = f"{quote(http.url.path)}?{http.url.query}".removesuffix("?")
     return redirect(SIGN_IN if wanted == "/" else f"{SIGN_IN}?{urlencode({'next': wanted})}")
 

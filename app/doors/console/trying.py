@@ -1,14 +1,18 @@
 """Try it: a file or a question for a pipeline, through the same operations as an assistant's."""
 
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 
 from apostil.app.access import callers
 from apostil.app.doors.console import prose
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
-from apostil.app.errors import Refusal
+from apostil.app.doors.http import json_response
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations import table
 from apostil.app.operations.admin import job_admin
-from apostil.app.operations.operation import Json, PipelineCall
+from apostil.app.operations.jobs import submit
+from apostil.app.operations.jobs.submission import Submission
+from apostil.app.operations.library import chat
+from apostil.app.operations.operation import PipelineCall, parse
 from apostil.pipelines import limits
 
 _RECENT = 5
@@ -43,24 +47,23 @@ async def _submit(request: SignedInRequest) -> Response:
         "instructions": request.text("instructions"),
         "supporting_documents": [{"filename": name} for name in request.texts("supporting")],
     }
-    return JSONResponse(await _call(request, "submit_document", arguments))
+    call = await _call(request, "submit_document")
+    return json_response(await submit.submit_document(call, parse(Submission, arguments)))
 
 
 async def _ask(request: SignedInRequest) -> Response:
     arguments = {name: request.text(name) for name in ("message", "conversation_id") if request.text(name)}
-    reply = await _call(request, "ask", arguments)
-    return request.page(
-        "answer.html", reply=reply, answer=await prose.render(reply["answer"], keep_lines=True)
-    )
+    reply = await chat.ask(await _call(request, "ask"), parse(chat.Question, arguments))
+    return request.page("answer.html", reply=reply, answer=await prose.render(reply.answer, keep_lines=True))
 
 
-async def _call(request: SignedInRequest, tool: str, arguments: Json) -> Json:
+async def _call(request: SignedInRequest, tool: str) -> PipelineCall:
+    """Returns a call to the form's pipeline, which must still have this tool."""
     pipeline = await callers.usable_pipeline(request.store, request.caller, request.text("pipeline"))
-    if (operation := table.operations(pipeline).get(tool)) is None:
-        raise Refusal("unknown_tool", "The pipeline has changed its kind. Load the page again.")
+    if tool not in table.operations(pipeline):
+        raise Refusal(RefusalCode.UNKNOWN_TOOL, "The pipeline has changed its kind. Load the page again.")
     # Addresses without a host, since the page may talk only to the origin that it came from.
-    call = PipelineCall(request.services, request.caller, pipeline, "console", base_url="")
-    return await operation(call, operation.parse(arguments))
+    return PipelineCall(request.services, request.caller, pipeline, "console", base_url="")
 
 
 routes = [screen("/", "reader", _home, submit=_submit, ask=_ask)]

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
+from typing import Any
 
 import mcp_types as types
 
@@ -14,12 +15,20 @@ from apostil.app.access.pages import Reader, reader_for
 from apostil.app.access.rate import Session, paid
 from apostil.app.doors.gateway import meta
 from apostil.app.doors.gateway.mounts import Mount
-from apostil.app.doors.gateway.tools import Outcome, Tool, mcp_name, within
+from apostil.app.doors.gateway.tools import Tool, mcp_name, within
 from apostil.app.doors.mcp import serving
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations import table
 from apostil.app.operations.library import tools as library
-from apostil.app.operations.operation import Channel, Json, Notify, Operation, PipelineCall
+from apostil.app.operations.operation import (
+    CallT,
+    Channel,
+    Json,
+    Notify,
+    Operation,
+    OperationTable,
+    PipelineCall,
+)
 from apostil.app.services import Services
 from apostil.pipelines.definition import Definition
 from apostil.storage.accounts.organisations import DEFAULT
@@ -57,9 +66,11 @@ class Catalogue:
         """By either spelling. It asks only the source that the name points to, so no other can delay it."""
         if tool := await self._own(name) or await self._mounted(name):
             return tool
-        raise Refusal("unknown_tool", f"There is no tool {name[:80]!r}. meta.tools lists those there are.")
+        raise Refusal(
+            RefusalCode.UNKNOWN_TOOL, f"There is no tool {name[:80]!r}. meta.tools lists those there are."
+        )
 
-    async def run(self, tool: Tool, arguments: Json | None, notify: Notify) -> Outcome:
+    async def run(self, tool: Tool, arguments: Json | None, notify: Notify) -> serving.ToolResult:
         given = tool.parse(arguments or {})
         async with paid(self.services, self.session, tool.weight):
             return await tool.run(given, notify)
@@ -67,7 +78,7 @@ class Catalogue:
     async def tools(self) -> list[types.Tool]:
         return sorted((tool.listed for tool in await self.all()), key=attrgetter("name"))
 
-    async def call(self, name: str, arguments: Json | None, notify: Notify) -> Outcome:
+    async def call(self, name: str, arguments: Json | None, notify: Notify) -> serving.ToolResult:
         return await self.run(await self.find(name), arguments, notify)
 
     @property
@@ -102,7 +113,7 @@ class Catalogue:
         return None
 
     def _forbidden(self, name: str) -> Refusal:
-        return Refusal("forbidden", f"{name[:80]!r} {_NOT_ASSIGNED if self.caller else _NEEDS_KEY}")
+        return Refusal(RefusalCode.FORBIDDEN, f"{name[:80]!r} {_NOT_ASSIGNED if self.caller else _NEEDS_KEY}")
 
     def _meta(self) -> list[Tool]:
         return _tools("meta", meta.OPERATIONS, lambda notify: self)
@@ -110,15 +121,15 @@ class Catalogue:
     async def _library(self) -> list[Tool]:
         reader = await reader_for(self.services.store, self.caller) if self.caller else Reader(DEFAULT, False)
         call = library.LibraryCall(self.services, reader, self.address)
-        return _tools("docs", (await library.operations(call)).values(), lambda notify: call)
+        return _tools("docs", await library.operations(call), lambda notify: call)
 
     def _pipeline(self, caller: Caller, pipeline: Definition) -> list[Tool]:
         calling = partial(PipelineCall, self.services, caller, pipeline, self.channel, self.base_url)
-        return _tools(pipeline.id, table.operations(pipeline, local=self.local).values(), calling)
+        return _tools(pipeline.id, table.operations(pipeline, local=self.local), calling)
 
 
-def _tools(domain: str, operations: Iterable[Operation], calling: Callable[[Notify], object]) -> list[Tool]:
-    def tool(operation: Operation) -> Tool:
+def _tools(domain: str, operations: OperationTable[CallT], calling: Callable[[Notify], CallT]) -> list[Tool]:
+    def tool(operation: Operation[CallT, Any, object]) -> Tool:
         id_ = f"{domain}.{operation.name}"
         return Tool(
             id_,
@@ -128,7 +139,7 @@ def _tools(domain: str, operations: Iterable[Operation], calling: Callable[[Noti
             lambda given, notify: operation(calling(notify), given),
         )
 
-    return [tool(operation) for operation in operations]
+    return [tool(operation) for operation in operations.values()]
 
 
 def _named(tools: Iterable[Tool], name: str) -> Tool | None:

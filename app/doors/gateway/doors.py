@@ -20,10 +20,18 @@ from apostil.app.access.rate import Session
 from apostil.app.doors.gateway.catalogue import Catalogue
 from apostil.app.doors.gateway.mcp_server import gateway_server
 from apostil.app.doors.gateway.mounts import Mount, running
-from apostil.app.doors.gateway.tools import Outcome
-from apostil.app.doors.http import address_of, base_url_of, bearer_of, body_of, json_bodies, services_of
-from apostil.app.doors.mcp.serving import LARGEST_REQUEST, Endpoint
-from apostil.app.errors import Refusal, refusing
+from apostil.app.doors.gateway.tools import ToolList
+from apostil.app.doors.http import (
+    address_of,
+    base_url_of,
+    bearer_of,
+    body_of,
+    json_bodies,
+    json_response,
+    services_of,
+)
+from apostil.app.doors.mcp.serving import LARGEST_REQUEST, Endpoint, ToolResult
+from apostil.app.errors import Refusal, RefusalCode, refusing
 from apostil.app.operations.operation import Channel, Json, ignore_progress
 
 _LARGEST_WITHOUT_KEY = 256 * 1024
@@ -55,7 +63,7 @@ class JsonDoor:
     async def tools(self, request: Request) -> Response:
         with refusing():
             catalogue = await self._admit(request)
-            return _answer({"tools": [tool.full() for tool in await catalogue.all()]})
+            return json_response(ToolList([tool.full() for tool in await catalogue.all()]))
 
     async def call(self, request: Request) -> Response:
         with refusing():
@@ -63,11 +71,11 @@ class JsonDoor:
             tool = await catalogue.find(request.path_params["id"])
             counted = Request(request.scope, json_bodies.limited(request, request.receive))
             body = await body_of(counted, LARGEST_REQUEST if catalogue.caller else _LARGEST_WITHOUT_KEY)
-            return _answer(_plain(await catalogue.run(tool, _arguments(body), ignore_progress)))
+            return json_response(_plain(await catalogue.run(tool, _arguments(body), ignore_progress)))
 
     async def _admit(self, request: Request) -> Catalogue:
         if await self._security.validate_request(request):
-            raise Refusal("forbidden", hosts.FOREIGN)
+            raise Refusal(RefusalCode.FORBIDDEN, hosts.FOREIGN)
         return await _admit(self._mounts, "json", request)
 
 
@@ -85,18 +93,15 @@ def _arguments(body: bytes) -> Json | None:
         return msgspec.json.decode(body or b"null", type=Json | None)
     except (ValueError, RecursionError):
         raise Refusal(
-            "invalid_arguments", "The body is not a JSON object. Send the arguments as one."
+            RefusalCode.INVALID_ARGUMENTS, "The body is not a JSON object. Send the arguments as one."
         ) from None
 
 
-def _plain(outcome: Outcome) -> Json:
-    if not isinstance(outcome, types.CallToolResult):
-        return outcome
-    if outcome.structured_content is None or outcome.is_error:
+def _plain(result: ToolResult) -> object:
+    """Returns a mounted server's result without its MCP envelope where it can, and any other as it is."""
+    if not isinstance(result, types.CallToolResult):
+        return result
+    if result.structured_content is None or result.is_error:
         wanted = {"content", "structured_content", "is_error"}
-        return outcome.model_dump(mode="json", by_alias=True, exclude_none=True, include=wanted)
-    return dict(outcome.structured_content)
-
-
-def _answer(result: Json) -> Response:
-    return Response(msgspec.json.encode(result), media_type="application/json")
+        return result.model_dump(mode="json", by_alias=True, exclude_none=True, include=wanted)
+    return result.structured_content

@@ -1,13 +1,11 @@
 """Discovery in two steps: a line for each tool, then the schemas of the few that are wanted."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Protocol
 
 from pydantic import Field
 
-from apostil.app.operations.operation import Arguments, Json, Operation
-
-if TYPE_CHECKING:
-    from apostil.app.doors.gateway.catalogue import Catalogue
+from apostil.app.doors.gateway.tools import Tool, ToolList
+from apostil.app.operations.operation import Arguments, Json, Operation, Result, by_name
 
 _TOOLS = "Lists every tool that you may use, with a summary and its weight. Then call meta_schemas for some."
 _SCHEMAS = "Gives the input schemas of the tools that you name."
@@ -19,16 +17,28 @@ class Names(Arguments):
     )
 
 
-async def _tools(catalogue: "Catalogue", given: Arguments) -> Json:
-    return {"tools": [tool.brief() for tool in await catalogue.all()]}
+class Schemas(Result):
+    schemas: dict[str, Json]  # by the tool's id
 
 
-async def _schemas(catalogue: "Catalogue", given: Names) -> Json:
-    tools = [await catalogue.find(name) for name in dict.fromkeys(given.names)]
-    return {"schemas": {tool.id: tool.schema for tool in tools}}
+class ToolIndex(Protocol):
+    """The tools that one caller may use."""
+
+    async def all(self) -> list[Tool]: ...
+
+    async def find(self, name: str) -> Tool: ...
 
 
-OPERATIONS = [
+async def _tools(index: ToolIndex, given: Arguments) -> ToolList:
+    return ToolList([tool.brief() for tool in await index.all()])
+
+
+async def _schemas(index: ToolIndex, given: Names) -> Schemas:
+    tools = [await index.find(name) for name in dict.fromkeys(given.names)]
+    return Schemas({tool.id: tool.schema for tool in tools})
+
+
+OPERATIONS = by_name(
     Operation("tools", _TOOLS, Arguments, _tools, weight=1, read_only=True),
     Operation("schemas", _SCHEMAS, Names, _schemas, weight=1, read_only=True),
-]
+)

@@ -18,7 +18,7 @@ from mcp_types.version import LATEST_HANDSHAKE_VERSION
 
 from apostil.app.doors.gateway import servers
 from apostil.app.doors.gateway.tools import Tool, mcp_name
-from apostil.app.errors import Refusal, invalid
+from apostil.app.errors import Refusal, RefusalCode, invalid
 from apostil.app.operations.operation import Json, Notify
 from apostil.app.settings import Settings
 from apostil.storage.jobs.events import until
@@ -135,7 +135,9 @@ class Mount:
                 await self._settled.wait()
 
     def _unavailable(self, cause: str) -> Refusal:
-        return Refusal("upstream_unavailable", f"The server {self.domain} {cause}. Try again later.")
+        return Refusal(
+            RefusalCode.UPSTREAM_UNAVAILABLE, f"The server {self.domain} {cause}. Try again later."
+        )
 
 
 def configured(settings: Settings) -> list[Mount]:

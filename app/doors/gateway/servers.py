@@ -20,7 +20,7 @@ from pydantic import AliasChoices, BaseModel, ConfigDict, Field, HttpUrl, Valida
 
 from apostil.app.doors.gateway import child_watchdog
 from apostil.app.doors.mcp.serving import LARGEST_REQUEST
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.pipelines.definition import mistakes_in
 
 _RESERVED = ("meta", "docs")
@@ -115,4 +115,6 @@ def read(path: Path | None) -> dict[str, Server]:
 
 
 def _mistake(path: Path, what: str) -> Refusal:
-    return Refusal("invalid_arguments", f"Correct {path}, which APOSTIL_GATEWAY_SERVERS names: {what}.")
+    return Refusal(
+        RefusalCode.INVALID_ARGUMENTS, f"Correct {path}, which APOSTIL_GATEWAY_SERVERS names: {what}."
+    )

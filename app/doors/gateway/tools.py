@@ -2,19 +2,40 @@
 
 import hashlib
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from textwrap import shorten
 from typing import Any
 
 import mcp_types as types
+import msgspec
 
-from apostil.app.operations.operation import Json, Notify
+from apostil.app.doors.mcp.serving import ToolResult
+from apostil.app.operations.operation import Json, Notify, Result
 
 _LONGEST_NAME = 64
 _LONGEST_SUMMARY = 160
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n\s*\n")
-Outcome = Json | types.CallToolResult  # the second comes from a mounted server
+
+
+class ToolSummary(Result):
+    """A tool in one line."""
+
+    id: str
+    domain: str
+    summary: str
+    weight: int
+
+
+class ToolDescription(ToolSummary):
+    """A tool as the JSON door lists it."""
+
+    description: str
+    input_schema: Json = msgspec.field(name="inputSchema")
+
+
+class ToolList(Result):
+    tools: Sequence[ToolSummary]
 
 
 @dataclass(frozen=True)
@@ -23,7 +44,7 @@ class Tool:
     listed: types.Tool  # under the name domain_tool
     weight: int
     parse: Callable[[Json], Any]
-    run: Callable[[Any, Notify], Awaitable[Outcome]]  # takes what `parse` returned
+    run: Callable[[Any, Notify], Awaitable[ToolResult]]  # takes what `parse` returned
 
     @property
     def name(self) -> str:
@@ -33,13 +54,14 @@ class Tool:
     def schema(self) -> Json:
         return in_order(self.listed.input_schema)
 
-    def brief(self) -> Json:
+    def brief(self) -> ToolSummary:
         sentence = _SENTENCE_END.split((self.listed.description or "").strip(), 1)[0]
         summary = shorten(sentence, _LONGEST_SUMMARY, placeholder="…") or self.id
-        return {"id": self.id, "domain": self.id.partition(".")[0], "summary": summary, "weight": self.weight}
+        return ToolSummary(self.id, self.id.partition(".")[0], summary, self.weight)
 
-    def full(self) -> Json:
-        return self.brief() | {"description": self.listed.description or "", "inputSchema": self.schema}
+    def full(self) -> ToolDescription:
+        brief = msgspec.structs.asdict(self.brief())
+        return ToolDescription(**brief, description=self.listed.description or "", input_schema=self.schema)
 
 
 def in_order(schema: Json) -> Json:

@@ -1,9 +1,12 @@
 """What every HTTP door reads from a request, and how it says no."""
 
-from starlette.requests import ClientDisconnect, HTTPConnection, Request
-from starlette.responses import JSONResponse
+from collections.abc import Mapping
 
-from apostil.app.errors import Refusal
+import msgspec
+from starlette.requests import ClientDisconnect, HTTPConnection, Request
+from starlette.responses import Response
+
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.services import Services
 
 
@@ -29,15 +32,20 @@ def bearer_of(request: HTTPConnection) -> str | None:
     return token.strip() if scheme.lower() == "bearer" else ""
 
 
-def refused(refusal: Refusal) -> JSONResponse:
+def json_response(value: object, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
+    return Response(msgspec.json.encode(value), status, headers, "application/json")
+
+
+def refused(refusal: Refusal) -> Response:
+    """Returns the refusal as a JSON response, with its status and headers."""
     headers = {"WWW-Authenticate": 'Bearer realm="apostil"'} if refusal.status == 401 else {}
     if refusal.retry_after is not None:
         headers["Retry-After"] = str(refusal.retry_after)
-    return JSONResponse(refusal.as_data(), refusal.status, headers)
+    return json_response(refusal.body, refusal.status, headers)
 
 
 async def body_of(request: Request, most: int) -> bytes:
-    too_large = Refusal("too_large", f"This request may have at most {most >> 10:,} KB. Send less.")
+    too_large = Refusal(RefusalCode.TOO_LARGE, f"This request may have at most {most >> 10:,} KB. Send less.")
     if int(request.headers.get("content-length", 0)) > most:
         raise too_large
     body = bytearray()
@@ -47,5 +55,5 @@ async def body_of(request: Request, most: int) -> bytes:
             if len(body) > most:
                 raise too_large
     except ClientDisconnect:
-        raise Refusal("invalid_arguments", "The request broke off. Send it again.") from None
+        raise Refusal(RefusalCode.INVALID_ARGUMENTS, "The request broke off. Send it again.") from None
     return bytes(body)

@@ -1,11 +1,11 @@
 """The addresses that need no key: uploads, and downloads from the data folder."""
 
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import FileResponse, JSONResponse, Response
+from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from apostil.app.doors.http import services_of
-from apostil.app.errors import Refusal, refusing
+from apostil.app.doors.http import json_response, services_of
+from apostil.app.errors import Refusal, RefusalCode, refusing
 from apostil.app.operations.jobs import uploads
 from apostil.pipelines import names
 from apostil.storage.blobs import Download
@@ -20,7 +20,7 @@ async def _upload(request: Request) -> Response:
     job_id, token = request.path_params["job_id"], request.path_params["token"]
     size = int(request.headers.get("content-length", 0))
     try:
-        return JSONResponse(
+        return json_response(
             await uploads.receive(services_of(request).store, job_id, token, request.stream(), size)
         )
     except ClientDisconnect:
@@ -32,7 +32,7 @@ async def _download(request: Request) -> Response:
     blobs, name, filename = store.blobs, request.path_params["name"], request.path_params["filename"]
     if not (isinstance(blobs, DiskBlobs) and blobs.honours(name, request.path_params["token"], filename)):
         raise Refusal(
-            "forbidden", "This link has expired or is not whole. Call get_job_result for a new one."
+            RefusalCode.FORBIDDEN, "This link has expired or is not whole. Call get_job_result for a new one."
         )
     download = Download(name, filename, names.media_type(filename))
     with refusing():

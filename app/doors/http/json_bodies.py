@@ -6,7 +6,7 @@ import time
 from starlette.requests import Request
 from starlette.types import Message, Receive
 
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 
 MAX_VALUES = 100_000  # 5,000 annotations with every field are 35,000
 _FEW_VALUES, _VALUES_PER_SECOND = 2_000, 500_000
@@ -48,7 +48,9 @@ def limited(request: Request, receive: Receive) -> Receive:
         if too_many or (counter.values > _FEW_VALUES and not message.get("more_body")):
             await _wait_for_turn(getattr(request.state, "org", ""), min(counter.values, MAX_VALUES))
         if too_many:
-            raise Refusal("too_large", f"A request may hold at most {MAX_VALUES:,} JSON values. Send fewer.")
+            raise Refusal(
+                RefusalCode.TOO_LARGE, f"A request may hold at most {MAX_VALUES:,} JSON values. Send fewer."
+            )
         return message
 
     return counting

@@ -11,7 +11,7 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import Receive, Scope, Send
 
 from apostil.app.doors.http import bearer_of, body_of, refused
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.services import Services
 
 _PATHS = {"/chat/completions": "POST", "/models": "GET"}
@@ -50,7 +50,9 @@ class _Relay:
         if any(
             key.startswith("apo_") for key in (bearer_of(request) or "", *request.headers.getlist("api-key"))
         ):
-            raise Refusal("forbidden", "An Apostil key is not passed on. Send the model provider's key.")
+            raise Refusal(
+                RefusalCode.FORBIDDEN, "An Apostil key is not passed on. Send the model provider's key."
+            )
         outgoing = httpx.Request(
             request.method,
             self._url,
@@ -61,17 +63,21 @@ class _Relay:
         try:
             answer = await self._transport.handle_async_request(outgoing)
         except httpx.TransportError:
-            raise Refusal("upstream_unavailable", "The model provider did not answer. Try again.") from None
+            raise Refusal(
+                RefusalCode.UPSTREAM_UNAVAILABLE, "The model provider did not answer. Try again."
+            ) from None
         if answer.is_redirect:
             await answer.aclose()
-            raise Refusal("upstream_unavailable", "The provider sent a redirect. Correct APOSTIL_RELAY_URL.")
+            raise Refusal(
+                RefusalCode.UPSTREAM_UNAVAILABLE, "The provider sent a redirect. Correct APOSTIL_RELAY_URL."
+            )
         return answer
 
 
 def routes(services: Services) -> list[BaseRoute]:
     if (url := services.settings.relay_url) is None:
         raise Refusal(
-            "invalid_arguments",
+            RefusalCode.INVALID_ARGUMENTS,
             "--relay needs APOSTIL_RELAY_URL. Set it to the address before /chat/completions.",
         )
     # A bare transport, unlike a client, has no redirects, no proxies, and no cookies for visitors to share.

@@ -16,8 +16,8 @@ from apostil.app.access.pages import Reader, count_request
 from apostil.app.doors.http import address_of, services_of
 from apostil.app.doors.mcp import discovery
 from apostil.app.doors.mcp import library_resources as resources
-from apostil.app.doors.mcp.serving import Endpoint, named, tool, tool_server
-from apostil.app.errors import Refusal, refusing
+from apostil.app.doors.mcp.serving import Endpoint, ToolResult, named, tool, tool_server
+from apostil.app.errors import Refusal, RefusalCode, refusing
 from apostil.app.operations.library.tools import LibraryCall, operations
 from apostil.app.operations.operation import Json, Notify
 
@@ -39,7 +39,7 @@ class LibraryTools:
         except Refusal as refusal:
             raise MCPError(types.INTERNAL_ERROR, str(refusal)) from None
 
-    async def call(self, name: str, arguments: Json | None, notify: Notify) -> Json:
+    async def call(self, name: str, arguments: Json | None, notify: Notify) -> ToolResult:
         operation = named(await operations(self.calling), name)
         return await operation(self.calling, operation.parse(arguments))
 
@@ -109,7 +109,9 @@ async def _body(request: Request) -> bytes:
     async for chunk in request.stream():
         body += chunk
         if len(body) > _LARGEST_REQUEST:
-            raise Refusal("too_large", f"A request to the library is at most {_LARGEST_REQUEST >> 10} KB.")
+            raise Refusal(
+                RefusalCode.TOO_LARGE, f"A request to the library is at most {_LARGEST_REQUEST >> 10} KB."
+            )
     return bytes(body)
 
 

@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from apostil.app.access import callers
 from apostil.app.doors.http import address_of, base_url_of, bearer_of, services_of
-from apostil.app.doors.mcp.serving import Endpoint, named, tool, tool_server
+from apostil.app.doors.mcp.serving import Endpoint, ToolResult, named, tool, tool_server
 from apostil.app.operations.admin import client_setup
 from apostil.app.operations.operation import Json, Notify, PipelineCall
 from apostil.app.operations.table import operations
@@ -29,7 +29,7 @@ class PipelineTools:
     async def tools(self) -> list[types.Tool]:
         return [tool(operation) for operation in operations(self.calling.pipeline, local=self.local).values()]
 
-    async def call(self, name: str, arguments: Json | None, notify: Notify) -> Json:
+    async def call(self, name: str, arguments: Json | None, notify: Notify) -> ToolResult:
         operation = named(operations(self.calling.pipeline, local=self.local), name)
         return await operation(replace(self.calling, notify=notify), operation.parse(arguments))
 

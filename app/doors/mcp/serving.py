@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import mcp_types as types
 import msgspec
 import structlog
-from mcp.server.context import ServerRequestContext
+from mcp.server.context import HandlerResult, ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
@@ -17,12 +17,13 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from apostil.app.doors.http import json_bodies
-from apostil.app.errors import Refusal, refusing
-from apostil.app.operations.operation import Json, Notify, Operation
+from apostil.app.errors import Refusal, RefusalCode, refusing
+from apostil.app.operations.operation import CallT, Json, Notify, Operation, OperationTable
 from apostil.pipelines import limits
 
 LARGEST_REQUEST = limits.FILE_BYTES * 3 // 2  # the largest file as base64 with line breaks, and some to spare
 Context = ServerRequestContext[Any]
+ToolResult = object  # an operation's result, or a mounted server's `CallToolResult`
 log = structlog.get_logger()
 
 
@@ -31,11 +32,11 @@ class Toolbox(Protocol):
 
     async def tools(self) -> Sequence[types.Tool]: ...
 
-    async def call(self, name: str, arguments: Json | None, notify: Notify) -> Json | types.CallToolResult:
+    async def call(self, name: str, arguments: Json | None, notify: Notify) -> ToolResult:
         """Raises a `Refusal` for a call that is not carried out."""
 
 
-def tool(operation: Operation, name: str | None = None) -> types.Tool:
+def tool(operation: Operation[Any, Any, object], name: str | None = None) -> types.Tool:
     return types.Tool(
         name=name or operation.name,
         description=operation.description,
@@ -46,10 +47,11 @@ def tool(operation: Operation, name: str | None = None) -> types.Tool:
     )
 
 
-def named(operations: dict[str, Operation], name: str) -> Operation:
+def named(operations: OperationTable[CallT], name: str) -> Operation[CallT, Any, object]:
     if name not in operations:
         raise Refusal(
-            "invalid_arguments", f"There is no tool {name[:80]!r} here. Use one of {', '.join(operations)}."
+            RefusalCode.INVALID_ARGUMENTS,
+            f"There is no tool {name[:80]!r} here. Use one of {', '.join(operations)}.",
         )
     return operations[name]
 
@@ -72,7 +74,7 @@ def tool_server(
         except Refusal as refusal:
             raise MCPError(types.INTERNAL_ERROR, str(refusal)) from None
 
-    async def call_tool(context: Context, request: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(context: Context, request: types.CallToolRequestParams) -> HandlerResult:
         async def notify(progress: float, message: str) -> None:
             await context.session.report_progress(progress, message=message)
 
@@ -83,11 +85,10 @@ def tool_server(
             return _refused(refusal)
         except Exception:
             log.exception("a tool failed")
-            return _refused(Refusal("unavailable", "The server met a fault of its own, which it has logged."))
-        if isinstance(result, types.CallToolResult):
-            return result
-        text = types.TextContent(text=msgspec.json.encode(result).decode())
-        return types.CallToolResult(content=[text], structured_content=result)
+            return _refused(
+                Refusal(RefusalCode.UNAVAILABLE, "The server met a fault of its own, which it has logged.")
+            )
+        return result if isinstance(result, types.CallToolResult) else encode_result(result)
 
     server: Server[Any] = Server(
         "apostil",
@@ -95,11 +96,21 @@ def tool_server(
         instructions=instructions,
         get_tool_input_schema=lambda name: None,  # no argument of ours is mirrored in a header
         on_list_tools=list_tools,
-        on_call_tool=call_tool,
         **handlers,
     )
+    server.add_request_handler("tools/call", types.CallToolRequestParams, call_tool)
     server.middleware.clear()  # the SDK's tracing, which costs every call and has nowhere to go
     return server
+
+
+def encode_result(result: object) -> Json:
+    """Returns a `CallToolResult` in its wire form, which saves the SDK one walk through the whole result."""
+    return {
+        "content": [{"type": "text", "text": msgspec.json.encode(result).decode()}],
+        "structuredContent": msgspec.to_builtins(result),
+        "isError": False,
+        "resultType": "complete",
+    }
 
 
 def _refused(refusal: Refusal) -> types.CallToolResult:

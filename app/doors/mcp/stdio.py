@@ -24,7 +24,7 @@ from apostil.app.doors.gateway.catalogue import Catalogue
 from apostil.app.doors.gateway.mcp_server import gateway_server
 from apostil.app.doors.http import files
 from apostil.app.doors.mcp import pipeline
-from apostil.app.doors.mcp.serving import Context, Toolbox, tool_server
+from apostil.app.doors.mcp.serving import Context, Toolbox, ToolResult, tool_server
 from apostil.app.operations.operation import Json, Notify, PipelineCall
 from apostil.app.runtime import logs, server
 from apostil.app.runtime.background import background, stop_signal
@@ -41,7 +41,7 @@ class _Afresh:
     async def tools(self) -> Sequence[types.Tool]:
         return await (await self.opened()).tools()
 
-    async def call(self, name: str, arguments: Json | None, notify: Notify) -> Json | types.CallToolResult:
+    async def call(self, name: str, arguments: Json | None, notify: Notify) -> ToolResult:
         return await (await self.opened()).call(name, arguments, notify)
 
 

@@ -8,7 +8,7 @@ from apostil.app.access.pages import Reader
 from apostil.app.doors.http import address_of, bearer_of, services_of
 from apostil.app.doors.oauth import redirects
 from apostil.app.doors.oauth.metadata import audience_of
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.services import Services
 from apostil.storage.accounts.oauth import Clients, Consent, Grant, Grants
 from apostil.storage.store import Store
@@ -28,7 +28,7 @@ async def admit(request: Request) -> Reader:
     if grant and (reader := await reader_of(request, grant)):
         return reader
     cause = "The token is unknown, expired or revoked." if token else "No token was sent."
-    raise Refusal("unauthorized", f"{cause} Sign in with OAuth, or use client credentials.")
+    raise Refusal(RefusalCode.UNAUTHORIZED, f"{cause} Sign in with OAuth, or use client credentials.")
 
 
 async def reader_of(request: Request, grant: Grant) -> Reader | None:

@@ -15,7 +15,7 @@ from apostil.app.doors.console.request import ConsoleRequest, open_screen
 from apostil.app.doors.http import address_of
 from apostil.app.doors.oauth import metadata, redirects
 from apostil.app.doors.oauth.bearers import clients_of, grants_of
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations.admin.organisations import audit
 from apostil.storage.accounts.oauth import Client, Consent, Grant
 from apostil.storage.redis.connection import new_id
@@ -50,7 +50,7 @@ class Asking:
 
     def turn_away(self, error: str, description: str) -> Response:
         if not self.allowed_by_all:
-            raise Refusal("invalid_arguments", f"The app's request is wrong. {description}")
+            raise Refusal(RefusalCode.INVALID_ARGUMENTS, f"The app's request is wrong. {description}")
         return self.answer(error=error, error_description=description)
 
 
@@ -102,7 +102,9 @@ async def _deny(request: ConsoleRequest) -> Response:
 
 async def _asking(request: ConsoleRequest) -> Asking:
     if (client := await clients_of(request.http).get(request.query("client_id"))) is None:
-        raise Refusal("invalid_arguments", f"This app is not registered, or no longer. {_REGISTER_AGAIN}")
+        raise Refusal(
+            RefusalCode.INVALID_ARGUMENTS, f"This app is not registered, or no longer. {_REGISTER_AGAIN}"
+        )
     uri = _redirect_uri(client, request.query("redirect_uri"))
     if redirects.is_loopback(uri):
         return Asking(request, client, uri, allowed_by_all=True)
@@ -119,13 +121,15 @@ def _redirect_uri(client: Client, given: str) -> AnyUrl:
         uri = AnyUrl(client.redirect_uris[0] if not given and len(client.redirect_uris) == 1 else given)
         if redirects.is_registered(uri, client.redirect_uris):
             return uri
-    raise Refusal("invalid_arguments", f"The app did not register this redirect_uri. {_REGISTER_AGAIN}")
+    raise Refusal(
+        RefusalCode.INVALID_ARGUMENTS, f"The app did not register this redirect_uri. {_REGISTER_AGAIN}"
+    )
 
 
 def _not_allowed(uri: AnyUrl) -> Refusal:
     entry = redirects.entry_for(uri)
     return Refusal(
-        "invalid_arguments",
+        RefusalCode.INVALID_ARGUMENTS,
         f"Your organisation does not allow apps that return to {entry}. If you trust this app, "
         f"ask a manager to add {entry} to the redirect domains, under Library, Connect.",
     )

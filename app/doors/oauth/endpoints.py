@@ -17,7 +17,7 @@ from apostil.app.access.pages import count_request
 from apostil.app.doors.http import address_of, services_of
 from apostil.app.doors.oauth.metadata import CREDENTIAL_GRANT, objection
 from apostil.app.doors.oauth.provider import Authenticator, Provider
-from apostil.app.errors import Refusal, refusing
+from apostil.app.errors import Refusal, RefusalCode, refusing
 
 REGISTRATIONS_PER_HOUR = 200  # from one address
 _ERRORS = {400: "invalid_request", 403: "access_denied"}
@@ -49,7 +49,7 @@ async def register(request: Request) -> Response:
     limits = services_of(request).store.hourly
     if wait := await limits.take(f"registrations:{address_of(request)}", REGISTRATIONS_PER_HOUR):
         message = f"This address has registered too many clients. Try again in {wait:,} seconds."
-        raise Refusal("rate_limited", message, retry_after=wait)
+        raise Refusal(RefusalCode.RATE_LIMITED, message, retry_after=wait)
     return await RegistrationHandler(Provider(request), ClientRegistrationOptions()).handle(request)
 
 

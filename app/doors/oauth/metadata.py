@@ -8,7 +8,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from apostil.app.doors.http import base_url_of, bearer_of
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 
 SCOPE = "mcp:search"
 RESOURCE = "/authed/mcp"
@@ -28,7 +28,9 @@ def issuer_of(request: Request) -> str:
     try:
         return str(AnyHttpUrl(base_url_of(request))).rstrip("/")
     except ValidationError:
-        raise Refusal("invalid_arguments", "The Host header is not a host. Send the server's name.") from None
+        raise Refusal(
+            RefusalCode.INVALID_ARGUMENTS, "The Host header is not a host. Send the server's name."
+        ) from None
 
 
 def audience_of(request: Request) -> str:

@@ -1,7 +1,7 @@
 """Managing an organisation's client credentials."""
 
 from apostil.app.access.callers import Caller
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations.admin.keys import checked_label
 from apostil.app.operations.admin.organisations import audit, timestamp
 from apostil.app.operations.operation import Json
@@ -27,7 +27,8 @@ async def revoke(store: Store, caller: Caller, client_id: str) -> Json:
     credential = await store.credentials.get(client_id)
     if credential is None or credential.org != caller.org.name:
         raise Refusal(
-            "not_found", f"{caller.org.name} has no such credential. Check the list of its credentials."
+            RefusalCode.NOT_FOUND,
+            f"{caller.org.name} has no such credential. Check the list of its credentials.",
         )
     await store.credentials.revoke(client_id)
     await audit(store, caller, "credential.revoke", client_id, label=credential.label)

@@ -1,7 +1,7 @@
 """An organisation's jobs, as people see them: a manager all of them, an editor their own."""
 
 from apostil.app.access.callers import OPERATOR, Caller
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations.admin.organisations import audit
 from apostil.storage.jobs.records import Job
 from apostil.storage.store import Store
@@ -22,7 +22,9 @@ async def show(store: Store, caller: Caller, job_id: str, wait: float = 0) -> Jo
     caller.require("editor")
     job = await store.jobs.get(job_id)
     if job is None or job.org != caller.org.name or not (caller.has("manager") or job.owner == caller.id):
-        raise Refusal("not_found", "There is no such job. It may have been deleted after its time was up.")
+        raise Refusal(
+            RefusalCode.NOT_FOUND, "There is no such job. It may have been deleted after its time was up."
+        )
     return (await store.jobs.wait(job.id, wait, job.account) or job) if wait else job
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from apostil.app.access.callers import MCP_SCOPE, Caller
-from apostil.app.errors import Refusal, invalid
+from apostil.app.errors import Refusal, RefusalCode, invalid
 from apostil.app.operations.admin.organisations import audit, timestamp
 from apostil.app.operations.operation import Json
 from apostil.storage.accounts.keys import Key
@@ -73,7 +73,9 @@ async def _find(store: Store, caller: Caller, key_id: str) -> Key:
     for key in await store.keys.all(caller.org.name):
         if key.id == key_id:
             return key
-    raise Refusal("not_found", f"{caller.org.name} has no key with that id. Check the list of its keys.")
+    raise Refusal(
+        RefusalCode.NOT_FOUND, f"{caller.org.name} has no key with that id. Check the list of its keys."
+    )
 
 
 def _scopes(scopes: Sequence[str]) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 
 from apostil.app.access import callers
 from apostil.app.access.callers import Caller
-from apostil.app.errors import Refusal, invalid
+from apostil.app.errors import Refusal, RefusalCode, invalid
 from apostil.app.operations.operation import Arguments, Json, parse
 from apostil.app.services import create_organisation
 from apostil.storage.store import Store
@@ -85,7 +85,8 @@ async def change(store: Store, caller: Caller, given: Json) -> None:
     changes = parse(Changes, given).model_dump(exclude_unset=True)
     if changes.keys() & {"credits", "jobs_per_day"} and not caller.sets_allowances:
         raise Refusal(
-            "forbidden", "Credits and the daily quota are set by whoever runs this server. Ask them."
+            RefusalCode.FORBIDDEN,
+            "Credits and the daily quota are set by whoever runs this server. Ask them.",
         )
     if caller.address and not callers.inside(changes.get("allow_ips", ()), caller.address):
         raise invalid(

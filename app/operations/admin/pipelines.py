@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from apostil.app.access.callers import Caller
-from apostil.app.errors import Refusal, invalid
+from apostil.app.errors import Refusal, RefusalCode, invalid
 from apostil.app.operations.admin.organisations import audit
 from apostil.pipelines.definition import Definition
 from apostil.storage.store import Store
@@ -37,7 +37,7 @@ async def show(store: Store, caller: Caller, pipeline_id: str) -> Definition:
     caller.require("editor")
     if (stored := await store.pipelines.get(caller.org.name, pipeline_id)) is None:
         message = f"{caller.org.name} has no pipeline {pipeline_id[:60]!r}. Check the list of its pipelines."
-        raise Refusal("not_found", message)
+        raise Refusal(RefusalCode.NOT_FOUND, message)
     return stored_definition(stored)
 
 

@@ -9,7 +9,7 @@ import msgspec
 from apostil.app.access import callers, passwords
 from apostil.app.access.callers import OPERATOR, Caller
 from apostil.app.access.pages import group_key
-from apostil.app.errors import Refusal, invalid
+from apostil.app.errors import Refusal, RefusalCode, invalid
 from apostil.app.operations.admin.keys import checked_label
 from apostil.app.operations.admin.organisations import audit, timestamp
 from apostil.app.operations.operation import Json
@@ -104,7 +104,7 @@ async def change_password(store: Store, caller: Caller, current: str, password: 
     try:
         await passwords.sign_in(store, caller.name, current, caller.address or "")
     except Refusal as refusal:
-        if refusal.code != "unauthorized":
+        if refusal.code != RefusalCode.UNAUTHORIZED:
             raise
         raise invalid(("current", "this is not your current password")) from None
     await _set_password(store, caller, await passwords.hashed(password))
@@ -143,7 +143,9 @@ async def _find(store: Store, caller: Caller, email: str) -> User:
     caller.require("manager")
     user = await store.users.by_email(email.strip().lower())
     if user is None or user.org != caller.org.name:
-        raise Refusal("not_found", f"{caller.org.name} has no such user. Check the list of its users.")
+        raise Refusal(
+            RefusalCode.NOT_FOUND, f"{caller.org.name} has no such user. Check the list of its users."
+        )
     return user
 
 
@@ -185,5 +187,6 @@ def _taken(email: str) -> Refusal:
 
 def _spent() -> Refusal:
     return Refusal(
-        "not_found", "This link is unknown, used, expired or withdrawn. Ask a manager for a new one."
+        RefusalCode.NOT_FOUND,
+        "This link is unknown, used, expired or withdrawn. Ask a manager for a new one.",
     )

@@ -1,32 +1,17 @@
-"""Cuts results into pages that a model's context can take."""
+"""Cuts a job's findings, warnings and extracted values into pages that a model's context can take."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-import msgspec
+from apostil.app.operations.operation import Json
+from apostil.app.operations.paging import PAGE_BYTES, encoded_size, page_end
 
-from apostil.app.operations.operation import MAX_RESULT_BYTES, Json
-
-ROOM = MAX_RESULT_BYTES - 6_000  # the rest is for links and warnings
 _LONGEST_FIELD = 1_500  # characters of one quote or comment, in an annotation that would fill a page
 _WARNING_BYTES = 3_500
 
 
-def size(value: object) -> int:
-    return len(msgspec.json.encode(value))
-
-
-def filling(items: Sequence[Any], start: int, room: int = ROOM) -> int:
-    """Where the page that begins at `start` ends. It has at least one item."""
-    for end in range(start, len(items)):
-        room -= size(items[end]) + 1
-        if room < 0:
-            return max(end, start + 1)
-    return len(items)
-
-
 def clipped(annotation: Json) -> Json:
-    if size(annotation) <= ROOM:
+    if encoded_size(annotation) <= PAGE_BYTES:
         return annotation
     return {
         name: f"{value[:_LONGEST_FIELD]}…"
@@ -38,21 +23,8 @@ def clipped(annotation: Json) -> Json:
 
 def few(warnings: list[str]) -> list[str]:
     shown = [warning[:1000] for warning in warnings]
-    end = filling(shown, 0, _WARNING_BYTES)
+    end = page_end(shown, 0, _WARNING_BYTES)
     return shown if end >= len(shown) else [*shown[:end], f"There are {len(shown) - end:,} more warnings."]
-
-
-def text_page(data: bytes) -> bytes:
-    """The start of `data` that fills a page, cut after a paragraph or line where there is one."""
-    end = len(data)
-    while (escaped := size(data[:end].decode(errors="ignore"))) > ROOM:
-        end = end * ROOM // escaped - 4
-    if end == len(data):
-        return data
-    for mark in (b"\n\n", b"\n", b" "):
-        if (cut := data.rfind(mark, end // 2, end)) >= 0:
-            return data[: cut + len(mark)]
-    return data[:end].decode(errors="ignore").encode()
 
 
 class _Piece(NamedTuple):
@@ -68,20 +40,20 @@ def extraction_page(report: Json, start: int) -> tuple[Json, int | None]:
     """One page and the start of the next. Pages add up by merging objects and joining arrays."""
     whole = _Piece((), report["extraction"], report["sources"], report["errors"])
     pieces = sorted(_pieces(whole), key=lambda piece: any(isinstance(step, int) for step in piece.path))
-    end = filling(pieces, start)
+    end = page_end(pieces, start)
     page = pieces[start:end]
     errors = [error for piece in page for error in piece.errors]
     return {
         "extraction": _assembled(page),
         "valid": report["valid"],
-        "errors": errors[: filling(errors, 0)],
+        "errors": errors[: page_end(errors, 0)],
         "sources": {path: source for piece in page for path, source in piece.sources.items()},
     }, end if end < len(pieces) else None
 
 
 def _pieces(piece: _Piece) -> Iterator[_Piece]:
     value = piece.value
-    if size(piece) <= ROOM or not isinstance(value, dict | list) or not value:
+    if encoded_size(piece) <= PAGE_BYTES or not isinstance(value, dict | list) or not value:
         yield piece
         return
     items = value.items() if isinstance(value, dict) else enumerate(value)

@@ -9,10 +9,11 @@ from typing import Literal
 import msgspec
 from pydantic import Field
 
-from apostil.app.errors import Refusal, invalid
+from apostil.app.errors import Refusal, RefusalCode, invalid
 from apostil.app.operations.jobs import outputs, paging
 from apostil.app.operations.jobs.status import JobArguments, own_job
-from apostil.app.operations.operation import MAX_RESULT_BYTES, Json, PipelineCall
+from apostil.app.operations.operation import Json, PipelineCall
+from apostil.app.operations.paging import MAX_RESULT_BYTES, page_end, text_page
 from apostil.pipelines import names
 from apostil.pipelines.runners.job import COPY, REPORT, TEXT
 from apostil.storage.blobs import Blobs, Download
@@ -29,7 +30,7 @@ class ResultArguments(JobArguments):
 async def get_job_result(call: PipelineCall, given: ResultArguments) -> Json:
     job = await own_job(call, given.job_id)
     if job.status != "succeeded":
-        raise Refusal("not_ready", _why_not(job))
+        raise Refusal(RefusalCode.NOT_READY, _why_not(job))
     start = 0
     if given.cursor:
         if not (cursor := re.fullmatch(rf"{given.view}-([0-9]{{1,12}})", given.cursor)):
@@ -74,7 +75,7 @@ def _page(call: PipelineCall, job: Job, view: str, start: int) -> tuple[Json, in
         )
     if view == "text":
         data = blobs.read(job.result(TEXT), start, MAX_RESULT_BYTES)
-        page = paging.text_page(data)
+        page = text_page(data)
         return result | {"text": page.decode(errors="ignore")}, start + len(page) if page != data else None
     if job.kind == "extraction":
         extracted, following = paging.extraction_page(report, start)
@@ -82,7 +83,7 @@ def _page(call: PipelineCall, job: Job, view: str, start: int) -> tuple[Json, in
     if not call.pipeline.json_annotations:
         return result, None
     annotations = report["annotations"]
-    end = paging.filling(annotations, start)
+    end = page_end(annotations, start)
     result["annotations"] = [paging.clipped(annotation) for annotation in annotations[start:end]]
     return result, end if end < len(annotations) else None
 

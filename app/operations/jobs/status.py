@@ -2,9 +2,9 @@
 
 from pydantic import Field
 
-from apostil.app.errors import Refusal
-from apostil.app.operations.operation import Arguments, Json, PipelineCall
-from apostil.storage.jobs.records import Job
+from apostil.app.errors import ErrorDetail, Refusal, RefusalCode
+from apostil.app.operations.operation import Arguments, PipelineCall, Result
+from apostil.storage.jobs.records import Job, Status
 
 LONGEST_WAIT = 45  # seconds; clients give up on a call that is silent for a minute
 
@@ -19,11 +19,19 @@ class StatusArguments(JobArguments):
     )
 
 
-async def get_job_status(call: PipelineCall, given: StatusArguments) -> Json:
+class JobStatus(Result):
+    job_id: str
+    status: Status
+    progress: float
+    stage: str
+    error: ErrorDetail | None = None
+
+
+async def get_job_status(call: PipelineCall, given: StatusArguments) -> JobStatus:
     return status_of(await own_job(call, given.job_id, min(given.wait_seconds, LONGEST_WAIT)))
 
 
-async def cancel_job(call: PipelineCall, given: JobArguments) -> Json:
+async def cancel_job(call: PipelineCall, given: JobArguments) -> JobStatus:
     job = await own_job(call, given.job_id)
     await call.store.jobs.cancel(job.id)
     return status_of(await own_job(call, job.id))
@@ -32,15 +40,13 @@ async def cancel_job(call: PipelineCall, given: JobArguments) -> Json:
 async def own_job(call: PipelineCall, job_id: str, wait: float = 0) -> Job:
     if (job := await call.store.jobs.wait(job_id, wait, call.account)) is None:
         raise Refusal(
-            "not_found",
+            RefusalCode.NOT_FOUND,
             "There is no such job for this key and pipeline; it may have passed its retention. "
             "Use a job_id that submit_document returned here.",
         )
     return job
 
 
-def status_of(job: Job) -> Json:
-    status: Json = {"job_id": job.id, "status": job.status, "progress": job.progress, "stage": job.stage}
-    if job.error_code:
-        status["error"] = {"code": job.error_code, "message": job.error_message}
-    return status
+def status_of(job: Job) -> JobStatus:
+    error = ErrorDetail(job.error_code, job.error_message) if job.error_code else None
+    return JobStatus(job.id, job.status, job.progress, job.stage, error)

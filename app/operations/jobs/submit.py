@@ -10,11 +10,12 @@ from pathlib import Path
 import msgspec
 import pybase64
 
-from apostil.app.errors import MAX_UNFINISHED_JOBS, Refusal, invalid
+from apostil.app.errors import MAX_UNFINISHED_JOBS, Refusal, RefusalCode, invalid
 from apostil.app.operations.jobs import idempotency, uploads
 from apostil.app.operations.jobs.status import own_job
 from apostil.app.operations.jobs.submission import LocalSubmission, Submission, SupportingDocument
-from apostil.app.operations.operation import Json, PipelineCall
+from apostil.app.operations.jobs.uploads import Receipt
+from apostil.app.operations.operation import PipelineCall
 from apostil.pipelines import limits, names
 from apostil.pipelines.errors import PasswordProtected
 from apostil.pipelines.finding import Finding
@@ -65,7 +66,7 @@ class _Intake:
         return name
 
 
-async def submit_document(call: PipelineCall, given: Submission) -> Json:
+async def submit_document(call: PipelineCall, given: Submission) -> Receipt:
     store, account = call.store, call.account
     repeat_name = fingerprint = ""
     if given.idempotency_key:
@@ -75,7 +76,7 @@ async def submit_document(call: PipelineCall, given: Submission) -> Json:
             idempotency.check_repeat(first, fingerprint)
             return _receipt(call, first)
     if call.pipeline.needs_model and call.services.settings.model is None:
-        raise Refusal("model_not_configured", NO_MODEL)
+        raise Refusal(RefusalCode.MODEL_NOT_CONFIGURED, NO_MODEL)
     if given.annotations and call.pipeline.kind != "document":
         raise invalid(("annotations", "an extraction pipeline writes no comments; leave them out"))
     source = await _source_job(call, given.source_job_id) if given.source_job_id is not None else None
@@ -107,11 +108,9 @@ async def submit_document(call: PipelineCall, given: Submission) -> Json:
     return _receipt(call, job)
 
 
-def _receipt(call: PipelineCall, job: Job) -> Json:
-    receipt: Json = {"job_id": job.id, "status": job.status}
-    if job.status == "awaiting_upload":
-        receipt["uploads"] = uploads.addresses(job, call.base_url)
-    return receipt
+def _receipt(call: PipelineCall, job: Job) -> Receipt:
+    awaited = uploads.addresses(job, call.base_url) if job.status == "awaiting_upload" else None
+    return Receipt(job.id, job.status, awaited)
 
 
 async def _source_job(call: PipelineCall, job_id: str) -> Job:
@@ -119,8 +118,12 @@ async def _source_job(call: PipelineCall, job_id: str) -> Job:
     if 0 in source.files:
         return source
     if source.ended:
-        raise Refusal("not_found", "That job ended before its document arrived. Submit the document itself.")
-    raise Refusal("not_ready", "That job's document has not arrived yet. Wait for the job, then try again.")
+        raise Refusal(
+            RefusalCode.NOT_FOUND, "That job ended before its document arrived. Submit the document itself."
+        )
+    raise Refusal(
+        RefusalCode.NOT_READY, "That job's document has not arrived yet. Wait for the job, then try again."
+    )
 
 
 def _store_files(call: PipelineCall, given: Submission, job: Job, source: Job | None) -> None:

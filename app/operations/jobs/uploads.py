@@ -8,9 +8,9 @@ from contextlib import asynccontextmanager, suppress
 
 import msgspec
 
-from apostil.app.errors import Refusal, invalid, refusing
+from apostil.app.errors import Refusal, RefusalCode, invalid, refusing
 from apostil.app.operations.jobs import upload_commands
-from apostil.app.operations.operation import Json
+from apostil.app.operations.operation import Result
 from apostil.pipelines import limits
 from apostil.pipelines.errors import TooLarge
 from apostil.storage.jobs.records import Job
@@ -24,20 +24,39 @@ MAX_IDLE_SECONDS, MAX_SECONDS = 30, 30 * 60
 _LEASE_SECONDS = 10  # for which the address stays taken if this server is killed
 
 
-def addresses(job: Job, base_url: str) -> list[Json]:
+class Upload(Result):
+    """Where one awaited file is to be sent, and the commands that send it."""
+
+    filename: str
+    url: str
+    command: str
+    windows_command: str
+
+
+class Receipt(Result):
+    """The answer to a submission or to an upload."""
+
+    job_id: str
+    status: str
+    uploads: list[Upload] | None = None
+
+
+def addresses(job: Job, base_url: str) -> list[Upload]:
     urls = {index: f"{base_url}{PATH}/{job.id}/{_token(job, index)}" for index in job.awaited}
     return [
-        {
-            "filename": filename,
-            "url": urls[index],
-            "command": upload_commands.for_posix(filename, urls[index]),
-            "windows_command": upload_commands.for_windows(filename, urls[index]),
-        }
+        Upload(
+            filename,
+            urls[index],
+            upload_commands.for_posix(filename, urls[index]),
+            upload_commands.for_windows(filename, urls[index]),
+        )
         for index, filename in sorted(job.awaited.items())
     ]
 
 
-async def receive(store: Store, job_id: str, token: str, chunks: AsyncIterator[bytes], size: int = 0) -> Json:
+async def receive(
+    store: Store, job_id: str, token: str, chunks: AsyncIterator[bytes], size: int = 0
+) -> Receipt:
     """Stores one awaited file. An upload that breaks off or fails its checksum can be tried again."""
     with refusing():
         job, index = await _awaiting(store, job_id, token)
@@ -52,7 +71,7 @@ async def receive(store: Store, job_id: str, token: str, chunks: AsyncIterator[b
             if (status := await store.jobs.attach(job.id, index, name)) is None:
                 await asyncio.to_thread(store.blobs.delete, name)
                 raise _gone()
-        return {"job_id": job.id, "status": status}
+        return Receipt(job.id, status)
 
 
 @asynccontextmanager
@@ -67,7 +86,7 @@ async def _sending_alone(store: Store, job: Job, index: int, sender: str) -> Asy
 
     if not await store.jobs.hold_upload(job.id, index, sender, _LEASE_SECONDS):
         message = "This file is being uploaded already. Wait for that upload, and try again if it fails."
-        raise Refusal("not_ready", message, retry_after=_LEASE_SECONDS)
+        raise Refusal(RefusalCode.NOT_READY, message, retry_after=_LEASE_SECONDS)
     renewing = asyncio.create_task(renew())
     try:
         with refusing():
@@ -93,7 +112,7 @@ async def _in_time(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
             return
         except TimeoutError:
             limit = f"paused for {MAX_IDLE_SECONDS} seconds, or took {MAX_SECONDS // 60} minutes"
-            raise Refusal("timeout", f"The upload {limit}. Send the file again.") from None
+            raise Refusal(RefusalCode.TIMEOUT, f"The upload {limit}. Send the file again.") from None
         yield chunk
 
 
@@ -122,4 +141,6 @@ def _token(job: Job, index: int) -> str:
 
 
 def _gone() -> Refusal:
-    return Refusal("not_found", "This upload address is unknown, used or expired. Submit the document again.")
+    return Refusal(
+        RefusalCode.NOT_FOUND, "This upload address is unknown, used or expired. Submit the document again."
+    )

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 import structlog
 
 from apostil.app.access.pages import Reader
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.services import Services
 from apostil.pipelines.library.snapshot import Maker, Snapshot
 from apostil.storage.errors import MissingFile
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from apostil.pipelines.library.search import Hit
     from apostil.pipelines.library.view import Library, View
 
-KEYWORDS_ALONE = "Search is by keyword alone, since no embedding model is loaded. Use the pages' own words."
+_KEYWORDS_ALONE = "Search is by keyword alone, since no embedding model is loaded. Use the pages' own words."
 _MOST_LIBRARIES = 16
 _MODEL_PATIENCE = 20  # seconds from the start of a model's loading for which searches wait for it
 _MODEL_RETRY = 300  # seconds
@@ -32,6 +32,11 @@ log = structlog.get_logger()
 class Found(NamedTuple):
     hits: "list[Hit]"
     by_keyword_alone: bool
+
+    @property
+    def notice(self) -> str | None:
+        """Returns what the caller should know about how the search was made."""
+        return _KEYWORDS_ALONE if self.by_keyword_alone else None
 
 
 class LibraryCache:
@@ -87,7 +92,7 @@ class LibraryCache:
             return await asyncio.to_thread(_opened, await self._snapshots.read(name) if name else None)
         except MissingFile:
             message = "The library's file is missing from the store. Run `apostil library sync` again."
-            raise Refusal("unavailable", message) from None
+            raise Refusal(RefusalCode.UNAVAILABLE, message) from None
 
     async def _model(self, maker: Maker) -> "Embedder | None":
         now, held = time.monotonic(), self._models.get(maker)

@@ -10,10 +10,10 @@ from typing import Annotated
 from pydantic import Field, StringConstraints
 
 from apostil.app.access.pages import Reader
-from apostil.app.errors import Refusal
-from apostil.app.operations.jobs import paging
-from apostil.app.operations.library.cache import KEYWORDS_ALONE, Found, LibraryCache
-from apostil.app.operations.operation import Arguments, Json, Notify, Operation, PipelineCall
+from apostil.app.errors import Refusal, RefusalCode
+from apostil.app.operations import paging
+from apostil.app.operations.library.cache import Found, LibraryCache
+from apostil.app.operations.operation import Arguments, Notify, Operation, PipelineCall, Result
 from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.library import answering
 from apostil.pipelines.library.answering import Answer, Exchange
@@ -39,13 +39,25 @@ class Question(Arguments):
     conversation_id: str | None = Field(None, max_length=200, description="Leave it out to start afresh.")
 
 
-def operation(purpose: str) -> Operation:
+class Citation(Result):
+    path: str
+    section: str
+
+
+class ChatReply(Result):
+    answer: str
+    conversation_id: str
+    sources: list[Citation]
+    notice: str | None = None
+
+
+def operation(purpose: str) -> Operation[PipelineCall, Question, ChatReply]:
     return Operation("ask", f"{purpose}\n\n{_DIRECTIONS}".lstrip(), Question, ask)
 
 
-async def ask(call: PipelineCall, given: Question) -> Json:
+async def ask(call: PipelineCall, given: Question) -> ChatReply:
     if call.pipeline.needs_model and call.services.model is None:
-        raise Refusal("model_not_configured", NO_MODEL)
+        raise Refusal(RefusalCode.MODEL_NOT_CONFIGURED, NO_MODEL)
     conversations, started = Conversations(call.store.redis), time.monotonic()
     history = await _history(call, conversations, given.conversation_id)
     conversation = given.conversation_id or new_id("conv")
@@ -56,11 +68,8 @@ async def ask(call: PipelineCall, given: Question) -> Json:
             if (shown := paging.text_page(text.encode()).decode()) != text or truncated:
                 text = shown + _CUT
             await conversations.add(call.account, conversation, Turn(given.message, text))
-    return {
-        "answer": text,
-        "conversation_id": conversation,
-        "sources": [{"path": hit.page.path, "section": hit.passage.section} for hit in sources],
-    } | ({"notice": KEYWORDS_ALONE} if found and found.by_keyword_alone else {})
+    citations = [Citation(hit.page.path, hit.passage.section) for hit in sources]
+    return ChatReply(text, conversation, citations, found.notice if found else None)
 
 
 async def expire_conversations(store: Store) -> None:
@@ -78,7 +87,7 @@ async def _history(
     turns = await conversations.turns(call.account, conversation) if conversation else []
     if conversation and not turns:
         raise Refusal(
-            "not_found",
+            RefusalCode.NOT_FOUND,
             "There is no such conversation for this key and pipeline; it may have passed its retention. "
             "Leave conversation_id out to start a new one.",
         )
@@ -100,7 +109,9 @@ async def _answer(
     try:
         return await answering.written(model, call.pipeline.instructions, question, history, hits, tokens)
     except TooLong:
-        raise Refusal("too_large", "The message does not fit the model's context. Shorten it.") from None
+        raise Refusal(
+            RefusalCode.TOO_LARGE, "The message does not fit the model's context. Shorten it."
+        ) from None
 
 
 @asynccontextmanager

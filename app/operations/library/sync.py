@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from apostil.app.access.callers import Caller
-from apostil.app.errors import Refusal
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations.admin.organisations import audit
 from apostil.app.operations.operation import Json
 from apostil.app.services import Services
@@ -45,12 +45,12 @@ async def sync(
         build = Build(folder, old, public=public, report=_interruptible(report))
         build.read_texts()
     except Unreadable as error:
-        raise Refusal("invalid_arguments", f"{error} The library was not changed.") from None
+        raise Refusal(RefusalCode.INVALID_ARGUMENTS, f"{error} The library was not changed.") from None
     await _read_documents(build)
     if before and not build.pages and not allow_empty:
         causes = "".join(f" {path}: {cause}" for path, cause in list(build.problems.items())[:5])
         raise Refusal(
-            "invalid_arguments",
+            RefusalCode.INVALID_ARGUMENTS,
             f"{folder} gives no pages, so this would empty the library. Check the folder, or pass "
             f"--allow-empty.{causes}",
         )

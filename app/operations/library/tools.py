@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -12,11 +11,11 @@ from urllib.parse import unquote
 from pydantic import Field, StringConstraints, create_model
 
 from apostil.app.access.pages import QUERY, SEARCH, Reader, count_call
-from apostil.app.errors import Refusal, refusing
-from apostil.app.operations.admin.organisations import timestamp
-from apostil.app.operations.jobs import paging
-from apostil.app.operations.library.cache import KEYWORDS_ALONE, LibraryCache
-from apostil.app.operations.operation import MAX_RESULT_BYTES, Arguments, Json, Operation
+from apostil.app.errors import Refusal, RefusalCode, refusing
+from apostil.app.operations import paging
+from apostil.app.operations.library.cache import LibraryCache
+from apostil.app.operations.operation import Arguments, Operation, OperationTable, Result, by_name
+from apostil.app.operations.timestamps import timestamp
 from apostil.app.services import Services
 from apostil.pipelines.library.snapshot import Page
 from apostil.storage.library import Snapshots
@@ -30,7 +29,7 @@ if TYPE_CHECKING:
 
 URI = "file://docs/"
 _GRACE_MS = 3_600_000  # for a server or a backup that has read the pointer and not yet the file
-_ROOM = MAX_RESULT_BYTES - 200
+_LIST_BYTES = paging.MAX_RESULT_BYTES - 200
 _CONTINUED = re.compile(r"(.*)#from-(\d{1,12})")
 _LIST = (
     "Lists the documentation's pages by path, with their titles. If `truncated` is true, narrow the list "
@@ -91,66 +90,97 @@ class QueryArguments(Arguments):
     command: str = Field(min_length=1, max_length=8_000)
 
 
-async def operations(call: LibraryCall) -> dict[str, Operation]:
+class PageTitle(Result):
+    path: str
+    title: str
+
+
+class PageList(Result):
+    status: Literal["ok"]
+    documents: list[PageTitle]
+    truncated: bool
+
+
+class PageMetadata(Result):
+    mtime: str
+    content_hash: str
+    size_bytes: int
+
+
+class PageText(Result):
+    """A page, or one part of a long page."""
+
+    status: Literal["ok"]
+    path: str
+    title: str
+    content: str
+    metadata: PageMetadata
+    truncated: bool = False
+    next_path: str | None = None
+
+
+class SearchHit(Result):
+    path: str
+    section: str
+    score: float
+    excerpt: str
+    title: str
+    url: str | None = None
+
+
+class SearchResult(Result):
+    status: Literal["ok"]
+    hits: list[SearchHit]
+    notice: str | None = None
+
+
+class CommandOutput(Result):
+    stdout: str
+    stderr: str
+    exit_code: int
+
+
+async def operations(call: LibraryCall) -> OperationTable[LibraryCall]:
+    """Returns the four tools, with the search filters that suit the pages which this reader sees."""
     view = await call.view()
     return _operations(view.versions, view.languages)
 
 
-async def pages(call: LibraryCall) -> list[Json]:
-    return [
-        {"path": p.path, "title": p.title, "public": p.audience.public, "groups": list(p.audience.groups)}
-        for p in (await call.view()).pages.values()
-    ]
-
-
-async def list_docs(call: LibraryCall, given: ListArguments) -> Json:
+async def list_docs(call: LibraryCall, given: ListArguments) -> PageList:
     prefix = _relative(given.prefix or "")
     matching = (page for path, page in (await call.view()).pages.items() if path.startswith(prefix))
-    documents = [{"path": page.path, "title": page.title} for page in islice(matching, given.limit + 1)]
-    end = min(paging.filling(documents, 0, _ROOM), given.limit)
-    return {"status": "ok", "documents": documents[:end], "truncated": end < len(documents)}
+    documents = [PageTitle(page.path, page.title) for page in islice(matching, given.limit + 1)]
+    end = min(paging.page_end(documents, 0, _LIST_BYTES), given.limit)
+    return PageList("ok", documents[:end], truncated=end < len(documents))
 
 
-async def read_doc(call: LibraryCall, given: ReadArguments) -> Json:
+async def read_doc(call: LibraryCall, given: ReadArguments) -> PageText:
     continued = _CONTINUED.fullmatch(given.path)
     page = _page_at(await call.view(), continued[1] if continued else given.path)
     start = int(continued[2]) if continued else 0
-    content = paging.text_page(page.content[start : start + paging.ROOM].encode()).decode()
-    metadata = {
-        "mtime": timestamp(page.origin.mtime * 1000 or 1),
-        "content_hash": f"sha256:{page.origin.sha256}",
-        "size_bytes": page.origin.size,
-    }
-    result = {
-        "status": "ok",
-        "path": page.path,
-        "title": page.title,
-        "content": content,
-        "metadata": metadata,
-    }
-    end = start + len(content)
-    return result | (
-        {"truncated": True, "next_path": f"{page.path}#from-{end}"} if end < len(page.content) else {}
-    )
+    content = paging.text_page(page.content[start : start + paging.PAGE_BYTES].encode()).decode()
+    origin, end = page.origin, start + len(content)
+    metadata = PageMetadata(timestamp(origin.mtime * 1000), f"sha256:{origin.sha256}", origin.size)
+    next_path = f"{page.path}#from-{end}" if end < len(page.content) else None
+    return PageText("ok", page.path, page.title, content, metadata, bool(next_path), next_path)
 
 
-async def search_docs(call: LibraryCall, given: SearchArguments) -> Json:
+async def search_docs(call: LibraryCall, given: SearchArguments) -> SearchResult:
     await call.count(SEARCH)
     filters = given.model_dump(include={"version", "language"})
     found = await call.cache.search(call.reader, [given.query], given.k, **filters)
-    hits = await asyncio.to_thread(lambda: [_described(hit, given.query) for hit in found.hits])
-    notice = {"notice": KEYWORDS_ALONE} if found.by_keyword_alone else {}
-    return {"status": "ok", "hits": hits[: paging.filling(hits, 0, _ROOM)]} | notice
+    hits = await asyncio.to_thread(lambda: [_search_hit(hit, given.query) for hit in found.hits])
+    return SearchResult("ok", hits[: paging.page_end(hits, 0, _LIST_BYTES)], found.notice)
 
 
-async def query_docs_filesystem(call: LibraryCall, given: QueryArguments) -> Json:
-    def running(view: "View") -> Json:
+async def query_docs_filesystem(call: LibraryCall, given: QueryArguments) -> CommandOutput:
+    def run(view: "View") -> CommandOutput:
         from apostil.pipelines.library import shell
 
-        return shell.run(given.command, view.files, paging.ROOM)._asdict()
+        return CommandOutput(*shell.run(given.command, view.files, paging.PAGE_BYTES))
 
     await call.count(QUERY)
-    return await call.cache.query(call.reader, running)
+    return await call.cache.query(call.reader, run)
 
 
 async def remove_old_snapshots(store: Store) -> None:
@@ -160,15 +190,11 @@ async def remove_old_snapshots(store: Store) -> None:
 CHORES: list[Chore] = [remove_old_snapshots]
 
 
-def _described(hit: "Hit", query: str) -> Json:
+def _search_hit(hit: "Hit", query: str) -> SearchHit:
     page = hit.page
-    return {
-        "path": page.path,
-        "section": hit.passage.section,
-        "score": hit.score,
-        "excerpt": hit.excerpt(query),
-        "title": page.title,
-    } | ({"url": page.declared.url} if page.declared.url else {})
+    return SearchHit(
+        page.path, hit.passage.section, hit.score, hit.excerpt(query), page.title, page.declared.url or None
+    )
 
 
 def _relative(path: str) -> str:
@@ -182,20 +208,22 @@ def _page_at(view: "View", path: str) -> Page:
     for candidate in (name, bare, f"{bare}.md", f"{bare}.mdx", f"{bare}/index.md", f"{bare}/index.mdx"):
         if candidate in view.pages:
             return view.pages[candidate]
-    raise Refusal("not_found", f"There is no page {path[:200]!r}. Take a path from list_docs or search_docs.")
+    raise Refusal(
+        RefusalCode.NOT_FOUND, f"There is no page {path[:200]!r}. Take a path from list_docs or search_docs."
+    )
 
 
 @lru_cache(maxsize=256)
-def _operations(versions: tuple[str, ...], languages: tuple[str, ...]) -> dict[str, Operation]:
+def _operations(versions: tuple[str, ...], languages: tuple[str, ...]) -> OperationTable[LibraryCall]:
     filters: dict[str, Any] = {
         name: (Literal[values] | None, Field(None, description=f"Only pages of this {name}, or of none."))
         for name, values in (("version", versions), ("language", languages))
         if len(values) > 1
     }
-    table: list[tuple[str, str, type[Arguments], Callable[..., Awaitable[Json]]]] = [
-        ("list_docs", _LIST, ListArguments, list_docs),
-        ("read_doc", _READ, ReadArguments, read_doc),
-        (SEARCH, _SEARCH, create_model("Search", __base__=SearchArguments, **filters), search_docs),
-        (QUERY, _QUERY, QueryArguments, query_docs_filesystem),
-    ]
-    return {row[0]: Operation(*row, read_only=True) for row in table}
+    filtered = create_model("Search", __base__=SearchArguments, **filters)
+    return by_name(
+        Operation("list_docs", _LIST, ListArguments, list_docs, read_only=True),
+        Operation("read_doc", _READ, ReadArguments, read_doc, read_only=True),
+        Operation(SEARCH, _SEARCH, filtered, search_docs, read_only=True),
+        Operation(QUERY, _QUERY, QueryArguments, query_docs_filesystem, read_only=True),
+    )
