@@ -16,8 +16,7 @@ import redis.exceptions
 from apostil.app.settings import Settings, model_of
 from apostil.pipelines import ocr
 from apostil.pipelines.errors import NeedsOcr, PipelineError
-from apostil.pipelines.llm import Message
-from apostil.pipelines.runners.job import Tokens
+from apostil.pipelines.llm import Message, TokenUsage
 from apostil.storage import backup, installation
 from apostil.storage.blobs import Blobs, Download
 from apostil.storage.errors import MissingFile, StorageError
@@ -240,7 +239,7 @@ async def _model(settings: Settings) -> Finding:
             remedy = "For review steps and extraction, set APOSTIL_MODEL."
             return Finding("skipped", "No language model is configured.", remedy)
         async with aclosing(model), asyncio.timeout(2 * _PATIENCE):
-            await model.answer("Answer in one word.", [Message("user", "Say yes.")], Tokens())
+            await model.answer("Answer in one word.", [Message("user", "Say yes.")], TokenUsage())
     except (PipelineError, ValueError) as error:
         return _fault(error)
     except TimeoutError:

@@ -17,8 +17,7 @@ from apostil.app.operations.operation import Arguments, Notify, Operation, Pipel
 from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.library import answering
 from apostil.pipelines.library.answering import Answer, Exchange
-from apostil.pipelines.llm import NO_MODEL, TooLong
-from apostil.pipelines.runners.job import Tokens
+from apostil.pipelines.llm import TokenUsage, TooLong
 from apostil.storage.conversations import Conversations, Turn
 from apostil.storage.redis.connection import new_id, now_ms
 from apostil.storage.store import Store
@@ -56,8 +55,7 @@ def operation(purpose: str) -> Operation[PipelineCall, Question, ChatReply]:
 
 
 async def ask(call: PipelineCall, given: Question) -> ChatReply:
-    if call.pipeline.needs_model and call.services.model is None:
-        raise Refusal(RefusalCode.MODEL_NOT_CONFIGURED, NO_MODEL)
+    call.pipeline.check_model(call.services.model is not None)
     conversations, started = Conversations(call.store.redis), time.monotonic()
     history = await _history(call, conversations, given.conversation_id)
     conversation = given.conversation_id or new_id("conv")
@@ -101,7 +99,7 @@ async def _retrieve(call: PipelineCall, question: str, history: list[Exchange]) 
 
 
 async def _answer(
-    call: PipelineCall, question: str, history: list[Exchange], found: Found | None, tokens: Tokens
+    call: PipelineCall, question: str, history: list[Exchange], found: Found | None, tokens: TokenUsage
 ) -> Answer:
     hits = found.hits if found else None
     if (model := call.services.model) is None:
@@ -115,10 +113,10 @@ async def _answer(
 
 
 @asynccontextmanager
-async def _charged(call: PipelineCall, started: float) -> AsyncIterator[Tokens]:
+async def _charged(call: PipelineCall, started: float) -> AsyncIterator[TokenUsage]:
     """Takes the credit, and counts what was used however the answer ends."""
     paid = await call.store.usage.charge(call.account)
-    tokens, failures = Tokens(), 0
+    tokens, failures = TokenUsage(), 0
     try:
         yield tokens
     except Exception as error:
