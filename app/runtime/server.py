@@ -16,9 +16,9 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Route
 
-from apostil.app.access.hosts import HostGuard
 from apostil.app.doors import console, gateway, oauth
 from apostil.app.doors.http import files, refused, relay, services_of
+from apostil.app.doors.http.hosts import HostGuard
 from apostil.app.doors.mcp import library, pipeline
 from apostil.app.doors.mcp.serving import Endpoint
 from apostil.app.errors import Refusal, RefusalCode, refusing

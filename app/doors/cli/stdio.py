@@ -21,7 +21,7 @@ def stdio(
     org: Org = "default",
 ) -> None:
     """Speak MCP on standard input and output. No server needs to be running."""
-    from apostil.app.doors.mcp import stdio
+    from apostil.app.doors import stdio
 
     launch(lambda settings: stdio.serve(settings, org, pipeline, min(CORES, 2)))
 

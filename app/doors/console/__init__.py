@@ -14,10 +14,10 @@ def routes() -> list[BaseRoute]:
         people,
         pipelines,
         rendering,
-        signing_in,
-        trying,
+        sign_in,
+        try_it,
     )
 
-    groups = (trying, jobs, pipelines, connect, keys, library, organisation, people, signing_in)
+    groups = (try_it, jobs, pipelines, connect, keys, library, organisation, people, sign_in)
     static = Route(f"{rendering.STATIC}/{{version}}/{{name}}", rendering.static_file)
     return [static, *(route for group in groups for route in group.routes)]

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from apostil.app.access.pages import Reader
-from apostil.app.doors.console import prose
+from apostil.app.access.library import Reader
+from apostil.app.doors.console import markdown
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.doors.http import address_of
 from apostil.app.operations.admin import credentials, organisations
@@ -24,7 +24,7 @@ async def _listing(request: SignedInRequest) -> Response:
         given = parse(tools.SearchArguments, {"query": query, "k": _HITS})
         hits = (await tools.search_docs(_call(request), given)).hits
         for hit in hits:
-            hit.excerpt = (await prose.render(hit.excerpt)).striptags()
+            hit.excerpt = (await markdown.render(hit.excerpt)).striptags()
         return request.page("library.html", query=query, hits=hits)
     pages = list((await _call(request).view()).pages.values())
     count = -(-len(pages) // _PAGES_ON_A_PAGE) or 1
@@ -37,7 +37,7 @@ async def _read(request: SignedInRequest) -> Response:
     part = await tools.read_doc(
         _call(request), parse(tools.ReadArguments, {"path": request.path_param("path")})
     )
-    body = await prose.render(await asyncio.to_thread(_body, part))
+    body = await markdown.render(await asyncio.to_thread(_body, part))
     return request.page("library_page.html", part=part, body=body)
 
 
@@ -83,7 +83,7 @@ def _call(request: SignedInRequest) -> tools.LibraryCall:
 
 routes = [
     screen("/library", "reader", _listing),
-    screen(f"{prose.PAGES}/{{path:path}}", "reader", _read),
+    screen(f"{markdown.PAGES}/{{path:path}}", "reader", _read),
     screen(
         _ACCESS,
         "reader",

@@ -3,7 +3,8 @@
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.routing import BaseRoute, Route
 
-from apostil.app.doors.gateway import doors, mounts
+from apostil.app.doors.gateway import mounts
+from apostil.app.doors.gateway import routes as doors
 from apostil.app.services import Services
 
 

@@ -11,7 +11,7 @@ import mcp_types as types
 
 from apostil.app.access import callers
 from apostil.app.access.callers import Caller
-from apostil.app.access.pages import Reader, reader_for
+from apostil.app.access.library import Reader, reader_for
 from apostil.app.access.rate import Session, paid
 from apostil.app.doors.gateway import meta
 from apostil.app.doors.gateway.mounts import Mount

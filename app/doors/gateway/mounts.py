@@ -16,7 +16,7 @@ from mcp.shared.exceptions import MCPError
 from mcp_types.methods import serialize_server_result
 from mcp_types.version import LATEST_HANDSHAKE_VERSION
 
-from apostil.app.doors.gateway import servers
+from apostil.app.doors.gateway import server_file
 from apostil.app.doors.gateway.tools import Tool, mcp_name
 from apostil.app.errors import Refusal, RefusalCode, invalid
 from apostil.app.operations.operation import Json, Notify
@@ -38,7 +38,7 @@ log = structlog.get_logger()
 
 
 class Mount:
-    def __init__(self, domain: str, server: servers.Server) -> None:
+    def __init__(self, domain: str, server: server_file.Server) -> None:
         self.domain, self._server = domain, server
         self.tools: list[Tool] = []  # as last heard; they stay while the server is down
         self._client: Client | None = None
@@ -141,7 +141,7 @@ class Mount:
 
 
 def configured(settings: Settings) -> list[Mount]:
-    return [Mount(domain, server) for domain, server in servers.read(settings.gateway_servers).items()]
+    return [Mount(domain, server) for domain, server in server_file.read(settings.gateway_servers).items()]
 
 
 @asynccontextmanager

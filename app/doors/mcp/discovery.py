@@ -6,7 +6,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from apostil.app.access.pages import Reader
+from apostil.app.access.library import Reader
 from apostil.app.doors.http import address_of, base_url_of, services_of
 from apostil.app.doors.mcp.serving import tool
 from apostil.app.operations.library import tools

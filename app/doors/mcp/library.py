@@ -12,7 +12,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.routing import BaseRoute, Route
 from starlette.types import Message, Receive, Scope, Send
 
-from apostil.app.access.pages import Reader, count_request
+from apostil.app.access.library import Reader, count_request
 from apostil.app.doors.http import address_of, services_of
 from apostil.app.doors.mcp import discovery
 from apostil.app.doors.mcp import library_resources as resources

@@ -4,7 +4,7 @@ from pydantic import AnyUrl
 from starlette.requests import Request
 
 from apostil.app.access import callers
-from apostil.app.access.pages import Reader
+from apostil.app.access.library import Reader
 from apostil.app.doors.http import address_of, bearer_of, services_of
 from apostil.app.doors.oauth import redirects
 from apostil.app.doors.oauth.metadata import audience_of

@@ -13,7 +13,7 @@ from mcp.server.auth.settings import ClientRegistrationOptions
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from apostil.app.access.pages import count_request
+from apostil.app.access.library import count_request
 from apostil.app.doors.http import address_of, services_of
 from apostil.app.doors.oauth.metadata import CREDENTIAL_GRANT, objection
 from apostil.app.doors.oauth.provider import Authenticator, Provider

@@ -8,7 +8,7 @@ import msgspec
 
 from apostil.app.access import callers, passwords
 from apostil.app.access.callers import OPERATOR, Caller
-from apostil.app.access.pages import group_key
+from apostil.app.access.library import group_key
 from apostil.app.errors import Refusal, RefusalCode, invalid
 from apostil.app.operations.admin.keys import checked_label
 from apostil.app.operations.admin.organisations import audit, timestamp

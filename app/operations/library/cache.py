@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import structlog
 
-from apostil.app.access.pages import Reader
+from apostil.app.access.library import Reader
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.services import Services
 from apostil.pipelines.library.snapshot import Maker, Snapshot

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from apostil.app.access.pages import Reader
+from apostil.app.access.library import Reader
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations import paging
 from apostil.app.operations.library.cache import Found, LibraryCache

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from pydantic import Field, StringConstraints, create_model
 
-from apostil.app.access.pages import QUERY, SEARCH, Reader, count_call
+from apostil.app.access.library import QUERY, SEARCH, Reader, count_call
 from apostil.app.errors import Refusal, RefusalCode, refusing
 from apostil.app.operations import paging
 from apostil.app.operations.library.cache import LibraryCache

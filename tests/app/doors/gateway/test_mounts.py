@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mcp.client.subscriptions import ToolsListChanged
 
-from apostil.app.doors.gateway import servers
+from apostil.app.doors.gateway import server_file
 from apostil.app.doors.gateway.tools import mcp_name
 from apostil.app.errors import Refusal
 from tests.app.doors.gateway.doors import UPSTREAM, ids, mount, plain, refusal, stdio, through
@@ -208,7 +208,7 @@ def test_a_mistake_in_the_file_is_named(tmp_path, text, message):
     if text:
         (tmp_path / "servers.json").write_text(text)
     with pytest.raises(Refusal, match=message) as raised:
-        servers.read(tmp_path / "servers.json")
+        server_file.read(tmp_path / "servers.json")
     assert "secret" not in raised.value.message
 
 
@@ -224,7 +224,7 @@ def test_a_file_is_taken_as_clients_save_it(tmp_path):
     named = {"Web Search": {"command": "x", "env": {"PORT": 1}, "autoApprove": []}}
     named["off"] = {"command": "x", "disabled": True}
     (tmp_path / "mcp.json").write_text(json.dumps({"servers": named, "inputs": []}), "utf-8-sig")
-    assert {name: s.env for name, s in servers.read(tmp_path / "mcp.json").items()} == {
+    assert {name: s.env for name, s in server_file.read(tmp_path / "mcp.json").items()} == {
         "Web-Search": {"PORT": "1"}
     }
 

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from apostil.app.access import callers
-from apostil.app.doors.console import prose
+from apostil.app.doors.console import markdown
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.doors.http import json_response
 from apostil.app.errors import Refusal, RefusalCode
@@ -54,7 +54,9 @@ async def _submit(request: SignedInRequest) -> Response:
 async def _ask(request: SignedInRequest) -> Response:
     arguments = {name: request.text(name) for name in ("message", "conversation_id") if request.text(name)}
     reply = await chat.ask(await _call(request, "ask"), parse(chat.Question, arguments))
-    return request.page("answer.html", reply=reply, answer=await prose.render(reply.answer, keep_lines=True))
+    return request.page(
+        "answer.html", reply=reply, answer=await markdown.render(reply.answer, keep_lines=True)
+    )
 
 
 async def _call(request: SignedInRequest, tool: str) -> PipelineCall:

@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 from mcp.shared.exceptions import MCPError
 
-from apostil.app.access.pages import Reader
+from apostil.app.access.library import Reader
 from apostil.app.errors import Refusal
 from apostil.app.operations.library import tools
 from apostil.app.operations.paging import MAX_RESULT_BYTES

@@ -15,7 +15,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from apostil.app.access import callers, hosts
+from apostil.app.access import callers
 from apostil.app.access.rate import Session
 from apostil.app.doors.gateway.catalogue import Catalogue
 from apostil.app.doors.gateway.mcp_server import gateway_server
@@ -26,6 +26,7 @@ from apostil.app.doors.http import (
     base_url_of,
     bearer_of,
     body_of,
+    hosts,
     json_bodies,
     json_response,
     services_of,
