@@ -18,7 +18,7 @@ def group_key(name: str) -> str:
 
 
 @dataclass(frozen=True)
-class Reader:
+class LibraryReader:
     """A client credential is signed in with no groups. Only a manager in the console sees all."""
 
     org: str
@@ -37,12 +37,12 @@ class Reader:
         return audience.public or (self.signed_in and not self.public_only)
 
 
-async def reader_for(store: Store, caller: Caller) -> Reader:
+async def reader_for(store: Store, caller: Caller) -> LibraryReader:
     """Returns the caller as a reader. A key sees private pages only if it could ask a chat about them."""
     admitted = caller.key is None or any(
         pipeline.library for pipeline in await usable_pipelines(store, caller)
     )
-    return Reader(caller.org.name, signed_in=True, groups=caller.groups, public_only=not admitted)
+    return LibraryReader(caller.org.name, signed_in=True, groups=caller.groups, public_only=not admitted)
 
 
 async def count_request(services: Services, address: str) -> None:
@@ -50,7 +50,7 @@ async def count_request(services: Services, address: str) -> None:
     await _count(services, f"address:{address}", limit, "requests from this address")
 
 
-async def count_call(services: Services, reader: Reader, tool: str) -> None:
+async def count_call(services: Services, reader: LibraryReader, tool: str) -> None:
     """Anonymous readers share one allowance for each tool, and those who are signed in another."""
     settings = services.settings
     limit = {

@@ -11,34 +11,36 @@ from apostil.app.access.callers import Caller, of_user
 from apostil.app.errors import Refusal, RefusalCode, invalid
 from apostil.storage.store import Store
 
-SHORTEST, _LONGEST = 10, 1024
+MIN_LENGTH, _MAX_LENGTH = 10, 1024
 _WINDOW = 15 * 60  # seconds
 # An account shuts to one address long before it shuts to all, so that a stranger cannot lock its owner out.
-_FAILURES_OF_PAIR, _FAILURES_OF_ADDRESS, _FAILURES_OF_ACCOUNT = 5, 50, 100
+_MAX_FAILURES_OF_PAIR, _MAX_FAILURES_OF_ADDRESS, _MAX_FAILURES_OF_ACCOUNT = 5, 50, 100
 _hasher = PasswordHasher()
 _hashing = ThreadPoolExecutor(2)  # each hash takes 64 MB
 
 
 async def hashed(password: str) -> str:
-    if not SHORTEST <= len(password) <= _LONGEST:
-        raise invalid(("password", f"use between {SHORTEST} and {_LONGEST} characters"))
+    if not MIN_LENGTH <= len(password) <= _MAX_LENGTH:
+        raise invalid(("password", f"use between {MIN_LENGTH} and {_MAX_LENGTH} characters"))
     return await asyncio.get_running_loop().run_in_executor(_hashing, _hasher.hash, password)
 
 
 async def sign_in(store: Store, email: str, password: str, address: str) -> Caller:
     email = email.strip().lower()
     limits = {
-        f"{address} {email}": _FAILURES_OF_PAIR,
-        f"{address} ": _FAILURES_OF_ADDRESS,
-        f" {email}": _FAILURES_OF_ACCOUNT,
+        f"{address} {email}": _MAX_FAILURES_OF_PAIR,
+        f"{address} ": _MAX_FAILURES_OF_ADDRESS,
+        f" {email}": _MAX_FAILURES_OF_ACCOUNT,
     }
-    for who, most in limits.items():
-        if await store.users.count_sign_in(who, _WINDOW) > most:
+    for who, limit in limits.items():
+        if await store.users.count_sign_in(who, _WINDOW) > limit:
             message = f"There were too many failed sign-ins. Try again in {_WINDOW // 60} minutes."
             raise Refusal(RefusalCode.RATE_LIMITED, message, retry_after=_WINDOW)
     user = await store.users.by_email(email)
     stored = await store.users.password_hash(user) if user else None
-    right = await asyncio.get_running_loop().run_in_executor(_hashing, _verify, stored, password[:_LONGEST])
+    right = await asyncio.get_running_loop().run_in_executor(
+        _hashing, _verify, stored, password[:_MAX_LENGTH]
+    )
     if not (user and right):
         raise Refusal(RefusalCode.UNAUTHORIZED, "The email address or the password is wrong.")
     for who in limits:

@@ -15,16 +15,16 @@ _YEAR = 365 * 24 * _HOUR
 
 
 @dataclass(frozen=True)
-class Session:
+class GatewaySession:
     client: str  # a key's id, an address, or an id of the process
     idle: int = _HOUR
     renewal: str = "A new session starts after an hour without calls."
 
 
 @asynccontextmanager
-async def process_session(services: Services) -> AsyncIterator[Session]:
+async def process_session(services: Services) -> AsyncIterator[GatewaySession]:
     """Ends with the process. Its idle time only clears the record of one that was killed."""
-    session = Session(new_id("process"), _YEAR, "Start `apostil stdio` again for a new session.")
+    session = GatewaySession(new_id("process"), _YEAR, "Start `apostil stdio` again for a new session.")
     try:
         yield session
     finally:
@@ -33,7 +33,7 @@ async def process_session(services: Services) -> AsyncIterator[Session]:
 
 
 @asynccontextmanager
-async def paid(services: Services, session: Session, weight: int) -> AsyncIterator[None]:
+async def charging(services: Services, session: GatewaySession, weight: int) -> AsyncIterator[None]:
     """Takes the weight or refuses, and gives it back if the call is then not carried out."""
     settings, rates = services.settings, services.shared(_rates)
     allowance = Allowance(

@@ -33,7 +33,7 @@ from apostil.app.settings import Settings
 
 
 @dataclass(frozen=True)
-class _Afresh:
+class _FreshToolbox:
     """Opens its toolbox for each request, so that a change to a pipeline or a setting counts at once."""
 
     opened: Callable[[], Awaitable[Toolbox]]
@@ -45,7 +45,7 @@ class _Afresh:
         return await (await self.opened()).call(name, arguments, notify)
 
 
-class _Changes:
+class _ToolChanges:
     """Tells the client that the tools have changed, as when a mounted server was slow to start."""
 
     def __init__(self) -> None:
@@ -62,7 +62,7 @@ class _Changes:
             await self._session.send_tool_list_changed()
 
 
-class _Input(anyio.AsyncFile[str]):
+class _StandardInput(anyio.AsyncFile[str]):
     """Standard input, read by a daemon thread: the SDK's own reader would keep a stopped process alive."""
 
     def __init__(self) -> None:
@@ -95,12 +95,12 @@ async def serve(settings: Settings, org: str, pipeline_id: str | None, parsers: 
         else:
             door = await _pipeline(services, org, base_url, pipeline_id)
         gc.freeze()  # no collection, not even the last, need walk the imported modules
-        lines = _Input()
+        lines = _StandardInput()
         # In a task, so that the client is answered while the parsers are still starting.
         working = asyncio.create_task(_work(services, parsers, stop, lines))
         try:
             async with server.serving(services, listener, files.routes):
-                await _converse(door, lines)
+                await _speak_mcp(door, lines)
         finally:
             stop.set()
             await working
@@ -113,11 +113,11 @@ async def _pipeline(services: Services, org: str, base_url: str, pipeline_id: st
         return pipeline.PipelineTools(PipelineCall(services, caller, definition, "mcp", base_url), local=True)
 
     await opened()
-    return tool_server(pipeline.INSTRUCTIONS, lambda context: _Afresh(opened))
+    return tool_server(pipeline.INSTRUCTIONS, lambda context: _FreshToolbox(opened))
 
 
 async def _gateway(services: Services, org: str, base_url: str, stack: AsyncExitStack) -> Server[Any]:
-    mounted, changes = mounts.configured(services.settings), _Changes()
+    mounted, changes = mounts.configured(services.settings), _ToolChanges()
     session = await stack.enter_async_context(process_session(services))
 
     async def opened() -> Toolbox:
@@ -126,14 +126,14 @@ async def _gateway(services: Services, org: str, base_url: str, stack: AsyncExit
 
     def toolbox(context: Context) -> Toolbox:
         changes.note(context)
-        return _Afresh(opened)
+        return _FreshToolbox(opened)
 
     await opened()
     await stack.enter_async_context(mounts.running(mounted, changes.announce))
     return gateway_server(toolbox, on_subscriptions_listen=ListenHandler(changes.bus))
 
 
-async def _work(services: Services, parsers: int, stop: asyncio.Event, lines: _Input) -> None:
+async def _work(services: Services, parsers: int, stop: asyncio.Event, lines: _StandardInput) -> None:
     async with AsyncExitStack() as stack:
         try:
             # A server on the same data folder may have another model, or none, and its jobs count on that.
@@ -143,7 +143,7 @@ async def _work(services: Services, parsers: int, stop: asyncio.Event, lines: _I
             lines.end()
 
 
-async def _converse(door: Server[Any], lines: _Input) -> None:
+async def _speak_mcp(door: Server[Any], lines: _StandardInput) -> None:
     changing = door.get_request_handler("subscriptions/listen") is not None
     options = door.create_initialization_options(NotificationOptions(tools_changed=changing))
     try:

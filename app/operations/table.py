@@ -8,7 +8,7 @@ from apostil.app.operations.library import chat
 from apostil.app.operations.operation import Operation, OperationTable, PipelineCall, by_name
 from apostil.pipelines.definition import Definition
 
-_LONGEST_PURPOSE = 800  # bytes; clients cut a description at 2 KB, and the directions must survive
+_MAX_PURPOSE_BYTES = 800  # bytes; clients cut a description at 2 KB, and the directions must survive
 _TAKES = {
     "document": "Takes a .docx, .pdf, .pptx, .xlsx, .odt, .ods or .odp file, and returns it with comments.",
     "extraction": "Takes a PDF, Office, OpenDocument, PNG, JPEG, TIFF or WebP file, and returns JSON.",
@@ -57,7 +57,7 @@ def operations(pipeline: Definition, *, local: bool = False) -> OperationTable[P
 
 @lru_cache(maxsize=512)
 def _operations(kind: str, purpose: str, local: bool) -> OperationTable[PipelineCall]:
-    purpose = purpose.strip().encode()[:_LONGEST_PURPOSE].decode(errors="ignore")
+    purpose = purpose.strip().encode()[:_MAX_PURPOSE_BYTES].decode(errors="ignore")
     if kind == "chat":
         return by_name(chat.operation(purpose))
     directions = [purpose, _TAKES[kind], f"{_PATH if local else _UPLOAD} {_THEN}"]

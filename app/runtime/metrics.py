@@ -21,7 +21,7 @@ from apostil.storage.jobs.records import Status
 from apostil.storage.redis.connection import OUTAGES
 from apostil.storage.store import Store
 
-_PATIENCE = 5  # seconds; Prometheus waits for ten
+_TIMEOUT_SECONDS = 5  # seconds; Prometheus waits for ten
 # The field of a usage row, how many of it make a unit, and the metric's name and meaning.
 _USAGE = (
     ("calls", 1, "calls", "Accepted jobs and questions"),
@@ -35,7 +35,7 @@ _USAGE = (
 
 
 @dataclass
-class _Figures:
+class _Collector:
     metrics: list[Metric]
 
     def collect(self) -> list[Metric]:
@@ -53,12 +53,12 @@ async def _metrics(request: Request) -> Response:
     if not hmac.compare_digest((bearer_of(request) or "").encode(), token.encode()):
         raise Refusal(RefusalCode.UNAUTHORIZED, "Send APOSTIL_METRICS_TOKEN as `Authorization: Bearer …`.")
     try:
-        async with asyncio.timeout(_PATIENCE):
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
             orgs = await services.store.organisations.names()
             stored = [*await _work(services.store, orgs), *await _usage(services.store, orgs)]
     except OUTAGES:
         stored = []
-    figures = _Figures(
+    figures = _Collector(
         [GaugeMetricFamily("apostil_redis_up", "Whether Redis answers.", bool(stored)), *stored]
     )
     text = await asyncio.to_thread(lambda: generate_latest(figures) + generate_latest(REGISTRY))

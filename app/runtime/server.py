@@ -71,7 +71,7 @@ async def serving(
     app = Starlette(routes=routes, middleware=guards, exception_handlers={Refusal: _refuse})
     app.state.services = services
     proxies = [str(network) for network in services.settings.trusted_proxies]
-    server = _Embedded(
+    server = _EmbeddedServer(
         uvicorn.Config(
             app,
             lifespan="off",
@@ -98,7 +98,7 @@ async def serving(
             await running
 
 
-class _Embedded(uvicorn.Server):
+class _EmbeddedServer(uvicorn.Server):
     @contextmanager
     def capture_signals(self) -> Any:
         """The command stops the server, and only then the workers and Redis."""

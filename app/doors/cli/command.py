@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from apostil.app.settings import Settings
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
-Result = TypeVar("Result")
+T = TypeVar("T")
 Org = Annotated[str, typer.Option("--org", help="The organisation.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value.")]
 
@@ -25,7 +25,7 @@ def group(summary: str) -> typer.Typer:
 
 
 @contextmanager
-def reporting(as_json: bool = False) -> Iterator[None]:
+def exit_on_refusal(as_json: bool = False) -> Iterator[None]:
     """Ends the command with a refusal's message and status 1."""
     import msgspec
 
@@ -41,26 +41,26 @@ def reporting(as_json: bool = False) -> Iterator[None]:
         raise typer.Exit(1) from None
 
 
-def launch(start: "Callable[[Settings], Coroutine[Any, Any, Result]]", as_json: bool = False) -> Result:
+def run_async(start: "Callable[[Settings], Coroutine[Any, Any, T]]", as_json: bool = False) -> T:
     import uvloop
 
     from apostil.app import settings
 
-    with reporting(as_json):
-        result: Result = uvloop.run(start(settings.load()))
+    with exit_on_refusal(as_json):
+        result: T = uvloop.run(start(settings.load()))
     return result
 
 
-def manage(org: str, as_json: bool, action: "Callable[[Services, Caller], Awaitable[Result]]") -> Result:
+def run_as_operator(org: str, as_json: bool, action: "Callable[[Services, Caller], Awaitable[T]]") -> T:
     """Runs an operation as the operator, whether or not a server is up."""
     from apostil.app.access.callers import operator
     from apostil.app.services import open_services
 
-    async def start(settings: "Settings") -> Result:
+    async def start(settings: "Settings") -> T:
         async with open_services(settings) as services:
             return await action(services, await operator(services.store, org))
 
-    return launch(start, as_json)
+    return run_async(start, as_json)
 
 
 def show(value: object, as_json: bool, text: str) -> None:

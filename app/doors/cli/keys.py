@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from apostil.app.doors.cli.command import AsJson, Org, group, manage, show, show_table, warn
+from apostil.app.doors.cli.command import AsJson, Org, group, run_as_operator, show, show_table, warn
 
 if TYPE_CHECKING:
     from apostil.app.access.callers import Caller
@@ -34,7 +34,7 @@ def create(
             services, await keys.create(services.store, caller, name, scopes or (), pipelines or ())
         )
 
-    key = manage(org, as_json, creating)
+    key = run_as_operator(org, as_json, creating)
     show(key, as_json, f"Created {key['id']}. Its key is shown only now:\n{key['key']}")
 
 
@@ -43,7 +43,7 @@ def listing(org: Org = "default", as_json: AsJson = False) -> None:
     """List the keys."""
     from apostil.app.operations.admin import keys
 
-    rows = manage(org, as_json, lambda services, caller: keys.listing(services.store, caller))
+    rows = run_as_operator(org, as_json, lambda services, caller: keys.listing(services.store, caller))
     columns = ("id", "name", "scopes", "pipelines", "last_used", "revoked")
     show_table(rows, as_json, columns, "There are no keys. Create one with `apostil keys create NAME`.")
 
@@ -65,7 +65,7 @@ def update(
             services, await keys.update(services.store, caller, key_id, name, scopes, pipelines)
         )
 
-    show(manage(org, as_json, updating), as_json, f"Updated {key_id}.")
+    show(run_as_operator(org, as_json, updating), as_json, f"Updated {key_id}.")
 
 
 @app.command()
@@ -73,7 +73,7 @@ def revoke(key_id: KeyId, org: Org = "default", as_json: AsJson = False) -> None
     """Revoke a key, at once and for good."""
     from apostil.app.operations.admin import keys
 
-    key = manage(org, as_json, lambda services, caller: keys.revoke(services.store, caller, key_id))
+    key = run_as_operator(org, as_json, lambda services, caller: keys.revoke(services.store, caller, key_id))
     show(key, as_json, f"Revoked {key_id}.")
 
 

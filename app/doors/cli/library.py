@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from apostil.app.doors.cli.command import AsJson, Org, group, manage, show, warn
+from apostil.app.doors.cli.command import AsJson, Org, group, run_as_operator, show, warn
 
 app = group("Keep the documentation library equal to a folder.")
 _LINE_EVERY = 5  # seconds between lines of progress in a log
@@ -31,7 +31,7 @@ def sync(
     from apostil.app.operations.library import sync as library_sync
 
     with _progress() as report:
-        done = manage(
+        done = run_as_operator(
             org,
             as_json,
             lambda services, caller: library_sync.sync(

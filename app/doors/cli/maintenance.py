@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from apostil.app.doors.cli.command import AsJson, Result, launch, show
+from apostil.app.doors.cli.command import AsJson, T, run_async, show
 
 if TYPE_CHECKING:
     from apostil.app.settings import Settings
@@ -47,12 +47,12 @@ def doctor(as_json: AsJson = False) -> None:
     """Check Redis, storage, links, workers, the model and OCR, and say how to mend each."""
     from apostil.app.operations.admin.doctor import examine
 
-    found = launch(examine, as_json)
-    healthy = all(finding.status != "fault" for finding in found.values())
+    found = run_async(examine, as_json)
+    healthy = all(diagnosis.status != "fault" for diagnosis in found.values())
     lines = []
     for name, (status, detail, remedy) in found.items():
         lines += [f"{name:<9}{status:<9}{detail}", *([f"{'':<18}{remedy}"] if remedy else [])]
-    checks = {name: finding._asdict() for name, finding in found.items()}
+    checks = {name: diagnosis._asdict() for name, diagnosis in found.items()}
     show({"ok": healthy, "checks": checks}, as_json, "\n".join(lines))
     raise typer.Exit(0 if healthy else 1)
 
@@ -78,12 +78,12 @@ def claim_files(as_json: AsJson = False) -> None:
     show({"forgotten": others}, as_json, text)
 
 
-def _on_store(action: "Callable[[Store], Awaitable[Result]]", as_json: bool) -> Result:
+def _on_store(action: "Callable[[Store], Awaitable[T]]", as_json: bool) -> T:
     from apostil.app.errors import Refusal, RefusalCode
     from apostil.storage.errors import BadBackup
     from apostil.storage.store import open_store
 
-    async def start(settings: "Settings") -> Result:
+    async def start(settings: "Settings") -> T:
         async with open_store(settings.location) as store:
             try:
                 return await action(store)
@@ -93,4 +93,4 @@ def _on_store(action: "Callable[[Store], Awaitable[Result]]", as_json: bool) -> 
                 cause = f"A file cannot be read or written ({error.strerror})."
                 raise Refusal(RefusalCode.UNAVAILABLE, f"{cause} Check its disk, and try again.") from None
 
-    return launch(start, as_json)
+    return run_async(start, as_json)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from apostil.app.doors.cli.command import AsJson, cell, group, manage, show, show_table, table
+from apostil.app.doors.cli.command import AsJson, cell, group, run_as_operator, show, show_table, table
 
 if TYPE_CHECKING:
     from apostil.app.access.callers import Caller
@@ -34,7 +34,7 @@ def create(name: Name, as_json: AsJson = False) -> None:
     from apostil.app.operations.admin import organisations
 
     show(
-        manage("default", as_json, lambda services, _: organisations.create(services.store, name)),
+        run_as_operator("default", as_json, lambda services, _: organisations.create(services.store, name)),
         as_json,
         f"Created {name}.",
     )
@@ -43,7 +43,7 @@ def create(name: Name, as_json: AsJson = False) -> None:
 @app.command("list")
 def listing(as_json: AsJson = False) -> None:
     """List the organisations."""
-    names = manage("default", as_json, lambda services, _: services.store.organisations.names())
+    names = run_as_operator("default", as_json, lambda services, _: services.store.organisations.names())
     show_table([{"name": name} for name in names], as_json, ["name"], "")
 
 
@@ -87,7 +87,7 @@ def change(
         await organisations.change(services.store, caller, changes)
         return await organisations.show(services.store, caller)
 
-    org = manage(name, as_json, changing)
+    org = run_as_operator(name, as_json, changing)
     show(org, as_json, _settings(org))
 
 
@@ -100,7 +100,9 @@ def show_one(
     """Print an organisation's settings and usage."""
     from apostil.app.operations.admin import organisations
 
-    org = manage(name, as_json, lambda services, caller: organisations.show(services.store, caller, days))
+    org = run_as_operator(
+        name, as_json, lambda services, caller: organisations.show(services.store, caller, days)
+    )
     usage = (
         table(org["usage"]["rows"], _USAGE) if org["usage"]["rows"] else f"No usage in the last {days} days."
     )
@@ -112,7 +114,7 @@ def audit(name: Name, limit: Annotated[int, typer.Option(min=1)] = 100, as_json:
     """Print the latest changes to keys, pipelines, users and settings."""
     from apostil.app.operations.admin import organisations
 
-    rows = manage(
+    rows = run_as_operator(
         name, as_json, lambda services, caller: organisations.audit_log(services.store, caller, 0, limit)
     )
     show_table(rows, as_json, ("time", "actor", "action", "subject"), "Nothing has been changed yet.")

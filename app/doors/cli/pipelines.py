@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from apostil.app.doors.cli.command import AsJson, Org, group, manage, reporting, show, show_table
+from apostil.app.doors.cli.command import (
+    AsJson,
+    Org,
+    exit_on_refusal,
+    group,
+    run_as_operator,
+    show,
+    show_table,
+)
 
 if TYPE_CHECKING:
     from apostil.pipelines.definition import Definition
@@ -23,9 +31,11 @@ def apply(
     """Create or replace the pipelines in these YAML files. If one has a mistake, none is applied."""
     from apostil.app.operations.admin import pipelines
 
-    with reporting(as_json):
+    with exit_on_refusal(as_json):
         definitions = [read_definition(file) for file in files]
-    manage(org, as_json, lambda services, caller: pipelines.apply(services.store, caller, definitions))
+    run_as_operator(
+        org, as_json, lambda services, caller: pipelines.apply(services.store, caller, definitions)
+    )
     lines = (
         f"Applied {d.id}." + ("" if d.exposed else " MCP clients see it once it has `exposed: true`.")
         for d in definitions
@@ -38,7 +48,7 @@ def listing(org: Org = "default", as_json: AsJson = False) -> None:
     """List the pipelines."""
     from apostil.app.operations.admin import pipelines
 
-    found = manage(org, as_json, lambda services, caller: pipelines.listing(services.store, caller))
+    found = run_as_operator(org, as_json, lambda services, caller: pipelines.listing(services.store, caller))
     rows = [definition.model_dump(mode="json") for definition in found]
     empty = "There are no pipelines. Add one with `apostil pipelines apply FILE`."
     show_table(rows, as_json, ("id", "kind", "active", "exposed", "description"), empty)
@@ -49,7 +59,9 @@ def show_one(pipeline_id: PipelineId, org: Org = "default", as_json: AsJson = Fa
     """Print a pipeline as a file that `apply` takes."""
     from apostil.app.operations.admin import pipelines
 
-    found = manage(org, as_json, lambda services, caller: pipelines.show(services.store, caller, pipeline_id))
+    found = run_as_operator(
+        org, as_json, lambda services, caller: pipelines.show(services.store, caller, pipeline_id)
+    )
     show(found.model_dump(mode="json"), as_json, found.as_yaml().rstrip())
 
 
@@ -58,7 +70,7 @@ def remove(pipeline_id: PipelineId, org: Org = "default", as_json: AsJson = Fals
     """Remove a pipeline, and take it off its keys."""
     from apostil.app.operations.admin import pipelines
 
-    keys = manage(
+    keys = run_as_operator(
         org, as_json, lambda services, caller: pipelines.remove(services.store, caller, pipeline_id)
     )
     also = f" It is no longer assigned to {', '.join(keys)}." if keys else ""

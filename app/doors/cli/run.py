@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from apostil.app.doors.cli.command import AsJson, launch
+from apostil.app.doors.cli.command import AsJson, run_async
 
 if TYPE_CHECKING:
     from apostil.app.settings import Settings
@@ -38,5 +38,5 @@ def run(
             batch = Batch(chosen(pipeline), files, output, instructions, supporting or [], as_json)
             return batch.run(settings, server)
 
-        if not launch(start, as_json):
+        if not run_async(start, as_json):
             raise typer.Exit(1)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from apostil.app.doors.cli.command import launch
+from apostil.app.doors.cli.command import run_async
 from apostil.pipelines.limits import CORES
 
 app = typer.Typer()
@@ -24,7 +24,7 @@ def serve(
     """Start the server, its workers and, without APOSTIL_REDIS_URL, a private Redis."""
     from apostil.app.runtime import lifecycle
 
-    launch(lambda settings: lifecycle.serve(settings, host, port, workers, relay=relay))
+    run_async(lambda settings: lifecycle.serve(settings, host, port, workers, relay=relay))
 
 
 @app.command()
@@ -32,4 +32,4 @@ def worker(workers: Annotated[int, typer.Option(min=1, help="Parser processes.")
     """Run more jobs, on the same data folder or on the same Redis and S3."""
     from apostil.app.runtime import background
 
-    launch(lambda settings: background.work(settings, workers))
+    run_async(lambda settings: background.work(settings, workers))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from apostil.app.doors.cli.command import AsJson, Org, launch, manage, show, warn
+from apostil.app.doors.cli.command import AsJson, Org, run_as_operator, run_async, show, warn
 from apostil.app.operations.admin import client_setup
 from apostil.pipelines.limits import CORES
 
@@ -23,7 +23,7 @@ def stdio(
     """Speak MCP on standard input and output. No server needs to be running."""
     from apostil.app.doors import stdio
 
-    launch(lambda settings: stdio.serve(settings, org, pipeline, min(CORES, 2)))
+    run_async(lambda settings: stdio.serve(settings, org, pipeline, min(CORES, 2)))
 
 
 @app.command()
@@ -38,7 +38,7 @@ def connect(
     from apostil.app.errors import invalid
     from apostil.app.operations.admin import pipelines
 
-    async def connecting(services: "Services", caller: "Caller") -> client_setup.Setup:
+    async def connecting(services: "Services", caller: "Caller") -> client_setup.ClientSetup:
         if client not in client_setup.CLIENTS:
             raise invalid(("client", f"use one of {', '.join(client_setup.CLIENTS)}"))
         definition = await pipelines.show(services.store, caller, pipeline)
@@ -51,7 +51,7 @@ def connect(
             warn(f"This key cannot use {pipeline}: {gap}. Leave out --key for a new one.")
         return client_setup.setup(client, await services.base_url(), pipeline, secret)
 
-    setup = manage(org, as_json, connecting)
+    setup = run_as_operator(org, as_json, connecting)
     if not as_json:
         warn(setup.where)  # apart, so that the output can be sent to a file or a shell as it is
     show(setup.configuration, as_json, setup.text)

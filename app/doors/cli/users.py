@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from apostil.app.doors.cli.command import AsJson, Org, group, manage, show, show_table
+from apostil.app.doors.cli.command import AsJson, Org, group, run_as_operator, show, show_table
 
 if TYPE_CHECKING:
     from apostil.app.access.callers import Caller
@@ -32,7 +32,7 @@ def add(
     async def adding(services: "Services", caller: "Caller") -> dict[str, Any]:
         return await users.add(services.store, caller, email, role, groups or (), await services.base_url())
 
-    _show_link(manage(org, as_json, adding), as_json)
+    _show_link(run_as_operator(org, as_json, adding), as_json)
 
 
 @app.command()
@@ -43,7 +43,7 @@ def invite(email: str, org: Org = "default", as_json: AsJson = False) -> None:
     async def inviting(services: "Services", caller: "Caller") -> dict[str, Any]:
         return await users.invite(services.store, caller, email, await services.base_url())
 
-    _show_link(manage(org, as_json, inviting), as_json)
+    _show_link(run_as_operator(org, as_json, inviting), as_json)
 
 
 @app.command("list")
@@ -51,7 +51,7 @@ def listing(org: Org = "default", as_json: AsJson = False) -> None:
     """List the users."""
     from apostil.app.operations.admin import users
 
-    rows = manage(org, as_json, lambda services, caller: users.listing(services.store, caller))
+    rows = run_as_operator(org, as_json, lambda services, caller: users.listing(services.store, caller))
     show_table(
         rows, as_json, ("email", "role", "groups"), "There are no users. Add one with `apostil users add`."
     )
@@ -68,7 +68,7 @@ def update(
     """Replace a user's role or groups. --group "" leaves none."""
     from apostil.app.operations.admin import users
 
-    user = manage(
+    user = run_as_operator(
         org, as_json, lambda services, caller: users.update(services.store, caller, email, role, groups)
     )
     show(user, as_json, f"Updated {user['email']}.")
@@ -79,7 +79,7 @@ def remove(email: str, org: Org = "default", as_json: AsJson = False) -> None:
     """Remove a user. Their sessions and tokens stop working at once."""
     from apostil.app.operations.admin import users
 
-    user = manage(org, as_json, lambda services, caller: users.remove(services.store, caller, email))
+    user = run_as_operator(org, as_json, lambda services, caller: users.remove(services.store, caller, email))
     show(user, as_json, f"Removed {user['email']}.")
 
 
@@ -88,7 +88,9 @@ def create(label: str, org: Org = "default", as_json: AsJson = False) -> None:
     """Create client credentials. The secret is shown once."""
     from apostil.app.operations.admin import credentials
 
-    made = manage(org, as_json, lambda services, caller: credentials.create(services.store, caller, label))
+    made = run_as_operator(
+        org, as_json, lambda services, caller: credentials.create(services.store, caller, label)
+    )
     show(
         made,
         as_json,
@@ -101,7 +103,7 @@ def list_credentials(org: Org = "default", as_json: AsJson = False) -> None:
     """List the client credentials."""
     from apostil.app.operations.admin import credentials
 
-    rows = manage(org, as_json, lambda services, caller: credentials.listing(services.store, caller))
+    rows = run_as_operator(org, as_json, lambda services, caller: credentials.listing(services.store, caller))
     show_table(rows, as_json, ("client_id", "label", "created"), "There are no client credentials.")
 
 
@@ -112,7 +114,7 @@ def revoke(
     """Revoke client credentials, and the tokens that they got."""
     from apostil.app.operations.admin import credentials
 
-    revoked = manage(
+    revoked = run_as_operator(
         org, as_json, lambda services, caller: credentials.revoke(services.store, caller, client_id)
     )
     show(revoked, as_json, f"Revoked {client_id}.")

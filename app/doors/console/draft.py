@@ -13,14 +13,14 @@ import pydantic
 from pydantic import BaseModel, field_validator
 
 from apostil.app.doors.console import schema_rows
-from apostil.app.doors.console.schema_rows import Row
+from apostil.app.doors.console.schema_rows import FieldRow
 from apostil.app.errors import invalid
 from apostil.app.operations.operation import Json
 from apostil.pipelines.definition import Definition
 from apostil.pipelines.steps.checks import CHECKS
 
 _EVERY_KIND = ("description", "tool_description", "active", "exposed")
-_PLAIN = {
+_PLAIN_FIELDS = {
     "document": (*_EVERY_KIND, "json_annotations", "author"),
     "extraction": (*_EVERY_KIND, "instructions", "invoice", "send_images"),
     "chat": (*_EVERY_KIND, "instructions", "library"),
@@ -29,7 +29,7 @@ _ALL = "all"
 _ESCAPE_IN_A_REPLACEMENT = re.compile(r"\\(?=\d|g<|\\)")
 
 
-class Step(BaseModel):
+class StepDraft(BaseModel):
     """A wording rule or a review by the model."""
 
     type: Literal["match", "review"]
@@ -83,8 +83,8 @@ class Draft(BaseModel):
     author: str = ""
     checks: dict[str, bool] = {}
     accept_words: str = ""
-    steps: list[Step] = []
-    fields: list[Row] = []
+    steps: list[StepDraft] = []
+    fields: list[FieldRow] = []
     instructions: str = ""
     invoice: bool = False
     send_images: bool = False
@@ -103,10 +103,10 @@ class Draft(BaseModel):
             base=data,
             checks=dict.fromkeys(_checks_run(data), True),
             accept_words="\n".join(definition.accept_words),
-            steps=[Step.of(step) for step in data.get("steps", []) if "check" not in step],
+            steps=[StepDraft.of(step) for step in data.get("steps", []) if "check" not in step],
             include=dict.fromkeys(definition.include, True),
             fields=schema_rows.rows(definition.schema_ or {}, definition.patterns),
-            **{name: getattr(definition, name) for name in _PLAIN[definition.kind]},
+            **{name: getattr(definition, name) for name in _PLAIN_FIELDS[definition.kind]},
         )
 
     @classmethod
@@ -126,14 +126,14 @@ class Draft(BaseModel):
             match instruction.split():
                 case ["add", "match" | "review" as type_]:
                     self.steps.append(
-                        Step.model_validate({"type": type_, "ignore_case": True, "whole_words": True})
+                        StepDraft.model_validate({"type": type_, "ignore_case": True, "whole_words": True})
                     )
                     return f"steps.{len(self.steps) - 1}.{'pattern' if type_ == 'match' else 'instructions'}"
                 case ["add", "field"]:
-                    self.fields.append(Row())
+                    self.fields.append(FieldRow())
                     return f"fields.{len(self.fields) - 1}.name"
                 case ["add", "column", index]:
-                    (columns := self.fields[int(index)].columns).append(Row())
+                    (columns := self.fields[int(index)].columns).append(FieldRow())
                     return f"fields.{index}.columns.{len(columns) - 1}.name"
                 case ["remove", "step", index]:
                     del self.steps[int(index)]
@@ -145,7 +145,7 @@ class Draft(BaseModel):
 
     def data(self) -> Json:
         kind = self.base["kind"]
-        data = self.base | {name: getattr(self, name) for name in _PLAIN[kind]}
+        data = self.base | {name: getattr(self, name) for name in _PLAIN_FIELDS[kind]}
         if kind == "document":
             words = [word.strip() for word in self.accept_words.splitlines() if word.strip()]
             data |= self._steps() | {"accept_words": words, "author": self.author.strip() or None}

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from starlette.responses import Response
 
-from apostil.app.access.library import Reader
+from apostil.app.access.library import LibraryReader
 from apostil.app.doors.console import markdown
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.doors.http import address_of
@@ -77,7 +77,9 @@ async def _revoke_credential(request: SignedInRequest) -> Response:
 
 def _call(request: SignedInRequest) -> tools.LibraryCall:
     caller = request.caller
-    reader = Reader(caller.org.name, signed_in=True, groups=caller.groups, sees_all=caller.has("manager"))
+    reader = LibraryReader(
+        caller.org.name, signed_in=True, groups=caller.groups, sees_all=caller.has("manager")
+    )
     return tools.LibraryCall(request.services, reader, address_of(request.http))
 
 

@@ -23,7 +23,7 @@ from apostil.storage.redis.connection import new_secret
 from apostil.storage.store import Store
 
 SIGN_IN = "/sign-in"
-_LARGEST_FORM, _MOST_FIELDS = 2 * 1024**2, 10_000
+_MAX_FORM_BYTES, _MAX_FIELDS = 2 * 1024**2, 10_000
 
 
 @dataclass
@@ -143,7 +143,7 @@ def _route(path: str, handle: Handler[ConsoleRequest], has_forms: bool) -> Route
         return response
 
     return Route(
-        path, endpoint, methods=["GET", "POST"] if has_forms else ["GET"], max_body_size=_LARGEST_FORM
+        path, endpoint, methods=["GET", "POST"] if has_forms else ["GET"], max_body_size=_MAX_FORM_BYTES
     )
 
 
@@ -165,7 +165,7 @@ async def _answer(
 
 
 async def _read_form(request: ConsoleRequest) -> None:
-    form = await request.http.form(max_files=0, max_fields=_MOST_FIELDS)
+    form = await request.http.form(max_files=0, max_fields=_MAX_FIELDS)
     foreign = request.http.headers.get("sec-fetch-site") in {"cross-site", "same-site"}
     if foreign or not hmac.compare_digest(
         str(form.get("csrf")).encode(errors="replace"), request.csrf.encode()

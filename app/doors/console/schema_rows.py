@@ -20,20 +20,20 @@ _SHAPES: dict[str, Json] = {
 _OTHER = "other"  # a shape that only the YAML can show
 
 
-class Row(BaseModel):
+class FieldRow(BaseModel):
     was: str = ""  # its name in the schema that the form started from
     name: str = ""
     type: str = "text"
     description: str = ""
     required: bool = False
     pattern: str = ""
-    columns: list["Row"] = []
+    columns: list["FieldRow"] = []
 
 
-def rows(of: Json, patterns: Mapping[str, str], *, tables: bool = True) -> list[Row]:
+def rows(of: Json, patterns: Mapping[str, str], *, tables: bool = True) -> list[FieldRow]:
     found = []
     for name, shape in of.get("properties", {}).items():
-        row = Row(was=name, name=name, type=_type_of(shape, tables), pattern=patterns.get(name, ""))
+        row = FieldRow(was=name, name=name, type=_type_of(shape, tables), pattern=patterns.get(name, ""))
         if isinstance(shape, dict):
             row.description = shape.get("description", "")
             row.required = name in of.get("required", ()) and "null" not in _types(shape)
@@ -43,7 +43,7 @@ def rows(of: Json, patterns: Mapping[str, str], *, tables: bool = True) -> list[
     return found
 
 
-def schema(base: Json, edited: Sequence[Row], control: str, *, tables: bool = True) -> Json:
+def schema(base: Json, edited: Sequence[FieldRow], control: str, *, tables: bool = True) -> Json:
     before = {row.name: row for row in rows(base, {}, tables=tables)}
     # The names that the schema requires stay in their order, with those that have no row.
     required = {name: name for name in base.get("required", ())}
@@ -62,13 +62,13 @@ def schema(base: Json, edited: Sequence[Row], control: str, *, tables: bool = Tr
     return base | {keyword: value for keyword, value in changed.items() if value or keyword in base}
 
 
-def patterns(definition: Json, edited: Sequence[Row]) -> dict[str, str]:
+def patterns(definition: Json, edited: Sequence[FieldRow]) -> dict[str, str]:
     shown = definition["schema"].get("properties", {})
     unshown = {name: pattern for name, pattern in definition.get("patterns", {}).items() if name not in shown}
     return unshown | {row.name.strip(): row.pattern for row in edited if row.pattern}
 
 
-def _shape(shape: Any, earlier: Row | None, row: Row, control: str) -> Any:
+def _shape(shape: Any, earlier: FieldRow | None, row: FieldRow, control: str) -> Any:
     if not (earlier and earlier.type == row.type):
         shape, earlier = _SHAPES.get(row.type, {}), None
     if not isinstance(shape, dict):

@@ -42,7 +42,7 @@ async def _sign_out(request: ConsoleRequest) -> Response:
 
 async def _invitation(request: ConsoleRequest) -> Response:
     user = await users.invited(request.store, request.path_param("token"))
-    return request.page("invitation.html", user=user, shortest=passwords.SHORTEST)
+    return request.page("invitation.html", user=user, min_length=passwords.MIN_LENGTH)
 
 
 async def _accept(request: ConsoleRequest) -> Response:
@@ -54,7 +54,7 @@ async def _accept(request: ConsoleRequest) -> Response:
 
 
 async def _account(request: SignedInRequest) -> Response:
-    return request.page("account.html", shortest=passwords.SHORTEST)
+    return request.page("account.html", min_length=passwords.MIN_LENGTH)
 
 
 async def _change_password(request: SignedInRequest) -> Response:

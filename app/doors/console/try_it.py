@@ -37,7 +37,7 @@ async def _home(request: SignedInRequest) -> Response:
         pipeline=chosen,
         has_model=request.services.settings.model is not None,
         recent=recent,
-        largest=limits.FILE_BYTES,
+        max_bytes=limits.FILE_BYTES,
     )
 
 

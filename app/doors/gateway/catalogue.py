@@ -11,11 +11,11 @@ import mcp_types as types
 
 from apostil.app.access import callers
 from apostil.app.access.callers import Caller
-from apostil.app.access.library import Reader, reader_for
-from apostil.app.access.rate import Session, paid
+from apostil.app.access.library import LibraryReader, reader_for
+from apostil.app.access.rate import GatewaySession, charging
 from apostil.app.doors.gateway import meta
-from apostil.app.doors.gateway.mounts import Mount
-from apostil.app.doors.gateway.tools import Tool, mcp_name, within
+from apostil.app.doors.gateway.mounts import MountedServer
+from apostil.app.doors.gateway.tools import GatewayTool, is_in_domain, mcp_name
 from apostil.app.doors.mcp import serving
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations import table
@@ -44,15 +44,15 @@ _NOT_ASSIGNED = (
 @dataclass(frozen=True)
 class Catalogue:
     services: Services
-    mounts: Sequence[Mount]
+    mounts: Sequence[MountedServer]
     caller: Caller | None  # none without a key
-    session: Session
+    session: GatewaySession
     channel: Channel
     base_url: str
     address: str = ""
     local: bool = False
 
-    async def all(self) -> list[Tool]:
+    async def all(self) -> list[GatewayTool]:
         """Sorted by id. A mounted tool gives way to an earlier one of the same name, as it does in `find`."""
         tools = self._meta() + await self._library()
         if self.caller:
@@ -62,7 +62,7 @@ class Catalogue:
                 tools += await mount.listed()
         return sorted({tool.name: tool for tool in reversed(tools)}.values(), key=attrgetter("id"))
 
-    async def find(self, name: str) -> Tool:
+    async def find(self, name: str) -> GatewayTool:
         """By either spelling. It asks only the source that the name points to, so no other can delay it."""
         if tool := await self._own(name) or await self._mounted(name):
             return tool
@@ -70,9 +70,9 @@ class Catalogue:
             RefusalCode.UNKNOWN_TOOL, f"There is no tool {name[:80]!r}. meta.tools lists those there are."
         )
 
-    async def run(self, tool: Tool, arguments: Json | None, notify: Notify) -> serving.ToolResult:
+    async def run(self, tool: GatewayTool, arguments: Json | None, notify: Notify) -> serving.ToolResult:
         given = tool.parse(arguments or {})
-        async with paid(self.services, self.session, tool.weight):
+        async with charging(self.services, self.session, tool.weight):
             return await tool.run(given, notify)
 
     async def tools(self) -> list[types.Tool]:
@@ -85,7 +85,7 @@ class Catalogue:
     def _org(self) -> str:
         return self.caller.org.name if self.caller else DEFAULT
 
-    async def _own(self, name: str) -> Tool | None:
+    async def _own(self, name: str) -> GatewayTool | None:
         domain = re.split("[._]", name, maxsplit=1)[0]
         if domain == "meta":
             return _named(self._meta(), name)
@@ -100,8 +100,8 @@ class Catalogue:
             raise self._forbidden(name)
         return None
 
-    async def _mounted(self, name: str) -> Tool | None:
-        mounts = [mount for mount in self.mounts if within(mount.domain, name)]
+    async def _mounted(self, name: str) -> GatewayTool | None:
+        mounts = [mount for mount in self.mounts if is_in_domain(mount.domain, name)]
         if mounts and self.caller is None:
             raise self._forbidden(name)
         if tool := _named((tool for mount in mounts for tool in mount.tools), name):
@@ -115,25 +115,31 @@ class Catalogue:
     def _forbidden(self, name: str) -> Refusal:
         return Refusal(RefusalCode.FORBIDDEN, f"{name[:80]!r} {_NOT_ASSIGNED if self.caller else _NEEDS_KEY}")
 
-    def _meta(self) -> list[Tool]:
+    def _meta(self) -> list[GatewayTool]:
         return _tools("meta", meta.OPERATIONS, lambda notify: self)
 
-    async def _library(self) -> list[Tool]:
-        reader = await reader_for(self.services.store, self.caller) if self.caller else Reader(DEFAULT, False)
+    async def _library(self) -> list[GatewayTool]:
+        reader = (
+            await reader_for(self.services.store, self.caller)
+            if self.caller
+            else LibraryReader(DEFAULT, False)
+        )
         call = library.LibraryCall(self.services, reader, self.address)
         return _tools("docs", await library.operations(call), lambda notify: call)
 
-    def _pipeline(self, caller: Caller, pipeline: Definition) -> list[Tool]:
+    def _pipeline(self, caller: Caller, pipeline: Definition) -> list[GatewayTool]:
         calling = partial(PipelineCall, self.services, caller, pipeline, self.channel, self.base_url)
         return _tools(pipeline.id, table.operations(pipeline, local=self.local), calling)
 
 
-def _tools(domain: str, operations: OperationTable[CallT], calling: Callable[[Notify], CallT]) -> list[Tool]:
-    def tool(operation: Operation[CallT, Any, object]) -> Tool:
+def _tools(
+    domain: str, operations: OperationTable[CallT], calling: Callable[[Notify], CallT]
+) -> list[GatewayTool]:
+    def tool(operation: Operation[CallT, Any, object]) -> GatewayTool:
         id_ = f"{domain}.{operation.name}"
-        return Tool(
+        return GatewayTool(
             id_,
-            serving.tool(operation, mcp_name(id_)),
+            serving.mcp_tool(operation, mcp_name(id_)),
             operation.weight,
             operation.parse,
             lambda given, notify: operation(calling(notify), given),
@@ -142,5 +148,5 @@ def _tools(domain: str, operations: OperationTable[CallT], calling: Callable[[No
     return [tool(operation) for operation in operations.values()]
 
 
-def _named(tools: Iterable[Tool], name: str) -> Tool | None:
+def _named(tools: Iterable[GatewayTool], name: str) -> GatewayTool | None:
     return next((tool for tool in tools if name in (tool.id, tool.name)), None)

@@ -6,7 +6,7 @@ from typing import Any
 from mcp.server.context import CallNext, HandlerResult
 from mcp.server.lowlevel import Server
 
-from apostil.app.doors.gateway.tools import in_order
+from apostil.app.doors.gateway.tools import canonical_schema
 from apostil.app.doors.mcp.serving import Context, Toolbox, admitted, tool_server
 
 _INSTRUCTIONS = (
@@ -21,14 +21,14 @@ _INSTRUCTIONS = (
 
 def gateway_server(toolbox: Callable[[Context], Toolbox] = admitted, **handlers: Any) -> Server[Any]:
     server = tool_server(_INSTRUCTIONS, toolbox, **handlers)
-    server.middleware.append(_ordering_schemas)
+    server.middleware.append(_canonicalise_schemas)
     return server
 
 
-async def _ordering_schemas(ctx: Context, call_next: CallNext) -> HandlerResult:
+async def _canonicalise_schemas(ctx: Context, call_next: CallNext) -> HandlerResult:
     """The SDK orders a schema's keywords anew for each revision, but `meta.schemas` gives the same bytes."""
     result = await call_next(ctx)
     if ctx.method == "tools/list" and isinstance(result, dict):
         for tool in result["tools"]:
-            tool["inputSchema"] = in_order(tool["inputSchema"])
+            tool["inputSchema"] = canonical_schema(tool["inputSchema"])
     return result

@@ -4,14 +4,14 @@ from typing import Annotated, Protocol
 
 from pydantic import Field
 
-from apostil.app.doors.gateway.tools import Tool, ToolList
+from apostil.app.doors.gateway.tools import GatewayTool, ToolList
 from apostil.app.operations.operation import Arguments, Json, Operation, Result, by_name
 
 _TOOLS = "Lists every tool that you may use, with a summary and its weight. Then call meta_schemas for some."
 _SCHEMAS = "Gives the input schemas of the tools that you name."
 
 
-class Names(Arguments):
+class SchemaArguments(Arguments):
     names: list[Annotated[str, Field(max_length=300)]] = Field(
         max_length=1_000, description="Ids from meta_tools, such as docs.search_docs."
     )
@@ -24,21 +24,21 @@ class Schemas(Result):
 class ToolIndex(Protocol):
     """The tools that one caller may use."""
 
-    async def all(self) -> list[Tool]: ...
+    async def all(self) -> list[GatewayTool]: ...
 
-    async def find(self, name: str) -> Tool: ...
+    async def find(self, name: str) -> GatewayTool: ...
 
 
 async def _tools(index: ToolIndex, given: Arguments) -> ToolList:
     return ToolList([tool.brief() for tool in await index.all()])
 
 
-async def _schemas(index: ToolIndex, given: Names) -> Schemas:
+async def _schemas(index: ToolIndex, given: SchemaArguments) -> Schemas:
     tools = [await index.find(name) for name in dict.fromkeys(given.names)]
     return Schemas({tool.id: tool.schema for tool in tools})
 
 
 OPERATIONS = by_name(
     Operation("tools", _TOOLS, Arguments, _tools, weight=1, read_only=True),
-    Operation("schemas", _SCHEMAS, Names, _schemas, weight=1, read_only=True),
+    Operation("schemas", _SCHEMAS, SchemaArguments, _schemas, weight=1, read_only=True),
 )

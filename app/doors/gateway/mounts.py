@@ -17,82 +17,82 @@ from mcp_types.methods import serialize_server_result
 from mcp_types.version import LATEST_HANDSHAKE_VERSION
 
 from apostil.app.doors.gateway import server_file
-from apostil.app.doors.gateway.tools import Tool, mcp_name
+from apostil.app.doors.gateway.tools import GatewayTool, mcp_name
 from apostil.app.errors import Refusal, RefusalCode, invalid
 from apostil.app.operations.operation import Json, Notify
 from apostil.app.settings import Settings
 from apostil.storage.jobs.events import until
 
 # All in seconds.
-_LIST_WAITS = 4  # from the start, once, for servers that have not answered yet
-_CALL_WAITS = 10  # for a server that is being connected
-_LONGEST_START = 120  # npx and uvx may have to download it
-_CHECK_EVERY = 15
-_SHORTEST_PAUSE = 0.5  # between attempts to connect
+_LIST_WAIT_SECONDS = 4  # from the start, once, for servers that have not answered yet
+_CALL_WAIT_SECONDS = 10  # for a server that is being connected
+_MAX_START_SECONDS = 120  # npx and uvx may have to download it
+_CHECK_SECONDS = 15
+_RECONNECT_SECONDS = 0.5  # between attempts to connect
 
 _WEIGHT = 2
-_LONGEST_MISTAKE = 500
+_MAX_MISTAKE_LENGTH = 500
 _CLIENT_LOGGERS = ("mcp.client", "client")  # they quote the messages that they cannot parse
 OnChange = Callable[[], Awaitable[None]]
 log = structlog.get_logger()
 
 
-class Mount:
-    def __init__(self, domain: str, server: server_file.Server) -> None:
+class MountedServer:
+    def __init__(self, domain: str, server: server_file.ServerEntry) -> None:
         self.domain, self._server = domain, server
-        self.tools: list[Tool] = []  # as last heard; they stay while the server is down
+        self.tools: list[GatewayTool] = []  # as last heard; they stay while the server is down
         self._client: Client | None = None
-        self._doubted = asyncio.Event()  # asks for a check, or a new connection, now
-        self._settled = asyncio.Event()  # clear until that is done
+        self._check_wanted = asyncio.Event()  # asks for a check, or a new connection, now
+        self._checked = asyncio.Event()  # clear until that is done
         self._list_waits_until = 0.0
-        self._shown = False
+        self._was_listed = False
 
-    async def listed(self) -> list[Tool]:
+    async def listed(self) -> list[GatewayTool]:
         if not self.tools:
-            await self._settling(self._list_waits_until - anyio.current_time())
-        self._shown = True
+            await self._wait_for_check(self._list_waits_until - anyio.current_time())
+        self._was_listed = True
         return self.tools
 
     async def connected(self) -> Client:
         if self._client is None:
-            self._doubt()
-        await self._settling(min(_CALL_WAITS, self._server.timeout_seconds))
+            self._ask_for_check()
+        await self._wait_for_check(min(_CALL_WAIT_SECONDS, self._server.timeout_seconds))
         if self._client is None:
             raise self._unavailable("cannot be reached")
         return self._client
 
-    async def keep(self, on_change: OnChange | None) -> None:
-        self._list_waits_until = anyio.current_time() + _LIST_WAITS
+    async def keep_connected(self, on_change: OnChange | None) -> None:
+        self._list_waits_until = anyio.current_time() + _LIST_WAIT_SECONDS
         was_down = False
         while True:
             try:
                 await self._hold_connection(on_change)
             except Exception as error:
                 if self._client or not was_down:
-                    log.warning("a mounted server is down", server=self.domain, cause=_kind(error))
+                    log.warning("a mounted server is down", server=self.domain, cause=_error_name(error))
             lost, was_down, self._client = self._client is not None, True, None
             if not lost:
-                self._settled.set()
-                self._doubted.clear()
-            await asyncio.sleep(_SHORTEST_PAUSE)
-            await until(self._doubted, 0 if lost else _CHECK_EVERY)
+                self._checked.set()
+                self._check_wanted.clear()
+            await asyncio.sleep(_RECONNECT_SECONDS)
+            await until(self._check_wanted, 0 if lost else _CHECK_SECONDS)
 
     async def _hold_connection(self, on_change: OnChange | None) -> None:
         """Lists the tools from time to time, which also shows that the server still answers."""
-        with anyio.fail_after(_LONGEST_START) as limit:
+        with anyio.fail_after(_MAX_START_SECONDS) as limit:
             async with self._server.connection() as client:
                 while True:
                     listed, old = await _all_tools(client), self.tools
                     self.tools, self._client = [self._tool(tool) for tool in listed], client
-                    self._settled.set()
+                    self._checked.set()
                     changed = [tool.listed for tool in self.tools] != [tool.listed for tool in old]
-                    if changed and self._shown and on_change:
+                    if changed and self._was_listed and on_change:
                         await on_change()
                     # A server that does one thing at a time answers the next check after the call under way.
-                    limit.deadline = anyio.current_time() + 2 * _CHECK_EVERY + self._server.timeout_seconds
-                    await until(self._doubted, _CHECK_EVERY)
+                    limit.deadline = anyio.current_time() + 2 * _CHECK_SECONDS + self._server.timeout_seconds
+                    await until(self._check_wanted, _CHECK_SECONDS)
 
-    def _tool(self, theirs: types.Tool) -> Tool:
+    def _tool(self, theirs: types.Tool) -> GatewayTool:
         id_ = f"{self.domain}.{theirs.name}"
         listed = types.Tool(
             name=mcp_name(id_),
@@ -101,8 +101,8 @@ class Mount:
             input_schema=theirs.input_schema,
             annotations=theirs.annotations,
         )
-        parse = partial(_checked, theirs.input_schema)
-        return Tool(id_, listed, _WEIGHT, parse, partial(self._call, theirs.name))
+        parse = partial(_validate, theirs.input_schema)
+        return GatewayTool(id_, listed, _WEIGHT, parse, partial(self._call, theirs.name))
 
     async def _call(self, name: str, arguments: Json, notify: Notify) -> types.CallToolResult:
         async def pass_on(progress: float, total: float | None, message: str | None) -> None:
@@ -116,23 +116,23 @@ class Mount:
             raise self._unavailable(f"did not answer within {seconds:g} s") from None
         except Exception as error:
             if isinstance(error, MCPError) and error.code == types.INVALID_PARAMS:
-                raise invalid(("", error.message[:_LONGEST_MISTAKE])) from None
-            self._doubt()
-            raise self._unavailable(f"failed during the call ({_kind(error)})") from None
+                raise invalid(("", error.message[:_MAX_MISTAKE_LENGTH])) from None
+            self._ask_for_check()
+            raise self._unavailable(f"failed during the call ({_error_name(error)})") from None
         # The protocol's earlier revisions allow only an object here.
         structured = result.structured_content if isinstance(result.structured_content, dict) else None
         return types.CallToolResult(
             content=result.content, structured_content=structured, is_error=result.is_error
         )
 
-    def _doubt(self) -> None:
-        self._settled.clear()
-        self._doubted.set()
+    def _ask_for_check(self) -> None:
+        self._checked.clear()
+        self._check_wanted.set()
 
-    async def _settling(self, seconds: float) -> None:
-        if not self._settled.is_set():
+    async def _wait_for_check(self, seconds: float) -> None:
+        if not self._checked.is_set():
             with anyio.move_on_after(seconds):
-                await self._settled.wait()
+                await self._checked.wait()
 
     def _unavailable(self, cause: str) -> Refusal:
         return Refusal(
@@ -140,23 +140,25 @@ class Mount:
         )
 
 
-def configured(settings: Settings) -> list[Mount]:
-    return [Mount(domain, server) for domain, server in server_file.read(settings.gateway_servers).items()]
+def configured(settings: Settings) -> list[MountedServer]:
+    return [
+        MountedServer(domain, server) for domain, server in server_file.read(settings.gateway_servers).items()
+    ]
 
 
 @asynccontextmanager
-async def running(mounts: Sequence[Mount], on_change: OnChange | None = None) -> AsyncIterator[None]:
+async def running(mounts: Sequence[MountedServer], on_change: OnChange | None = None) -> AsyncIterator[None]:
     """`on_change` is called when a list that a caller was given has gone out of date."""
     for name in _CLIENT_LOGGERS:
         logging.getLogger(name).setLevel(logging.CRITICAL)
     # No task group: that would wrap a refusal which passes through here.
     scopes = [anyio.CancelScope() for _ in mounts]
 
-    async def keep(mount: Mount, scope: anyio.CancelScope) -> None:
+    async def keep_connected(mount: MountedServer, scope: anyio.CancelScope) -> None:
         with scope:  # the SDK shields a server's shutdown from this, but not from a task's `cancel`
-            await mount.keep(on_change)
+            await mount.keep_connected(on_change)
 
-    keeping = asyncio.gather(*map(keep, mounts, scopes))
+    keeping = asyncio.gather(*map(keep_connected, mounts, scopes))
     try:
         yield
     finally:
@@ -183,7 +185,7 @@ def _fits_every_revision(tool: types.Tool) -> bool:
     return False
 
 
-def _checked(schema: Json, arguments: Json) -> Json:
+def _validate(schema: Json, arguments: Json) -> Json:
     """Where a schema cannot be checked here, safely and with nothing fetched, its own server does it."""
     mistakes = []
     with suppress(ValueError, jsonschema_rs.ReferencingError):
@@ -195,7 +197,7 @@ def _checked(schema: Json, arguments: Json) -> Json:
             pattern_options=jsonschema_rs.RegexOptions(),
         )
         mistakes = [
-            (".".join(map(str, error.instance_path)), error.message[:_LONGEST_MISTAKE])
+            (".".join(map(str, error.instance_path)), error.message[:_MAX_MISTAKE_LENGTH])
             for error in islice(validator.iter_errors(arguments), 10)
         ]
     if mistakes:
@@ -203,8 +205,12 @@ def _checked(schema: Json, arguments: Json) -> Json:
     return arguments
 
 
-def _kind(error: BaseException) -> str:
+def _error_name(error: BaseException) -> str:
     """Never its message, which may hold an address with a token, or a caller's text."""
     if isinstance(error, BaseExceptionGroup):
-        return _kind(error.exceptions[0])
-    return _kind(error.__cause__) if isinstance(error, MCPError) and error.__cause__ else type(error).__name__
+        return _error_name(error.exceptions[0])
+    return (
+        _error_name(error.__cause__)
+        if isinstance(error, MCPError) and error.__cause__
+        else type(error).__name__
+    )

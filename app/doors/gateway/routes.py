@@ -16,10 +16,10 @@ from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
 from apostil.app.access import callers
-from apostil.app.access.rate import Session
+from apostil.app.access.rate import GatewaySession
 from apostil.app.doors.gateway.catalogue import Catalogue
 from apostil.app.doors.gateway.mcp_server import gateway_server
-from apostil.app.doors.gateway.mounts import Mount, running
+from apostil.app.doors.gateway.mounts import MountedServer, running
 from apostil.app.doors.gateway.tools import ToolList
 from apostil.app.doors.http import (
     address_of,
@@ -31,17 +31,17 @@ from apostil.app.doors.http import (
     json_response,
     services_of,
 )
-from apostil.app.doors.mcp.serving import LARGEST_REQUEST, Endpoint, ToolResult
+from apostil.app.doors.mcp.serving import MAX_REQUEST_BYTES, Endpoint, ToolResult
 from apostil.app.errors import Refusal, RefusalCode, refusing
 from apostil.app.operations.operation import Channel, Json, ignore_progress
 
-_LARGEST_WITHOUT_KEY = 256 * 1024
+_MAX_ANONYMOUS_BYTES = 256 * 1024
 
 
 class McpDoor(Endpoint):
     """While it runs, so do the mounted servers."""
 
-    def __init__(self, mounts: Sequence[Mount], security: TransportSecuritySettings) -> None:
+    def __init__(self, mounts: Sequence[MountedServer], security: TransportSecuritySettings) -> None:
         super().__init__(gateway_server(), partial(_admit, mounts, "mcp"), security)
         self._mounts = mounts
 
@@ -52,13 +52,13 @@ class McpDoor(Endpoint):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if bearer_of(Request(scope)) is None:
-            await RequestBodyLimitMiddleware(super().__call__, _LARGEST_WITHOUT_KEY)(scope, receive, send)
+            await RequestBodyLimitMiddleware(super().__call__, _MAX_ANONYMOUS_BYTES)(scope, receive, send)
         else:
             await super().__call__(scope, receive, send)
 
 
 class JsonDoor:
-    def __init__(self, mounts: Sequence[Mount], security: TransportSecuritySettings) -> None:
+    def __init__(self, mounts: Sequence[MountedServer], security: TransportSecuritySettings) -> None:
         self._mounts, self._security = mounts, TransportSecurityMiddleware(security)
 
     async def tools(self, request: Request) -> Response:
@@ -71,7 +71,7 @@ class JsonDoor:
             catalogue = await self._admit(request)
             tool = await catalogue.find(request.path_params["id"])
             counted = Request(request.scope, json_bodies.limited(request, request.receive))
-            body = await body_of(counted, LARGEST_REQUEST if catalogue.caller else _LARGEST_WITHOUT_KEY)
+            body = await body_of(counted, MAX_REQUEST_BYTES if catalogue.caller else _MAX_ANONYMOUS_BYTES)
             return json_response(_plain(await catalogue.run(tool, _arguments(body), ignore_progress)))
 
     async def _admit(self, request: Request) -> Catalogue:
@@ -80,12 +80,12 @@ class JsonDoor:
         return await _admit(self._mounts, "json", request)
 
 
-async def _admit(mounts: Sequence[Mount], channel: Channel, request: Request) -> Catalogue:
+async def _admit(mounts: Sequence[MountedServer], channel: Channel, request: Request) -> Catalogue:
     """Only a request with no Authorization header at all is anonymous."""
     services, secret, address = services_of(request), bearer_of(request), address_of(request)
     caller = None if secret is None else await callers.of_key(services.store, secret, address)
     request.state.org = caller.org.name if caller else ""
-    session = Session(caller.id if caller else address)
+    session = GatewaySession(caller.id if caller else address)
     return Catalogue(services, mounts, caller, session, channel, base_url_of(request), address)
 
 

@@ -19,15 +19,15 @@ from mcp.client.streamable_http import streamable_http_client
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, HttpUrl, ValidationError, model_validator
 
 from apostil.app.doors.gateway import child_watchdog
-from apostil.app.doors.mcp.serving import LARGEST_REQUEST
+from apostil.app.doors.mcp.serving import MAX_REQUEST_BYTES
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.pipelines.definition import mistakes_in
 
 _RESERVED = ("meta", "docs")
-_LONGEST_DOMAIN = 48  # as for a pipeline's id
+_MAX_DOMAIN_LENGTH = 48  # as for a pipeline's id
 
 
-class Server(BaseModel):
+class ServerEntry(BaseModel):
     """Clients keep fields of their own in such files, so unknown ones are passed over."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
@@ -61,13 +61,13 @@ class Server(BaseModel):
                 transport = sse_client(
                     str(self.url),
                     httpx_client_factory=lambda headers=None, timeout=None, auth=None: http,
-                    max_sse_event_size=LARGEST_REQUEST,
+                    max_sse_event_size=MAX_REQUEST_BYTES,
                 )
             else:
                 transport = streamable_http_client(
                     str(self.url),
                     http_client=await stack.enter_async_context(await asyncio.to_thread(self._http)),
-                    max_sse_event_size=LARGEST_REQUEST,
+                    max_sse_event_size=MAX_REQUEST_BYTES,
                     keep_open_on_network_error=True,
                 )
             yield await stack.enter_async_context(Client(transport, validate_tool_results=False, cache=None))
@@ -77,8 +77,8 @@ class Server(BaseModel):
         program = Path(self.cwd or "", command).absolute() if os.sep in command else command
         if shutil.which(program, path=self.env.get("PATH")) is None:
             raise FileNotFoundError(command)
-        tethered = ["-IS", child_watchdog.__file__, str(os.getpid()), command, *self.args]
-        return StdioServerParameters(command=sys.executable, args=tethered, env=self.env, cwd=self.cwd)
+        watched = ["-IS", child_watchdog.__file__, str(os.getpid()), command, *self.args]
+        return StdioServerParameters(command=sys.executable, args=watched, env=self.env, cwd=self.cwd)
 
     def _http(self) -> httpx2.AsyncClient:
         """Blocks while it loads certificates."""
@@ -86,30 +86,30 @@ class Server(BaseModel):
         return httpx2.AsyncClient(headers=self.headers, timeout=timeout, trust_env=False)
 
 
-class _File(BaseModel):
-    servers: dict[str, Server] = Field(validation_alias=AliasChoices("mcpServers", "servers"))
+class _ServerFile(BaseModel):
+    servers: dict[str, ServerEntry] = Field(validation_alias=AliasChoices("mcpServers", "servers"))
 
 
-def read(path: Path | None) -> dict[str, Server]:
+def read(path: Path | None) -> dict[str, ServerEntry]:
     """The servers that are not disabled, by the domain of their tools."""
     if path is None:
         return {}
     try:
-        named = _File.model_validate_json(path.read_text("utf-8-sig", "replace")).servers
+        named = _ServerFile.model_validate_json(path.read_text("utf-8-sig", "replace")).servers
     except OSError as error:
         raise _mistake(path, f"it cannot be read ({error.strerror})") from None
     except ValidationError as error:
         found = (f"{field}: {wrong}" if field else wrong for field, wrong in mistakes_in(error))
         raise _mistake(path, "; ".join(found)) from None
-    servers: dict[str, Server] = {}
+    servers: dict[str, ServerEntry] = {}
     for name, server in named.items():
         if server.disabled:
             continue
         domain = re.sub("[^a-zA-Z0-9_-]+", "-", name)
         if domain in _RESERVED or domain in servers:
             raise _mistake(path, f"the name {name!r} is taken")
-        if not 0 < len(domain) <= _LONGEST_DOMAIN:
-            raise _mistake(path, f"the name {name!r} must have 1 to {_LONGEST_DOMAIN} characters")
+        if not 0 < len(domain) <= _MAX_DOMAIN_LENGTH:
+            raise _mistake(path, f"the name {name!r} must have 1 to {_MAX_DOMAIN_LENGTH} characters")
         servers[domain] = server
     return servers
 

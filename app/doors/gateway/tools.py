@@ -13,8 +13,8 @@ import msgspec
 from apostil.app.doors.mcp.serving import ToolResult
 from apostil.app.operations.operation import Json, Notify, Result
 
-_LONGEST_NAME = 64
-_LONGEST_SUMMARY = 160
+_MAX_NAME_LENGTH = 64
+_MAX_SUMMARY_LENGTH = 160
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n\s*\n")
 
 
@@ -39,7 +39,7 @@ class ToolList(Result):
 
 
 @dataclass(frozen=True)
-class Tool:
+class GatewayTool:
     id: str  # domain.tool
     listed: types.Tool  # under the name domain_tool
     weight: int
@@ -52,11 +52,11 @@ class Tool:
 
     @property
     def schema(self) -> Json:
-        return in_order(self.listed.input_schema)
+        return canonical_schema(self.listed.input_schema)
 
     def brief(self) -> ToolSummary:
         sentence = _SENTENCE_END.split((self.listed.description or "").strip(), 1)[0]
-        summary = shorten(sentence, _LONGEST_SUMMARY, placeholder="…") or self.id
+        summary = shorten(sentence, _MAX_SUMMARY_LENGTH, placeholder="…") or self.id
         return ToolSummary(self.id, self.id.partition(".")[0], summary, self.weight)
 
     def full(self) -> ToolDescription:
@@ -64,7 +64,7 @@ class Tool:
         return ToolDescription(**brief, description=self.listed.description or "", input_schema=self.schema)
 
 
-def in_order(schema: Json) -> Json:
+def canonical_schema(schema: Json) -> Json:
     """The one form in which every door gives a schema."""
     return {keyword: schema[keyword] for keyword in sorted(schema) if schema[keyword] is not None}
 
@@ -72,11 +72,11 @@ def in_order(schema: Json) -> Json:
 def mcp_name(tool_id: str) -> str:
     """Within what every client accepts. A digest keeps apart the names that had to be changed for that."""
     name = tool_id.replace(".", "_", 1)
-    if (plain := re.sub("[^a-zA-Z0-9_-]", "_", name)[:_LONGEST_NAME]) == name:
+    if (plain := re.sub("[^a-zA-Z0-9_-]", "_", name)[:_MAX_NAME_LENGTH]) == name:
         return name
-    return f"{plain[: _LONGEST_NAME - 7]}_{hashlib.sha256(tool_id.encode()).hexdigest()[:6]}"
+    return f"{plain[: _MAX_NAME_LENGTH - 7]}_{hashlib.sha256(tool_id.encode()).hexdigest()[:6]}"
 
 
-def within(domain: str, name: str) -> bool:
+def is_in_domain(domain: str, name: str) -> bool:
     """Whether a name, in either spelling, can be that of one of the domain's tools."""
     return name.startswith((f"{domain}.", f"{domain}_"))

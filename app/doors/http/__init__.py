@@ -44,15 +44,17 @@ def refused(refusal: Refusal) -> Response:
     return json_response(refusal.body, refusal.status, headers)
 
 
-async def body_of(request: Request, most: int) -> bytes:
-    too_large = Refusal(RefusalCode.TOO_LARGE, f"This request may have at most {most >> 10:,} KB. Send less.")
-    if int(request.headers.get("content-length", 0)) > most:
+async def body_of(request: Request, max_bytes: int) -> bytes:
+    too_large = Refusal(
+        RefusalCode.TOO_LARGE, f"This request may have at most {max_bytes >> 10:,} KB. Send less."
+    )
+    if int(request.headers.get("content-length", 0)) > max_bytes:
         raise too_large
     body = bytearray()
     try:
         async for chunk in request.stream():
             body += chunk
-            if len(body) > most:
+            if len(body) > max_bytes:
                 raise too_large
     except ClientDisconnect:
         raise Refusal(RefusalCode.INVALID_ARGUMENTS, "The request broke off. Send it again.") from None

@@ -15,7 +15,7 @@ from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.services import Services
 
 _PATHS = {"/chat/completions": "POST", "/models": "GET"}
-_LARGEST_REQUEST = 20 * 1024**2  # a conversation may hold pictures
+_MAX_REQUEST_BYTES = 20 * 1024**2  # a conversation may hold pictures
 _TIMEOUT = httpx.Timeout(600, connect=10, pool=10)
 _CONNECTIONS = httpx.Limits(max_connections=500, max_keepalive_connections=20)
 _SENT_ON = (b"authorization", b"api-key", b"content-type", b"accept")
@@ -57,7 +57,7 @@ class _Relay:
             request.method,
             self._url,
             headers=[header for header in request.headers.raw if header[0] in _SENT_ON],
-            content=await body_of(request, _LARGEST_REQUEST),
+            content=await body_of(request, _MAX_REQUEST_BYTES),
             extensions={"timeout": _TIMEOUT.as_dict()},
         )
         try:

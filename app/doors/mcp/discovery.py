@@ -6,15 +6,15 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from apostil.app.access.library import Reader
+from apostil.app.access.library import LibraryReader
 from apostil.app.doors.http import address_of, base_url_of, services_of
-from apostil.app.doors.mcp.serving import tool
+from apostil.app.doors.mcp.serving import mcp_tool
 from apostil.app.operations.library import tools
 from apostil.app.operations.operation import Json
 from apostil.storage.accounts.organisations import DEFAULT
 
 PUBLIC = "/mcp"
-ANONYMOUS = Reader(DEFAULT, signed_in=False)
+ANONYMOUS = LibraryReader(DEFAULT, signed_in=False)
 _SERVERS = (("public", PUBLIC, "none"), ("authenticated", "/authed/mcp", "oauth2"))
 _VERSION = "1.0.0"  # of these documents
 _RELEASE = version("apostil")
@@ -55,7 +55,9 @@ async def _described(request: Request) -> list[Json]:
         "description": "Lists, searches and reads the documentation.",
         "serverInfo": {"name": "apostil", "version": _RELEASE},
         "capabilities": {"tools": {}, "resources": {}, "prompts": {}},
-        "tools": [tool(each).model_dump(by_alias=True, exclude_none=True) for each in operations.values()],
+        "tools": [
+            mcp_tool(each).model_dump(by_alias=True, exclude_none=True) for each in operations.values()
+        ],
     }
     return [
         server | shared | {"remotes": [{"type": "streamable-http", "url": server["url"]}]}

@@ -12,11 +12,11 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.routing import BaseRoute, Route
 from starlette.types import Message, Receive, Scope, Send
 
-from apostil.app.access.library import Reader, count_request
+from apostil.app.access.library import LibraryReader, count_request
 from apostil.app.doors.http import address_of, services_of
 from apostil.app.doors.mcp import discovery
 from apostil.app.doors.mcp import library_resources as resources
-from apostil.app.doors.mcp.serving import Endpoint, ToolResult, named, tool, tool_server
+from apostil.app.doors.mcp.serving import Endpoint, ToolResult, find_operation, mcp_tool, tool_server
 from apostil.app.errors import Refusal, RefusalCode, refusing
 from apostil.app.operations.library.tools import LibraryCall, operations
 from apostil.app.operations.operation import Json, Notify
@@ -25,26 +25,26 @@ INSTRUCTIONS = (
     "This is the team's documentation. Search it with search_docs before you answer from memory, read whole "
     "pages with read_doc, and use query_docs_filesystem for exact words. Name the pages that you relied on."
 )
-_LARGEST_REQUEST = 256 * 1024
-Admit = Callable[[Request], Awaitable[Reader]]
+_MAX_REQUEST_BYTES = 256 * 1024
+Admit = Callable[[Request], Awaitable[LibraryReader]]
 
 
 @dataclass(frozen=True)
 class LibraryTools:
-    calling: LibraryCall
+    library_call: LibraryCall
 
     async def tools(self) -> list[types.Tool]:
         try:
-            return [tool(operation) for operation in (await operations(self.calling)).values()]
+            return [mcp_tool(operation) for operation in (await operations(self.library_call)).values()]
         except Refusal as refusal:
             raise MCPError(types.INTERNAL_ERROR, str(refusal)) from None
 
     async def call(self, name: str, arguments: Json | None, notify: Notify) -> ToolResult:
-        operation = named(await operations(self.calling), name)
-        return await operation(self.calling, operation.parse(arguments))
+        operation = find_operation(await operations(self.library_call), name)
+        return await operation(self.library_call, operation.parse(arguments))
 
 
-class _Limited(Endpoint):
+class LibraryEndpoint(Endpoint):
     """A tool's limit is HTTP 429, so it is counted here: once the tool runs, the status has been sent."""
 
     def __init__(self, admit: Admit, security: TransportSecuritySettings) -> None:
@@ -58,7 +58,7 @@ class _Limited(Endpoint):
             on_completion=resources.complete,
         )
         server.add_request_handler("logging/setLevel", types.SetLevelRequestParams, _set_level)
-        super().__init__(server, _already_admitted, security, _LARGEST_REQUEST)
+        super().__init__(server, _already_admitted, security, _MAX_REQUEST_BYTES)
         self._reader_of = admit
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -84,14 +84,14 @@ class _Limited(Endpoint):
 
 def endpoint(admit: Admit, security: TransportSecuritySettings) -> Endpoint:
     """`admit` raises a `Refusal` before any of the body is read."""
-    return _Limited(admit, security)
+    return LibraryEndpoint(admit, security)
 
 
 def routes(security: TransportSecuritySettings) -> list[BaseRoute]:
     return [Route(discovery.PUBLIC, endpoint(_anyone, security)), *discovery.routes]
 
 
-async def _anyone(request: Request) -> Reader:
+async def _anyone(request: Request) -> LibraryReader:
     return discovery.ANONYMOUS
 
 
@@ -108,9 +108,9 @@ async def _body(request: Request) -> bytes:
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
-        if len(body) > _LARGEST_REQUEST:
+        if len(body) > _MAX_REQUEST_BYTES:
             raise Refusal(
-                RefusalCode.TOO_LARGE, f"A request to the library is at most {_LARGEST_REQUEST >> 10} KB."
+                RefusalCode.TOO_LARGE, f"A request to the library is at most {_MAX_REQUEST_BYTES >> 10} KB."
             )
     return bytes(body)
 

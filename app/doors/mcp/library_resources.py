@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from apostil.pipelines.library.view import View
 
 _PAGE_SIZE = 500
-_MOST_COMPLETIONS = 100  # as the protocol has it
+_MAX_COMPLETIONS = 100  # as the protocol has it
 _TEMPLATE = types.ResourceTemplate(
     name="page", uri_template=URI + "{+path}", description="A page, by its path."
 )
@@ -86,14 +86,14 @@ async def complete(context: Context, request: types.CompleteRequestParams) -> ty
     )
     values = [choice for choice in choices if choice.casefold().startswith(typed)]
     completion = types.Completion(
-        values=values[:_MOST_COMPLETIONS], total=len(values), has_more=len(values) > _MOST_COMPLETIONS
+        values=values[:_MAX_COMPLETIONS], total=len(values), has_more=len(values) > _MAX_COMPLETIONS
     )
     return types.CompleteResult(completion=completion)
 
 
 async def _view(context: Context) -> "View":
     try:
-        view: View = await admitted(context).calling.view()
+        view: View = await admitted(context).library_call.view()
     except Refusal as refusal:
         raise MCPError(types.INTERNAL_ERROR, str(refusal)) from None
     return view

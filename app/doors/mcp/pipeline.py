@@ -9,7 +9,7 @@ from starlette.routing import Route
 
 from apostil.app.access import callers
 from apostil.app.doors.http import address_of, base_url_of, bearer_of, services_of
-from apostil.app.doors.mcp.serving import Endpoint, ToolResult, named, tool, tool_server
+from apostil.app.doors.mcp.serving import Endpoint, ToolResult, find_operation, mcp_tool, tool_server
 from apostil.app.operations.admin import client_setup
 from apostil.app.operations.operation import Json, Notify, PipelineCall
 from apostil.app.operations.table import operations
@@ -23,15 +23,18 @@ INSTRUCTIONS = (
 
 @dataclass(frozen=True)
 class PipelineTools:
-    calling: PipelineCall
+    pipeline_call: PipelineCall
     local: bool = False
 
     async def tools(self) -> list[types.Tool]:
-        return [tool(operation) for operation in operations(self.calling.pipeline, local=self.local).values()]
+        return [
+            mcp_tool(operation)
+            for operation in operations(self.pipeline_call.pipeline, local=self.local).values()
+        ]
 
     async def call(self, name: str, arguments: Json | None, notify: Notify) -> ToolResult:
-        operation = named(operations(self.calling.pipeline, local=self.local), name)
-        return await operation(replace(self.calling, notify=notify), operation.parse(arguments))
+        operation = find_operation(operations(self.pipeline_call.pipeline, local=self.local), name)
+        return await operation(replace(self.pipeline_call, notify=notify), operation.parse(arguments))
 
 
 async def _admit(request: Request) -> PipelineTools:

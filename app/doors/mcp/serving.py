@@ -21,7 +21,9 @@ from apostil.app.errors import Refusal, RefusalCode, refusing
 from apostil.app.operations.operation import CallT, Json, Notify, Operation, OperationTable
 from apostil.pipelines import limits
 
-LARGEST_REQUEST = limits.FILE_BYTES * 3 // 2  # the largest file as base64 with line breaks, and some to spare
+MAX_REQUEST_BYTES = (
+    limits.FILE_BYTES * 3 // 2
+)  # the largest file as base64 with line breaks, and some to spare
 Context = ServerRequestContext[Any]
 ToolResult = object  # an operation's result, or a mounted server's `CallToolResult`
 log = structlog.get_logger()
@@ -36,7 +38,7 @@ class Toolbox(Protocol):
         """Raises a `Refusal` for a call that is not carried out."""
 
 
-def tool(operation: Operation[Any, Any, object], name: str | None = None) -> types.Tool:
+def mcp_tool(operation: Operation[Any, Any, object], name: str | None = None) -> types.Tool:
     return types.Tool(
         name=name or operation.name,
         description=operation.description,
@@ -47,7 +49,7 @@ def tool(operation: Operation[Any, Any, object], name: str | None = None) -> typ
     )
 
 
-def named(operations: OperationTable[CallT], name: str) -> Operation[CallT, Any, object]:
+def find_operation(operations: OperationTable[CallT], name: str) -> Operation[CallT, Any, object]:
     if name not in operations:
         raise Refusal(
             RefusalCode.INVALID_ARGUMENTS,
@@ -125,11 +127,11 @@ class Endpoint:
         server: Server[Any],
         admit: Callable[[Request], Awaitable[object]],
         security: TransportSecuritySettings,
-        largest_request: int = LARGEST_REQUEST,
+        max_request_bytes: int = MAX_REQUEST_BYTES,
     ) -> None:
         self._admit = admit
         self._manager = StreamableHTTPSessionManager(
-            server, stateless=True, security_settings=security, max_request_body_size=largest_request
+            server, stateless=True, security_settings=security, max_request_body_size=max_request_bytes
         )
 
     def running(self) -> AbstractAsyncContextManager[None]:

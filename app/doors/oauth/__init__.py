@@ -12,7 +12,7 @@ from apostil.app.doors.mcp import library
 from apostil.app.doors.oauth import bearers, consent, endpoints, metadata
 from apostil.app.errors import Refusal
 
-_LARGEST_BODY = 8 * 1024
+_MAX_BODY_BYTES = 8 * 1024
 _DOCUMENTS = {
     "oauth-protected-resource": metadata.protected_resource,
     "oauth-authorization-server": metadata.authorization_server,
@@ -30,7 +30,7 @@ def routes(security: TransportSecuritySettings) -> list[BaseRoute]:
         Route(
             metadata.RESOURCE,
             library.endpoint(bearers.admit, security),
-            middleware=[Middleware(_challenging)],
+            middleware=[Middleware(_with_challenge)],
         ),
         consent.route,
         _for_any_origin("POST", metadata.REGISTER, endpoints.register),
@@ -43,10 +43,12 @@ def routes(security: TransportSecuritySettings) -> list[BaseRoute]:
 def _for_any_origin(method: str, path: str, endpoint: endpoints.Handler) -> Route:
     """Some clients run in a browser. None of these endpoints reads a cookie."""
     cors = Middleware(CORSMiddleware, allow_origins=["*"], allow_methods=[method], allow_headers=["*"])
-    return Route(path, endpoint, methods=[method, "OPTIONS"], middleware=[cors], max_body_size=_LARGEST_BODY)
+    return Route(
+        path, endpoint, methods=[method, "OPTIONS"], middleware=[cors], max_body_size=_MAX_BODY_BYTES
+    )
 
 
-def _challenging(app: ASGIApp) -> ASGIApp:
+def _with_challenge(app: ASGIApp) -> ASGIApp:
     """A 401 from this door tells the client where to sign in."""
 
     async def challenge(scope: Scope, receive: Receive, send: Send) -> None:

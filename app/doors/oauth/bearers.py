@@ -4,7 +4,7 @@ from pydantic import AnyUrl
 from starlette.requests import Request
 
 from apostil.app.access import callers
-from apostil.app.access.library import Reader
+from apostil.app.access.library import LibraryReader
 from apostil.app.doors.http import address_of, bearer_of, services_of
 from apostil.app.doors.oauth import redirects
 from apostil.app.doors.oauth.metadata import audience_of
@@ -22,7 +22,7 @@ def clients_of(request: Request) -> Clients:
     return services_of(request).shared(_clients)
 
 
-async def admit(request: Request) -> Reader:
+async def admit(request: Request) -> LibraryReader:
     token = bearer_of(request)
     grant = await grants_of(request).find("access", token) if token else None
     if grant and (reader := await reader_of(request, grant)):
@@ -31,7 +31,7 @@ async def admit(request: Request) -> Reader:
     raise Refusal(RefusalCode.UNAUTHORIZED, f"{cause} Sign in with OAuth, or use client credentials.")
 
 
-async def reader_of(request: Request, grant: Grant) -> Reader | None:
+async def reader_of(request: Request, grant: Grant) -> LibraryReader | None:
     """None if the grant no longer holds. Refuses an address outside the organisation's firewall."""
     store, address = services_of(request).store, address_of(request)
     if grant.audience != audience_of(request):
@@ -43,17 +43,17 @@ async def reader_of(request: Request, grant: Grant) -> Reader | None:
     organisation = await store.organisations.get(credential.org)
     assert organisation
     callers.check_firewall(organisation, address)
-    return Reader(credential.org, signed_in=True)
+    return LibraryReader(credential.org, signed_in=True)
 
 
-async def _user(store: Store, consent: Consent, address: str) -> Reader | None:
+async def _user(store: Store, consent: Consent, address: str) -> LibraryReader | None:
     user = await store.users.get(consent.user_id)
     if user is None or consent.password_stamp != await store.users.password_stamp(user.id):
         return None
     caller = await callers.of_user(store, user, address)
     if not redirects.is_allowed(AnyUrl(consent.redirect_uri), caller.org.redirect_domains):
         return None
-    return Reader(user.org, signed_in=True, groups=user.groups)
+    return LibraryReader(user.org, signed_in=True, groups=user.groups)
 
 
 def _grants(services: Services) -> Grants:

@@ -25,7 +25,7 @@ _REGISTER_AGAIN = "Remove this server from the app and add it again."
 
 
 @dataclass(frozen=True)
-class Asking:
+class AuthorizationRequest:
     """A registered client, and one of its own addresses that at least one organisation allows."""
 
     request: ConsoleRequest
@@ -33,14 +33,14 @@ class Asking:
     uri: AnyUrl
     allowed_by_all: bool  # then it is safe to go there before we know who the user is
 
-    def objection(self) -> tuple[str, str] | None:
+    def oauth_error(self) -> tuple[str, str] | None:
         query = self.request.query
         if query("response_type") != "code":
             error = "unsupported_response_type" if query("response_type") else "invalid_request"
             return error, "Send response_type=code."
         if query("code_challenge_method") != "S256" or not _S256_CHALLENGE.fullmatch(query("code_challenge")):
             return "invalid_request", "Use PKCE: send a code_challenge with code_challenge_method=S256."
-        return metadata.objection(self.request.http, query("scope"), query("resource"))
+        return metadata.oauth_error(self.request.http, query("scope"), query("resource"))
 
     def answer(self, **parameters: str) -> Response:
         parameters |= {"state": self.request.query("state"), "iss": metadata.issuer_of(self.request.http)}
@@ -48,72 +48,76 @@ class Asking:
         address = f"{self.uri}&{query}" if self.uri.query else f"{str(self.uri).removesuffix('?')}?{query}"
         return RedirectResponse(address, 303, {"Cache-Control": "no-store"})
 
-    def turn_away(self, error: str, description: str) -> Response:
+    def reject(self, error: str, description: str) -> Response:
         if not self.allowed_by_all:
             raise Refusal(RefusalCode.INVALID_ARGUMENTS, f"The app's request is wrong. {description}")
         return self.answer(error=error, error_description=description)
 
 
 async def _show(request: ConsoleRequest) -> Response:
-    asking = await _asking(request)
-    if objection := asking.objection():
-        return asking.turn_away(*objection)
+    authorization = await _authorization(request)
+    if oauth_error := authorization.oauth_error():
+        return authorization.reject(*oauth_error)
     return rendering.page(
         "oauth/consent.html",
         request.refusal.status if request.refusal else 200,
         # Browsers hold every later redirect to this too, and a callback often leads on to another site.
-        ("http:", "https:", f"{asking.uri.scheme}:"),
+        ("http:", "https:", f"{authorization.uri.scheme}:"),
         request=request,
-        client=asking.client,
-        uri=asking.uri,
-        is_loopback=redirects.is_loopback(asking.uri),
+        client=authorization.client,
+        uri=authorization.uri,
+        is_loopback=redirects.is_loopback(authorization.uri),
     )
 
 
 async def _allow(request: ConsoleRequest) -> Response:
-    asking = await _asking(request)
-    if objection := asking.objection():
-        return asking.turn_away(*objection)
+    authorization = await _authorization(request)
+    if oauth_error := authorization.oauth_error():
+        return authorization.reject(*oauth_error)
     email, password = request.text("email"), request.text("password")
     caller = await passwords.sign_in(request.store, email, password, address_of(request.http))
-    if not redirects.is_allowed(asking.uri, caller.org.redirect_domains):
-        raise _not_allowed(asking.uri)
+    if not redirects.is_allowed(authorization.uri, caller.org.redirect_domains):
+        raise _not_allowed(authorization.uri)
     consent = Consent(
         caller.id,
         await request.store.users.password_stamp(caller.id),
         request.query("code_challenge"),
-        str(asking.uri),
+        str(authorization.uri),
         bool(request.query("redirect_uri")),
     )
-    grant = Grant(new_id("grant"), asking.client.id, metadata.audience_of(request.http), consent)
+    grant = Grant(new_id("grant"), authorization.client.id, metadata.audience_of(request.http), consent)
     await audit(
-        request.store, caller, "app.allow", asking.client.name or asking.client.id, redirect=str(asking.uri)
+        request.store,
+        caller,
+        "app.allow",
+        authorization.client.name or authorization.client.id,
+        redirect=str(authorization.uri),
     )
-    return asking.answer(code=await grants_of(request.http).new_code(grant))
+    return authorization.answer(code=await grants_of(request.http).new_code(grant))
 
 
 async def _deny(request: ConsoleRequest) -> Response:
     """Needs no password, so the app hears of it only where any user's organisation would allow that."""
-    asking = await _asking(request)
-    if asking.allowed_by_all:
-        return asking.answer(error="access_denied", error_description="The user did not allow it.")
+    authorization = await _authorization(request)
+    if authorization.allowed_by_all:
+        return authorization.answer(error="access_denied", error_description="The user did not allow it.")
     return request.page("oauth/denied.html")
 
 
-async def _asking(request: ConsoleRequest) -> Asking:
+async def _authorization(request: ConsoleRequest) -> AuthorizationRequest:
     if (client := await clients_of(request.http).get(request.query("client_id"))) is None:
         raise Refusal(
             RefusalCode.INVALID_ARGUMENTS, f"This app is not registered, or no longer. {_REGISTER_AGAIN}"
         )
     uri = _redirect_uri(client, request.query("redirect_uri"))
     if redirects.is_loopback(uri):
-        return Asking(request, client, uri, allowed_by_all=True)
+        return AuthorizationRequest(request, client, uri, allowed_by_all=True)
     organisations = request.store.organisations
     everyone = await asyncio.gather(*map(organisations.get, await organisations.names()))
-    verdicts = [redirects.is_allowed(uri, org.redirect_domains) for org in everyone if org]
-    if not any(verdicts):
+    allowed = [redirects.is_allowed(uri, org.redirect_domains) for org in everyone if org]
+    if not any(allowed):
         raise _not_allowed(uri)
-    return Asking(request, client, uri, all(verdicts))
+    return AuthorizationRequest(request, client, uri, all(allowed))
 
 
 def _redirect_uri(client: Client, given: str) -> AnyUrl:

@@ -15,16 +15,16 @@ from starlette.responses import JSONResponse, Response
 
 from apostil.app.access.library import count_request
 from apostil.app.doors.http import address_of, services_of
-from apostil.app.doors.oauth.metadata import CREDENTIAL_GRANT, objection
+from apostil.app.doors.oauth.metadata import CREDENTIAL_GRANT, oauth_error
 from apostil.app.doors.oauth.provider import Authenticator, Provider
 from apostil.app.errors import Refusal, RefusalCode, refusing
 
-REGISTRATIONS_PER_HOUR = 200  # from one address
+MAX_REGISTRATIONS_PER_HOUR = 200  # from one address
 _ERRORS = {400: "invalid_request", 403: "access_denied"}
 Handler = Callable[[Request], Awaitable[Response]]
 
 
-def _in_oauth_terms(handle: Handler) -> Handler:
+def _with_oauth_errors(handle: Handler) -> Handler:
     """OAuth clients understand refusals only in OAuth's own form."""
 
     @wraps(handle)
@@ -44,19 +44,19 @@ def _in_oauth_terms(handle: Handler) -> Handler:
     return endpoint
 
 
-@_in_oauth_terms
+@_with_oauth_errors
 async def register(request: Request) -> Response:
     limits = services_of(request).store.hourly
-    if wait := await limits.take(f"registrations:{address_of(request)}", REGISTRATIONS_PER_HOUR):
+    if wait := await limits.take(f"registrations:{address_of(request)}", MAX_REGISTRATIONS_PER_HOUR):
         message = f"This address has registered too many clients. Try again in {wait:,} seconds."
         raise Refusal(RefusalCode.RATE_LIMITED, message, retry_after=wait)
     return await RegistrationHandler(Provider(request), ClientRegistrationOptions()).handle(request)
 
 
-@_in_oauth_terms
+@_with_oauth_errors
 async def token(request: Request) -> Response:
     form, provider = await request.form(max_files=0), Provider(request)
-    if error := objection(request, str(form.get("scope", "")), str(form.get("resource", ""))):
+    if error := oauth_error(request, str(form.get("scope", "")), str(form.get("resource", ""))):
         return _error(*error)
     if form.get("grant_type") == CREDENTIAL_GRANT:
         return await _credential_token(provider, request)
@@ -64,7 +64,7 @@ async def token(request: Request) -> Response:
     return response
 
 
-@_in_oauth_terms
+@_with_oauth_errors
 async def revoke(request: Request) -> Response:
     provider = Provider(request)
     return await RevocationHandler(provider, Authenticator(provider)).handle(request)

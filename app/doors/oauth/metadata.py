@@ -37,7 +37,7 @@ def audience_of(request: Request) -> str:
     return issuer_of(request) + RESOURCE
 
 
-def objection(request: Request, scope: str | None, resource: str | None) -> tuple[str, str] | None:
+def oauth_error(request: Request, scope: str | None, resource: str | None) -> tuple[str, str] | None:
     """OAuth's error and its description, if a client asks for what this server does not give."""
     if scope and SCOPE not in scope.split():
         return "invalid_scope", f"The only scope is {SCOPE}."

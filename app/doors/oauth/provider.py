@@ -28,7 +28,7 @@ from apostil.app.doors.oauth.metadata import CREDENTIAL_GRANT, SCOPE, USER_GRANT
 from apostil.storage.accounts.oauth import LIFETIMES, Client, Grant, Kind, Tokens
 from apostil.storage.redis.connection import digest, new_id
 
-_LONGEST_NAME = 100
+_MAX_NAME_LENGTH = 100
 _ENDED = "The access that was granted has ended. Sign in again."
 
 
@@ -54,8 +54,8 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         """Whether a redirect is allowed is decided at sign-in, when the organisation is known."""
         if not (uris := client_info.redirect_uris):
             raise RegistrationError("invalid_redirect_uri", "Give at least one redirect URI.")
-        if fault := next(filter(None, map(redirects.fault, uris)), None):
-            raise RegistrationError("invalid_redirect_uri", fault)
+        if why_unsafe := next(filter(None, map(redirects.why_unsafe, uris)), None):
+            raise RegistrationError("invalid_redirect_uri", why_unsafe)
         # The handler answers with this record, which tells the client what it was really given.
         client_info.scope, client_info.grant_types = SCOPE, USER_GRANTS
         words = "".join(c if c.isprintable() else " " for c in client_info.client_name or "").split()
@@ -63,7 +63,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         await clients_of(self.request).register(
             Client(
                 client_info.client_id,
-                " ".join(words)[:_LONGEST_NAME],
+                " ".join(words)[:_MAX_NAME_LENGTH],
                 tuple(map(str, uris)),
                 digest(secret) if secret else None,
             )

@@ -10,7 +10,7 @@ _DOMAIN = re.compile(r"[a-z0-9_.-]+")
 _NEVER = {"javascript", "data", "file", "vbscript", "blob", "about"}
 
 
-def fault(uri: AnyUrl) -> str | None:
+def why_unsafe(uri: AnyUrl) -> str | None:
     """Why no organisation could allow it."""
     if uri.scheme in _NEVER:
         return f"A redirect URI cannot use {uri.scheme}:."
@@ -35,7 +35,7 @@ def is_registered(uri: AnyUrl, registered: Iterable[str]) -> bool:
 def is_allowed(uri: AnyUrl, entries: Iterable[str]) -> bool:
     """`entries` are an organisation's: `example.com`, `*.example.com` or `cursor:`."""
     wanted = entry_for(uri)
-    return not fault(uri) and (
+    return not why_unsafe(uri) and (
         is_loopback(uri)
         or any(wanted.endswith(entry[1:]) if entry.startswith("*.") else wanted == entry for entry in entries)
     )
@@ -47,6 +47,6 @@ def entry_for(uri: AnyUrl) -> str:
 
 
 def _identity(uri: AnyUrl) -> object:
-    if is_loopback(uri) and not fault(uri):
+    if is_loopback(uri) and not why_unsafe(uri):
         return uri.scheme, uri.host, uri.path, uri.query
     return str(uri)

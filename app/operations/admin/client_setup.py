@@ -15,7 +15,7 @@ CLIENTS = {
 PIPELINES = "/api/mcp/pipelines"
 
 
-class Setup(NamedTuple):
+class ClientSetup(NamedTuple):
     where: str  # what to do with the text
     text: str
     configuration: dict[str, Any]  # as the client's own file has it
@@ -26,13 +26,13 @@ def endpoint(base_url: str, pipeline_id: str) -> str:
     return f"{base_url}{PIPELINES}/{pipeline_id}"
 
 
-def setup(client: str, base_url: str, pipeline_id: str, key: str) -> Setup:
+def setup(client: str, base_url: str, pipeline_id: str, key: str) -> ClientSetup:
     name, url, bearer = f"apostil-{pipeline_id}", endpoint(base_url, pipeline_id), f"Bearer {key}"
     remote = {"url": url, "headers": {"Authorization": bearer}}
     typed = {"type": "http", **remote}
     if client == "claude-code":
         line = f'claude mcp add --transport http {name} {shlex.quote(url)} --header "Authorization: {bearer}"'
-        return Setup("Run this in a terminal.", line, {"mcpServers": {name: typed}})
+        return ClientSetup("Run this in a terminal.", line, {"mcpServers": {name: typed}})
     if client == "vscode":
         link = f"vscode:mcp/install?{quote(json.dumps({'name': name, **typed}), safe='')}"
         return _file("Add this to .vscode/mcp.json.", {"servers": {name: typed}}, link)
@@ -47,5 +47,5 @@ def setup(client: str, base_url: str, pipeline_id: str, key: str) -> Setup:
     return _file("Add this to claude_desktop_config.json. It needs Node.js.", {"mcpServers": {name: bridge}})
 
 
-def _file(where: str, configuration: dict[str, Any], install_link: str | None = None) -> Setup:
-    return Setup(where, json.dumps(configuration, indent=2), configuration, install_link)
+def _file(where: str, configuration: dict[str, Any], install_link: str | None = None) -> ClientSetup:
+    return ClientSetup(where, json.dumps(configuration, indent=2), configuration, install_link)

@@ -26,13 +26,13 @@ from apostil.storage.redis import connection
 from apostil.storage.redis.connection import OUTAGES
 from apostil.storage.store import Store, open_store
 
-_OLDEST_REDIS = (6, 2)
+_MIN_REDIS_VERSION = (6, 2)
 _LITTLE_SPACE, _NO_SPACE = 1024**3, 64 * 1024**2
-_PATIENCE = 30  # seconds for one check
+_TIMEOUT_SECONDS = 30  # seconds for one check
 _PROBE = b"A file with which `apostil doctor` tries the file store."
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     """A `warning` is a risk, a `fault` stops or loses work, and what is `skipped` was not tried."""
 
     status: Literal["ok", "skipped", "warning", "fault"]
@@ -40,14 +40,14 @@ class Finding(NamedTuple):
     remedy: str = ""
 
 
-_NEEDS_REDIS = Finding("skipped", "This cannot be checked without Redis.")
+_NEEDS_REDIS = Diagnosis("skipped", "This cannot be checked without Redis.")
 
 
-async def examine(settings: Settings) -> dict[str, Finding]:
+async def examine(settings: Settings) -> dict[str, Diagnosis]:
     found = {"disk": await asyncio.to_thread(_disk, settings.data_dir)}
     async with AsyncExitStack() as stack:
         try:
-            async with asyncio.timeout(_PATIENCE):
+            async with asyncio.timeout(_TIMEOUT_SECONDS):
                 store = await stack.enter_async_context(open_store(settings.location))
         except OUTAGES as error:
             found["redis"] = _fault(error)
@@ -57,7 +57,7 @@ async def examine(settings: Settings) -> dict[str, Finding]:
             found["redis"] = await _guarded(_redis(store))
             found["storage"] = await _guarded(_storage(store))
             found["links"] = (
-                Finding("skipped", "This cannot be checked without the file store.")
+                Diagnosis("skipped", "This cannot be checked without the file store.")
                 if found["storage"].status == "fault"
                 else await _guarded(_links(store, settings))
             )
@@ -65,77 +65,79 @@ async def examine(settings: Settings) -> dict[str, Finding]:
     return found | {"model": await _model(settings), "ocr": await asyncio.to_thread(_ocr)}
 
 
-async def _guarded(check: Awaitable[Finding]) -> Finding:
+async def _guarded(check: Awaitable[Diagnosis]) -> Diagnosis:
     try:
-        async with asyncio.timeout(_PATIENCE):
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
             return await check
     except OUTAGES as error:
         return _fault(error)
 
 
-def _fault(error: Exception) -> Finding:
+def _fault(error: Exception) -> Diagnosis:
     if isinstance(error, StorageError | PipelineError | ValueError):  # ours, which end with their remedy
         cause, stop, remedy = str(error).rpartition(". ")
-        return Finding("fault", f"{cause}.", remedy) if stop else Finding("fault", str(error))
-    cause = str(error) or f"No answer came in {_PATIENCE} seconds."
-    return Finding("fault", cause, "Check that the service is running, and read its log.")
+        return Diagnosis("fault", f"{cause}.", remedy) if stop else Diagnosis("fault", str(error))
+    cause = str(error) or f"No answer came in {_TIMEOUT_SECONDS} seconds."
+    return Diagnosis("fault", cause, "Check that the service is running, and read its log.")
 
 
-def _disk(folder: Path) -> Finding:
+def _disk(folder: Path) -> Diagnosis:
     nearest = next(path for path in (folder, *folder.parents) if os.access(path, os.F_OK))
     if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
         remedy = "Run Apostil as its owner, or correct APOSTIL_DATA_DIR."
-        return Finding("fault", f"The data folder {folder} cannot be written to.", remedy)
+        return Diagnosis("fault", f"The data folder {folder} cannot be written to.", remedy)
     free = shutil.disk_usage(nearest).free
     detail = f"The disk of {folder} has {free >> 20:,} MB free."
     if free >= _LITTLE_SPACE:
-        return Finding("ok", detail)
+        return Diagnosis("ok", detail)
     remedy = "Free some space, or shorten `apostil orgs set NAME --retention-days`."
-    return Finding("fault" if free < _NO_SPACE else "warning", detail, remedy)
+    return Diagnosis("fault" if free < _NO_SPACE else "warning", detail, remedy)
 
 
-async def _redis(store: Store) -> Finding:
+async def _redis(store: Store) -> Diagnosis:
     info = await store.redis.info()
     version = str(info["redis_version"])
     name = f"Valkey {info['valkey_version']}" if "valkey_version" in info else f"Redis {version}"
-    if tuple(map(int, version.split(".")[:2])) < _OLDEST_REDIS:
-        return Finding("fault", f"{name} is too old.", "Use Redis 6.2 or later, or Valkey.")
+    if tuple(map(int, version.split(".")[:2])) < _MIN_REDIS_VERSION:
+        return Diagnosis("fault", f"{name} is too old.", "Use Redis 6.2 or later, or Valkey.")
     if info.get("role", "master") != "master" or info.get("cluster_enabled"):
-        return Finding(
+        return Diagnosis(
             "fault", f"{name} is a replica or a cluster.", "Point APOSTIL_REDIS_URL at one primary."
         )
     if await store.redis.exists(backup.IMPORTING):
-        return Finding("fault", "An import has not finished.", "Wait for it, or run it again with --replace.")
+        return Diagnosis(
+            "fault", "An import has not finished.", "Wait for it, or run it again with --replace."
+        )
     syncing = None
     with suppress(redis.exceptions.ResponseError):  # managed services forbid CONFIG
         syncing = (await store.redis.config_get("appendfsync")).get("appendfsync")
     found = _memory(name, info, managed=syncing is None), _persistence(name, info, syncing)
-    return min(filter(None, found), key=lambda finding: finding.status != "fault")
+    return min(filter(None, found), key=lambda diagnosis: diagnosis.status != "fault")
 
 
-def _memory(name: str, info: dict[str, Any], *, managed: bool) -> Finding | None:
+def _memory(name: str, info: dict[str, Any], *, managed: bool) -> Diagnosis | None:
     if (policy := info.get("maxmemory_policy", "noeviction")) != "noeviction":
         detail = f"{name} deletes records when its memory is full ({policy})."
         where = "the service's settings" if managed else "its configuration"
-        return Finding("fault", detail, f"Set `maxmemory-policy noeviction` in {where}.")
+        return Diagnosis("fault", detail, f"Set `maxmemory-policy noeviction` in {where}.")
     if info.get("used_memory", 0) > 0.9 * info.get("maxmemory", 0) > 0:
         remedy = "Move to a larger instance." if managed else "Raise its `maxmemory`."
-        return Finding("warning", f"{name} has used nine tenths of its memory.", remedy)
+        return Diagnosis("warning", f"{name} has used nine tenths of its memory.", remedy)
     return None
 
 
-def _persistence(name: str, info: dict[str, Any], syncing: str | None) -> Finding:
+def _persistence(name: str, info: dict[str, Any], syncing: str | None) -> Diagnosis:
     """`syncing` is the `appendfsync` setting, or None where a managed service hides it."""
     if not info.get("aof_enabled"):
         if syncing is None:
             return _managed_without_append_only_file(name, info)
         remedy = "Set `appendonly yes` and `appendfsync always` in its configuration."
-        return Finding("fault", f"{name} keeps no append-only file, so a restart loses jobs.", remedy)
+        return Diagnosis("fault", f"{name} keeps no append-only file, so a restart loses jobs.", remedy)
     if "err" in {info.get("aof_last_write_status"), info.get("aof_last_bgrewrite_status")}:
-        return Finding("fault", f"{name} cannot write its append-only file.", "Free space on its disk.")
+        return Diagnosis("fault", f"{name} cannot write its append-only file.", "Free space on its disk.")
     if syncing == "always":
-        return Finding("ok", f"{name} puts every write on disk and evicts nothing.")
-    return Finding(
+        return Diagnosis("ok", f"{name} puts every write on disk and evicts nothing.")
+    return Diagnosis(
         "warning",
         f"{name} may lose its last writes in a power cut (appendfsync is {syncing or 'hidden'}).",
         "Set `appendfsync always` in its configuration."
@@ -144,18 +146,18 @@ def _persistence(name: str, info: dict[str, Any], syncing: str | None) -> Findin
     )
 
 
-def _managed_without_append_only_file(name: str, info: dict[str, Any]) -> Finding:
+def _managed_without_append_only_file(name: str, info: dict[str, Any]) -> Diagnosis:
     """Some services, such as ElastiCache, offer none, and keep data by replication alone."""
     if info.get("connected_slaves"):
-        return Finding(
+        return Diagnosis(
             "warning",
             f"{name} has a replica and no append-only file, so a failover may lose its last writes.",
             "Keep automatic failover on, and back up with `apostil export`.",
         )
     remedy = "Turn on the service's persistence or, if it has none, add a replica with automatic failover."
     if "aof_enabled" not in info or "connected_slaves" not in info:
-        return Finding("warning", f"{name} does not say whether its data outlives a restart.", remedy)
-    return Finding(
+        return Diagnosis("warning", f"{name} does not say whether its data outlives a restart.", remedy)
+    return Diagnosis(
         "fault", f"{name} has no append-only file and no replica, so a restart loses jobs.", remedy
     )
 
@@ -171,36 +173,36 @@ async def _probe(blobs: Blobs) -> AsyncIterator[str]:
         await asyncio.to_thread(blobs.delete, folder)
 
 
-async def _round_trip(store: Store) -> Finding:
+async def _round_trip(store: Store) -> Diagnosis:
     where = f"the bucket {store.location.s3_bucket}" if store.location.s3_bucket else "the data folder"
     async with _probe(store.blobs) as name:
         with suppress(MissingFile):
             if await asyncio.to_thread(store.blobs.read, name) == _PROBE:
-                return Finding("ok", f"A file was written to {where}, read and deleted.")
-    return Finding("fault", f"A file did not come back from {where}.", "Check what else writes to it.")
+                return Diagnosis("ok", f"A file was written to {where}, read and deleted.")
+    return Diagnosis("fault", f"A file did not come back from {where}.", "Check what else writes to it.")
 
 
-async def _bucket_alone(settings: Settings) -> Finding:
+async def _bucket_alone(settings: Settings) -> Diagnosis:
     with tempfile.TemporaryDirectory() as folder:
         unused = connection.connect("redis://")
         return await _round_trip(Store(replace(settings.location, data_dir=Path(folder)), unused))
 
 
-async def _storage(store: Store) -> Finding:
-    if (finding := await _round_trip(store)).status == "ok" and await installation.mark(store):
-        return Finding(
+async def _storage(store: Store) -> Diagnosis:
+    if (diagnosis := await _round_trip(store)).status == "ok" and await installation.mark(store):
+        return Diagnosis(
             "warning",
             "Another installation, or one whose Redis was lost, has used this file store. "
             "Files that belong to no job are therefore not deleted.",
             "Give each its own bucket. If the other is gone for good, run `apostil claim-files`.",
         )
-    return finding
+    return diagnosis
 
 
-async def _links(store: Store, settings: Settings) -> Finding:
+async def _links(store: Store, settings: Settings) -> Diagnosis:
     base_url = settings.public_url or await store.server_url() or ""
     if not (base_url or settings.s3_bucket):
-        return Finding("skipped", "No server has been started yet.")
+        return Diagnosis("skipped", "No server has been started yet.")
     async with _probe(store.blobs) as name, httpx.AsyncClient(timeout=10) as client:
         link = httpx.URL(store.blobs.link(Download(name, "probe.txt", "text/plain"), 60, base_url))
         origin = f"{link.scheme}://{link.netloc.decode()}"
@@ -208,50 +210,50 @@ async def _links(store: Store, settings: Settings) -> Finding:
         try:
             response = await client.get(link)
         except httpx.HTTPError as error:
-            return Finding(
+            return Diagnosis(
                 "fault" if settings.s3_bucket or settings.public_url else "warning",
                 f"Download links lead to {origin}, which does not answer ({type(error).__name__}).",
                 f"Start the server, or set {setting} to the address that clients use.",
             )
     if response.content == _PROBE:
-        return Finding("ok", f"A download link to {origin} works from this machine.")
-    return Finding(
+        return Diagnosis("ok", f"A download link to {origin} works from this machine.")
+    return Diagnosis(
         "fault",
         f"A download link to {origin} got HTTP {response.status_code} and not its file.",
         f"Check {setting}, this machine's clock, and that a proxy passes the path and Host on unchanged.",
     )
 
 
-async def _workers(store: Store) -> Finding:
+async def _workers(store: Store) -> Diagnosis:
     workers, waiting = await roster.members(store.redis), await store.queue.length()
     if workers:
         parsers = sum(worker.parsers for worker in workers)
-        return Finding(
+        return Diagnosis(
             "ok", f"Workers: {len(workers)}. Parsers: {parsers}. Jobs queued or running: {waiting}."
         )
     detail = f"No worker is running. Jobs waiting: {waiting}."
-    return Finding("fault" if waiting else "warning", detail, "Start `apostil serve` or `apostil worker`.")
+    return Diagnosis("fault" if waiting else "warning", detail, "Start `apostil serve` or `apostil worker`.")
 
 
-async def _model(settings: Settings) -> Finding:
+async def _model(settings: Settings) -> Diagnosis:
     try:
         if (model := model_of(settings)) is None:
             remedy = "For review steps and extraction, set APOSTIL_MODEL."
-            return Finding("skipped", "No language model is configured.", remedy)
-        async with aclosing(model), asyncio.timeout(2 * _PATIENCE):
+            return Diagnosis("skipped", "No language model is configured.", remedy)
+        async with aclosing(model), asyncio.timeout(2 * _TIMEOUT_SECONDS):
             await model.answer("Answer in one word.", [Message("user", "Say yes.")], TokenUsage())
     except (PipelineError, ValueError) as error:
         return _fault(error)
     except TimeoutError:
-        detail = f"{settings.model} did not answer in {2 * _PATIENCE} seconds."
-        return Finding("fault", detail, "Check APOSTIL_MODEL_BASE_URL and that the model is running.")
-    return Finding("ok", f"{settings.model} answers.")
+        detail = f"{settings.model} did not answer in {2 * _TIMEOUT_SECONDS} seconds."
+        return Diagnosis("fault", detail, "Check APOSTIL_MODEL_BASE_URL and that the model is running.")
+    return Diagnosis("ok", f"{settings.model} answers.")
 
 
-def _ocr() -> Finding:
+def _ocr() -> Diagnosis:
     try:
         ocr.prepare(0)
     except NeedsOcr:
         remedy = "Install it with `pip install rapidocr onnxruntime` wherever a worker runs."
-        return Finding("warning", "OCR is not installed, so scans fail as needs_ocr.", remedy)
-    return Finding("ok", "The OCR engine loads.")
+        return Diagnosis("warning", "OCR is not installed, so scans fail as needs_ocr.", remedy)
+    return Diagnosis("ok", "The OCR engine loads.")

@@ -15,7 +15,7 @@ from apostil.app.operations.operation import Arguments, Json, parse
 from apostil.app.services import create_organisation
 from apostil.storage.store import Store
 
-_LONGEST_LINK = 7 * 86400  # S3 signs for no longer
+_MAX_LINK_SECONDS = 7 * 86400  # S3 signs for no longer
 _DOMAIN = re.compile(r"(\*\.)?[a-z0-9]([a-z0-9.-]*[a-z0-9])?")
 _SCHEME = re.compile(r"(?!(javascript|data|file|vbscript|blob|about|https?):)[a-z][a-z0-9+.-]*:")
 _METRICS = ("calls", "failures", "refunds", "milliseconds", "pages", "input_tokens", "output_tokens")
@@ -40,12 +40,12 @@ def _redirect_target(text: str) -> str:
 Allowance = Annotated[int, Field(ge=0, le=10**12)]
 
 
-class Changes(Arguments):
+class SettingChanges(Arguments):
     """Only the settings that are given change. None is unlimited."""
 
     credits: Allowance | None = None
     jobs_per_day: Allowance | None = None
-    link_ttl: int = Field(1, ge=1, le=_LONGEST_LINK)
+    link_ttl: int = Field(1, ge=1, le=_MAX_LINK_SECONDS)
     retention_days: float = Field(1, ge=0, le=36_500)
     allow_ips: tuple[Annotated[str, AfterValidator(_network)], ...] = ()
     redirect_domains: tuple[Annotated[str, AfterValidator(_redirect_target)], ...] = ()
@@ -82,7 +82,7 @@ async def show(store: Store, caller: Caller, days: int = 30) -> Json:
 
 async def change(store: Store, caller: Caller, given: Json) -> None:
     caller.require("manager")
-    changes = parse(Changes, given).model_dump(exclude_unset=True)
+    changes = parse(SettingChanges, given).model_dump(exclude_unset=True)
     if changes.keys() & {"credits", "jobs_per_day"} and not caller.sets_allowances:
         raise Refusal(
             RefusalCode.FORBIDDEN,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import structlog
 
-from apostil.app.access.library import Reader
+from apostil.app.access.library import LibraryReader
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.services import Services
 from apostil.pipelines.library.snapshot import Maker, Snapshot
@@ -22,14 +22,14 @@ if TYPE_CHECKING:
     from apostil.pipelines.library.view import Library, View
 
 _KEYWORDS_ALONE = "Search is by keyword alone, since no embedding model is loaded. Use the pages' own words."
-_MOST_LIBRARIES = 16
-_MODEL_PATIENCE = 20  # seconds from the start of a model's loading for which searches wait for it
-_MODEL_RETRY = 300  # seconds
-Result = TypeVar("Result")
+_MAX_LIBRARIES = 16
+_MODEL_WAIT_SECONDS = 20  # seconds from the start of a model's loading for which searches wait for it
+_MODEL_RETRY_SECONDS = 300  # seconds
+T = TypeVar("T")
 log = structlog.get_logger()
 
 
-class Found(NamedTuple):
+class SearchOutcome(NamedTuple):
     hits: "list[Hit]"
     by_keyword_alone: bool
 
@@ -49,31 +49,33 @@ class LibraryCache:
         for pool in (self._searching, self._querying):
             services.closing.callback(pool.shutdown, wait=False, cancel_futures=True)
 
-    async def view(self, reader: Reader) -> "View":
+    async def view(self, reader: LibraryReader) -> "View":
         return await asyncio.to_thread((await self._library(reader.org)).view, reader.may_see)
 
     async def search(
         self,
-        reader: Reader,
+        reader: LibraryReader,
         texts: Sequence[str],
-        most: int,
+        limit: int,
         version: str | None = None,
         language: str | None = None,
-    ) -> Found:
+    ) -> SearchOutcome:
         """By all of `texts` together."""
         library = await self._library(reader.org)
         embed = await self._model(library.maker) if library.maker else None
 
-        def searching() -> Found:
+        def searching() -> SearchOutcome:
             from apostil.pipelines.library.search import Query
 
             view = library.view(reader.may_see)
             queries = [Query(text, embed(text) if embed else None) for text in texts]
-            return Found(view.search(queries, most, version, language), bool(view.pages) and not embed)
+            return SearchOutcome(
+                view.search(queries, limit, version, language), bool(view.pages) and not embed
+            )
 
         return await asyncio.get_running_loop().run_in_executor(self._searching, searching)
 
-    async def query(self, reader: Reader, work: "Callable[[View], Result]") -> Result:
+    async def query(self, reader: LibraryReader, work: "Callable[[View], T]") -> T:
         return await asyncio.get_running_loop().run_in_executor(self._querying, work, await self.view(reader))
 
     async def _library(self, org: str) -> "Library":
@@ -83,7 +85,7 @@ class LibraryCache:
         if held is None or held[0] != name or (held[1].done() and held[1].exception()):
             held = self._libraries[org] = name, asyncio.create_task(self._load(name))
         self._libraries.move_to_end(org)
-        if len(self._libraries) > _MOST_LIBRARIES:
+        if len(self._libraries) > _MAX_LIBRARIES:
             self._libraries.popitem(last=False)
         return await asyncio.shield(held[1])
 
@@ -96,11 +98,11 @@ class LibraryCache:
 
     async def _model(self, maker: Maker) -> "Embedder | None":
         now, held = time.monotonic(), self._models.get(maker)
-        if held is None or (held[1].done() and not held[1].result() and now > held[0] + _MODEL_RETRY):
+        if held is None or (held[1].done() and not held[1].result() and now > held[0] + _MODEL_RETRY_SECONDS):
             held = self._models[maker] = now, asyncio.create_task(asyncio.to_thread(_embedder, maker))
         started, loading = held
         if not loading.done():
-            await asyncio.wait([loading], timeout=max(started + _MODEL_PATIENCE - now, 0))
+            await asyncio.wait([loading], timeout=max(started + _MODEL_WAIT_SECONDS - now, 0))
         return loading.result() if loading.done() else None
 
 

@@ -9,10 +9,10 @@ from typing import Annotated
 
 from pydantic import Field, StringConstraints
 
-from apostil.app.access.library import Reader
+from apostil.app.access.library import LibraryReader
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations import paging
-from apostil.app.operations.library.cache import Found, LibraryCache
+from apostil.app.operations.library.cache import LibraryCache, SearchOutcome
 from apostil.app.operations.operation import Arguments, Notify, Operation, PipelineCall, Result
 from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.library import answering
@@ -92,14 +92,18 @@ async def _history(
     return [(turn.question, turn.answer) for turn in turns]
 
 
-async def _retrieve(call: PipelineCall, question: str, history: list[Exchange]) -> Found:
-    reader = Reader(call.caller.org.name, signed_in=True, groups=call.caller.groups)
+async def _retrieve(call: PipelineCall, question: str, history: list[Exchange]) -> SearchOutcome:
+    reader = LibraryReader(call.caller.org.name, signed_in=True, groups=call.caller.groups)
     queries = answering.queries(question, history)
     return await call.services.shared(LibraryCache).search(reader, queries, answering.MOST_PASSAGES)
 
 
 async def _answer(
-    call: PipelineCall, question: str, history: list[Exchange], found: Found | None, tokens: TokenUsage
+    call: PipelineCall,
+    question: str,
+    history: list[Exchange],
+    found: SearchOutcome | None,
+    tokens: TokenUsage,
 ) -> Answer:
     hits = found.hits if found else None
     if (model := call.services.model) is None:

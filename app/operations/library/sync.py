@@ -24,7 +24,7 @@ from apostil.workers.parsers.parser import ParserBug, ParserCall, ParserDied
 from apostil.workers.parsers.pool import Parsers
 from apostil.workers.shares import Ticket
 
-_LONGEST_READ = 30 * 60  # seconds for one document
+_MAX_READ_SECONDS = 30 * 60  # seconds for one document
 
 
 async def sync(
@@ -100,7 +100,7 @@ async def _read_documents(build: Build) -> None:
             try:
                 data, origin = build.contents(path)
                 call = ParserCall(document_page, (path, data), {}, len(data), unreported)
-                async with asyncio.timeout(_LONGEST_READ):
+                async with asyncio.timeout(_MAX_READ_SECONDS):
                     page, warnings = await parsers.run(Ticket(), call)
                 build.add(page, origin, warnings)
             except PipelineError as error:

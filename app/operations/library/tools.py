@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from pydantic import Field, StringConstraints, create_model
 
-from apostil.app.access.library import QUERY, SEARCH, Reader, count_call
+from apostil.app.access.library import QUERY, SEARCH, LibraryReader, count_call
 from apostil.app.errors import Refusal, RefusalCode, refusing
 from apostil.app.operations import paging
 from apostil.app.operations.library.cache import LibraryCache
@@ -55,7 +55,7 @@ _QUERY = (
 @dataclass(frozen=True)
 class LibraryCall:
     services: Services
-    reader: Reader
+    reader: LibraryReader
     address: str
     counted: str | None = None  # the tool whose hourly limit the door has already counted this call against
 

@@ -5,7 +5,7 @@ import pytest
 from pydantic import AnyUrl
 
 from apostil.app.doors.oauth import redirects
-from apostil.app.doors.oauth.endpoints import REGISTRATIONS_PER_HOUR
+from apostil.app.doors.oauth.endpoints import MAX_REGISTRATIONS_PER_HOUR
 from apostil.storage.accounts import oauth
 from tests.app.doors.console.people import PASSWORD
 from tests.app.doors.oauth.apps import CALLBACK, DOOR, error, registered, returned, user
@@ -33,10 +33,10 @@ async def test_a_401_leads_to_every_endpoint(server, app):
 
 
 async def test_a_client_in_a_browser_may_call_all_but_the_page(app):
-    asking = {"Origin": "https://app.example", "Access-Control-Request-Method": "POST"}
-    asking["Access-Control-Request-Headers"] = "authorization"
+    authorization = {"Origin": "https://app.example", "Access-Control-Request-Method": "POST"}
+    authorization["Access-Control-Request-Headers"] = "authorization"
     for endpoint, allowed in {"token": "*", "register": "*", "revoke": "*", "authorize": None}.items():
-        response = await app.http.options(f"{DOOR}/oauth/{endpoint}", headers=asking)
+        response = await app.http.options(f"{DOOR}/oauth/{endpoint}", headers=authorization)
         assert response.headers.get("access-control-allow-origin") == allowed
 
 
@@ -89,7 +89,9 @@ async def test_registration_says_what_was_given_and_is_bounded(app):
 
 
 async def test_an_address_may_register_only_so_often(app, org):
-    await org.store.redis.set("apostil:hourly:registrations:203.0.113.5", REGISTRATIONS_PER_HOUR - 1, ex=3600)
+    await org.store.redis.set(
+        "apostil:hourly:registrations:203.0.113.5", MAX_REGISTRATIONS_PER_HOUR - 1, ex=3600
+    )
     app.http.headers["X-Forwarded-For"] = "203.0.113.5"
     assert (await app.register()).status_code == 201
     refused = await app.register()

@@ -10,7 +10,7 @@ import openpyxl
 import pytest
 from mcp.shared.exceptions import MCPError
 
-from apostil.app.access.library import Reader
+from apostil.app.access.library import LibraryReader
 from apostil.app.errors import Refusal
 from apostil.app.operations.library import tools
 from apostil.app.operations.paging import MAX_RESULT_BYTES
@@ -56,7 +56,7 @@ def post(url, method, **params):
 
 
 async def use(org, tool, reader=None, **arguments):
-    call = tools.LibraryCall(org.services, reader or Reader(org.name, signed_in=True), "")
+    call = tools.LibraryCall(org.services, reader or LibraryReader(org.name, signed_in=True), "")
     operation = (await tools.operations(call))[tool]
     return await operation(call, operation.parse(arguments))
 
@@ -165,10 +165,10 @@ async def test_nothing_tells_an_anonymous_reader_of_private_pages(server, anyone
 async def test_each_reader_sees_their_own_pages(org, tmp_path):
     files = {"all.md": page("", public="true"), "staff.md": "", "legal.md": page("", groups="[legal, board]")}
     await sync(org, tmp_path, files)
-    assert await paths(org, Reader(org.name, False)) == ["all.md"]
-    assert await paths(org, Reader(org.name, True, ("sales",))) == ["all.md", "staff.md"]
-    assert await paths(org, Reader(org.name, True, ("board",))) == sorted(files)
-    assert await paths(org, Reader(org.name, True, sees_all=True)) == sorted(files)
+    assert await paths(org, LibraryReader(org.name, False)) == ["all.md"]
+    assert await paths(org, LibraryReader(org.name, True, ("sales",))) == ["all.md", "staff.md"]
+    assert await paths(org, LibraryReader(org.name, True, ("board",))) == sorted(files)
+    assert await paths(org, LibraryReader(org.name, True, sees_all=True)) == sorted(files)
 
 
 def test_discovery_and_unknown_methods(server):
