@@ -3,10 +3,9 @@
 from pydantic import AnyUrl
 from starlette.requests import Request
 
-from apostil.app.access import callers
+from apostil.app.access import callers, redirects
 from apostil.app.access.library import LibraryReader
 from apostil.app.doors.http import address_of, bearer_of, services_of
-from apostil.app.doors.oauth import redirects
 from apostil.app.doors.oauth.metadata import audience_of
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.services import Services

@@ -9,11 +9,11 @@ from urllib.parse import urlencode
 from pydantic import AnyUrl, ValidationError
 from starlette.responses import RedirectResponse, Response
 
-from apostil.app.access import passwords
+from apostil.app.access import passwords, redirects
 from apostil.app.doors.console import rendering
 from apostil.app.doors.console.request import ConsoleRequest, open_screen
 from apostil.app.doors.http import address_of
-from apostil.app.doors.oauth import metadata, redirects
+from apostil.app.doors.oauth import metadata
 from apostil.app.doors.oauth.bearers import clients_of, grants_of
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations.admin.organisations import audit

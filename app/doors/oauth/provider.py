@@ -21,8 +21,8 @@ from mcp.shared.auth import OAuthToken
 from pydantic import AnyUrl
 from starlette.requests import Request
 
+from apostil.app.access import redirects
 from apostil.app.doors.http import services_of
-from apostil.app.doors.oauth import redirects
 from apostil.app.doors.oauth.bearers import clients_of, grants_of, reader_of
 from apostil.app.doors.oauth.metadata import CREDENTIAL_GRANT, SCOPE, USER_GRANTS, audience_of
 from apostil.storage.accounts.oauth import LIFETIMES, Client, Grant, Kind, Tokens

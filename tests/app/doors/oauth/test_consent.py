@@ -4,7 +4,7 @@ import httpx
 import pytest
 from pydantic import AnyUrl
 
-from apostil.app.doors.oauth import redirects
+from apostil.app.access import redirects
 from apostil.app.doors.oauth.endpoints import MAX_REGISTRATIONS_PER_HOUR
 from apostil.storage.accounts import oauth
 from tests.app.doors.console.people import PASSWORD
