@@ -9,7 +9,7 @@ from urllib.parse import quote, unquote
 from lxml import etree
 
 from apostil.pipelines.formats.package import Element, Package, WorkingCopy, parse
-from apostil.pipelines.note import SIGNATURE_VOID
+from apostil.pipelines.formats.protocol import SIGNATURE_VOID
 
 _TYPES = "[Content_Types].xml"
 _RELATIONSHIPS = "http://schemas.openxmlformats.org/package/2006/relationships"
