@@ -1,6 +1,6 @@
 """PowerPoint presentations."""
 
 from apostil.pipelines.formats.pptx.reader import read
-from apostil.pipelines.formats.pptx.writer import annotate
+from apostil.pipelines.formats.pptx.writer import CAPABILITIES, write
 
-__all__ = ["annotate", "read"]
+__all__ = ["CAPABILITIES", "read", "write"]

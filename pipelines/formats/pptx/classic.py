@@ -6,44 +6,59 @@ from lxml import etree
 from pptx.opc.constants import CONTENT_TYPE
 from pptx.util import Inches
 
+from apostil.pipelines.document.comment_text import initials
+from apostil.pipelines.formats.drawingml import clean
+from apostil.pipelines.formats.elements import (
+    add_child,
+    child,
+    descendant,
+    integer,
+    iso_date,
+    new_root,
+)
 from apostil.pipelines.formats.package import Element, WorkingCopy
-from apostil.pipelines.formats.pptx import geometry, markup
-from apostil.pipelines.formats.pptx.deck import Comment, Deck, Draft, Slide, add_part
-from apostil.pipelines.note import initials
+from apostil.pipelines.formats.pptx import geometry
+from apostil.pipelines.formats.pptx.deck import Deck, Draft, Post, Slide, Thread, add_part
 
 _P15 = "http://schemas.microsoft.com/office/powerpoint/2012/main"
 _THREADING_EXTENSION = "{C676402C-5697-4E1C-873F-D02D1690AC5C}"  # also says that the date is in UTC
 _UNIT = Inches(1) / 576  # what PowerPoint counts positions in, though the schema says EMU
 
 
-def comments(deck: Deck, slide: Slide) -> Iterator[Comment]:
-    """Each followed by its replies."""
-    threads: dict[tuple[str | None, str | None], list[Element]] = {}
+def threads(deck: Deck, slide: Slide) -> Iterator[Thread]:
+    """Yields the slide's classic comments, each with its replies."""
+    grouped: dict[tuple[str | None, str | None], list[Element]] = {}
     for comment in _existing(deck, slide):
-        parent = markup.descendant(comment, "parentCm")
+        parent = descendant(comment, "parentCm")
         first = comment if parent is None else parent
-        threads.setdefault((first.get("authorId"), first.get("idx")), []).append(comment)
-    for thread in threads.values():
-        for comment in thread:
-            author = deck.authors.get(comment.get("authorId"), "")
-            position = geometry.point(markup.child(comment, "pos")) * _UNIT
-            yield Comment(comment.findtext("{*}text", ""), author, None, None, position)
+        grouped.setdefault((first.get("authorId"), first.get("idx")), []).append(comment)
+    for comments in grouped.values():
+        comments.sort(key=lambda comment: descendant(comment, "parentCm") is not None)
+        position = geometry.point(child(comments[0], "pos")) * _UNIT
+        yield Thread([_post(deck, comment) for comment in comments], position)
+
+
+def _post(deck: Deck, comment: Element) -> Post:
+    threading = descendant(comment, "threadingInfo")
+    bias = None if threading is None else threading.get("timeZoneBias")
+    date = iso_date(comment.get("dt"), None if bias is None else integer(bias))
+    return Post(clean(comment.findtext("{*}text", "")), deck.authors.get(comment.get("authorId"), ""), date)
 
 
 def write(deck: Deck, package: WorkingCopy, drafts: dict[Slide, list[Draft]], name: str, date: str) -> None:
     existing = [comment for slide in deck.slides for comment in _existing(deck, slide)]
     author = _author(deck, package, name, existing)
     author_id = author.get("id", "")
-    indexes = (markup.number(comment, "idx") for comment in existing if comment.get("authorId") == author_id)
-    index = max([markup.number(author, "lastIdx"), *indexes])
+    indexes = (integer(comment.get("idx")) for comment in existing if comment.get("authorId") == author_id)
+    index = max([integer(author.get("lastIdx")), *indexes])
     for slide, new in drafts.items():
         listing = _comment_list(deck, package, slide)
         for draft in new:
             index += 1
-            comment = markup.add(listing, "cm", authorId=author_id, dt=date, idx=str(index))
-            markup.add(comment, "pos", **geometry.attributes(draft.position / _UNIT))
-            markup.add(comment, "text").text = draft.text
-            extension = markup.add(markup.add(comment, "extLst"), "ext", uri=_THREADING_EXTENSION)
+            comment = add_child(listing, "cm", authorId=author_id, dt=date, idx=str(index))
+            add_child(comment, "pos", **geometry.attributes(draft.position / _UNIT))
+            add_child(comment, "text").text = draft.text
+            extension = add_child(add_child(comment, "extLst"), "ext", uri=_THREADING_EXTENSION)
             etree.SubElement(extension, f"{{{_P15}}}threadingInfo", timeZoneBias="0", nsmap={"p15": _P15})
     author.set("lastIdx", str(index))
 
@@ -66,9 +81,9 @@ def _author(deck: Deck, package: WorkingCopy, name: str, existing: list[Element]
         if author.get("name") == name:
             return author
     # A comment whose author is missing from the list must not become ours.
-    taken = {markup.number(a, "id") for a in authors} | {markup.number(c, "authorId") for c in existing}
-    free, colour = _first_free(taken), _first_free({markup.number(author, "clrIdx") for author in authors})
-    return markup.add(
+    taken = {integer(a.get("id")) for a in authors} | {integer(c.get("authorId")) for c in existing}
+    free, colour = _first_free(taken), _first_free({integer(author.get("clrIdx")) for author in authors})
+    return add_child(
         listing, "cmAuthor", id=free, name=name, initials=initials(name), lastIdx="0", clrIdx=colour
     )
 
@@ -88,5 +103,4 @@ def _comment_list(deck: Deck, package: WorkingCopy, slide: Slide) -> Element:
 
 
 def _root(deck: Deck, name: str) -> Element:
-    namespace = etree.QName(deck.root).namespace or ""
-    return etree.Element(f"{{{namespace}}}{name}", nsmap={"p": namespace})
+    return new_root(etree.QName(deck.root).namespace or "", name, "p")

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.drawingml import Fonts
+from apostil.pipelines.formats.elements import (
+    child,
+)
 from apostil.pipelines.formats.package import Element, Package, WorkingCopy
-from apostil.pipelines.formats.pptx import markup
 from apostil.pipelines.formats.pptx.labels import Bullets
 from apostil.pipelines.formats.pptx.ranges import TextRange
 from apostil.pipelines.formats.reading_order import Edges
@@ -16,14 +18,22 @@ from apostil.pipelines.limits import check_pages
 MODERN_RELATIONSHIPS = "http://schemas.microsoft.com/office/2018/10/relationships"
 
 
-class Comment(NamedTuple):
-    """A comment or reply that the file already has."""
+class Post(NamedTuple):
+    """A comment or reply as the file has it."""
 
     text: str
     author: str
-    shape_id: str | None  # only modern comments name their shape
-    characters: range | None  # and their words, in the shape's text
-    position: complex | None  # x + iy in EMU, from the corner of that shape, or else of the slide
+    date: str
+
+
+class Thread(NamedTuple):
+    """A comment that the file already has, with its replies."""
+
+    posts: list[Post]
+    position: complex  # x + iy in EMU, from the corner of its shape, or else of the slide
+    shape_id: str | None = None  # only modern comments name their shape
+    words: TextRange | None = None  # and their words
+    resolved: bool = False
 
 
 @dataclass(eq=False)
@@ -33,7 +43,7 @@ class Slide:
     number: int
     root: Element
     links: list[opc.Link]
-    comments: list[Comment] = field(default_factory=list)
+    threads: list[Thread] = field(default_factory=list)
     shapes: dict[str, "Shape"] = field(default_factory=dict)  # those that were read, by id
 
     def related(self, kind: str) -> str | None:
@@ -54,10 +64,13 @@ class Shape:
     bullets: Bullets = field(default_factory=dict)  # inherited from those
     fonts: Fonts = field(default_factory=dict)  # likewise
     lines: int = 1  # paragraphs, or rows of a table
+    blocks: range = range(0)  # the indexes of its blocks in the document
     edges: Edges | None = None  # in its group, once they are worked out
 
 
 class Place(NamedTuple):
+    """Where a block is in the deck."""
+
     slide: Slide
     shape: Shape | None = None
     line: int = 0  # the index of the paragraph, or of the table's row
@@ -72,10 +85,11 @@ class Deck:
         self.links = opc.links(package, self.part)
         self.relationships = opc.relationship_namespace(package)
         self.slides: list[Slide] = []
+        self.places: list[Place] = []  # one for each block
 
     def listed_slides(self) -> list[tuple[str, str | None]]:
         """The id and part of each slide in the order shown; no part where the file has lost it."""
-        listing = markup.child(self.root, "sldIdLst")
+        listing = child(self.root, "sldIdLst")
         entries = [] if listing is None else list(listing.iterchildren("{*}sldId"))
         check_pages(len(entries), "slides")
         parts = {link.id: link.part for link in self.links}

@@ -6,11 +6,17 @@ from typing import NamedTuple
 
 from pptx.oxml.simpletypes import ST_Angle, ST_Coordinate
 
+from apostil.pipelines.formats.elements import (
+    child,
+    descendant,
+    integer,
+    is_true,
+    local_name,
+)
 from apostil.pipelines.formats.package import Element
-from apostil.pipelines.formats.pptx import markup
 from apostil.pipelines.formats.pptx.deck import Shape
 
-_FARTHEST = 27273042316900  # the bound of a DrawingML coordinate
+_MAX_COORDINATE = 27273042316900  # the bound of a DrawingML coordinate
 
 
 class Box(NamedTuple):
@@ -35,10 +41,10 @@ def local_box(shape: Shape) -> Box | None:
     if shape.edges:
         return Box(*shape.edges)
     for element in (shape.element, *shape.templates):
-        if (transform := markup.descendant(element, "xfrm")) is not None and len(transform):
-            corner = point(markup.child(transform, "off"))
-            size = point(markup.child(transform, "ext"), "cx", "cy")
-            if markup.name(element) == "graphicFrame":
+        if (transform := descendant(element, "xfrm")) is not None and len(transform):
+            corner = point(child(transform, "off"))
+            size = point(child(transform, "ext"), "cx", "cy")
+            if local_name(element) == "graphicFrame":
                 size = _table_size(element) or size
             shape.edges = box = _turned(corner + size / 2, size, _turn(transform))
             return box
@@ -48,15 +54,15 @@ def local_box(shape: Shape) -> Box | None:
 def slide_box(shape: Shape) -> Box | None:
     box = local_box(shape)
     for group in shape.element.iterancestors("{*}grpSp"):
-        properties = markup.child(group, "grpSpPr")
-        if box and properties is not None and (transform := markup.child(properties, "xfrm")) is not None:
+        properties = child(group, "grpSpPr")
+        if box and properties is not None and (transform := child(properties, "xfrm")) is not None:
             box = _out_of_group(box, transform)
     return box
 
 
 def is_outside(shape: Shape, slide_size: complex) -> bool:
     """Whether the shape lies clear of a slide of this size."""
-    follows_layout = shape.templates and markup.descendant(shape.element, "xfrm") is None
+    follows_layout = shape.templates and descendant(shape.element, "xfrm") is None
     if follows_layout or not (box := slide_box(shape)):
         return False
     return box.right < 0 or box.bottom < 0 or box.left > slide_size.real or box.top > slide_size.imag
@@ -69,22 +75,22 @@ def _table_size(frame: Element) -> complex:
 
 
 def _out_of_group(box: Box, transform: Element) -> Box:
-    size = point(markup.child(transform, "ext"), "cx", "cy")
-    inner = point(markup.child(transform, "chExt"), "cx", "cy")
+    size = point(child(transform, "ext"), "cx", "cy")
+    inner = point(child(transform, "chExt"), "cx", "cy")
     across = size.real / inner.real if inner.real else 1
     down = size.imag / inner.imag if inner.imag else 1
-    centre = complex(box.left + box.right, box.top + box.bottom) / 2 - point(markup.child(transform, "chOff"))
+    centre = complex(box.left + box.right, box.top + box.bottom) / 2 - point(child(transform, "chOff"))
     x, y = centre.real * across - size.real / 2, centre.imag * down - size.imag / 2
     flipped = complex(
-        -x if transform.get("flipH") in markup.ON else x, -y if transform.get("flipV") in markup.ON else y
+        -x if is_true(transform.get("flipH")) else x, -y if is_true(transform.get("flipV")) else y
     )
     turn = _turn(transform)
-    centre = point(markup.child(transform, "off")) + size / 2 + flipped * turn
+    centre = point(child(transform, "off")) + size / 2 + flipped * turn
     return _turned(centre, complex((box.right - box.left) * across, (box.bottom - box.top) * down), turn)
 
 
 def _turn(transform: Element) -> complex:
-    angle = markup.number(transform, "rot")
+    angle = integer(transform.get("rot"))
     return cmath.rect(1, math.radians(ST_Angle.from_xml(str(angle)))) if angle else 1
 
 
@@ -101,4 +107,4 @@ def _coordinate(text: str) -> float:
         value = float(text if text[-1:].isdigit() else ST_Coordinate.from_xml(text))
     except (ValueError, KeyError, OverflowError):
         return 0
-    return value if abs(value) <= _FARTHEST else 0
+    return value if abs(value) <= _MAX_COORDINATE else 0

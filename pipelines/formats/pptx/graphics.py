@@ -4,8 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from apostil.pipelines.formats.drawingml import Paragraph, clean, paragraphs
+from apostil.pipelines.formats.elements import (
+    child,
+    integer,
+)
 from apostil.pipelines.formats.package import Element
-from apostil.pipelines.formats.pptx import markup
 
 
 def diagram_texts(data: Element) -> Iterator[tuple[Paragraph, int]]:
@@ -13,19 +16,19 @@ def diagram_texts(data: Element) -> Iterator[tuple[Paragraph, int]]:
     points = {point.get("modelId"): point for point in data.iter("{*}pt") if point.get("type") != "pres"}
     children: dict[str | None, list[str | None]] = defaultdict(list)
     links = [link for link in data.iter("{*}cxn") if link.get("type", "parOf") == "parOf"]
-    for link in sorted(links, key=lambda link: markup.number(link, "srcOrd")):
+    for link in sorted(links, key=lambda link: integer(link.get("srcOrd"))):
         children[link.get("srcId")] += link.get("parTransId"), link.get("destId"), link.get("sibTransId")
     pending = [(key, 0) for key, point in points.items() if point.get("type") == "doc"]
     while pending:
         key, depth = pending.pop()
         if (point := points.pop(key, None)) is not None:
             yield from ((paragraph, depth) for paragraph in paragraphs(point))
-            pending += ((child, depth + 1) for child in reversed(children[key]))
+            pending += ((inner, depth + 1) for inner in reversed(children[key]))
 
 
 def chart_texts(chart: Element) -> Iterator[tuple[Paragraph, int]]:
     """The titles of the chart and its axes, whether typed or taken from a cell."""
     for title in chart.iter("{*}title"):
-        if (source := markup.child(title, "tx")) is not None:
+        if (source := child(title, "tx")) is not None:
             from_cells = (Paragraph(clean(value.text or "")) for value in source.iter("{*}v"))
             yield from ((paragraph, 0) for paragraph in paragraphs(source) or from_cells)

@@ -1,15 +1,32 @@
 """The threaded comments of Microsoft 365 ([MS-PPTX]), which name their slide, shape and words."""
 
-import uuid
 from collections.abc import Iterator
 
 from lxml import etree
 
+from apostil.pipelines.document.comment_text import initials
 from apostil.pipelines.formats.drawingml import DRAWING, STRICT_DRAWING, paragraphs
+from apostil.pipelines.formats.elements import (
+    add_child,
+    child,
+    descendant,
+    integer,
+    iso_date,
+    local_name,
+    new_guid,
+)
 from apostil.pipelines.formats.package import Element, WorkingCopy
-from apostil.pipelines.formats.pptx import geometry, markup
-from apostil.pipelines.formats.pptx.deck import MODERN_RELATIONSHIPS, Comment, Deck, Draft, Slide, add_part
-from apostil.pipelines.note import initials
+from apostil.pipelines.formats.pptx import geometry
+from apostil.pipelines.formats.pptx.deck import (
+    MODERN_RELATIONSHIPS,
+    Deck,
+    Draft,
+    Post,
+    Slide,
+    Thread,
+    add_part,
+)
+from apostil.pipelines.formats.pptx.ranges import TextRange
 
 _P188 = "http://schemas.microsoft.com/office/powerpoint/2018/8/main"
 _PC = "http://schemas.microsoft.com/office/powerpoint/2013/main/command"
@@ -22,24 +39,33 @@ _MONIKERS = {"sp": "spMk", "graphicFrame": "graphicFrameMk"}
 _ANY_MONIKER = [f"{{{_AC}}}{kind}Mk" for kind in ("sp", "graphicFrame", "grpSp", "pic", "cxnSp", "ink")]
 
 
-def comments(deck: Deck, slide: Slide) -> Iterator[Comment]:
-    """Each followed by its replies."""
+def threads(deck: Deck, slide: Slide) -> Iterator[Thread]:
+    """Yields the slide's modern comments, each with its replies."""
     if not (link := slide.comments_link(modern=True)):
         return
-    for thread in deck.package.xml(link.part).iterchildren("{*}cm"):
-        shape_ids = [moniker.get("id") for moniker in thread.iter(_ANY_MONIKER)]  # groups come first
-        shape_id = shape_ids[-1] if shape_ids else None
-        characters = None
-        if (words := markup.descendant(thread, "txMk")) is not None:
-            start = markup.number(words, "cp")
-            characters = range(start, start + markup.number(words, "len"))
-        position = geometry.point(markup.child(thread, "pos"))
-        for entry in (thread, *thread.iter("{*}reply")):
-            if (body := markup.child(entry, "txBody")) is not None:
-                text = "\n".join(paragraph.text for paragraph in paragraphs(body))
-                yield Comment(
-                    text, deck.authors.get(entry.get("authorId"), ""), shape_id, characters, position
-                )
+    for comment in deck.package.xml(link.part).iterchildren("{*}cm"):
+        shape_ids = [moniker.get("id") for moniker in comment.iter(_ANY_MONIKER)]  # groups come first
+        yield Thread(
+            [_post(deck, entry) for entry in (comment, *comment.iter("{*}reply"))],
+            geometry.point(child(comment, "pos")),
+            shape_ids[-1] if shape_ids else None,
+            _words(comment),
+            comment.get("status") in {"resolved", "closed"},
+        )
+
+
+def _post(deck: Deck, entry: Element) -> Post:
+    body = child(entry, "txBody")
+    text = "" if body is None else "\n".join(paragraph.text for paragraph in paragraphs(body))
+    return Post(text, deck.authors.get(entry.get("authorId"), ""), iso_date(entry.get("created"), 0))
+
+
+def _words(comment: Element) -> TextRange | None:
+    if (marked := descendant(comment, "txMk")) is None or (context := child(marked, "context")) is None:
+        return None
+    start = integer(marked.get("cp"))
+    characters = range(start, start + integer(marked.get("len")))
+    return TextRange(characters, integer(context.get("len")), integer(context.get("hash")))
 
 
 def write(deck: Deck, package: WorkingCopy, drafts: dict[Slide, list[Draft]], name: str, date: str) -> None:
@@ -47,17 +73,17 @@ def write(deck: Deck, package: WorkingCopy, drafts: dict[Slide, list[Draft]], na
     drawing = STRICT_DRAWING if "purl.oclc.org" in deck.relationships else DRAWING
     for slide, new in drafts.items():
         creation = slide.root.find("{*}cSld/{*}extLst/{*}ext/{*}creationId")
-        creation_id = 0 if creation is None else markup.number(creation, "val")
+        creation_id = 0 if creation is None else integer(creation.get("val"))
         listing = _comment_list(deck, package, slide, creation_id, drawing)
         for draft in new:
-            comment = markup.add(listing, "cm", id=_guid(), authorId=author_id, created=date)
+            comment = add_child(listing, "cm", id=new_guid(), authorId=author_id, created=date)
             _anchor(comment, draft, {"cId": str(creation_id), "sldId": slide.id})
             _body(comment, draft.text, drawing)
 
 
 def _anchor(comment: Element, draft: Draft, slide_moniker: dict[str, str]) -> None:
     shape = draft.shape
-    moniker = _MONIKERS.get(markup.name(shape.element)) if shape and shape.id else None
+    moniker = _MONIKERS.get(local_name(shape.element)) if shape and shape.id else None
     if moniker:
         kind = "txMkLst" if draft.words else "deMkLst"
         anchor = etree.SubElement(comment, f"{{{_AC}}}{kind}", nsmap={"ac": _AC})
@@ -68,23 +94,21 @@ def _anchor(comment: Element, draft: Draft, slide_moniker: dict[str, str]) -> No
     if shape and moniker:
         creation = shape.element.find("*/{*}cNvPr/{*}extLst/{*}ext/{*}creationId")
         guid = _NO_GUID if creation is None else creation.get("id", _NO_GUID)
-        markup.add(anchor, moniker, id=shape.id, creationId=guid)
+        add_child(anchor, moniker, id=shape.id, creationId=guid)
         if words := draft.words:
-            marked = markup.add(
-                anchor, "txMk", cp=str(words.characters.start), len=str(len(words.characters))
-            )
-            markup.add(marked, "context", len=str(words.whole_length), hash=str(words.whole_hash))
-    markup.add(comment, "pos", **geometry.attributes(draft.position - (draft.corner if moniker else 0)))
+            marked = add_child(anchor, "txMk", cp=str(words.characters.start), len=str(len(words.characters)))
+            add_child(marked, "context", len=str(words.whole_length), hash=str(words.whole_hash))
+    add_child(comment, "pos", **geometry.attributes(draft.position - (draft.corner if moniker else 0)))
 
 
 def _body(comment: Element, text: str, drawing: str) -> None:
-    body = markup.add(comment, "txBody")
+    body = add_child(comment, "txBody")
     for name in ("bodyPr", "lstStyle"):
         etree.SubElement(body, f"{{{drawing}}}{name}", nsmap={"a": drawing})
     for line in text.split("\n"):
         paragraph = etree.SubElement(body, f"{{{drawing}}}p", nsmap={"a": drawing})
         if line:
-            markup.add(markup.add(paragraph, "r"), "t").text = line
+            add_child(add_child(paragraph, "r"), "t").text = line
 
 
 def _author_id(deck: Deck, package: WorkingCopy, name: str) -> str:
@@ -96,8 +120,8 @@ def _author_id(deck: Deck, package: WorkingCopy, name: str) -> str:
     else:
         listing = etree.Element(f"{{{_P188}}}authorLst", nsmap={"p188": _P188})
         add_part(package, deck.part, "authors", listing, _AUTHORS_TYPE, f"{MODERN_RELATIONSHIPS}/authors")
-    guid = _guid()
-    markup.add(listing, "author", id=guid, name=name, initials=initials(name), userId=name, providerId="None")
+    guid = new_guid()
+    add_child(listing, "author", id=guid, name=name, initials=initials(name), userId=name, providerId="None")
     return guid
 
 
@@ -117,18 +141,14 @@ def _comment_list(deck: Deck, package: WorkingCopy, slide: Slide, creation_id: i
 def _point_to_comments(deck: Deck, package: WorkingCopy, slide: Slide, link_id: str) -> None:
     """PowerPoint finds a slide's modern comments through this extension, not through the relationship."""
     attribute = f"{{{deck.relationships}}}id"
-    reference = markup.descendant(slide.root, "commentRel")
+    reference = descendant(slide.root, "commentRel")
     if reference is not None and reference.get(attribute) == link_id:
         return
     root = package.edit(slide.part)
-    if (reference := markup.descendant(root, "commentRel")) is None:
-        if (extensions := markup.child(root, "extLst")) is None:
-            extensions = markup.add(root, "extLst")
-        extension = markup.add(extensions, "ext", uri=_COMMENTS_EXTENSION)
+    if (reference := descendant(root, "commentRel")) is None:
+        if (extensions := child(root, "extLst")) is None:
+            extensions = add_child(root, "extLst")
+        extension = add_child(extensions, "ext", uri=_COMMENTS_EXTENSION)
         namespaces = {"p188": _P188, "r": deck.relationships}
         reference = etree.SubElement(extension, f"{{{_P188}}}commentRel", nsmap=namespaces)
     reference.set(attribute, link_id)
-
-
-def _guid() -> str:
-    return f"{{{str(uuid.uuid4()).upper()}}}"

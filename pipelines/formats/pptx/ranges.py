@@ -1,12 +1,16 @@
 """A shape's text as modern comments count it: in UTF-16 units, with a mark after each paragraph."""
 
 import struct
+from bisect import bisect_right
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
 from apostil.pipelines.formats.drawingml import clean, paragraphs
+from apostil.pipelines.formats.elements import (
+    local_name,
+)
 from apostil.pipelines.formats.package import Element
-from apostil.pipelines.formats.pptx import markup
 
 
 class TextRange(NamedTuple):
@@ -33,10 +37,25 @@ class ShapeText:
         )
         return TextRange(range(first, last), self._starts[-1], self._hash)
 
+    def covered(self, words: TextRange) -> Iterator[tuple[int, int, int]]:
+        """Yields the paragraph, start and end of each stretch in a range; none if the text has changed."""
+        if (words.whole_length, words.whole_hash) != (self._starts[-1], self._hash):
+            return
+        first, last = words.characters.start, words.characters.stop
+        for line in range(max(bisect_right(self._starts, first) - 1, 0), len(self._texts)):
+            if (offset := self._starts[line]) >= last:
+                break
+            units = _utf16(self._texts[line])
+            start, end = (
+                len(units[: 2 * max(at - offset, 0)].decode("utf-16-le", "ignore")) for at in (first, last)
+            )
+            if start < end:
+                yield line, start, end
+
 
 def shape_text(shape: Element) -> ShapeText | None:
     """None where the count is not certain: in tables and diagrams, or with fields and equations."""
-    if markup.name(shape) != "sp" or next(shape.iter("{*}fld", "{*}m", "{*}Choice"), None) is not None:
+    if local_name(shape) != "sp" or next(shape.iter("{*}fld", "{*}m", "{*}Choice"), None) is not None:
         return None
     if any(run.text and run.text != clean(run.text) for run in shape.iter("{*}t")):
         return None

@@ -1,26 +1,36 @@
 """Reads a presentation slide by slide."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from itertools import count
 
 from apostil.pipelines import limits
-from apostil.pipelines.document import Block, Cell, Document, Part, Progress, Story
+from apostil.pipelines.document import Block, Cell, Comment, Document, Mark, Part, Story, Table, comment_id
 from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.drawingml import Fonts, Paragraph, clean, list_fonts, marking, paragraphs
-from apostil.pipelines.formats.package import Element, Package
-from apostil.pipelines.formats.pptx import classic, geometry, graphics, markup, modern
-from apostil.pipelines.formats.pptx.deck import Comment, Deck, Place, Shape, Slide
+from apostil.pipelines.formats.drawingml import Fonts, Paragraph, list_fonts, marking, paragraphs
+from apostil.pipelines.formats.elements import (
+    child,
+    descendant,
+    integer,
+    is_false,
+    is_true,
+    local_name,
+)
+from apostil.pipelines.formats.package import Element
+from apostil.pipelines.formats.pptx import classic, geometry, graphics, modern
+from apostil.pipelines.formats.pptx.comment_spans import CommentSpans
+from apostil.pipelines.formats.pptx.deck import Deck, Place, Shape, Slide
 from apostil.pipelines.formats.pptx.labels import labels, list_style
 from apostil.pipelines.formats.pptx.shapes import shapes
 from apostil.pipelines.formats.pptx.templates import MARGINALS, TITLES, Template, Templates
+from apostil.pipelines.formats.protocol import File
 
 _TITLE_LEVEL = 2  # under the heading that the text view gives each slide
 _MAX_SLIDES_NAMED = 10
 _MOVED = "{*}timing//{*}animMotion//{*}spTgt"
 
 
-def read(package: Package, kind: str, progress: Progress) -> Document[Deck]:
+def read(file: File) -> Document[Deck]:
+    """Returns the presentation in a file."""
+    package = file.package
     deck = Deck(package)
     listed = deck.listed_slides()
     reader = _Reader(deck)
@@ -30,13 +40,23 @@ def read(package: Package, kind: str, progress: Progress) -> Document[Deck]:
             reader.unread["Slides that are missing from the file"].append(number)
             continue
         slide = Slide(part, slide_id, number, package.xml(part), opc.links(package, part))
-        hidden = slide.root.get("show") in markup.OFF
+        hidden = is_false(slide.root.get("show"))
         deck.slides.append(slide)
         parts.append(Part("slide", str(number), len(reader.blocks), hidden))
         reader.read_slide(slide, hidden=hidden)
-        progress(number / len(listed))
-    warnings = [f"{what} were not read ({_slides(numbers)})." for what, numbers in reader.unread.items()]
-    return Document(kind, reader.blocks, deck, parts, len(listed), warnings=warnings)
+        file.progress(number / len(listed))
+    return Document(
+        "pptx",
+        tuple(reader.blocks),
+        deck,
+        tuple(parts),
+        tuple(reader.tables),
+        tuple(reader.comments),
+        pages=len(listed),
+        warnings=tuple(
+            f"{what} were not read ({_slides(numbers)})." for what, numbers in reader.unread.items()
+        ),
+    )
 
 
 def _slides(numbers: list[int]) -> str:
@@ -51,33 +71,30 @@ class _Reader:
         self.blocks: list[Block] = []
         self.unread: dict[str, list[int]] = defaultdict(list)
         self.templates = Templates(deck.package)
-        self.tables = count()
+        self.tables: list[Table] = []
+        self.comments: list[Comment] = []
         self.characters = 0
-        self.size = geometry.point(markup.child(deck.root, "sldSz"), "cx", "cy")
-        self.fonts = marking(
-            list_fonts(markup.child(deck.root, "defaultTextStyle"))
-        )  # of all but placeholders
-        self.numbering_offset = markup.number(deck.root, "firstSlideNum", 1) - 1
+        self.size = geometry.point(child(deck.root, "sldSz"), "cx", "cy")
+        self.fonts = marking(list_fonts(child(deck.root, "defaultTextStyle")))  # of all but placeholders
+        self.numbering_offset = integer(deck.root.get("firstSlideNum"), 1) - 1
         self.repeating: set[object] = set()  # what many slides show is read on the first of them
 
     def read_slide(self, slide: Slide, *, hidden: bool) -> None:
         self.slide, self.location, self.hidden = slide, f"slide {slide.number}", hidden
-        slide.comments = [*classic.comments(self.deck, slide), *modern.comments(self.deck, slide)]
-        waiting: dict[str | None, list[Comment]] = defaultdict(list)
-        for comment in slide.comments:
-            waiting[comment.shape_id].append(comment)
+        first = len(self.blocks)
         layout = self.templates.layout(part) if (part := slide.related("slideLayout")) else None
         for shape in shapes(slide.root, layout):
-            slide.shapes[shape.id] = shape
+            slide.shapes[shape.id], start = shape, len(self.blocks)
             shape.hidden = shape.hidden or self._is_off_the_slide(shape)
             self._shape(shape, "body", "")
-            self._comments(waiting.pop(shape.id, ()))
-        if layout and slide.root.get("showMasterSp") not in markup.OFF:
+            shape.blocks = range(start, len(self.blocks))
+        if layout and not is_false(slide.root.get("showMasterSp")):
             self._template(layout, "slide layout")
-            if layout.parent and layout.root.get("showMasterSp") not in markup.OFF:
+            if layout.parent and not is_false(layout.root.get("showMasterSp")):
                 self._template(layout.parent, "slide master")
-        for comments in waiting.values():
-            self._comments(comments)
+        slide.threads = [*classic.threads(self.deck, slide), *modern.threads(self.deck, slide)]
+        if slide.threads:
+            self._comments(CommentSpans(self.deck, slide, self.blocks, first))
         if notes := slide.related("notesSlide"):
             for shape in shapes(self.package.xml(notes)):
                 self._shape(shape, "speaker notes", "speaker notes")
@@ -103,15 +120,24 @@ class _Reader:
                     shape.hidden = shape.hidden or self._is_off_the_slide(shape)
                     self._shape(shape, "text box", where)
 
-    def _comments(self, comments: Iterable[Comment]) -> None:
-        place = Place(self.slide, where="comment")
-        for comment in comments:
-            if block := self._block(Paragraph(clean(comment.text)), {}, place, "comment", False):
-                block.author = comment.author
+    def _comments(self, spans_of: CommentSpans) -> None:
+        """Adds the slide's comments. One that is on no words comes after its shapes."""
+        placed = [(spans_of.of(thread), thread) for thread in self.slide.threads]
+        last = len(self.blocks) - 1
+        for spans, thread in sorted(placed, key=lambda entry: entry[0][-1].block if entry[0] else last):
+            first, block = comment_id(len(self.comments)), spans[-1].block if spans else last
+            hidden = self.hidden or (bool(spans) and all(self.blocks[span.block].hidden for span in spans))
+            for number, (text, author, date) in enumerate(thread.posts):
+                key, parent = comment_id(len(self.comments)), first if number else None
+                self.comments.append(
+                    Comment(
+                        key, text, self.location, block, spans, author, date, parent, thread.resolved, hidden
+                    )
+                )
 
     def _shape(self, shape: Shape, story: Story, where: str) -> None:
-        is_frame = markup.name(shape.element) == "graphicFrame"
-        if is_frame and (graphic := markup.descendant(shape.element, "graphicData")) is not None:
+        is_frame = local_name(shape.element) == "graphicFrame"
+        if is_frame and (graphic := descendant(shape.element, "graphicData")) is not None:
             self._graphic(graphic, shape, story, where)
             return
         found = self._paragraphs(shape.element)
@@ -123,8 +149,9 @@ class _Reader:
                 marginal: Story = "header" if shape.role == "hdr" else "footer"
                 self._add(found, shape, story if story == "speaker notes" else marginal, where)
         elif shape.role and not where and _shows_prompt(shape, found):
-            place = Place(self.slide, shape)
-            self.blocks.append(Block("", self.location, place, None, "empty placeholder", self.hidden))
+            self._block(
+                Place(self.slide, shape), Block("", self.location, None, "empty placeholder", self.hidden)
+            )
         else:
             self._add(found, shape, story, where)
 
@@ -132,34 +159,30 @@ class _Reader:
         return paragraphs(holder, self.slide.number + self.numbering_offset)
 
     def _add(self, found: list[Paragraph], shape: Shape, story: Story, where: str) -> None:
-        own = markup.descendant(shape.element, "lstStyle")
+        own = descendant(shape.element, "lstStyle")
         fonts = (shape.fonts if shape.role else self.fonts) | list_fonts(own)
         heading = _TITLE_LEVEL if shape.role in TITLES else 0
-        shape.lines = len(found)
+        shape.lines, hidden = len(found), shape.hidden or self.hidden
         for line, (paragraph, label) in enumerate(
             zip(found, labels(found, shape.bullets | list_style(own)), strict=True)
         ):
             depth = paragraph.level + 1 if label or paragraph.level else 0
-            if block := self._block(
-                paragraph, fonts, Place(self.slide, shape, line, where), story, shape.hidden
-            ):
-                block.heading, block.label, block.depth = heading, label, depth
+            text, marks = _content(paragraph, fonts)
+            block = Block(
+                text, self.location, None, story, hidden, heading if text else 0, label, depth, marks
+            )
+            if text or not where:
+                self._block(Place(self.slide, shape, line, where), block)
 
-    def _block(
-        self, paragraph: Paragraph, fonts: Fonts, place: Place, story: Story, hidden: bool
-    ) -> Block | None:
-        if not (text := paragraph.text).strip():
-            return None
-        self.characters += len(text)
+    def _block(self, place: Place, block: Block) -> None:
+        self.characters += len(block.text)
         limits.check_text(self.characters)
-        block = Block(text, self.location, place, None, story, hidden or self.hidden)
-        block.marks = paragraph.marks(fonts)
         self.blocks.append(block)
-        return block
+        self.deck.places.append(place)
 
     def _graphic(self, graphic: Element, shape: Shape, story: Story, where: str) -> None:
         kind = graphic.get("uri", "").rpartition("/")[2]
-        if (table := markup.child(graphic, "tbl")) is not None:
+        if (table := child(graphic, "tbl")) is not None:
             self._table(table, shape, story, where)
             return
         data = None if where else self._graphic_data(graphic)
@@ -172,8 +195,11 @@ class _Reader:
             self.unread["Embedded objects"].append(self.slide.number)
             return
         for paragraph, depth in texts:
-            if block := self._block(paragraph, {}, Place(self.slide, shape), "text box", shape.hidden):
-                block.depth = depth
+            text, marks = _content(paragraph, {})
+            if text:
+                hidden = shape.hidden or self.hidden
+                block = Block(text, self.location, None, "text box", hidden, depth=depth, marks=marks)
+                self._block(Place(self.slide, shape), block)
 
     def _graphic_data(self, graphic: Element) -> Element | None:
         names = [f"{{{self.deck.relationships}}}{name}" for name in ("dm", "id")]
@@ -183,18 +209,33 @@ class _Reader:
         return self.package.xml(part) if part else None
 
     def _table(self, table: Element, shape: Shape, story: Story, where: str) -> None:
-        number = next(self.tables)
+        number, properties = len(self.tables), child(table, "tblPr")
+        headed = properties is not None and is_true(properties.get("firstRow"))
+        self.tables.append(Table(f"table {number + 1}", header_rows=int(headed)))
         rows = list(table.iterchildren("{*}tr"))
         shape.lines = len(rows)
         for line, row in enumerate(rows):
             place = Place(self.slide, shape, line, where)
-            for column, cell in enumerate(row.iterchildren("{*}tc"), 1):
-                covered = cell.get("hMerge") in markup.ON or cell.get("vMerge") in markup.ON
-                found = self._paragraphs(cell)
-                fonts = self.fonts | list_fonts(markup.descendant(cell, "lstStyle"))
+            for column, element in enumerate(row.iterchildren("{*}tc"), 1):
+                covered = is_true(element.get("hMerge")) or is_true(element.get("vMerge"))
+                down, across = (max(integer(element.get(name)), 1) for name in ("rowSpan", "gridSpan"))
+                cell = Cell(
+                    number, line + 1, column, rows=1 if covered else down, columns=1 if covered else across
+                )
+                hidden = shape.hidden or self.hidden or covered
+                found = self._paragraphs(element) or [Paragraph()]
+                fonts = self.fonts | list_fonts(descendant(element, "lstStyle"))
                 for paragraph, label in zip(found, labels(found, {}), strict=True):
-                    if block := self._block(paragraph, fonts, place, story, shape.hidden or covered):
-                        block.cell, block.label = Cell(number, line + 1, column), label
+                    text, marks = _content(paragraph, fonts)
+                    if text or not covered:
+                        self._block(
+                            place, Block(text, self.location, cell, story, hidden, 0, label, 0, marks)
+                        )
+
+
+def _content(paragraph: Paragraph, fonts: Fonts) -> tuple[str, tuple[Mark, ...]]:
+    """Returns a paragraph's text and marks. One of mere white space is empty."""
+    return (paragraph.text, paragraph.marks(fonts)) if paragraph.text.strip() else ("", ())
 
 
 def _ids_from(shape: Shape) -> set[str | None]:
@@ -207,4 +248,4 @@ def _shows_prompt(shape: Shape, found: list[Paragraph]) -> bool:
     """A space, a second paragraph or a picture as its fill is enough to make the editor drop the prompt."""
     if shape.hidden or len(found) > 1 or (found and found[0].text):
         return False
-    return markup.name(shape.element) == "sp" and markup.descendant(shape.element, "blipFill") is None
+    return local_name(shape.element) == "sp" and descendant(shape.element, "blipFill") is None

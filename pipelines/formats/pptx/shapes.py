@@ -4,8 +4,13 @@ import math
 import unicodedata
 from collections.abc import Iterator
 
+from apostil.pipelines.formats.elements import (
+    descendant,
+    is_true,
+    local_name,
+)
 from apostil.pipelines.formats.package import Element
-from apostil.pipelines.formats.pptx import geometry, markup
+from apostil.pipelines.formats.pptx import geometry
 from apostil.pipelines.formats.pptx.deck import Shape
 from apostil.pipelines.formats.pptx.geometry import Box
 from apostil.pipelines.formats.pptx.templates import MARGINALS, TITLES, Template, role
@@ -18,7 +23,7 @@ _OVERLAP = 1  # EMU
 
 def shapes(root: Element, layout: Template | None = None) -> Iterator[Shape]:
     """Of a slide, notes page, layout or master. The members of a group come together."""
-    tree = markup.descendant(root, "spTree")
+    tree = descendant(root, "spTree")
     return iter(()) if tree is None else _walk(tree, layout, hidden=False)
 
 
@@ -32,7 +37,7 @@ def _walk(group: Element, layout: Template | None, *, hidden: bool) -> Iterator[
                 shape
             )
     for shape in (*titles, *_as_laid_out(content), *marginals):
-        if markup.name(shape.element) == "grpSp":
+        if local_name(shape.element) == "grpSp":
             yield from _walk(shape.element, layout, hidden=shape.hidden)
         else:
             yield shape
@@ -40,7 +45,7 @@ def _walk(group: Element, layout: Template | None, *, hidden: bool) -> Iterator[
 
 def _members(group: Element) -> Iterator[Element]:
     for element in group.iterchildren("*"):
-        name = markup.name(element)
+        name = local_name(element)
         if name == "AlternateContent":
             if (choice := next(element.iterchildren("*"), None)) is not None:
                 yield from _members(choice)
@@ -51,14 +56,14 @@ def _members(group: Element) -> Iterator[Element]:
 def _shape(element: Element, layout: Template | None, *, hidden: bool) -> Shape | None:
     """None for mere decoration."""
     properties = next(element.iterchildren("*"), element)
-    placeholder = markup.descendant(properties, "ph")
+    placeholder = descendant(properties, "ph")
     if placeholder is None and next(element.iter("{*}t", "{*}graphicData"), None) is None:
         return None
-    identity = markup.descendant(properties, "cNvPr")
+    identity = descendant(properties, "cNvPr")
     shape = Shape(element, hidden)
     if identity is not None:
         shape.id = identity.get("id", "")
-        shape.hidden |= identity.get("hidden") in markup.ON
+        shape.hidden |= is_true(identity.get("hidden"))
     if placeholder is not None:
         shape.role = role(placeholder)
         if layout:

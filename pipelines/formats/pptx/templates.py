@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.drawingml import Fonts, list_fonts, marking
+from apostil.pipelines.formats.elements import (
+    child,
+    descendant,
+)
 from apostil.pipelines.formats.package import Element, Package
-from apostil.pipelines.formats.pptx import markup
 from apostil.pipelines.formats.pptx.labels import Bullets, list_style
 
 TITLES = ("title", "ctrTitle")
@@ -53,14 +56,14 @@ class Template:
         if self.parent:
             above = self.parent.inheritance(family, None)
         else:
-            styles = markup.child(self.root, "txStyles")
-            style = None if styles is None else markup.child(styles, f"{family}Style")
+            styles = child(self.root, "txStyles")
+            style = None if styles is None else child(styles, f"{family}Style")
             above = Inheritance((), list_style(style), marking(list_fonts(style)))
         kin = [entry for entry in self._placeholders if _family(entry[0]) == family]
         if not kin:
             return above
         *_, shape = min(kin, key=lambda entry: (entry[1] != index, entry[0] != role))
-        own = markup.descendant(shape, "lstStyle")
+        own = descendant(shape, "lstStyle")
         return Inheritance(
             (shape, *above.shapes), above.bullets | list_style(own), marking(above.fonts | list_fonts(own))
         )

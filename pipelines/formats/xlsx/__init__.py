@@ -1,6 +1,6 @@
 """Excel workbooks."""
 
 from apostil.pipelines.formats.xlsx.reader import read
-from apostil.pipelines.formats.xlsx.writer import annotate
+from apostil.pipelines.formats.xlsx.writer import CAPABILITIES, write
 
-__all__ = ["annotate", "read"]
+__all__ = ["CAPABILITIES", "read", "write"]

@@ -13,8 +13,11 @@ from lxml import etree
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.a1 import Position
+from apostil.pipelines.formats.elements import (
+    local_name,
+)
 from apostil.pipelines.formats.package import Package, WorkingCopy
-from apostil.pipelines.formats.xlsx.markup import Bulk, local_name
+from apostil.pipelines.formats.xlsx.markup import Bulk
 from apostil.pipelines.formats.xlsx.sheet import PIXELS_A_POINT, Sheet
 
 _TYPE = "application/vnd.openxmlformats-officedocument.vmlDrawing"
@@ -57,7 +60,7 @@ _FIELD = re.compile(r"<(?:\w+:)?(Row|Column|Anchor)\b[^<>]*>([^<]*)")
 _ANCHOR = re.compile(r"<(?:\w+:)?Anchor\b[^<>]*?(?:/>|>[^<]*</(?:\w+:)?Anchor\s*>)")
 # In pixels, and generous for Tahoma at 9 points.
 _CHARACTER, _LINE, _MARGIN, _GAP, _RISE = 7, 16, 14, 15, 10
-_NARROWEST, _WIDEST, _TALLEST = 200, 640, 1600
+_MIN_WIDTH, _MAX_WIDTH, _MAX_HEIGHT = 200, 640, 1600
 
 
 class ShapeIds:
@@ -127,9 +130,9 @@ def _size(text: str) -> tuple[int, int]:
         len(line) if line.isascii() else (len(line) + len(line.encode())) // 2 for line in text.split("\n")
     ]
     area = sum(lengths) * _CHARACTER * _LINE
-    width = min(max(int((3 * area) ** 0.5), _NARROWEST), _WIDEST)
+    width = min(max(int((3 * area) ** 0.5), _MIN_WIDTH), _MAX_WIDTH)
     lines = sum(length * _CHARACTER // (width - _MARGIN) + 1 for length in lengths)
-    return width, min(lines * _LINE + _MARGIN, _TALLEST)
+    return width, min(lines * _LINE + _MARGIN, _MAX_HEIGHT)
 
 
 def _anchor(sheet: Sheet, left: float, top: float, width: float, height: float) -> str:

@@ -8,19 +8,22 @@ from datetime import datetime
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from msgspec.structs import replace
 from openpyxl.utils.datetime import from_ISO8601, to_excel
 
 from apostil.pipelines import limits
 from apostil.pipelines.document import Block, Cell, Mark
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats.a1 import LAST_ROW, Formula, Position
+from apostil.pipelines.formats.elements import (
+    integer,
+    is_true,
+)
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.xlsx.digits import general
 from apostil.pipelines.formats.xlsx.markup import (
     SharedStrings,
     area_named,
-    integer,
-    is_true,
     no_such_cell,
     shown,
     unescaped,
@@ -29,7 +32,7 @@ from apostil.pipelines.formats.xlsx.markup import (
 from apostil.pipelines.formats.xlsx.number_format import NumberFormat, number_format
 from apostil.pipelines.formats.xlsx.rich_text import Kinds, joined, moved, rich_text
 from apostil.pipelines.formats.xlsx.rows import RICH, Fields, attributes
-from apostil.pipelines.formats.xlsx.sheet import Sheet
+from apostil.pipelines.formats.xlsx.sheet import Sheet, position_of
 
 # The text, the value, whether that is an error, whether the number format hides it, and the text's marks.
 Content = tuple[str, float | str | bool | None, bool, bool, tuple[Mark, ...]]
@@ -133,29 +136,37 @@ class Cells:
                 characters += len(formula or "")
             if text or formula:
                 cell = Cell(table, row, column, value, formula, error)
-                append(Block(text, prefix + digits, None, cell, "body", hidden or row_hidden or blanked))
+                append(Block(text, prefix + digits, cell, "body", hidden or row_hidden or blanked))
                 if blanked:
                     self._blanked.add((row, column))
                 if marks:
-                    self.blocks[-1].marks = marks
+                    self.blocks[-1] = replace(self.blocks[-1], marks=marks)
                 if (characters := characters + len(text)) > max_characters:
                     limits.check_text(characters)
         self.characters = characters
 
     def settle_merged(self) -> None:
-        """Merged cells show their first value only, and show it unless all their rows or columns hide."""
+        """Gives merged cells their spans. They show their first value only, unless they all hide."""
         blocks, sheet = self.blocks, self._sheet
         for area in sheet.merged.values():
-            first = bisect_left(blocks, area.corner, key=_position)
-            if first < len(blocks) and blocks[first].hidden and _position(blocks[first]) == area.corner:
-                blocks[first].hidden = area.corner in self._blanked or sheet.hides(*area.corner)
+            first = bisect_left(blocks, area.corner, key=position_of)
+            if (
+                first < len(blocks)
+                and (cell := blocks[first].cell)
+                and area.corner == (cell.row, cell.column)
+            ):
+                blocks[first] = replace(
+                    blocks[first],
+                    cell=replace(cell, rows=area.bottom - area.top + 1, columns=area.right - area.left + 1),
+                    hidden=area.corner in self._blanked or sheet.hides(*area.corner),
+                )
             wanted, at = (area.top, area.left + 1), 0
-            while (at := bisect_left(blocks, wanted, at, key=_position)) < len(blocks):
-                row, column = _position(blocks[at])
+            while (at := bisect_left(blocks, wanted, at, key=position_of)) < len(blocks):
+                row, column = position_of(blocks[at])
                 if row > area.bottom:
                     break
                 if area.holds(row, column):
-                    blocks[at].hidden, wanted = True, (row, column + 1)
+                    blocks[at], wanted = replace(blocks[at], hidden=True), (row, column + 1)
                 else:
                     wanted = row + (column > area.right), area.left
 
@@ -180,11 +191,6 @@ class Cells:
 @lru_cache(maxsize=4096)
 def _shared_index(tag: str) -> str:
     return attributes(tag).get("si", "none")
-
-
-def _position(block: Block) -> Position:
-    assert block.cell is not None
-    return block.cell.row, block.cell.column
 
 
 def _text(value: str, style: NumberFormat) -> Content:

@@ -3,21 +3,21 @@
 Each thread has a twin among the notes, which repeats its text for programs that know no threads.
 """
 
-import uuid
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import cached_property
+from typing import NamedTuple
 
 from lxml import etree
 
-from apostil.pipelines.document import Mark
 from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.a1 import Position
+from apostil.pipelines.formats.elements import add_child, is_true, iso_date, new_guid, new_root
 from apostil.pipelines.formats.package import Element, Package, WorkingCopy
-from apostil.pipelines.formats.xlsx.markup import add_child, area_named, shown, stored
-from apostil.pipelines.formats.xlsx.rich_text import font_kinds, rich_text
+from apostil.pipelines.formats.xlsx.markup import area_named, shown, stored, string_in
+from apostil.pipelines.formats.xlsx.rich_text import font_kinds
 from apostil.pipelines.formats.xlsx.sheet import Sheet
 
 _NOTES_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.comments+xml"
@@ -25,6 +25,17 @@ _THREADS = "http://schemas.microsoft.com/office/spreadsheetml/2018/threadedcomme
 _PERSONS_TYPE = "application/vnd.ms-excel.person+xml"
 _PERSONS_LINK = "http://schemas.microsoft.com/office/2017/10/relationships/person"
 REPLY = "\nReply:\n    "
+
+
+class Post(NamedTuple):
+    """A note, or one post of a thread."""
+
+    position: Position
+    number: int  # from 0, in its thread
+    text: str
+    author: str
+    date: str = ""
+    resolved: bool = False
 
 
 class Persons:
@@ -46,9 +57,9 @@ class PersonsWriter(Persons):
             return known
         if not self._part:
             self._part = self._package.unused_name("xl/persons/person{}.xml")
-            empty = _root(_THREADS, "personList")
+            empty = new_root(_THREADS, "personList")
             opc.add_part(self._package, self._workbook, self._part, empty, _PERSONS_TYPE, _PERSONS_LINK)
-        root, key = self._package.edit(self._part), _guid()
+        root, key = self._package.edit(self._part), new_guid()
         root.insert(
             0,
             add_child(
@@ -71,26 +82,22 @@ class Comments:
             for post in package.xml(self._threads_part).iterfind("{*}threadedComment[@ref]"):
                 self.threads[_position(post)].append(post)
 
-    def __iter__(self) -> Iterator[tuple[Position, str, str, tuple[Mark, ...]]]:
-        """The cell, author, text and marks of each note and of each post in a thread."""
+    def __iter__(self) -> Iterator[Post]:
+        """Yields each note and each post of a thread, cell by cell."""
         authors = self._package.xml(self._notes_part).iter("{*}author") if self._notes_part else ()
         names = {str(index): shown(author.text or "") for index, author in enumerate(authors)}
         for position in sorted({*self._notes, *self.threads}):
-            if position not in self.threads:
-                yield (
-                    position,
-                    names.get(self._notes[position].get("authorId", ""), ""),
-                    *self._rich(position),
-                )
-            for post in self.threads.get(position, ()):
-                yield position, self._persons.names.get(post.get("personId", ""), ""), _said(post), ()
+            if position not in self.threads and (text := self.note(position)).strip():
+                yield Post(position, 0, text, names.get(self._notes[position].get("authorId", ""), ""))
+            for number, post in enumerate(thread := self.threads.get(position, [])):
+                author = self._persons.names.get(post.get("personId", ""), "")
+                resolved = is_true(thread[0].get("done"))
+                yield Post(position, number, _said(post), author, iso_date(post.get("dT"), 0), resolved)
 
     def note(self, position: Position) -> str:
-        return self._rich(position)[0]
-
-    def _rich(self, position: Position) -> tuple[str, tuple[Mark, ...]]:
+        """Returns the text of a cell's note, which may be the twin of its thread."""
         text = self._notes[position].find("{*}text") if position in self._notes else None
-        return ("", ()) if text is None else rich_text(text)
+        return "" if text is None else shown(string_in(text))
 
     def texts(self, position: Position) -> list[str]:
         return [*map(_said, self.threads[position])] if position in self.threads else [self.note(position)]
@@ -122,7 +129,7 @@ class CommentsWriter(Comments):
         for text in texts:
             cell = cell_name(*position)
             post = add_child(
-                root, "threadedComment", ref=cell, dT=now, personId=person, id=_guid(), parentId=first
+                root, "threadedComment", ref=cell, dT=now, personId=person, id=new_guid(), parentId=first
             )
             add_child(post, "text").text = stored(text)
             thread[-1].addnext(post)
@@ -153,7 +160,7 @@ class CommentsWriter(Comments):
         package = self._package
         if not self._notes_part:
             self._notes_part = package.unused_name("xl/comments{}.xml")
-            root = _root(etree.QName(self._sheet.frame).namespace or "", "comments")
+            root = new_root(etree.QName(self._sheet.frame).namespace or "", "comments")
             opc.add_part(package, self._sheet.part, self._notes_part, root, _NOTES_TYPE, "comments")
         root = package.edit(self._notes_part)
         self._authors = _child(root, "authors")
@@ -175,14 +182,6 @@ def _position(comment: Element) -> Position:
 
 def _said(post: Element) -> str:
     return shown(post.findtext("{*}text") or "")
-
-
-def _guid() -> str:
-    return f"{{{str(uuid.uuid4()).upper()}}}"
-
-
-def _root(namespace: str, name: str) -> Element:
-    return etree.Element(f"{{{namespace}}}{name}", nsmap={None: namespace})
 
 
 def _child(parent: Element, name: str) -> Element:

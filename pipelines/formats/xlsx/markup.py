@@ -134,14 +134,6 @@ def stored(text: str) -> str:
     return _LIKE_ESCAPE.sub("_x005F_", text)
 
 
-def integer(text: str | None, default: int) -> int:
-    """Returns an attribute's number, or the default where it is none."""
-    try:
-        return int(text or default)
-    except ValueError:
-        return default
-
-
 def size(text: str | None) -> float | None:
     """Returns a row's height or a column's width. One that makes no sense is no reason to refuse a file."""
     try:
@@ -162,23 +154,6 @@ def area_named(name: str | None) -> Area:
 
 def no_such_cell(name: str) -> Unreadable:
     return damaged(f"it names a cell that no sheet has, {name[:20]!r}")
-
-
-def is_true(flag: str | None) -> bool:
-    return flag in {"1", "true"}
-
-
-def local_name(element: Element) -> str:
-    return str(element.tag).rpartition("}")[2]
-
-
-def add_child(parent: Element, name: str, **attributes: str) -> Element:
-    """In its parent's namespace, which is another in a strict file."""
-    return etree.SubElement(parent, str(parent.tag).removesuffix(local_name(parent)) + name, attributes)
-
-
-def relationship_id(element: Element) -> str:
-    return next((value for name, value in element.items() if name.endswith("}id")), "")
 
 
 def _as_text(data: bytes) -> bytes:

@@ -20,7 +20,7 @@ BUILT_IN = {
     44: r'_("$"* #,##0.00_);_("$"* \(#,##0.00\);_("$"* "-"??_);_(@_)',  # openpyxl's lacks the semicolons
     47: "mm:ss.0",
 }
-_LONGEST_CODE = 255
+_MAX_CODE = 255
 _TOKEN = re.compile(
     rf'"[^"]*"?|[\\_*].|\[[^]]*]|general|e[+-]|e+|g+|a{{3,}}|{dates.CODE.pattern}|.',
     re.IGNORECASE | re.DOTALL,
@@ -40,7 +40,7 @@ Condition = tuple[str, float]
 
 class NumberFormat:
     def __init__(self, code: str, epoch: datetime) -> None:
-        sections, conditions = _sections(code[:_LONGEST_CODE])
+        sections, conditions = _sections(code[:_MAX_CODE])
         self._text = sections.pop() if len(sections) > 3 or "@" in sections[-1] else ["@"]
         self._choices = [
             (_COMPARISONS[comparison], limit, _signed(tokens, comparison, limit, epoch))

@@ -1,70 +1,119 @@
-"""A workbook as blocks: sheet by sheet, its headers, cells, comments, text boxes and footers."""
+"""A workbook as blocks: sheet by sheet, its cells, text boxes, headers and footers."""
 
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
 from apostil.pipelines import limits
-from apostil.pipelines.document import Block, Document, Part, Progress
+from apostil.pipelines.document import Block, Comment, Document, Part, Span, Table, comment_id
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.elements import (
+    is_true,
+    relationship_id,
+)
 from apostil.pipelines.formats.package import Element, Package
+from apostil.pipelines.formats.protocol import File
 from apostil.pipelines.formats.xlsx import surroundings
 from apostil.pipelines.formats.xlsx.cells import Cells, Style, Values
 from apostil.pipelines.formats.xlsx.comments import Comments, Persons
-from apostil.pipelines.formats.xlsx.markup import Bulk, SharedStrings, is_true, relationship_id, shown
+from apostil.pipelines.formats.xlsx.markup import Bulk, SharedStrings, shown
 from apostil.pipelines.formats.xlsx.number_format import BUILT_IN
 from apostil.pipelines.formats.xlsx.rich_text import font_kinds
 from apostil.pipelines.formats.xlsx.rows import Rows
-from apostil.pipelines.formats.xlsx.sheet import Sheet, Spot
-from apostil.pipelines.limits import check_pages
+from apostil.pipelines.formats.xlsx.sheet import Address, Sheet
+from apostil.pipelines.formats.xlsx.workbook import Workbook
 
 _MAX_NAME = 255  # characters; every cell's location repeats its sheet's name
 
 
-@dataclass
-class Workbook:
-    package: Package
-    part: str
-    sheets: list[Sheet] = field(default_factory=list)
-
-
-def read(package: Package, kind: str, progress: Progress) -> Document[Workbook]:
-    main = opc.main_part(package) or ""
-    entries = _sheet_entries(package, main)
-    check_pages(len(entries), "sheets")
-    values, persons = _values(package, main), Persons(package, main)
-    book = Workbook(package, main)
-    document = Document(kind, [], book, pages=len(entries))
-    printed: set[tuple[str, str]] = set()
-    uncalculated = characters = 0
+def read(file: File) -> Document[Workbook]:
+    """Returns the workbook in a file."""
+    reader = _Reader(file.package)
+    entries = _sheet_entries(file.package, reader.book.part)
+    limits.check_pages(len(entries), "sheets")
     for index, (part, name, hidden) in enumerate(entries):
-        bulk = Bulk(package, part, "sheetData")
-        sheet = Sheet(package, part, bulk.frame, index, name, hidden)
-        rows, cells, comments = (
-            Rows(sheet, bulk),
-            Cells(sheet, values, characters),
-            Comments(package, sheet, persons),
-        )
+        for done in reader.read_sheet(part, name, hidden=hidden):
+            file.progress((index + done) / len(entries))
+    file.progress(1)
+    return reader.document()
+
+
+class _Reader:
+    """Gathers a workbook's blocks and comments, one sheet after another."""
+
+    def __init__(self, package: Package) -> None:
+        self.book = Workbook(package, main := opc.main_part(package) or "")
+        self._package, self._values, self._persons = package, _values(package, main), Persons(package, main)
+        self._blocks: list[Block] = []
+        self._parts: list[Part] = []
+        self._comments: list[Comment] = []
+        self._printed: set[tuple[str, str]] = set()  # the headers and footers so far
+        self._uncalculated = self._characters = 0
+
+    def read_sheet(self, part: str, name: str, *, hidden: bool) -> Iterator[float]:
+        """Adds a sheet, and yields the fraction of it that is done."""
+        bulk = Bulk(self._package, part, "sheetData")
+        sheet = Sheet(self._package, part, bulk.frame, len(self._parts), name, hidden)
+        rows, cells = Rows(sheet, bulk), Cells(sheet, self._values, self._characters)
         for piece, done in bulk.pieces("row"):
             cells.add(rows.cells(piece))
-            progress((index + done) / len(entries))
+            yield done
         cells.settle_merged()
-        uncalculated, characters = uncalculated + cells.uncalculated, cells.characters
-        book.sheets.append(sheet)
-        document.parts.append(Part("sheet", name, len(document.blocks), hidden))
-        document.blocks += cells.blocks
-        after_cells = len(document.blocks)
-        document.blocks += _comment_blocks(sheet, comments) + surroundings.text_boxes(package, sheet)
+        self._uncalculated += cells.uncalculated
+        self._characters = cells.characters
+        self._parts.append(Part("sheet", name, len(self._blocks), hidden))
+        self.book.sheets.append(sheet)
+        sheet.blocks = range(len(self._blocks), len(self._blocks) + len(cells.blocks))
+        self._blocks += cells.blocks
+        self._add_surroundings(sheet)
+        self._add_comments(sheet)
+        limits.check_text(self._characters)
+
+    def document(self) -> Document[Workbook]:
+        return Document(
+            "xlsx",
+            tuple(self._blocks),
+            self.book,
+            tuple(self._parts),
+            tuple(Table(sheet.name) for sheet in self.book.sheets),
+            tuple(self._comments),
+            pages=len(self._parts),
+            warnings=tuple(_warnings(self.book, self._uncalculated)),
+        )
+
+    def _add_surroundings(self, sheet: Sheet) -> None:
+        found = surroundings.text_boxes(self._package, sheet)
         for block in surroundings.headers_and_footers(sheet):
-            if (block.story, block.text) not in printed:
-                printed.add((block.story, block.text))
-                document.blocks.append(block)
-        characters += sum(len(block.text) + len(block.author) for block in document.blocks[after_cells:])
-        limits.check_text(characters)
-    document.warnings += _warnings(book, uncalculated)
-    progress(1)
-    return document
+            if (block.story, block.text) not in self._printed:
+                self._printed.add((block.story, block.text))
+                found.append((Address(sheet.index), block))
+        for address, block in found:
+            self.book.anchors[len(self._blocks)] = address
+            self._blocks.append(block)
+            self._characters += len(block.text)
+
+    def _add_comments(self, sheet: Sheet) -> None:
+        blocks, first = self._blocks, ""
+        for post in Comments(self._package, sheet, self._persons):
+            key, index = comment_id(len(self._comments)), sheet.block_at(blocks, post.position)
+            first = first if post.number else key
+            self.book.posts[key] = Address(sheet.index, *post.position), post.number
+            self._characters += len(post.text) + len(post.author)
+            self._comments.append(
+                Comment(
+                    key,
+                    post.text,
+                    sheet.location(*post.position),
+                    sheet.block_near(blocks, post.position),
+                    () if index is None else (Span(index, 0, len(blocks[index].text)),),
+                    post.author,
+                    post.date,
+                    first if post.number else None,
+                    post.resolved,
+                    sheet.hides(*post.position),
+                )
+            )
 
 
 def _sheet_entries(package: Package, main: str) -> list[tuple[str, str, bool]]:
@@ -108,24 +157,8 @@ def _styles(root: Element) -> list[Style]:
 
 def _listed(root: Element, listing: str, name: str) -> list[Element]:
     """Returns a list's entries. One that is given in alternative forms counts once."""
-    entries = (next(child.iter(f"{{*}}{name}"), None) for child in root.iterfind(f"{{*}}{listing}/*"))
+    entries = (next(entry.iter(f"{{*}}{name}"), None) for entry in root.iterfind(f"{{*}}{listing}/*"))
     return [entry for entry in entries if entry is not None]
-
-
-def _comment_blocks(sheet: Sheet, comments: Comments) -> list[Block]:
-    return [
-        Block(
-            text,
-            sheet.location(*position),
-            Spot(sheet.index, *position),
-            story="comment",
-            hidden=sheet.hides(*position),
-            author=author,
-            marks=marks,
-        )
-        for position, author, text, marks in comments
-        if text.strip()
-    ]
 
 
 def _warnings(book: Workbook, uncalculated: int) -> list[str]:

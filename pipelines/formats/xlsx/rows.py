@@ -13,17 +13,13 @@ from lxml import etree
 
 from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW
-from apostil.pipelines.formats.package import Element
-from apostil.pipelines.formats.xlsx.markup import (
-    Bulk,
-    area_named,
+from apostil.pipelines.formats.elements import (
     integer,
     is_true,
     local_name,
-    no_such_cell,
-    size,
-    string_in,
 )
+from apostil.pipelines.formats.package import Element
+from apostil.pipelines.formats.xlsx.markup import Bulk, area_named, no_such_cell, size, string_in
 from apostil.pipelines.formats.xlsx.sheet import Sheet
 
 # Column letters, row digits, the other attributes, the formula element, the value as markup.

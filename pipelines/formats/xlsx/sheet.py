@@ -1,32 +1,38 @@
 """A sheet apart from its cells: its parts, and the sizes of its rows and columns."""
 
+from bisect import bisect_right
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from apostil.pipelines.document import Block
 from apostil.pipelines.document.cell_names import cell_name, sheet_reference
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Area, Position
-from apostil.pipelines.formats.package import Element, Package
-from apostil.pipelines.formats.xlsx.axis import Axis
-from apostil.pipelines.formats.xlsx.markup import (
-    area_named,
+from apostil.pipelines.formats.elements import (
     integer,
     is_true,
     local_name,
     relationship_id,
-    size,
 )
+from apostil.pipelines.formats.package import Element, Package
+from apostil.pipelines.formats.xlsx.axis import Axis
+from apostil.pipelines.formats.xlsx.markup import area_named, size
 
 _PIXELS_A_DIGIT = 7
 PIXELS_A_POINT = 4 / 3
 
 
-class Spot(NamedTuple):
-    """The `place` of a block that is not a cell: where a note about it goes."""
+class Address(NamedTuple):
+    """A cell of a workbook."""
 
-    sheet: int
+    sheet: int  # its index
     row: int = 1
     column: int = 1
+
+    @property
+    def position(self) -> Position:
+        return self.row, self.column
 
 
 class Sheet:
@@ -37,6 +43,7 @@ class Sheet:
         self.reference = sheet_reference(name)
         self.links = opc.links(package, part)
         self.takes_notes = local_name(frame) == "worksheet"
+        self.blocks = range(0)  # the indexes of its cells among the document's blocks
         self.row_heights: dict[int, float] = {}  # in points, where not the default; 0 for a hidden row
         merged = (area_named(merge.get("ref")) for merge in frame.iterfind("{*}mergeCells/{*}mergeCell"))
         self.merged = {area.corner: area for area in merged}
@@ -72,6 +79,17 @@ class Sheet:
         """The cell, or the merged cells that begin with it."""
         return self.merged.get(position) or Area(*position, *position)
 
+    def block_at(self, blocks: Sequence[Block], position: Position) -> int | None:
+        """Returns the index of a cell's block; None for an empty cell."""
+        index = self.block_near(blocks, position)
+        return index if index in self.blocks and position_of(blocks[index]) == position else None
+
+    def block_near(self, blocks: Sequence[Block], position: Position) -> int:
+        """Returns the index of the last filled cell up to this one, or else of the sheet's first block."""
+        own = self.blocks
+        before = bisect_right(blocks, position, own.start, own.stop, key=position_of) - 1
+        return min(max(before, own.start), own.stop - 1)
+
     def location(self, row: int, column: int) -> str:
         return f"{self.reference}!{cell_name(row, column)}"
 
@@ -82,6 +100,11 @@ class Sheet:
         """The part that a child such as `legacyDrawing` points to."""
         ids = {relationship_id(child) for child in self.frame.iter(f"{{*}}{element}")}
         return next((link.part for link in self.links if link.id in ids), None)
+
+
+def position_of(block: Block) -> Position:
+    assert block.cell is not None
+    return block.cell.row, block.cell.column
 
 
 def _width(column: Element, default: float) -> float:

@@ -7,10 +7,15 @@ from typing import NamedTuple
 from apostil.pipelines.document import Block, Mark, MarkKind, Story
 from apostil.pipelines.formats import drawingml, opc
 from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Area, Position
+from apostil.pipelines.formats.elements import (
+    integer,
+    is_true,
+    local_name,
+)
 from apostil.pipelines.formats.package import Element, Package
-from apostil.pipelines.formats.xlsx.markup import area_named, integer, is_true, local_name, shown, well_formed
+from apostil.pipelines.formats.xlsx.markup import area_named, shown, well_formed
 from apostil.pipelines.formats.xlsx.rich_text import Kinds, joined, moved
-from apostil.pipelines.formats.xlsx.sheet import Sheet, Spot
+from apostil.pipelines.formats.xlsx.sheet import Address, Sheet
 
 _WITH_TEXT = {"chart", "chartEx", "chartUserShapes", "diagramData"}
 _TEXT_ELEMENT = re.compile(rb"</(?:\w+:)?t>")
@@ -21,24 +26,27 @@ _ONLY_IF = {"even": "differentOddEven", "firs": "differentFirst"}
 
 
 class _Text(NamedTuple):
-    spot: Spot
+    address: Address
     text: str
     marks: tuple[Mark, ...]
     hidden: bool
 
 
-def text_boxes(package: Package, sheet: Sheet) -> list[Block]:
-    found = sorted([*_drawn(package, sheet), *_input_messages(sheet)], key=lambda entry: entry.spot)
+def text_boxes(package: Package, sheet: Sheet) -> list[tuple[Address, Block]]:
+    """Returns the text that is drawn over a sheet, each paragraph with the cell under its corner."""
+    found = sorted([*_drawn(package, sheet), *_input_messages(sheet)], key=lambda entry: entry.address)
     return [
-        Block(
-            text,
-            sheet.location(spot.row, spot.column) if sheet.takes_notes else sheet.reference,
-            spot,
-            story="text box",
-            hidden=hidden or sheet.hidden,
-            marks=marks,
+        (
+            address,
+            Block(
+                text,
+                sheet.location(address.row, address.column) if sheet.takes_notes else sheet.reference,
+                story="text box",
+                hidden=hidden or sheet.hidden,
+                marks=marks,
+            ),
         )
-        for spot, text, marks, hidden in found
+        for address, text, marks, hidden in found
         if text.strip()
     ]
 
@@ -54,7 +62,6 @@ def headers_and_footers(sheet: Sheet) -> Iterator[Block]:
                     yield Block(
                         text,
                         f"{story} of {sheet.name}",
-                        Spot(sheet.index),
                         story=story,
                         hidden=unused or sheet.hidden,
                         marks=moved(marks, len(whole.lstrip()) - len(whole), len(text)),
@@ -84,7 +91,10 @@ def _input_messages(sheet: Sheet) -> Iterator[_Text]:
         if is_true(rule.get("showInputMessage")) and re.match(r"\$?[A-Z]+\$?\d", cells):
             area = area_named(cells)
             yield _Text(
-                Spot(sheet.index, *area.corner), shown(text), (), " " not in cells and sheet.hides_all(area)
+                Address(sheet.index, *area.corner),
+                shown(text),
+                (),
+                " " not in cells and sheet.hides_all(area),
             )
 
 
@@ -93,13 +103,13 @@ def _drawn(package: Package, sheet: Sheet) -> Iterator[_Text]:
         return
     linked = {link.id: link.part for link in opc.links(package, part) if link.kind in _WITH_TEXT}
     for anchor in package.xml(part).iter("{*}twoCellAnchor", "{*}oneCellAnchor", "{*}absoluteAnchor"):
-        spot, collapsed = Spot(sheet.index, *_corner(anchor, "from")), _is_collapsed(anchor, sheet)
+        address, collapsed = Address(sheet.index, *_corner(anchor, "from")), _is_collapsed(anchor, sheet)
         for body, paragraph, marks in _paragraphs(anchor):
-            yield _Text(spot, paragraph, marks, collapsed or _is_hidden(body))
+            yield _Text(address, paragraph, marks, collapsed or _is_hidden(body))
         for graphic in anchor.iter("{*}chart", "{*}relIds"):
             for inner in [linked.pop(link) for link in dict.fromkeys(graphic.values()) if link in linked]:
                 for _, paragraph, marks in _paragraphs_of(package, inner):
-                    yield _Text(spot, paragraph, marks, collapsed or _is_hidden(graphic))
+                    yield _Text(address, paragraph, marks, collapsed or _is_hidden(graphic))
 
 
 def _corner(anchor: Element, end: str) -> Position:

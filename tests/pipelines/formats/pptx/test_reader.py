@@ -2,6 +2,7 @@ import pptx
 import pytest
 
 from apostil.pipelines import formats, limits
+from apostil.pipelines.document import Table
 from apostil.pipelines.errors import TooLarge
 from tests.pipelines.formats.marked import marked
 from tests.pipelines.formats.pptx import build
@@ -11,7 +12,7 @@ SLIDE_NUMBER = '<a:fld id="{00000000-0000-0000-0000-000000000001}" type="slidenu
 
 
 def blocks(deck):
-    return formats.read(build.saved(deck)).blocks
+    return [b for b in formats.read(build.saved(deck)).blocks if b.text or b.story == "empty placeholder"]
 
 
 def texts(deck):
@@ -30,9 +31,6 @@ def test_everything_is_read_and_marked_as_what_it_is(saved_as):
         ("1", "body", False, "•", "Revenue rose sharply"),
         ("1", "body", False, "•", "Costs fell"),
         ("1", "footer", False, "", "Confidential"),
-        ("1", "comment", False, "", "Is this final?"),
-        ("1", "comment", False, "", "It is."),
-        ("1", "comment", False, "", "Add a source."),
         ("1", "speaker notes", False, "", "Pause for questions"),
         ("2", "body", False, "", "Regions"),
         ("2", "text box", False, "", "Sales by region"),
@@ -50,20 +48,49 @@ def test_everything_is_read_and_marked_as_what_it_is(saved_as):
         ("3", "body", True, "2.", "Second step"),
     ]
     assert [b.text for b in document.blocks if b.heading] == ["Annual review", "Regions", "Backup"]
-    assert [b.author for b in document.blocks if b.author] == ["Legal", "Finance", "Legal"]
-    assert [(b.cell.row, b.cell.column) for b in document.blocks if b.cell] == [(1, 1), (2, 1), (2, 2)]
-    assert document.parts == [("slide", "1", 0, False), ("slide", "2", 8, False), ("slide", "3", 19, True)]
-    assert document.warnings == ["The labels and values of charts were not read (slide 2)."]
+    assert [(c.text, c.author, c.parent, c.block) for c in document.comments] == [
+        ("Is this final?", "Legal", None, 3),
+        ("It is.", "Finance", "c1", 3),
+        ("Add a source.", "Legal", None, 3),
+    ]
+    assert [(b.cell.row, b.cell.column, b.cell.columns) for b in document.blocks if b.cell] == [
+        (1, 1, 2),
+        (2, 1, 1),
+        (2, 2, 1),
+    ]
+    assert document.tables == (Table("table 1", header_rows=1),)
+    assert document.parts == (("slide", "1", 0, False), ("slide", "2", 5, False), ("slide", "3", 16, True))
+    assert document.warnings == ("The labels and values of charts were not read (slide 2).",)
 
 
 def test_a_modern_thread_follows_its_shape():
-    found = formats.read(build.rich_pptx(modern=True)).blocks[:4]
-    assert [(block.text, block.author) for block in found] == [
-        ("Annual review", ""),
-        ("Too bold?", "Legal"),
-        ("Agreed.", "Legal"),
-        ("Revenue rose sharply", ""),
+    data = build.replaced(build.rich_pptx(modern=True), ("<p188:cm ", '<p188:cm status="resolved" '))
+    document = formats.read(data)
+    assert [
+        (c.text, c.author, c.date, c.parent, c.resolved, document.words(c.spans)) for c in document.comments
+    ] == [
+        ("Too bold?", "Legal", "2026-01-05T09:00:00Z", None, True, "Annual review"),
+        ("Agreed.", "Legal", "2026-01-05T09:00:00Z", "c1", True, "Annual review"),
     ]
+
+
+def test_a_classic_comments_date_is_in_utc_where_its_zone_is_stated():
+    data = build.replaced(
+        build.rich_pptx(),
+        ("<p:cm ", '<p:cm dt="2026-01-05T09:00:00.000" '),
+        ("<p15:threadingInfo>", '<p15:threadingInfo timeZoneBias="-540">'),
+    )
+    assert [c.date for c in formats.read(data).comments[:2]] == [
+        "2026-01-05T09:00:00",
+        "2026-01-05T00:00:00Z",
+    ]
+
+
+def test_empty_paragraphs_and_cells_are_blocks():
+    deck, slide = blank()
+    add_box(slide, "One\n\nTwo")
+    build.add_table(slide, [["a", ""]])
+    assert [block.text for block in formats.read(build.saved(deck)).blocks] == ["One", "", "Two", "a", ""]
 
 
 def test_slides_come_in_the_order_shown_and_a_lost_one_is_named():
@@ -78,7 +105,7 @@ def test_slides_come_in_the_order_shown_and_a_lost_one_is_named():
         ("C", "slide 1"),
         ("A", "slide 3"),
     ]
-    assert document.warnings == ["Slides that are missing from the file were not read (slide 2)."]
+    assert document.warnings == ("Slides that are missing from the file were not read (slide 2).",)
 
 
 def test_shapes_are_read_as_laid_out_not_as_stacked():
@@ -193,7 +220,7 @@ def test_text_under_a_merged_cell_or_in_a_hidden_group_is_hidden():
 def test_an_embedded_object_is_named():
     deck, slide = blank()
     build.add_graphic(slide, "http://schemas.openxmlformats.org/presentationml/2006/ole", "<p:oleObj/>")
-    assert formats.read(build.saved(deck)).warnings == ["Embedded objects were not read (slide 1)."]
+    assert formats.read(build.saved(deck)).warnings == ("Embedded objects were not read (slide 1).",)
 
 
 def test_progress_and_the_slide_limit(monkeypatch):

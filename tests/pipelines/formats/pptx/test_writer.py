@@ -12,7 +12,6 @@ from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document import Span
 from apostil.pipelines.finding import Finding
-from apostil.pipelines.note import Note
 from tests.pipelines.formats.pptx import build
 from tests.pipelines.formats.pptx.build import NS, add_box, blank
 from tests.support import needs
@@ -27,7 +26,7 @@ def commented(data, *findings, author="Reviewer"):
 
 
 def said(data):
-    return [(block.location, block.text) for block in formats.read(data).blocks if block.author == "Reviewer"]
+    return [(c.location, c.text) for c in formats.read(data).comments if c.author == "Reviewer"]
 
 
 def select(data, prefix, path):
@@ -69,9 +68,7 @@ def test_each_comment_is_on_its_slide_and_says_what_it_is_about(data, saved_as):
 def test_every_block_takes_a_comment_once(data):
     def findings(data):
         blocks = enumerate(formats.read(data).blocks)
-        return [
-            Finding("Look.", spans=[Span(n, 0, len(b.text))]) for n, b in blocks if b.author != "Reviewer"
-        ]
+        return [Finding("Look.", spans=[Span(n, 0, len(b.text))]) for n, b in blocks]
 
     copy = commented(data, *findings(data))
     assert len(said(copy)) == len(findings(data))
@@ -82,7 +79,7 @@ def test_every_block_takes_a_comment_once(data):
 @both_kinds
 def test_the_same_remark_is_new_only_on_other_words(data):
     copy = commented(data, Finding("Check.", "Revenue rose"))
-    assert commented(copy, Finding("Check.", "rose sharply")) == copy
+    assert commented(copy, Finding("Check.", "Revenue  rose")) == copy
     assert len(said(commented(copy, Finding("Check.", "Costs")))) == 2
 
 
@@ -251,7 +248,7 @@ def test_any_spans_leave_the_slide_alone_and_are_covered(paragraphs, modern, dat
     if modern:
         build.add_modern_comments(deck, slide, box)
     document = formats.read(original := build.saved(deck))
-    letters = [(n, at) for n, b in enumerate(document.blocks) if not b.author for at in range(len(b.text))]
+    letters = [(n, at) for n, b in enumerate(document.blocks) for at in range(len(b.text))]
     findings = []
     for number in range(data.draw(st.integers(1, 4))):
         (first, start), (last, end) = sorted(data.draw(st.sampled_from(letters)) for _ in range(2))
@@ -264,7 +261,11 @@ def test_any_spans_leave_the_slide_alone_and_are_covered(paragraphs, modern, dat
     copy = annotate(document, findings, "Reviewer").data
 
     assert build.parts(copy)["ppt/slides/slide1.xml"] == build.parts(original)["ppt/slides/slide1.xml"]
-    assert [text for _, text in said(copy)] == [f"“{' '.join(q)}”: #{n}" for n, q in enumerate(quotes)]
+    assert {text for _, text in said(copy)} == {
+        f"“{' '.join(q)}”: #{n}" if document.words(findings[n].spans) else f"#{n}"
+        for n, q in enumerate(quotes)
+    }
+    assert annotate(formats.read(copy), findings, "Reviewer").data == copy
     units = box.text.encode("utf-16-le")
     ranges = [
         (int(mark.get("cp")), int(mark.get("len"))) for mark in select(copy, "ppt/comments/", "//ac:txMk")
@@ -301,28 +302,24 @@ def test_a_new_author_gets_a_colour_that_no_other_has():
 
 @both_kinds
 def test_each_note_says_what_became_of_it(data):
-    def written(data):
-        document = formats.read(data)
-        at = {block.text[:5]: [Span(n, 0, 5)] for n, block in enumerate(document.blocks)}
-        notes = [
-            Note("Check.", at["Costs"], "Costs"),
-            Note("", at["Costs"], "Costs", "Prices"),
-            Note("Long?", at["Pause"]),
-        ]
-        return formats.write(document, notes, "Reviewer")
-
-    copy = written(data)
-    assert {index: outcome.kind for index, outcome in copy.outcomes.items()} == {
-        1: "suggested",
-        2: "commented",
-    }
-    assert "speaker notes" in copy.outcomes[2].reason
-    assert [outcome.kind for outcome in written(copy.data).outcomes.values()] == ["present"] * 3
+    findings = [
+        Finding("Check.", "Costs"),
+        Finding("", "Costs", replacement="Prices"),
+        Finding("Long?", "Pause"),
+    ]
+    copy = annotate(formats.read(data), findings, "Reviewer")
+    assert [entry.outcome for entry in copy.annotations] == ["commented", "suggested", "commented"]
+    assert "speaker notes" in copy.annotations[2].reason
+    again = annotate(formats.read(copy.data), findings, "Reviewer")
+    assert [entry.outcome for entry in again.annotations] == ["present"] * 3
 
 
-def test_a_deck_without_slides_refuses_notes():
-    document = formats.read(build.saved(pptx.Presentation()))
-    assert formats.write(document, [Note("Check.", ())], "Reviewer").outcomes[0].kind == "refused"
+@both_kinds
+def test_a_new_comment_reads_back_on_its_words(data):
+    quotes = ["rose sharply Costs", "Ahead of"]
+    document = formats.read(commented(data, *(Finding("Why?", quote) for quote in quotes)))
+    found = [document.words(comment.spans) for comment in document.comments if comment.author == "Reviewer"]
+    assert found == ["rose sharply\nCosts", "Ahead of"]
 
 
 def without_comments():

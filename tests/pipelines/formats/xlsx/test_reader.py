@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from openpyxl.formula.translate import Translator
 
 from apostil.pipelines import formats, limits
-from apostil.pipelines.document import markdown
+from apostil.pipelines.document import Comment, markdown
 from apostil.pipelines.document.cell_names import cell_name, sheet_reference
 from apostil.pipelines.errors import TooLarge, Unreadable
 from apostil.pipelines.formats.a1 import Formula
@@ -14,6 +14,7 @@ from apostil.pipelines.formats.xlsx import markup
 from tests.pipelines.formats.marked import marked
 from tests.pipelines.formats.xlsx.build import (
     MAIN,
+    THREAD_ID,
     drawing,
     large_xlsx,
     raw,
@@ -54,11 +55,15 @@ def test_a_workbook_reads_as_a_person_sees_it():
     ]
     assert cells["Margins!A1"].cell.table == 1
     assert [(b.story, b.text, b.location) for b in document.blocks if not b.cell] == [
-        ("comment", "Agreed in March", "'Q1 costs'!A2"),
         ("text box", "Costs by item", "'Q1 costs'!G2"),
         ("header", "Draft budget", "header of Q1 costs"),
         ("footer", "Page #", "footer of Q1 costs"),
     ]
+    assert [(c.text, c.author, c.location, document.words(c.spans)) for c in document.comments] == [
+        ("Agreed in March", "Finance", "'Q1 costs'!A2", "Office rent")
+    ]
+    assert [table.name for table in document.tables] == ["Q1 costs", "Margins"]
+    assert (cells["'Q1 costs'!A6"].cell.rows, cells["'Q1 costs'!A6"].cell.columns) == (1, 3)
     assert "no stored result (3)" in document.warnings[0]
 
 
@@ -188,8 +193,17 @@ def test_a_far_cell_and_a_run_of_hidden_columns():
 
 
 def test_threads_are_read_without_their_twins():
-    _, comment = formats.read(raw(text_row("Rent"), related=thread("A1", "Is this net?"))).blocks
-    assert (comment.story, comment.author, comment.text) == ("comment", "Finance", "Is this net?")
+    parts = raw_parts(text_row("Rent"), related=thread("B1", "Is this net?"))
+    reply = f'<threadedComment ref="B1" parentId="{THREAD_ID}" dT="2026-01-05T09:30:00.12"><text>Yes.</text>'
+    parts["xl/threadedComments/one.xml"] = (
+        parts["xl/threadedComments/one.xml"]
+        .replace('ref="B1"', 'ref="B1" done="1"')
+        .replace("</threadedComment>", f"</threadedComment>{reply}</threadedComment>")
+    )
+    assert formats.read(zipped(parts)).comments == (
+        Comment("c1", "Is this net?", "Costs!B1", 0, (), "Finance", resolved=True),
+        Comment("c2", "Yes.", "Costs!B1", 0, (), "", "2026-01-05T09:30:00Z", "c1", resolved=True),
+    )
 
 
 def test_text_outside_cells():
@@ -213,7 +227,7 @@ def test_text_outside_cells():
         ("header", "Secret", False),
         ("footer", "Old", True),
     ]
-    assert document.warnings == ["Embedded objects were not read (sheets: Costs)."]
+    assert document.warnings == ("Embedded objects were not read (sheets: Costs).",)
 
 
 @pytest.mark.parametrize(
@@ -278,15 +292,13 @@ def test_a_cells_font_marks_any_value_in_that_cell_alone():
 
 def test_text_around_the_cells_is_marked():
     box = drawing(('Now </a:t></a:r><a:r><a:rPr strike="sngStrike"/><a:t>$99', ""))
-    note = f'<comment ref="A1"><text>{run("Wrong", STRUCK)}</text></comment>'
-    notes = f'<comments xmlns="{MAIN}"><commentList>{note}</commentList></comments>'
     header = "&amp;L &amp;SDraft&amp;S Final&amp;Rm&amp;X2&amp;Y3&amp;Y4"
     data = raw(
         "",
         after=f'<headerFooter><oddHeader>{header}</oddHeader></headerFooter><drawing r:id="rId9"/>',
-        related=[box, ("rId8", "comments", "comments1.xml", notes)],
+        related=[box],
     )
-    assert [*map(marked, formats.read(data).blocks)] == ["~Wrong~", "Now ~$99~", "~Draft~ Final", "m^2^_3_4"]
+    assert [*map(marked, formats.read(data).blocks)] == ["Now ~$99~", "~Draft~ Final", "m^2^_3_4"]
 
 
 @pytest.mark.parametrize(("cells", "hidden"), [("A1:A2", False), ("A1:B1", True)])

@@ -11,10 +11,11 @@ from openpyxl.chart import BarChart
 
 from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
-from apostil.pipelines.document import Span
+from apostil.pipelines.apply import apply
+from apostil.pipelines.document import Cell, Span
+from apostil.pipelines.document.changes import AddComment
+from apostil.pipelines.document.comment_text import NewComment
 from apostil.pipelines.finding import Finding
-from apostil.pipelines.note import Note
-from tests.pipelines.formats.marked import marked
 from tests.pipelines.formats.xlsx.build import (
     LINKS,
     MAIN,
@@ -47,7 +48,7 @@ def write(data, *findings, author="Legal"):
 
 
 def comments(data):
-    return [(b.location, b.author, b.text) for b in formats.read(data).blocks if b.story == "comment"]
+    return [(c.location, c.author, c.text) for c in formats.read(data).comments]
 
 
 def boxes(data, part=VML):
@@ -59,10 +60,6 @@ def boxes(data, part=VML):
             *map(int, anchor.text.split(","))
         ]
     return found
-
-
-def outcomes(data, *notes):
-    return formats.write(formats.read(data), notes, "Legal").outcomes
 
 
 def test_notes_land_on_their_cells_and_nothing_else_changes():
@@ -235,7 +232,7 @@ def test_no_note_outgrows_what_excel_takes():
     assert all(
         len(text.encode("utf-16-le")) // 2 <= 32_767 and len(author) <= 54 for _, author, text in found
     )
-    assert "\nOn A1: 2 🙂" in found[1][2]
+    assert "\nIn the cell A1, “Rent”: 2 🙂" in found[1][2]
     assert "cut short" in result.warnings[0]
     assert write(result.data, *findings, author="A" * 300).data == result.data
 
@@ -288,16 +285,23 @@ def test_two_copies_of_one_document_are_independent():
 
 def test_each_note_says_what_became_of_it():
     data = raw(text_row("Rent"), after="<headerFooter><oddHeader>Draft</oddHeader></headerFooter>")
-    rent, draft = [Span(0, 0, 4)], [Span(1, 0, 5)]
-    notes = [Note("Check.", rent, "Rent"), Note("", rent, "Rent", "Lease"), Note("Final?", draft, "Draft")]
-    copy = formats.write(formats.read(data), notes, "Legal")
-    assert {index: outcome.kind for index, outcome in copy.outcomes.items()} == {
-        1: "suggested",
-        2: "commented",
-    }
-    assert copy.outcomes[2].reason == "A header cannot hold a note, so the comment is on Costs!A1."
+    findings = [
+        Finding("Check.", "Rent"),
+        Finding("", "Rent", replacement="Lease"),
+        Finding("Final?", "Draft"),
+    ]
+    copy = write(data, *findings)
+    assert [entry.outcome for entry in copy.annotations] == ["commented", "suggested", "commented"]
+    assert copy.annotations[2].reason == "A header cannot hold a note, so the comment is on Costs!A1."
     assert re.search(r"“Rent”:\s+Suggested: “Lease”", comments(copy.data)[0][2])
-    assert [outcome.kind for outcome in outcomes(copy.data, *notes[:2]).values()] == ["present", "present"]
+    assert [entry.outcome for entry in write(copy.data, *findings).annotations] == ["present"] * 3
+
+
+def test_an_empty_cell_takes_a_note_once():
+    change = AddComment((), NewComment("Fill this in."), Cell(0, 5, 2))
+    copy = apply(formats.read(raw(text_row("Rent"))), [change], "Legal").data
+    assert comments(copy) == [("Costs!B5", "Legal", "Legal:\nFill this in.")]
+    assert apply(formats.read(copy), [change], "Legal").data == copy
 
 
 def chart_sheet(book, state):
@@ -310,11 +314,13 @@ def chart_sheet(book, state):
 def test_a_workbook_of_charts_alone_refuses_notes():
     book = openpyxl.Workbook()
     book.remove(book.active)
-    assert outcomes(chart_sheet(book, "visible"), Note("Check.", ()))[0].kind == "refused"
+    assert write(chart_sheet(book, "visible"), Finding("Check.")).annotations[0].outcome == "refused"
 
 
 def test_a_note_that_shows_does_not_name_a_hidden_sheet():
-    (comment,) = comments(write(chart_sheet(openpyxl.Workbook(), "hidden"), Finding("Check.", "Heads")).data)
+    copy = write(chart_sheet(openpyxl.Workbook(), "hidden"), Finding("Check.", "Heads")).data
+    assert write(copy, Finding("Check.", "Heads")).data == copy
+    (comment,) = comments(copy)
     assert comment[0] == "Sheet!A1"
     assert "Layoffs" not in comment[2]
 
@@ -334,7 +340,9 @@ def test_a_comment_is_not_struck_out_with_the_note_before_it():
     )
     data = raw(text_row("Rent"), related=[("rId8", "comments", "comments1.xml", notes)])
     copy = write(data, Finding("Check.", "Rent")).data
-    assert marked(formats.read(copy).blocks[1]) == "~Done~\n\nLegal:\nCheck."
+    assert comments(copy)[0][2] == "Done\n\nLegal:\nCheck."
+    runs = etree.fromstring(parts_of(copy)["xl/comments1.xml"]).iter("{*}rPr")
+    assert [font.find("{*}strike") is not None for font in runs] == [True, False]
     assert write(copy, Finding("Check.", "Rent")).data == copy
 
 
