@@ -281,7 +281,7 @@ async def audit(store, planned, report):
     differing = {(o.job_id, o.status) for o in planned} ^ {(job.id, job.status) for job in jobs.values()}
     report.expect("jobs whose record is not what their caller saw", differing, set())
     # The damaged files, and the jobs that were cancelled before their document was downloaded.
-    refunds = sum(job.status == "failed" or 0 not in job.files for job in jobs.values())
+    refunds = sum(job.status == "failed" or "document" not in job.inputs for job in jobs.values())
     spent = _CREDITS - (await store.organisations.get("default")).credits
     report.expect("credits spent", spent, len(planned) - refunds)
     report.expect("refunds counted", sum(row.refunds for row in rows), refunds)

@@ -5,9 +5,12 @@ over, so a step must be safe to repeat, and must not delete a file that the job'
 """
 
 import asyncio
+import hmac
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import TypeAlias
 
+import msgspec
 from redis.asyncio import Redis
 from redis.asyncio.lock import Lock
 
@@ -15,8 +18,9 @@ from apostil.storage.accounts.invitations import Invitations
 from apostil.storage.accounts.keys import Keys
 from apostil.storage.accounts.organisations import Organisations
 from apostil.storage.blobs import Blobs
-from apostil.storage.errors import StorageError, UnusableData
-from apostil.storage.jobs import queue
+from apostil.storage.errors import MissingFile, StorageError, UnusableData
+from apostil.storage.jobs import queue, records
+from apostil.storage.jobs.records import MAIN_INPUT, REQUEST, AwaitedInput, StoredArtefact, supporting_input
 from apostil.storage.redis import erasure
 from apostil.storage.redis.connection import PREFIX, Script, new_id
 
@@ -49,9 +53,56 @@ async def _tie_links_to_their_makers(redis: Redis, blobs: Blobs) -> None:
 
 
 async def _note_the_credit(redis: Redis, blobs: Blobs, job: JobRecord) -> None:
-    """Version 1 did not record whether a job took a credit. It did if its organisation's are limited."""
+    """Marks an unfinished job as paid if its organisation's credits are limited. Version 1 did not."""
     if "ended" not in job and await redis.hexists(f"{PREFIX}org:{job['org']}", "credits"):
         job["paid"] = "true"
+
+
+def _input_name(number: int) -> str:
+    return supporting_input(number) if number else MAIN_INPUT
+
+
+async def _name_the_inputs(redis: Redis, blobs: Blobs, job: JobRecord) -> None:
+    """Replaces the numbers of a job's files with names. Its upload addresses stay as they were given out."""
+    secret = job.pop("upload_secret", "").encode()
+    for field in list(job):
+        kind, _, number = field.partition(":")
+        if kind == "file":
+            job[f"inputs:{_input_name(int(number))}"] = job.pop(field)
+        elif kind == "awaited" and number.isdecimal():
+            upload = AwaitedInput(job.pop(field), hmac.digest(secret, number.encode(), "sha256")[:16].hex())
+            job |= records.encode({"awaited": {_input_name(int(number)): upload}})
+
+
+async def _rewrite_the_request(redis: Redis, blobs: Blobs, job: JobRecord) -> None:
+    """Writes the request of a job that is still to run. Without the old one, the job fails when it runs."""
+
+    def rewrite(folder: str) -> None:
+        order = msgspec.json.decode(blobs.read(f"{folder}order.json"))
+        request = {
+            "definition": order["definition"],
+            "inputs": {_input_name(number): wanted for number, wanted in enumerate(order["inputs"])},
+            "options": {"annotations": order["annotations"], "instructions": order["instructions"]},
+            "outdated": True,
+        }
+        blobs.put({f"{folder}{REQUEST}": msgspec.json.encode(request)})
+
+    if "ended" not in job:
+        with suppress(MissingFile, msgspec.DecodeError):
+            await asyncio.to_thread(rewrite, records.folder(job["id"]))
+
+
+async def _list_the_artefacts(redis: Redis, blobs: Blobs, job: JobRecord) -> None:
+    """Lists a finished job's files as outdated. New ones take a parser, so they are made when first read."""
+    if job["status"] == "succeeded" and "artefacts:report:blob" not in job:
+        start = records.decode(job).attempt_blob("")
+        artefacts = {
+            "text": StoredArtefact(f"{start}text.md"),
+            "report": StoredArtefact(f"{start}report.json"),
+        }
+        if sha256 := job.pop("sha256", ""):
+            artefacts["copy"] = StoredArtefact(f"{start}copy", sha256=sha256)
+        job |= records.encode({"artefacts": artefacts, "outdated": True})
 
 
 # These change anything but jobs. They run first; from a backup, before any of its jobs is there.
@@ -62,7 +113,12 @@ STORE_STEPS: list[Callable[[Redis, Blobs], Awaitable[None]]] = [
     _tie_links_to_their_makers,
 ]
 # These change one job's record, in place, and its files. No worker sees the job until all have run.
-JOB_STEPS: list[Callable[[Redis, Blobs, JobRecord], Awaitable[None]]] = [_note_the_credit]
+JOB_STEPS: list[Callable[[Redis, Blobs, JobRecord], Awaitable[None]]] = [
+    _note_the_credit,
+    _name_the_inputs,
+    _rewrite_the_request,
+    _list_the_artefacts,
+]
 
 
 def readable_version(version: str | int, what: str) -> int:
@@ -113,11 +169,13 @@ async def migrate(redis: Redis, blobs: Blobs) -> None:
 
 
 async def migrate_store(redis: Redis, blobs: Blobs) -> None:
+    """Migrates all but the jobs."""
     for step in STORE_STEPS:
         await step(redis, blobs)
 
 
 async def migrated_job(redis: Redis, blobs: Blobs, record: JobRecord) -> JobRecord:
+    """Returns a job's new record, once the files that it needs are stored."""
     job = dict(record)
     for step in JOB_STEPS:
         await step(redis, blobs, job)
@@ -128,8 +186,8 @@ async def _migrate_stored_jobs(redis: Redis, blobs: Blobs, names: list[str], tok
     async with redis.pipeline(transaction=False) as batch:
         for name in names:
             batch.hgetall(name)
-        records = await batch.execute()
-    changed = [job for old in records if old and (job := await migrated_job(redis, blobs, old)) != old]
+        stored = await batch.execute()
+    changed = [job for old in stored if old and (job := await migrated_job(redis, blobs, old)) != old]
     if not await Script(redis, "migrate_jobs")(jobs=changed, lock=_LOCK, token=token):
         raise StorageError("The upgrade of the data stalled, and another process may have taken it over.")
 

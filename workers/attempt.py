@@ -2,46 +2,33 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import msgspec
 import structlog
 
 from apostil.pipelines import names
-from apostil.pipelines.document import Progress
 from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.llm import Model
-from apostil.pipelines.runners import run
-from apostil.pipelines.runners.job import (
-    COPY,
-    REPORT,
-    TEXT,
-    Assignment,
-    Host,
-    Outcome,
-    Result,
-    Source,
-    Tokens,
-)
+from apostil.pipelines.runners import InputFile, RunInput, RunResult, TokenUsage, run
 from apostil.storage.errors import MissingFile
 from apostil.storage.jobs.events import until
 from apostil.storage.jobs.queue import LEASE_SECONDS
-from apostil.storage.jobs.records import Job, Status
+from apostil.storage.jobs.records import MAIN_INPUT, REQUEST, Job, Status
 from apostil.storage.redis.connection import OUTAGES
 from apostil.storage.store import Store
-from apostil.workers import failures
+from apostil.workers import artefacts, failures, upgrade
 from apostil.workers.fetch import fetch
 from apostil.workers.fetch.addresses import Guard
-from apostil.workers.job_request import ORDER, Input, Order, stored_definition
-from apostil.workers.parsers.parser import ParserCall, ParserDied
+from apostil.workers.job_request import JobRequest, RequestedInput, decode_request, stored_definition
+from apostil.workers.parsers.executor import ParserExecutor
+from apostil.workers.parsers.parser import ParserDied
 from apostil.workers.parsers.pool import Parsers
 from apostil.workers.shares import Ticket
 
-LONGEST_JOB = 30 * 60  # seconds
+MAX_JOB_SECONDS = 30 * 60
 _MAX_CRASHES = 3
 _MAX_ABANDONED = 20  # a worker that is killed is rarely the document's fault
 _REPORT_EVERY, _RENEW_EVERY, _RETRY_OUTAGE_AFTER = 0.25, 2, 3  # seconds
@@ -49,7 +36,7 @@ log = structlog.get_logger()
 
 
 @dataclass(frozen=True)
-class Workshop:
+class WorkerContext:
     """What all of a worker's attempts share."""
 
     store: Store
@@ -58,34 +45,23 @@ class Workshop:
     model: Model | None
 
 
-class Attempt(Host):
-    """It has a parser in reserve until it uses one or waits on the network."""
+class Attempt:
+    """One worker's try at a job. It has a parser in reserve until it uses one or waits on the network."""
 
-    def __init__(self, workshop: Workshop, job: Job) -> None:
-        super().__init__(self._note)
-        self.job, self._workshop, self._store = job, workshop, workshop.store
+    def __init__(self, context: WorkerContext, job: Job) -> None:
+        self.job, self._context, self._store = job, context, context.store
         self._log = log.bind(job_id=job.id, org=job.org, pipeline=job.pipeline, attempt=job.attempt)
-        self._tokens = Tokens()
+        self._tokens = TokenUsage()
         self._state: dict[str, object] = {}
-        self._size = 0  # of the input, which sets the limits on a parser's time and memory
         self._files_arrived = False
-        self._parsing = asyncio.Lock()  # a job has one parser at a time
         self.ticket = Ticket(job.org, job.owner)
-        workshop.parsers.reserve(self.ticket)
-
-    async def call(
-        self, work: Callable[..., Result], progress: Progress, args: Sequence[Any], kwargs: dict[str, Any]
-    ) -> Result:
-        call = ParserCall(work, args, kwargs, self._size, progress)
-        async with self._parsing:
-            result: Result = await self._workshop.parsers.run(self.ticket, call)
-        return result
+        context.parsers.reserve(self.ticket)
 
     def _note(self, stage: str, progress: float) -> None:
         self._state = {"stage": stage, "progress": round(min(max(progress, 0), 0.99), 3)}
 
     async def run(self) -> None:
-        """Whatever happens, the job ends or is free for another attempt. Cancelling this hands it back."""
+        """Runs the job until it ends or is free for another attempt. Cancelling this hands it back."""
         working = asyncio.create_task(self._work())
         holding = asyncio.create_task(self._hold(working))
         try:
@@ -98,15 +74,15 @@ class Attempt(Host):
             holding.cancel()
             await self._count_tokens()
 
-    async def _settle(self, working: asyncio.Task[Outcome]) -> None:
+    async def _settle(self, working: asyncio.Task[RunResult]) -> None:
         job, started = self.job, time.monotonic()
         try:
-            outcome = await working
+            result = await working
         except PipelineError as error:
             await self._fail(error.code, str(error))
         except TimeoutError:
             await self._fail(
-                "timeout", f"The job took longer than {LONGEST_JOB // 60} minutes. Split the document."
+                "timeout", f"The job took longer than {MAX_JOB_SECONDS // 60} minutes. Split the document."
             )
         except MissingFile:
             self._log.error("a job's files are missing from the file store")
@@ -124,7 +100,12 @@ class Attempt(Host):
             self._log.error("job met a bug", exception=failures.traceback_for_log(error))
             await self._fail("crashed", failures.OUR_BUG)
         else:
-            status = await self._end(lambda: self._store.jobs.succeed(job, **msgspec.structs.asdict(outcome)))
+            made = artefacts.listed(result.artefacts, job.attempt_blob)
+            status = await self._end(
+                lambda: self._store.jobs.succeed(
+                    job, format=result.format, pages=result.pages, artefacts=made
+                )
+            )
             self._log.info("job ended", status=status, seconds=round(time.monotonic() - started, 3))
 
     async def _fail(self, code: str, message: str) -> None:
@@ -133,7 +114,7 @@ class Attempt(Host):
         self._log.info("job ended", status=status, code=code)
 
     async def _end(self, settle: Callable[[], Awaitable[Status | None]]) -> Status | None:
-        """Waits out a restart of Redis, or the work and its tokens would be spent a second time."""
+        """Settles the job. Waits out a restart of Redis, or the work would be done a second time."""
         deadline = time.monotonic() + LEASE_SECONDS
         while True:
             try:
@@ -145,7 +126,7 @@ class Attempt(Host):
                 await asyncio.sleep(_REPORT_EVERY)
 
     async def _count_tokens(self) -> None:
-        spent, self._tokens = self._tokens, Tokens()
+        spent, self._tokens = self._tokens, TokenUsage()
         if spent.input or spent.output:
             try:
                 await self._store.usage.count(self.job.account, spent.input, spent.output, self.job.id)
@@ -153,7 +134,7 @@ class Attempt(Host):
                 self._tokens = spent
                 raise
 
-    async def _hold(self, working: asyncio.Task[Outcome]) -> None:
+    async def _hold(self, working: asyncio.Task[RunResult]) -> None:
         """Renews the lease and reports progress. Stops the work once the job is no longer ours."""
         reported, renewed = self._state, time.monotonic()
         with self._store.events.watch(self.job.id) as ended:
@@ -168,57 +149,55 @@ class Attempt(Host):
                         working.cancel()
                         return
 
-    async def _work(self) -> Outcome:
+    async def _work(self) -> RunResult:
+        """Runs the pipeline, and returns once its artefacts are durable."""
         if self.job.abandoned >= _MAX_ABANDONED:
             raise ParserDied("its workers keep vanishing")
-        async with asyncio.timeout(LONGEST_JOB), self._store.scratch() as folder:
-            order, stored = await self._store.reading(lambda: self._gather(folder))
-            document, *supporting = [
-                await self._download(index, wanted, folder) if index not in stored else stored[index]
-                for index, wanted in enumerate(order.inputs)
-            ]
+        async with asyncio.timeout(MAX_JOB_SECONDS), self._store.scratch() as folder:
+            request, size, stored = await self._store.reading(lambda: self._gather(folder))
+            inputs = {
+                name: stored.get(name) or await self._download(name, wanted, folder)
+                for name, wanted in request.inputs.items()
+            }
             self._files_arrived = True
-            self._size += sum(source.path.stat().st_size for source in (document, *supporting))
-            definition = stored_definition(order.definition)
-            parsers = self._workshop.parsers
-            assignment = Assignment(
-                definition,
+            size += sum(file.path.stat().st_size for file in inputs.values())
+            parsers = self._context.parsers
+            executor = ParserExecutor(parsers, self.ticket, size, self._note)
+            document, options = inputs.pop(MAIN_INPUT), request.options
+            if request.outdated:
+                options = await upgrade.current_options(options, document, executor)
+            run_input = RunInput(
+                stored_definition(request.definition),
                 document,
                 folder,
-                order.annotations,
-                order.instructions,
-                supporting,
+                supporting=list(inputs.values()),
+                options=options,
                 spare_cores=min(parsers.spare, parsers.size - 1),
             )
-            outcome = await run(assignment, self, self._workshop.model, self._tokens)
-            self.report("storing the result", 0.97)
-            made = {
-                self.job.result(name): folder / name
-                for name in (COPY, TEXT, REPORT)
-                if (folder / name).exists()
-            }
-            await asyncio.to_thread(self._store.blobs.put, made)
-            return outcome
+            result = await run(run_input, executor, self._context.model, self._tokens)
+            self._note("storing the result", 0.97)
+            await artefacts.store(self._store.blobs, result.artefacts, folder, self.job.attempt_blob)
+            return result
 
-    def _gather(self, folder: Path) -> tuple[Order, dict[int, Source]]:
-        blobs = self._store.blobs
-        encoded = blobs.read(self.job.blob(ORDER))
-        order, self._size = msgspec.json.decode(encoded, type=Order), len(encoded)
-        return order, {
-            index: Source(order.inputs[index].filename or self.job.filename, blobs.local(name, folder))
-            for index, name in self.job.files.items()
+    def _gather(self, folder: Path) -> tuple[JobRequest, int, dict[str, InputFile]]:
+        """Returns the job's request, the size of that, and the inputs that are stored."""
+        blobs, job = self._store.blobs, self.job
+        request = decode_request(encoded := blobs.read(job.blob(REQUEST)))
+        stored = {
+            name: InputFile(request.inputs[name].filename or job.filename, blobs.local(blob, folder))
+            for name, blob in job.inputs.items()
         }
+        return request, len(encoded), stored
 
-    async def _download(self, index: int, wanted: Input, folder: Path) -> Source:
-        """The file is kept, so that a later attempt or job has the same one."""
+    async def _download(self, name: str, wanted: RequestedInput, folder: Path) -> InputFile:
+        """Fetches an input and stores it, so that a later attempt or job has the same file."""
         assert wanted.url
-        self._workshop.parsers.release(self.ticket)
-        self.report("downloading", 0.02)
-        path, name = folder / f"download-{index}", self.job.result(f"download-{index}")
-        served_as = await fetch(wanted.url, path, self._workshop.guard, wanted.sha256, self.job.org)
+        self._context.parsers.release(self.ticket)
+        self._note("downloading", 0.02)
+        path, blob = folder / f"download-{name}", self.job.attempt_blob(f"download-{name}")
+        served_as = await fetch(wanted.url, path, self._context.guard, wanted.sha256, self.job.org)
         filename = wanted.filename or names.base_name(served_as)
-        await asyncio.to_thread(self._store.blobs.put, {name: path})
-        await self._store.queue.renew(
-            self.job, {f"file:{index}": name} | ({} if index else {"filename": filename})
-        )
-        return Source(filename, path)
+        await asyncio.to_thread(self._store.blobs.put, {blob: path})
+        renamed = {"filename": filename} if name == MAIN_INPUT else {}
+        await self._store.queue.renew(self.job, {"inputs": {name: blob}, **renamed})
+        return InputFile(filename, path)

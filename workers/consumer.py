@@ -18,7 +18,7 @@ from apostil.storage.jobs.queue import Claim
 from apostil.storage.jobs.workers import Presence
 from apostil.storage.redis.connection import OUTAGES
 from apostil.workers import shares
-from apostil.workers.attempt import LONGEST_JOB, Attempt, Workshop
+from apostil.workers.attempt import MAX_JOB_SECONDS, Attempt, WorkerContext
 
 _HEAD_START = 0.05  # seconds that a worker with no spare parser leaves a job to others
 _POLL = 1  # seconds; finds the jobs of a dead worker, whose lease runs out with no event
@@ -29,27 +29,28 @@ log = structlog.get_logger()
 
 
 class Consumer(Worker):
-    def __init__(self, workshop: Workshop, owner: str | None) -> None:
+    def __init__(self, context: WorkerContext, owner: str | None) -> None:
         super().__init__(
             [func(_run_attempt, name=queue.FUNCTION)],
             queue_name=queue.LEASES,
-            redis_pool=ArqRedis(workshop.store.redis.connection_pool),
+            redis_pool=ArqRedis(context.store.redis.connection_pool),
             handle_signals=False,
-            job_timeout=2 * LONGEST_JOB,  # an attempt has its own limits, and the record counts its crashes
+            job_timeout=2
+            * MAX_JOB_SECONDS,  # an attempt has its own limits, and the record counts its crashes
             max_tries=2**31,
             keep_result=0,
             job_serializer=lambda value: json.dumps(value, default=str).encode(),
             job_deserializer=json.loads,
         )
-        self._workshop, self._owner = workshop, owner
+        self._context, self._owner = context, owner
         self._attempts: dict[asyncio.Task[None], Attempt] = {}
         self._look = asyncio.Event()  # the queue is worth a look
         self._released = asyncio.Event()
         self._jobs_waiting = False
-        self._presence = Presence(workshop.store.redis, workshop.parsers.size)
+        self._presence = Presence(context.store.redis, context.parsers.size)
 
     async def main(self) -> None:
-        store, parsers = self._workshop.store, self._workshop.parsers
+        store, parsers = self._context.store, self._context.parsers
         with store.events.watch(QUEUED) as self._look:
             parsers.on_release = self._make_room
             while self.allow_pick_jobs:
@@ -62,7 +63,7 @@ class Consumer(Worker):
                     log.warning("the queue cannot be read", cause=str(error))
                     job = None
                 if job:
-                    self._start(Attempt(self._workshop, job))
+                    self._start(Attempt(self._context, job))
                 if not (job and self._jobs_waiting):
                     await until(self._look, _POLL)
                 await self._spare_parser()
@@ -70,17 +71,17 @@ class Consumer(Worker):
     async def _spare_parser(self) -> None:
         """Waits a moment for one. Should none come free, a job may still be taken for an extra parser."""
         deadline = time.monotonic() + _HEAD_START
-        while not self._workshop.parsers.spare and (left := deadline - time.monotonic()) > 0:
+        while not self._context.parsers.spare and (left := deadline - time.monotonic()) > 0:
             await until(self._released, left)
 
     async def _claim(self) -> Claim:
-        parsers = self._workshop.parsers
+        parsers = self._context.parsers
         passed_over = shares.at_their_share_of_jobs([attempt.ticket for attempt in self._attempts.values()])
         if not parsers.spare:
             if not shares.has_room_in_line(parsers.wanting, parsers.size):
                 return Claim(None, more_waiting=True)
             passed_over |= shares.in_line_for_parsers(parsers.wanting, parsers.size)
-        return await self._workshop.store.queue.claim(self._owner, shares.tally(parsers.wanting), passed_over)
+        return await self._context.store.queue.claim(self._owner, shares.tally(parsers.wanting), passed_over)
 
     def _make_room(self) -> None:
         self._released.set()
@@ -113,7 +114,7 @@ class Consumer(Worker):
 
     def _ended(self, task: asyncio.Task[None]) -> None:
         attempt = self._attempts.pop(task)
-        self._workshop.parsers.release(attempt.ticket)
+        self._context.parsers.release(attempt.ticket)
         self._make_room()
         if not task.cancelled() and (error := task.exception()):
             _leave(attempt, error)
@@ -132,10 +133,10 @@ def _leave(attempt: Attempt, cause: BaseException) -> None:
 
 
 @asynccontextmanager
-async def consuming(workshop: Workshop, owner: str | None) -> AsyncIterator[None]:
+async def consuming(context: WorkerContext, owner: str | None) -> AsyncIterator[None]:
     """Runs jobs, or one owner's alone, for as long as it is open."""
-    async with workshop.parsers:
-        consumer = Consumer(workshop, owner)
+    async with context.parsers:
+        consumer = Consumer(context, owner)
         taking = asyncio.create_task(consumer.main())
         try:
             yield

@@ -1,6 +1,6 @@
 """Whose fault a failed job is: what its caller is told, and whether its credit comes back."""
 
-from apostil.pipelines.runners.job import Tokens
+from apostil.pipelines.llm import TokenUsage
 from apostil.workers.parsers.parser import ParserBug
 from apostil.workers.parsers.process import traceback_of
 
@@ -12,7 +12,7 @@ PARSER_DIED = "Apostil's parser crashed on this document. Save the document anew
 _REFUNDED = {"unreadable", "password_protected", "needs_ocr", "model_not_configured", "crashed"}
 
 
-def is_refunded(code: str, tokens: Tokens) -> bool:
+def is_refunded(code: str, tokens: TokenUsage) -> bool:
     """Says whether a job whose files arrived, or a question, gets its credit back.
 
     A model that never answered is a fault of ours. Once it has, what it was given may be the cause.
@@ -21,4 +21,5 @@ def is_refunded(code: str, tokens: Tokens) -> bool:
 
 
 def traceback_for_log(error: Exception) -> str:
+    """Returns where a bug of ours was raised, without its words, which may be a document's."""
     return str(error) if isinstance(error, ParserBug) else traceback_of(error)

@@ -2,27 +2,35 @@
 
 from functools import lru_cache
 
+import msgspec
 from msgspec import Struct
 
 from apostil.pipelines.definition import Definition
-from apostil.pipelines.finding import Finding
-
-ORDER = "order.json"
+from apostil.pipelines.runners import RunOptions
 
 
-class Input(Struct):
-    filename: str
+class RequestedInput(Struct, omit_defaults=True):
+    """One of a job's files, as the caller described it."""
+
+    filename: str  # empty where a download is to give it
     url: str | None = None
     sha256: str | None = None
 
 
-class Order(Struct):
-    definition: str  # as it was at submission
-    inputs: list[Input]  # the document, then those that support it
-    annotations: list[Finding]
-    instructions: str
+class JobRequest(Struct, omit_defaults=True):
+    """The content of a job's `REQUEST` file."""
+
+    definition: str  # of the pipeline, as it was at submission
+    inputs: dict[str, RequestedInput]  # by name: the document, then those that support it
+    options: RunOptions = RunOptions()
+    outdated: bool = False  # format version 1 took it, so its block ids are not today's
+
+
+def decode_request(data: bytes) -> JobRequest:
+    return msgspec.json.decode(data, type=JobRequest)
 
 
 @lru_cache(maxsize=512)
 def stored_definition(stored: str) -> Definition:
+    """Returns the pipeline that was stored as this JSON."""
     return Definition.model_validate_json(stored)

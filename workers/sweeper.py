@@ -13,13 +13,15 @@ from apostil.storage import installation
 from apostil.storage.jobs import records
 from apostil.storage.redis.connection import PREFIX, now_ms
 from apostil.storage.store import SCRATCH_NAME, Store
-from apostil.workers.attempt import LONGEST_JOB
+from apostil.workers.attempt import MAX_JOB_SECONDS
 
 Chore = Callable[[Store], Awaitable[None]]
 _DAY_MS = 86_400_000
 _SHORTEST_RETENTION_MS = 60_000  # or a result could be gone before its caller has fetched it
 _AT_ONCE = 8  # jobs whose files are being deleted
-_IN_USE = 2 * LONGEST_JOB  # seconds for which a file may belong to a job that is not yet recorded or settled
+_IN_USE = (
+    2 * MAX_JOB_SECONDS
+)  # seconds for which a file may belong to a job that is not yet recorded or settled
 _JOB_FOLDER = re.compile("jobs/([a-z]+_[0-9a-f]{20})/")  # a bucket may hold other things too
 log = structlog.get_logger()
 

@@ -14,7 +14,7 @@ from apostil.app.runtime import logs
 from apostil.app.runtime.gc_tuning import collect_on_growth
 from apostil.app.services import Services, open_services
 from apostil.app.settings import Settings
-from apostil.workers.attempt import Workshop
+from apostil.workers.attempt import WorkerContext
 from apostil.workers.consumer import consuming
 from apostil.workers.fetch.addresses import Guard
 from apostil.workers.parsers.fork_server import ForkServer
@@ -42,8 +42,8 @@ async def background(services: Services, parsers: int, owner: str | None = None)
         async with AsyncExitStack() as stack:
             if parsers:
                 pool = Parsers(stack.enter_context(ForkServer()), parsers)
-                workshop = Workshop(store, pool, Guard(services.settings.fetch_allow), services.model)
-                await stack.enter_async_context(consuming(workshop, owner))
+                context = WorkerContext(store, pool, Guard(services.settings.fetch_allow), services.model)
+                await stack.enter_async_context(consuming(context, owner))
             yield
     finally:
         for task in tasks:

@@ -93,12 +93,23 @@ def _shown(blocks: Sequence[Block]) -> Sequence[int]:
     return [n for n in range(len(blocks)) if n not in left_out]
 
 
-def _comment(comment: Comment, ids: bool) -> str:
+def comment_title(comment: Comment) -> str:
+    """Returns what a comment is, such as "resolved reply by Legal, clause 18.1"."""
     kind = f"{'resolved ' if comment.resolved else ''}{'reply' if comment.parent else 'comment'}"
     author = f" by {comment.author}" if comment.author else ""
+    return f"{kind}{author}, {comment.location}"
+
+
+def is_sparse(cells: Sequence[Cell]) -> bool:
+    """Returns whether these cells of one table are better shown as a list than as a grid."""
+    places = len({cell.column for cell in cells}) * len({cell.row for cell in cells})
+    return places > _MAX_EMPTY_CELLS * len(cells)
+
+
+def _comment(comment: Comment, ids: bool) -> str:
     marker = f"[{comment.id}] " if ids else ""
     hidden = "(hidden) " if comment.hidden else ""
-    return f"\n\n{marker}{hidden}({kind}{author}, {comment.location}) {comment.text}"
+    return f"\n\n{marker}{hidden}({comment_title(comment)}) {comment.text}"
 
 
 def _caption(tables: Sequence[Table], number: int, begun: set[int]) -> str:
@@ -155,7 +166,7 @@ def _table(
     columns = sorted({cell.column for cell in cells})
     slots = {column: slot for slot, column in enumerate(columns)}
     last = len(columns) - 1
-    grid = len(columns) * len({cell.row for cell in cells}) <= _MAX_EMPTY_CELLS * len(cells)
+    grid = not is_sparse(cells)
     rule = "\n|" + "---|" * (len(columns) + sheet)
     head = "\n\n| | " + " | ".join(map(column_letters, columns)) + f" |{rule}" if sheet else "\n"
     pending_rule = "" if sheet else rule

@@ -1,14 +1,15 @@
 """A document as a job stores it: all but its source, in one file that can be read in pieces.
 
 The file is MessagePack: the length of the header, the header, and then each list in chunks of
-`_CHUNK` items. The header says where every chunk starts, so a view decodes only those that it shows.
+about `_CHUNK` items. The header says where every chunk starts, so a view decodes only those that it shows.
 """
 
 import struct
-from collections.abc import Callable, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate
-from typing import Any, Generic, Self, TypeVar, overload
+from itertools import accumulate, pairwise
+from typing import Any, Generic, Self, TypeVar, cast, overload
 
 from msgspec import Struct, msgpack
 
@@ -16,7 +17,8 @@ from apostil.pipelines.document import Block, Comment, Document, Part, Revision,
 
 Item = TypeVar("Item")
 Read = Callable[[int, int], bytes]  # (start, length) of a file; fewer bytes at its end
-_CHUNK = 256
+_CHUNK = 128
+_MAX_CHUNK = 4096  # blocks, where a chunk grows to the end of a row
 _LENGTH = struct.Struct("<I")
 _FIRST_READ = 128 * 1024  # holds the header, and all of most documents
 
@@ -24,8 +26,8 @@ _FIRST_READ = 128 * 1024  # holds the header, and all of most documents
 class _Chunks(Struct, array_like=True):
     """Where one list lies."""
 
-    count: int  # of its items
-    offsets: list[int]  # of each chunk and of the end, counted from the end of the header
+    starts: list[int]  # the index of each chunk's first item, and then the number of items
+    offsets: list[int]  # in bytes from the end of the header, likewise
 
 
 class _Header(Struct):
@@ -46,24 +48,44 @@ def encode(document: Document[object]) -> bytes:
     body: list[bytes] = []
     places, size = {}, 0
     for name, items in lists.items():
-        chunks = [msgpack.encode(items[start : start + _CHUNK]) for start in range(0, len(items), _CHUNK)]
-        places[name] = _Chunks(len(items), list(accumulate(map(len, chunks), initial=size)))
+        starts = _row_starts(document) if name == "blocks" else [*range(0, len(items), _CHUNK), len(items)]
+        chunks = [msgpack.encode(items[start:end]) for start, end in pairwise(starts)]
+        places[name] = _Chunks(starts, list(accumulate(map(len, chunks), initial=size)))
         body += chunks
         size = places[name].offsets[-1]
     header = msgpack.encode(_Header(document.format, document.pages, places))
     return b"".join([_LENGTH.pack(len(header)), header, *body])
 
 
+def _row_starts(document: Document[object]) -> list[int]:
+    """Returns where to cut the blocks so that no row of a table is divided, and then their number."""
+
+    def row(index: int) -> tuple[int, int] | None:
+        cell = document.blocks[index].cell
+        while cell and cell.table < len(document.tables) and (outer := document.tables[cell.table].parent):
+            cell = outer
+        return (cell.table, cell.row) if cell else None
+
+    starts, count = [0], len(document.blocks)
+    while starts[-1] < count:
+        end, limit = min(starts[-1] + _CHUNK, count), min(starts[-1] + _MAX_CHUNK, count)
+        if last := row(end - 1):
+            while end < limit and row(end) == last:
+                end += 1
+        starts.append(end)
+    return starts
+
+
 class StoredList(Sequence[Item], Generic[Item]):
     """A list whose chunks are read and decoded when they are first needed."""
 
     def __init__(self, read: Read, chunks: _Chunks, kind: type[Item]) -> None:
-        self._read, self._count, self._offsets = read, chunks.count, chunks.offsets
-        self._decoder = _decoder(kind)
+        self._read, self._starts, self._offsets = read, chunks.starts, chunks.offsets
+        self._decoder = _decoder(cast(Hashable, kind))
         self._decoded: dict[int, list[Item]] = {}
 
     def __len__(self) -> int:
-        return self._count
+        return self._starts[-1]
 
     def __iter__(self) -> Iterator[Item]:
         return iter(self[:])
@@ -75,16 +97,26 @@ class StoredList(Sequence[Item], Generic[Item]):
     def __getitem__(self, index: slice) -> list[Item]: ...
 
     def __getitem__(self, index: int | slice) -> Item | list[Item]:
+        starts = self._starts
         if isinstance(index, slice):
-            start, stop, step = index.indices(self._count)
-            chunks = range(start // _CHUNK, -(-stop // _CHUNK))
+            start, stop, step = index.indices(len(self))
+            if start >= stop:
+                return []
+            chunks = range(bisect_right(starts, start) - 1, bisect_left(starts, stop))
             self._load([chunk for chunk in chunks if chunk not in self._decoded])
             items = [item for chunk in chunks for item in self._decoded[chunk]]
-            return items[start % _CHUNK : max(stop - chunks.start * _CHUNK, 0) : step]
-        chunk, position = divmod(range(self._count)[index], _CHUNK)
-        if chunk not in self._decoded:
+            return items[start - starts[chunks[0]] : stop - starts[chunks[0]] : step]
+        index = range(len(self))[index]
+        if (chunk := bisect_right(starts, index) - 1) not in self._decoded:
             self._load([chunk])
-        return self._decoded[chunk][position]
+        return self._decoded[chunk][index - starts[chunk]]
+
+    def page_starts(self, size: int) -> list[int]:
+        """Returns the first item of each page, for pages of whole chunks and about `size` stored bytes."""
+        chunks = [0]
+        while (chunk := bisect_left(self._offsets, self._offsets[chunks[-1]] + size)) < len(self._starts) - 1:
+            chunks.append(chunk)
+        return [self._starts[chunk] for chunk in chunks]
 
     def _load(self, chunks: list[int]) -> None:
         """Decodes these chunks, after one read that covers them all."""

@@ -109,7 +109,7 @@ def writing(target: Path) -> Iterator[Writer]:
 
 
 def entries(source: Path) -> Iterator[File | Records | JobRecords]:
-    """A file must be read before the next entry is taken. Damage may show only after the last."""
+    """Yields what a backup holds. Read each file before the next entry; damage may show only at the end."""
     if not (source.is_file() and os.access(source, os.R_OK)):
         raise BadBackup(f"{source} is not a file that you may read. Name one that `apostil export` wrote.")
     try:
@@ -170,7 +170,8 @@ def _entry(tar: tarfile.TarFile, member: tarfile.TarInfo) -> File | Records | Jo
     if member.name.startswith(_JOBS):
         records = msgspec.json.decode(content.read(), type=list[dict[str, str]])
         for record in records:
-            jobs.decode(record)
+            # These are all that has another form in version 1.
+            jobs.decode({field: value for field, value in record.items() if not field.startswith("awaited:")})
         return JobRecords(records)
     if not member.name.startswith(_FILES) or {"", ".", ".."} & set(member.name.split("/")):
         raise tarfile.ReadError

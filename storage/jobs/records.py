@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Mapping
-from typing import Literal, cast
+from typing import Any, Literal, cast
 
 import msgspec
 from redis.asyncio import Redis
@@ -13,11 +13,28 @@ from apostil.storage.jobs.events import Events, until
 from apostil.storage.redis.connection import PREFIX, Script
 
 Status = Literal["awaiting_upload", "queued", "running", "succeeded", "failed", "cancelled"]
+MAIN_INPUT = "document"  # the name of the input that every job has
+REQUEST = "request.json"  # the file that holds what the caller asked for
 _SWEPT = f"{PREFIX}swept"  # for each organisation, the end of the last job whose files may be gone
 
 
+class AwaitedInput(msgspec.Struct, frozen=True):
+    """An input that the caller is still to send."""
+
+    filename: str  # as the caller gave it, perhaps with its folders
+    token: str  # the secret in its address
+
+
+class StoredArtefact(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A file that a job made."""
+
+    blob: str  # its name in the file store
+    download_name: str = ""  # empty for one that is not handed out
+    sha256: str = ""
+
+
 class Job(msgspec.Struct, omit_defaults=True):
-    """Times are in milliseconds since 1970. Files are numbered: 0 is the document, the rest support it."""
+    """A job's record. Times are in milliseconds since 1970."""
 
     id: str
     org: str
@@ -30,9 +47,11 @@ class Job(msgspec.Struct, omit_defaults=True):
     status: Status
     stage: str
     progress: float = 0
-    files: dict[int, str] = {}  # those that are stored, by their name in the file store
-    awaited: dict[int, str] = {}  # those still to be uploaded, by the caller's name for them
-    upload_secret: str = ""
+    parent: str = ""  # the id of the job that this one is a part of
+    inputs: dict[str, str] = {}  # the blob of each that has arrived, by a name such as `MAIN_INPUT`
+    awaited: dict[str, AwaitedInput] = {}  # by the input's name
+    artefacts: dict[str, StoredArtefact] = {}  # by name, once it has succeeded
+    outdated: bool = False  # its artefacts are of format version 1; `workers.upgrade` replaces them
     upload_by: int = 0
     idempotency: str = ""
     fingerprint: str = ""  # of the arguments that came with the idempotency key; version 1 kept none
@@ -47,9 +66,7 @@ class Job(msgspec.Struct, omit_defaults=True):
     error_code: str = ""
     error_message: str = ""
     format: str = ""
-    extension: str = ""  # of the copy; empty in a record of format version 1
     pages: int = 0
-    sha256: str = ""
     input_tokens: int = 0
     output_tokens: int = 0
 
@@ -58,37 +75,57 @@ class Job(msgspec.Struct, omit_defaults=True):
         return Account(self.org, self.owner, self.pipeline, self.channel)
 
     def blob(self, name: str) -> str:
+        """Returns the name in the file store for one of the job's files."""
         return f"{folder(self.id)}{name}"
 
-    def result(self, name: str) -> str:
-        """Each attempt has files of its own, so that one which was given up cannot overwrite the result."""
+    def attempt_blob(self, name: str) -> str:
+        """Returns a `blob` of this attempt alone, so that one which was given up overwrites no result."""
         return self.blob(f"{self.attempt}-{name}")
 
 
 def folder(job_id: str) -> str:
+    """Returns what the names of all a job's files start with."""
     return f"jobs/{job_id}/"
 
 
+def supporting_input(number: int) -> str:
+    """Returns the name of a job's supporting document. They are numbered from 1."""
+    return f"supporting-{number}"
+
+
 def decode(record: Mapping[str, str]) -> Job:
-    numbered: dict[str, dict[str, str]] = {"file": {}, "awaited": {}}
+    """Returns the job in a Redis hash."""
+    values: dict[str, Any] = {}
     for field, value in record.items():
-        if ":" in field:
-            kind, _, index = field.partition(":")
-            numbered[kind][index] = value
-    return msgspec.convert(
-        {**record, "files": numbered["file"], "awaited": numbered["awaited"]}, Job, strict=False
-    )
+        *path, name = field.split(":")
+        inner = values
+        for step in path:
+            inner = inner.setdefault(step, {})
+        inner[name] = value
+    return msgspec.convert(values, Job, strict=False)
 
 
-def encode(values: Mapping[str, object]) -> dict[str, str]:
-    """As text, since a script would round a large number."""
-    return {field: str(value) for field, value in values.items()}
+def encode(values: object, prefix: str = "") -> dict[str, str]:
+    """Returns a job, or some of its fields, as those of a Redis hash, such as "artefacts:copy:blob".
+
+    Each is a short text: a script would round a large number, and one long value would take the whole
+    hash out of Redis's compact form.
+    """
+    record: dict[str, str] = {}
+    for field, value in msgspec.to_builtins(values).items():
+        if isinstance(value, dict):
+            record |= encode(value, f"{prefix}{field}:")
+        else:
+            record[f"{prefix}{field}"] = str(value)
+    return record
 
 
 class Jobs:
+    """Every change to a job's record but those of its lease, which are `Queue`'s."""
+
     def __init__(self, redis: Redis, events: Events, call: str) -> None:
-        """`call` is what the queue stores to have a job run."""
-        self._redis, self._events, self._call = redis, events, call
+        self._redis, self._events = redis, events
+        self._call = call  # what the queue stores to have a job run
         self._accept, self._attach, self._settle = (
             Script(redis, name) for name in ("accept", "attach", "settle")
         )
@@ -96,12 +133,7 @@ class Jobs:
 
     async def accept(self, job: Job, max_unfinished: int) -> str:
         """Stores, charges and queues the job. Returns its id, or the first one with its idempotency key."""
-        record = msgspec.to_builtins(job)
-        for field, name in (("files", "file"), ("awaited", "awaited")):
-            record |= {f"{name}:{index}": value for index, value in record.pop(field, {}).items()}
-        verdict, detail = await self._accept(
-            job=encode(record), max_unfinished=max_unfinished, call=self._call
-        )
+        verdict, detail = await self._accept(job=encode(job), max_unfinished=max_unfinished, call=self._call)
         if verdict == "denied":
             raise Denied(detail)
         return cast(str, detail)
@@ -115,7 +147,7 @@ class Jobs:
         return await self.get(job_id) if job_id else None
 
     async def wait(self, job_id: str, seconds: float, account: Account) -> Job | None:
-        """The job when it has ended or the time is up; at once, none if it is not this account's."""
+        """Returns the job once it has ended or the time is up; None, at once, if it is another account's."""
         clock = asyncio.get_running_loop().time
         deadline = clock() + seconds
         with self._events.watch(job_id) as ended:
@@ -125,33 +157,40 @@ class Jobs:
                 await until(ended, deadline - clock())
         return None
 
-    async def hold_upload(self, job_id: str, index: int, sender: str, seconds: float) -> bool:
-        """Takes or renews the right to send one of a job's files. False while another sender has it."""
-        return bool(await self._hold_upload(id=job_id, index=index, sender=sender, lease=int(seconds * 1000)))
+    async def hold_upload(self, job_id: str, name: str, sender: str, seconds: float) -> bool:
+        """Takes or renews the right to send one of a job's inputs. Returns False while another sender has it."""
+        return bool(await self._hold_upload(id=job_id, input=name, sender=sender, lease=int(seconds * 1000)))
 
-    async def drop_upload(self, job_id: str, index: int, sender: str, stage: str) -> None:
-        await self._drop_upload(id=job_id, index=index, sender=sender, stage=stage)
+    async def drop_upload(self, job_id: str, name: str, sender: str, stage: str) -> None:
+        """Frees an input for another sender, and notes in the job's stage why this one failed."""
+        await self._drop_upload(id=job_id, input=name, sender=sender, stage=stage)
 
     async def overdue_uploads(self, now: int) -> list[str]:
         return cast(list[str], await self._redis.zrangebyscore(f"{PREFIX}uploads", 0, now, start=0, num=500))
 
     async def give_up_files(self, org: str, ended_by: int) -> None:
-        """Comes before the files of expired jobs are deleted, so that no backup takes half of a job."""
+        """Notes that the files of expired jobs are about to go, so that no backup takes half of a job."""
         await self._redis.zadd(_SWEPT, {org: ended_by}, gt=True)
 
     async def has_its_files(self, job_id: str) -> bool:
         job = await self.get(job_id)
         return job is not None and not 0 < job.ended <= (await self._redis.zscore(_SWEPT, job.org) or 0)
 
-    async def attach(self, job_id: str, index: int, name: str) -> Status | None:
-        """None if the job does not wait for this file, or no longer."""
-        return cast(Status | None, await self._attach(id=job_id, index=index, name=name, call=self._call))
+    async def attach(self, job_id: str, name: str, blob: str) -> Status | None:
+        """Makes an uploaded file the input of this name. Returns the status, or None if not awaited."""
+        return cast(Status | None, await self._attach(id=job_id, input=name, blob=blob, call=self._call))
+
+    async def replace_outdated(self, job_id: str, artefacts: Mapping[str, StoredArtefact]) -> bool:
+        """Gives an `outdated` job new artefacts. Returns False if the job is gone, or has others by now."""
+        values = encode({"artefacts": artefacts})
+        return bool(await Script(self._redis, "replace_outdated")(id=job_id, values=values))
 
     async def succeed(self, job: Job, **values: object) -> Status | None:
+        """Ends the job with these fields, if this attempt still holds it. Returns its status."""
         return await self._end(job.id, "succeeded", "done", values | {"progress": 1}, attempt=job.attempt)
 
     async def fail(self, job: Job, code: str, message: str, *, refund: bool = False) -> Status | None:
-        """Has no effect if the job has moved on from the state that the caller saw.
+        """Fails the job, unless it has moved on from the state that the caller saw. Returns its status.
 
         However a job ends, its credit also comes back if its document or an upload never arrived.
         """

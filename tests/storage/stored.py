@@ -9,10 +9,10 @@ async def accepted(store, org="default", **values):
     job = Job(
         new_id("job"), org, "key", "comment", "mcp", "document", "a.docx", now_ms(), "queued", "waiting"
     )
-    job.files = {0: job.blob("input-0")}
+    job.inputs = {"document": job.blob("input-document")}
     for name, value in values.items():
         setattr(job, name, value)
-    store.blobs.put({job.files[0]: job.id.encode(), job.blob("order.json"): b"{}"})
+    store.blobs.put({job.inputs["document"]: job.id.encode(), job.blob("request.json"): b"{}"})
     await store.jobs.accept(job, 2000)
     return job
 

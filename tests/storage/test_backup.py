@@ -86,7 +86,7 @@ async def test_a_job_that_is_being_deleted_is_left_out_whole(source, target, fil
     await backup.export(source, file)
     await backup.restore(target, file, replace=False)
     assert [job.id for job in await target.history.newest("default", {}, None, 10)] == [kept.id]
-    assert set(files(target)) == {kept.blob("input-0"), kept.blob("order.json")}
+    assert set(files(target)) == {kept.blob("input-document"), kept.blob("request.json")}
 
 
 def rewritten(data, change):

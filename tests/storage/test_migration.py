@@ -71,7 +71,7 @@ async def test_jobs_that_version_1_left_unfinished_run():
         async with deployment.organisation("default") as org:
             for job_id in IDS:
                 job = await org.store.jobs.wait(job_id, 30, (await org.store.jobs.get(job_id)).account)
-                assert comments(org.store.blobs.read(job.result("copy"))) == ["Which?"]
+                assert comments(org.store.blobs.read(job.artefacts["copy"].blob)) == ["Which?"]
             assert (await org.show())["credits"] == 10
         assert (deployment.folder / "data/format").read_text() == "2\n"
 

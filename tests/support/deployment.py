@@ -64,7 +64,7 @@ def kill(process):
 def parsers_of(process):
     """The parser processes of a server or worker, which are the children of its fork server."""
     with suppress(psutil.NoSuchProcess):
-        servers = [child for child in process.children() if "parser_process" in " ".join(child.cmdline())]
+        servers = [child for child in process.children() if "parsers.process" in " ".join(child.cmdline())]
         return [parser for server in servers for parser in server.children()]
     return []
 

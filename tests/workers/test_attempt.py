@@ -8,11 +8,12 @@ from structlog.testing import capture_logs
 
 from apostil.pipelines.definition import shipped
 from apostil.pipelines.errors import ModelFailed, ModelNotConfigured, NeedsOcr, PasswordProtected, TooLarge
+from apostil.storage.jobs.records import REQUEST
 from apostil.storage.location import Location
 from apostil.storage.store import open_store
 from apostil.workers import attempt
 from apostil.workers.fetch.addresses import Guard
-from apostil.workers.job_request import ORDER, Input, Order
+from apostil.workers.job_request import JobRequest, RequestedInput
 from apostil.workers.parsers.pool import Parsers
 from tests.storage.stored import accepted, lose_the_lease
 from tests.workers import work
@@ -23,21 +24,21 @@ def after_three_attempts(tmp_path, fork_server, monkeypatch):
     """Returns the job whose parser does this, and how many credits it has cost."""
 
     async def attempts(*call, tokens=0):
-        async def run(assignment, host, model, spent):
+        async def run(run_input, executor, model, spent):
             spent.input = tokens
-            await host.parse("reading", (0, 1), *call)
+            await executor.execute("reading", (0, 1), *call)
 
         monkeypatch.setattr(attempt, "run", run)
         async with open_store(Location(tmp_path)) as store, Parsers(fork_server, 1) as parsers:
             await store.organisations.create("default", {})
             await store.organisations.change("default", {"credits": 1})
             job = await accepted(store)
-            order = Order(shipped()["comment"].as_json(), [Input("a.docx")], [], "")
-            store.blobs.put({job.blob(ORDER): msgspec.json.encode(order)})
+            request = JobRequest(shipped()["comment"].as_json(), {"document": RequestedInput("a.docx")})
+            store.blobs.put({job.blob(REQUEST): msgspec.json.encode(request)})
             for _ in range(3):
                 await lose_the_lease(store, job)
                 if claimed := (await store.queue.claim()).job:
-                    await attempt.Attempt(attempt.Workshop(store, parsers, Guard(), None), claimed).run()
+                    await attempt.Attempt(attempt.WorkerContext(store, parsers, Guard(), None), claimed).run()
             return await store.jobs.get(job.id), 1 - (await store.organisations.get("default")).credits
 
     return attempts
@@ -85,6 +86,6 @@ async def test_which_failures_cost_their_credit(after_three_attempts, error, tok
 
 
 async def test_a_job_that_takes_too_long_fails(after_three_attempts, monkeypatch):
-    monkeypatch.setattr(attempt, "LONGEST_JOB", 0.2)
+    monkeypatch.setattr(attempt, "MAX_JOB_SECONDS", 0.2)
     job, cost = await after_three_attempts(work.sleep, 100)
     assert (job.error_code, cost) == ("timeout", 1)

@@ -1,4 +1,4 @@
-"""Starts and stops the process that forks parsers; `parser_process.py` is its other end."""
+"""Starts and stops the process that forks parsers; `process.py` is its other end."""
 
 import asyncio
 import os
@@ -14,7 +14,7 @@ from apostil.workers.parsers.process import LAZY, NUMBER
 
 
 class ForkServer:
-    """It starts loading at once, and needs no event loop until `fork`."""
+    """The process that forks parsers. It starts loading at once, and needs no event loop until `fork`."""
 
     def __init__(self, *, lazy: bool = False) -> None:
         self._command = [sys.executable, "-P", "-m", process.__name__, *([LAZY] if lazy else [])]

@@ -71,7 +71,7 @@ def _confine() -> None:
 def _load() -> None:
     from apostil.pipelines import formats
 
-    for name in ("runners", "runners.document", "steps.local"):
+    for name in ("runners.document", "runners.extraction", "steps.local"):
         importlib.import_module(f"apostil.pipelines.{name}")
     for kind in () if LAZY in sys.argv else formats.NAMES:
         formats.implementation(kind)

@@ -2,11 +2,11 @@
 
 import json
 import tempfile
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from rich.table import Table
@@ -14,33 +14,46 @@ from rich.text import Text
 
 from apostil.app.doors.cli.command import printable, warn
 from apostil.app.doors.cli.pipelines import read_definition
-from apostil.app.errors import Refusal, RefusalCode
-from apostil.app.operations.jobs import outputs
+from apostil.app.errors import ErrorDetail, Refusal, RefusalCode
+from apostil.app.operations.jobs import outputs, paging
+from apostil.app.operations.operation import Result
 from apostil.app.settings import Settings, model_of
-from apostil.pipelines import limits, names
+from apostil.pipelines import limits
 from apostil.pipelines.definition import Definition, shipped
 from apostil.pipelines.errors import PipelineError, Unreadable
-from apostil.pipelines.llm import NO_MODEL, Model
-from apostil.pipelines.runners import run
-from apostil.pipelines.runners.job import COPY, REPORT, Assignment, Host, Result, Source, Tokens
+from apostil.pipelines.finding import Annotation
+from apostil.pipelines.llm import Model
+from apostil.pipelines.runners import (
+    COPY,
+    REPORT,
+    Artefact,
+    ExtractionReport,
+    InputFile,
+    RunInput,
+    RunOptions,
+    decode_report,
+    run,
+)
+from apostil.pipelines.steps.extract.results import Evidence, FieldError
 from apostil.workers import failures
+from apostil.workers.parsers.executor import ParserExecutor
 from apostil.workers.parsers.fork_server import ForkServer
-from apostil.workers.parsers.parser import ParserCall, ParserDied
+from apostil.workers.parsers.parser import ParserDied
 from apostil.workers.parsers.pool import Parsers
 from apostil.workers.shares import Ticket
 
-Json = dict[str, Any]
 _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
 
 
 def chosen(name: str) -> Definition:
+    """Returns the shipped pipeline of this name, or the one in this file."""
     pipelines = shipped()
     if name not in pipelines and not Path(name).exists():
         raise Refusal(
             RefusalCode.NOT_FOUND, f"{name} is neither a file nor one of the shipped {', '.join(pipelines)}."
         )
     definition = pipelines.get(name) or read_definition(Path(name))
-    if definition.kind == "chat":
+    if not definition.traits.takes_files:
         raise Refusal(
             RefusalCode.INVALID_ARGUMENTS,
             f"{name} is a chat pipeline, which takes questions over MCP, not files.",
@@ -48,28 +61,32 @@ def chosen(name: str) -> Definition:
     return definition
 
 
-class _ParserHost(Host):
-    """Works in a parser process, which has limits on time and memory, and which Ctrl-C can kill."""
+class _FailedFile(Result):
+    file: str
+    error: ErrorDetail
 
-    def __init__(self, parsers: Parsers, size: int, report: Callable[[str, float], None]) -> None:
-        super().__init__(report)
-        self._parsers, self._size = parsers, size
 
-    async def call(
-        self,
-        work: Callable[..., Result],
-        progress: Callable[[float], None],
-        args: Sequence[Any],
-        kwargs: dict[str, Any],
-    ) -> Result:
-        result: Result = await self._parsers.run(
-            Ticket(), ParserCall(work, args, kwargs, self._size, progress)
-        )
-        return result
+class _CopiedFile(Result):
+    file: str
+    output_path: str
+    summary: str
+    warnings: list[str]
+    annotations: list[Annotation]
+
+
+class _ExtractedFile(Result):
+    file: str
+    extraction: Any
+    valid: bool
+    errors: list[FieldError]
+    sources: dict[str, Evidence]
+    warnings: list[str]
 
 
 @dataclass
 class Batch:
+    """One pipeline on some files. Each copy goes into `folder`, or else beside its original."""
+
     definition: Definition
     files: list[Path]
     folder: Path | None
@@ -78,29 +95,31 @@ class Batch:
     as_json: bool
 
     async def run(self, settings: Settings, server: ForkServer) -> bool:
-        """A file that fails does not stop the others. Returns whether all succeeded."""
+        """Runs the pipeline on each file, and returns whether all succeeded. A failure stops no other."""
         model = model_of(settings)
-        if self.definition.needs_model and model is None:
-            raise Refusal(RefusalCode.MODEL_NOT_CONFIGURED, NO_MODEL)
-        results: list[Json] = []
+        self.definition.check_model(model is not None)
+        results: list[_FailedFile | _CopiedFile | _ExtractedFile] = []
         async with Parsers(server, 1) as parsers:
             for file in self.files:
                 try:
                     result = await self._process(file, parsers, model)
                 except Exception as error:
                     code, message = _failure(error)
-                    result = {"error": {"code": code, "message": message}}
+                    results.append(_FailedFile(str(file), ErrorDetail(code, message)))
                     warn(f"{file}: [{code}] {message}")
-                results.append({"file": str(file)} | result)
-                if not self.as_json and "error" not in result:
-                    _show(file, result)
+                else:
+                    results.append(result)
+                    if not self.as_json:
+                        _show(result)
         if model:
             await model.aclose()
         if self.as_json:
-            print(json.dumps(results, indent=2))
-        return not any("error" in result for result in results)
+            print(json.dumps(msgspec.to_builtins(results), indent=2))
+        return not any(isinstance(result, _FailedFile) for result in results)
 
-    async def _process(self, file: Path, parsers: Parsers, model: Model | None) -> Json:
+    async def _process(
+        self, file: Path, parsers: Parsers, model: Model | None
+    ) -> _CopiedFile | _ExtractedFile:
         size = sum(map(_size_of, (file, *self.supporting))) + len(self.definition.as_json())
         console = Console(stderr=True)
         columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
@@ -109,31 +128,33 @@ class Batch:
             tempfile.TemporaryDirectory() as scratch,
         ):
             task = bar.add_task("", total=1)
-            host = _ParserHost(
-                parsers,
-                size,
-                lambda stage, done: bar.update(
-                    task, completed=done, description=printable(f"{file.name}: {stage}")
-                ),
-            )
-            supporting = [Source(path.name, path) for path in self.supporting]
-            assignment = Assignment(
+
+            def show(stage: str, done: float) -> None:
+                bar.update(task, completed=done, description=printable(f"{file.name}: {stage}"))
+
+            run_input = RunInput(
                 self.definition,
-                Source(file.name, file),
+                InputFile(file.name, file),
                 Path(scratch),
-                (),
-                self.instructions,
-                supporting,
+                supporting=[InputFile(path.name, path) for path in self.supporting],
+                options=RunOptions(instructions=self.instructions),
                 spare_cores=limits.CORES - 1,
             )
-            outcome = await run(assignment, host, model, Tokens())
-            report: Json = json.loads(Path(scratch, REPORT).read_bytes())
-            if self.definition.kind == "extraction":
-                return report
-            target = (self.folder or file.parent) / names.annotated_name(file.name, outcome.extension)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            saved = outputs.save_as_new(target, Path(scratch, COPY).read_bytes(), reuse_identical=False)
-            return {"output_path": str(saved)} | report
+            result = await run(run_input, ParserExecutor(parsers, Ticket(), size, show), model)
+            return self._delivered(file, {made.name: made for made in result.artefacts}, Path(scratch))
+
+    def _delivered(
+        self, file: Path, made: dict[str, Artefact], scratch: Path
+    ) -> _CopiedFile | _ExtractedFile:
+        """Saves the copy, if the run made one, and returns what the run found."""
+        report = decode_report((scratch / made[REPORT].file).read_bytes())
+        if isinstance(report, ExtractionReport):
+            return _ExtractedFile(str(file), **msgspec.structs.asdict(report))
+        target = (self.folder or file.parent) / made[COPY].download_name
+        target.parent.mkdir(parents=True, exist_ok=True)
+        saved = outputs.save_as_new(target, (scratch / made[COPY].file).read_bytes(), reuse_identical=False)
+        annotations = [paging.public(annotation) for annotation in report.annotations]
+        return _CopiedFile(str(file), str(saved), report.summary, report.warnings, annotations)
 
 
 def _size_of(file: Path) -> int:
@@ -161,29 +182,26 @@ def _failure(error: Exception) -> tuple[str, str]:
     return "crashed", failures.OUR_BUG
 
 
-def _show(file: Path, result: Json) -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
-    if "extraction" in result:
-        print(printable(json.dumps(result["extraction"], indent=2, ensure_ascii=False)))
-        for error in result["errors"]:
-            warn(f"{file}: not valid at {error['path'] or '/'}: {error['message']}")
+def _show(result: _CopiedFile | _ExtractedFile) -> None:
+    if isinstance(result, _ExtractedFile):
+        print(printable(json.dumps(result.extraction, indent=2, ensure_ascii=False)))
+        for error in result.errors:
+            warn(f"{result.file}: not valid at {error.path or '/'}: {error.message}")
     else:
-        if result["annotations"]:
-            console.print(_findings(result["annotations"]))
-        print(printable(f"{file}: {result['summary']} Wrote {result['output_path']}"))
-    for warning in result["warnings"]:
-        warn(f"{file}: {warning}")
+        if result.annotations:
+            Console(markup=False, emoji=False, highlight=False).print(_findings(result.annotations))
+        print(printable(f"{result.file}: {result.summary} Wrote {result.output_path}"))
+    for warning in result.warnings:
+        warn(f"{result.file}: {warning}")
 
 
-def _findings(annotations: list[Json]) -> Table:
+def _findings(annotations: list[Annotation]) -> Table:
     table = Table(box=None, pad_edge=False)
     for title in ("Where", "Rule", "Words", "Comment"):
         table.add_column(title, overflow="fold")
     for entry in annotations:
-        words = " ".join(entry["quote"].split())[:120]
-        cells = [
-            Text(printable(text)) for text in (entry["location"], entry["rule"], words, entry["comment"])
-        ]
-        cells[1].stylize(_COLOURS[entry["severity"]])
+        words = " ".join(entry.quote.split())[:120]
+        cells = [Text(printable(text)) for text in (entry.location, entry.rule, words, entry.comment)]
+        cells[1].stylize(_COLOURS[entry.severity])
         table.add_row(*cells)
     return table

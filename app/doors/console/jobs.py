@@ -9,12 +9,11 @@ from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.doors.http import json_response
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations.admin import job_admin, pipelines
-from apostil.app.operations.jobs import results
+from apostil.app.operations.jobs import artefacts
 from apostil.app.operations.operation import Result
 from apostil.pipelines import names
-from apostil.pipelines.runners.job import REPORT
-from apostil.storage.blobs import Download
-from apostil.storage.jobs.records import Job
+from apostil.pipelines.runners import COPY, REPORT, ExtractionReport
+from apostil.storage.jobs.records import Job, StoredArtefact
 
 _PAGE = 50
 _PROGRESS_SECONDS = 0.5
@@ -52,15 +51,19 @@ async def _job(request: SignedInRequest) -> Response:
     owners = await job_admin.owners(request.store, request.caller)
     if job.status != "succeeded":
         return request.page("job.html", job=job, owners=owners)
-    return await asyncio.to_thread(_outcome, request, job, owners)
+    return await asyncio.to_thread(
+        _outcome, request, await artefacts.up_to_date(request.services, job), owners
+    )
 
 
 def _outcome(request: SignedInRequest, job: Job, owners: dict[str, str]) -> Response:
     blobs, page = request.store.blobs, request.number("page", 0)
-    if job.kind == "extraction":
-        extraction = outcomes.extraction(blobs, job, page)
+    report = artefacts.report(blobs, job)
+    if isinstance(report, ExtractionReport):
+        extraction = outcomes.extraction(report, page)
         return request.page("extraction.html", job=job, owners=owners, extraction=extraction)
-    review = outcomes.review(blobs, job, request.query("severity"), request.query("rule"), page)
+    document = artefacts.document(blobs, job)
+    review = outcomes.review(report, document, request.query("severity"), request.query("rule"), page)
     return request.page("review.html", job=job, owners=owners, review=review)
 
 
@@ -70,15 +73,14 @@ async def _progress(request: SignedInRequest) -> Response:
 
 
 async def _download(request: SignedInRequest) -> Response:
-    """The link is made now, so that a page which has been open for hours still works."""
+    """Redirects to a link that is made now, so that a page which has been open for hours still works."""
     job = await job_admin.show(request.store, request.caller, request.path_param("job_id"))
     if job.status != "succeeded":
         raise Refusal(RefusalCode.NOT_READY, "This job has no result to download.")
-    blobs, seconds = request.store.blobs, request.caller.org.link_ttl
-    if job.kind == "extraction":
-        data = Download(job.result(REPORT), f"{names.stem(job.filename)}.json", "application/json")
-        return redirect(await asyncio.to_thread(blobs.link, data, seconds, ""))
-    return redirect((await asyncio.to_thread(results.links, blobs, job, seconds, ""))["download_url"])
+    made = (await artefacts.up_to_date(request.services, job)).artefacts
+    wanted = made.get(COPY) or StoredArtefact(made[REPORT].blob, f"{names.stem(job.filename)}.json")
+    seconds = request.caller.org.link_ttl
+    return redirect(await asyncio.to_thread(artefacts.link, request.store.blobs, wanted, seconds, ""))
 
 
 routes = [

@@ -1,27 +1,40 @@
 """Cuts a job's findings, warnings and extracted values into pages that a model's context can take."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from apostil.app.operations.operation import Json
-from apostil.app.operations.paging import PAGE_BYTES, encoded_size, page_end
+from msgspec.structs import asdict, replace
 
-_LONGEST_FIELD = 1_500  # characters of one quote or comment, in an annotation that would fill a page
+from apostil.app.operations.paging import PAGE_BYTES, encoded_size, page_end
+from apostil.pipelines.finding import Annotation
+from apostil.pipelines.runners import ExtractionReport
+from apostil.pipelines.steps.extract.results import Evidence, FieldError
+
+_MAX_FIELD = 1_500  # characters of one quote or comment, in an annotation that would fill a page
 _WARNING_BYTES = 3_500
 
 
-def clipped(annotation: Json) -> Json:
+def public(annotation: Annotation) -> Annotation:
+    """Returns an annotation as callers see it."""
+    return replace(annotation, spans=())
+
+
+def annotations_page(annotations: list[Annotation], start: int) -> tuple[list[Annotation], int | None]:
+    """Returns one page as callers see it, and the start of the next."""
+    end = page_end(annotations, start)
+    page = [_clipped(public(annotation)) for annotation in annotations[start:end]]
+    return page, end if end < len(annotations) else None
+
+
+def _clipped(annotation: Annotation) -> Annotation:
     if encoded_size(annotation) <= PAGE_BYTES:
         return annotation
-    return {
-        name: f"{value[:_LONGEST_FIELD]}…"
-        if isinstance(value, str) and len(value) > _LONGEST_FIELD
-        else value
-        for name, value in annotation.items()
-    }
+    long = {n: v for n, v in asdict(annotation).items() if isinstance(v, str) and len(v) > _MAX_FIELD}
+    return replace(annotation, **{name: f"{value[:_MAX_FIELD]}…" for name, value in long.items()})
 
 
-def few(warnings: list[str]) -> list[str]:
+def first_warnings(warnings: Sequence[str]) -> list[str]:
+    """Returns as many warnings as a result has room for, and then a count of the rest."""
     shown = [warning[:1000] for warning in warnings]
     end = page_end(shown, 0, _WARNING_BYTES)
     return shown if end >= len(shown) else [*shown[:end], f"There are {len(shown) - end:,} more warnings."]
@@ -32,23 +45,20 @@ class _Piece(NamedTuple):
 
     path: tuple[str | int, ...]
     value: Any
-    sources: Json
-    errors: list[Json]
+    sources: dict[str, Evidence]
+    errors: list[FieldError]
 
 
-def extraction_page(report: Json, start: int) -> tuple[Json, int | None]:
-    """One page and the start of the next. Pages add up by merging objects and joining arrays."""
-    whole = _Piece((), report["extraction"], report["sources"], report["errors"])
+def extraction_page(report: ExtractionReport, start: int) -> tuple[ExtractionReport, int | None]:
+    """Returns one page and the start of the next. Pages add up by merging objects and joining arrays."""
+    whole = _Piece((), report.extraction, report.sources, report.errors)
     pieces = sorted(_pieces(whole), key=lambda piece: any(isinstance(step, int) for step in piece.path))
     end = page_end(pieces, start)
     page = pieces[start:end]
     errors = [error for piece in page for error in piece.errors]
-    return {
-        "extraction": _assembled(page),
-        "valid": report["valid"],
-        "errors": errors[: page_end(errors, 0)],
-        "sources": {path: source for piece in page for path, source in piece.sources.items()},
-    }, end if end < len(pieces) else None
+    sources = {path: source for piece in page for path, source in piece.sources.items()}
+    part = replace(report, extraction=_assembled(page), errors=errors[: page_end(errors, 0)], sources=sources)
+    return part, end if end < len(pieces) else None
 
 
 def _pieces(piece: _Piece) -> Iterator[_Piece]:
@@ -67,7 +77,7 @@ def _pieces(piece: _Piece) -> Iterator[_Piece]:
     for pointer, source in piece.sources.items():
         under(pointer).sources[pointer] = source
     for error in piece.errors:
-        under(error["path"]).errors.append(error)
+        under(error.path).errors.append(error)
     for child in children.values():
         yield from _pieces(child)
 

@@ -6,7 +6,7 @@ from apostil.app.errors import ErrorDetail, Refusal, RefusalCode
 from apostil.app.operations.operation import Arguments, PipelineCall, Result
 from apostil.storage.jobs.records import Job, Status
 
-LONGEST_WAIT = 45  # seconds; clients give up on a call that is silent for a minute
+MAX_WAIT_SECONDS = 45  # clients give up on a call that is silent for a minute
 
 
 class JobArguments(Arguments):
@@ -15,7 +15,7 @@ class JobArguments(Arguments):
 
 class StatusArguments(JobArguments):
     wait_seconds: float = Field(
-        0, ge=0, description=f"Wait up to this long, at most {LONGEST_WAIT}, for the job to end."
+        0, ge=0, description=f"Wait up to this long, at most {MAX_WAIT_SECONDS}, for the job to end."
     )
 
 
@@ -28,7 +28,7 @@ class JobStatus(Result):
 
 
 async def get_job_status(call: PipelineCall, given: StatusArguments) -> JobStatus:
-    return status_of(await own_job(call, given.job_id, min(given.wait_seconds, LONGEST_WAIT)))
+    return status_of(await own_job(call, given.job_id, min(given.wait_seconds, MAX_WAIT_SECONDS)))
 
 
 async def cancel_job(call: PipelineCall, given: JobArguments) -> JobStatus:
@@ -38,6 +38,7 @@ async def cancel_job(call: PipelineCall, given: JobArguments) -> JobStatus:
 
 
 async def own_job(call: PipelineCall, job_id: str, wait: float = 0) -> Job:
+    """Returns the caller's job, after up to `wait` seconds for it to end. Another's is not found."""
     if (job := await call.store.jobs.wait(job_id, wait, call.account)) is None:
         raise Refusal(
             RefusalCode.NOT_FOUND,

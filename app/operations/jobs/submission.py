@@ -8,7 +8,7 @@ from apostil.app.operations.operation import Arguments
 from apostil.pipelines import limits
 from apostil.pipelines.finding import Severity
 
-_LONGEST_TEXT = 10_000
+_MAX_TEXT = 10_000
 Filename = Annotated[str, Field(min_length=1, max_length=1024)]
 Url = Annotated[str, Field(min_length=1, max_length=8192)]
 
@@ -19,7 +19,7 @@ def _not_blank(text: str) -> str:
     return text
 
 
-Words = Annotated[str, Field(max_length=_LONGEST_TEXT), AfterValidator(_not_blank)]
+Words = Annotated[str, Field(max_length=_MAX_TEXT), AfterValidator(_not_blank)]
 
 
 class CallerAnnotation(Arguments):
@@ -27,7 +27,7 @@ class CallerAnnotation(Arguments):
     comment: Words | None = Field(None, description="A replacement needs none.")
     replacement: str | None = Field(
         None,
-        max_length=_LONGEST_TEXT,
+        max_length=_MAX_TEXT,
         description="New wording for the whole quote; empty to delete it. Becomes a tracked change.",
     )
     severity: Severity | None = None

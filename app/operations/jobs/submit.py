@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import re
+import secrets
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,13 +21,13 @@ from apostil.pipelines import limits, names
 from apostil.pipelines.errors import PasswordProtected
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.formats.sniff import container
-from apostil.pipelines.llm import NO_MODEL
+from apostil.pipelines.runners import RunOptions
 from apostil.storage.errors import Denied
 from apostil.storage.jobs import records
-from apostil.storage.jobs.records import Job
-from apostil.storage.redis.connection import new_id, new_secret, now_ms
+from apostil.storage.jobs.records import MAIN_INPUT, REQUEST, AwaitedInput, Job
+from apostil.storage.redis.connection import new_id, now_ms
 from apostil.workers.fetch.addresses import Guard
-from apostil.workers.job_request import ORDER, Input, Order
+from apostil.workers.job_request import JobRequest, RequestedInput
 
 _DATA_URL = re.compile(r"\s*data:[^,]{0,200},")
 _USE_UPLOAD = "Send the whole file, or pass filename alone and run the upload command."
@@ -38,35 +39,37 @@ class _Intake:
 
     job: Job
     guard: Guard
-    inputs: list[Input] = field(default_factory=list)
-    contents: dict[str, bytes | Path] = field(default_factory=dict)
+    inputs: dict[str, RequestedInput] = field(default_factory=dict)
+    contents: dict[str, bytes | Path] = field(default_factory=dict)  # by blob
 
     def add(
-        self, given: Submission | SupportingDocument, argument: str, sha256: str | None = None
+        self, name: str, given: Submission | SupportingDocument, argument: str, sha256: str | None = None
     ) -> bytes | None:
-        """Returns the file if it came with the call."""
+        """Adds an input, whichever way it comes. Returns the file if it came with the call."""
         filename = names.base_name(given.filename) if given.filename else ""
         if given.content_base64 is not None:
-            return self.add_content(filename, _decode(given.content_base64, argument), sha256)
+            return self.add_content(name, filename, _decode(given.content_base64, argument), sha256)
         if given.url:
             self.guard.check(given.url)
         else:
-            self.job.awaited[len(self.inputs)] = given.filename or ""
-        self.inputs.append(Input(filename, given.url, sha256))
+            self.job.awaited[name] = AwaitedInput(given.filename or "", secrets.token_hex(16))
+        self.inputs[name] = RequestedInput(filename, given.url, sha256)
         return None
 
-    def add_content(self, filename: str, data: bytes, sha256: str | None) -> bytes:
+    def add_content(self, name: str, filename: str, data: bytes, sha256: str | None) -> bytes:
         _check_sha256(data, sha256)
-        self.contents[self.add_stored(filename)] = data
+        self.contents[self.add_stored(name, filename)] = data
         return data
 
-    def add_stored(self, filename: str) -> str:
-        name = self.job.files[len(self.inputs)] = self.job.blob(f"input-{len(self.inputs)}")
-        self.inputs.append(Input(filename))
-        return name
+    def add_stored(self, name: str, filename: str) -> str:
+        """Adds an input that is stored with the submission, and returns its blob."""
+        blob = self.job.inputs[name] = self.job.blob(f"input-{name}")
+        self.inputs[name] = RequestedInput(filename)
+        return blob
 
 
 async def submit_document(call: PipelineCall, given: Submission) -> Receipt:
+    """Stores and queues a job. A repeat under the same idempotency key gets the first job."""
     store, account = call.store, call.account
     repeat_name = fingerprint = ""
     if given.idempotency_key:
@@ -75,9 +78,8 @@ async def submit_document(call: PipelineCall, given: Submission) -> Receipt:
         if first := await store.jobs.by_idempotency(repeat_name):
             idempotency.check_repeat(first, fingerprint)
             return _receipt(call, first)
-    if call.pipeline.needs_model and call.services.settings.model is None:
-        raise Refusal(RefusalCode.MODEL_NOT_CONFIGURED, NO_MODEL)
-    if given.annotations and call.pipeline.kind != "document":
+    call.pipeline.check_model(call.services.settings.model is not None)
+    if given.annotations and not call.pipeline.traits.makes_copy:
         raise invalid(("annotations", "an extraction pipeline writes no comments; leave them out"))
     source = await _source_job(call, given.source_job_id) if given.source_job_id is not None else None
     job = Job(
@@ -94,7 +96,7 @@ async def submit_document(call: PipelineCall, given: Submission) -> Receipt:
     await asyncio.to_thread(_store_files, call, given, job, source)
     if job.awaited:
         job.status, job.stage = "awaiting_upload", "waiting for the upload"
-        job.upload_secret, job.upload_by = new_secret(), now_ms() + call.caller.org.link_ttl * 1000
+        job.upload_by = now_ms() + call.caller.org.link_ttl * 1000
     # After any other error the job may have been accepted all the same, so its files are left to the sweeper.
     try:
         accepted = await store.jobs.accept(job, MAX_UNFINISHED_JOBS)
@@ -115,7 +117,7 @@ def _receipt(call: PipelineCall, job: Job) -> Receipt:
 
 async def _source_job(call: PipelineCall, job_id: str) -> Job:
     source = await own_job(call, job_id)
-    if 0 in source.files:
+    if MAIN_INPUT in source.inputs:
         return source
     if source.ended:
         raise Refusal(
@@ -132,24 +134,27 @@ def _store_files(call: PipelineCall, given: Submission, job: Job, source: Job | 
     sha256, data = given.sha256 and given.sha256.lower(), None
     if source:
         job.origin = source.origin
-        intake.add_stored(names.base_name(given.filename or source.filename))
+        intake.add_stored(MAIN_INPUT, names.base_name(given.filename or source.filename))
         if sha256:
-            _check_sha256(blobs.read(source.files[0]), sha256)
+            _check_sha256(blobs.read(source.inputs[MAIN_INPUT]), sha256)
     elif isinstance(given, LocalSubmission) and given.path:
         job.origin = str(path := Path(given.path).expanduser().absolute())
-        data = intake.add_content(names.base_name(path.name), _read(path), sha256)
+        data = intake.add_content(MAIN_INPUT, names.base_name(path.name), _read(path), sha256)
     else:
-        data = intake.add(given, "content_base64", sha256)
+        data = intake.add(MAIN_INPUT, given, "content_base64", sha256)
     if data is not None:
-        _check_format(data, images=job.kind == "extraction")
+        _check_format(data, images=call.pipeline.traits.takes_images)
     for index, supporting in enumerate(given.supporting_documents or ()):
-        intake.add(supporting, f"supporting_documents.{index}.content_base64")
-    job.filename = intake.inputs[0].filename or "document"
+        argument = f"supporting_documents.{index}.content_base64"
+        intake.add(records.supporting_input(index + 1), supporting, argument)
+    job.filename = intake.inputs[MAIN_INPUT].filename or "document"
     findings = [Finding(**annotation.model_dump(exclude_none=True)) for annotation in given.annotations or ()]
-    order = Order(call.pipeline.as_json(), intake.inputs, findings, given.instructions or "")
+    request = JobRequest(
+        call.pipeline.as_json(), intake.inputs, RunOptions(findings, given.instructions or "")
+    )
     if source:
-        blobs.copy(source.files[0], job.files[0])
-    blobs.put(intake.contents | {job.blob(ORDER): msgspec.json.encode(order)})
+        blobs.copy(source.inputs[MAIN_INPUT], job.inputs[MAIN_INPUT])
+    blobs.put(intake.contents | {job.blob(REQUEST): msgspec.json.encode(request)})
 
 
 def _content_of(argument: str, value: str) -> bytes:
@@ -191,6 +196,6 @@ def _check_sha256(data: bytes, expected: str | None) -> None:
 
 
 def _check_format(data: bytes, *, images: bool) -> None:
-    """A locked file is of a format that we take, so it is its job that fails."""
+    """Refuses a file of a format that we do not take. A locked one passes, and fails its job."""
     with suppress(PasswordProtected):
         container(data, images=images)

@@ -6,18 +6,16 @@ import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-import msgspec
-
 from apostil.app.errors import Refusal, RefusalCode, invalid, refusing
 from apostil.app.operations.jobs import upload_commands
 from apostil.app.operations.operation import Result
 from apostil.pipelines import limits
 from apostil.pipelines.errors import TooLarge
-from apostil.storage.jobs.records import Job
+from apostil.storage.jobs.records import MAIN_INPUT, REQUEST, Job
 from apostil.storage.redis.connection import OUTAGES, now_ms
 from apostil.storage.store import Store
 from apostil.workers.fetch import incoming
-from apostil.workers.job_request import ORDER, Order
+from apostil.workers.job_request import decode_request
 
 PATH = "/uploads"
 MAX_IDLE_SECONDS, MAX_SECONDS = 30, 30 * 60
@@ -42,16 +40,13 @@ class Receipt(Result):
 
 
 def addresses(job: Job, base_url: str) -> list[Upload]:
-    urls = {index: f"{base_url}{PATH}/{job.id}/{_token(job, index)}" for index in job.awaited}
-    return [
-        Upload(
-            filename,
-            urls[index],
-            upload_commands.for_posix(filename, urls[index]),
-            upload_commands.for_windows(filename, urls[index]),
-        )
-        for index, filename in sorted(job.awaited.items())
-    ]
+    """Returns where to send each awaited file: the document first, then the others in the order given."""
+    uploads = []
+    for name in sorted(job.awaited, key=lambda name: (name != MAIN_INPUT, len(name), name)):
+        filename, url = job.awaited[name].filename, f"{base_url}{PATH}/{job.id}/{job.awaited[name].token}"
+        commands = upload_commands.for_posix(filename, url), upload_commands.for_windows(filename, url)
+        uploads.append(Upload(filename, url, *commands))
+    return uploads
 
 
 async def receive(
@@ -59,32 +54,32 @@ async def receive(
 ) -> Receipt:
     """Stores one awaited file. An upload that breaks off or fails its checksum can be tried again."""
     with refusing():
-        job, index = await _awaiting(store, job_id, token)
-        name = job.blob(f"upload-{secrets.token_hex(6)}")
-        async with _sending_alone(store, job, index, name):
+        job, name = await _awaiting(store, job_id, token)
+        blob = job.blob(f"upload-{secrets.token_hex(6)}")
+        async with _sending_alone(store, job, name, blob):
             try:
                 limits.check_size(size)
-                await _store(store, job, index, name, _in_time(chunks))
+                await _store(store, job, name, blob, _in_time(chunks))
             except TooLarge as error:
                 await store.jobs.fail(job, error.code, str(error))
                 raise
-            if (status := await store.jobs.attach(job.id, index, name)) is None:
-                await asyncio.to_thread(store.blobs.delete, name)
+            if (status := await store.jobs.attach(job.id, name, blob)) is None:
+                await asyncio.to_thread(store.blobs.delete, blob)
                 raise _gone()
         return Receipt(job.id, status)
 
 
 @asynccontextmanager
-async def _sending_alone(store: Store, job: Job, index: int, sender: str) -> AsyncIterator[None]:
+async def _sending_alone(store: Store, job: Job, name: str, sender: str) -> AsyncIterator[None]:
     """Holds the address against all servers. A failure goes into the job's stage, since curl -f hides it."""
 
     async def renew() -> None:
         while True:
             await asyncio.sleep(_LEASE_SECONDS / 3)
             with suppress(*OUTAGES):
-                await store.jobs.hold_upload(job.id, index, sender, _LEASE_SECONDS)
+                await store.jobs.hold_upload(job.id, name, sender, _LEASE_SECONDS)
 
-    if not await store.jobs.hold_upload(job.id, index, sender, _LEASE_SECONDS):
+    if not await store.jobs.hold_upload(job.id, name, sender, _LEASE_SECONDS):
         message = "This file is being uploaded already. Wait for that upload, and try again if it fails."
         raise Refusal(RefusalCode.NOT_READY, message, retry_after=_LEASE_SECONDS)
     renewing = asyncio.create_task(renew())
@@ -95,7 +90,7 @@ async def _sending_alone(store: Store, job: Job, index: int, sender: str) -> Asy
         renewing.cancel()
         cause = error.message if isinstance(error, Refusal) else "It broke off."
         with suppress(*OUTAGES):
-            await store.jobs.drop_upload(job.id, index, sender, f"the last upload failed: {cause}")
+            await store.jobs.drop_upload(job.id, name, sender, f"the last upload failed: {cause}")
         raise
     finally:
         renewing.cancel()
@@ -116,28 +111,25 @@ async def _in_time(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
         yield chunk
 
 
-async def _awaiting(store: Store, job_id: str, token: str) -> tuple[Job, int]:
+async def _awaiting(store: Store, job_id: str, token: str) -> tuple[Job, str]:
+    """Returns the job, and the name of the input that this address is for."""
     job = await store.jobs.get(job_id)
     if job and job.status == "awaiting_upload" and now_ms() < job.upload_by:
-        for index in job.awaited:
-            if hmac.compare_digest(token.encode(), _token(job, index).encode()):
-                return job, index
+        for name, awaited in job.awaited.items():
+            if hmac.compare_digest(token.encode(), awaited.token.encode()):
+                return job, name
     raise _gone()
 
 
-async def _store(store: Store, job: Job, index: int, name: str, chunks: AsyncIterator[bytes]) -> None:
-    order = msgspec.json.decode(await asyncio.to_thread(store.blobs.read, job.blob(ORDER)), type=Order)
+async def _store(store: Store, job: Job, name: str, blob: str, chunks: AsyncIterator[bytes]) -> None:
+    request = decode_request(await asyncio.to_thread(store.blobs.read, job.blob(REQUEST)))
     async with store.scratch() as folder:
         actual = await incoming.receive(chunks, folder / "upload", job.org)
-        if order.inputs[index].sha256 not in {None, actual}:
+        if request.inputs[name].sha256 not in {None, actual}:
             raise invalid(
                 ("sha256", f"the upload has {actual}, not the one submitted; send the right file, whole")
             )
-        await asyncio.to_thread(store.blobs.put, {name: folder / "upload"})
-
-
-def _token(job: Job, index: int) -> str:
-    return hmac.digest(job.upload_secret.encode(), str(index).encode(), "sha256")[:16].hex()
+        await asyncio.to_thread(store.blobs.put, {blob: folder / "upload"})
 
 
 def _gone() -> Refusal:

@@ -1,13 +1,14 @@
 -- Binds an uploaded file to its job, once. The last file starts the job.
 local job = load(args.id)
 if not job then return false end
-if job['file:' .. args.index] == args.name then return job.status end
-if job.status ~= 'awaiting_upload' or not job['awaited:' .. args.index] then return false end
+local input, awaited = 'inputs:' .. args.input, 'awaited:' .. args.input
+if job[input] == args.blob then return job.status end
+if job.status ~= 'awaiting_upload' or not job[awaited .. ':token'] then return false end
 
-redis.call('HSET', key('job', job.id), 'file:' .. args.index, args.name)
-redis.call('DEL', key('uploading', job.id, args.index))
-redis.call('HDEL', key('job', job.id), 'awaited:' .. args.index)
-job['awaited:' .. args.index] = nil
+redis.call('HSET', key('job', job.id), input, args.blob)
+redis.call('DEL', key('uploading', job.id, args.input))
+redis.call('HDEL', key('job', job.id), awaited .. ':filename', awaited .. ':token')
+job[awaited .. ':filename'], job[awaited .. ':token'] = nil, nil
 for field in pairs(job) do
   if string.sub(field, 1, 8) == 'awaited:' then return job.status end
 end

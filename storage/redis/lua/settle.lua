@@ -4,7 +4,7 @@ if not job then return false end
 if job.ended or (args.attempt and not held(job)) then return job.status end
 if args.only_if and job.status ~= args.only_if then return job.status end
 
-local arrived = job['file:0'] and job.status ~= 'awaiting_upload'
+local arrived = job['inputs:document'] and job.status ~= 'awaiting_upload'
 if args.refund or not arrived then
   refund(job, job.paid)
   args.values.refunded = 'true'

@@ -1,15 +1,22 @@
+import msgspec
 from hypothesis import given
 from hypothesis import strategies as st
 
 from apostil.app.operations.jobs import paging
 from apostil.app.operations.paging import PAGE_BYTES, encoded_size, text_page
+from apostil.pipelines.runners import ExtractionReport
 
 
 def pages_of(report):
+    report = msgspec.convert(report | {"warnings": []}, ExtractionReport)
     start = 0
     while start is not None:
         page, start = paging.extraction_page(report, start)
-        yield page
+        yield {
+            name: value
+            for name, value in msgspec.to_builtins(page).items()
+            if name not in {"kind", "warnings"}
+        }
 
 
 def test_a_long_table_arrives_whole_by_pages_with_its_sources():
