@@ -7,7 +7,7 @@ from apostil.storage.accounts.usage import Account
 from apostil.storage.redis.connection import PREFIX, new_id, now_ms
 from apostil.storage.redis.erasure import note_deletion
 
-MOST_TURNS = 50
+MAX_TURNS = 50
 _BATCH = 500
 
 
@@ -30,7 +30,7 @@ class Conversations:
         key, now = _key(account, conversation), now_ms()
         async with self._redis.pipeline() as batch:
             batch.zadd(key, {msgspec.json.encode(turn): now})
-            batch.zremrangebyrank(key, 0, -MOST_TURNS - 1)
+            batch.zremrangebyrank(key, 0, -MAX_TURNS - 1)
             batch.zadd(_ages(account.org), {f"{turn.id} {key}": now})
             await batch.execute()
 

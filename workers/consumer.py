@@ -14,8 +14,8 @@ from arq.worker import Worker, func
 
 from apostil.storage.jobs import queue
 from apostil.storage.jobs.events import QUEUED, until
+from apostil.storage.jobs.presence import Presence
 from apostil.storage.jobs.queue import Claim
-from apostil.storage.jobs.workers import Presence
 from apostil.storage.redis.connection import OUTAGES
 from apostil.workers import shares
 from apostil.workers.attempt import MAX_JOB_SECONDS, Attempt, WorkerContext

@@ -17,7 +17,7 @@ from apostil.workers.attempt import MAX_JOB_SECONDS
 
 Chore = Callable[[Store], Awaitable[None]]
 _DAY_MS = 86_400_000
-_SHORTEST_RETENTION_MS = 60_000  # or a result could be gone before its caller has fetched it
+_MIN_RETENTION_MS = 60_000  # or a result could be gone before its caller has fetched it
 _AT_ONCE = 8  # jobs whose files are being deleted
 _IN_USE = (
     2 * MAX_JOB_SECONDS
@@ -85,7 +85,7 @@ async def _every(seconds: int, chore: Chore, store: Store, *, shared: bool = Fal
 async def _expired(store: Store, name: str) -> list[records.Job]:
     if (org := await store.organisations.get(name)) is None:
         return []
-    kept_for = max(int(org.retention_days * _DAY_MS), _SHORTEST_RETENTION_MS)
+    kept_for = max(int(org.retention_days * _DAY_MS), _MIN_RETENTION_MS)
     return await store.history.ended_before(name, now_ms() - kept_for)
 
 

@@ -16,7 +16,7 @@ from starlette.routing import BaseRoute, Route
 
 from apostil.app.doors.http import bearer_of, services_of
 from apostil.app.errors import Refusal, RefusalCode
-from apostil.storage.jobs import workers as roster
+from apostil.storage.jobs import presence
 from apostil.storage.jobs.records import Status
 from apostil.storage.redis.connection import OUTAGES
 from apostil.storage.store import Store
@@ -73,7 +73,7 @@ async def _work(store: Store, orgs: list[str]) -> list[Metric]:
             jobs.add_metric([name, status], await store.history.count(name, status))
         if (org := await store.organisations.get(name)) and org.credits is not None:
             left.add_metric([name], org.credits)
-    workers = await roster.members(store.redis)
+    workers = await presence.live_workers(store.redis)
     return [
         GaugeMetricFamily(
             "apostil_queue_length", "Jobs that are queued or running.", await store.queue.length()

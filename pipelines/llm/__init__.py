@@ -13,8 +13,8 @@ import msgspec
 from apostil.pipelines.errors import ModelFailed
 from apostil.pipelines.llm import cut_prompts
 from apostil.pipelines.llm.endpoint import Endpoint
-from apostil.pipelines.llm.wire import Declined, Message, Prompt, Reply, TooLong, is_worth_caching
 from apostil.pipelines.llm.usage import TokenUsage
+from apostil.pipelines.llm.wire import Declined, Message, Prompt, Reply, TooLong, is_worth_caching
 
 __all__ = ["Message", "Model", "TokenUsage", "TooLong", "Verdict", "is_worth_caching"]
 

@@ -9,7 +9,7 @@ from apostil.storage.redis.erasure import note_deletion
 KEPT = 100_000
 
 
-class Entry(msgspec.Struct):
+class AuditEntry(msgspec.Struct):
     time: int
     actor: str
     action: str  # "key.create"
@@ -22,7 +22,7 @@ class Audit:
         self._redis = redis
 
     async def add(self, org: str, actor: str, action: str, subject: str, details: dict[str, object]) -> None:
-        entry = msgspec.json.encode(Entry(now_ms(), actor, action, subject, details))
+        entry = msgspec.json.encode(AuditEntry(now_ms(), actor, action, subject, details))
         async with self._redis.pipeline() as batch:
             if action.endswith((".remove", ".revoke")):
                 note_deletion(batch)
@@ -32,6 +32,6 @@ class Audit:
                 .execute()
             )
 
-    async def newest(self, org: str, start: int, limit: int) -> list[Entry]:
+    async def newest(self, org: str, start: int, limit: int) -> list[AuditEntry]:
         entries = await self._redis.lrange(f"{PREFIX}audit:{org}", start, start + limit - 1)
-        return [msgspec.json.decode(entry, type=Entry) for entry in entries]
+        return [msgspec.json.decode(entry, type=AuditEntry) for entry in entries]

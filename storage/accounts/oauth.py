@@ -12,7 +12,7 @@ _DAY = 86400
 LIFETIMES: dict[Kind, int] = {"code": 300, "access": 8 * 3600, "refresh": 30 * _DAY}  # seconds
 _PREFIXES: dict[Kind, str] = {"code": "apc_", "access": "apa_", "refresh": "apr_"}
 _UNUSED_CLIENT_LIFETIME, _CLIENT_LIFETIME = _DAY, 365 * _DAY
-MOST_UNUSED_CLIENTS = 10_000
+MAX_UNUSED_CLIENTS = 10_000
 MAX_UNUSED_REFRESH_TOKENS = 1_000  # of one client credential
 
 
@@ -55,7 +55,7 @@ class Clients:
     async def register(self, client: Client) -> None:
         record = msgspec.json.encode(client).decode()
         await self._register(
-            client=client.id, record=record, lifetime=_UNUSED_CLIENT_LIFETIME, most=MOST_UNUSED_CLIENTS
+            client=client.id, record=record, lifetime=_UNUSED_CLIENT_LIFETIME, limit=MAX_UNUSED_CLIENTS
         )
 
     async def get(self, client_id: str) -> Client | None:

@@ -32,11 +32,11 @@ def decode(record: Mapping[str, str]) -> Organisation:
 class Organisations:
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
-        self._found = redis.register_script(lua("found"))
+        self._create = redis.register_script(lua("create_organisation"))
 
     async def create(self, name: str, pipelines: Mapping[str, str]) -> bool:
         """False if it exists."""
-        return bool(await self._found(args=[name, json.dumps(name), json.dumps(pipelines)]))
+        return bool(await self._create(args=[name, json.dumps(name), json.dumps(pipelines)]))
 
     async def get(self, name: str) -> Organisation | None:
         record = await self._redis.hgetall(f"{PREFIX}org:{name}")

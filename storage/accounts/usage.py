@@ -25,7 +25,7 @@ class Account(msgspec.Struct, frozen=True):
         return (self.org, self.owner, self.pipeline) == (other.org, other.owner, other.pipeline)
 
 
-class Row(msgspec.Struct):
+class UsageRow(msgspec.Struct):
     day: str
     pipeline: str
     channel: str
@@ -70,7 +70,7 @@ class Usage:
         amounts = {"input_tokens": input_tokens, "output_tokens": output_tokens, "cost_millionths": cost}
         await self._count(who=account, job=job_id, amounts=amounts | others, receipt=new_id("count"))
 
-    async def rows(self, org: str, days: Sequence[date]) -> list[Row]:
+    async def rows(self, org: str, days: Sequence[date]) -> list[UsageRow]:
         async with self._redis.pipeline(transaction=False) as batch:
             for day in days:
                 batch.hgetall(f"{PREFIX}usage:{org}:{day}")
@@ -80,4 +80,6 @@ class Usage:
             for field, amount in record.items():
                 pipeline, channel, metric, owner = field.split("|", 3)
                 metrics[str(day), pipeline, channel, owner][metric] = int(amount)
-        return [msgspec.structs.replace(Row(*group), **amounts) for group, amounts in sorted(metrics.items())]
+        return [
+            msgspec.structs.replace(UsageRow(*group), **amounts) for group, amounts in sorted(metrics.items())
+        ]

@@ -22,8 +22,8 @@ from apostil.storage.redis import connection
 from apostil.storage.redis import keeper as redis_keeper
 
 _SOCKET, _USERS, _KEEPER, _LOG = "redis.sock", "users.lock", "keeper.lock", "redis.log"
-_LONGEST_SOCKET_PATH = 100
-_LONGEST_START = 120  # seconds, most of them for loading a large file
+_MAX_SOCKET_PATH = 100
+_MAX_START_SECONDS = 120  # most of them for loading a large file
 _CONFIGURATION = (
     f"--port 0 --unixsocket {_SOCKET} --unixsocketperm 600 --dir . --appendonly yes --appendfsync always "
     "--maxmemory-policy noeviction --aof-use-rdb-preamble no --loglevel warning"
@@ -51,7 +51,7 @@ class PrivateRedis:
         with ExitStack() as held:
             self._users = held.enter_context((self.folder / _USERS).open("a"))
             fcntl.flock(self._users, fcntl.LOCK_SH)
-            if len(os.fsencode(self.socket)) > _LONGEST_SOCKET_PATH:
+            if len(os.fsencode(self.socket)) > _MAX_SOCKET_PATH:
                 shortcut = Path(held.enter_context(tempfile.TemporaryDirectory(dir="/tmp")), "redis")
                 shortcut.symlink_to(self.folder)
                 self.socket = shortcut / _SOCKET
@@ -92,7 +92,7 @@ class PrivateRedis:
 
     def start(self) -> None:
         with self._starting:
-            keeper, deadline = None, time.monotonic() + _LONGEST_START
+            keeper, deadline = None, time.monotonic() + _MAX_START_SECONDS
             while (answer := self._say(b"PING")) != b"+PONG":
                 ended = keeper.poll() if keeper else redis_keeper.ALREADY_KEPT
                 if ended not in {None, redis_keeper.ALREADY_KEPT} or time.monotonic() > deadline:

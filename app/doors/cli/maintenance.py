@@ -60,9 +60,9 @@ def doctor(as_json: AsJson = False) -> None:
 @app.command()
 def alive(as_json: AsJson = False) -> None:
     """Succeed if a worker on this host is taking jobs. For a container's health check."""
-    from apostil.storage.jobs import workers as roster
+    from apostil.storage.jobs import presence
 
-    workers = _on_store(lambda store: roster.members(store.redis), as_json)
+    workers = _on_store(lambda store: presence.live_workers(store.redis), as_json)
     here = sum(worker.host == socket.gethostname() for worker in workers)
     show({"workers": here}, as_json, f"Workers on this host: {here}.")
     raise typer.Exit(0 if here else 1)

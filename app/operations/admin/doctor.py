@@ -20,8 +20,8 @@ from apostil.pipelines.llm import Message, TokenUsage
 from apostil.storage import backup, installation
 from apostil.storage.blobs import Blobs, Download
 from apostil.storage.errors import MissingFile, StorageError
+from apostil.storage.jobs import presence
 from apostil.storage.jobs import records
-from apostil.storage.jobs import workers as roster
 from apostil.storage.redis import connection
 from apostil.storage.redis.connection import OUTAGES
 from apostil.storage.store import Store, open_store
@@ -225,7 +225,7 @@ async def _links(store: Store, settings: Settings) -> Diagnosis:
 
 
 async def _workers(store: Store) -> Diagnosis:
-    workers, waiting = await roster.members(store.redis), await store.queue.length()
+    workers, waiting = await presence.live_workers(store.redis), await store.queue.length()
     if workers:
         parsers = sum(worker.parsers for worker in workers)
         return Diagnosis(

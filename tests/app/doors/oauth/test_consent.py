@@ -105,7 +105,7 @@ async def test_unused_registrations_expire_and_make_room(server, org, app, email
     await app.tokens(email)
     assert await org.store.redis.ttl(record) > 300 * 86400
     await org.store.redis.delete("apostil:oauth:unused-clients")
-    monkeypatch.setattr(oauth, "MOST_UNUSED_CLIENTS", 2)
+    monkeypatch.setattr(oauth, "MAX_UNUSED_CLIENTS", 2)
     clients = oauth.Clients(org.store.redis)
     for name in "abc":
         await clients.register(oauth.Client(name, name, (CALLBACK,), None))

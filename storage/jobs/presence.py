@@ -14,15 +14,15 @@ KEY = f"{PREFIX}workers"
 _REPORT_EVERY, _MISSED_AFTER = 10, 30  # seconds
 
 
-class Member(NamedTuple):
+class LiveWorker(NamedTuple):
     host: str
     pid: int
     parsers: int
 
 
-async def members(redis: Redis) -> list[Member]:
+async def live_workers(redis: Redis) -> list[LiveWorker]:
     entries = await redis.zrangebyscore(KEY, now_ms() - _MISSED_AFTER * 1000, "+inf")
-    return [msgspec.json.decode(entry, type=Member) for entry in entries]
+    return [msgspec.json.decode(entry, type=LiveWorker) for entry in entries]
 
 
 class Presence:
@@ -30,7 +30,7 @@ class Presence:
 
     def __init__(self, redis: Redis, parsers: int) -> None:
         self._redis = redis
-        self._entry = msgspec.json.encode(Member(socket.gethostname(), os.getpid(), parsers))
+        self._entry = msgspec.json.encode(LiveWorker(socket.gethostname(), os.getpid(), parsers))
         self._due = 0.0
 
     async def report(self) -> None:
