@@ -1,59 +1,49 @@
 """A pipeline as its owner writes it."""
 
 from importlib import resources
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import StringConstraints, ValidationError, model_validator
 
 from apostil.pipelines.definition import yaml_file
 from apostil.pipelines.definition.kinds import KINDS, Kind, KindTraits
+from apostil.pipelines.definition.validation import Mistake
 from apostil.pipelines.errors import InvalidPipeline, ModelNotConfigured
-from apostil.pipelines.finding import Severity
+from apostil.pipelines.steps.config import (
+    ExtractionConfig,
+    Included,
+    Match,
+    Review,
+    Step,
+    StepsConfig,
+    StrictModel,
+)
 
-Included = Literal["hidden", "comments", "speaker-notes"]  # what a model is sent only on request
-Text = Annotated[str, StringConstraints(min_length=1)]
+__all__ = [
+    "KINDS",
+    "Definition",
+    "Included",
+    "Kind",
+    "KindTraits",
+    "Match",
+    "Review",
+    "Step",
+    "from_data",
+    "from_yaml",
+    "mistakes_in",
+    "shipped",
+]
+
 _NO_MODEL = (
     "This pipeline needs a language model, and none is configured. "
     "Set APOSTIL_MODEL (anthropic:NAME or openai:NAME) on the server, or use a pipeline that needs none."
 )
 
 
-class _Strict(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, coerce_numbers_to_str=True, serialize_by_alias=True
-    )
+class _CommonFields(StrictModel):
+    """The fields that every kind of pipeline has."""
 
-
-class Match(_Strict):
-    pattern: Text  # RE2 syntax
-    comment: Text
-    replacement: str | None = None
-    severity: Severity = "warning"
-    name: Text = "match"  # the `rule` of its findings
-    ignore_case: bool = False
-    whole_words: bool = True
-
-
-class Review(_Strict):
-    instructions: Text
-    name: Text = "review"
-    include: list[Included] = []
-
-
-class Step(_Strict):
-    check: Text | None = None
-    match: Match | None = None
-    review: Review | None = None
-
-    @model_validator(mode="after")
-    def _does_one_thing(self) -> Self:
-        if sum(part is not None for part in (self.check, self.match, self.review)) != 1:
-            raise ValueError("a step is exactly one of check, match and review")
-        return self
-
-
-class Definition(_Strict):
     id: Annotated[str, StringConstraints(pattern=r"^[a-z0-9-]{1,48}$")]
     kind: Kind = "document"
     description: str = ""
@@ -63,18 +53,11 @@ class Definition(_Strict):
     json_annotations: bool = True
     author: Annotated[str, StringConstraints(min_length=1, max_length=100)] = "Apostil"
 
-    steps: list[Step] = []
-    skip_checks: list[Text] = []
-    accept_words: list[Text] = []
 
-    schema_: dict[str, Any] | None = Field(None, alias="schema")
-    patterns: dict[str, Text] = {}  # field: RE2 pattern, whose first group is the value
-    invoice: bool = False  # read embedded Factur-X data, and check totals and IBANs
-    send_images: bool = False  # give the model the pictures of scans as well as their text
-    include: list[Included] = []
+class Definition(ExtractionConfig, StepsConfig, _CommonFields):  # written out from the last base to the first
+    """A pipeline of any kind. The fields of the other kinds are empty."""
 
-    instructions: str = ""
-    library: bool = False
+    library: bool = False  # a chat answers from the documentation library
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
@@ -83,8 +66,6 @@ class Definition(_Strict):
                 raise InvalidPipeline(
                     [(name.rstrip("_"), f"does not belong in a pipeline of kind {self.kind}")]
                 )
-        if self.kind == "extraction" and self.schema_ is None:
-            raise InvalidPipeline([("schema", "an extraction pipeline needs a JSON Schema")])
         return self
 
     @property
@@ -94,37 +75,39 @@ class Definition(_Strict):
 
     @property
     def needs_model(self) -> bool:
-        """Whether no job can succeed without a model."""
-        if self.kind == "extraction":
-            return not self.patterns and not self.invoice
-        return not self.library if self.kind == "chat" else any(step.review for step in self.steps)
+        """Whether it can do nothing without a model."""
+        return self.traits.needs_model(self)
 
     @property
     def uses_model(self) -> bool:
         """Whether it asks the model, where one is configured."""
-        return self.kind != "document" or self.needs_model
+        return self.traits.prefers_model or self.needs_model
 
     def check_model(self, configured: bool) -> None:
         """Raises `ModelNotConfigured` if the pipeline needs a model and none is configured."""
-        if self.needs_model and not configured:
+        if not configured and self.needs_model:
             raise ModelNotConfigured(_NO_MODEL)
 
     def as_data(self) -> dict[str, Any]:
+        """Returns its id, its kind and the fields that differ from their defaults."""
         return {"id": self.id, "kind": self.kind} | self.model_dump(mode="json", exclude_defaults=True)
 
     def as_json(self) -> str:
+        """Returns the form in which it is stored."""
         return self.model_dump_json(exclude_defaults=True)
 
     def as_yaml(self) -> str:
+        """Returns the form in which a person edits it."""
         return yaml.safe_dump(self.as_data(), sort_keys=False, allow_unicode=True, width=100)
 
 
 def from_yaml(source: str | bytes) -> Definition:
+    """Returns the pipeline in a YAML file, or raises `InvalidPipeline`."""
     return from_data(yaml_file.load(source))
 
 
 def from_data(data: object) -> Definition:
-    """Checks all that can be checked before a job runs."""
+    """Returns the pipeline, or raises `InvalidPipeline` for any mistake that shows before a job runs."""
     if not isinstance(data, dict):
         raise InvalidPipeline([("", "a pipeline is a mapping with at least an id")])
     try:
@@ -133,20 +116,13 @@ def from_data(data: object) -> Definition:
         )
     except ValidationError as error:
         raise InvalidPipeline(mistakes_in(error)) from None
-    # These import the steps, which a server that only lists tools has no use for.
-    if definition.kind == "document":
-        from apostil.pipelines.steps.local import mistakes
-    elif definition.kind == "extraction":
-        from apostil.pipelines.steps.extract import mistakes
-    else:
-        return definition
-    if found := mistakes(definition):
-        raise InvalidPipeline(found)
+    if mistakes := list(definition.traits.mistakes(definition)):
+        raise InvalidPipeline(mistakes)
     return definition
 
 
-def mistakes_in(error: ValidationError) -> list[tuple[str, str]]:
-    """(field, what is wrong), with none of the input, which may be a whole document."""
+def mistakes_in(error: ValidationError) -> list[Mistake]:
+    """Returns pydantic's first ten complaints, with none of the input, which may be a whole document."""
     wording = {"extra_forbidden": "is not a known field", "missing": "is required"}
     return [
         (".".join(map(str, e["loc"])), wording.get(e["type"], e["msg"].removeprefix("Value error, ")))
@@ -155,6 +131,7 @@ def mistakes_in(error: ValidationError) -> list[tuple[str, str]]:
 
 
 def shipped() -> dict[str, Definition]:
+    """Returns the pipelines that every new organisation has, by id."""
     files = sorted(
         resources.files("apostil.pipelines").joinpath("shipped").iterdir(), key=lambda file: file.name
     )

@@ -42,7 +42,7 @@ def pieces(
     titles: dict[int, str] = defaultdict(str)  # by the position in `shown` that they come before
     for part in document.parts:
         titles[bisect_left(shown, part.start)] += _title(part)
-    said = [(bisect_left(shown, c.block + 1), _comment(c, ids)) for c in document.comments if comments]
+    said = [(bisect_left(shown, c.block + 1), comment_line(c, ids)) for c in document.comments if comments]
     said.sort(key=lambda comment: comment[0])
     said.reverse()
     sheets = sum(part.kind == "sheet" for part in document.parts)
@@ -106,7 +106,8 @@ def is_sparse(cells: Sequence[Cell]) -> bool:
     return places > _MAX_EMPTY_CELLS * len(cells)
 
 
-def _comment(comment: Comment, ids: bool) -> str:
+def comment_line(comment: Comment, ids: bool) -> str:
+    """Returns a comment as the text shows it, after a blank line."""
     marker = f"[{comment.id}] " if ids else ""
     hidden = "(hidden) " if comment.hidden else ""
     return f"\n\n{marker}{hidden}({comment_title(comment)}) {comment.text}"

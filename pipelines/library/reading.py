@@ -1,8 +1,7 @@
 """Turns one file into a page."""
 
-from bisect import bisect_left
-from dataclasses import replace
 from hashlib import blake2b
+from itertools import islice
 from pathlib import PurePosixPath
 
 from apostil.pipelines.document import Progress
@@ -37,14 +36,14 @@ def document_page(progress: Progress, path: str, data: bytes) -> tuple[Page, lis
     """Returns the page and the reader's warnings. Comments, speaker notes and hidden content stay out."""
     from apostil.pipelines import formats
     from apostil.pipelines.document import markdown
+    from apostil.pipelines.steps import concealed
 
     document = formats.read(data, progress)
-    kept = [n for n, block in enumerate(document.blocks) if not block.concealed and block.story != "comment"]
-    parts = [part._replace(start=bisect_left(kept, part.start)) for part in document.parts if not part.hidden]
-    shown = replace(document, blocks=[document.blocks[n] for n in kept], parts=parts)
+    shown, _ = concealed.excerpt(document, include=())
     content = markdown.render(shown, ids=False).replace("\xad", "")
-    heading = next((" ".join(block.text.split())[:200] for block in shown.blocks[:3] if block.heading), "")
-    return rendered_page(path, heading, content), document.warnings
+    opening = islice((block for block in shown.blocks if block.text), 3)
+    heading = next((" ".join(block.text.split())[:200] for block in opening if block.heading), "")
+    return rendered_page(path, heading, content), list(document.warnings)
 
 
 def rendered_page(path: str, title: str, content: str) -> Page:

@@ -16,21 +16,24 @@ from apostil.pipelines.llm.endpoint import Endpoint
 from apostil.pipelines.llm.usage import TokenUsage
 from apostil.pipelines.llm.wire import Declined, Message, Prompt, Reply, TooLong, is_worth_caching
 
-__all__ = ["Message", "Model", "TokenUsage", "TooLong", "Verdict", "is_worth_caching"]
+__all__ = ["Message", "Model", "TokenUsage", "TooLong", "ValidatedAnswer", "Validator", "is_worth_caching"]
 
 ATTEMPTS = 3  # at a usable answer
-_MAX_FAULTS = 20  # that are sent back
+_MAX_ERRORS = 20  # that are sent back
 _THINKING = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
 _FENCED = re.compile(r"^```\w*\n(.*?)^```", re.DOTALL | re.MULTILINE)
 _OPENING = re.compile(r"[\[{]")
 _NOT_JSON = "The answer is not JSON."
 
 
-class Verdict(NamedTuple):
+class ValidatedAnswer(NamedTuple):
     """What an answer comes to, and what is wrong with it."""
 
     value: Any
-    faults: Sequence[str] = ()
+    errors: Sequence[str] = ()
+
+
+Validator = Callable[[Any], Awaitable[ValidatedAnswer]]
 
 
 class Model:
@@ -49,10 +52,10 @@ class Model:
         self._endpoint: Endpoint | None = None
         self._loading = asyncio.Lock()
 
-    async def answer(self, system: str, messages: Sequence[Message], tokens: TokenUsage) -> Reply:
+    async def answer(self, system: str, messages: Sequence[Message], usage: TokenUsage) -> Reply:
         """Returns a reply in words, whose `ending` says if it was cut off. Raises `TooLong` if none fit."""
         for _ in range(ATTEMPTS):
-            reply = await self._call(Prompt(system, messages), tokens)
+            reply = await self._call(Prompt(system, messages), usage)
             if text := _THINKING.sub("", reply.text).strip():
                 return replace(reply, text=text)
             if reply.ending == "truncated":
@@ -64,53 +67,54 @@ class Model:
         system: str,
         question: Message,
         schema: dict[str, Any],
-        judge: Callable[[Any], Awaitable[Verdict]],
-        tokens: TokenUsage,
-    ) -> Verdict:
-        """Asks for JSON, and sends back what `judge` finds wrong with it. Raises `TooLong` if it is cut off.
+        validate: Validator,
+        usage: TokenUsage,
+    ) -> ValidatedAnswer:
+        """Asks for JSON, and sends back what `validate` finds wrong with it.
 
-        Gives the first verdict without faults, or else the last. Its value is None if no answer was JSON.
+        Returns the first answer without errors, or else the last, whose value is None if no answer was JSON.
+        Raises `TooLong` if an answer is cut off.
         """
-        verdict, turns = Verdict(None, [_NOT_JSON]), [question]
+        validated, turns = ValidatedAnswer(None, [_NOT_JSON]), [question]
         cache = is_worth_caching(system, question.shared)
         for _ in range(ATTEMPTS):
             prompt = Prompt(system, turns, schema, cache)
-            reply = await self._call(prompt, tokens)
+            reply = await self._call(prompt, usage)
             if reply.ending == "truncated":
                 raise TooLong
             if (answer := _json_in(reply.text)) is None:
-                faults: Sequence[str] = [_NOT_JSON]
+                errors: Sequence[str] = [_NOT_JSON]
                 (await self._connected()).note_schema_ignored(prompt)
-            elif not (faults := (verdict := await judge(answer)).faults):
+            elif not (errors := (validated := await validate(answer)).errors):
                 break
-            complaint = "\n- ".join(["That answer cannot be used:", *faults[:_MAX_FAULTS]])
+            complaint = "\n- ".join(["That answer cannot be used:", *errors[:_MAX_ERRORS]])
             turns = [
                 question,
                 Message("assistant", reply.text.strip() or "(nothing)"),
                 Message("user", f"{complaint}\nGive the whole answer again, corrected, as JSON alone."),
             ]
-        return verdict
+        return validated
 
     async def aclose(self) -> None:
         if endpoint := self._endpoint:
             self._endpoint = None
             await endpoint.provider.close()
 
-    async def _call(self, prompt: Prompt, tokens: TokenUsage) -> Reply:
+    async def _call(self, prompt: Prompt, usage: TokenUsage) -> Reply:
         """Returns a reply to the whole prompt."""
-        reply = await self._reply(prompt, tokens)
+        reply = await self._reply(prompt, usage)
         count = reply.input_tokens
         is_cut = cut_prompts.is_too_low(count, prompt)
         # A count that may be chance is tested with a second call. The providers' own endpoints never cut.
         if not is_cut and self._base_url and cut_prompts.is_context_size(count):
-            is_cut = (await self._reply(cut_prompts.lengthened(prompt), tokens)).input_tokens <= count
+            is_cut = (await self._reply(cut_prompts.lengthened(prompt), usage)).input_tokens <= count
         if is_cut:
             raise TooLong(
                 f"The model's server read only {count:,} tokens of the prompt, and dropped the rest."
             )
         return reply
 
-    async def _reply(self, prompt: Prompt, tokens: TokenUsage) -> Reply:
+    async def _reply(self, prompt: Prompt, usage: TokenUsage) -> Reply:
         endpoint = await self._connected()
         failure = (
             f"The model's endpoint does not answer as the {self._api} API does. "
@@ -119,8 +123,8 @@ class Model:
         for _ in range(ATTEMPTS):
             with suppress(msgspec.DecodeError, UnicodeError):
                 reply = endpoint.provider.read(await endpoint.send(prompt))
-                tokens.input += reply.input_tokens
-                tokens.output += reply.output_tokens
+                usage.input += reply.input_tokens
+                usage.output += reply.output_tokens
                 if reply.ending == "declined":
                     raise Declined
                 if reply.ending != "broken":

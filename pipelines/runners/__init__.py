@@ -46,8 +46,9 @@ async def run(
 ) -> RunResult:
     """Runs the pipeline and leaves its artefacts in `run_input.folder`, or raises a `PipelineError`."""
     run_input.definition.check_model(model is not None)
-    if run_input.definition.kind == "extraction":
-        from apostil.pipelines.runners.extraction import run as runner
-    else:
+    # Each runner is imported on first use, so that reading a report loads no step.
+    if run_input.definition.traits.makes_copy:
         from apostil.pipelines.runners.document import run as runner
+    else:
+        from apostil.pipelines.runners.extraction import run as runner
     return await runner(run_input, executor or Executor(), model, usage or TokenUsage())

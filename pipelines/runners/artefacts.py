@@ -11,15 +11,22 @@ from apostil.pipelines.runners.interface import COPY, DOCUMENT, REPORT, TEXT, Ar
 from apostil.pipelines.runners.reports import Report
 from apostil.pipelines.views import stored
 
+_DOCUMENT_FILE = "document.msgpack"
+
 
 def write_document(folder: Path, document: Document[object], filename: str) -> list[Artefact]:
     """Writes the document's text, and the blocks from which every view is cut."""
     name = f"{names.stem(filename)}.md"
     text = Artefact(TEXT, "text.md", names.media_type(name), name)
-    blocks = Artefact(DOCUMENT, "document.msgpack", "application/vnd.msgpack")
+    blocks = Artefact(DOCUMENT, _DOCUMENT_FILE, "application/vnd.msgpack")
     (folder / text.file).write_bytes(markdown.render(document).encode(errors="replace"))
     (folder / blocks.file).write_bytes(stored.encode(document))
     return [text, blocks]
+
+
+def read_document(folder: Path) -> Document[None]:
+    """Returns the document that `write_document` wrote."""
+    return stored.StoredDocument.from_bytes((folder / _DOCUMENT_FILE).read_bytes()).whole()
 
 
 def write_copy(folder: Path, data: bytes, download_name: str) -> Artefact:

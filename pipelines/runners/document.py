@@ -1,74 +1,121 @@
-"""The last pass of a document pipeline: local steps, then the copy, its text and its report."""
+"""Runs a document pipeline: read, find, change, write.
 
-import hashlib
+Without a model that is one call to the executor. With one, the document is read a first time for the
+prompts, so that no parser is held while the model answers.
+"""
+
 import heapq
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import chain, count
-from typing import Any
+from typing import Any, NamedTuple
 
-import msgspec
-
-from apostil.pipelines import formats, limits
+from apostil.pipelines import limits, names, ocr
 from apostil.pipelines.annotate import annotate
-from apostil.pipelines.document import Document, Progress, Span, markdown
+from apostil.pipelines.document import Document, Progress, Span
 from apostil.pipelines.finding import SEVERITIES, Finding
-from apostil.pipelines.runners import summary
-from apostil.pipelines.runners.job import COPY, REPORT, TEXT, Assignment, Outcome
+from apostil.pipelines.llm import Model, TokenUsage
+from apostil.pipelines.runners import artefacts, inputs, summary
+from apostil.pipelines.runners.executor import ASKING, FINISHING, READING, WHOLE, Executor, part_of
+from apostil.pipelines.runners.interface import RunInput, RunResult
+from apostil.pipelines.runners.reports import DocumentReport
+from apostil.pipelines.steps.review import asking
+from apostil.pipelines.steps.review.answers import ReviewAnswers
 
-_READ, _CHECKED = 0.6, 0.85  # of a pass
+_READ, _CHECKED = 0.6, 0.85  # of the last call to the executor
+_UNUSED = "This pipeline has no model step, so the instructions and supporting documents were not used."
 
 
-def read(progress: Progress, assignment: Assignment) -> Document[Any]:
-    data = assignment.document.path.read_bytes()
-    return formats.read(data, lambda done: progress(done * _READ), spare_cores=assignment.spare_cores)
+class _Found(NamedTuple):
+    """What the pipeline's steps have to say."""
+
+    findings: list[Finding]  # in the document's order
+    gaps: list[str]  # what was not checked or not reported, which the summary repeats
+    warnings: list[str]
+    incomplete: bool  # a model left parts unreviewed
 
 
-def deliver(
-    progress: Progress,
-    assignment: Assignment,
-    document: Document[Any],
-    found: Sequence[Finding] = (),
-    warnings: Sequence[str] = (),
-    *,
-    incomplete: bool = False,
-) -> Outcome:
-    """`found`, with spans, and `warnings` come from the steps that ran outside this pass."""
-    definition, folder = assignment.definition, assignment.folder
-    (folder / TEXT).write_bytes(markdown.render(document).encode(errors="replace"))
-    ours: Iterable[Finding] = found
+async def run(run_input: RunInput, executor: Executor, model: Model | None, usage: TokenUsage) -> RunResult:
+    """Runs the pipeline's steps, and writes the copy and the report."""
+    if not (model and run_input.definition.reviews):
+        return await executor.execute("reviewing", WHOLE, _run_without_model, run_input)
+    prepared = await executor.execute("reading", READING, _prepare_review, run_input)
+    progress = executor.progress("reviewing", ASKING)
+    answers = await asking.ask(prepared, run_input.options.instructions, model, usage, progress)
+    return await executor.execute("writing", FINISHING, _finish_review, run_input, answers)
+
+
+def _run_without_model(progress: Progress, run_input: RunInput) -> RunResult:
+    document = inputs.read_document(part_of(progress, 0, _READ), run_input)
+    return _find_and_write(progress, run_input, document, None)
+
+
+def _prepare_review(progress: Progress, run_input: RunInput) -> list[asking.PreparedReview]:
+    with ocr.remembering(run_input.folder):
+        document = inputs.read_document(progress, run_input)
+    return asking.prepare(document, run_input.definition.reviews, inputs.supporting_files(run_input))
+
+
+def _finish_review(progress: Progress, run_input: RunInput, answers: ReviewAnswers) -> RunResult:
+    with ocr.remembering(run_input.folder):
+        document = inputs.read_document(part_of(progress, 0, _READ), run_input)
+    return _find_and_write(progress, run_input, document, answers)
+
+
+def _find_and_write(
+    progress: Progress, run_input: RunInput, document: Document[Any], answers: ReviewAnswers | None
+) -> RunResult:
+    """Runs the steps on the document, makes the changes, and writes the artefacts."""
+    definition, folder, filename = run_input.definition, run_input.folder, run_input.document.filename
+    found = _find(part_of(progress, _READ, _CHECKED), run_input, document, answers)
+    progress(_CHECKED)
+    copy = annotate(document, [*run_input.options.annotations, *found.findings], definition.author)
+    said = summary.summarise(
+        copy.annotations,
+        found.gaps,
+        has_steps=bool(definition.steps),
+        warned=bool(document.warnings),
+        incomplete=found.incomplete,
+    )
+    report = DocumentReport(said, [*found.gaps, *copy.warnings, *found.warnings], copy.annotations)
+    made = (
+        artefacts.write_copy(folder, copy.data, names.annotated_name(filename, document.extension)),
+        *artefacts.write_document(folder, document, filename),
+        artefacts.write_report(folder, report),
+    )
+    return RunResult(document.format, document.pages, made)
+
+
+def _find(
+    progress: Progress, run_input: RunInput, document: Document[object], answers: ReviewAnswers | None
+) -> _Found:
+    """Returns the findings of the model and of the local steps. Each is imported only if it is used."""
+    definition, options = run_input.definition, run_input.options
+    findings: Iterable[Finding] = ()
     foreign_share = 0.0
+    if answers:
+        from apostil.pipelines.steps.review import placing
+
+        findings, warnings = placing.findings(document, answers)
+    else:
+        warnings = [_UNUSED] if options.instructions or run_input.supporting else []
     if any(not step.review for step in definition.steps):
         from apostil.pipelines.steps import local
 
         foreign_share = local.unchecked_share(document, definition)
-        ours = chain(
-            found,
-            local.findings(document, definition, lambda done: progress(_READ + done * (_CHECKED - _READ))),
-        )
-    kept, dropped = _gravest(ours, limits.ANNOTATIONS - len(assignment.annotations))
+        findings = chain(findings, local.findings(document, definition, progress))
+    kept, dropped = _gravest(findings, limits.ANNOTATIONS - len(options.annotations))
     has_steps = bool(definition.steps)
     gaps = summary.gaps(document, has_steps=has_steps, foreign_share=foreign_share, dropped=dropped)
-    progress(_CHECKED)
-    copy = annotate(document, [*assignment.annotations, *kept], definition.author)
-    (folder / COPY).write_bytes(copy.data)
-    report = {
-        "summary": summary.of(
-            copy.annotations, gaps, has_steps=has_steps, warned=bool(document.warnings), incomplete=incomplete
-        ),
-        "warnings": [*gaps, *copy.warnings, *warnings],
-        "annotations": copy.annotations,
-    }
-    (folder / REPORT).write_bytes(msgspec.json.encode(report))
-    return Outcome(document.format, document.pages, hashlib.sha256(copy.data).hexdigest(), document.extension)
+    return _Found(kept, gaps, warnings, bool(answers and answers.incomplete))
 
 
 def _gravest(findings: Iterable[Finding], room: int) -> tuple[list[Finding], int]:
     """Returns the gravest that there is room for, in the document's order, and how many are left over."""
     counter = count()
     counted = (finding for finding, _ in zip(findings, counter, strict=False))
-    kept = heapq.nsmallest(room + 1, counted, key=lambda f: (SEVERITIES.index(f.severity), _position(f)))[
-        :room
-    ]
+    # Asking for one more makes `nsmallest` go through them all, even where there is no room.
+    gravest = heapq.nsmallest(room + 1, counted, key=lambda f: (SEVERITIES.index(f.severity), _position(f)))
+    kept = gravest[:room]
     return sorted(kept, key=_position), next(counter) - len(kept)
 
 

@@ -1,10 +1,13 @@
 """Where a run does its heavy work."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 from apostil.pipelines.document import Progress
 
+# Where a stage begins and ends, as fractions of the run.
+WHOLE, READING, ASKING, FINISHING = (0.05, 0.95), (0.05, 0.15), (0.15, 0.85), (0.85, 0.95)
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -33,11 +36,15 @@ class Executor:
 
     def progress(self, stage: str, between: tuple[float, float]) -> Progress:
         """Returns a callback that reports a stage's own progress as its share of the run's."""
-        start, end = between
-        return lambda done: self.report(stage, start + done * (end - start))
+        return part_of(partial(self.report, stage), *between)
 
     async def call(
         self, work: Callable[..., Result], progress: Progress, args: Sequence[Any], kwargs: dict[str, Any]
     ) -> Result:
         """Returns `work(progress, *args, **kwargs)`. All but `progress` can be pickled."""
         return work(progress, *args, **kwargs)
+
+
+def part_of(progress: Progress, start: float, end: float) -> Progress:
+    """Returns a callback whose 0 to 1 moves `progress` from `start` to `end`."""
+    return lambda done: progress(start + done * (end - start))

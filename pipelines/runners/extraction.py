@@ -1,60 +1,107 @@
-"""Extraction: JSON that follows a schema, with the place of each value in the document."""
+"""Runs an extraction pipeline: read, find what needs no model, ask for the rest, verify."""
 
-import json
-from typing import Any
+import base64
+from typing import Any, NamedTuple
 
-from apostil.pipelines.definition import Definition
-from apostil.pipelines.llm import Model, Verdict
-from apostil.pipelines.runners.job import Assignment, Host, Outcome, Tokens
-from apostil.pipelines.steps import pieces
-from apostil.pipelines.steps.consult import FINISHING, READING, Consultation, Question, instructed
-from apostil.pipelines.steps.extract import passes
+from msgspec.structs import replace
 
-_STAGE = "extracting"
-_SYSTEM = f"""\
-You extract data from a passage of a document, given as Markdown. The passage may be the whole document \
-or one part of it; the other parts are read separately. An outline or a table's header may come with it, \
-for context alone. {pieces.MARKS}
+from apostil.pipelines.document import Document, Progress
+from apostil.pipelines.errors import ModelNotConfigured
+from apostil.pipelines.llm import Model, TokenUsage, ValidatedAnswer
+from apostil.pipelines.runners import artefacts, inputs
+from apostil.pipelines.runners.executor import ASKING, FINISHING, READING, Executor
+from apostil.pipelines.runners.interface import RunInput, RunResult
+from apostil.pipelines.steps.config import ExtractionConfig
+from apostil.pipelines.steps.extract import asking, known_fields, verification
+from apostil.pipelines.steps.extract.known_fields import KnownFields
+from apostil.pipelines.steps.extract.results import ExtractionReport
 
-Answer with JSON alone, as {{"data": …, "evidence": [{{"path": …, "quote": …}}]}}.
-- data follows the schema below. Take values from the passage only. Give null for whatever it does not \
-state, even where the schema requires it. Never guess or work out a value. Give every row of a table or \
-list, in order, however many.
-- evidence has an entry for each value that is not null. path is the value's JSON Pointer within data, \
-such as /total. quote is a few words copied exactly from the passage that hold the whole value, or on \
-which your judgement rests. Values that you copied into the items of a list need no entry.
-
-The schema of data:
-"""
+_MAX_PICTURES = 10
+_NO_EMBEDDED_DATA = (
+    "This document has no usable Factur-X or ZUGFeRD data, so reading it needs a language model, "
+    "and none is configured. Set APOSTIL_MODEL (anthropic:NAME or openai:NAME) on the server."
+)
 
 
-async def extract(assignment: Assignment, host: Host, model: Model | None, tokens: Tokens) -> Outcome:
-    begun = await host.parse("reading", READING, passes.begin, assignment, model is not None)
-    if isinstance(begun, Outcome):
+class _Unfinished(NamedTuple):
+    """An extraction that waits for the model."""
+
+    result: RunResult  # so far, without the report
+    known: KnownFields
+    prepared: asking.PreparedExtraction
+
+
+async def run(run_input: RunInput, executor: Executor, model: Model | None, usage: TokenUsage) -> RunResult:
+    """Extracts the data, and writes the report."""
+    begun = await executor.execute("reading", READING, _begin, run_input, model is not None)
+    if isinstance(begun, RunResult):
         return begun
     assert model is not None
-    definition = assignment.definition
-    consultation = Consultation(begun.material, host, _STAGE, model, tokens)
-    whole = len(begun.material.pieces) == 1
+    result, known, prepared = begun
+    config, whole = run_input.definition, len(prepared.context.pieces) == 1
 
-    async def judge(answer: Any) -> Verdict:
-        here = (consultation.progress, consultation.progress)
-        return await host.parse(_STAGE, here, passes.judge, definition, answer, begun.known, whole)
+    async def validate(answer: Any) -> ValidatedAnswer:
+        return await executor.call(_validate, lambda done: None, (config, answer, known, whole), {})
 
-    system = _SYSTEM + json.dumps(definition.schema_, ensure_ascii=False)
-    system = instructed(system, definition.instructions, assignment.instructions)
-    answers = await consultation.ask([Question(system, begun.form, judge)])
-    parts = [passes.Part(piece.blocks, piece.location, verdict) for _, piece, verdict in answers]
-    warnings = begun.material.warnings
-    return await host.parse("verifying", FINISHING, passes.finish, assignment, begun.known, parts, warnings)
+    progress = executor.progress("extracting", ASKING)
+    answers = await asking.ask(
+        prepared, config, run_input.options.instructions, validate, model, usage, progress
+    )
+    warnings = prepared.context.warnings
+    return await executor.execute(
+        "verifying", FINISHING, _finish, run_input, result, known, answers, warnings
+    )
 
 
-def mistakes(definition: Definition) -> list[tuple[str, str]]:
-    from apostil.pipelines.steps.extract import fields
-    from apostil.pipelines.steps.extract.schema import BadSchema, Schema
+def _begin(progress: Progress, run_input: RunInput, has_model: bool) -> _Unfinished | RunResult:
+    """Reads the document, and ends the run there if no model is to be asked."""
+    config = run_input.definition
+    schema = known_fields.schema_of(config)
+    document = inputs.read_document(progress, run_input)
+    made = artefacts.write_document(run_input.folder, document, run_input.document.filename)
+    result, warnings = RunResult(document.format, document.pages, tuple(made)), list(document.warnings)
+    known = known_fields.find(config, schema, document, run_input.document.path.read_bytes, warnings)
+    left = [name for name in schema.fields if name not in known.fields]
+    if not has_model and not known.fields:
+        raise ModelNotConfigured(_NO_EMBEDDED_DATA)
+    if has_model and (left or not known.fields):
+        if prepared := asking.prepare(config, schema, document, inputs.supporting_files(run_input), known):
+            prepared.context.warnings[:0] = warnings
+            prepared.context.pictures = _pictures(document) if config.send_images else []
+            return _Unfinished(result, known, prepared)
+        warnings.append("The document has no text.")
+    elif left:
+        warnings.append(f"No language model is configured, so these were not looked for: {', '.join(left)}.")
+    return _with_report(run_input, result, verification.report(config, document, known, [], warnings))
 
-    try:
-        schema = Schema(definition.schema_ or {})
-    except BadSchema as error:
-        return [(".".join(["schema", *map(str, error.path)]), error.mistake)]
-    return list(fields.mistakes(definition.patterns, schema))
+
+def _pictures(document: Document[Any]) -> list[str]:
+    """Returns the first scanned pages as JPEGs in base64."""
+    from apostil.pipelines.formats.image import pictures  # loads Pillow and PDFium
+
+    return [base64.b64encode(jpeg).decode() for jpeg in pictures(document, _MAX_PICTURES)]
+
+
+def _validate(
+    progress: Progress, config: ExtractionConfig, answer: Any, known: KnownFields, whole: bool
+) -> ValidatedAnswer:
+    """Validates an answer in a parser process, since a user's schema can take long."""
+    return asking.validated(known_fields.schema_of(config), answer, known, whole=whole)
+
+
+def _finish(
+    progress: Progress,
+    run_input: RunInput,
+    result: RunResult,
+    known: KnownFields,
+    answers: list[asking.PieceAnswer],
+    warnings: list[str],
+) -> RunResult:
+    """Verifies the model's answers against the stored document, which spares a scan a second OCR."""
+    document = artefacts.read_document(run_input.folder)
+    report = verification.report(run_input.definition, document, known, answers, warnings, progress)
+    return _with_report(run_input, result, report)
+
+
+def _with_report(run_input: RunInput, result: RunResult, report: ExtractionReport) -> RunResult:
+    return replace(result, artefacts=(*result.artefacts, artefacts.write_report(run_input.folder, report)))

@@ -1,12 +1,12 @@
 """What a run found, as its `REPORT` artefact holds it."""
 
-from typing import Any
-
 import msgspec
 from msgspec import Struct
 
 from apostil.pipelines.finding import Annotation
-from apostil.pipelines.steps.extract.results import Evidence, FieldError
+from apostil.pipelines.steps.extract.results import ExtractionReport
+
+__all__ = ["DocumentReport", "ExtractionReport", "Report", "decode_report"]
 
 
 class DocumentReport(Struct, tag_field="kind", tag="document"):
@@ -15,16 +15,6 @@ class DocumentReport(Struct, tag_field="kind", tag="document"):
     summary: str
     warnings: list[str]
     annotations: list[Annotation]
-
-
-class ExtractionReport(Struct, tag_field="kind", tag="extraction"):
-    """The data that an extraction pipeline found."""
-
-    extraction: Any
-    valid: bool
-    errors: list[FieldError]
-    sources: dict[str, Evidence]  # by JSON Pointer
-    warnings: list[str]
 
 
 Report = DocumentReport | ExtractionReport

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from apostil.pipelines import limits
 from apostil.pipelines.document import Document
-from apostil.pipelines.finding import SEVERITIES, Annotation, OutcomeKind
+from apostil.pipelines.document.changes import OutcomeKind
+from apostil.pipelines.finding import SEVERITIES, Annotation
 
 _OUTCOMES: dict[OutcomeKind, str] = {
     "tracked": "tracked",
@@ -17,8 +18,8 @@ _OUTCOMES: dict[OutcomeKind, str] = {
     "ambiguous": "not written",
     "refused": "not written",
 }
-_SOME, _MOST = 0.1, 0.8  # shares of the text
-_AROUND_THE_BODY = {"header", "footer", "comment"}
+_SOME, _NEARLY_ALL = 0.1, 0.8  # shares of the text
+_AROUND_THE_BODY = {"header", "footer"}
 _UNCHANGED = "The copy is the same as the original."
 _INCOMPLETE = "Parts of the document were not reviewed; see the warnings."
 
@@ -31,7 +32,9 @@ def gaps(document: Document[object], *, has_steps: bool, foreign_share: float, d
     ):
         found.append("No text was read from the body of the document, so none was checked.")
     elif foreign_share >= _SOME:
-        part = "the text" if foreign_share >= _MOST else f"about {round(foreign_share, 1):.0%} of the text"
+        part = (
+            "the text" if foreign_share >= _NEARLY_ALL else f"about {round(foreign_share, 1):.0%} of the text"
+        )
         found.append(
             f"The wording of {part} was not checked: its language was not recognised as English, French or "
             "German, which are those that the built-in checks know."
@@ -44,7 +47,7 @@ def gaps(document: Document[object], *, has_steps: bool, foreign_share: float, d
     return found
 
 
-def of(
+def summarise(
     annotations: Sequence[Annotation], gaps: Sequence[str], *, has_steps: bool, warned: bool, incomplete: bool
 ) -> str:
     """Returns the summary. `warned` is for a reader's warnings, and `incomplete` for a review with holes."""

@@ -2,7 +2,7 @@
 
 import re
 
-from apostil.pipelines.steps.checks.languages import english_words
+from apostil.pipelines.steps.languages import english_words
 
 _WORD = re.compile(r"(?:[A-Z]\.){2,}|(?=\d*[^\W\d_])[^\W_]{2,}")  # "U.S." and "Q3" too
 SENTENCE_START = re.compile(r"(?:^|[.!?:] |\t|^[\d.()]{1,8} )[\s\"“„«(]*$")

@@ -1,13 +1,15 @@
 """Keeps hidden text and speaker notes out of what a model is sent and of what a visible comment says."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
 
-from apostil.pipelines.definition import Included
-from apostil.pipelines.document import Block, Document, Span
+from msgspec.structs import replace
+
+from apostil.pipelines.document import Block, Comment, Document, Span
 from apostil.pipelines.document.folding import SOFT_HYPHEN
+from apostil.pipelines.steps.config import Included
 from apostil.pipelines.steps.live import with_text
 
 _NAMES: dict[Included, str] = {
@@ -24,10 +26,28 @@ def on_concealed(document: Document[object], spans: Sequence[Span]) -> bool:
 
 
 def withheld(document: Document[object], include: Collection[Included]) -> dict[int, set[Included]]:
-    """Returns the hidden text, comments and speaker notes that are not included: by block, which each is."""
+    """Returns the blocks that are concealed and not included, each with what it would take to include it."""
     blocks = document.blocks
     special = (n for n, block in enumerate(blocks) if block.hidden or block.story != "body")
     return {n: kinds for n in special if (kinds := _kinds(blocks[n]).difference(include))}
+
+
+def excerpt(document: Document[object], include: Collection[Included]) -> tuple[Document[None], list[int]]:
+    """Returns the document without what is withheld, and the indexes of its blocks in the whole."""
+    left_out = withheld(document, include)
+    indexes = [n for n in range(len(document.blocks)) if n not in left_out]
+    parts = tuple(
+        part._replace(start=bisect_left(indexes, part.start))
+        for part in document.parts
+        if not part.hidden or "hidden" in include
+    )
+    comments = tuple(
+        replace(comment, block=bisect_left(indexes, comment.block + 1) - 1, spans=())
+        for comment in document.comments
+        if _kinds(comment).issubset(include)
+    )
+    blocks = tuple(document.blocks[n] for n in indexes)
+    return Document(document.format, blocks, None, parts, document.tables, comments), indexes
 
 
 def blanked(document: Document[object], include: Collection[Included]) -> Document[object]:
@@ -35,13 +55,14 @@ def blanked(document: Document[object], include: Collection[Included]) -> Docume
     blocks = list(document.blocks)
     for index in withheld(document, include):
         blocks[index] = with_text(blocks[index], "")
-    return replace(document, blocks=blocks)
+    return replace(document, blocks=tuple(blocks))
 
 
 def warnings(document: Document[object], include: Collection[Included]) -> list[str]:
     """Returns a warning that says what a model is not sent of this document, if there is any such text."""
     found = withheld(document, include)
     kinds = {kind for n, kinds in found.items() if document.blocks[n].text.strip() for kind in kinds}
+    kinds.update(*(_kinds(comment).difference(include) for comment in document.comments))
     if not (names := " or ".join(name for kind, name in _NAMES.items() if kind in kinds)):
         return []
     wanted = ", ".join(kind for kind in _NAMES if kind in kinds or kind in include)
@@ -52,7 +73,7 @@ class ConcealedWords:
     """The phrases, names and figures that a document has only in its concealed blocks."""
 
     def __init__(self, document: Document[object]) -> None:
-        self._blocks = document.blocks
+        self._blocks, self._comments = document.blocks, document.comments
 
     def repeated_in(self, text: str) -> bool:
         return bool(self._secrets) and not self._secrets.isdisjoint(_phrases([text], words=True))
@@ -60,17 +81,20 @@ class ConcealedWords:
     @cached_property
     def _secrets(self) -> set[tuple[str, ...]]:
         concealed = [block.text for block in self._blocks if block.concealed]
+        concealed += [comment.text for comment in self._comments if comment.hidden]
         if not concealed:
             return set()
         visible = [f"{block.label} {block.text}" for block in self._blocks if not block.concealed]
+        visible += [comment.text for comment in self._comments if not comment.hidden]
         return _phrases(concealed, words=False) - _phrases(visible, words=True)
 
 
-def _kinds(block: Block) -> set[Included]:
-    kinds: set[Included] = {"hidden"} if block.hidden else set()
-    if block.story == "comment":
+def _kinds(item: Block | Comment) -> set[Included]:
+    """Returns what a pipeline must include for a model to be sent this."""
+    kinds: set[Included] = {"hidden"} if item.hidden else set()
+    if isinstance(item, Comment):
         kinds.add("comments")
-    elif block.story == "speaker notes":
+    elif item.story == "speaker notes":
         kinds.add("speaker-notes")
     return kinds
 

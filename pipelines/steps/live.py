@@ -3,9 +3,8 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
-import msgspec
+from msgspec.structs import replace
 
 from apostil.pipelines.document import Block, Document, Mark, MarkKind, Span, marks, merged_marks
 
@@ -38,11 +37,11 @@ class LiveText:
             if block.marks or (apart and not block.text.isascii() and _SMALL_RUN.search(block.text))
         ]
         if changed:
-            self.document = replace(original, blocks=list(original.blocks))
-        for index in changed:
-            block = original.blocks[index]
-            text, self._origins[index] = _read(block.text, block.marks, apart)
-            self.document.blocks[index] = with_text(block, text)
+            blocks = list(original.blocks)
+            for index in changed:
+                text, self._origins[index] = _read(blocks[index].text, blocks[index].marks, apart)
+                blocks[index] = with_text(blocks[index], text)
+            self.document = replace(original, blocks=tuple(blocks))
 
     def spans(self, spans: Sequence[Span]) -> list[Span]:
         """Returns the same words in the original, with any struck text that lies between them."""
@@ -92,8 +91,8 @@ def with_text(block: Block, text: str) -> Block:
     """Returns a copy of the block with other text and no marks. A sheet's cell gets it as its value too."""
     cell = block.cell
     if cell and cell.value is not None and (isinstance(cell.value, str) or not text.strip()):
-        cell = msgspec.structs.replace(cell, value=text or None)
-    return msgspec.structs.replace(block, text=text, cell=cell, marks=())
+        cell = replace(cell, value=text or None)
+    return replace(block, text=text, cell=cell, marks=())
 
 
 def _read(text: str, marked: Sequence[Mark], apart: bool) -> tuple[str, list[int]]:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from apostil.pipelines.definition import Match
 from apostil.pipelines.document import Document
 from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.steps.capitals import cased_in_context
 from apostil.pipelines.steps.concealed import on_concealed
+from apostil.pipelines.steps.config import Match
 from apostil.pipelines.steps.joined import Joined
 from apostil.pipelines.steps.live import LiveText
 from apostil.pipelines.steps.patterns import BadPattern, Groups, Pattern
@@ -31,12 +31,12 @@ def mistakes(step: Match) -> Iterator[tuple[str, str]]:
 
 
 class Matcher:
-    """Runs `match` steps on a document's live text, but for its comments."""
+    """Runs `match` steps on a document's live text."""
 
     def __init__(self, document: Document[object]) -> None:
         self._live = LiveText(document)
         blocks = enumerate(document.blocks)
-        self._joined = Joined(self._live.document, [n for n, block in blocks if block.story != "comment"])
+        self._joined = Joined(self._live.document, [n for n, block in blocks if block.text])
 
     def findings(self, step: Match) -> Iterator[Finding]:
         live, pattern = self._live, _pattern(step)

@@ -2,32 +2,33 @@
 
 import re
 from bisect import bisect_left
+from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
 
-from apostil.pipelines.definition import Included
-from apostil.pipelines.document import Block, Document, markdown, marks
+from apostil.pipelines.document import Block, Comment, Document, markdown, marks
 from apostil.pipelines.errors import TooLarge
 from apostil.pipelines.steps import concealed
+from apostil.pipelines.steps.config import Included
 
-PIECE = 12_000  # characters
-MOST_TEXT = 10_000_000
+PIECE_SIZE = 12_000  # characters
+MAX_TEXT = 10_000_000
 MARKS = (  # for a model's instructions
     "Text in ~~tildes~~ is struck out and no longer counts. Text in <sup> or <sub> is raised or lowered, "
     "as a note mark, a power or an index is, and is no part of the word or number beside it."
 )
-_LINE = 1_500
-_OUTLINE = 3_000
-_HEADING = 100
+_MAX_LINE = 1_500
+_MAX_OUTLINE = 3_000
+_MAX_HEADING = 100
 # Where a piece is best cut, from the worst place up. A heading of level n ranks `_SECTION - n`.
 _INSIDE, _PARAGRAPH, _PAGE, _CLAUSE, _SECTION = 0, 1, 2, 3, 20
 _BREAKS = (re.compile(r".*\n", re.DOTALL), re.compile(r".*[.!?。]\s"), re.compile(r".*\s"))
 
 
 class Line(NamedTuple):
-    """A paragraph, a table's row, or a stretch of a long one."""
+    """A paragraph, a table's row, a comment, or a stretch of a long one."""
 
     text: str  # Markdown
     first: int  # block
@@ -35,6 +36,7 @@ class Line(NamedTuple):
     location: str
     rank: int
     header: str = ""  # the first row of its table
+    comment: Comment | None = None  # the one that it shows
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,10 @@ class Piece:
         return range(self.lines[0].first, self.lines[-1].last + 1)
 
     @property
+    def comments(self) -> list[Comment]:
+        return list(dict.fromkeys(line.comment for line in self.lines if line.comment))
+
+    @property
     def location(self) -> str:
         first, last = self.lines[0].location, self.lines[-1].location
         return first if first == last else f"{first} to {last}"
@@ -65,15 +71,17 @@ class Piece:
 
 
 def cut(
-    document: Document[object], *, ids: bool, include: Collection[Included] = (), size: int = PIECE
+    document: Document[object], *, ids: bool, include: Collection[Included] = (), size: int = PIECE_SIZE
 ) -> list[Piece]:
     """Returns the pieces, with no hidden text, comments or speaker notes but for the kinds included."""
-    document, indexes = _excerpt(document, include)
+    document, indexes = concealed.excerpt(document, include)
+    if not (document.comments or any(block.text for block in document.blocks)):
+        return []
     lines = [part for line in _lines(document, indexes, ids) for part in _shortened(line)]
     ends = list(accumulate(len(line.text) for line in lines))
-    if ends and ends[-1] > MOST_TEXT:
+    if ends and ends[-1] > MAX_TEXT:
         raise TooLarge(
-            f"The document has {ends[-1]:,} characters; a model is given at most {MOST_TEXT:,}. Split it."
+            f"The document has {ends[-1]:,} characters; a model is given at most {MAX_TEXT:,}. Split it."
         )
     groups, start = [], 0
     while start < len(lines):
@@ -86,20 +94,6 @@ def cut(
     return [Piece(group, outline.around(group[0].first) if len(groups) > 1 else "") for group in groups]
 
 
-def _excerpt(
-    document: Document[object], include: Collection[Included]
-) -> tuple[Document[object], Sequence[int]]:
-    """Returns what a model may see of the document, and the indexes of those blocks in the whole."""
-    withheld = concealed.withheld(document, include)
-    indexes = [n for n in range(len(document.blocks)) if n not in withheld]
-    parts = [
-        part._replace(start=bisect_left(indexes, part.start))
-        for part in document.parts
-        if not part.hidden or "hidden" in include
-    ]
-    return replace(document, blocks=[document.blocks[n] for n in indexes], parts=parts), indexes
-
-
 def _best_cut(lines: list[Line], ends: list[int], start: int, least: int, most: int) -> int:
     """The line that starts the next piece: the latest of the best rank, between two lengths if it can be."""
     latest = max(min(bisect_left(ends, most + 1), len(lines) - 1), start + 1)
@@ -108,36 +102,49 @@ def _best_cut(lines: list[Line], ends: list[int], start: int, least: int, most: 
 
 
 def _lines(document: Document[object], indexes: Sequence[int], ids: bool) -> Iterator[Line]:
-    blocks, marked = document.blocks, markdown.pieces(document, ids=ids, indexes=indexes)
+    """Yields the document's Markdown in lines. A comment follows its paragraph, or its whole table."""
+    blocks = document.blocks
+    marked = markdown.pieces(document, ids=ids, comments=False, indexes=indexes)
     starts = [n for n in range(len(blocks)) if "\n" in marked[2 * n]]
-    parts = {part.start: _PAGE if part.kind == "page" else _SECTION for part in document.parts}
-    table, header, previous = None, "", None
-    for first, stop in zip(starts, [*starts[1:], len(blocks)], strict=False):
+    parts = {bisect_left(starts, p.start): _PAGE if p.kind == "page" else _SECTION for p in document.parts}
+    comments = deque(sorted(document.comments, key=lambda comment: comment.block))
+    headers: dict[int, str] = {}  # by table
+    previous: Block | None = None
+    for number, (first, stop) in enumerate(zip(starts, [*starts[1:], len(blocks)], strict=False)):
         # The markup between two lines closes the first up to its line break.
         opening = marked[2 * first].partition("\n")[2]
-        closing = marked[2 * stop].partition("\n")[0] if stop < len(blocks) else marked[-1]
+        closing = marked[2 * stop].partition("\n")[0] if stop < len(blocks) else marked[-1].rstrip("\n")
         text = f"\n{opening}{''.join(marked[2 * first + 1 : 2 * stop])}{closing}"
-        block = blocks[first]
-        if block.cell and block.cell.table == table:
-            rank, above = _INSIDE, header
+        block, header = blocks[first], ""
+        if block.cell and block.cell.table in headers:
+            rank, header = _INSIDE, headers[block.cell.table]
         else:
-            table, header, above = block.cell.table if block.cell else None, text.strip()[:_LINE], ""
             rank = _CLAUSE if block.label and block.depth == 1 else _PARAGRAPH
+            if block.cell:
+                headers[block.cell.table] = text.strip()[:_MAX_LINE]
         if block.heading:
             rank = _SECTION - min(block.heading, 9)
         if previous and previous.heading:
             rank = _INSIDE
         previous = block
-        rank = max(rank, parts.get(first, 0))
-        yield Line(text, indexes[first], indexes[stop - 1], block.location, rank, above)
+        rank = max(rank, parts.get(number, 0))
+        yield (line := Line(text, indexes[first], indexes[stop - 1], block.location, rank, header))
+        following = blocks[stop].cell if stop < len(blocks) else None
+        while comments and comments[0].block < stop and not (following and following.table in headers):
+            yield _comment_line(comments.popleft(), line.last, ids)
+    yield from (_comment_line(comment, 0, ids) for comment in comments)  # the document has no other text
+
+
+def _comment_line(comment: Comment, block: int, ids: bool) -> Line:
+    return Line(markdown.comment_line(comment, ids), block, block, comment.location, _INSIDE, comment=comment)
 
 
 def _shortened(line: Line) -> Iterator[Line]:
     at = 0
     while at < len(line.text):
-        stop = at + _LINE
+        stop = at + _MAX_LINE
         if stop < len(line.text):
-            breaks = (pattern.match(line.text, at + _LINE // 2, stop) for pattern in _BREAKS)
+            breaks = (pattern.match(line.text, at + _MAX_LINE // 2, stop) for pattern in _BREAKS)
             stop = next((found.end() for found in breaks if found), stop)
         yield line._replace(text=line.text[at:stop], rank=_INSIDE - 1 if at else line.rank)
         at = stop
@@ -145,16 +152,20 @@ def _shortened(line: Line) -> Iterator[Line]:
 
 def _entry(heading: Block) -> str:
     words = " ".join(f"{heading.label} {marks.tagged(heading.text, heading.marks)}".split())
-    return f"{'  ' * (min(heading.heading, 6) - 1)}- {words[:_HEADING]}"
+    return f"{'  ' * (min(heading.heading, 6) - 1)}- {words[:_MAX_HEADING]}"
 
 
 class _Outline:
     """The document's headings: all of them, or as many as fit of those near a piece."""
 
     def __init__(self, document: Document[object], indexes: Sequence[int]) -> None:
-        headings = {indexes[n]: _entry(block) for n, block in enumerate(document.blocks) if block.heading}
+        headings = {
+            indexes[n]: _entry(block)
+            for n, block in enumerate(document.blocks)
+            if block.heading and block.text
+        }
         self.blocks, self.entries = list(headings), list(headings.values())
-        self.count = _OUTLINE * len(self.entries) // max(sum(map(len, self.entries)), 1)
+        self.count = _MAX_OUTLINE * len(self.entries) // max(sum(map(len, self.entries)), 1)
 
     def around(self, block: int) -> str:
         here = bisect_left(self.blocks, block)

@@ -1,71 +1,66 @@
-"""Reads supporting documents, and chooses what of them goes with each piece."""
+"""Chooses what of the supporting documents goes to a model with each piece."""
 
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Sequence
-from pathlib import Path
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
-import charset_normalizer
-
-from apostil.pipelines import formats
-from apostil.pipelines.definition import Included
-from apostil.pipelines.document import Block, Document
-from apostil.pipelines.errors import PipelineError, UnsupportedFormat
-from apostil.pipelines.runners.job import Source
+from apostil.pipelines.document import Document
+from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.steps import concealed, pieces
-from apostil.pipelines.steps.consult import Reference
+from apostil.pipelines.steps.config import Included
+from apostil.pipelines.steps.model_query import SupportingDocument
 
-ROOM = 100_000  # characters in each request, for all supporting documents together
+MAX_CHARACTERS = 100_000  # in each request, for all supporting documents together
 _PASSAGE = 2_000
 _WORD = re.compile(r"\w{3,}")
 _COMMON = 200  # passages; a word in more of them tells nothing
 
 
-def references(
-    sources: Sequence[Source], document: Sequence[pieces.Piece], include: Collection[Included]
-) -> tuple[list[Reference], list[str]]:
-    """With warnings. An unreadable file fails the job: a review without its playbook would mislead."""
+class SupportingFile(NamedTuple):
+    """A supporting document that is not yet read."""
+
+    filename: str
+    read: Callable[[], Document[object]]
+
+
+def prepare(
+    files: Sequence[SupportingFile], document: Sequence[pieces.Piece], include: Collection[Included]
+) -> tuple[list[SupportingDocument], list[str]]:
+    """Returns the supporting documents as the model is shown them, and warnings.
+
+    An unreadable file fails the job: a review without its playbook would mislead.
+    """
     found, warnings = [], []
-    for source in sources:
+    for file in files:
         try:
-            read = _read(source.path)
+            read = file.read()
             passages = [piece.text for piece in pieces.cut(read, ids=False, include=include, size=_PASSAGE)]
         except PipelineError as error:
-            raise type(error)(f"Supporting document {source.filename}: {error}") from None
-        found.append(Reference(source.filename, passages))
+            raise type(error)(f"Supporting document {file.filename}: {error}") from None
+        found.append(SupportingDocument(file.filename, passages))
         unread = [*read.warnings, *concealed.warnings(read, include)]
-        warnings += [f"Supporting document {source.filename}: {warning}" for warning in unread]
-    room = ROOM
-    for done, reference in enumerate(sorted(found, key=_length)):
+        warnings += [f"Supporting document {file.filename}: {warning}" for warning in unread]
+    room = MAX_CHARACTERS
+    for done, supporting in enumerate(sorted(found, key=_length)):
         share = room // (len(found) - done)
-        if _length(reference) > share:
-            reference.chosen = _closest(reference.passages, document, share // _PASSAGE)
+        if _length(supporting) > share:
+            supporting.chosen = _closest(supporting.passages, document, share // _PASSAGE)
             warnings.append(
-                f"Supporting document {reference.filename} is too long to send whole. "
+                f"Supporting document {supporting.filename} is too long to send whole. "
                 "The model saw its passages that are closest to each part of the document."
             )
-        room -= min(share, _length(reference))
+        room -= min(share, _length(supporting))
     return found, warnings
 
 
-def _read(path: Path) -> Document[object]:
-    data = path.read_bytes()
-    try:
-        return formats.read(data, images=True)
-    except UnsupportedFormat:
-        text = charset_normalizer.from_bytes(data).best()
-        if text is None or "\0" in str(text):
-            raise
-    return Document("txt", [Block(str(text).replace("\r\n", "\n"), "")], None)
-
-
-def _length(reference: Reference) -> int:
-    return sum(map(len, reference.passages))
+def _length(supporting: SupportingDocument) -> int:
+    return sum(map(len, supporting.passages))
 
 
 def _closest(passages: list[str], document: Sequence[pieces.Piece], count: int) -> list[list[int]]:
-    """For each piece, the passages that share the most rare words with it, and then the earliest."""
+    """Returns for each piece the passages that share the most rare words with it, and then the earliest."""
     holders = defaultdict(list)
     for number, passage in enumerate(passages):
         for word in set(_WORD.findall(passage.casefold())):

@@ -11,8 +11,7 @@ from pathlib import Path
 import docx
 
 from apostil.pipelines import definition
-from apostil.pipelines.runners import run
-from apostil.pipelines.runners.job import COPY, REPORT, Assignment, Host, Source, Tokens
+from apostil.pipelines.runners import COPY, REPORT, Executor, InputFile, RunInput, RunOptions, TokenUsage, run
 
 
 def word(*parts):
@@ -32,35 +31,35 @@ def word(*parts):
     return data.getvalue()
 
 
-class Elsewhere(Host):
+class Elsewhere(Executor):
     """Passes work and results as it would to another process, and notes the progress."""
 
     def __init__(self):
         self.reports = []
         super().__init__(lambda stage, progress: self.reports.append((stage, progress)))
 
-    async def parse(self, stage, between, work, /, *args):
+    async def call(self, work, progress, args, kwargs):
         work, args = pickle.loads(pickle.dumps((work, args)))
-        return pickle.loads(pickle.dumps(await super().parse(stage, between, work, *args)))
+        return pickle.loads(pickle.dumps(await super().call(work, progress, args, kwargs)))
 
 
 class Job:
     """`pipeline` is the id of a shipped one, or a definition's fields. `supporting` is bytes by file name."""
 
-    def __init__(self, pipeline, document, supporting=None, **more):
+    def __init__(self, pipeline, document, supporting=None, **options):
         fields = definition.shipped()[pipeline].as_data() if isinstance(pipeline, str) else pipeline
         self.definition = definition.from_data({"id": "test"} | fields)
-        self.files, self.more = {"document": document, **(supporting or {})}, more
-        self.host, self.tokens = Elsewhere(), Tokens()
+        self.files, self.options = {"document": document, **(supporting or {})}, RunOptions(**options)
+        self.executor, self.usage = Elsewhere(), TokenUsage()
 
     async def run(self, model):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
-            sources = [Source(filename, folder / filename) for filename in self.files]
-            for source in sources:
-                source.path.write_bytes(self.files[source.filename])
-            assignment = Assignment(self.definition, sources[0], folder, supporting=sources[1:], **self.more)
-            self.outcome = await run(assignment, self.host, model, self.tokens)
+            inputs = [InputFile(filename, folder / filename) for filename in self.files]
+            for file in inputs:
+                file.path.write_bytes(self.files[file.filename])
+            run_input = RunInput(self.definition, inputs[0], folder, inputs[1:], self.options)
+            self.result = await run(run_input, self.executor, model, self.usage)
             self._collect(folder)
         return self.report
 
@@ -73,4 +72,5 @@ class Job:
 
     def _collect(self, folder):
         self.left = {path.name: path.read_bytes() for path in folder.iterdir() if path.name not in self.files}
-        self.report, self.copy = json.loads(self.left[REPORT]), self.left.get(COPY)
+        self.artefacts = {artefact.name: self.left[artefact.file] for artefact in self.result.artefacts}
+        self.report, self.copy = json.loads(self.artefacts[REPORT]), self.artefacts.get(COPY)

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from operator import itemgetter
 
 from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.languages import FUNCTION_WORDS, english_words
 from apostil.pipelines.steps.checks.subject import Subject, wordset
+from apostil.pipelines.steps.languages import FUNCTION_WORDS, english_words
 
 _CAPITALS = re.compile(r"[A-Z](?<!\w.)[A-Z]{2,5}(?=s?(?!\w))")
 _FAMILIAR = wordset(

@@ -6,8 +6,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.languages import FUNCTION_WORDS
 from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.steps.languages import FUNCTION_WORDS
 
 _MARKS = '()[]"“”„«»'
 _MARK = re.compile(f"[{re.escape(_MARKS)}]")

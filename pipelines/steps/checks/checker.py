@@ -40,7 +40,7 @@ class Checker:
         """The document without its concealed text; None if it has none."""
         if not any(block.concealed for block in self._document.blocks):
             return None
-        return Subject(concealed.blanked(self._document, include=["comments"]), self._accept_words)
+        return Subject(concealed.blanked(self._document, include=()), self._accept_words)
 
     def _is_concealed(self, fault: Fault) -> bool:
         return concealed.on_concealed(self._document, fault.spans)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import accumulate
 
 from apostil.pipelines.document import Document
-from apostil.pipelines.steps.checks import languages
+from apostil.pipelines.steps import languages
 
 _LATIN_WORD = re.compile(r"[A-Za-zÀ-ÖØ-öø-\u024f\u1e00-\u1eff]+")
 _OTHER_SCRIPT = re.compile(r"[\u0370-\u1dff\u1f00-\u1fff\u3040-\ud7ff\ufb1d-\ufdff\ufe70-\ufefc]{2,}")
@@ -55,7 +55,7 @@ def _are_french_or_german(words: list[str]) -> bool:
 
 def _passages(document: Document[object]) -> Iterator[str]:
     """Yields passages at even distances. Each is from one block, or from several short ones in a row."""
-    texts = [block.text for block in document.blocks if block.story != "comment"]
+    texts = [block.text for block in document.blocks if block.text]
     ends = list(accumulate(map(len, texts)))
     length = ends[-1] if ends else 0
     for offset in range(0, length, max(length // _MAX_PASSAGES, _PASSAGE // 4)):

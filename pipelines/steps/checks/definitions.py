@@ -3,8 +3,8 @@
 import re
 from typing import Literal, NamedTuple
 
-from apostil.pipelines.steps.checks.languages import FUNCTION_WORDS
 from apostil.pipelines.steps.checks.subject import Subject, wordset
+from apostil.pipelines.steps.languages import FUNCTION_WORDS
 
 # “Fee” means …; “Fee” has the meaning in …; … (the “Fee”); or capitalised words that are merely set apart.
 Style = Literal["means", "points", "names", "mentions"]

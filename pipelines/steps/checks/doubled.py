@@ -6,10 +6,10 @@ from itertools import compress, islice
 from operator import eq
 
 from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.languages import FUNCTION_WORDS
 from apostil.pipelines.steps.checks.spelling import CODE
 from apostil.pipelines.steps.checks.subject import Subject, wordset
 from apostil.pipelines.steps.joined import LINE_BREAK
+from apostil.pipelines.steps.languages import FUNCTION_WORDS
 
 _RIGHTLY_DOUBLED = {
     "en": wordset(

@@ -1,8 +1,9 @@
 """What a recipient would find that the sender may not have seen."""
 
 from collections.abc import Iterator
+from itertools import chain
 
-from apostil.pipelines.document import Document, Span
+from apostil.pipelines.document import Document, Span, revisions
 from apostil.pipelines.steps.checks.fault import Fault
 from apostil.pipelines.steps.checks.subject import Subject
 
@@ -23,7 +24,7 @@ def hidden_content(subject: Subject) -> Iterator[Fault]:
                 yield Fault(spans, f"{name} is hidden, but whoever gets the file can read it.")
     for index in [n for n, block in enumerate(blocks) if block.hidden and n not in reported]:
         block = blocks[index]
-        if block.story == "comment" or not block.text.strip():
+        if not block.text.strip():
             continue
         if subject.is_workbook and block.cell:
             comment = "This cell is in a hidden row or column, but whoever gets the file can read it."
@@ -36,9 +37,12 @@ def hidden_content(subject: Subject) -> Iterator[Fault]:
 
 def pending_revisions(subject: Subject) -> Iterator[Fault]:
     document = subject.live.original
-    if count := len(document.revisions):
-        last = len(document.blocks) - 1
-        spans = _opening(document, min(*document.revisions, last)) if document.blocks else []
+    if count := len(revisions.grouped(document)):
+        first = min((span.block for revision in document.revisions for span in revision.spans), default=0)
+        # The change may have left its own paragraph with no words for a comment to sit on.
+        near = chain(range(first, len(document.blocks)), reversed(range(first)))
+        index = next((n for n in near if document.blocks[n].text and not document.blocks[n].concealed), None)
+        spans = [] if index is None else _opening(document, index)
         if count == 1:
             yield Fault(spans, "A tracked change is pending here. Accept or reject it before sending.")
         else:

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from apostil.pipelines.steps.capitals import SENTENCE_START, cased_like
 from apostil.pipelines.steps.checks import misspellings
 from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.languages import FOREIGN_WORDS, english_words
 from apostil.pipelines.steps.checks.subject import Subject, wordset
+from apostil.pipelines.steps.languages import FOREIGN_WORDS, english_words
 
 CODE = re.compile(r"[@\\_=<>{}#]|://|\w\.\w|\w\(")
 # Most short words that are in no dictionary are abbreviations.

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from apostil.pipelines.document import Block, Document, Span
 from apostil.pipelines.document.multisearch import find_all
-from apostil.pipelines.steps.checks import languages
+from apostil.pipelines.steps import languages
 from apostil.pipelines.steps.joined import LINE_BREAK, Joined
 from apostil.pipelines.steps.live import SEPARATOR, LiveText
 
@@ -58,7 +58,7 @@ class Subject:
 
     @cached_property
     def joined(self) -> Joined:
-        """All that was typed, but for comments."""
+        """All that was typed, which leaves out a sheet's numbers and formulas."""
         blocks = enumerate(self.document.blocks)
         if self.is_workbook:
             typed = [
@@ -66,10 +66,9 @@ class Subject:
                 for n, block in blocks
                 if (cell := block.cell) is None
                 or (type(cell.value) is str and not cell.formula and not cell.error)
-                if block.story != "comment"
             ]
         else:
-            typed = [n for n, block in blocks if block.story != "comment" and block.text]
+            typed = [n for n, block in blocks if block.text]
         return Joined(self.document, typed)
 
     @cached_property

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from apostil.pipelines.steps.checks.definitions import LABEL, defines_in_earnest, definitions
 from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.languages import FUNCTION_WORDS, english_words
 from apostil.pipelines.steps.checks.outline import KINDS
 from apostil.pipelines.steps.checks.subject import Subject, wordset
+from apostil.pipelines.steps.languages import FUNCTION_WORDS, english_words
 
 _IMPORTED = re.compile(
     r"(?i)capitali[sz]ed (?:terms|words)[^.\n]{0,120}(?:meanings?|defined)[^.\n]{0,80}\bin (?:the|that) "

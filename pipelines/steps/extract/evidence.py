@@ -122,9 +122,9 @@ class Tracer:
         ]
         if held:
             _, quoted = held[0] if item else max(held, key=lambda pair: self._label_score(path, pair[0]))
-            return Leaf(value, self._passage.source(quoted))
+            return Leaf(value, self._passage.evidence(quoted))
         if self._is_judgement(value):
-            return Leaf(value, self._passage.source(found[0]))
+            return Leaf(value, self._passage.evidence(found[0]))
         return Leaf(value, doubt=_PARTIAL)
 
     def _looked_up(self, value: Any, path: str, item: _Item | None) -> Leaf:
@@ -151,7 +151,7 @@ class Tracer:
         )
         if item:
             self._taken.add(best)
-        return Leaf(value, self._passage.source(best, context=True))
+        return Leaf(value, self._passage.evidence(best, context=True))
 
     def _label_score(self, path: str, place: Place) -> tuple[int, int]:
         """Returns the place's `fit`, and how many words of the field's name are in its label."""

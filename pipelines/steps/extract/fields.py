@@ -79,9 +79,9 @@ class _Field:
             self._warnings.append(
                 f"{path} was read as {readings[0]}, but “{whole}” could also be {readings[1]}."
             )
-        source = self._passage.source(match)
-        source.location = self._passage.source(group).location
-        return Leaf(readings[0], source)
+        evidence = self._passage.evidence(match)
+        evidence.location = self._passage.evidence(group).location
+        return Leaf(readings[0], evidence)
 
     def _readings(self, text: str, shape: dict[str, Any]) -> list[Any]:
         """What the text says in the type that the schema asks for, the likeliest first."""

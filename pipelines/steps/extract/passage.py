@@ -17,7 +17,7 @@ import msgspec
 from apostil.pipelines.document import Block, Document, marks
 from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.steps.extract import spellings
-from apostil.pipelines.steps.extract.tree import Source
+from apostil.pipelines.steps.extract.results import Evidence
 from apostil.pipelines.steps.live import SEPARATOR, SMALL, LiveText, as_read
 
 Place = tuple[int, int]  # where words start and end in `Passage.text`
@@ -59,7 +59,7 @@ class Passage:
     """Its `text` is the live text, so a value is never found in struck words or with a note mark in it."""
 
     def __init__(self, blocks: Sequence[Block]) -> None:
-        self._live = LiveText(Document("", [block for block in blocks if block.text or block.cell], None))
+        self._live = LiveText(Document("", tuple(filter(_has_content, blocks)), None))
         self._blocks = self._live.document.blocks
         texts = [f"{block.label} {block.text}" if block.label else block.text for block in self._blocks]
         self._starts = [0, *accumulate(len(text) + 1 for text in texts)]
@@ -130,7 +130,7 @@ class Passage:
     def shown(self, place: Place) -> str:
         return self.text[slice(*place)].replace(SOFT_HYPHEN, "").replace(SEPARATOR, "").strip()
 
-    def source(self, place: Place, *, context: bool = False) -> Source:
+    def evidence(self, place: Place, *, context: bool = False) -> Evidence:
         """With `context`, the quote takes in some words of its line on each side."""
         start, end = place
         number = bisect_right(self._starts, start) - 1
@@ -141,7 +141,7 @@ class Passage:
             after = self.text[end : end + _CONTEXT]
             start -= len(_near_words(before[::-1]))
             end += len(_near_words(after))
-        return Source(
+        return Evidence(
             self.shown((start, end)), f"{block.location} (hidden)" if block.hidden else block.location
         )
 
@@ -230,6 +230,11 @@ class _Tokens:
             if at in self._starts and at + len(key) in self._ends:
                 places.append((self._starts[at], self._ends[at + len(key)]))
         return places
+
+
+def _has_content(block: Block) -> bool:
+    """Returns whether the block has text, or is a cell whose number format shows nothing of its value."""
+    return bool(block.text) or (block.cell is not None and block.cell.value is not None)
 
 
 def _folded(token: str) -> str:

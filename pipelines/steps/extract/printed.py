@@ -12,6 +12,7 @@ from apostil.pipelines.steps.extract import labels
 from apostil.pipelines.steps.extract.facturx import EmbeddedInvoice
 from apostil.pipelines.steps.extract.invoice import ROUNDING, amount
 from apostil.pipelines.steps.extract.passage import Passage, Place
+from apostil.pipelines.steps.extract.results import FieldError
 
 _NAMES = {
     "net_total": "total before tax",
@@ -37,10 +38,10 @@ class _Figure(NamedTuple):
         return any(abs(reading - each) <= ROUNDING for reading in self.readings for each in known)
 
 
-def differences(invoice: EmbeddedInvoice, page: Passage, warnings: list[str]) -> list[dict[str, str]]:
+def differences(invoice: EmbeddedInvoice, page: Passage, warnings: list[str]) -> list[FieldError]:
     """Returns an error for the IBAN and for each total that the page gives otherwise than the data."""
     found = [*_account(invoice, page, warnings), *_totals(invoice, page)]
-    return [{"path": f"/{name}", "message": f"{message} {_REMEDY}"} for name, message in found]
+    return [FieldError(f"/{name}", f"{message} {_REMEDY}") for name, message in found]
 
 
 def _account(invoice: EmbeddedInvoice, page: Passage, warnings: list[str]) -> Iterator[tuple[str, str]]:
@@ -114,5 +115,5 @@ def _is_plainly_labelled(page: Passage, place: Place) -> bool:
 
 
 def _cited(page: Passage, place: Place) -> str:
-    source = page.source(place)
-    return f"{source.quote} ({source.location})"
+    evidence = page.evidence(place)
+    return f"{evidence.quote} ({evidence.location})"

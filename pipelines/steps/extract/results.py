@@ -1,4 +1,6 @@
-"""What an extraction says about each value."""
+"""What an extraction reports."""
+
+from typing import Any
 
 from msgspec import Struct
 
@@ -15,3 +17,13 @@ class FieldError(Struct):
 
     path: str  # a JSON Pointer
     message: str
+
+
+class ExtractionReport(Struct, tag_field="kind", tag="extraction"):
+    """The data that an extraction pipeline found."""
+
+    extraction: Any
+    valid: bool
+    errors: list[FieldError]
+    sources: dict[str, Evidence]  # by JSON Pointer
+    warnings: list[str]

@@ -9,6 +9,7 @@ from jsonschema_rs import Resolver, ValidationError
 
 from apostil.pipelines.errors import TooLarge
 from apostil.pipelines.steps.extract.expansion import MAX_SUBSCHEMAS, Expansion, ReferenceLoop, scope
+from apostil.pipelines.steps.extract.results import FieldError
 from apostil.pipelines.steps.extract.tree import pointer
 
 Path = Sequence[str | int]
@@ -74,9 +75,9 @@ class Schema:
             "additionalProperties": False,
         } | ({"$defs": self._shapes} if self._shapes else {})
 
-    def faults(self, data: Any, *, without: Collection[str], whole: bool) -> list[str]:
+    def mendable_errors(self, data: Any, *, without: Collection[str], whole: bool) -> list[str]:
         """What a model can mend without inventing. Unless `whole`, it saw only a part of the document."""
-        faults = []
+        found = []
         for error in self._errors(data):
             missing = _missing(error)
             absent = error.instance is None or error.kind.name in _TOO_FEW
@@ -84,10 +85,10 @@ class Schema:
                 missing is None or (whole and (error.instance_path or missing not in without))
             ):
                 hint = "" if missing is None else " (give null if the passage does not state it)"
-                faults.append(f"{_pointer(error.instance_path) or 'data'}: {error.message}{hint}")
-        return faults
+                found.append(f"{_pointer(error.instance_path) or 'data'}: {error.message}{hint}")
+        return found
 
-    def settle(self, data: Any) -> tuple[Any, list[dict[str, str]]]:
+    def completed(self, data: Any) -> tuple[Any, list[FieldError]]:
         """The data with null for all that is absent, and its errors.
 
         Where the schema allows no null, an optional field is left out and a required list is empty.
@@ -109,7 +110,7 @@ class Schema:
             (_pointer(error.instance_path), _ABSENT if error.instance is None else error.message): None
             for error in self._errors(data)
         }
-        return data, [{"path": path, "message": message} for path, message in errors]
+        return data, [FieldError(path, message) for path, message in errors]
 
     def followed(self, shape: dict[str, Any], seen: set[str] | None = None) -> dict[str, Any]:
         """Past references and the choice of null, with the fields of all that it must match."""

@@ -7,18 +7,15 @@ from typing import Any, TypeAlias
 import msgspec
 from msgspec import Struct
 
+from apostil.pipelines.steps.extract.results import Evidence, FieldError
+
 _PATHS_IN_A_WARNING = 25
 _LONGEST_VALUE = 80
 
 
-class Source(Struct):
-    quote: str
-    location: str
-
-
 class Leaf(Struct):
     value: str | int | float | bool
-    source: Source | None = None
+    evidence: Evidence | None = None
     doubt: str = ""  # why it has no source
     misread: bool = False  # it is printed only as struck text, or by taking a raised digit into a number
 
@@ -46,15 +43,15 @@ def leaves(tree: Tree, path: str = "") -> Iterator[tuple[str, Leaf]]:
             yield from leaves(child, pointer(path, key))
 
 
-def sources(tree: Tree) -> dict[str, Source]:
-    return {path: leaf.source for path, leaf in leaves(tree) if leaf.source}
+def evidence(tree: Tree) -> dict[str, Evidence]:
+    return {path: leaf.evidence for path, leaf in leaves(tree) if leaf.evidence}
 
 
-def misreadings(tree: Tree) -> list[dict[str, str]]:
+def misreadings(tree: Tree) -> list[FieldError]:
     """Returns an error for each value that was left out because the document does not say it."""
     why = "is struck out in the document, or takes raised or lowered digits as part of a number"
     return [
-        {"path": path, "message": f"The model's value {_shown(leaf)} was left out: it {why}."}
+        FieldError(path, f"The model's value {_shown(leaf)} was left out: it {why}.")
         for path, leaf in leaves(tree)
         if leaf.misread
     ]
@@ -107,8 +104,8 @@ class Merger:
         return items
 
     def _choose(self, old: Leaf, new: Leaf, path: str) -> Leaf:
-        if not old.source or not new.source or old.value == new.value:
-            return new if new.source and not old.source else old
+        if not old.evidence or not new.evidence or old.value == new.value:
+            return new if new.evidence and not old.evidence else old
         # One piece's "no" says only that the others had to be read too.
         later = path in self._last_wins or new.value is True
         kept, other = (new, old) if later else (old, new)
@@ -117,7 +114,7 @@ class Merger:
 
 
 def _is_held(item: Tree) -> bool:
-    return 2 * len(sources(item)) >= len(list(leaves(item)))
+    return 2 * len(evidence(item)) >= len(list(leaves(item)))
 
 
 def _has_figures(item: Tree) -> bool:
@@ -125,8 +122,8 @@ def _has_figures(item: Tree) -> bool:
 
 
 def _cited(leaf: Leaf) -> str:
-    assert leaf.source
-    return f"{_shown(leaf)} ({leaf.source.location})"
+    assert leaf.evidence
+    return f"{_shown(leaf)} ({leaf.evidence.location})"
 
 
 def _shown(leaf: Leaf) -> str:

@@ -1,4 +1,4 @@
-"""Turns a model's remarks into findings on the document's own words."""
+"""Turns a model's findings into findings on the document's own words."""
 
 import re
 from collections import defaultdict
@@ -7,22 +7,29 @@ from collections.abc import Sequence
 from rapidfuzz import fuzz
 from rapidfuzz.utils import default_process
 
-from apostil.pipelines.document import Document, Span, block_id, folding, markdown
-from apostil.pipelines.document.anchor import Anchoring, Spans, locate, marks_of
+from apostil.pipelines.document import Block, Comment, Document, Span, block_id, folding, markdown
+from apostil.pipelines.document.anchor import Anchoring, Query, Spans, locate
 from apostil.pipelines.finding import SEVERITIES, Finding, Severity
 from apostil.pipelines.steps import concealed
 from apostil.pipelines.steps.review import fuzzy_quotes
-from apostil.pipelines.steps.review.remarks import Remark, Remarks
+from apostil.pipelines.steps.review.answers import ModelFinding, PieceFindings, ReviewAnswers
 
 _SEVERITY_NAMED: dict[str, Severity] = {name: name for name in SEVERITIES}
-_LONGEST_COMMENT = 2_000
+_MAX_COMMENT = 2_000
 _SAME_COMMENT = 90  # out of 100
 _BLOCK_ID = re.compile(r"\[?b?(\d{1,9})\]?")
 _DISCREET = "The step “{}” has a finding that concerns text which is not shown. See the job's result."
 
 
-def place(document: Document[object], answers: Sequence[Remarks]) -> tuple[list[Finding], int]:
-    """Returns the findings, each once, and how many remarks quote words that the model was not sent."""
+def findings(document: Document[object], answers: ReviewAnswers) -> tuple[list[Finding], list[str]]:
+    """Returns the findings whose words are in the document, and the review's warnings."""
+    found, dropped = place(document, answers.pieces)
+    lost = f"Dropped {dropped:,} of the model's findings, whose quoted words are not in the document."
+    return found, [*answers.warnings, lost] if dropped else answers.warnings
+
+
+def place(document: Document[object], answers: Sequence[PieceFindings]) -> tuple[list[Finding], int]:
+    """Returns the findings, each once, and how many more quote words that the model was not sent."""
     findings: list[Finding] = []
     dropped, concealed_words = 0, concealed.ConcealedWords(document)
     for include in dict.fromkeys(answer.include for answer in answers):
@@ -35,78 +42,94 @@ def place(document: Document[object], answers: Sequence[Remarks]) -> tuple[list[
     return _merged(findings), dropped
 
 
-def _placed(document: Document[object], answers: list[Remarks]) -> tuple[list[Finding], int]:
+def _placed(document: Document[object], answers: list[PieceFindings]) -> tuple[list[Finding], int]:
     findings: list[Finding] = []
-    strays: list[tuple[str, Remark]] = []
-    for rule, blocks, remarks, _ in answers:
-        for remark, found in zip(remarks, _exact(document, blocks, remarks), strict=True):
-            if finding := _at(document, found, rule, remark) or _mended(document, blocks, rule, remark):
+    strays: list[tuple[str, ModelFinding]] = []
+    for rule, blocks, claimed, _, comments in answers:
+        for claim, found in zip(claimed, _exact(document, blocks, claimed), strict=True):
+            named = [said for said in comments if said.id == str(claim.block).strip("[] ")]
+            if finding := (
+                _on_comment(named, rule, claim)
+                or _at(document, found, rule, claim)
+                or _on_comment(comments, rule, claim)
+                or _mended(document, blocks, rule, claim)
+            ):
                 findings.append(finding)
             else:
-                strays.append((rule, remark))
+                strays.append((rule, claim))
     # A quote from outside its piece, such as a heading of the outline.
-    elsewhere = _exact(document, range(len(document.blocks)), [remark for _, remark in strays])
+    elsewhere = _exact(document, range(len(document.blocks)), [claim for _, claim in strays])
     late = [_at(document, found, *stray) for found, stray in zip(elsewhere, strays, strict=True)]
     findings += filter(None, late)
     return [finding for finding in findings if not _overlooks_strike(document, finding)], late.count(None)
 
 
-def _exact(document: Document[object], blocks: range, remarks: list[Remark]) -> list[Anchoring]:
+def _exact(document: Document[object], blocks: range, claimed: list[ModelFinding]) -> list[Anchoring]:
     """Returns where each quote stands as whole words: in the block that it names, or else in `blocks`."""
     part = Document[object](document.format, document.blocks[blocks.start : blocks.stop], None)
-    places = [Anchoring() for _ in remarks]
+    places = [Anchoring() for _ in claimed]
     for by_block in (True, False):
-        # Only a finding with a replacement is told of its quote's other places.
         wanted = [
-            (n, Finding("", remark.quote, replacement="", block=block))
-            for n, remark in enumerate(remarks)
-            if not places[n].places and remark.quote.strip()
-            for block in (
-                [block_id(b - blocks.start) for b in _named(remark, blocks)] if by_block else [None]
-            )
+            (n, Query(claim.quote, block, unique=True))
+            for n, claim in enumerate(claimed)
+            if not places[n].places and claim.quote.strip()
+            for block in ([block_id(b - blocks.start) for b in _named(claim, blocks)] if by_block else [None])
         ]
-        for (n, _), found in zip(wanted, locate(part, [finding for _, finding in wanted]), strict=True):
+        for (n, _), found in zip(wanted, locate(part, [query for _, query in wanted]), strict=True):
             if found.places and found.whole:
                 spans = [Span(block + blocks.start, start, end) for block, start, end in found.places[0]]
                 places[n] = found._replace(places=[spans])
     return places
 
 
-def _named(remark: Remark, blocks: range) -> list[int]:
-    found = _BLOCK_ID.fullmatch(str(remark.block).strip())
+def _named(claim: ModelFinding, blocks: range) -> list[int]:
+    found = _BLOCK_ID.fullmatch(str(claim.block).strip())
     return [int(found[1]) - 1] if found and int(found[1]) - 1 in blocks else []
 
 
-def _at(document: Document[object], found: Anchoring, rule: str, remark: Remark) -> Finding | None:
+def _at(document: Document[object], found: Anchoring, rule: str, claim: ModelFinding) -> Finding | None:
     if not found.places:
         return None
     # Of two "their"s, the model may mean either, and changing the wrong one would add a mistake.
-    certain = not found.rivals and not _takes_struck_for_live(document, found.places[0], remark)
-    return _finding(rule, remark, found.places[0], remark.replacement if certain else None, remark.quote)
+    certain = not found.rivals and not _takes_struck_for_live(document, found.places[0], claim)
+    return _finding(rule, claim, found.places[0], claim.replacement if certain else None, claim.quote)
 
 
-def _mended(document: Document[object], blocks: range, rule: str, remark: Remark) -> Finding | None:
-    span = fuzzy_quotes.nearest(remark.quote, document.blocks, [*_named(remark, blocks), *blocks])
+def _on_comment(comments: Sequence[Comment], rule: str, claim: ModelFinding) -> Finding | None:
+    """Returns a finding on the words of one of these comments. It has no spans: `placement` finds them."""
+    if not (comments and claim.quote.strip()):
+        return None
+    said = Document[object]("", tuple(Block(comment.text, "") for comment in comments), None)
+    (found,) = locate(said, [Query(claim.quote)])
+    if not (found.places and found.whole):
+        return None
+    finding = _finding(rule, claim, [], None, claim.quote)
+    finding.quote = claim.quote
+    return finding
+
+
+def _mended(document: Document[object], blocks: range, rule: str, claim: ModelFinding) -> Finding | None:
+    span = fuzzy_quotes.nearest(claim.quote, document.blocks, [*_named(claim, blocks), *blocks])
     if span is None:
         return None
     words, replacement = document.words([span]), None
-    if remark.replacement and not marks_of(document, [span]):
-        (found,) = _exact(document, blocks, [Remark(words, "", remark.block)])
+    if claim.replacement and not document.marks([span]):
+        (found,) = _exact(document, blocks, [ModelFinding(words, "", claim.block)])
         if found.places and not found.rivals:
-            replacement = fuzzy_quotes.carried_over(remark.quote, remark.replacement, words)
-    return _finding(rule, remark, [span], replacement, "")
+            replacement = fuzzy_quotes.carried_over(claim.quote, claim.replacement, words)
+    return _finding(rule, claim, [span], replacement, "")
 
 
 def _struck(document: Document[object], spans: Spans) -> list[str]:
     words = document.words(spans)
-    return [words[mark.start : mark.end] for mark in marks_of(document, spans) if mark.kind == "struck"]
+    return [words[mark.start : mark.end] for mark in document.marks(spans) if mark.kind == "struck"]
 
 
-def _takes_struck_for_live(document: Document[object], spans: Spans, remark: Remark) -> bool:
+def _takes_struck_for_live(document: Document[object], spans: Spans, claim: ModelFinding) -> bool:
     """Returns whether a replacement drops struck words that its quote has untagged, as in "the the"."""
-    if "~~" in remark.quote or not (struck := _struck(document, spans)):
+    if "~~" in claim.quote or not (struck := _struck(document, spans)):
         return False
-    quote, new, *keys = folding.keys([remark.quote, markdown.plain(remark.replacement or ""), *struck])
+    quote, new, *keys = folding.keys([claim.quote, markdown.plain(claim.replacement or ""), *struck])
     (words,) = folding.keys([document.words(spans)])
     return len(quote) >= len(words) and any(new.count(key) < quote.count(key) for key in keys)
 
@@ -115,7 +138,7 @@ def _overlooks_strike(document: Document[object], finding: Finding) -> bool:
     """Returns whether a finding is on struck words alone, without showing that the model saw them as such."""
     struck = "".join(_struck(document, finding.spans))
     words = document.words(finding.spans)
-    return folding.squeezed(struck) == folding.squeezed(words) and "~~" not in finding.quote
+    return bool(words) and folding.squeezed(struck) == folding.squeezed(words) and "~~" not in finding.quote
 
 
 def _keep_concealed(document: Document[object], finding: Finding, words: concealed.ConcealedWords) -> None:
@@ -127,22 +150,22 @@ def _keep_concealed(document: Document[object], finding: Finding, words: conceal
         finding.discreet, finding.replacement = _DISCREET.format(finding.rule), None
 
 
-def _finding(rule: str, remark: Remark, spans: Spans, replacement: str | None, quote: str) -> Finding:
-    comment = remark.comment.strip()[:_LONGEST_COMMENT] or "Check these words."
-    proposed = (remark.replacement or "").strip()
+def _finding(rule: str, claim: ModelFinding, spans: Spans, replacement: str | None, quote: str) -> Finding:
+    comment = claim.comment.strip()[:_MAX_COMMENT] or "Check these words."
+    proposed = (claim.replacement or "").strip()
     # Models fill the field with nothing, or with the quote, to say that they propose no change.
-    if not proposed or remark.replacement == quote:
+    if not proposed or claim.replacement == quote:
         replacement = None
     elif replacement is None:
-        comment += f"\nSuggested: “{proposed[:_LONGEST_COMMENT]}”"
-    severity = _SEVERITY_NAMED.get((remark.severity or "").lower(), "warning")
+        comment += f"\nSuggested: “{proposed[:_MAX_COMMENT]}”"
+    severity = _SEVERITY_NAMED.get((claim.severity or "").lower(), "warning")
     return Finding(comment, quote if replacement or "~~" in quote else "", spans, rule, severity, replacement)
 
 
 def _merged(findings: list[Finding]) -> list[Finding]:
     by_block: dict[int, list[Finding]] = defaultdict(list)
     for finding in findings:
-        neighbours = by_block[finding.spans[0].block]
+        neighbours = by_block[finding.spans[0].block if finding.spans else -1]
         earlier = next((other for other in neighbours if _same(other, finding)), None)
         if earlier is None:
             neighbours.append(finding)
@@ -158,6 +181,8 @@ def _merged(findings: list[Finding]) -> list[Finding]:
 
 
 def _same(one: Finding, other: Finding) -> bool:
+    if not one.spans:
+        return (one.quote, one.comment) == (other.quote, other.comment)
     ours, theirs = one.spans[0], other.spans[0]
     if ours.start >= theirs.end or theirs.start >= ours.end:
         return False

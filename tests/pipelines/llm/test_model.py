@@ -7,8 +7,7 @@ from contextlib import aclosing
 import pytest
 
 from apostil.pipelines.errors import ModelFailed
-from apostil.pipelines.llm import Message, Model, Verdict, transport
-from apostil.pipelines.runners.job import Tokens
+from apostil.pipelines.llm import Message, Model, TokenUsage, ValidatedAnswer, transport
 from tests.support.stand_ins.model import KEY, PROVIDERS, Reply, StandIn, failing
 
 SCHEMA = {
@@ -30,16 +29,16 @@ def using(model, call):
 
 def answer(model, tokens=None):
     return using(
-        model, model.answer("Be brief.", [Message("user", "Secret clause")], tokens or Tokens())
+        model, model.answer("Be brief.", [Message("user", "Secret clause")], tokens or TokenUsage())
     ).text
 
 
 def structured(model, tokens=None):
     async def judge(value):
-        return Verdict(value, [] if isinstance(value.get("n"), int) else ["n is not a number"])
+        return ValidatedAnswer(value, [] if isinstance(value.get("n"), int) else ["n is not a number"])
 
     return using(
-        model, model.structured("Count.", Message("user", "Text"), SCHEMA, judge, tokens or Tokens())
+        model, model.structured("Count.", Message("user", "Text"), SCHEMA, judge, tokens or TokenUsage())
     )
 
 
@@ -59,7 +58,10 @@ def test_a_bad_address_or_key_is_refused_without_being_repeated():
 
 @each_provider
 def test_a_conversation_is_sent_and_its_tokens_are_counted(provider):
-    tokens, turns = Tokens(), [Message("user", "One"), Message("assistant", "Two"), Message("user", "Three")]
+    tokens, turns = (
+        TokenUsage(),
+        [Message("user", "One"), Message("assistant", "Two"), Message("user", "Three")],
+    )
     with StandIn("<think>Hmm.</think> Four") as server:
         model = Model(f"{provider}:name:8b", server.url("openai"), KEY)
         assert using(model, model.answer("Count on.", turns, tokens)).text == "Four"
@@ -68,7 +70,7 @@ def test_a_conversation_is_sent_and_its_tokens_are_counted(provider):
     assert request.turns == ["One", "Two", "Three"]
     assert request.headers["authorization"] == f"Bearer {KEY}"
     assert request.headers.get("x-api-key") == (KEY if provider == "anthropic" else None)
-    assert tokens == Tokens(100, 10)
+    assert tokens == TokenUsage(100, 10)
 
 
 @each_provider
@@ -145,7 +147,7 @@ def test_an_endpoint_that_hangs_up_or_speaks_another_api_is_named(provider, monk
 )
 def test_json_is_taken_from_a_tool_call_or_from_text(provider, reply):
     with StandIn(reply) as server:
-        assert structured(server.model(provider)) == Verdict({"n": 1}, [])
+        assert structured(server.model(provider)) == ValidatedAnswer({"n": 1}, [])
     (request,) = server.requests
     assert request.schema == SCHEMA
     assert not request.body.get("stream")
@@ -153,19 +155,19 @@ def test_json_is_taken_from_a_tool_call_or_from_text(provider, reply):
 
 @each_provider
 def test_a_faulty_answer_goes_back_with_its_faults(provider):
-    tokens = Tokens()
+    tokens = TokenUsage()
     with StandIn('{"n": NaN}', {"n": "one"}, {"n": 1}) as server:
         assert structured(server.model(provider), tokens).value == {"n": 1}
     assert "not JSON" in server.requests[1].turns[2]
     assert "one" in server.requests[2].turns[1]
     assert "n is not a number" in server.requests[2].turns[2]
-    assert tokens == Tokens(300, 30)
+    assert tokens == TokenUsage(300, 30)
 
 
 @each_provider
 def test_cancelling_drops_the_connection(provider):
     async def cancel(model):
-        call = asyncio.create_task(model.answer("", [Message("user", "Wait")], Tokens()))
+        call = asyncio.create_task(model.answer("", [Message("user", "Wait")], TokenUsage()))
         await asyncio.to_thread(server.wait_for, 1)
         call.cancel()
         return await asyncio.to_thread(server.requests[0].dropped.wait, 60)

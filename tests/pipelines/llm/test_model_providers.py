@@ -9,8 +9,7 @@ import jsonschema_rs
 import pytest
 
 from apostil.pipelines.errors import ModelFailed
-from apostil.pipelines.llm import Message, Model, TooLong, Verdict
-from apostil.pipelines.runners.job import Tokens
+from apostil.pipelines.llm import Message, Model, TokenUsage, TooLong, ValidatedAnswer
 from tests.pipelines.llm.test_model import SCHEMA, answer, each_provider, structured, using
 from tests.pipelines.model_jobs import Job, word
 from tests.support.stand_ins.model import KEY, Reply, StandIn, extracted, failing, finding, findings
@@ -38,13 +37,15 @@ def ask_in_turn(model, *schemas, shared=None):
     """Returns each answer, or its failure."""
 
     async def accept(value):
-        return Verdict(value)
+        return ValidatedAnswer(value)
 
     async def ask():
         question, results = Message("user", "Text", **({"shared": shared} if shared else {})), []
         for schema in schemas:
             try:
-                results.append((await model.structured("Count.", question, schema, accept, Tokens())).value)
+                results.append(
+                    (await model.structured("Count.", question, schema, accept, TokenUsage())).value
+                )
             except ModelFailed as failure:
                 results.append(failure)
         return results
@@ -194,7 +195,7 @@ def test_nothing_is_marked_that_is_short_or_for_a_server_that_needs_no_mark():
 
 
 def test_a_slow_first_piece_does_not_hold_up_the_others_for_long(monkeypatch):
-    monkeypatch.setattr("apostil.pipelines.steps.consult._CACHE_WAIT", 0.05)
+    monkeypatch.setattr("apostil.pipelines.steps.model_query._CACHE_WAIT", 0.05)
     other_came = threading.Event()
 
     def script(request):

@@ -16,11 +16,11 @@ def test_a_review_gives_findings_only_on_words_of_the_document(model):
     text = "The Supplier shall recieve payment in May."
     job = Job({"steps": [{"review": {"instructions": "Report the one misspelled word."}}]}, word(text))
     report = job.finish(model)
-    print(report, job.tokens)
+    print(report, job.usage)
     assert all(entry["placed"] and entry["quote"] in text for entry in report["annotations"])
     assert not any("Not reviewed" in warning for warning in report["warnings"])
-    assert job.tokens.input > 100
-    assert job.tokens.output > 0
+    assert job.usage.input > 100
+    assert job.usage.output > 0
 
 
 def test_an_extraction_is_valid_and_each_value_has_a_source_or_a_warning(model):
@@ -28,8 +28,8 @@ def test_an_extraction_is_valid_and_each_value_has_a_source_or_a_warning(model):
     pipeline = {"kind": "extraction", "schema": {"type": "object", "properties": properties}}
     job = Job(pipeline, word("Seller: Example Tools Ltd", "Total: 42.50"))
     report = job.finish(model)
-    print(report, job.tokens)
+    print(report, job.usage)
     assert report["valid"]
     for name in report["extraction"]:
         assert (f"/{name}" in report["sources"]) != (f"/{name}" in " ".join(report["warnings"]))
-    assert job.tokens.output > 0
+    assert job.usage.output > 0

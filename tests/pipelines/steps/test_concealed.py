@@ -55,7 +55,7 @@ def workbook():
 
 
 def comments(copy):
-    return [b.text for b in formats.read(copy).blocks if b.story == "comment" and b.author == "Apostil"]
+    return [comment.text for comment in formats.read(copy).comments if comment.author == "Apostil"]
 
 
 @pytest.mark.parametrize("made", [deck, letter, workbook])
@@ -128,14 +128,14 @@ def test_a_model_is_sent_only_what_the_pipeline_includes(made, include, sent, pi
 
 def test_each_step_sees_its_own_share_under_the_ids_of_the_text_view():
     job = Job(reviewing([], ["hidden"]), letter())
-    with StandIn(lambda _: model.findings(finding("pay it", block="b5"), finding("Zanzibar will"))) as server:
+    with StandIn(lambda _: model.findings(finding("pay it", block="b4"), finding("Zanzibar will"))) as server:
         report = job.finish(server.model())
     plain, full = (request.section("passage") for request in server.requests)
-    assert plain == "[b2] The price is fair.\n\n[b5] We will pay it."
+    assert plain == "[b2] The price is fair.\n\n[b4] We will pay it."
     assert "[b3] (hidden) Hidden:" in full
-    assert [annotation["block"] for annotation in report["annotations"]] == ["b3", "b5"]
+    assert [annotation["block"] for annotation in report["annotations"]] == ["b3", "b4"]
     assert any(warning.startswith("Dropped 1 ") for warning in report["warnings"])
-    assert [done for _, done in job.host.reports] == sorted(done for _, done in job.host.reports)
+    assert [done for _, done in job.executor.reports] == sorted(done for _, done in job.executor.reports)
 
 
 def test_what_a_model_repeats_of_included_text_stays_out_of_the_copy():

@@ -71,4 +71,4 @@ def test_a_table_is_cut_between_rows_and_each_piece_knows_its_header():
 
 def test_more_text_than_a_job_could_send_is_refused():
     with pytest.raises(TooLarge, match="Split it"):
-        pieces.cut(document([Block("x" * (pieces.MOST_TEXT + 1), "")]), ids=False)
+        pieces.cut(document([Block("x" * (pieces.MAX_TEXT + 1), "")]), ids=False)

@@ -15,7 +15,7 @@ def document(*paragraphs, kind="docx", **fields):
             text, marked = marks.untagged(text)
             paragraph = Block(text, f"paragraph {number}", label=label, marks=marked)
         blocks.append(paragraph)
-    return Document(kind, blocks, None, **fields)
+    return Document(kind, tuple(blocks), None, **fields)
 
 
 def findings(typed, *steps, **fields):

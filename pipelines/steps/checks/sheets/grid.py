@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
@@ -36,7 +36,7 @@ class Line(NamedTuple):
 
 
 class Grid:
-    def __init__(self, name: str, blocks: list[Block], start: int, end: int) -> None:
+    def __init__(self, name: str, blocks: Sequence[Block], start: int, end: int) -> None:
         self.name, self._blocks, self._start = name, blocks, start
         self.cells = [block.cell if block.story == "body" else None for block in blocks[start:end]]
         self.formulas = [cell for cell in self.cells if cell is not None and cell.formula]

@@ -1,9 +1,9 @@
 from apostil.pipelines.steps.extract import tree
-from apostil.pipelines.steps.extract.tree import Leaf, Merger, Source
+from apostil.pipelines.steps.extract.tree import Evidence, Leaf, Merger
 
 
 def held(value, page):
-    return Leaf(value, Source(str(value), f"page {page}"))
+    return Leaf(value, Evidence(str(value), f"page {page}"))
 
 
 def merged(*trees):

@@ -1,8 +1,8 @@
 import pytest
 
 from apostil.pipelines.document import Block, Document
+from apostil.pipelines.steps.review.answers import ModelFinding, PieceFindings
 from apostil.pipelines.steps.review.placing import place
-from apostil.pipelines.steps.review.remarks import Remark, Remarks
 from tests.pipelines.steps.typed import corrected, document
 
 TEXTS = [
@@ -17,17 +17,17 @@ DOCUMENT = Document("docx", [Block(text, "") for text in TEXTS], None)
 
 
 def placed(*remarks, blocks=ALL):
-    findings, dropped = place(DOCUMENT, [Remarks("review", blocks, list(remarks))])
+    findings, dropped = place(DOCUMENT, [PieceFindings("review", blocks, list(remarks))])
     assert dropped + len(findings) <= len(remarks)
     return findings
 
 
 def test_a_quote_is_placed_on_whole_words_in_its_own_block_or_piece():
-    assert placed(Remark("form", "?"))[0].spans == [(0, 26, 30)]
-    assert placed(Remark("form", "?", block="[b5]"))[0].spans == [(4, 12, 16)]
-    assert placed(Remark("form", "?", block="b2"))[0].spans == [(0, 26, 30)]
-    assert placed(Remark("form", "?"), blocks=range(3, 5))[0].spans == [(4, 12, 16)]
-    assert placed(Remark("coats", "?"), blocks=range(3, 5))[0].spans[0].block == 2
+    assert placed(ModelFinding("form", "?"))[0].spans == [(0, 26, 30)]
+    assert placed(ModelFinding("form", "?", block="[b5]"))[0].spans == [(4, 12, 16)]
+    assert placed(ModelFinding("form", "?", block="b2"))[0].spans == [(0, 26, 30)]
+    assert placed(ModelFinding("form", "?"), blocks=range(3, 5))[0].spans == [(4, 12, 16)]
+    assert placed(ModelFinding("coats", "?"), blocks=range(3, 5))[0].spans[0].block == 2
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_a_quote_is_placed_on_whole_words_in_its_own_block_or_piece():
     ],
 )
 def test_a_near_quote_is_mended(quote, words):
-    assert DOCUMENT.words(placed(Remark(quote, "?"))[0].spans) == words
+    assert DOCUMENT.words(placed(ModelFinding(quote, "?"))[0].spans) == words
 
 
 @pytest.mark.parametrize(
@@ -61,13 +61,13 @@ def test_a_near_quote_is_mended(quote, words):
     ],
 )
 def test_a_quote_that_says_something_else_is_dropped_and_counted(quote):
-    remarks = Remarks("review", ALL, [Remark(quote, "?", replacement="x")])
+    remarks = PieceFindings("review", ALL, [ModelFinding(quote, "?", replacement="x")])
     assert place(DOCUMENT, [remarks]) == ([], 1)
 
 
 def test_a_mended_quote_changes_only_what_the_model_changed():
     (finding,) = placed(
-        Remark("the Suplier shall use best", "?", replacement="the Suplier shall use reasonable")
+        ModelFinding("the Suplier shall use best", "?", replacement="the Suplier shall use reasonable")
     )
     assert finding.replacement == "The Supplier shall use reasonable"
 
@@ -81,22 +81,22 @@ def test_a_mended_quote_changes_only_what_the_model_changed():
     ],
 )
 def test_a_replacement_in_doubt_is_only_suggested(quote, replacement):
-    (finding,) = placed(Remark(quote, "Wrong.", replacement=replacement))
+    (finding,) = placed(ModelFinding(quote, "Wrong.", replacement=replacement))
     assert (finding.replacement, finding.comment) == (None, f"Wrong.\nSuggested: “{replacement}”")
 
 
 @pytest.mark.parametrize("replacement", ["", " ", "recieve"])
 def test_an_empty_replacement_deletes_nothing(replacement):
-    (finding,) = placed(Remark("recieve", "Wrong.", replacement=replacement))
+    (finding,) = placed(ModelFinding("recieve", "Wrong.", replacement=replacement))
     assert (finding.replacement, finding.comment) == (None, "Wrong.")
 
 
 def test_duplicates_merge_and_different_findings_on_the_same_words_do_not():
     spelling, tense = placed(
-        Remark("will recieve", "This word is misspelled.", severity="info"),
-        Remark("recieve", "This word is misspelled", severity="Error", replacement="receive"),
-        Remark("recieve", "I before E.", replacement="receive"),
-        Remark("will recieve", "Contracts say “shall”.", severity="dire"),
+        ModelFinding("will recieve", "This word is misspelled.", severity="info"),
+        ModelFinding("recieve", "This word is misspelled", severity="Error", replacement="receive"),
+        ModelFinding("recieve", "I before E.", replacement="receive"),
+        ModelFinding("will recieve", "Contracts say “shall”.", severity="dire"),
     )
     assert (DOCUMENT.words(spelling.spans), spelling.replacement) == ("recieve", "receive")
     assert (spelling.severity, tense.severity) == ("error", "warning")
@@ -122,12 +122,16 @@ def test_duplicates_merge_and_different_findings_on_the_same_words_do_not():
 )
 def test_only_a_certain_change_is_made_and_marks_are_kept(text, quote, replacement, result):
     typed = document(text)
-    found, _ = place(typed, [Remarks("review", range(1), [Remark(quote, "?", "b1", None, replacement)])])
+    found, _ = place(
+        typed, [PieceFindings("review", range(1), [ModelFinding(quote, "?", "b1", None, replacement)])]
+    )
     assert corrected(typed, found) == [result or text]
     assert ("Suggested" in found[0].comment) == (result is None)
 
 
 def test_struck_words_get_a_finding_only_as_struck_words():
-    remarks = [Remark("recieve", "Misspelt."), Remark("~~not~~", "This reverses the meaning.")]
-    found, dropped = place(document("We ~~recieve~~ may ~~not~~ go."), [Remarks("review", range(1), remarks)])
+    remarks = [ModelFinding("recieve", "Misspelt."), ModelFinding("~~not~~", "This reverses the meaning.")]
+    found, dropped = place(
+        document("We ~~recieve~~ may ~~not~~ go."), [PieceFindings("review", range(1), remarks)]
+    )
     assert ([finding.comment for finding in found], dropped) == (["This reverses the meaning."], 0)

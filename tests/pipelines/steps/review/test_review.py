@@ -11,7 +11,7 @@ from apostil.pipelines import ocr
 from apostil.pipelines.errors import ModelFailed, ModelNotConfigured, Unreadable
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.steps import supporting
-from apostil.pipelines.steps.consult import IN_FLIGHT
+from apostil.pipelines.steps.model_query import MAX_IN_FLIGHT
 from tests.pipelines.formats.pdf.build import File, printed
 from tests.pipelines.model_jobs import Job, word
 from tests.support.stand_ins.model import PROVIDERS, Reply, StandIn, failing, finding, findings
@@ -46,7 +46,7 @@ def test_a_pipeline_with_no_model_step_sends_nothing_and_says_what_it_did_not_us
     with StandIn() as server:
         assert "were not used" in job.finish(server.model())["warnings"][0]
     assert not server.requests
-    assert {stage for stage, _ in job.host.reports} == {"reviewing"}
+    assert {stage for stage, _ in job.executor.reports} == {"reviewing"}
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
@@ -73,7 +73,7 @@ def test_findings_become_comments_and_invented_ones_are_counted(provider):
         "The caller's.",
         "Misspelled.",
     ]
-    assert (job.tokens.input, job.tokens.output) == (200, 20)
+    assert (job.usage.input, job.usage.output) == (200, 20)
 
 
 def test_each_step_asks_its_own_question_beside_the_local_ones():
@@ -92,15 +92,15 @@ def test_each_step_asks_its_own_question_beside_the_local_ones():
 def test_a_long_document_is_read_whole_in_pieces_several_at_once():
     release, job = threading.Event(), Job("proofread", LONG)
     with StandIn(lambda request: Reply(typos(request), until=release)) as server:
-        threading.Thread(target=lambda: (server.wait_for(IN_FLIGHT), release.set())).start()
+        threading.Thread(target=lambda: (server.wait_for(MAX_IN_FLIGHT), release.set())).start()
         report = job.finish(server.model())
     assert quotes(report) == [f"typo{n}x" for n in range(SECTIONS)]
-    assert server.most_in_flight == IN_FLIGHT < len(server.requests)
+    assert server.most_in_flight == MAX_IN_FLIGHT < len(server.requests)
     assert all(request.section("passage").startswith("# [b") for request in server.requests)
     assert all("Section 39" in request.section("outline") for request in server.requests)
-    progress = [fraction for _, fraction in job.host.reports]
+    progress = [fraction for _, fraction in job.executor.reports]
     assert progress == sorted(progress)
-    assert len({fraction for stage, fraction in job.host.reports if stage == "reviewing"}) > len(
+    assert len({fraction for stage, fraction in job.executor.reports if stage == "reviewing"}) > len(
         server.requests
     )
 
@@ -155,7 +155,7 @@ def test_of_a_long_supporting_document_each_piece_gets_the_passages_that_concern
         shown = request.section("supporting-document")
         assert ("typo39x" in shown) == ("typo39x" in request.section("passage"))
         assert "Short." in shown
-        assert len(shown) < supporting.ROOM + 1000
+        assert len(shown) < supporting.MAX_CHARACTERS + 1000
 
 
 @pytest.mark.parametrize("content", [SHORT[:500], bytes(range(256)) * 4])
@@ -188,7 +188,7 @@ def test_cancelling_a_job_drops_its_calls_and_keeps_its_tokens():
     async def cancel():
         async with aclosing(server.model()) as model:
             task = asyncio.create_task(job.run(model))
-            await asyncio.to_thread(server.wait_for, IN_FLIGHT + 1)
+            await asyncio.to_thread(server.wait_for, MAX_IN_FLIGHT + 1)
             task.cancel()
             with pytest.raises(asyncio.CancelledError):
                 await task
@@ -196,8 +196,8 @@ def test_cancelling_a_job_drops_its_calls_and_keeps_its_tokens():
 
     job = Job("proofread", LONG)
     with StandIn(findings(), Reply(until=threading.Event())) as server:
-        assert asyncio.run(cancel()) == [True] * IN_FLIGHT
-    assert job.tokens.input == 100
+        assert asyncio.run(cancel()) == [True] * MAX_IN_FLIGHT
+    assert job.usage.input == 100
 
 
 def test_fifty_jobs_wait_on_one_model_together():

@@ -1,13 +1,15 @@
-"""What a model says of a piece, before any of it is believed."""
+"""A model's answers in a review, before their quotes are looked for."""
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple, get_args
 
 import msgspec
 from msgspec import Struct
 
-from apostil.pipelines.definition import Included
+from apostil.pipelines.document import Comment
 from apostil.pipelines.finding import Severity
-from apostil.pipelines.llm import Verdict
+from apostil.pipelines.llm import ValidatedAnswer
+from apostil.pipelines.steps.config import Included
 
 _FIELDS = {
     "block": {"type": "string"},
@@ -25,7 +27,9 @@ SCHEMA = {
 }
 
 
-class Remark(Struct):
+class ModelFinding(Struct):
+    """A finding as the model gave it."""
+
     quote: str
     comment: str
     block: str | int | None = None
@@ -33,23 +37,33 @@ class Remark(Struct):
     replacement: str | None = None
 
 
-class Remarks(NamedTuple):
-    """Those of one step on one piece."""
+class PieceFindings(NamedTuple):
+    """The model's findings for one step on one piece."""
 
     rule: str
     blocks: range
-    remarks: list[Remark]
+    claimed: list[ModelFinding]
     include: frozenset[Included] = frozenset()  # what the model was sent beyond the visible text
+    comments: Sequence[Comment] = ()  # those that the piece shows
+
+
+class ReviewAnswers(NamedTuple):
+    """All that the model said about a document."""
+
+    pieces: list[PieceFindings]
+    warnings: list[str]
+    incomplete: bool  # some of the document was not reviewed
 
 
 class _Answer(Struct):
-    findings: list[Remark]
+    findings: list[ModelFinding]
 
 
-async def judge(answer: Any) -> Verdict:
+async def validate(answer: Any) -> ValidatedAnswer:
+    """Returns the answer as a list of `ModelFinding`, or says why it is none."""
     try:
-        return Verdict(
+        return ValidatedAnswer(
             msgspec.convert({"findings": answer} if isinstance(answer, list) else answer, _Answer).findings
         )
     except msgspec.ValidationError as error:
-        return Verdict(None, [str(error)])
+        return ValidatedAnswer(None, [str(error)])
