@@ -149,7 +149,7 @@ def _not_found(
 
 def _on_comments(document: Document[object], lost: dict[int, Finding]) -> dict[int, Placement]:
     """Places the findings that quote an existing comment. Theirs goes where that comment is."""
-    comments = [c for c in document.comments if not c.text.startswith("Not found in the document")]
+    comments = [c for c in document.comments if "Not found in the document" not in c.text]
     if not (lost and comments):
         return {}
     said = Document(document.format, tuple(Block(comment.text, "") for comment in comments), None)

@@ -13,6 +13,7 @@ from apostil.pipelines.document.model import Comment, Document, Span
 from apostil.pipelines.document.words import cuts_word_in
 
 _MAX_LINES = 40  # of one new comment that is looked for inside a longer one
+_MAX_LETTERS = 10_000  # of a line that are compared, since a note cuts a very long comment short
 _MARGINS = {"header", "footer"}
 
 
@@ -67,6 +68,8 @@ class ExistingComments:
             return True
         if found.where and not self._part_starts:
             return block.story in _MARGINS or self._beside(comment.block, first)
+        if found.where.startswith(("the sheet ", "the hidden sheet")):  # of charts; its notes are on another
+            return block.cell is None
         if found.where or (found.quote and not comment.spans):
             return comment.location == block.location or self._part(comment.block) == self._part(first)
         return not comment.spans and comment.location == block.location
@@ -82,7 +85,7 @@ class ExistingComments:
 
 
 def _lines(text: str) -> list[str]:
-    return [line for line in map(squeezed, text.split("\n")) if line]
+    return [line[:_MAX_LETTERS] for line in map(squeezed, text.split("\n")) if line]
 
 
 def _meet(one: Span, other: Span) -> bool:
