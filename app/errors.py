@@ -106,7 +106,7 @@ def invalid(*mistakes: tuple[str, str]) -> Refusal:
 
 @contextmanager
 def refusing() -> Iterator[None]:
-    """Turns what the layers below raise into a `Refusal`."""
+    """Turns what the layers below raise into a `Refusal`. A bug passes through as it is."""
     try:
         yield
     except Denied as denied:

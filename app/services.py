@@ -19,6 +19,8 @@ Shared = TypeVar("Shared")
 
 @dataclass(eq=False)
 class Services:
+    """The settings, connections and caches that all callers of one process share."""
+
     settings: Settings
     store: Store
     closing: AsyncExitStack  # unwound before the store closes
@@ -31,24 +33,25 @@ class Services:
         return model
 
     async def base_url(self) -> str:
-        """For links that are made outside any request."""
+        """Returns the server's address, for links that are made outside any request."""
         return self.settings.public_url or await self.store.server_url() or "http://127.0.0.1:8700"
 
     def shared(self, make: Callable[["Services"], Shared]) -> Shared:
-        """The one `make(services)` of this process, for a feature that keeps a cache or connections."""
+        """Returns this process's one `make(services)`, for a feature that keeps a cache or connections."""
         if make not in self._shared:
             self._shared[make] = make(self)
         return cast(Shared, self._shared[make])
 
 
 async def create_organisation(store: Store, name: str) -> bool:
-    """Creates it with the shipped pipelines; false if it exists."""
+    """Creates an organisation with the shipped pipelines. Returns false if it exists."""
     shipped = {id_: pipeline.as_json() for id_, pipeline in definition.shipped().items()}
     return await store.organisations.create(name, shipped)
 
 
 @asynccontextmanager
 async def open_services(settings: Settings) -> AsyncIterator[Services]:
+    """Opens the store for as long as the context lasts, and creates the default organisation if need be."""
     async with open_store(settings.location) as store, AsyncExitStack() as closing:
         if await store.organisations.get(DEFAULT) is None:
             await create_organisation(store, DEFAULT)

@@ -1,4 +1,4 @@
-"""The only reader of the environment. Each field is `APOSTIL_` and its name in capitals."""
+"""The settings, read from the environment here and nowhere else."""
 
 from ipaddress import ip_network
 from pathlib import Path
@@ -35,6 +35,8 @@ Price = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
 
 class Settings(BaseSettings):
+    """Each field is set by `APOSTIL_` and its name in capitals."""
+
     model_config = SettingsConfigDict(
         env_prefix="APOSTIL_", env_ignore_empty=True, frozen=True, str_strip_whitespace=True
     )
@@ -79,12 +81,14 @@ class Settings(BaseSettings):
 
 
 def model_of(settings: Settings) -> "Model | None":
+    """Returns a client for the configured language model, if there is one. The caller closes it."""
     from apostil.pipelines.llm import Model
 
     return Model(settings.model, settings.model_base_url, settings.model_api_key) if settings.model else None
 
 
 def load() -> Settings:
+    """Reads the settings, or refuses and names each variable that is wrong."""
     try:
         return Settings()
     except ValidationError as error:

@@ -3,7 +3,8 @@
 import unicodedata
 from dataclasses import dataclass
 
-from apostil.app.access.callers import Caller, usable_pipelines
+from apostil.app.access.callers import Caller
+from apostil.app.access.pipelines import usable_pipelines
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.services import Services
 from apostil.pipelines.library.snapshot import Audience
@@ -19,7 +20,10 @@ def group_key(name: str) -> str:
 
 @dataclass(frozen=True)
 class LibraryReader:
-    """A client credential is signed in with no groups. Only a manager in the console sees all."""
+    """Someone who reads an organisation's library.
+
+    A client credential is signed in with no groups. Only a manager in the console sees all.
+    """
 
     org: str
     signed_in: bool
@@ -28,7 +32,7 @@ class LibraryReader:
     public_only: bool = False  # signed in, but not for the library
 
     def may_see(self, audience: Audience) -> bool:
-        """The one rule behind every tool, resource, count, filter and error."""
+        """Returns whether they see a page: the one rule behind every tool, resource, count and error."""
         if self.sees_all:
             return True
         if audience.groups:
@@ -46,12 +50,16 @@ async def reader_for(store: Store, caller: Caller) -> LibraryReader:
 
 
 async def count_request(services: Services, address: str) -> None:
+    """Counts a request against its address's hourly limit, or refuses it."""
     limit = services.settings.library_requests_per_hour
     await _count(services, f"address:{address}", limit, "requests from this address")
 
 
 async def count_call(services: Services, reader: LibraryReader, tool: str) -> None:
-    """Anonymous readers share one allowance for each tool, and those who are signed in another."""
+    """Counts a call against its tool's hourly limit, or refuses it.
+
+    Anonymous readers share one allowance for each tool, and those who are signed in another.
+    """
     settings = services.settings
     limit = {
         (SEARCH, False): settings.library_searches_per_hour,

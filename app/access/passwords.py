@@ -20,12 +20,14 @@ _hashing = ThreadPoolExecutor(2)  # each hash takes 64 MB
 
 
 async def hashed(password: str) -> str:
+    """Returns the hash to store, or refuses a password that is too short or too long."""
     if not MIN_LENGTH <= len(password) <= _MAX_LENGTH:
         raise invalid(("password", f"use between {MIN_LENGTH} and {_MAX_LENGTH} characters"))
     return await asyncio.get_running_loop().run_in_executor(_hashing, _hasher.hash, password)
 
 
 async def sign_in(store: Store, email: str, password: str, address: str) -> Caller:
+    """Returns the user as a caller, or refuses a wrong password and too many tries."""
     email = email.strip().lower()
     limits = {
         f"{address} {email}": _MAX_FAILURES_OF_PAIR,
@@ -49,7 +51,7 @@ async def sign_in(store: Store, email: str, password: str, address: str) -> Call
 
 
 def _verify(stored: str | None, password: str) -> bool:
-    """Takes as long for an unknown user as for a known one."""
+    """Returns whether the password is right. It takes as long for an unknown user as for a known one."""
     try:
         return _hasher.verify(stored or _decoy(), password) and stored is not None
     except VerificationError:

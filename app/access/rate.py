@@ -16,6 +16,8 @@ _YEAR = 365 * 24 * _HOUR
 
 @dataclass(frozen=True)
 class GatewaySession:
+    """One client's run of calls, which share a budget."""
+
     client: str  # a key's id, an address, or an id of the process
     idle: int = _HOUR
     renewal: str = "A new session starts after an hour without calls."
@@ -23,7 +25,7 @@ class GatewaySession:
 
 @asynccontextmanager
 async def process_session(services: Services) -> AsyncIterator[GatewaySession]:
-    """Ends with the process. Its idle time only clears the record of one that was killed."""
+    """Opens a session that ends with the process. Its idle time only clears up after one that was killed."""
     session = GatewaySession(new_id("process"), _YEAR, "Start `apostil stdio` again for a new session.")
     try:
         yield session

@@ -18,11 +18,13 @@ from mcp.server.subscriptions import InMemorySubscriptionBus, ListenHandler, Too
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from apostil.app.access import callers
+from apostil.app.access.pipelines import usable_pipeline
 from apostil.app.access.rate import process_session
 from apostil.app.doors.gateway import mounts
 from apostil.app.doors.gateway.catalogue import Catalogue
 from apostil.app.doors.gateway.mcp_server import gateway_server
 from apostil.app.doors.http import files
+from apostil.app.doors.http.application import create_application
 from apostil.app.doors.mcp import pipeline
 from apostil.app.doors.mcp.serving import Context, Toolbox, ToolResult, tool_server
 from apostil.app.operations.operation import Json, Notify, PipelineCall
@@ -34,7 +36,7 @@ from apostil.app.settings import Settings
 
 @dataclass(frozen=True)
 class _FreshToolbox:
-    """Opens its toolbox for each request, so that a change to a pipeline or a setting counts at once."""
+    """A toolbox that is opened anew for each request, so that a change to a pipeline counts at once."""
 
     opened: Callable[[], Awaitable[Toolbox]]
 
@@ -53,6 +55,7 @@ class _ToolChanges:
         self._session: ServerSession | None = None  # of a revision that has no subscriptions
 
     def note(self, context: Context) -> None:
+        """Remembers the session of a client that cannot subscribe, so that it can be told directly."""
         if context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
             self._session = context.session
 
@@ -85,6 +88,7 @@ class _StandardInput(anyio.AsyncFile[str]):
 
 
 async def serve(settings: Settings, org: str, pipeline_id: str | None, parsers: int) -> None:
+    """Speaks MCP and runs the operator's jobs, until standard input ends or a signal says to stop."""
     logs.configure(settings.log_level)
     stop = stop_signal()
     async with open_services(settings) as services, AsyncExitStack() as stack:
@@ -99,7 +103,9 @@ async def serve(settings: Settings, org: str, pipeline_id: str | None, parsers: 
         # In a task, so that the client is answered while the parsers are still starting.
         working = asyncio.create_task(_work(services, parsers, stop, lines))
         try:
-            async with server.serving(services, listener, files.routes):
+            async with server.serving(
+                services, listener, create_application(services, listener, files.routes)
+            ):
                 await _speak_mcp(door, lines)
         finally:
             stop.set()
@@ -109,7 +115,7 @@ async def serve(settings: Settings, org: str, pipeline_id: str | None, parsers: 
 async def _pipeline(services: Services, org: str, base_url: str, pipeline_id: str) -> Server[Any]:
     async def opened() -> Toolbox:
         caller = await callers.operator(services.store, org)
-        definition = await callers.usable_pipeline(services.store, caller, pipeline_id)
+        definition = await usable_pipeline(services.store, caller, pipeline_id)
         return pipeline.PipelineTools(PipelineCall(services, caller, definition, "mcp", base_url), local=True)
 
     await opened()

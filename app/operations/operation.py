@@ -41,7 +41,7 @@ class Result(msgspec.Struct, omit_defaults=True):
 
 CallT = TypeVar("CallT", contravariant=True)
 ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
-ResultT = TypeVar("ResultT", covariant=True)
+ResultT = TypeVar("ResultT", bound=Result, covariant=True)
 
 
 def parse(arguments: type[ArgumentsT], given: object) -> ArgumentsT:
@@ -102,10 +102,10 @@ class Operation(Generic[CallT, ArgumentsT, ResultT]):
 
 
 # Operations by name. Each takes arguments of its own type, which its own `parse` returns.
-OperationTable = Mapping[str, Operation[CallT, Any, object]]
+OperationTable = Mapping[str, Operation[CallT, Any, Result]]
 
 
-def by_name(*operations: Operation[CallT, Any, object]) -> OperationTable[CallT]:
+def by_name(*operations: Operation[CallT, Any, Result]) -> OperationTable[CallT]:
     return {operation.name: operation for operation in operations}
 
 

@@ -1,4 +1,4 @@
-"""The one table of a pipeline's operations. Every door lists and calls what is here."""
+"""The table of a pipeline's operations, which every door for pipelines lists and calls."""
 
 from functools import lru_cache
 
@@ -7,6 +7,7 @@ from apostil.app.operations.jobs.submission import LocalSubmission, Submission
 from apostil.app.operations.library import chat
 from apostil.app.operations.operation import Operation, OperationTable, PipelineCall, by_name
 from apostil.pipelines.definition import Definition
+from apostil.pipelines.definition.kinds import KINDS
 
 _MAX_PURPOSE_BYTES = 800  # bytes; clients cut a description at 2 KB, and the directions must survive
 _TAKES = {
@@ -58,10 +59,10 @@ def operations(pipeline: Definition, *, local: bool = False) -> OperationTable[P
 @lru_cache(maxsize=512)
 def _operations(kind: str, purpose: str, local: bool) -> OperationTable[PipelineCall]:
     purpose = purpose.strip().encode()[:_MAX_PURPOSE_BYTES].decode(errors="ignore")
-    if kind == "chat":
+    if not (traits := KINDS[kind]).takes_files:
         return by_name(chat.operation(purpose))
     directions = [purpose, _TAKES[kind], f"{_PATH if local else _UPLOAD} {_THEN}"]
-    directions += [_OWN_COMMENTS] if kind == "document" else []
+    directions += [_OWN_COMMENTS] if traits.makes_copy else []
     submitting = "\n\n".join(filter(None, directions))
     reading = _RESULT[kind].format(delivery=_OUTPUT_PATH if local else _DOWNLOAD)
     return by_name(

@@ -28,7 +28,7 @@ log = structlog.get_logger()
 
 @asynccontextmanager
 async def background(services: Services, parsers: int, owner: str | None = None) -> AsyncIterator[None]:
-    """With an `owner`, it runs no one else's jobs."""
+    """Runs the tasks and parsers for as long as the context lasts. With an `owner`, only their jobs."""
     store = services.store
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
     _allow_many_sockets()
@@ -52,13 +52,14 @@ async def background(services: Services, parsers: int, owner: str | None = None)
 
 
 def _allow_many_sockets() -> None:
-    """Each poll, upload and download holds one, and the usual limit of 256 or 1,024 is one caller's worth."""
+    """Raises the limit on open files, since each poll, upload and download holds a socket."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < _OPEN_FILES:
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard if 0 <= hard < _OPEN_FILES else _OPEN_FILES, hard))
 
 
 async def work(settings: Settings, parsers: int) -> None:
+    """Runs jobs, and answers no requests, until a signal says to stop."""
     logs.configure(settings.log_level)
     stop = stop_signal()
     async with open_services(settings) as services, background(services, parsers):
@@ -67,6 +68,7 @@ async def work(settings: Settings, parsers: int) -> None:
 
 
 def stop_signal() -> asyncio.Event:
+    """Returns an event that SIGINT and SIGTERM set."""
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)

@@ -14,7 +14,7 @@ _NEVER = 2**30
 
 
 async def collect_on_growth() -> None:
-    """Runs until cancelled.
+    """Runs a full collection whenever the process has grown enough, until it is cancelled.
 
     A full collection stalls every caller while it walks all that lives: half a second with 1,000 open polls.
     Python starts one whenever enough objects have grown old, which in a steady stream of polls is every few

@@ -1,7 +1,6 @@
 """Prometheus metrics. The `apostil_` figures come from Redis, so every server gives the same."""
 
 import asyncio
-import hmac
 from collections import Counter
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -9,19 +8,14 @@ from typing import get_args
 
 from prometheus_client import CONTENT_TYPE_LATEST, REGISTRY, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
-from starlette.exceptions import HTTPException
-from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import BaseRoute, Route
 
-from apostil.app.doors.http import bearer_of, services_of
-from apostil.app.errors import Refusal, RefusalCode
 from apostil.storage.jobs import presence
 from apostil.storage.jobs.records import Status
 from apostil.storage.redis.connection import OUTAGES
 from apostil.storage.store import Store
 
-_TIMEOUT_SECONDS = 5  # seconds; Prometheus waits for ten
+MEDIA_TYPE = CONTENT_TYPE_LATEST
+_TIMEOUT_SECONDS = 5  # Prometheus waits for ten
 # The field of a usage row, how many of it make a unit, and the metric's name and meaning.
 _USAGE = (
     ("calls", 1, "calls", "Accepted jobs and questions"),
@@ -36,33 +30,26 @@ _USAGE = (
 
 @dataclass
 class _Collector:
+    """Metrics that are already gathered, in the form that `generate_latest` takes."""
+
     metrics: list[Metric]
 
     def collect(self) -> list[Metric]:
         return self.metrics
 
 
-def routes() -> list[BaseRoute]:
-    return [Route("/metrics", _metrics)]
-
-
-async def _metrics(request: Request) -> Response:
-    services = services_of(request)
-    if not (token := services.settings.metrics_token):
-        raise HTTPException(404)
-    if not hmac.compare_digest((bearer_of(request) or "").encode(), token.encode()):
-        raise Refusal(RefusalCode.UNAUTHORIZED, "Send APOSTIL_METRICS_TOKEN as `Authorization: Bearer …`.")
+async def collect(store: Store) -> bytes:
+    """Returns all metrics in Prometheus's text format. While Redis is down, the stored ones are left out."""
     try:
         async with asyncio.timeout(_TIMEOUT_SECONDS):
-            orgs = await services.store.organisations.names()
-            stored = [*await _work(services.store, orgs), *await _usage(services.store, orgs)]
+            orgs = await store.organisations.names()
+            stored = [*await _work(store, orgs), *await _usage(store, orgs)]
     except OUTAGES:
         stored = []
     figures = _Collector(
         [GaugeMetricFamily("apostil_redis_up", "Whether Redis answers.", bool(stored)), *stored]
     )
-    text = await asyncio.to_thread(lambda: generate_latest(figures) + generate_latest(REGISTRY))
-    return Response(text, media_type=CONTENT_TYPE_LATEST, headers={"Cache-Control": "no-store"})
+    return await asyncio.to_thread(lambda: generate_latest(figures) + generate_latest(REGISTRY))
 
 
 async def _work(store: Store, orgs: list[str]) -> list[Metric]:
@@ -86,7 +73,7 @@ async def _work(store: Store, orgs: list[str]) -> list[Metric]:
 
 
 async def _usage(store: Store, orgs: list[str]) -> list[Metric]:
-    """Counters that start again at midnight UTC, which `rate` and `increase` take in their stride."""
+    """Returns today's usage as counters. They start again at midnight UTC, which `rate` allows for."""
     rows = [(org, row) for org in orgs for row in await store.usage.rows(org, [datetime.now(UTC).date()])]
     metrics: list[Metric] = []
     for field, unit, name, meaning in _USAGE:

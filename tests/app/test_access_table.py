@@ -16,13 +16,18 @@ from starlette.routing import Mount
 
 from apostil.app import operations
 from apostil.app.access import callers
+from apostil.app.access.library import reader_for
+from apostil.app.access.pipelines import usable_pipeline
 from apostil.app.doors.console.request import ConsoleRequest
+from apostil.app.doors.routes import all_doors
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations import table
 from apostil.app.operations.admin import credentials, keys, users
+from apostil.app.operations.admin.organisations import SettingChanges
+from apostil.app.operations.library import tools
 from apostil.app.operations.operation import PipelineCall
-from apostil.app.runtime.server import all_routes, listen
-from apostil.pipelines.definition import from_data
+from apostil.app.runtime.server import listen
+from apostil.pipelines.definition import from_data, shipped
 from apostil.storage.accounts.sessions import Sessions
 from tests.app.doors.console.people import PASSWORD, SCRIPTED
 from tests.app.doors.oauth.apps import registered, user
@@ -163,40 +168,44 @@ SIGNED_OUT = ("nobody", "removed manager", "owner's key", "token in the group")
 
 # A function of app/operations that takes a caller, who may call it, and the arguments after the caller.
 MANAGEMENT = {
-    "accounts.show": (MANAGER, ()),
-    "accounts.change": (MANAGER, ({"retention_days": 30},)),
-    "accounts.usage": (MANAGER, (1,)),
-    "accounts.audit_log": (MANAGER, ()),
-    "credentials.create": (MANAGER, ("New",)),
-    "credentials.listing": (MANAGER, ()),
-    "credentials.revoke": (MANAGERS_OWN, ("{credential}",)),
-    "keys.create": (MANAGER, ("New", (), ())),
-    "keys.listing": (MANAGER, ()),
-    "keys.update": (MANAGERS_OWN, ("{key}", "Renamed")),
-    "keys.revoke": (MANAGERS_OWN, ("{key}",)),
-    "library_sync.sync": (MANAGER, (lambda world, caller: world.deployment.folder / caller.org.name,)),
-    "oversight.listing": (EDITOR, ({}, None, 50)),
-    "oversight.show": (EDITORS_OWN, ("{editors_job}",)),
-    "oversight.cancel": (EDITORS_OWN, ("{waiting}",)),
-    "pipelines.apply": (EDITOR, ([from_data({"id": "applied", "kind": "document"})],)),
-    "pipelines.listing": (EDITOR, ()),
-    "pipelines.show": (EDITORS_OWN, ("{pipeline}",)),
-    "pipelines.remove": (EDITORS_OWN, ("{pipeline}",)),
-    "users.add": (MANAGER, ("{new_email}", "reader", (), "")),
-    "users.listing": (MANAGER, ()),
-    "users.update": (MANAGERS_OWN, ("{email}", "editor", None)),
-    "users.invite": (MANAGERS_OWN, ("{email}", "")),
-    "users.remove": (MANAGERS_OWN, ("{email}",)),
+    "admin.organisations.show": (MANAGER, ()),
+    "admin.organisations.change": (MANAGER, (SettingChanges(retention_days=30),)),
+    "admin.usage.report": (MANAGER, (1,)),
+    "admin.credentials.create": (MANAGER, ("New",)),
+    "admin.credentials.listing": (MANAGER, ()),
+    "admin.credentials.revoke": (MANAGERS_OWN, ("{credential}",)),
+    "admin.keys.create": (MANAGER, ("New", (), ())),
+    "admin.keys.listing": (MANAGER, ()),
+    "admin.keys.update": (MANAGERS_OWN, ("{key}", "Renamed")),
+    "admin.keys.revoke": (MANAGERS_OWN, ("{key}",)),
+    "audit.listing": (MANAGER, ()),
+    "library.sync.sync_folder": (MANAGER, (lambda world, caller: world.deployment.folder / caller.org.name,)),
+    "admin.job_admin.listing": (EDITOR, ({}, None, 50)),
+    "admin.job_admin.show": (EDITORS_OWN, ("{editors_job}",)),
+    "admin.job_admin.cancel": (EDITORS_OWN, ("{waiting}",)),
+    "admin.pipelines.apply": (EDITOR, ([from_data({"id": "applied", "kind": "document"})],)),
+    "admin.pipelines.listing": (EDITOR, ()),
+    "admin.pipelines.show": (EDITORS_OWN, ("{pipeline}",)),
+    "admin.pipelines.remove": (EDITORS_OWN, ("{pipeline}",)),
+    "admin.users.add": (MANAGER, ("{new_email}", "reader", (), "")),
+    "admin.users.listing": (MANAGER, ()),
+    "admin.users.update": (MANAGERS_OWN, ("{email}", "editor", None)),
+    "admin.users.invite": (MANAGERS_OWN, ("{email}", "")),
+    "admin.users.remove": (MANAGERS_OWN, ("{email}",)),
 }
 # The other asynchronous functions there, which are not tools either, and what guards each.
 NOT_FOR_CALLERS = {
-    "the operator's command line": {"accounts.create", "doctor.examine", "users.first_manager_link"},
-    "the sweeper": {"chat.expire_conversations", "library.remove_old_snapshots"},
-    "the current password": {"users.change_password"},
-    "a one-time link": {"uploads.receive", "users.invited", "users.accept"},
+    "the operator's command line": {
+        "admin.organisations.create",
+        "admin.doctor.examine",
+        "admin.users.first_manager_link",
+    },
+    "the sweeper": {"library.chat.expire_conversations", "library.tools.remove_old_snapshots"},
+    "the current password": {"admin.users.change_password"},
+    "a one-time link": {"jobs.uploads.receive", "admin.users.invited", "admin.users.accept"},
     "the operation or page that uses it": {
-        *("accounts.audit", "jobs.own_job", "library.operations", "library.pages"),
-        *("operation.unheard", "oversight.owners"),
+        *("audit.record", "jobs.status.own_job", "library.tools.operations"),
+        *("operation.ignore_progress", "admin.job_admin.owners"),
     },
 }
 
@@ -291,7 +300,7 @@ class World:
 
     async def job(self, who, **arguments):
         caller = self.callers[who]
-        pipeline = await callers.usable_pipeline(self.home.store, caller, "comment")
+        pipeline = await usable_pipeline(self.home.store, caller, "comment")
         submit = table.operations(pipeline)["submit_document"]
         call = PipelineCall(self.home.services, caller, pipeline, "console", "")
         return (await submit(call, submit.parse({"filename": "hushname.docx"} | arguments))).job_id
@@ -303,10 +312,10 @@ class World:
         person = await users.add(org.store, org.caller, f"{name}@example.com", "reader", (), "")
         return self.ids | {
             "pipeline": name,
-            "key": (await keys.create(org.store, org.caller, name, (), ()))["id"],
-            "credential": (await credentials.create(org.store, org.caller, name))["client_id"],
-            "user": person["id"],
-            "email": person["email"],
+            "key": (await keys.create(org.store, org.caller, name, (), ())).id,
+            "credential": (await credentials.create(org.store, org.caller, name)).client_id,
+            "user": person.id,
+            "email": person.email,
             "new_email": f"{token_hex(4)}@example.com",
             "waiting": await self.job("editor"),
         }
@@ -360,7 +369,7 @@ async def add_tokens(world):
     world.headers |= {who: bearer(tokens["access_token"]) for who, tokens in made.items()}
     world.headers["token outside"] = world.headers["token in the group"] | OUTSIDE
     world.secrets.update(v for tokens in made.values() for k, v in tokens.items() if k.endswith("_token"))
-    world.secrets.add(credential["client_secret"])
+    world.secrets.add(credential.client_secret)
 
 
 async def add_people(world):
@@ -438,7 +447,7 @@ def actions_of(route):
 async def test_every_route_and_action_has_a_row(world):
     settings = world.home.services.settings.model_copy(update={"relay_url": world.deployment.url})
     with listen("127.0.0.1", 0) as listener:
-        routes = all_routes(replace(world.home.services, settings=settings), listener, with_relay=True)
+        routes = all_doors(replace(world.home.services, settings=settings), listener, with_relay=True).routes
     rows = {(path, None) for path in (*DOORS, JSON_LIST, *ALIKE)} | {row[:2] for row in CONSOLE}
     rows |= {(path, action) for path, actions in OPEN_FORMS.items() for action in actions}
     assert set(paths_and_actions(routes)) == rows
@@ -461,16 +470,20 @@ async def test_every_tool_has_a_row_for_each_door_that_lists_it(world):
     assert listed == {(door, tool.partition(".")[2]) for tool, doors, _, _ in TOOLS for door in doors}
 
 
-def test_every_function_of_the_operations_has_a_row():
-    found = set()
-    for _, name, _ in pkgutil.iter_modules(operations.__path__):
-        module = importlib.import_module(f"{operations.__name__}.{name}")
-        for function, value in inspect.getmembers(module, inspect.iscoroutinefunction):
-            if value.__module__ == module.__name__ and not function.startswith("_"):
-                found.add(f"{name}.{function}")
-    tools = {tool.partition(".")[2] for tool, *_ in TOOLS}
-    others = {name for name in found if name.partition(".")[2] not in tools}
-    assert others == set(MANAGEMENT).union(*NOT_FOR_CALLERS.values())
+async def test_every_function_of_the_operations_has_a_row(world):
+    """A function that runs a tool needs none here, since the test above asks for the tool's."""
+    reader = await reader_for(world.home.store, world.home.caller)
+    tables = [
+        *(table.operations(pipeline) for pipeline in shipped().values()),
+        await tools.operations(tools.LibraryCall(world.home.services, reader, "")),
+    ]
+    run_tools = {operation.run for each in tables for operation in each.values()}
+    prefix, found = f"{operations.__name__}.", set()
+    for _, name, _ in pkgutil.walk_packages(operations.__path__, prefix):
+        for function, value in inspect.getmembers(importlib.import_module(name), inspect.iscoroutinefunction):
+            if value.__module__ == name and not function.startswith("_") and value not in run_tools:
+                found.add(f"{name.removeprefix(prefix)}.{function}")
+    assert found == set(MANAGEMENT).union(*NOT_FOR_CALLERS.values())
 
 
 @pytest.mark.parametrize(
@@ -582,7 +595,7 @@ async def test_the_console_shows_each_person_their_own_pages_and_jobs(world):
 @pytest.mark.parametrize("name", MANAGEMENT)
 async def test_management(world, name):
     ((role, own), arguments), ids = MANAGEMENT[name], await world.things()
-    module, _, attribute = name.partition(".")
+    module, _, attribute = name.rpartition(".")
     function = getattr(importlib.import_module(f"{operations.__name__}.{module}"), attribute)
     first = world.home.services if "services" in inspect.signature(function).parameters else world.home.store
 
@@ -592,7 +605,9 @@ async def test_management(world, name):
         return await function(first, caller, *given)
 
     before = await world.state()
-    for who, code in (turned_away(role, own, own and module == "oversight") | {"key": "forbidden"}).items():
+    for who, code in (
+        turned_away(role, own, own and module == "admin.job_admin") | {"key": "forbidden"}
+    ).items():
         with pytest.raises(Refusal, match=rf"^\[{code}\]"):
             await call(who)
     if not own:

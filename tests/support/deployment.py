@@ -18,9 +18,11 @@ import httpx2
 import psutil
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
+from msgspec import to_builtins
 
 from apostil.app.access.callers import operator
 from apostil.app.operations.admin import keys, organisations, pipelines
+from apostil.app.operations.operation import parse
 from apostil.app.services import open_services
 from apostil.app.settings import Settings
 from apostil.pipelines.definition import from_data
@@ -129,24 +131,27 @@ async def connect(url, key=None, mode="auto"):
 
 
 class Organisation:
-    """Set up through the operations in this process, which is quicker than through the command line."""
+    """Set up through the operations in this process, which is quicker than through the command line.
+
+    Results are plain data, as `--json` prints them.
+    """
 
     def __init__(self, deployment, services, caller):
         self.deployment, self.services, self.caller = deployment, services, caller
         self.name, self.store = caller.org.name, services.store
 
     async def key(self, *pipeline_ids, scopes=("mcp",)):
-        return await keys.create(self.store, self.caller, "test", scopes, pipeline_ids)
+        return to_builtins(await keys.create(self.store, self.caller, "test", scopes, pipeline_ids))
 
     async def apply(self, **definition):
         await pipelines.apply(self.store, self.caller, [from_data({"exposed": True} | definition)])
 
     async def set(self, **changes):
-        await organisations.change(self.store, self.caller, changes)
+        await organisations.change(self.store, self.caller, parse(organisations.SettingChanges, changes))
         self.caller = await operator(self.store, self.name)
 
     async def show(self):
-        return await organisations.show(self.store, self.caller)
+        return to_builtins(await organisations.show(self.store, self.caller))
 
     @asynccontextmanager
     async def agent(self, pipeline="comment", mode="auto"):
@@ -235,5 +240,5 @@ class Deployment:
         async with open_services(
             Settings(_env_prefix="NOT_FROM_THE_ENVIRONMENT_", **self.settings)
         ) as services:
-            name = name or (await organisations.create(services.store, f"org-{secrets.token_hex(4)}"))["name"]
+            name = name or (await organisations.create(services.store, f"org-{secrets.token_hex(4)}")).name
             yield Organisation(self, services, await operator(services.store, name))

@@ -3,8 +3,9 @@
 from functools import cache
 
 import pytest
+from msgspec import to_builtins
 
-from apostil.app.operations.library import sync as library_sync
+from apostil.app.operations.library.sync import sync_folder
 from apostil.app.settings import Settings
 from apostil.pipelines.library.building import Build
 from apostil.pipelines.library.embedding import Embedder, NoEmbeddings
@@ -32,7 +33,7 @@ def built(folder, files, *, old=None, public=False, model="none"):
 
 
 async def sync(org, folder, files, **options):
-    return await library_sync.sync(org.services, org.caller, write(folder, files), **options)
+    return to_builtins(await sync_folder(org.services, org.caller, write(folder, files), **options))
 
 
 @cache

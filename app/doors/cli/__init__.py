@@ -2,10 +2,23 @@
 
 import atexit
 import gc
+from typing import Annotated
 
 import typer
 
-from apostil.app.doors.cli import keys, library, maintenance, orgs, pipelines, run, serve, stdio, users
+from apostil.app.doors.cli import (
+    connect,
+    credentials,
+    keys,
+    library,
+    maintenance,
+    orgs,
+    pipelines,
+    run,
+    serve,
+    stdio,
+    users,
+)
 
 app = typer.Typer(
     help="A document pipeline server for AI agents: the same file back, with comments on the exact words.",
@@ -14,14 +27,32 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for ungrouped in (serve, stdio, run, maintenance):
+for ungrouped in (serve, stdio, connect, run, maintenance):
     app.add_typer(ungrouped.app)
 app.add_typer(keys.app, name="keys")
 app.add_typer(pipelines.app, name="pipelines")
 app.add_typer(orgs.app, name="orgs")
 app.add_typer(users.app, name="users")
-app.add_typer(users.credentials_app, name="credentials")
+app.add_typer(credentials.app, name="credentials")
 app.add_typer(library.app, name="library")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"apostil {version('apostil')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", help="Print the version and exit.", callback=_print_version, is_eager=True),
+    ] = False,
+) -> None:
+    """Declares the options that stand before any command."""
 
 
 def main() -> None:

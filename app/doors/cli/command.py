@@ -27,8 +27,6 @@ def group(summary: str) -> typer.Typer:
 @contextmanager
 def exit_on_refusal(as_json: bool = False) -> Iterator[None]:
     """Ends the command with a refusal's message and status 1."""
-    import msgspec
-
     from apostil.app.errors import Refusal, refusing
 
     try:
@@ -36,12 +34,13 @@ def exit_on_refusal(as_json: bool = False) -> Iterator[None]:
             yield
     except Refusal as refusal:
         if as_json:
-            print(json.dumps(msgspec.to_builtins(refusal.body)))
+            print(_as_json(refusal.body))
         warn(f"apostil: {refusal}")
         raise typer.Exit(1) from None
 
 
 def run_async(start: "Callable[[Settings], Coroutine[Any, Any, T]]", as_json: bool = False) -> T:
+    """Loads the settings, and runs `start` with them on an event loop. A refusal ends the command."""
     import uvloop
 
     from apostil.app import settings
@@ -64,22 +63,23 @@ def run_as_operator(org: str, as_json: bool, action: "Callable[[Services, Caller
 
 
 def show(value: object, as_json: bool, text: str) -> None:
-    print(json.dumps(value, indent=2) if as_json else printable(text))
+    """Prints a command's result: the value with --json, or else the text."""
+    print(_as_json(value, indent=2) if as_json else printable(text))
 
 
 def warn(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def show_table(rows: Sequence[dict[str, Any]], as_json: bool, columns: Sequence[str], empty: str) -> None:
+def show_table(rows: Sequence[object], as_json: bool, columns: Sequence[str], empty: str) -> None:
     show(rows, as_json, table(rows, columns) if rows else empty)
 
 
-def table(rows: Sequence[dict[str, Any]], columns: Sequence[str]) -> str:
-    """Plain columns that are never wrapped or cut, so that an id can be copied or piped."""
+def table(rows: Sequence[object], columns: Sequence[str]) -> str:
+    """Returns these fields of the rows as plain columns, never wrapped or cut, so that ids can be piped."""
     lines = [
         [name.replace("_", " ").upper() for name in columns],
-        *([cell(row[name]) for name in columns] for row in rows),
+        *([cell(getattr(row, name)) for name in columns] for row in rows),
     ]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
@@ -94,5 +94,14 @@ def cell(value: object) -> str:
 
 
 def printable(text: str) -> str:
-    """A document's text must not drive the terminal."""
+    """Returns the text without control characters, so that a document cannot drive the terminal."""
     return _CONTROL.sub("\ufffd", text)
+
+
+def _as_json(value: object, indent: int | None = None) -> str:
+    """Returns structs and pydantic models as JSON, in ASCII, which any terminal can take."""
+    import msgspec
+
+    return json.dumps(
+        msgspec.to_builtins(value, enc_hook=lambda model: model.model_dump(mode="json")), indent=indent
+    )

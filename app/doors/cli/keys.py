@@ -1,6 +1,6 @@
 """`apostil keys`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,6 +8,7 @@ from apostil.app.doors.cli.command import AsJson, Org, group, run_as_operator, s
 
 if TYPE_CHECKING:
     from apostil.app.access.callers import Caller
+    from apostil.app.operations.admin.keys import KeyInfo
     from apostil.app.services import Services
 
 app = group("Create, change and revoke API keys.")
@@ -29,13 +30,13 @@ def create(
     """Create a key. It is shown once."""
     from apostil.app.operations.admin import keys
 
-    async def creating(services: "Services", caller: "Caller") -> dict[str, Any]:
-        return await _noting_gaps(
+    async def creating(services: "Services", caller: "Caller") -> "KeyInfo":
+        return await _warn_if_unusable(
             services, await keys.create(services.store, caller, name, scopes or (), pipelines or ())
         )
 
     key = run_as_operator(org, as_json, creating)
-    show(key, as_json, f"Created {key['id']}. Its key is shown only now:\n{key['key']}")
+    show(key, as_json, f"Created {key.id}. Its key is shown only now:\n{key.key}")
 
 
 @app.command("list")
@@ -60,8 +61,8 @@ def update(
     """Replace a key's name, scopes or pipelines. An empty value, as in --scope "", leaves none."""
     from apostil.app.operations.admin import keys
 
-    async def updating(services: "Services", caller: "Caller") -> dict[str, Any]:
-        return await _noting_gaps(
+    async def updating(services: "Services", caller: "Caller") -> "KeyInfo":
+        return await _warn_if_unusable(
             services, await keys.update(services.store, caller, key_id, name, scopes, pipelines)
         )
 
@@ -77,9 +78,9 @@ def revoke(key_id: KeyId, org: Org = "default", as_json: AsJson = False) -> None
     show(key, as_json, f"Revoked {key_id}.")
 
 
-async def _noting_gaps(services: "Services", key: dict[str, Any]) -> dict[str, Any]:
-    if not (key["scopes"] and key["pipelines"]):
+async def _warn_if_unusable(services: "Services", key: "KeyInfo") -> "KeyInfo":
+    if not (key.scopes and key.pipelines):
         warn("The key can call no pipeline until it has --scope mcp and a --pipeline.")
-    for pipeline in sorted(set(key["pipelines"]) - set(await services.store.pipelines.all(key["org"]))):
+    for pipeline in sorted(set(key.pipelines) - set(await services.store.pipelines.all(key.org))):
         warn(f"There is no pipeline {pipeline!r} yet.")
     return key

@@ -28,31 +28,32 @@ def sync(
     as_json: AsJson = False,
 ) -> None:
     """Make the library equal to the folder. Only changed files are read again."""
-    from apostil.app.operations.library import sync as library_sync
+    from apostil.app.operations.library.sync import sync_folder
 
     with _progress() as report:
         done = run_as_operator(
             org,
             as_json,
-            lambda services, caller: library_sync.sync(
+            lambda services, caller: sync_folder(
                 services, caller, folder, public=public, allow_empty=allow_empty, report=report
             ),
         )
-    for entry in done["warnings"]:
-        warn(f"{entry['path']}: {entry['warning']}")
-    for entry in done["unreadable"]:
-        warn(f"{entry['path']} is not in the library. {entry['reason']}")
-    if done["notice"]:
-        warn(done["notice"])
+    for warned in done.warnings:
+        warn(f"{warned.path}: {warned.warning}")
+    for unread in done.unreadable:
+        warn(f"{unread.path} is not in the library. {unread.reason}")
+    if done.notice:
+        warn(done.notice)
     summary = (
-        "Pages: {pages:,} ({public:,} public). Added {added:,}, changed {changed:,}, removed {removed:,}, "
-        "left out {left_out:,}, could not read {failed:,}."
+        f"Pages: {done.pages:,} ({done.public:,} public). Added {done.added:,}, changed {done.changed:,}, "
+        f"removed {done.removed:,}, left out {done.left_out:,}, could not read {len(done.unreadable):,}."
     )
-    show(done, as_json, summary.format(**done, failed=len(done["unreadable"])))
+    show(done, as_json, summary)
 
 
 @contextmanager
 def _progress() -> Iterator[Callable[[str, int, int], None]]:
+    """Yields a function that shows progress: as a bar in a terminal, and as lines in a log."""
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.progress import Progress

@@ -50,10 +50,10 @@ def doctor(as_json: AsJson = False) -> None:
     found = run_async(examine, as_json)
     healthy = all(diagnosis.status != "fault" for diagnosis in found.values())
     lines = []
-    for name, (status, detail, remedy) in found.items():
-        lines += [f"{name:<9}{status:<9}{detail}", *([f"{'':<18}{remedy}"] if remedy else [])]
-    checks = {name: diagnosis._asdict() for name, diagnosis in found.items()}
-    show({"ok": healthy, "checks": checks}, as_json, "\n".join(lines))
+    for name, diagnosis in found.items():
+        lines.append(f"{name:<9}{diagnosis.status:<9}{diagnosis.detail}")
+        lines += [f"{'':<18}{diagnosis.remedy}"] if diagnosis.remedy else []
+    show({"ok": healthy, "checks": found}, as_json, "\n".join(lines))
     raise typer.Exit(0 if healthy else 1)
 
 
@@ -79,6 +79,7 @@ def claim_files(as_json: AsJson = False) -> None:
 
 
 def _on_store(action: "Callable[[Store], Awaitable[T]]", as_json: bool) -> T:
+    """Runs an action on the store as it is, without creating the default organisation in an empty one."""
     from apostil.app.errors import Refusal, RefusalCode
     from apostil.storage.errors import BadBackup
     from apostil.storage.store import open_store

@@ -1,6 +1,6 @@
 """`apostil orgs`."""
 
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -8,6 +8,7 @@ from apostil.app.doors.cli.command import AsJson, cell, group, run_as_operator, 
 
 if TYPE_CHECKING:
     from apostil.app.access.callers import Caller
+    from apostil.app.operations.admin.organisations import OrganisationReport
     from apostil.app.services import Services
 
 app = group("Create organisations, and set their credits, quota, retention and firewall.")
@@ -44,7 +45,7 @@ def create(name: Name, as_json: AsJson = False) -> None:
 def listing(as_json: AsJson = False) -> None:
     """List the organisations."""
     names = run_as_operator("default", as_json, lambda services, _: services.store.organisations.names())
-    show_table([{"name": name} for name in names], as_json, ["name"], "")
+    show([{"name": name} for name in names], as_json, "\n".join(["NAME", *names]))
 
 
 @app.command("set")
@@ -68,6 +69,7 @@ def change(
 ) -> None:
     """Change the settings that are given."""
     from apostil.app.operations.admin import organisations
+    from apostil.app.operations.operation import parse
 
     limits = {
         "credits": allowance,
@@ -83,8 +85,8 @@ def change(
     }
     changes |= {setting: list(filter(None, values)) for setting, values in lists.items() if values}
 
-    async def changing(services: "Services", caller: "Caller") -> dict[str, Any]:
-        await organisations.change(services.store, caller, changes)
+    async def changing(services: "Services", caller: "Caller") -> "OrganisationReport":
+        await organisations.change(services.store, caller, parse(organisations.SettingChanges, changes))
         return await organisations.show(services.store, caller)
 
     org = run_as_operator(name, as_json, changing)
@@ -103,25 +105,24 @@ def show_one(
     org = run_as_operator(
         name, as_json, lambda services, caller: organisations.show(services.store, caller, days)
     )
-    usage = (
-        table(org["usage"]["rows"], _USAGE) if org["usage"]["rows"] else f"No usage in the last {days} days."
-    )
+    usage = table(org.usage.rows, _USAGE) if org.usage.rows else f"No usage in the last {days} days."
     show(org, as_json, f"{_settings(org)}\n\n{usage}")
 
 
-@app.command()
-def audit(name: Name, limit: Annotated[int, typer.Option(min=1)] = 100, as_json: AsJson = False) -> None:
+@app.command("audit")
+def audit_log(name: Name, limit: Annotated[int, typer.Option(min=1)] = 100, as_json: AsJson = False) -> None:
     """Print the latest changes to keys, pipelines, users and settings."""
-    from apostil.app.operations.admin import organisations
+    from apostil.app.operations import audit
 
     rows = run_as_operator(
-        name, as_json, lambda services, caller: organisations.audit_log(services.store, caller, 0, limit)
+        name, as_json, lambda services, caller: audit.listing(services.store, caller, 0, limit)
     )
     show_table(rows, as_json, ("time", "actor", "action", "subject"), "Nothing has been changed yet.")
 
 
-def _settings(org: dict[str, Any]) -> str:
-    shown = {
-        name: "unlimited" if value is None else cell(value) for name, value in org.items() if name != "usage"
-    }
-    return "\n".join(f"{name.replace('_', ' '):18}{value}" for name, value in shown.items())
+def _settings(org: "OrganisationReport") -> str:
+    settings = {name: getattr(org, name) for name in org.__struct_fields__ if name != "usage"}
+    return "\n".join(
+        f"{name.replace('_', ' '):18}{'unlimited' if value is None else cell(value)}"
+        for name, value in settings.items()
+    )

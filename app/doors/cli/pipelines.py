@@ -40,7 +40,7 @@ def apply(
         f"Applied {d.id}." + ("" if d.exposed else " MCP clients see it once it has `exposed: true`.")
         for d in definitions
     )
-    show([definition.model_dump(mode="json") for definition in definitions], as_json, "\n".join(lines))
+    show(definitions, as_json, "\n".join(lines))
 
 
 @app.command("list")
@@ -49,9 +49,8 @@ def listing(org: Org = "default", as_json: AsJson = False) -> None:
     from apostil.app.operations.admin import pipelines
 
     found = run_as_operator(org, as_json, lambda services, caller: pipelines.listing(services.store, caller))
-    rows = [definition.model_dump(mode="json") for definition in found]
     empty = "There are no pipelines. Add one with `apostil pipelines apply FILE`."
-    show_table(rows, as_json, ("id", "kind", "active", "exposed", "description"), empty)
+    show_table(found, as_json, ("id", "kind", "active", "exposed", "description"), empty)
 
 
 @app.command("show")
@@ -62,7 +61,7 @@ def show_one(pipeline_id: PipelineId, org: Org = "default", as_json: AsJson = Fa
     found = run_as_operator(
         org, as_json, lambda services, caller: pipelines.show(services.store, caller, pipeline_id)
     )
-    show(found.model_dump(mode="json"), as_json, found.as_yaml().rstrip())
+    show(found, as_json, found.as_yaml().rstrip())
 
 
 @app.command()
@@ -78,6 +77,7 @@ def remove(pipeline_id: PipelineId, org: Org = "default", as_json: AsJson = Fals
 
 
 def read_definition(file: Path) -> "Definition":
+    """Returns the pipeline in a YAML file, or refuses and names the file and its mistakes."""
     from apostil.app.errors import Refusal, RefusalCode
     from apostil.pipelines.definition import from_yaml
     from apostil.pipelines.errors import InvalidPipeline

@@ -1,5 +1,6 @@
 """`apostil serve` and `apostil worker`."""
 
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -22,9 +23,11 @@ def serve(
     ] = False,
 ) -> None:
     """Start the server, its workers and, without APOSTIL_REDIS_URL, a private Redis."""
+    from apostil.app.doors.routes import all_doors
     from apostil.app.runtime import lifecycle
 
-    run_async(lambda settings: lifecycle.serve(settings, host, port, workers, relay=relay))
+    create_app = partial(all_doors, with_relay=relay)
+    run_async(lambda settings: lifecycle.serve(settings, host, port, workers, create_app))
 
 
 @app.command()

@@ -1,43 +1,48 @@
 """Usage, added up by day, pipeline and channel, and scaled for drawing."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime, timedelta
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
-from apostil.app.operations.operation import Json
+from apostil.app.operations.admin.usage import PricedRow, Totals, UsageReport, add_up
 
-_MEASURES = ("calls", "failures", "pages", "input_tokens", "output_tokens", "cost")
+T = TypeVar("T")
 
 
 class Charts(NamedTuple):
-    days: dict[date, Json]
-    pipelines: dict[str, Json]
-    channels: dict[str, Json]
-    tops: dict[str, float]  # where the daily chart of each measure ends
+    days: dict[date, Totals]
+    pipelines: dict[str, Totals]
+    channels: dict[str, Totals]
+    calls_top: float  # where the daily chart ends
+    cost_top: float
 
 
-def of(rows: Sequence[Json], period: int) -> Charts:
+def of(usage: UsageReport) -> Charts:
     today = datetime.now(UTC).date()
-    dates = [str(today - timedelta(ago)) for ago in reversed(range(period))]
-    days = {date.fromisoformat(day): sums for day, sums in _sums(rows, "day", dates).items()}
-    tops = {name: _round_top(max(sums[name] for sums in days.values())) for name in ("calls", "cost")}
-    return Charts(days, _busiest_first(_sums(rows, "pipeline")), _busiest_first(_sums(rows, "channel")), tops)
+    period = [today - timedelta(ago) for ago in reversed(range(usage.days))]
+    days = dict.fromkeys(period, add_up([])) | _totals_by(usage.rows, lambda row: date.fromisoformat(row.day))
+    return Charts(
+        days,
+        _busiest_first(_totals_by(usage.rows, lambda row: row.pipeline)),
+        _busiest_first(_totals_by(usage.rows, lambda row: row.channel)),
+        _round_top(max(totals.calls for totals in days.values())),
+        _round_top(max(totals.cost for totals in days.values())),
+    )
 
 
-def _sums(rows: Sequence[Json], facet: str, expected: Iterable[str] = ()) -> dict[str, Json]:
-    sums = {name: dict.fromkeys(_MEASURES, 0) for name in [*expected, *(row[facet] for row in rows)]}
+def _totals_by(rows: Iterable[PricedRow], group_of: Callable[[PricedRow], T]) -> dict[T, Totals]:
+    groups: dict[T, list[PricedRow]] = {}
     for row in rows:
-        for measure in _MEASURES:
-            sums[row[facet]][measure] += row[measure]
-    return sums
+        groups.setdefault(group_of(row), []).append(row)
+    return {group: add_up(members) for group, members in groups.items()}
 
 
-def _busiest_first(sums: dict[str, Json]) -> dict[str, Json]:
-    return dict(sorted(sums.items(), key=lambda item: -item[1]["calls"]))
+def _busiest_first(totals: dict[str, Totals]) -> dict[str, Totals]:
+    return dict(sorted(totals.items(), key=lambda item: -item[1].calls))
 
 
 def _round_top(highest: float) -> float:
-    """The next round number, whose half is round too."""
+    """Returns the next round number whose half is round too."""
     power = 10.0 ** math.floor(math.log10(highest or 1))
     return next(step * power for step in (2, 4, 6, 8, 10) if step * power >= highest)

@@ -3,24 +3,28 @@
 from starlette.responses import Response
 
 from apostil.app.access.callers import MCP_SCOPE
+from apostil.app.access.pipelines import Obstacle, key_obstacles, pipeline_obstacles
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.operations.admin import client_setup, keys, pipelines
-from apostil.app.operations.operation import Json
+from apostil.app.operations.admin.keys import KeyInfo
 
 _PLACEHOLDER = "YOUR_KEY"  # the page's script puts a pasted key in its place
 
 
-async def _show(request: SignedInRequest, created: Json | None = None) -> Response:
+async def _show(request: SignedInRequest, created: KeyInfo | None = None) -> Response:
     pipeline = await pipelines.show(request.store, request.caller, request.path_param("id"))
     usable = await _usable_keys(request) if request.caller.has("manager") else {}
-    secret = created["key"] if created else _PLACEHOLDER
+    key = created or usable.get(request.query("key"))
+    secret = created.key if created else _PLACEHOLDER
     return request.page(
         "connect.html",
         pipeline=pipeline,
         keys=usable,
-        key=created or usable.get(request.query("key")),
+        key=key,
         created=created,
-        scope=MCP_SCOPE,
+        Obstacle=Obstacle,
+        pipeline_obstacles=pipeline_obstacles(pipeline),
+        key_obstacles=key_obstacles(key, pipeline) if key else [],
         placeholder=_PLACEHOLDER,
         endpoint=client_setup.endpoint(request.base_url, pipeline.id),
         setups={
@@ -39,8 +43,8 @@ async def _create_key(request: SignedInRequest) -> Response:
 
 
 async def _allow_key(request: SignedInRequest) -> Response:
-    key = (await _usable_keys(request)).get(request.query("key"), {})
-    assigned = [*key.get("pipelines", ()), request.path_param("id")]
+    key = (await _usable_keys(request)).get(request.query("key"))
+    assigned = [*(key.pipelines if key else ()), request.path_param("id")]
     await keys.update(
         request.store, request.caller, request.query("key"), scopes=[MCP_SCOPE], pipelines=assigned
     )
@@ -54,8 +58,8 @@ async def _expose(request: SignedInRequest) -> Response:
     return redirect(request.link(), "saved")
 
 
-async def _usable_keys(request: SignedInRequest) -> dict[str, Json]:
-    return {key["id"]: key for key in await keys.listing(request.store, request.caller) if not key["revoked"]}
+async def _usable_keys(request: SignedInRequest) -> dict[str, KeyInfo]:
+    return {key.id: key for key in await keys.listing(request.store, request.caller) if not key.revoked}
 
 
 routes = [

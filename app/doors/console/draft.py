@@ -17,6 +17,7 @@ from apostil.app.doors.console.schema_rows import FieldRow
 from apostil.app.errors import invalid
 from apostil.app.operations.operation import Json
 from apostil.pipelines.definition import Definition
+from apostil.pipelines.definition.kinds import KINDS, KindTraits
 from apostil.pipelines.steps.checks import CHECKS
 
 _EVERY_KIND = ("description", "tool_description", "active", "exposed")
@@ -59,6 +60,7 @@ class StepDraft(BaseModel):
         return shown
 
     def data(self) -> Json:
+        """Returns the step as a definition has it."""
         given: Json = {"name": self.name.strip()} if self.name.strip() else {}
         if self.type == "review":
             return {"review": given | {"instructions": self.instructions, "include": list(self.include)}}
@@ -72,7 +74,10 @@ class StepDraft(BaseModel):
 
 
 class Draft(BaseModel):
-    """Its fields are named as the form's are. A box that is not ticked is not sent, so each is false here."""
+    """The values of a pipeline's form, under the names of its controls.
+
+    A box that is not ticked is not sent, so each is false by default.
+    """
 
     base: pydantic.Json[dict[str, Any]]
     description: str = ""
@@ -111,10 +116,15 @@ class Draft(BaseModel):
 
     @classmethod
     def posted(cls, form: Mapping[str, str]) -> Self:
+        """Returns the draft that a form holds."""
         try:
             return cls.model_validate(_nested(form))
         except (pydantic.ValidationError, TypeError, AttributeError):
             raise invalid(("", "the form is not whole; load the page again")) from None
+
+    @property
+    def traits(self) -> KindTraits:
+        return KINDS[self.base["kind"]]
 
     @property
     def base_as_json(self) -> str:
@@ -144,19 +154,19 @@ class Draft(BaseModel):
         return "add"
 
     def data(self) -> Json:
-        kind = self.base["kind"]
-        data = self.base | {name: getattr(self, name) for name in _PLAIN_FIELDS[kind]}
-        if kind == "document":
+        """Returns the definition as data, which has not been checked."""
+        data = self.base | {name: getattr(self, name) for name in _PLAIN_FIELDS[self.base["kind"]]}
+        if "steps" in self.traits.fields:
             words = [word.strip() for word in self.accept_words.splitlines() if word.strip()]
             data |= self._steps() | {"accept_words": words, "author": self.author.strip() or None}
-        elif kind == "extraction":
+        elif "schema_" in self.traits.fields:
             data["schema"] = schema_rows.schema(self.base["schema"], self.fields, "fields")
             data["patterns"] = schema_rows.patterns(self.base, self.fields)
             data["include"] = list(self.include)
         return data
 
     def control(self, path: str) -> str:
-        """The name of the control that holds this path of the definition."""
+        """Returns the name of the control that holds this path of the definition."""
         if step := re.fullmatch(r"steps\.(\d+)\.(?:match|review)\.(\w+)", path):
             before = self._steps()["steps"][: int(step[1])]
             return f"steps.{sum('check' not in other for other in before)}.{step[2]}"
@@ -180,7 +190,7 @@ class Draft(BaseModel):
 
 
 def _escaped(words: str) -> str:
-    """Unlike `re.escape`, it leaves spaces and hyphens readable in the YAML."""
+    """Returns a pattern for exactly these words. Unlike `re.escape`, it leaves spaces and hyphens alone."""
     return re.sub(r"[][\\.^$*+?{}()|]", r"\\\g<0>", words)
 
 
@@ -190,7 +200,7 @@ def _checks_run(data: Json) -> Iterator[str]:
 
 
 def _nested(form: Mapping[str, str]) -> object:
-    """From names such as `steps.0.pattern`. Items keep the order of the form."""
+    """Returns the tree that names such as `steps.0.pattern` describe. Items keep the order of the form."""
     tree: Json = {}
     for name, value in form.items():
         *parents, leaf = name.split(".", 4)

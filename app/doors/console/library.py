@@ -11,7 +11,7 @@ from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.doors.http import address_of
 from apostil.app.operations.admin import credentials, organisations
 from apostil.app.operations.library import tools
-from apostil.app.operations.operation import Json, parse
+from apostil.app.operations.operation import parse
 from apostil.pipelines.errors import Unreadable
 from apostil.storage.accounts.organisations import DEFAULT
 
@@ -42,7 +42,7 @@ async def _read(request: SignedInRequest) -> Response:
 
 
 def _body(part: tools.PageText) -> str:
-    """Without the front matter and the title, which the page shows by itself."""
+    """Returns the page without its front matter and its title, which the screen shows by itself."""
     from apostil.pipelines.library import front_matter
 
     text = part.content
@@ -51,16 +51,15 @@ def _body(part: tools.PageText) -> str:
     return text.lstrip().removeprefix(f"# {part.title}\n")
 
 
-async def _access(request: SignedInRequest, created: Json | None = None) -> Response:
+async def _access(request: SignedInRequest, created: credentials.CredentialInfo | None = None) -> Response:
     issued = await credentials.listing(request.store, request.caller) if request.caller.has("manager") else []
     public = request.caller.org.name == DEFAULT
     return request.page("library_access.html", credentials=issued, created=created, public=public)
 
 
 async def _save_domains(request: SignedInRequest) -> Response:
-    await organisations.change(
-        request.store, request.caller, {"redirect_domains": request.words("redirect_domains")}
-    )
+    changes = parse(organisations.SettingChanges, {"redirect_domains": request.words("redirect_domains")})
+    await organisations.change(request.store, request.caller, changes)
     return redirect(_ACCESS, "saved")
 
 

@@ -32,5 +32,5 @@ def _render(markdown: str, keep_lines: bool) -> Markup:
 
 
 def _in_console(target: str) -> str:
-    """A link from the root of the documentation leads to the library's own page."""
+    """Returns a link's target, where one from the documentation's root leads to the library's own page."""
     return f"{PAGES}{target}" if target.startswith("/") and not target.startswith("//") else target

@@ -5,19 +5,19 @@ from starlette.responses import Response
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations.admin import users
-from apostil.app.operations.operation import Json
+from apostil.app.operations.admin.users import UserInfo
 from apostil.storage.accounts.invitations import INVITATION_DAYS
 
 _PEOPLE = "/organisation/people"
 
 
-async def _listing(request: SignedInRequest, invited: Json | None = None) -> Response:
+async def _listing(request: SignedInRequest, invited: UserInfo | None = None) -> Response:
     found = await users.listing(request.store, request.caller)
     return request.page("people.html", users=found, invited=invited, days=INVITATION_DAYS)
 
 
 async def _new(request: SignedInRequest) -> Response:
-    return await _form(request, {"role": "editor", "groups": ()})
+    return await _form(request, None)
 
 
 async def _add(request: SignedInRequest) -> Response:
@@ -33,33 +33,37 @@ async def _edit(request: SignedInRequest) -> Response:
 
 
 async def _update(request: SignedInRequest) -> Response:
-    email = (await _user(request))["email"]
+    email = (await _user(request)).email
     await users.update(request.store, request.caller, email, request.text("role") or None, _groups(request))
     return redirect(_PEOPLE, "saved")
 
 
 async def _invite(request: SignedInRequest) -> Response:
-    email = (await _user(request))["email"]
+    email = (await _user(request)).email
     return await _listing(request, await users.invite(request.store, request.caller, email, request.base_url))
 
 
 async def _remove(request: SignedInRequest) -> Response:
-    await users.remove(request.store, request.caller, (await _user(request))["email"])
+    await users.remove(request.store, request.caller, (await _user(request)).email)
     return redirect(_PEOPLE, "removed")
 
 
-async def _form(request: SignedInRequest, user: Json) -> Response:
-    groups = {
-        group for other in await users.listing(request.store, request.caller) for group in other["groups"]
-    }
-    if request.refusal:
-        user = user | {"role": request.text("role") or user["role"], "groups": request.texts("group")}
-    return request.page("person.html", user=user, groups=sorted(groups))
+async def _form(request: SignedInRequest, user: UserInfo | None) -> Response:
+    """Shows the form of a user, or of one who is to be invited."""
+    groups = {group for other in await users.listing(request.store, request.caller) for group in other.groups}
+    role, member_of = (user.role, user.groups) if user else ("editor", ())
+    return request.page(
+        "person.html",
+        user=user,
+        groups=sorted(groups),
+        chosen_role=request.text("role") or role,
+        chosen_groups=request.texts("group") if request.refusal else member_of,
+    )
 
 
-async def _user(request: SignedInRequest) -> Json:
+async def _user(request: SignedInRequest) -> UserInfo:
     for user in await users.listing(request.store, request.caller):
-        if user["id"] == request.path_param("id"):
+        if user.id == request.path_param("id"):
             return user
     raise Refusal(RefusalCode.NOT_FOUND, "There is no such person in your organisation.")
 

@@ -26,9 +26,7 @@ _STARTERS: dict[str, Json] = {
 
 async def _listing(request: SignedInRequest) -> Response:
     found = await pipelines.listing(request.store, request.caller)
-    return request.page(
-        "pipelines.html", pipelines=found, has_model=request.services.settings.model is not None
-    )
+    return request.page("pipelines.html", pipelines=found)
 
 
 async def _new(request: SignedInRequest) -> Response:
@@ -58,7 +56,7 @@ async def _original(request: SignedInRequest) -> Definition | None:
 
 
 async def _edit(request: SignedInRequest) -> Response:
-    """After a refusal, shows what was sent, in the view that it was sent from."""
+    """Shows the editor: after a refusal, with what was sent and in the view that it was sent from."""
     if "yaml" in request.form:
         return await _editor(request, "pipeline_yaml.html", source=request.text("yaml"))
     return await _form(
@@ -72,7 +70,7 @@ async def _rearrange(request: SignedInRequest) -> Response:
 
 
 async def _as_yaml(request: SignedInRequest) -> Response:
-    """Changes that are not saved come along, mistakes included."""
+    """Switches to the YAML view. Changes that are not saved come along, mistakes included."""
     data = _posted(request).data()
     try:
         source = (await asyncio.to_thread(from_data, data)).as_yaml()
@@ -102,6 +100,7 @@ async def _remove(request: SignedInRequest) -> Response:
 
 
 async def _edited(request: SignedInRequest) -> Definition:
+    """Returns the definition that was sent from either view, or refuses it."""
     if "yaml" in request.form:
         definition = await asyncio.to_thread(from_yaml, request.text("yaml"))
     else:
@@ -123,8 +122,7 @@ async def _editor(request: SignedInRequest, template: str, **values: object) -> 
     stored = await _stored(request)
     warned = request.refusal and request.refusal.code == RefusalCode.NOT_READY
     version = _version(stored) if warned else request.text("version") or _version(stored)
-    has_model = request.services.settings.model is not None
-    return request.page(template, pipeline=stored, version=version, has_model=has_model, **values)
+    return request.page(template, pipeline=stored, version=version, **values)
 
 
 async def _stored(request: SignedInRequest) -> Definition:
@@ -136,6 +134,7 @@ def _posted(request: SignedInRequest) -> Draft:
 
 
 def _version(definition: Definition) -> str:
+    """Returns a digest that shows whether someone else has saved the pipeline meanwhile."""
     return digest(definition.as_json())
 
 

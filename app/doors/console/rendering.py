@@ -27,7 +27,7 @@ _HEADERS = {
 
 
 def page(template: str, status: int = 200, form_targets: Sequence[str] = (), **values: object) -> Response:
-    """`form_targets` are the other origins or schemes to which a form of this page may lead."""
+    """Renders a template. `form_targets` are other origins or schemes to which its forms may lead."""
     html = _templates().get_template(template).render(**values)
     policy = " ".join((_POLICY, *form_targets))
     return HTMLResponse(html.encode(errors="replace"), status, _HEADERS | {"Content-Security-Policy": policy})

@@ -17,6 +17,7 @@ from apostil.app.doors.console import rendering
 from apostil.app.doors.http import address_of, base_url_of, refused, services_of
 from apostil.app.errors import Refusal, RefusalCode, refusing
 from apostil.app.services import Services
+from apostil.pipelines.definition import Definition
 from apostil.storage.accounts.sessions import LIFETIME, Sessions
 from apostil.storage.accounts.users import Role
 from apostil.storage.redis.connection import new_secret
@@ -28,6 +29,8 @@ _MAX_FORM_BYTES, _MAX_FIELDS = 2 * 1024**2, 10_000
 
 @dataclass
 class ConsoleRequest:
+    """A request for a screen, or one of its forms. Templates have it as `request`."""
+
     http: Request
     secret: str  # from the cookie; it names a session only once the visitor has signed in
     form: FormData = field(default_factory=FormData, kw_only=True)
@@ -50,17 +53,26 @@ class ConsoleRequest:
         return base_url_of(self.http)
 
     @property
+    def has_model(self) -> bool:
+        return self.services.settings.model is not None
+
+    def lacks_model(self, pipeline: Definition) -> bool:
+        """Returns whether the pipeline needs a language model that this server does not have."""
+        return pipeline.needs_model and not self.has_model
+
+    @property
     def csrf(self) -> str:
         return hmac.digest(self.secret.encode(), b"csrf", "sha256").hex()
 
     def text(self, name: str) -> str:
-        """Browsers send every line end as CR LF."""
+        """Returns a field of the form, with LF for the CR LF that browsers send."""
         return str(self.form.get(name, "")).replace("\r\n", "\n")
 
     def texts(self, name: str) -> list[str]:
         return [str(value) for value in self.form.getlist(name)]
 
     def words(self, name: str) -> list[str]:
+        """Returns the words of a field, which commas or white space separate."""
         return self.text(name).replace(",", " ").split()
 
     def path_param(self, name: str) -> str:
@@ -70,16 +82,18 @@ class ConsoleRequest:
         return self.http.query_params.get(name, "")
 
     def number(self, name: str, default: int = 1) -> int:
+        """Returns a query parameter as a number from 1, or the default if it is none."""
         given = self.query(name)
         return max(int(given), 1) if given.isdecimal() and len(given) < 10 else default
 
     def link(self, **changes: object) -> str:
-        """This page with other filters, from the start of its list."""
+        """Returns this screen's address with other filters, from the start of its list."""
         kept = {k: v for k, v in self.http.query_params.items() if k not in {"done", "page", "after"}}
         query = urlencode({name: value for name, value in (kept | changes).items() if value})
         return f"{self.http.url.path}?{query}".removesuffix("?")
 
     def mistakes(self, name: str) -> list[str]:
+        """Returns what was wrong with this control, or with those under it, in a refused form."""
         found = self.refusal.mistakes if self.refusal else ()
         return [mistake for where, mistake in found if f"{where}.".startswith(f"{name}.")]
 
@@ -90,6 +104,8 @@ class ConsoleRequest:
 
 @dataclass
 class SignedInRequest(ConsoleRequest):
+    """The request of a user who has signed in."""
+
     caller: Caller
 
 
@@ -98,19 +114,19 @@ Handler = Callable[[RequestT], Awaitable[Response]]
 
 
 def redirect(path: str, done: str = "") -> Response:
-    """`done` names the confirmation that the next page shows."""
+    """Sends the browser to another screen. `done` names the confirmation that it is to show."""
     return RedirectResponse(f"{path}{'&' if '?' in path else '?'}done={done}" if done else path, 303)
 
 
 def screen(
     path: str, role: Role, show: Handler[SignedInRequest], **actions: Handler[SignedInRequest]
 ) -> Route:
-    """A page for users with this role. Its forms name their action in the field `do`."""
+    """Returns the route of a screen for users with this role. A form names its action in the field `do`."""
 
     async def admit(request: ConsoleRequest) -> Response:
         if (user := await request.sessions.user(request.secret)) is None:
             return _to_sign_in(request.http)
-        caller = await callers.of_user(request.store, user, address_of(request.http))
+        caller = await callers.of_user(request.store, user, address_of(request.http), in_console=True)
         admitted = SignedInRequest(request.http, request.secret, caller)
 
         async def answer(admitted: SignedInRequest) -> Response:
@@ -125,7 +141,7 @@ def screen(
 
 
 def open_screen(path: str, show: Handler[ConsoleRequest], **actions: Handler[ConsoleRequest]) -> Route:
-    """A page for anyone."""
+    """Returns the route of a screen that needs no sign-in."""
     return _route(path, lambda request: _answer(request, show, actions), bool(actions))
 
 
@@ -150,6 +166,7 @@ def _route(path: str, handle: Handler[ConsoleRequest], has_forms: bool) -> Route
 async def _answer(
     request: RequestT, show: Handler[RequestT], actions: Mapping[str, Handler[RequestT]]
 ) -> Response:
+    """Runs a form's action. Shows the screen instead if there is no form, or if the action is refused."""
     if request.http.method == "POST":
         await _read_form(request)
         if (action := actions.get(request.text("do").partition(" ")[0])) is None:
@@ -165,6 +182,7 @@ async def _answer(
 
 
 async def _read_form(request: ConsoleRequest) -> None:
+    """Reads the form into the request, or refuses one that another site sent."""
     form = await request.http.form(max_files=0, max_fields=_MAX_FIELDS)
     foreign = request.http.headers.get("sec-fetch-site") in {"cross-site", "same-site"}
     if foreign or not hmac.compare_digest(

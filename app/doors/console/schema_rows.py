@@ -21,6 +21,8 @@ _OTHER = "other"  # a shape that only the YAML can show
 
 
 class FieldRow(BaseModel):
+    """One field of the schema, or one column of a field that is a table."""
+
     was: str = ""  # its name in the schema that the form started from
     name: str = ""
     type: str = "text"
@@ -31,6 +33,7 @@ class FieldRow(BaseModel):
 
 
 def rows(of: Json, patterns: Mapping[str, str], *, tables: bool = True) -> list[FieldRow]:
+    """Returns a row for each property of an object's schema."""
     found = []
     for name, shape in of.get("properties", {}).items():
         row = FieldRow(was=name, name=name, type=_type_of(shape, tables), pattern=patterns.get(name, ""))
@@ -44,6 +47,7 @@ def rows(of: Json, patterns: Mapping[str, str], *, tables: bool = True) -> list[
 
 
 def schema(base: Json, edited: Sequence[FieldRow], control: str, *, tables: bool = True) -> Json:
+    """Returns `base` with the edited rows as its properties. `control` names them in a refusal."""
     before = {row.name: row for row in rows(base, {}, tables=tables)}
     # The names that the schema requires stay in their order, with those that have no row.
     required = {name: name for name in base.get("required", ())}
@@ -63,6 +67,7 @@ def schema(base: Json, edited: Sequence[FieldRow], control: str, *, tables: bool
 
 
 def patterns(definition: Json, edited: Sequence[FieldRow]) -> dict[str, str]:
+    """Returns the rows' patterns, and those of the definition that have no row."""
     shown = definition["schema"].get("properties", {})
     unshown = {name: pattern for name, pattern in definition.get("patterns", {}).items() if name not in shown}
     return unshown | {row.name.strip(): row.pattern for row in edited if row.pattern}

@@ -72,7 +72,7 @@ def _new_password(request: ConsoleRequest) -> str:
 
 
 async def _start_session(request: ConsoleRequest, caller: Caller) -> None:
-    """With a new secret, so that one which was known before signing in is worth nothing."""
+    """Signs the user in under a new secret, so that one which was known before is worth nothing."""
     await request.sessions.end(request.secret)
     if user := await request.store.users.get(caller.id):
         request.secret = await request.sessions.start(user)

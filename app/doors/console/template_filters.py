@@ -9,12 +9,13 @@ from markupsafe import Markup
 
 
 def sentence(text: str) -> str:
-    """A first word that is an address or a name in code keeps its case."""
+    """Returns the text as a sentence. A first word that is an address or a name in code keeps its case."""
     start = text[:1].upper() if text.partition(" ")[0].isalpha() else text[:1]
     return f"{start}{text[1:]}{'' if text.endswith(('.', '?')) else '.'}"
 
 
 def label(name: str) -> str:
+    """Returns a name such as `due_date` as words for people."""
     words = re.sub(r"\biban(?=s?\b)", "IBAN", name.replace("_", " ").replace("-", " "))
     return words[:1].upper() + words[1:]
 
@@ -39,7 +40,7 @@ def duration(milliseconds: int) -> str:
 
 
 def moment(time: int | str) -> Markup:
-    """From milliseconds or ISO text. The page's script shows it in the reader's own time zone."""
+    """Returns a `<time>` for milliseconds or ISO text. A script shows it in the reader's own time zone."""
     at = datetime.fromisoformat(time) if isinstance(time, str) else datetime.fromtimestamp(time // 1000, UTC)
     return Markup('<time datetime="{}">{}</time>').format(at.isoformat(), f"{at.day} {at:%b %Y, %H:%M} UTC")
 

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from apostil.app.access import callers
+from apostil.app.access.pipelines import usable_pipeline, usable_pipelines
 from apostil.app.doors.console import markdown
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.doors.http import json_response
@@ -21,7 +21,7 @@ _RECENT = 5
 async def _home(request: SignedInRequest) -> Response:
     if not request.caller.has("editor"):
         return redirect("/library")
-    usable = {p.id: p for p in await callers.usable_pipelines(request.store, request.caller)}
+    usable = {p.id: p for p in await usable_pipelines(request.store, request.caller)}
     recent = await job_admin.listing(
         request.store, request.caller, {"owner": request.caller.id}, None, _RECENT
     )
@@ -35,7 +35,6 @@ async def _home(request: SignedInRequest) -> Response:
         "try.html",
         pipelines=list(usable.values()),
         pipeline=chosen,
-        has_model=request.services.settings.model is not None,
         recent=recent,
         max_bytes=limits.FILE_BYTES,
     )
@@ -61,7 +60,7 @@ async def _ask(request: SignedInRequest) -> Response:
 
 async def _call(request: SignedInRequest, tool: str) -> PipelineCall:
     """Returns a call to the form's pipeline, which must still have this tool."""
-    pipeline = await callers.usable_pipeline(request.store, request.caller, request.text("pipeline"))
+    pipeline = await usable_pipeline(request.store, request.caller, request.text("pipeline"))
     if tool not in table.operations(pipeline):
         raise Refusal(RefusalCode.UNKNOWN_TOOL, "The pipeline has changed its kind. Load the page again.")
     # Addresses without a host, since the page may talk only to the origin that it came from.

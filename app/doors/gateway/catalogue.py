@@ -9,9 +9,9 @@ from typing import Any
 
 import mcp_types as types
 
-from apostil.app.access import callers
 from apostil.app.access.callers import Caller
 from apostil.app.access.library import LibraryReader, reader_for
+from apostil.app.access.pipelines import obstacles, usable_pipelines
 from apostil.app.access.rate import GatewaySession, charging
 from apostil.app.doors.gateway import meta
 from apostil.app.doors.gateway.mounts import MountedServer
@@ -28,6 +28,7 @@ from apostil.app.operations.operation import (
     Operation,
     OperationTable,
     PipelineCall,
+    Result,
 )
 from apostil.app.services import Services
 from apostil.pipelines.definition import Definition
@@ -43,6 +44,8 @@ _NOT_ASSIGNED = (
 
 @dataclass(frozen=True)
 class Catalogue:
+    """The tools of one caller: the gateway's own, the library's, the pipelines' and the mounted servers'."""
+
     services: Services
     mounts: Sequence[MountedServer]
     caller: Caller | None  # none without a key
@@ -53,17 +56,20 @@ class Catalogue:
     local: bool = False
 
     async def all(self) -> list[GatewayTool]:
-        """Sorted by id. A mounted tool gives way to an earlier one of the same name, as it does in `find`."""
+        """Returns the tools by id. A mounted one gives way to an earlier one of its name, as in `find`."""
         tools = self._meta() + await self._library()
         if self.caller:
-            for pipeline in await callers.usable_pipelines(self.services.store, self.caller):
+            for pipeline in await usable_pipelines(self.services.store, self.caller):
                 tools += self._pipeline(self.caller, pipeline)
             for mount in self.mounts:
                 tools += await mount.listed()
         return sorted({tool.name: tool for tool in reversed(tools)}.values(), key=attrgetter("id"))
 
     async def find(self, name: str) -> GatewayTool:
-        """By either spelling. It asks only the source that the name points to, so no other can delay it."""
+        """Returns a tool by either spelling of its name, or refuses.
+
+        It asks only the source that the name points to, so no other can delay it.
+        """
         if tool := await self._own(name) or await self._mounted(name):
             return tool
         raise Refusal(
@@ -71,6 +77,7 @@ class Catalogue:
         )
 
     async def run(self, tool: GatewayTool, arguments: Json | None, notify: Notify) -> serving.ToolResult:
+        """Checks the arguments, charges the session and runs the tool."""
         given = tool.parse(arguments or {})
         async with charging(self.services, self.session, tool.weight):
             return await tool.run(given, notify)
@@ -94,7 +101,7 @@ class Catalogue:
         if (stored := await self.services.store.pipelines.get(self._org, domain)) is None:
             return None
         pipeline = stored_definition(stored)
-        if self.caller and self.caller.may_use(pipeline):
+        if self.caller and not obstacles(self.caller, pipeline):
             return _named(self._pipeline(self.caller, pipeline), name)
         if name[len(domain) + 1 :] in table.operations(pipeline):
             raise self._forbidden(name)
@@ -135,7 +142,9 @@ class Catalogue:
 def _tools(
     domain: str, operations: OperationTable[CallT], calling: Callable[[Notify], CallT]
 ) -> list[GatewayTool]:
-    def tool(operation: Operation[CallT, Any, object]) -> GatewayTool:
+    """Returns the operations as tools of the domain. `calling` makes the call that each is run with."""
+
+    def tool(operation: Operation[CallT, Any, Result]) -> GatewayTool:
         id_ = f"{domain}.{operation.name}"
         return GatewayTool(
             id_,

@@ -1,6 +1,7 @@
 """Runs a command, and kills its process group when the command or our parent ends, however that is.
 
-Started as a script in a session of its own, so it imports nothing of Apostil: `tether.py PARENT COMMAND…`.
+It is started as a script in a session of its own, so it imports nothing of Apostil: `child_watchdog.py PARENT
+COMMAND…`.
 """
 
 import os

@@ -26,7 +26,10 @@ def gateway_server(toolbox: Callable[[Context], Toolbox] = admitted, **handlers:
 
 
 async def _canonicalise_schemas(ctx: Context, call_next: CallNext) -> HandlerResult:
-    """The SDK orders a schema's keywords anew for each revision, but `meta.schemas` gives the same bytes."""
+    """Makes the schemas of `tools/list` the same bytes as those of `meta.schemas`.
+
+    The SDK orders a schema's keywords anew for each revision of the protocol.
+    """
     result = await call_next(ctx)
     if ctx.method == "tools/list" and isinstance(result, dict):
         for tool in result["tools"]:

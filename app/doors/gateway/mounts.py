@@ -38,6 +38,8 @@ log = structlog.get_logger()
 
 
 class MountedServer:
+    """Another MCP server, whose tools the gateway offers under one domain."""
+
     def __init__(self, domain: str, server: server_file.ServerEntry) -> None:
         self.domain, self._server = domain, server
         self.tools: list[GatewayTool] = []  # as last heard; they stay while the server is down
@@ -48,12 +50,14 @@ class MountedServer:
         self._was_listed = False
 
     async def listed(self) -> list[GatewayTool]:
+        """Returns its tools as last heard. Just after the start, it waits a little for the first list."""
         if not self.tools:
             await self._wait_for_check(self._list_waits_until - anyio.current_time())
         self._was_listed = True
         return self.tools
 
     async def connected(self) -> Client:
+        """Returns its client, once any check under way is done, or refuses if it cannot be reached."""
         if self._client is None:
             self._ask_for_check()
         await self._wait_for_check(min(_CALL_WAIT_SECONDS, self._server.timeout_seconds))
@@ -62,6 +66,7 @@ class MountedServer:
         return self._client
 
     async def keep_connected(self, on_change: OnChange | None) -> None:
+        """Connects, and connects again whenever the server is lost, until it is cancelled."""
         self._list_waits_until = anyio.current_time() + _LIST_WAIT_SECONDS
         was_down = False
         while True:
@@ -141,6 +146,7 @@ class MountedServer:
 
 
 def configured(settings: Settings) -> list[MountedServer]:
+    """Returns the servers that `APOSTIL_GATEWAY_SERVERS` names, not yet connected."""
     return [
         MountedServer(domain, server) for domain, server in server_file.read(settings.gateway_servers).items()
     ]
@@ -148,7 +154,10 @@ def configured(settings: Settings) -> list[MountedServer]:
 
 @asynccontextmanager
 async def running(mounts: Sequence[MountedServer], on_change: OnChange | None = None) -> AsyncIterator[None]:
-    """`on_change` is called when a list that a caller was given has gone out of date."""
+    """Keeps the servers connected for as long as the context lasts.
+
+    `on_change` is called when a list that a caller was given has gone out of date.
+    """
     for name in _CLIENT_LOGGERS:
         logging.getLogger(name).setLevel(logging.CRITICAL)
     # No task group: that would wrap a refusal which passes through here.
@@ -177,7 +186,7 @@ async def _all_tools(client: Client) -> list[types.Tool]:
 
 
 def _fits_every_revision(tool: types.Tool) -> bool:
-    """One schema that a caller's revision of the protocol does not allow would fail their whole list."""
+    """Returns whether every revision of the protocol allows the schema, which else fails a whole list."""
     page = {"tools": [{"name": tool.name, "inputSchema": tool.input_schema}]}
     with suppress(ValueError):
         serialize_server_result("tools/list", LATEST_HANDSHAKE_VERSION, page)
@@ -186,7 +195,10 @@ def _fits_every_revision(tool: types.Tool) -> bool:
 
 
 def _validate(schema: Json, arguments: Json) -> Json:
-    """Where a schema cannot be checked here, safely and with nothing fetched, its own server does it."""
+    """Returns the arguments, or refuses those that break the schema.
+
+    Where a schema cannot be checked here, safely and with nothing fetched, its own server does it.
+    """
     mistakes = []
     with suppress(ValueError, jsonschema_rs.ReferencingError):
         validator = jsonschema_rs.validator_for(
@@ -206,7 +218,7 @@ def _validate(schema: Json, arguments: Json) -> Json:
 
 
 def _error_name(error: BaseException) -> str:
-    """Never its message, which may hold an address with a token, or a caller's text."""
+    """Returns the name of the error's type. Its message may hold a token or a caller's text."""
     if isinstance(error, BaseExceptionGroup):
         return _error_name(error.exceptions[0])
     return (

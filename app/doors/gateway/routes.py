@@ -13,13 +13,14 @@ from mcp.server.transport_security import (
 )
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
 from starlette.types import Receive, Scope, Send
 
 from apostil.app.access import callers
 from apostil.app.access.rate import GatewaySession
 from apostil.app.doors.gateway.catalogue import Catalogue
 from apostil.app.doors.gateway.mcp_server import gateway_server
-from apostil.app.doors.gateway.mounts import MountedServer, running
+from apostil.app.doors.gateway.mounts import MountedServer, configured, running
 from apostil.app.doors.gateway.tools import ToolList
 from apostil.app.doors.http import (
     address_of,
@@ -34,12 +35,13 @@ from apostil.app.doors.http import (
 from apostil.app.doors.mcp.serving import MAX_REQUEST_BYTES, Endpoint, ToolResult
 from apostil.app.errors import Refusal, RefusalCode, refusing
 from apostil.app.operations.operation import Channel, Json, ignore_progress
+from apostil.app.services import Services
 
 _MAX_ANONYMOUS_BYTES = 256 * 1024
 
 
 class McpDoor(Endpoint):
-    """While it runs, so do the mounted servers."""
+    """The gateway over MCP. The mounted servers stay connected for as long as it runs."""
 
     def __init__(self, mounts: Sequence[MountedServer], security: TransportSecuritySettings) -> None:
         super().__init__(gateway_server(), partial(_admit, mounts, "mcp"), security)
@@ -58,6 +60,8 @@ class McpDoor(Endpoint):
 
 
 class JsonDoor:
+    """The gateway as plain JSON: `GET /tools` and `POST /tool/<id>`."""
+
     def __init__(self, mounts: Sequence[MountedServer], security: TransportSecuritySettings) -> None:
         self._mounts, self._security = mounts, TransportSecurityMiddleware(security)
 
@@ -80,8 +84,18 @@ class JsonDoor:
         return await _admit(self._mounts, "json", request)
 
 
+def gateway_routes(services: Services, security: TransportSecuritySettings) -> list[BaseRoute]:
+    mounted = configured(services.settings)
+    plain = JsonDoor(mounted, security)
+    return [
+        Route("/gateway/mcp", McpDoor(mounted, security)),
+        Route("/tools", plain.tools),
+        Route("/tool/{id:path}", plain.call, methods=["POST"]),
+    ]
+
+
 async def _admit(mounts: Sequence[MountedServer], channel: Channel, request: Request) -> Catalogue:
-    """Only a request with no Authorization header at all is anonymous."""
+    """Returns the catalogue of the request's key. Only one with no Authorization header is anonymous."""
     services, secret, address = services_of(request), bearer_of(request), address_of(request)
     caller = None if secret is None else await callers.of_key(services.store, secret, address)
     request.state.org = caller.org.name if caller else ""

@@ -28,7 +28,7 @@ _MAX_DOMAIN_LENGTH = 48  # as for a pipeline's id
 
 
 class ServerEntry(BaseModel):
-    """Clients keep fields of their own in such files, so unknown ones are passed over."""
+    """One server in the file. Clients keep fields of their own there, so unknown ones are passed over."""
 
     model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True)
 
@@ -73,7 +73,10 @@ class ServerEntry(BaseModel):
             yield await stack.enter_async_context(Client(transport, validate_tool_results=False, cache=None))
 
     def _process(self, command: str) -> StdioServerParameters:
-        """Of our environment the SDK passes on only HOME, LOGNAME, PATH, SHELL, TERM and USER."""
+        """Returns how to start the command under its watchdog.
+
+        Of our environment the SDK passes on only HOME, LOGNAME, PATH, SHELL, TERM and USER.
+        """
         program = Path(self.cwd or "", command).absolute() if os.sep in command else command
         if shutil.which(program, path=self.env.get("PATH")) is None:
             raise FileNotFoundError(command)
@@ -81,7 +84,7 @@ class ServerEntry(BaseModel):
         return StdioServerParameters(command=sys.executable, args=watched, env=self.env, cwd=self.cwd)
 
     def _http(self) -> httpx2.AsyncClient:
-        """Blocks while it loads certificates."""
+        """Returns a client that sends the entry's headers. It blocks while it loads certificates."""
         timeout = httpx2.Timeout(None, connect=5)  # each request is timed as a whole
         return httpx2.AsyncClient(headers=self.headers, timeout=timeout, trust_env=False)
 
@@ -91,7 +94,7 @@ class _ServerFile(BaseModel):
 
 
 def read(path: Path | None) -> dict[str, ServerEntry]:
-    """The servers that are not disabled, by the domain of their tools."""
+    """Returns the servers that are not disabled, by the domain of their tools."""
     if path is None:
         return {}
     try:

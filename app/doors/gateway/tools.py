@@ -40,6 +40,8 @@ class ToolList(Result):
 
 @dataclass(frozen=True)
 class GatewayTool:
+    """A tool that the gateway can list and run, whether it is ours or a mounted server's."""
+
     id: str  # domain.tool
     listed: types.Tool  # under the name domain_tool
     weight: int
@@ -65,12 +67,12 @@ class GatewayTool:
 
 
 def canonical_schema(schema: Json) -> Json:
-    """The one form in which every door gives a schema."""
+    """Returns the schema in the one form in which every door gives it."""
     return {keyword: schema[keyword] for keyword in sorted(schema) if schema[keyword] is not None}
 
 
 def mcp_name(tool_id: str) -> str:
-    """Within what every client accepts. A digest keeps apart the names that had to be changed for that."""
+    """Returns a name that every client accepts. A digest keeps apart the names that had to be changed."""
     name = tool_id.replace(".", "_", 1)
     if (plain := re.sub("[^a-zA-Z0-9_-]", "_", name)[:_MAX_NAME_LENGTH]) == name:
         return name
@@ -78,5 +80,5 @@ def mcp_name(tool_id: str) -> str:
 
 
 def is_in_domain(domain: str, name: str) -> bool:
-    """Whether a name, in either spelling, can be that of one of the domain's tools."""
+    """Returns whether a name, in either spelling, can be that of one of the domain's tools."""
     return name.startswith((f"{domain}.", f"{domain}_"))

@@ -1,4 +1,4 @@
-"""What every HTTP door reads from a request, and how it says no."""
+"""What every HTTP door reads from a request, and how it answers in JSON."""
 
 from collections.abc import Mapping
 
@@ -16,16 +16,17 @@ def services_of(request: HTTPConnection) -> Services:
 
 
 def address_of(request: HTTPConnection) -> str:
-    """uvicorn has already put a trusted proxy's client in its place."""
+    """Returns the client's address. uvicorn has already put a trusted proxy's client in its place."""
     return request.client.host if request.client else ""
 
 
 def base_url_of(request: HTTPConnection) -> str:
+    """Returns the address at which this client reaches the server, for links."""
     return services_of(request).settings.public_url or f"{request.url.scheme}://{request.url.netloc}"
 
 
 def bearer_of(request: HTTPConnection) -> str | None:
-    """None without the header; empty if it holds anything but a bearer token."""
+    """Returns the bearer token: None without an Authorization header, and empty if it holds anything else."""
     if (header := request.headers.get("authorization")) is None:
         return None
     scheme, _, token = header.partition(" ")
@@ -45,6 +46,7 @@ def refused(refusal: Refusal) -> Response:
 
 
 async def body_of(request: Request, max_bytes: int) -> bytes:
+    """Reads the whole body, or refuses one that is too large or breaks off."""
     too_large = Refusal(
         RefusalCode.TOO_LARGE, f"This request may have at most {max_bytes >> 10:,} KB. Send less."
     )

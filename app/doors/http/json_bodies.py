@@ -36,7 +36,7 @@ class ValueCounter:
 
 
 def limited(request: Request, receive: Receive) -> Receive:
-    """Wraps `receive` for a request whose door has set `state.org`, unless it is anonymous."""
+    """Wraps `receive` to count values. The door has set `state.org`, unless the caller is anonymous."""
     counter = ValueCounter()
 
     async def counting() -> Message:

@@ -30,6 +30,8 @@ _OWN_HEADERS = {
 
 
 class _Relay:
+    """Passes requests to one URL, and streams the answers back."""
+
     def __init__(self, transport: httpx.AsyncHTTPTransport, url: str) -> None:
         self._transport, self._url = transport, url
 

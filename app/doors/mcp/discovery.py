@@ -46,7 +46,7 @@ def _servers(request: Request) -> list[Json]:
 
 
 async def _described(request: Request) -> list[Json]:
-    """Anyone can read a card, so both give the tools as an anonymous reader has them."""
+    """Returns the server cards. Anyone can read them, so both give the tools of an anonymous reader."""
     operations = await tools.operations(
         tools.LibraryCall(services_of(request), ANONYMOUS, address_of(request))
     )
@@ -66,6 +66,7 @@ async def _described(request: Request) -> list[Json]:
 
 
 def _open(document: Json) -> Response:
+    """Returns the document as a response that a page on any site may read."""
     return JSONResponse(document, headers={"Access-Control-Allow-Origin": "*"})
 
 

@@ -31,6 +31,8 @@ Admit = Callable[[Request], Awaitable[LibraryReader]]
 
 @dataclass(frozen=True)
 class LibraryTools:
+    """The toolbox of one reader."""
+
     library_call: LibraryCall
 
     async def tools(self) -> list[types.Tool]:
@@ -45,7 +47,11 @@ class LibraryTools:
 
 
 class LibraryEndpoint(Endpoint):
-    """A tool's limit is HTTP 429, so it is counted here: once the tool runs, the status has been sent."""
+    """The library over HTTP.
+
+    It counts a call against its tool's limit before the SDK sees it: that refusal is HTTP 429, and once the
+    tool runs, the status has been sent.
+    """
 
     def __init__(self, admit: Admit, security: TransportSecuritySettings) -> None:
         server = tool_server(
@@ -83,7 +89,7 @@ class LibraryEndpoint(Endpoint):
 
 
 def endpoint(admit: Admit, security: TransportSecuritySettings) -> Endpoint:
-    """`admit` raises a `Refusal` before any of the body is read."""
+    """Returns an endpoint for the readers whom `admit` lets in before any of the body is read."""
     return LibraryEndpoint(admit, security)
 
 
@@ -100,7 +106,7 @@ async def _already_admitted(request: Request) -> object:
 
 
 async def _set_level(context: object, request: object) -> types.EmptyResult:
-    """Older clients set a level as they connect. The library sends no log messages at any."""
+    """Accepts the log level that older clients set as they connect. The library sends no log messages."""
     return types.EmptyResult()
 
 
@@ -116,7 +122,10 @@ async def _body(request: Request) -> bytes:
 
 
 def _tool_called(body: bytes) -> str | None:
-    """None for a body that is not understood here. If its tool does run, that counts the call itself."""
+    """Returns the name of the tool that the body calls, or None if it cannot tell.
+
+    A tool that runs without having been counted here counts the call itself.
+    """
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         message = msgspec.json.decode(body)
         if message["method"] == "tools/call":

@@ -31,7 +31,7 @@ _INTRO = types.Prompt(
 async def list_resources(
     context: Context, request: types.PaginatedRequestParams | None
 ) -> types.ListResourcesResult:
-    """The cursor is the last path given, so that a sync meanwhile skips and repeats nothing."""
+    """Lists the pages. The cursor is the last path given, so a sync meanwhile skips and repeats nothing."""
     view, after = await _view(context), (request and request.cursor) or ""
     pages = list(islice((page for path, page in view.pages.items() if path > after), _PAGE_SIZE + 1))
     resources = [_resource(page.path, page.title, page.declared.description) for page in pages[:_PAGE_SIZE]]
@@ -79,7 +79,7 @@ async def get_prompt(context: Context, request: types.GetPromptRequestParams) ->
 
 
 async def complete(context: Context, request: types.CompleteRequestParams) -> types.CompleteResult:
-    """Paths for the resource template, and titles for the prompt."""
+    """Completes paths for the resource template, and titles for the prompt."""
     pages, typed = (await _view(context)).pages, request.argument.value.casefold()
     choices = {"path": pages, "subject": {page.title: page for page in pages.values()}}.get(
         request.argument.name, {}
@@ -100,7 +100,7 @@ async def _view(context: Context) -> "View":
 
 
 def _lacks_skill(view: "View") -> bool:
-    """For this reader, to whom its absence would otherwise tell of a private one."""
+    """Returns whether the reader sees no skill. Asking of the whole library would betray a private one."""
     return not any(map(is_skill, view.pages))
 
 

@@ -7,7 +7,7 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.requests import Request
 from starlette.routing import Route
 
-from apostil.app.access import callers
+from apostil.app.access.pipelines import admit_key
 from apostil.app.doors.http import address_of, base_url_of, bearer_of, services_of
 from apostil.app.doors.mcp.serving import Endpoint, ToolResult, find_operation, mcp_tool, tool_server
 from apostil.app.operations.admin import client_setup
@@ -23,6 +23,8 @@ INSTRUCTIONS = (
 
 @dataclass(frozen=True)
 class PipelineTools:
+    """The toolbox of one caller at one pipeline. `local` is for a caller on this machine."""
+
     pipeline_call: PipelineCall
     local: bool = False
 
@@ -39,7 +41,7 @@ class PipelineTools:
 
 async def _admit(request: Request) -> PipelineTools:
     services = services_of(request)
-    caller, pipeline = await callers.at_pipeline(
+    caller, pipeline = await admit_key(
         services.store, bearer_of(request), address_of(request), request.path_params["pipeline"]
     )
     request.state.org = caller.org.name

@@ -18,14 +18,14 @@ from starlette.types import Receive, Scope, Send
 
 from apostil.app.doors.http import json_bodies
 from apostil.app.errors import Refusal, RefusalCode, refusing
-from apostil.app.operations.operation import CallT, Json, Notify, Operation, OperationTable
+from apostil.app.operations.operation import CallT, Json, Notify, Operation, OperationTable, Result
 from apostil.pipelines import limits
 
 MAX_REQUEST_BYTES = (
     limits.FILE_BYTES * 3 // 2
 )  # the largest file as base64 with line breaks, and some to spare
 Context = ServerRequestContext[Any]
-ToolResult = object  # an operation's result, or a mounted server's `CallToolResult`
+ToolResult = Result | types.CallToolResult  # the second comes from a mounted server
 log = structlog.get_logger()
 
 
@@ -35,10 +35,11 @@ class Toolbox(Protocol):
     async def tools(self) -> Sequence[types.Tool]: ...
 
     async def call(self, name: str, arguments: Json | None, notify: Notify) -> ToolResult:
-        """Raises a `Refusal` for a call that is not carried out."""
+        """Runs a tool and returns its result, or raises a `Refusal`."""
 
 
-def mcp_tool(operation: Operation[Any, Any, object], name: str | None = None) -> types.Tool:
+def mcp_tool(operation: Operation[Any, Any, Result], name: str | None = None) -> types.Tool:
+    """Returns the operation as `tools/list` gives it."""
     return types.Tool(
         name=name or operation.name,
         description=operation.description,
@@ -49,7 +50,8 @@ def mcp_tool(operation: Operation[Any, Any, object], name: str | None = None) ->
     )
 
 
-def find_operation(operations: OperationTable[CallT], name: str) -> Operation[CallT, Any, object]:
+def find_operation(operations: OperationTable[CallT], name: str) -> Operation[CallT, Any, Result]:
+    """Returns the operation of this name, or refuses and names those there are."""
     if name not in operations:
         raise Refusal(
             RefusalCode.INVALID_ARGUMENTS,
@@ -59,7 +61,7 @@ def find_operation(operations: OperationTable[CallT], name: str) -> Operation[Ca
 
 
 def admitted(context: Context) -> Any:
-    """What the door's `admit` returned for this request."""
+    """Returns what the door's `admit` returned for this request."""
     assert context.request
     return context.request.state.admitted
 
@@ -67,7 +69,7 @@ def admitted(context: Context) -> Any:
 def tool_server(
     instructions: str, toolbox: Callable[[Context], Toolbox] = admitted, **handlers: Any
 ) -> Server[Any]:
-    """`handlers` are the SDK's further `on_…` arguments, for resources and prompts."""
+    """Returns a server for each request's toolbox. `handlers` are the SDK's further `on_…` arguments."""
 
     async def list_tools(context: Context, _: object) -> types.ListToolsResult:
         try:
@@ -105,7 +107,7 @@ def tool_server(
     return server
 
 
-def encode_result(result: object) -> Json:
+def encode_result(result: Result) -> Json:
     """Returns a `CallToolResult` in its wire form, which saves the SDK one walk through the whole result."""
     return {
         "content": [{"type": "text", "text": msgspec.json.encode(result).decode()}],
@@ -135,7 +137,7 @@ class Endpoint:
         )
 
     def running(self) -> AbstractAsyncContextManager[None]:
-        """The server enters this for each endpoint among its routes."""
+        """Returns the context in which the endpoint can take requests."""
         return self._manager.run()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

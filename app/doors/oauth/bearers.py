@@ -1,16 +1,14 @@
-"""Whom a token stands for. That is looked up on every call, so a change to them counts at once."""
+"""Finds the grant behind a request's token, and the reader whom it stands for."""
 
-from pydantic import AnyUrl
 from starlette.requests import Request
 
-from apostil.app.access import callers, redirects
+from apostil.app.access import tokens
 from apostil.app.access.library import LibraryReader
 from apostil.app.doors.http import address_of, bearer_of, services_of
 from apostil.app.doors.oauth.metadata import audience_of
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.services import Services
-from apostil.storage.accounts.oauth import Clients, Consent, Grant, Grants
-from apostil.storage.store import Store
+from apostil.storage.accounts.oauth import Clients, Grant, Grants
 
 
 def grants_of(request: Request) -> Grants:
@@ -22,6 +20,7 @@ def clients_of(request: Request) -> Clients:
 
 
 async def admit(request: Request) -> LibraryReader:
+    """Returns the reader whom the request's token stands for, or refuses the request."""
     token = bearer_of(request)
     grant = await grants_of(request).find("access", token) if token else None
     if grant and (reader := await reader_of(request, grant)):
@@ -31,28 +30,10 @@ async def admit(request: Request) -> LibraryReader:
 
 
 async def reader_of(request: Request, grant: Grant) -> LibraryReader | None:
-    """None if the grant no longer holds. Refuses an address outside the organisation's firewall."""
-    store, address = services_of(request).store, address_of(request)
+    """Returns whom the grant stands for, or None if it has ended or was made for another address of ours."""
     if grant.audience != audience_of(request):
         return None
-    if grant.consent:
-        return await _user(store, grant.consent, address)
-    if (credential := await store.credentials.get(grant.client_id)) is None:
-        return None
-    organisation = await store.organisations.get(credential.org)
-    assert organisation
-    callers.check_firewall(organisation, address)
-    return LibraryReader(credential.org, signed_in=True)
-
-
-async def _user(store: Store, consent: Consent, address: str) -> LibraryReader | None:
-    user = await store.users.get(consent.user_id)
-    if user is None or consent.password_stamp != await store.users.password_stamp(user.id):
-        return None
-    caller = await callers.of_user(store, user, address)
-    if not redirects.is_allowed(AnyUrl(consent.redirect_uri), caller.org.redirect_domains):
-        return None
-    return LibraryReader(user.org, signed_in=True, groups=user.groups)
+    return await tokens.reader_of(services_of(request).store, grant, address_of(request))
 
 
 def _grants(services: Services) -> Grants:

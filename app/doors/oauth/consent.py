@@ -16,7 +16,7 @@ from apostil.app.doors.http import address_of
 from apostil.app.doors.oauth import metadata
 from apostil.app.doors.oauth.bearers import clients_of, grants_of
 from apostil.app.errors import Refusal, RefusalCode
-from apostil.app.operations.admin.organisations import audit
+from apostil.app.operations import audit
 from apostil.storage.accounts.oauth import Client, Consent, Grant
 from apostil.storage.redis.connection import new_id
 
@@ -26,7 +26,7 @@ _REGISTER_AGAIN = "Remove this server from the app and add it again."
 
 @dataclass(frozen=True)
 class AuthorizationRequest:
-    """A registered client, and one of its own addresses that at least one organisation allows."""
+    """An app's request for access: its client, and an address of its own that some organisation allows."""
 
     request: ConsoleRequest
     client: Client
@@ -34,6 +34,7 @@ class AuthorizationRequest:
     allowed_by_all: bool  # then it is safe to go there before we know who the user is
 
     def oauth_error(self) -> tuple[str, str] | None:
+        """Returns OAuth's error and its description, if the request is wrong."""
         query = self.request.query
         if query("response_type") != "code":
             error = "unsupported_response_type" if query("response_type") else "invalid_request"
@@ -43,12 +44,14 @@ class AuthorizationRequest:
         return metadata.oauth_error(self.request.http, query("scope"), query("resource"))
 
     def answer(self, **parameters: str) -> Response:
+        """Sends the browser back to the app, with these parameters."""
         parameters |= {"state": self.request.query("state"), "iss": metadata.issuer_of(self.request.http)}
         query = urlencode({name: value for name, value in parameters.items() if value})
         address = f"{self.uri}&{query}" if self.uri.query else f"{str(self.uri).removesuffix('?')}?{query}"
         return RedirectResponse(address, 303, {"Cache-Control": "no-store"})
 
     def reject(self, error: str, description: str) -> Response:
+        """Tells the app of an error or, where it is not safe to go there, the user."""
         if not self.allowed_by_all:
             raise Refusal(RefusalCode.INVALID_ARGUMENTS, f"The app's request is wrong. {description}")
         return self.answer(error=error, error_description=description)
@@ -86,7 +89,7 @@ async def _allow(request: ConsoleRequest) -> Response:
         bool(request.query("redirect_uri")),
     )
     grant = Grant(new_id("grant"), authorization.client.id, metadata.audience_of(request.http), consent)
-    await audit(
+    await audit.record(
         request.store,
         caller,
         "app.allow",
@@ -97,7 +100,7 @@ async def _allow(request: ConsoleRequest) -> Response:
 
 
 async def _deny(request: ConsoleRequest) -> Response:
-    """Needs no password, so the app hears of it only where any user's organisation would allow that."""
+    """Turns the app down. It takes no password, so the app is told only if all organisations allow that."""
     authorization = await _authorization(request)
     if authorization.allowed_by_all:
         return authorization.answer(error="access_denied", error_description="The user did not allow it.")

@@ -25,7 +25,7 @@ Handler = Callable[[Request], Awaitable[Response]]
 
 
 def _with_oauth_errors(handle: Handler) -> Handler:
-    """OAuth clients understand refusals only in OAuth's own form."""
+    """Wraps an endpoint: counts its requests, and gives its refusals in the form that OAuth clients know."""
 
     @wraps(handle)
     async def endpoint(request: Request) -> Response:
@@ -71,7 +71,7 @@ async def revoke(request: Request) -> Response:
 
 
 async def _credential_token(provider: Provider, request: Request) -> Response:
-    """The grant that the SDK's handler lacks."""
+    """Answers the client credentials grant, which the SDK's handler lacks."""
     try:
         client = await Authenticator(provider).authenticate_request(request)
         return PydanticJSONResponse(await provider.exchange_credential(client))

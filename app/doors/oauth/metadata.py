@@ -20,7 +20,7 @@ _CLIENT_METHODS = ["client_secret_basic", "client_secret_post", "none"]
 
 
 def well_known(name: str) -> list[str]:
-    """Clients differ in where they put the endpoint's path: after the name, nowhere, or before it."""
+    """Returns a document's paths. Clients put the endpoint's after the name, nowhere, or before it."""
     return [f"/.well-known/{name}{RESOURCE}", f"/.well-known/{name}", f"{RESOURCE}/.well-known/{name}"]
 
 
@@ -38,7 +38,7 @@ def audience_of(request: Request) -> str:
 
 
 def oauth_error(request: Request, scope: str | None, resource: str | None) -> tuple[str, str] | None:
-    """OAuth's error and its description, if a client asks for what this server does not give."""
+    """Returns OAuth's error and its description, if a client asks for what this server does not give."""
     if scope and SCOPE not in scope.split():
         return "invalid_scope", f"The only scope is {SCOPE}."
     if resource and not _covers(resource, audience_of(request)):
@@ -47,7 +47,7 @@ def oauth_error(request: Request, scope: str | None, resource: str | None) -> tu
 
 
 def challenge(request: Request) -> str:
-    """The `WWW-Authenticate` header of a 401."""
+    """Returns the `WWW-Authenticate` header of a 401."""
     document = issuer_of(request) + well_known("oauth-protected-resource")[0]
     error = 'error="invalid_token", ' if bearer_of(request) else ""
     return f'Bearer {error}resource_metadata="{document}", scope="{SCOPE}"'
@@ -83,7 +83,7 @@ async def authorization_server(request: Request) -> Response:
 
 
 def _covers(resource: str, audience: str) -> bool:
-    """Some clients name the server's origin, or add a slash."""
+    """Returns whether the resource means our audience. Some clients name the origin, or add a slash."""
     try:
         return check_resource_allowed(audience, str(AnyHttpUrl(resource)))
     except ValueError:

@@ -34,10 +34,12 @@ _ENDED = "The access that was granted has ended. Sign in again."
 
 @dataclass
 class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken, AccessToken]):
+    """The SDK's view of our clients and grants."""
+
     request: Request
 
     async def get_client(self, client_id: str) -> ClientInformation | None:
-        """Its `client_secret` is the hash, which only `Authenticator` compares."""
+        """Returns an app or a credential. Its `client_secret` is the hash, for `Authenticator` alone."""
         if client := await clients_of(self.request).get(client_id):
             return ClientInformation(
                 client_id=client_id, client_secret=client.secret_digest, grant_types=USER_GRANTS
@@ -51,7 +53,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         return None
 
     async def register_client(self, client_info: ClientInformation) -> None:
-        """Whether a redirect is allowed is decided at sign-in, when the organisation is known."""
+        """Stores an app. Its redirects are judged at sign-in, when the organisation is known."""
         if not (uris := client_info.redirect_uris):
             raise RegistrationError("invalid_redirect_uri", "Give at least one redirect URI.")
         if why_unsafe := next(filter(None, map(redirects.why_unsafe, uris)), None):
@@ -132,7 +134,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
 
 
 class Authenticator(ClientAuthenticator):
-    """Compares hashes, and takes the secret from the header or the form, whichever the client chose."""
+    """Checks a client's secret, from the header or the form, against the stored hash."""
 
     async def authenticate_request(self, request: Request) -> ClientInformation:
         form = await request.form()

@@ -16,6 +16,8 @@ PIPELINES = "/api/mcp/pipelines"
 
 
 class ClientSetup(NamedTuple):
+    """What a user gives one MCP client so that it connects."""
+
     where: str  # what to do with the text
     text: str
     configuration: dict[str, Any]  # as the client's own file has it
@@ -27,6 +29,7 @@ def endpoint(base_url: str, pipeline_id: str) -> str:
 
 
 def setup(client: str, base_url: str, pipeline_id: str, key: str) -> ClientSetup:
+    """Returns the configuration with which one of `CLIENTS` reaches the pipeline."""
     name, url, bearer = f"apostil-{pipeline_id}", endpoint(base_url, pipeline_id), f"Bearer {key}"
     remote = {"url": url, "headers": {"Authorization": bearer}}
     typed = {"type": "http", **remote}

@@ -8,9 +8,10 @@ from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import httpx
+import msgspec
 import redis.exceptions
 
 from apostil.app.settings import Settings, model_of
@@ -20,8 +21,7 @@ from apostil.pipelines.llm import Message, TokenUsage
 from apostil.storage import backup, installation
 from apostil.storage.blobs import Blobs, Download
 from apostil.storage.errors import MissingFile, StorageError
-from apostil.storage.jobs import presence
-from apostil.storage.jobs import records
+from apostil.storage.jobs import presence, records
 from apostil.storage.redis import connection
 from apostil.storage.redis.connection import OUTAGES
 from apostil.storage.store import Store, open_store
@@ -32,8 +32,11 @@ _TIMEOUT_SECONDS = 30  # seconds for one check
 _PROBE = b"A file with which `apostil doctor` tries the file store."
 
 
-class Diagnosis(NamedTuple):
-    """A `warning` is a risk, a `fault` stops or loses work, and what is `skipped` was not tried."""
+class Diagnosis(msgspec.Struct):
+    """The outcome of one check.
+
+    A `warning` is a risk, a `fault` stops or loses work, and what is `skipped` was not tried.
+    """
 
     status: Literal["ok", "skipped", "warning", "fault"]
     detail: str
@@ -44,6 +47,7 @@ _NEEDS_REDIS = Diagnosis("skipped", "This cannot be checked without Redis.")
 
 
 async def examine(settings: Settings) -> dict[str, Diagnosis]:
+    """Runs every check, and returns the outcomes by the name of what was checked."""
     found = {"disk": await asyncio.to_thread(_disk, settings.data_dir)}
     async with AsyncExitStack() as stack:
         try:
@@ -66,6 +70,7 @@ async def examine(settings: Settings) -> dict[str, Diagnosis]:
 
 
 async def _guarded(check: Awaitable[Diagnosis]) -> Diagnosis:
+    """Runs a check, and turns an outage or a timeout into its fault."""
     try:
         async with asyncio.timeout(_TIMEOUT_SECONDS):
             return await check
@@ -127,7 +132,7 @@ def _memory(name: str, info: dict[str, Any], *, managed: bool) -> Diagnosis | No
 
 
 def _persistence(name: str, info: dict[str, Any], syncing: str | None) -> Diagnosis:
-    """`syncing` is the `appendfsync` setting, or None where a managed service hides it."""
+    """Checks that Redis keeps its writes. `syncing` is `appendfsync`, or None where a service hides it."""
     if not info.get("aof_enabled"):
         if syncing is None:
             return _managed_without_append_only_file(name, info)
@@ -147,7 +152,7 @@ def _persistence(name: str, info: dict[str, Any], syncing: str | None) -> Diagno
 
 
 def _managed_without_append_only_file(name: str, info: dict[str, Any]) -> Diagnosis:
-    """Some services, such as ElastiCache, offer none, and keep data by replication alone."""
+    """Checks the replicas of a service, such as ElastiCache, that keeps data by replication alone."""
     if info.get("connected_slaves"):
         return Diagnosis(
             "warning",
@@ -164,7 +169,7 @@ def _managed_without_append_only_file(name: str, info: dict[str, Any]) -> Diagno
 
 @asynccontextmanager
 async def _probe(blobs: Blobs) -> AsyncIterator[str]:
-    """It lies among the jobs' files, so the sweeper removes one that is left behind."""
+    """Writes a file for as long as the context lasts. The sweeper removes one that is left behind."""
     folder = records.folder(connection.new_id("probe"))
     await asyncio.to_thread(blobs.put, {f"{folder}probe": _PROBE})
     try:

@@ -2,7 +2,7 @@
 
 from apostil.app.access.callers import OPERATOR, Caller
 from apostil.app.errors import Refusal, RefusalCode
-from apostil.app.operations.admin.organisations import audit
+from apostil.app.operations import audit
 from apostil.storage.jobs.records import Job
 from apostil.storage.store import Store
 
@@ -10,7 +10,7 @@ from apostil.storage.store import Store
 async def listing(
     store: Store, caller: Caller, filters: dict[str, str], after: str | None, limit: int
 ) -> list[Job]:
-    """Newest first. `filters` may name a status, a pipeline and an owner."""
+    """Returns jobs, newest first. `filters` may name a status, a pipeline and an owner."""
     caller.require("editor")
     if not caller.has("manager"):
         filters = filters | {"owner": caller.id}
@@ -18,7 +18,7 @@ async def listing(
 
 
 async def show(store: Store, caller: Caller, job_id: str, wait: float = 0) -> Job:
-    """The job when it has ended, or after `wait` seconds."""
+    """Returns the job once it has ended, or after `wait` seconds."""
     caller.require("editor")
     job = await store.jobs.get(job_id)
     if job is None or job.org != caller.org.name or not (caller.has("manager") or job.owner == caller.id):
@@ -31,11 +31,11 @@ async def show(store: Store, caller: Caller, job_id: str, wait: float = 0) -> Jo
 async def cancel(store: Store, caller: Caller, job_id: str) -> None:
     job = await show(store, caller, job_id)
     if not job.ended and await store.jobs.cancel(job.id) == "cancelled" and job.owner != caller.id:
-        await audit(store, caller, "job.cancel", job.id)
+        await audit.record(store, caller, "job.cancel", job.id)
 
 
 async def owners(store: Store, caller: Caller) -> dict[str, str]:
-    """By id, the names of the users and keys whose jobs the caller sees."""
+    """Returns, by id, the names of the users and keys whose jobs the caller sees."""
     if not caller.has("manager"):
         return {caller.id: caller.name}
     users = {user.id: user.email for user in await store.users.all(caller.org.name)}

@@ -2,34 +2,49 @@
 
 from collections.abc import Sequence
 
-import msgspec
-
 from apostil.app.access.callers import MCP_SCOPE, Caller
 from apostil.app.errors import Refusal, RefusalCode, invalid
-from apostil.app.operations.admin.organisations import audit, timestamp
-from apostil.app.operations.operation import Json
+from apostil.app.operations import audit
+from apostil.app.operations.admin.labels import checked_label
+from apostil.app.operations.operation import Result
+from apostil.app.operations.timestamps import timestamp
 from apostil.storage.accounts.keys import Key
 from apostil.storage.store import Store
 
 
+class KeyInfo(Result, kw_only=True):
+    """A key as managers see it."""
+
+    id: str
+    key: str = ""  # the secret, which only `create` can give
+    org: str
+    name: str
+    hint: str  # the secret's last characters
+    scopes: tuple[str, ...]
+    pipelines: tuple[str, ...]
+    created: str
+    revoked: bool
+    last_used: str | None
+
+
 async def create(
     store: Store, caller: Caller, name: str, scopes: Sequence[str], pipelines: Sequence[str]
-) -> Json:
-    """The result has the key itself, which can never be shown again."""
+) -> KeyInfo:
+    """Creates a key. The result has its secret, which can never be shown again."""
     caller.require("manager")
     key, secret = await store.keys.create(
         caller.org.name, checked_label(name), _scopes(scopes), _distinct(pipelines)
     )
-    await audit(
+    await audit.record(
         store, caller, "key.create", key.id, name=key.name, scopes=key.scopes, pipelines=key.pipelines
     )
-    return {"id": key.id, "key": secret} | _shown(key)
+    return _info(key, secret=secret)
 
 
-async def listing(store: Store, caller: Caller) -> list[Json]:
+async def listing(store: Store, caller: Caller) -> list[KeyInfo]:
     caller.require("manager")
     keys = await store.keys.all(caller.org.name)
-    return [_shown(key, used) for key, used in zip(keys, await store.keys.last_uses(keys), strict=True)]
+    return [_info(key, used) for key, used in zip(keys, await store.keys.last_uses(keys), strict=True)]
 
 
 async def update(
@@ -39,8 +54,8 @@ async def update(
     name: str | None = None,
     scopes: Sequence[str] | None = None,
     pipelines: Sequence[str] | None = None,
-) -> Json:
-    """Replaces what is given."""
+) -> KeyInfo:
+    """Replaces those of the key's name, scopes and pipelines that are given."""
     key = await _find(store, caller, key_id)
     if key.revoked:
         raise invalid(("id", "the key is revoked; create a new one"))
@@ -50,22 +65,16 @@ async def update(
         "pipelines": None if pipelines is None else _distinct(pipelines),
     }
     key = await store.keys.change(key, **{field: new for field, new in changes.items() if new is not None})
-    await audit(
+    await audit.record(
         store, caller, "key.update", key.id, name=key.name, scopes=key.scopes, pipelines=key.pipelines
     )
-    return _shown(key)
+    return _info(key)
 
 
-async def revoke(store: Store, caller: Caller, key_id: str) -> Json:
+async def revoke(store: Store, caller: Caller, key_id: str) -> KeyInfo:
     key = await store.keys.change(await _find(store, caller, key_id), revoked=True)
-    await audit(store, caller, "key.revoke", key.id, name=key.name)
-    return _shown(key)
-
-
-def checked_label(text: str, field: str = "name") -> str:
-    if not 0 < len(text.strip()) <= 100 or not text.strip().isprintable():
-        raise invalid((field, "use 1 to 100 printable characters"))
-    return text.strip()
+    await audit.record(store, caller, "key.revoke", key.id, name=key.name)
+    return _info(key)
 
 
 async def _find(store: Store, caller: Caller, key_id: str) -> Key:
@@ -88,6 +97,16 @@ def _distinct(words: Sequence[str]) -> tuple[str, ...]:
     return tuple(sorted(set(filter(None, words))))
 
 
-def _shown(key: Key, used: int | None = None) -> Json:
-    shown: Json = msgspec.to_builtins(key)
-    return shown | {"created": timestamp(key.created), "last_used": timestamp(used)}
+def _info(key: Key, used: int | None = None, secret: str = "") -> KeyInfo:
+    return KeyInfo(
+        id=key.id,
+        key=secret,
+        org=key.org,
+        name=key.name,
+        hint=key.hint,
+        scopes=key.scopes,
+        pipelines=key.pipelines,
+        created=timestamp(key.created),
+        revoked=key.revoked,
+        last_used=timestamp(used) if used else None,
+    )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from apostil.app.access.callers import Caller
 from apostil.app.errors import Refusal, RefusalCode, invalid
-from apostil.app.operations.admin.organisations import audit
+from apostil.app.operations import audit
 from apostil.pipelines.definition import Definition
 from apostil.storage.store import Store
 from apostil.workers.job_request import stored_definition
@@ -13,7 +13,7 @@ _RESERVED = {"meta"}  # the gateway's own domain
 
 
 async def apply(store: Store, caller: Caller, definitions: Sequence[Definition]) -> None:
-    """Creates or replaces them all at once. Jobs that were accepted keep the definition that they had."""
+    """Creates or replaces the pipelines, all at once. Accepted jobs keep the definition that they had."""
     caller.require("editor")
     ids = [definition.id for definition in definitions]
     for id_ in ids:
@@ -25,7 +25,7 @@ async def apply(store: Store, caller: Caller, definitions: Sequence[Definition])
         caller.org.name, {definition.id: definition.as_json() for definition in definitions}
     )
     for id_ in ids:
-        await audit(store, caller, "pipeline.apply", id_)
+        await audit.record(store, caller, "pipeline.apply", id_)
 
 
 async def listing(store: Store, caller: Caller) -> list[Definition]:
@@ -42,9 +42,12 @@ async def show(store: Store, caller: Caller, pipeline_id: str) -> Definition:
 
 
 async def remove(store: Store, caller: Caller, pipeline_id: str) -> list[str]:
-    """Returns the ids of the keys that lose it. A later pipeline of this name starts with no keys."""
+    """Removes a pipeline, and returns the ids of the keys that lose it.
+
+    A later pipeline of this name starts with no keys.
+    """
     await show(store, caller, pipeline_id)
     keys = await store.keys.remove_pipeline(caller.org.name, pipeline_id)
     ids = sorted(key.id for key in keys if not key.revoked)
-    await audit(store, caller, "pipeline.remove", pipeline_id, **({"keys": ids} if ids else {}))
+    await audit.record(store, caller, "pipeline.remove", pipeline_id, **({"keys": ids} if ids else {}))
     return ids

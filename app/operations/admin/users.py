@@ -6,13 +6,14 @@ from typing import get_args
 
 import msgspec
 
-from apostil.app.access import callers, passwords
+from apostil.app.access import callers, firewall, passwords
 from apostil.app.access.callers import OPERATOR, Caller
 from apostil.app.access.library import group_key
 from apostil.app.errors import Refusal, RefusalCode, invalid
-from apostil.app.operations.admin.keys import checked_label
-from apostil.app.operations.admin.organisations import audit, timestamp
-from apostil.app.operations.operation import Json
+from apostil.app.operations import audit
+from apostil.app.operations.admin.labels import checked_label
+from apostil.app.operations.operation import Result
+from apostil.app.operations.timestamps import timestamp
 from apostil.storage.accounts.invitations import FIRST_MANAGER, Invitations
 from apostil.storage.accounts.organisations import DEFAULT
 from apostil.storage.accounts.users import Role, User
@@ -22,23 +23,36 @@ from apostil.storage.store import Store
 INVITATIONS = "/invitations"
 
 
+class UserInfo(Result):
+    """A user as managers see them."""
+
+    id: str
+    org: str
+    email: str
+    role: Role
+    groups: tuple[str, ...]
+    created: str
+    link: str = ""  # at which they set a password; only `add` and `invite` can give it
+
+
 async def add(
     store: Store, caller: Caller, email: str, role: str, groups: Sequence[str], base_url: str
-) -> Json:
+) -> UserInfo:
+    """Adds a user. The result has the one-time link at which they set a password."""
     caller.require("manager")
     user = await _create(store, caller, email, role, groups)
-    return _shown(user) | {"link": await _link(store, user.id, base_url, caller)}
+    return _info(user, await _link(store, user.id, base_url, caller))
 
 
-async def listing(store: Store, caller: Caller) -> list[Json]:
+async def listing(store: Store, caller: Caller) -> list[UserInfo]:
     caller.require("manager")
-    return [_shown(user) for user in await store.users.all(caller.org.name)]
+    return [_info(user) for user in await store.users.all(caller.org.name)]
 
 
 async def update(
     store: Store, caller: Caller, email: str, role: str | None, groups: Sequence[str] | None
-) -> Json:
-    """Replaces what is given."""
+) -> UserInfo:
+    """Replaces the user's role, groups or both."""
     user = await _find(store, caller, email)
     if user.id == caller.id and role not in {None, user.role}:
         raise invalid(("role", "you cannot change your own role; ask another manager"))
@@ -47,34 +61,34 @@ async def update(
         user, role=_role(role or user.role), groups=_groups(user.groups if groups is None else groups)
     )
     await store.users.save(user)
-    await audit(store, caller, "user.update", user.email, role=user.role, groups=user.groups)
-    return _shown(user)
+    await audit.record(store, caller, "user.update", user.email, role=user.role, groups=user.groups)
+    return _info(user)
 
 
-async def remove(store: Store, caller: Caller, email: str) -> Json:
+async def remove(store: Store, caller: Caller, email: str) -> UserInfo:
     user = await _find(store, caller, email)
     if user.id == caller.id:
         raise invalid(("email", "you cannot remove yourself; ask another manager"))
     await _end_first_link(store, user)
     await store.users.remove(user)
-    await audit(store, caller, "user.remove", user.email)
-    return _shown(user)
+    await audit.record(store, caller, "user.remove", user.email)
+    return _info(user)
 
 
-async def invite(store: Store, caller: Caller, email: str, base_url: str) -> Json:
-    """A new link, for a user who has lost the first or forgotten their password."""
+async def invite(store: Store, caller: Caller, email: str, base_url: str) -> UserInfo:
+    """Makes a new link for a user who has lost the first or forgotten their password."""
     user = await _find(store, caller, email)
-    await audit(store, caller, "user.invite", user.email)
-    return _shown(user) | {"link": await _link(store, user.id, base_url, caller)}
+    await audit.record(store, caller, "user.invite", user.email)
+    return _info(user, await _link(store, user.id, base_url, caller))
 
 
 async def first_manager_link(store: Store, base_url: str) -> str | None:
-    """None once the default organisation has a manager."""
+    """Makes the link that creates the first manager, unless the default organisation has one."""
     return None if await _has_manager(store) else await _link(store, FIRST_MANAGER, base_url)
 
 
 async def invited(store: Store, token: str) -> User | None:
-    """Whom a link is for; none for the first manager, who has yet to give an address."""
+    """Returns whom a link is for: None for the first manager, who has yet to give an address."""
     subject = await Invitations(store.redis).subject(token)
     if subject == FIRST_MANAGER and not await _has_manager(store):
         return None
@@ -87,7 +101,7 @@ async def accept(store: Store, token: str, email: str, password: str, address: s
     """Sets the password and uses up the link. `email` counts only for the first manager."""
     user = await invited(store, token)
     operator = await callers.operator(store, user.org if user else DEFAULT)
-    callers.check_firewall(operator.org, address)
+    firewall.check(operator.org, address)
     if user is None:
         await _check_free(store, email)
     hashed = await passwords.hashed(password)
@@ -100,7 +114,7 @@ async def accept(store: Store, token: str, email: str, password: str, address: s
 
 
 async def change_password(store: Store, caller: Caller, current: str, password: str) -> None:
-    """The caller's own. Guesses at the current one are throttled like any sign-in."""
+    """Changes the caller's own password. Guesses at the current one are throttled like any sign-in."""
     try:
         await passwords.sign_in(store, caller.name, current, caller.address or "")
     except Refusal as refusal:
@@ -112,7 +126,7 @@ async def change_password(store: Store, caller: Caller, current: str, password: 
 
 async def _set_password(store: Store, caller: Caller, hashed: str) -> None:
     await store.users.set_password_hash(caller.id, hashed)
-    await audit(store, caller, "user.password", caller.name)
+    await audit.record(store, caller, "user.password", caller.name)
 
 
 async def _create(store: Store, caller: Caller, email: str, role: str, groups: Sequence[str]) -> User:
@@ -126,11 +140,12 @@ async def _create(store: Store, caller: Caller, email: str, role: str, groups: S
     )
     if not await store.users.create(user):
         raise _taken(user.email)
-    await audit(store, caller, "user.add", user.email, role=user.role, groups=user.groups)
+    await audit.record(store, caller, "user.add", user.email, role=user.role, groups=user.groups)
     return user
 
 
 async def _check_free(store: Store, email: str) -> str:
+    """Returns the address as it is stored, or refuses one that is malformed or has an account."""
     email = email.strip().lower()
     if len(email) > 254 or not email.isprintable() or not re.fullmatch(r"[^@\s]+@[^@\s]+", email):
         raise invalid(("email", "give an address such as name@example.com"))
@@ -159,7 +174,7 @@ async def _link(store: Store, subject: str, base_url: str, maker: Caller | None 
 
 
 async def _end_first_link(store: Store, user: User) -> None:
-    """The first start's link must not work again when the last manager has gone."""
+    """Cancels the first start's link, which would work again when the last manager has gone."""
     if user.org == DEFAULT and user.role == "manager":
         await Invitations(store.redis).cancel(FIRST_MANAGER)
 
@@ -176,9 +191,8 @@ def _groups(groups: Sequence[str]) -> tuple[str, ...]:
     return tuple(sorted(named.values()))
 
 
-def _shown(user: User) -> Json:
-    shown: Json = msgspec.to_builtins(user)
-    return shown | {"created": timestamp(user.created)}
+def _info(user: User, link: str = "") -> UserInfo:
+    return UserInfo(user.id, user.org, user.email, user.role, user.groups, timestamp(user.created), link)
 
 
 def _taken(email: str) -> Refusal:

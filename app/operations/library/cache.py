@@ -30,6 +30,8 @@ log = structlog.get_logger()
 
 
 class SearchOutcome(NamedTuple):
+    """The hits of a search, best first."""
+
     hits: "list[Hit]"
     by_keyword_alone: bool
 
@@ -40,6 +42,8 @@ class SearchOutcome(NamedTuple):
 
 
 class LibraryCache:
+    """Loads each organisation's library when it is first asked for, and keeps those used last."""
+
     def __init__(self, services: Services) -> None:
         self._snapshots = Snapshots(services.store)
         self._libraries: OrderedDict[str, tuple[str | None, asyncio.Task[Library]]] = OrderedDict()
@@ -50,6 +54,7 @@ class LibraryCache:
             services.closing.callback(pool.shutdown, wait=False, cancel_futures=True)
 
     async def view(self, reader: LibraryReader) -> "View":
+        """Returns the part of their organisation's library that the reader may see."""
         return await asyncio.to_thread((await self._library(reader.org)).view, reader.may_see)
 
     async def search(
@@ -60,7 +65,7 @@ class LibraryCache:
         version: str | None = None,
         language: str | None = None,
     ) -> SearchOutcome:
-        """By all of `texts` together."""
+        """Returns the passages that best match all of `texts` together."""
         library = await self._library(reader.org)
         embed = await self._model(library.maker) if library.maker else None
 
@@ -76,10 +81,11 @@ class LibraryCache:
         return await asyncio.get_running_loop().run_in_executor(self._searching, searching)
 
     async def query(self, reader: LibraryReader, work: "Callable[[View], T]") -> T:
+        """Runs `work` on the reader's view, in one of the threads for shell-like commands."""
         return await asyncio.get_running_loop().run_in_executor(self._querying, work, await self.view(reader))
 
     async def _library(self, org: str) -> "Library":
-        """Never an older one than the pointer names, in which a page that is now private may be public."""
+        """Returns the current library: never an older one, in which a private page may still be public."""
         name = await self._snapshots.current(org)
         held = self._libraries.get(org)
         if held is None or held[0] != name or (held[1].done() and held[1].exception()):
@@ -97,6 +103,7 @@ class LibraryCache:
             raise Refusal(RefusalCode.UNAVAILABLE, message) from None
 
     async def _model(self, maker: Maker) -> "Embedder | None":
+        """Returns the embedding model, or None while it is slow to load or cannot be loaded."""
         now, held = time.monotonic(), self._models.get(maker)
         if held is None or (held[1].done() and not held[1].result() and now > held[0] + _MODEL_RETRY_SECONDS):
             held = self._models[maker] = now, asyncio.create_task(asyncio.to_thread(_embedder, maker))

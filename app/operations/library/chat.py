@@ -55,6 +55,7 @@ def operation(purpose: str) -> Operation[PipelineCall, Question, ChatReply]:
 
 
 async def ask(call: PipelineCall, given: Question) -> ChatReply:
+    """Answers a question, for one credit, and adds both to its conversation."""
     call.pipeline.check_model(call.services.model is not None)
     conversations, started = Conversations(call.store.redis), time.monotonic()
     history = await _history(call, conversations, given.conversation_id)
@@ -71,6 +72,7 @@ async def ask(call: PipelineCall, given: Question) -> ChatReply:
 
 
 async def expire_conversations(store: Store) -> None:
+    """Deletes the conversations that have passed their organisation's retention."""
     for name in await store.organisations.names():
         if org := await store.organisations.get(name):
             await Conversations(store.redis).forget(name, now_ms() - int(org.retention_days * _DAY_MS))
@@ -139,7 +141,7 @@ async def _charged(call: PipelineCall, started: float) -> AsyncIterator[TokenUsa
 
 @asynccontextmanager
 async def _reporting(notify: Notify) -> AsyncIterator[None]:
-    """Keeps a client from giving up on a slow answer."""
+    """Reports progress while the context lasts, so that a client does not give up on a slow answer."""
 
     async def report() -> None:
         for step in count(1):

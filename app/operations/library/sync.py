@@ -4,11 +4,14 @@ import asyncio
 import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
+
+from msgspec.structs import asdict
 
 from apostil.app.access.callers import Caller
 from apostil.app.errors import Refusal, RefusalCode
-from apostil.app.operations.admin.organisations import audit
-from apostil.app.operations.operation import Json
+from apostil.app.operations import audit
+from apostil.app.operations.operation import Result
 from apostil.app.services import Services
 from apostil.pipelines.document import unreported
 from apostil.pipelines.errors import PipelineError, Unreadable
@@ -27,7 +30,37 @@ from apostil.workers.shares import Ticket
 _MAX_READ_SECONDS = 30 * 60  # seconds for one document
 
 
-async def sync(
+class PageCounts(Result):
+    """The library's pages after a sync, and how they differ from those before."""
+
+    pages: int
+    public: int
+    added: int
+    changed: int
+    unchanged: int
+    removed: int
+
+
+class UnreadFile(Result):
+    path: str
+    reason: str
+
+
+class FileWarning(Result):
+    path: str
+    warning: str
+
+
+class SyncReport(PageCounts):
+    left_out: int  # files that are ignored, marked `noindex` or outside the navigation
+    embedded: int  # passages that were embedded anew
+    search: Literal["keyword", "hybrid"]
+    notice: str | None
+    unreadable: list[UnreadFile]
+    warnings: list[FileWarning]
+
+
+async def sync_folder(
     services: Services,
     caller: Caller,
     folder: Path,
@@ -35,7 +68,8 @@ async def sync(
     public: bool = False,
     allow_empty: bool = False,
     report: Report = lambda stage, done, total: None,
-) -> Json:
+) -> SyncReport:
+    """Publishes the folder's pages as the caller's library. Only changed files are read again."""
     caller.require("manager")
     snapshots, org = Snapshots(services.store), caller.org.name
     name = await snapshots.current(org)
@@ -55,22 +89,23 @@ async def sync(
             f"--allow-empty.{causes}",
         )
     new, no_embeddings = build.finish(services.settings.embedding_model)
-    counts = _counts(before, new)
+    counts = asdict(_count_pages(before, new))
     if (encoded := new.encode()) != stored or await snapshots.current(org) != name:
         await snapshots.publish(org, encoded)
-        await audit(services.store, caller, "library.sync", str(folder), **counts)
-    return counts | {
-        "left_out": build.left_out,
-        "embedded": build.embedded,
-        "search": "keyword" if no_embeddings else "hybrid",
-        "notice": no_embeddings and f"Search is by keyword alone. {no_embeddings}",
-        "unreadable": [{"path": path, "reason": cause} for path, cause in sorted(build.problems.items())],
-        "warnings": [{"path": path, "warning": warning} for path, warning in sorted(build.warnings)],
-    }
+        await audit.record(services.store, caller, "library.sync", str(folder), **counts)
+    return SyncReport(
+        **counts,
+        left_out=build.left_out,
+        embedded=build.embedded,
+        search="keyword" if no_embeddings else "hybrid",
+        notice=no_embeddings and f"Search is by keyword alone. {no_embeddings}",
+        unreadable=[UnreadFile(*problem) for problem in sorted(build.problems.items())],
+        warnings=[FileWarning(*warning) for warning in sorted(build.warnings)],
+    )
 
 
 def _interruptible(report: Report) -> Report:
-    """Ctrl-C only cancels the task, which a stage that awaits nothing would not notice."""
+    """Wraps `report` so that Ctrl-C also stops a stage that awaits nothing."""
     task = asyncio.current_task()
 
     def reporting(stage: str, done: int, total: int) -> None:
@@ -82,7 +117,7 @@ def _interruptible(report: Report) -> Report:
 
 
 async def _previous(snapshots: Snapshots, name: str | None) -> tuple[bytes, Snapshot]:
-    """One that is lost or damaged only means that every file is read again."""
+    """Returns the last snapshot, as stored and decoded. One that is lost or damaged counts as empty."""
     with suppress(MissingFile, Unreadable):
         if name:
             return (stored := await snapshots.read(name)), decode(stored)
@@ -90,7 +125,7 @@ async def _previous(snapshots: Snapshots, name: str | None) -> tuple[bytes, Snap
 
 
 async def _read_documents(build: Build) -> None:
-    """In processes of their own, so that a file that crashes or hangs its reader costs only its own page."""
+    """Reads documents in parser processes, so that one that crashes or hangs costs only its own page."""
     if not build.documents:
         return
     waiting = iter(build.documents)
@@ -116,14 +151,14 @@ async def _read_documents(build: Build) -> None:
             await asyncio.gather(*(read_some(parsers) for _ in range(parsers.size)))
 
 
-def _counts(before: dict[str, str], new: Snapshot) -> Json:
+def _count_pages(before: dict[str, str], new: Snapshot) -> PageCounts:
     kept = [page for page in new.pages if page.path in before]
     unchanged = sum(page.origin.sha256 == before[page.path] for page in kept)
-    return {
-        "pages": len(new.pages),
-        "public": sum(page.audience.public for page in new.pages),
-        "added": len(new.pages) - len(kept),
-        "changed": len(kept) - unchanged,
-        "unchanged": unchanged,
-        "removed": len(before) - len(kept),
-    }
+    return PageCounts(
+        pages=len(new.pages),
+        public=sum(page.audience.public for page in new.pages),
+        added=len(new.pages) - len(kept),
+        changed=len(kept) - unchanged,
+        unchanged=unchanged,
+        removed=len(before) - len(kept),
+    )

@@ -54,6 +54,8 @@ _QUERY = (
 
 @dataclass(frozen=True)
 class LibraryCall:
+    """One call to the library, by one reader."""
+
     services: Services
     reader: LibraryReader
     address: str
@@ -68,6 +70,7 @@ class LibraryCall:
             return await self.cache.view(self.reader)
 
     async def count(self, tool: str) -> None:
+        """Counts the call against the tool's hourly limit, unless the door has done so."""
         if tool != self.counted:
             await count_call(self.services, self.reader, tool)
 
@@ -184,6 +187,7 @@ async def query_docs_filesystem(call: LibraryCall, given: QueryArguments) -> Com
 
 
 async def remove_old_snapshots(store: Store) -> None:
+    """Deletes the snapshots that a later sync has replaced."""
     await Snapshots(store).remove_spare(now_ms() - _GRACE_MS)
 
 
@@ -202,7 +206,7 @@ def _relative(path: str) -> str:
 
 
 def _page_at(view: "View", path: str) -> Page:
-    """Takes a path as a link in another page would give it, too."""
+    """Returns the page at a path, which may also be given as a link in another page would give it."""
     name = _relative(path)
     bare = unquote(name.partition("#")[0]).rstrip("/")
     for candidate in (name, bare, f"{bare}.md", f"{bare}.mdx", f"{bare}/index.md", f"{bare}/index.mdx"):

@@ -20,7 +20,7 @@ NEW = "quite another set of words"
 
 
 async def assigned(org):
-    return [key["pipelines"] for key in await keys.listing(org.store, org.caller)]
+    return [key.pipelines for key in await keys.listing(org.store, org.caller)]
 
 
 async def caller_of(org, email):
@@ -28,7 +28,7 @@ async def caller_of(org, email):
 
 
 async def token_for(org, maker, email):
-    return (await users.invite(org.store, maker, email, ""))["link"].rpartition("/")[2]
+    return (await users.invite(org.store, maker, email, "")).link.rpartition("/")[2]
 
 
 async def works(org, token):
@@ -93,7 +93,7 @@ async def test_changes_to_a_key_that_race_undo_nothing(org):
         return_exceptions=True,
     )
     (found,) = await keys.listing(org.store, org.caller)
-    assert (found["pipelines"], found["revoked"]) == (("comment",), True)
+    assert (found.pipelines, found.revoked) == (("comment",), True)
 
 
 async def test_a_form_that_was_open_does_not_put_a_removed_pipeline_back(org):
@@ -135,7 +135,7 @@ async def test_a_link_ends_with_its_makers_role_and_with_either_password(org, ev
     added = await users.add(org.store, manager, f"new@{org.name}.example", "manager", (), "")
     await happen(org, event, manager, other)
     assert await works(org, reset) == (event == "nothing")
-    assert await works(org, added["link"].rpartition("/")[2]) == (event in {"nothing", "own password"})
+    assert await works(org, added.link.rpartition("/")[2]) == (event in {"nothing", "own password"})
 
 
 async def test_the_upgrade_keeps_only_the_links_that_would_hold_today(alone):

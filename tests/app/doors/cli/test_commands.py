@@ -5,6 +5,7 @@ import re
 import shlex
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 
@@ -99,6 +100,12 @@ def test_without_redis_the_message_says_how_to_install_it(fresh):
     environment = fresh.environment | {"PATH": str(fresh.folder)}
     done = subprocess.run([APOSTIL, "keys", "list"], env=environment, capture_output=True, text=True)
     assert re.search(r"Redis is not installed.*install redis", done.stderr)
+
+
+def test_the_version_is_printed_whatever_the_settings():
+    with Deployment(gateway_rate="many") as deployment:
+        done = deployment.run("--version")
+    assert (done.returncode, done.stdout) == (0, f"apostil {version('apostil')}\n")
 
 
 def test_a_wrong_setting_is_named():

@@ -6,7 +6,7 @@ import docx
 import openpyxl
 
 from apostil.app.operations.admin import credentials, keys
-from apostil.app.operations.library import sync
+from apostil.app.operations.library.sync import sync_folder
 from tests.app.doors.console.people import invitation
 from tests.support import samples
 
@@ -91,7 +91,7 @@ async def shelve(org, folder, pages=PAGES):
     for path, text in pages.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text)
-    await sync.sync(org.services, org.caller, folder)
+    await sync_folder(org.services, org.caller, folder)
 
 
 async def furnish(org, manager, folder):
@@ -124,9 +124,9 @@ async def furnish(org, manager, folder):
         "review-step": "/pipelines/proofread",
         "schema": "/pipelines/invoice",
         "chat-pipeline": "/pipelines/docs",
-        "connect": f"/pipelines/contracts/connect?key={key['id']}",
+        "connect": f"/pipelines/contracts/connect?key={key.id}",
         "keys": "/keys",
-        "key": f"/keys/{key['id']}",
+        "key": f"/keys/{key.id}",
         "library": "/library",
         "search": "/library?q=notice",
         "library-page": "/library/pages/guides/style.md",
@@ -134,11 +134,11 @@ async def furnish(org, manager, folder):
         "usage": "/organisation",
         "people": "/organisation/people",
         "invite": "/organisation/people/new",
-        "person": f"/organisation/people/{colleague['id']}",
+        "person": f"/organisation/people/{colleague.id}",
         "settings": "/organisation/settings",
         "audit": "/organisation/audit",
         "account": "/account",
         "not-found": "/jobs/job_0",
         "sign-in": "/sign-in",
-        "invitation": colleague["link"],
+        "invitation": colleague.link,
     }

@@ -89,7 +89,7 @@ async def member(org, role, groups=(), email=None):
     """A new user who has followed their invitation, and so is signed in."""
     invited = await invitation(org, role, groups, email)
     async with stranger(org.deployment) as person:
-        person.email = invited["email"]
-        page = await (await person.open(invited["link"])).send("accept", password=PASSWORD, again=PASSWORD)
+        person.email = invited.email
+        page = await (await person.open(invited.link)).send("accept", password=PASSWORD, again=PASSWORD)
         assert page.status == 200, page.text
         yield person

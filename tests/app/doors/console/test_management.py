@@ -41,7 +41,7 @@ async def test_a_person_is_invited_changed_and_removed(server, org, manager):
         ).path == "/"
     assert (await org.store.users.by_email(email)).groups == ("audit", "tax")
     await page.send("remove")
-    assert [user["email"] for user in await users.listing(org.store, org.caller)] == [manager.email]
+    assert [user.email for user in await users.listing(org.store, org.caller)] == [manager.email]
 
 
 async def test_a_stale_form_changes_only_what_was_edited(org, manager):

@@ -80,7 +80,7 @@ async def test_a_change_of_password_ends_every_other_session(server, editor):
 
 
 async def test_a_password_set_by_a_new_link_ends_the_old_sessions(server, org, editor):
-    link = (await users.invite(org.store, org.caller, editor.email, server.url))["link"]
+    link = (await users.invite(org.store, org.caller, editor.email, server.url)).link
     async with stranger(server) as elsewhere:
         await (await elsewhere.open(link)).send("accept", password=NEW_PASSWORD, again=NEW_PASSWORD)
         assert (await signed_in(editor), await signed_in(elsewhere)) == (False, True)
@@ -99,7 +99,7 @@ async def test_role_firewall_and_removal_count_from_the_next_request(org, editor
 
 
 async def test_an_invitation_works_once_and_stays_out_of_referrers_and_logs(server, org):
-    link = (await invitation(org, "reader"))["link"]
+    link = (await invitation(org, "reader")).link
     async with stranger(server) as person:
         page = await person.open(link)
         assert page.response.headers["referrer-policy"] == "strict-origin"

@@ -23,7 +23,7 @@ def _quick_hash():
 
 async def user(org, role="reader", groups=()):
     """The address of a new user who has set the password."""
-    email = (await invitation(org, role, groups))["email"]
+    email = (await invitation(org, role, groups)).email
     await org.store.users.set_password_hash((await org.store.users.by_email(email)).id, _quick_hash())
     return email
 
@@ -89,7 +89,7 @@ class App:
         return (await self.redeem(returned(await self.allow(email))["code"])).raise_for_status().json()
 
     async def use_credential(self, credential, **changes):
-        self.identity = {name: credential[name] for name in ("client_id", "client_secret")}
+        self.identity = {name: getattr(credential, name) for name in ("client_id", "client_secret")}
         return await self.post("token", grant_type="client_credentials", **changes)
 
     async def list_docs(self, tokens):

@@ -64,8 +64,8 @@ async def test_the_sdk_uses_client_credentials(server, org, library, mode):
     auth = ClientCredentialsAuth(
         server.url + DOOR,
         issuer=server.url,
-        client_id=made["client_id"],
-        client_secret=made["client_secret"],
+        client_id=made.client_id,
+        client_secret=made.client_secret,
         scopes=["mcp:search"],
         http_client_factory=new_http,
     )

@@ -101,7 +101,7 @@ async def test_a_change_of_groups_or_a_removal_counts_on_the_next_call(app, org,
 
 async def test_a_new_password_ends_tokens_and_codes(app, org, email):
     tokens, code = await app.tokens(email), returned(await app.allow(email))["code"]
-    link = (await users.invite(org.store, org.caller, email, ""))["link"]
+    link = (await users.invite(org.store, org.caller, email, "")).link
     await users.accept(org.store, link.rpartition("/")[2], email, PASSWORD, "127.0.0.1")
     assert await app.status(tokens) == 401
     assert error(await app.refresh(tokens)) == error(await app.redeem(code)) == SPENT
@@ -134,7 +134,7 @@ async def test_client_credentials_in_the_form_or_the_header(app, org, credential
     assert error(await app.post("token", grant_type="password")) == (400, "unsupported_grant_type")
     assert (await app.ask()).status == 400
 
-    await credentials.revoke(org.store, org.caller, credential["client_id"])
+    await credentials.revoke(org.store, org.caller, credential.client_id)
     assert await app.status(basic) == 401
     assert error(await app.use_credential(credential)) == (401, "invalid_client")
 
@@ -146,7 +146,7 @@ async def test_a_credential_refreshes_with_its_secret_until_it_is_revoked(server
         assert error(await other.refresh(first)) == SPENT
     second = (await app.refresh(first)).json()
     assert (await app.status(second), second["refresh_token"] != first["refresh_token"]) == (200, True)
-    await credentials.revoke(org.store, org.caller, credential["client_id"])
+    await credentials.revoke(org.store, org.caller, credential.client_id)
     assert (await app.status(second), error(await app.refresh(second))) == (401, (401, "invalid_client"))
 
 

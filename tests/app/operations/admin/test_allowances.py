@@ -95,7 +95,9 @@ async def test_200_submissions_through_two_servers_take_exactly_the_50_credits()
 async def test_only_the_operators_own_organisation_sets_its_allowances(server, org):
     await org.set(credits=1)
     with pytest.raises(Refusal, match="whoever runs this server"):
-        await organisations.change(org.store, replace(org.caller, id="user_1"), {"credits": None})
+        await organisations.change(
+            org.store, replace(org.caller, id="user_1"), organisations.SettingChanges(credits=None)
+        )
     assert (await org.show())["credits"] == 1
     async with server.organisation("default") as default:
         assert replace(default.caller, id="user_2").sets_allowances
