@@ -12,17 +12,21 @@ _BATCH = 500
 
 
 class Turn(msgspec.Struct, frozen=True):
+    """A question and its answer."""
+
     question: str
     answer: str
     id: str = msgspec.field(default_factory=lambda: new_id("turn"))  # so that a repeated write adds nothing
 
 
 class Conversations:
+    """The turns of all conversations."""
+
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
 
     async def turns(self, account: Account, conversation: str) -> list[Turn]:
-        """The oldest first. There are none for any owner or pipeline but the conversation's own."""
+        """Returns the turns, oldest first. There are none for any but the conversation's own account."""
         stored = await self._redis.zrange(_key(account, conversation), 0, -1)
         return [msgspec.json.decode(turn, type=Turn) for turn in stored]
 
@@ -35,6 +39,7 @@ class Conversations:
             await batch.execute()
 
     async def forget(self, org: str, before: int) -> None:
+        """Deletes an organisation's turns from before this time."""
         while old := await self._redis.zrangebyscore(_ages(org), "-inf", before, 0, _BATCH):
             async with self._redis.pipeline() as batch:
                 for entry in old:

@@ -26,6 +26,7 @@ async def mark(store: Store) -> list[str]:
 
 
 async def forget_others(store: Store) -> int:
+    """Deletes the marks of all other installations, and returns their number."""
     others = await mark(store)
     for name in others:
         await asyncio.to_thread(store.blobs.delete, name)

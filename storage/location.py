@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 class Prices(NamedTuple):
-    """For a million tokens, in the operator's currency."""
+    """What a million tokens cost, in the operator's currency."""
 
     input: float = 0
     output: float = 0
@@ -14,6 +14,8 @@ class Prices(NamedTuple):
 
 @dataclass(frozen=True)
 class Location:
+    """The data folder, and the Redis and S3 bucket that stand in for its own."""
+
     data_dir: Path
     redis_url: str | None = None
     s3_bucket: str | None = None

@@ -39,6 +39,8 @@ _SERVER_KEY = f"{connection.PREFIX}server"
 
 
 class Store:
+    """The records in Redis and the files, of one installation."""
+
     def __init__(self, location: Location, client: Redis) -> None:
         self.location, self.redis = location, client
         self.scratch_dir = location.data_dir / "scratch"
@@ -58,7 +60,7 @@ class Store:
 
     @cached_property
     def blobs(self) -> Blobs:
-        """Made on first use, since most commands touch no file and boto3 is slow to load."""
+        """The file store. It is made on first use, since most commands need none and boto3 loads slowly."""
         where = self.location
         if not where.s3_bucket:
             return DiskBlobs(where.data_dir / "files", self.scratch_dir, where.data_dir / "secret")
@@ -71,7 +73,7 @@ class Store:
         return read() if isinstance(self.blobs, DiskBlobs) else await asyncio.to_thread(read)
 
     async def note_server(self, url: str) -> bool:
-        """Keeps the address for commands that print links. True for the first server ever to start."""
+        """Keeps the address for commands that print links. Returns whether this is the first server ever."""
         return await self.redis.set(_SERVER_KEY, url, get=True) is None
 
     async def server_url(self) -> str | None:
@@ -85,7 +87,7 @@ class Store:
 
     @asynccontextmanager
     async def scratch(self) -> AsyncIterator[Path]:
-        """An empty folder on the disk of the data folder."""
+        """Gives an empty folder on the disk of the data folder, and removes it afterwards."""
         try:
             folder = Path(tempfile.mkdtemp(dir=self.scratch_dir))
         except OSError as error:

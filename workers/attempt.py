@@ -19,7 +19,7 @@ from apostil.storage.jobs.queue import LEASE_SECONDS
 from apostil.storage.jobs.records import MAIN_INPUT, REQUEST, Job, Status
 from apostil.storage.redis.connection import OUTAGES
 from apostil.storage.store import Store
-from apostil.workers import artefacts, failures, upgrade
+from apostil.workers import artefacts, failures
 from apostil.workers.fetch import fetch
 from apostil.workers.fetch.addresses import Guard
 from apostil.workers.job_request import JobRequest, RequestedInput, decode_request, stored_definition
@@ -27,6 +27,7 @@ from apostil.workers.parsers.executor import ParserExecutor
 from apostil.workers.parsers.parser import ParserDied
 from apostil.workers.parsers.pool import Parsers
 from apostil.workers.shares import Ticket
+from apostil.workers.upgrade import block_ids
 
 MAX_JOB_SECONDS = 30 * 60
 _MAX_CRASHES = 3
@@ -165,7 +166,7 @@ class Attempt:
             executor = ParserExecutor(parsers, self.ticket, size, self._note)
             document, options = inputs.pop(MAIN_INPUT), request.options
             if request.outdated:
-                options = await upgrade.current_options(options, document, executor)
+                options = await block_ids.current_options(options, document, executor)
             run_input = RunInput(
                 stored_definition(request.definition),
                 document,

@@ -29,6 +29,8 @@ log = structlog.get_logger()
 
 
 class Consumer(Worker):
+    """Claims jobs, and runs an `Attempt` at each."""
+
     def __init__(self, context: WorkerContext, owner: str | None) -> None:
         super().__init__(
             [func(_run_attempt, name=queue.FUNCTION)],
@@ -104,7 +106,7 @@ class Consumer(Worker):
                 await self._presence.leave()
 
     async def finish_job(self, *_: Any, **__: Any) -> None:
-        """The script that settles a job clears arq's keys. arq would clear them for a stale attempt too."""
+        """Does nothing: our own script clears arq's keys, and arq would do so for a stale attempt too."""
 
     def _start(self, attempt: Attempt) -> None:
         _attempt.set(attempt)  # the task takes a copy

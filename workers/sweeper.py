@@ -27,6 +27,7 @@ log = structlog.get_logger()
 
 
 async def expire_uploads(store: Store) -> None:
+    """Fails the jobs whose uploads are overdue."""
     for job_id in await store.jobs.overdue_uploads(now_ms()):
         if (job := await store.jobs.get(job_id)) and job.status == "awaiting_upload":
             message = "A file was not uploaded in time. Submit again, and run each upload command at once."
@@ -34,6 +35,7 @@ async def expire_uploads(store: Store) -> None:
 
 
 async def expire_jobs(store: Store) -> None:
+    """Deletes the jobs that are past their organisation's retention."""
     for name in await store.organisations.names():
         while old := await _expired(store, name):
             await store.jobs.give_up_files(name, old[-1].ended)
@@ -46,6 +48,7 @@ async def mark_files(store: Store) -> None:
 
 
 async def remove_orphans(store: Store, older_than: float = _IN_USE) -> None:
+    """Deletes old files that belong to no job."""
     if await installation.mark(store):
         log.warning("files without a job are kept, since another installation uses this file store")
         return
@@ -60,7 +63,7 @@ async def clear_scratch(store: Store, older_than: float = _IN_USE) -> None:
 
 
 async def sweep(store: Store, others: Sequence[Chore] = ()) -> None:
-    """Runs until cancelled. `others` delete what else falls under an organisation's retention."""
+    """Does each chore in its rhythm, until cancelled. `others` delete more that is past its retention."""
     await asyncio.gather(
         _every(1, expire_uploads, store),
         _every(600, clear_scratch, store),
@@ -72,7 +75,7 @@ async def sweep(store: Store, others: Sequence[Chore] = ()) -> None:
 
 
 async def _every(seconds: int, chore: Chore, store: Store, *, shared: bool = False) -> None:
-    """Each chore is safe to do twice at once. A `shared` one is costly, so only one process does it."""
+    """Repeats a chore, which must be safe to do twice at once. Only one process does a `shared` one."""
     while True:
         try:
             if not shared or await store.redis.set(f"{PREFIX}chore:{chore.__name__}", 1, nx=True, ex=seconds):
@@ -90,7 +93,7 @@ async def _expired(store: Store, name: str) -> list[records.Job]:
 
 
 async def _delete(store: Store, job: records.Job) -> None:
-    """The files first: while the record is there, a later round can finish what this one began."""
+    """Deletes a job's files and then its record, so that a later round can finish what this began."""
     await asyncio.to_thread(store.blobs.delete, records.folder(job.id))
     await store.history.forget(job)
 

@@ -10,6 +10,8 @@ KEPT = 100_000
 
 
 class AuditEntry(msgspec.Struct):
+    """One change, and who made it."""
+
     time: int
     actor: str
     action: str  # "key.create"
@@ -18,6 +20,8 @@ class AuditEntry(msgspec.Struct):
 
 
 class Audit:
+    """Each organisation's log of changes. It keeps the latest `KEPT` entries."""
+
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
 

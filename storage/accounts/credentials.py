@@ -9,6 +9,8 @@ _CREDENTIALS = f"{PREFIX}credentials"
 
 
 class Credential(msgspec.Struct, frozen=True):
+    """A client credential, without its secret."""
+
     client_id: str
     org: str
     label: str
@@ -17,6 +19,8 @@ class Credential(msgspec.Struct, frozen=True):
 
 
 class Credentials:
+    """The client credentials of all organisations."""
+
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
 

@@ -13,12 +13,16 @@ _RECORDS = f"{PREFIX}invitation:"
 
 
 class Invitation(msgspec.Struct, frozen=True):
+    """What a link stands for."""
+
     subject: str  # a user's id, or `FIRST_MANAGER`
     inviter: str | None  # a manager's id; none for the command line
     stamp: str  # of the passwords of both, when the link was made
 
 
 class Invitations:
+    """The links that are still to be used."""
+
     def __init__(self, redis: Redis) -> None:
         self._redis, self._users = redis, Users(redis)
 

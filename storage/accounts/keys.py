@@ -18,6 +18,8 @@ _USE_PRECISION = 60_000  # milliseconds; noting every use would make each read a
 
 
 class Key(msgspec.Struct, frozen=True):
+    """An API key, without its secret."""
+
     id: str
     org: str
     name: str
@@ -29,12 +31,16 @@ class Key(msgspec.Struct, frozen=True):
 
 
 class Identity(NamedTuple):
+    """All that a door needs to know about the sender of a key."""
+
     key: Key
     org: Organisation
     pipeline: str | None  # the definition that was asked for, if the organisation has it
 
 
 class Keys:
+    """The API keys of all organisations."""
+
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
         self._identify = redis.register_script(lua("identify"))
@@ -43,6 +49,7 @@ class Keys:
     async def create(
         self, org: str, name: str, scopes: tuple[str, ...], pipelines: tuple[str, ...]
     ) -> tuple[Key, str]:
+        """Returns a new key and its secret, which is not stored."""
         secret = new_secret("apo_")
         key = Key(new_id("key"), org, name, secret[-4:], scopes, pipelines, now_ms())
         async with self._redis.pipeline() as batch:
@@ -82,7 +89,7 @@ class Keys:
         return [time and int(time) for time in times]
 
     async def identify(self, secret: str, pipeline: str = "") -> Identity | None:
-        """None for an unknown or revoked key."""
+        """Returns whom a secret identifies, or None for an unknown or revoked key."""
         found = await self._identify(args=[digest(secret), pipeline])
         if not found or (key := msgspec.json.decode(found[0], type=Key)).revoked:
             return None

@@ -16,13 +16,15 @@ _SHARES = 200
 
 @dataclass
 class _Share:
+    """The calls that this process may count without asking Redis."""
+
     left: int
     is_last: bool
     ends: float  # by the monotonic clock
 
 
 class HourlyLimits:
-    """An hour starts with its first call.
+    """Counts calls against a limit for each hour. An hour starts with its first call.
 
     Every write waits for the disk, so a process draws a two-hundredth of a limit at a time. No limit is ever
     passed; one is reached early by whatever other processes have drawn and not used.
@@ -34,7 +36,7 @@ class HourlyLimits:
         self._drawing = asyncio.Lock()
 
     async def take(self, name: str, limit: int) -> int:
-        """Counts one call. Zero if it may go ahead, or else the seconds until it may."""
+        """Counts one call. Returns zero if it may go ahead, or else the seconds until it may."""
         if (share := self._held(name)) is None:
             async with self._drawing:
                 share = self._held(name) or await self._draw(name, limit)

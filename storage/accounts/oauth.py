@@ -26,6 +26,8 @@ class Client(msgspec.Struct, frozen=True):
 
 
 class Consent(msgspec.Struct, frozen=True):
+    """What a user allowed a client, and where its code is to go."""
+
     user_id: str
     password_stamp: str  # a new password ends the grant
     code_challenge: str
@@ -43,11 +45,15 @@ class Grant(msgspec.Struct, frozen=True):
 
 
 class Tokens(NamedTuple):
+    """The secrets that a client gets for a grant."""
+
     access: str
     refresh: str
 
 
 class Clients:
+    """The apps that have registered."""
+
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
         self._register = Script(redis, "register_client")
@@ -64,6 +70,8 @@ class Clients:
 
 
 class Grants:
+    """The grants, with their codes and tokens."""
+
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
         self._exchange = Script(redis, "exchange_token")
@@ -85,13 +93,13 @@ class Grants:
         return Tokens(access, refresh)
 
     async def find(self, kind: Kind, secret: str) -> Grant | None:
-        """Also for a code or refresh token that is spent, so that `exchange` sees it used again."""
+        """Returns the grant of a secret, even of a spent one, so that `exchange` sees it used again."""
         grant_id = await self._redis.hget(_key(kind, digest(secret)), "grant")
         record = grant_id and await self._redis.get(_key("grant", grant_id))
         return msgspec.json.decode(record, type=Grant) if record else None
 
     async def exchange(self, grant: Grant, kind: Kind, secret: str) -> Tokens | None:
-        """Spends a code or a refresh token. None if it was spent before, which ends the grant."""
+        """Spends a code or a refresh token. Returns None if it was spent before, which ends the grant."""
         access, refresh = new_secret(_PREFIXES["access"]), new_secret(_PREFIXES["refresh"])
         exchanged = await self._exchange(
             grant=grant.id,

@@ -13,6 +13,8 @@ DEFAULT = "default"
 
 
 class Organisation(msgspec.Struct, frozen=True):
+    """An organisation's settings."""
+
     name: str
     credits: int | None = None  # None is unlimited
     jobs_per_day: int | None = None
@@ -25,17 +27,19 @@ class Organisation(msgspec.Struct, frozen=True):
 
 
 def decode(record: Mapping[str, str]) -> Organisation:
-    """Each setting is a field of JSON, so that a script can count credits down while another is changed."""
+    """Returns the organisation in a Redis hash. Each field is JSON, so a script can change one alone."""
     return msgspec.convert({name: msgspec.json.decode(value) for name, value in record.items()}, Organisation)
 
 
 class Organisations:
+    """All organisations."""
+
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
         self._create = redis.register_script(lua("create_organisation"))
 
     async def create(self, name: str, pipelines: Mapping[str, str]) -> bool:
-        """False if it exists."""
+        """Creates an organisation with these pipelines. Returns False if it exists."""
         return bool(await self._create(args=[name, json.dumps(name), json.dumps(pipelines)]))
 
     async def get(self, name: str) -> Organisation | None:

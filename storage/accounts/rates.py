@@ -10,6 +10,8 @@ from apostil.storage.redis.connection import PREFIX, Script, new_id
 
 @dataclass(frozen=True)
 class Allowance:
+    """How much one client may call."""
+
     client: str
     rate: int  # units a minute
     burst: int
@@ -18,12 +20,14 @@ class Allowance:
 
 
 class Rates:
+    """Counts the weight of calls against each client's allowance."""
+
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
         self._script = Script(redis, "rate")
 
     async def take(self, allowance: Allowance, weight: int) -> float:
-        """Zero if the weight was taken, or else the seconds until it can be: infinite past the budget."""
+        """Takes the weight and returns zero, or else the seconds until it can: infinite past the budget."""
         wait: int = await self._script(**asdict(allowance), weight=weight, receipt=new_id("rate"))
         return math.inf if wait < 0 else wait / 1000
 

@@ -9,6 +9,8 @@ LIFETIME = 7 * 86400  # seconds
 
 
 class Sessions:
+    """The console's sessions."""
+
     def __init__(self, redis: Redis, users: Users) -> None:
         self._redis, self._users = redis, users
 
@@ -18,7 +20,7 @@ class Sessions:
         return secret
 
     async def user(self, secret: str) -> User | None:
-        """None once the session has ended, its user is removed, or their password has changed."""
+        """Returns a session's user, or None once it has ended, the user is gone or the password changed."""
         stamp = await self._redis.get(_record(secret))
         user = await self._users.get(stamp.partition(" ")[0]) if stamp else None
         return user if user and stamp == await self._stamp(user) else None

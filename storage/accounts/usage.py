@@ -21,11 +21,13 @@ class Account(msgspec.Struct, frozen=True):
     channel: str
 
     def owns(self, other: "Account") -> bool:
-        """A job or conversation belongs to one owner and one pipeline, through any door."""
+        """Says whether both have one owner and one pipeline. The channel does not matter."""
         return (self.org, self.owner, self.pipeline) == (other.org, other.owner, other.pipeline)
 
 
 class UsageRow(msgspec.Struct):
+    """What one owner used of one pipeline, through one channel, on one day."""
+
     day: str
     pipeline: str
     channel: str
@@ -41,6 +43,8 @@ class UsageRow(msgspec.Struct):
 
 
 class Usage:
+    """Charges calls that are not jobs, and counts what all calls use."""
+
     def __init__(self, redis: Redis, prices: Prices) -> None:
         self._redis, self._prices = redis, prices
         self._charge, self._count = Script(redis, "charge"), Script(redis, "count")
@@ -65,7 +69,7 @@ class Usage:
         job_id: str | None = None,
         **others: int,
     ) -> None:
-        """Tokens are priced now, so that a later change of price leaves the past alone."""
+        """Adds to today's usage. Tokens are priced now, so that a new price leaves the past alone."""
         cost = round(input_tokens * self._prices.input + output_tokens * self._prices.output)
         amounts = {"input_tokens": input_tokens, "output_tokens": output_tokens, "cost_millionths": cost}
         await self._count(who=account, job=job_id, amounts=amounts | others, receipt=new_id("count"))

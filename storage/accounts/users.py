@@ -12,6 +12,8 @@ _EMAILS = f"{PREFIX}emails"
 
 
 class User(msgspec.Struct, frozen=True):
+    """A person who may sign in."""
+
     id: str  # never used again, so that nothing of a removed user passes to a new one with the same address
     org: str
     email: str
@@ -21,11 +23,13 @@ class User(msgspec.Struct, frozen=True):
 
 
 class Users:
+    """The users of all organisations."""
+
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
 
     async def create(self, user: User) -> bool:
-        """False if the address has a user."""
+        """Stores a new user. Returns False if the address has one."""
         await self._redis.set(_record(user.id), msgspec.json.encode(user))
         await self._redis.sadd(f"{PREFIX}users:{user.org}", user.id)
         await self._redis.hsetnx(_EMAILS, user.email, user.id)
@@ -67,11 +71,11 @@ class Users:
         await self._redis.set(f"{_record(user_id)}:password", hashed)
 
     async def password_stamp(self, user_id: str) -> str:
-        """Changes with the password, so that a session or token which keeps it ends then."""
+        """Returns a value that changes with the password, so that a session or token can end with it."""
         return digest(await self._redis.get(f"{_record(user_id)}:password") or "")
 
     async def count_sign_in(self, who: str, seconds: int) -> int:
-        """How many attempts `who` has made since the first of a window of this length."""
+        """Counts an attempt, and returns how many `who` has made since the window began."""
         name = f"{PREFIX}sign-ins:{digest(who)}"
         _, attempts = await self._redis.pipeline().set(name, 0, nx=True, ex=seconds).incr(name).execute()
         return cast(int, attempts)

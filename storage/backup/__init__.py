@@ -52,13 +52,15 @@ _WRITE_AT_ONCE = 1000  # values in one command; even, since they may be pairs
 
 @dataclass
 class Contents:
+    """How much a backup holds."""
+
     jobs: int = 0
     files: int = 0
     records: int = 0
 
 
 async def export(store: Store, target: Path) -> Contents:
-    """Accounts, credits and the list of jobs are those of one instant. Each job is whole, or left out."""
+    """Writes a backup. Accounts and the list of jobs are of one instant; each job is whole or left out."""
     with archive.writing(target) as writer:
         taken = now_ms()
         job_ids, found = await Script(store.redis, "snapshot")(left_out=dict.fromkeys(_INDEXES + _LOCAL, 1))
@@ -83,7 +85,7 @@ async def export(store: Store, target: Path) -> Contents:
 
 
 async def restore(store: Store, source: Path, *, replace: bool) -> Contents:
-    """Changes nothing unless the whole archive is sound."""
+    """Loads a backup, and migrates it if it is older. Changes nothing unless all of it is sound."""
     outdated = await asyncio.to_thread(archive.verify, source) < migration.FORMAT_VERSION
     if not replace and await _has_data(store):
         raise BadBackup(
@@ -121,7 +123,7 @@ async def restore(store: Store, source: Path, *, replace: bool) -> Contents:
 
 
 def _files_of_no_job(store: Store) -> list[str]:
-    """Names only what we wrote, since a bucket may hold other things too."""
+    """Returns the library snapshots: only what we wrote, since a bucket may hold other things too."""
     return [name for name, _ in store.blobs.listing("library/") if _SNAPSHOT.fullmatch(name)]
 
 
@@ -132,7 +134,7 @@ async def _own_files(store: Store) -> set[str]:
 
 
 async def _take_job(store: Store, job_id: str, folder: Path) -> tuple[dict[str, str], dict[str, Path]] | None:
-    """The record comes first: every file that it names was stored before it was written."""
+    """Returns a job's record and files. The record is read first, so every file that it names is there."""
     record = await store.redis.hgetall(f"{PREFIX}job:{job_id}")
     names = (name for name, _ in store.blobs.listing(jobs.folder(job_id)))
     files = await asyncio.to_thread(_fetch, store, names, folder)
@@ -140,7 +142,7 @@ async def _take_job(store: Store, job_id: str, folder: Path) -> tuple[dict[str, 
 
 
 def _fetch(store: Store, names: Iterable[str], folder: Path) -> dict[str, Path]:
-    """Those that still exist, under names in `folder` that no sweeper takes away."""
+    """Returns the files that still exist, linked into `folder`, where no sweeper takes them away."""
     files = {}
     for name in names:
         with suppress(MissingFile, FileNotFoundError):
@@ -158,7 +160,7 @@ async def _add(writer: Writer, files: dict[str, Path]) -> int:
 def _unpack(
     entries: Iterable[File | Records | archive.JobRecords], folder: Path
 ) -> tuple[dict[str, Path], Records | archive.JobRecords | None]:
-    """The files up to the next records, and those."""
+    """Returns the files up to the next records, and those records."""
     files: dict[str, Path] = {}
     for entry in entries:
         if not isinstance(entry, File):
@@ -168,7 +170,7 @@ def _unpack(
 
 
 async def _has_data(store: Store) -> bool:
-    """Every change that a person makes is in the audit log. So is the key that a first start prints."""
+    """Says whether anyone has changed anything. The audit log has that, and the first start's key."""
     if await store.redis.llen(f"{PREFIX}audit:{DEFAULT}") > bool(await store.server_url()):
         return True
     async for name in store.redis.scan_iter(f"{PREFIX}*", 1000):
@@ -178,7 +180,7 @@ async def _has_data(store: Store) -> bool:
 
 
 async def _replace_records(store: Store, records: list[Record]) -> None:
-    """In one transaction, so that a running server sees the old accounts or the new."""
+    """Swaps all records in one transaction, so that a running server sees the old accounts or the new."""
     address = await store.server_url()
     old = [name for name in await _keys(store, f"{PREFIX}*") if not _is_local(name)]
     for job_id in await store.queue.ids():

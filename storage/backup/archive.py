@@ -61,6 +61,8 @@ class _Manifest(msgspec.Struct):
 
 
 class Writer:
+    """Adds entries to a backup."""
+
     def __init__(self, tar: tarfile.TarFile) -> None:
         self._tar, self._batches = tar, 0
         self._add_json(_MANIFEST, _Manifest(FORMAT_VERSION))
@@ -89,7 +91,7 @@ class Writer:
 
 @contextmanager
 def writing(target: Path) -> Iterator[Writer]:
-    """The file is its owner's alone, and takes the place of an earlier one only when it is whole."""
+    """Gives a writer. The file is private, and takes the place of an earlier one only when it is whole."""
     if (target.exists() and not target.is_file()) or not os.access(target.parent, os.W_OK):
         raise BadBackup(f"{target} cannot be written. Name a file in a folder that you may write to.")
     if target.exists() and target.stat().st_size and not _is_backup(target):
@@ -185,5 +187,5 @@ def _content(tar: tarfile.TarFile, member: tarfile.TarInfo) -> IO[bytes]:
 
 
 def _forget_members(tar: tarfile.TarFile) -> None:
-    """tarfile remembers each one, even in a stream."""
+    """Frees the list of members, which tarfile keeps even for a stream."""
     tar.members.clear()  # type: ignore[attr-defined]

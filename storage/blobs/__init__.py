@@ -7,6 +7,8 @@ from urllib.parse import quote
 
 
 class Download(NamedTuple):
+    """A stored file, and the name and type under which a link serves it."""
+
     name: str
     filename: str
     media_type: str
@@ -18,23 +20,26 @@ class Download(NamedTuple):
 
 
 class Blobs(Protocol):
-    """Raises `MissingFile` for a name that it does not have, and `StorageError` when it cannot be used."""
+    """A file store. It raises `MissingFile` for an unknown name, and `StorageError` when it is unusable."""
 
     def put(self, files: Mapping[str, bytes | Path]) -> None:
-        """Returns once all are durable. A path must be in the scratch folder, and stay as it is."""
+        """Stores the files, and returns once all are durable.
+
+        A path must be in the scratch folder, and stay as it is.
+        """
 
     def read(self, name: str, start: int = 0, length: int | None = None) -> bytes: ...
 
     def local(self, name: str, scratch: Path) -> Path:
-        """A path to read the file from, in `scratch` if it had to be fetched."""
+        """Returns a path to read the file from, in `scratch` if it had to be fetched."""
 
     def copy(self, source: str, target: str) -> None: ...
 
     def delete(self, name: str) -> None:
-        """One file, or all under a name that ends in a slash."""
+        """Deletes one file, or all under a name that ends in a slash."""
 
     def listing(self, prefix: str) -> Iterator[tuple[str, float]]:
-        """Each name under a prefix that is empty or ends in a slash, with the time when it was written."""
+        """Yields each name under a prefix that is empty or ends in a slash, with when it was written."""
 
     def link(self, download: Download, seconds: int, base_url: str) -> str:
-        """An address that needs no key, and is new each time."""
+        """Returns an address that needs no key, and is new each time."""

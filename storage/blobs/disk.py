@@ -23,6 +23,8 @@ RESERVE = 32 * 1024**2
 
 
 class DiskBlobs:
+    """`Blobs` in a folder."""
+
     def __init__(self, folder: Path, scratch: Path, secret: Path) -> None:
         self.folder, self._scratch = folder, scratch
         folder.mkdir(mode=0o700, exist_ok=True)
@@ -74,13 +76,13 @@ class DiskBlobs:
                     yield path.relative_to(self.folder).as_posix(), path.stat().st_ctime
 
     def link(self, download: Download, seconds: int, base_url: str) -> str:
-        """Short, since a model has to copy it into a command."""
+        """Returns a signed address. It is short, since a model has to copy it into a command."""
         expiry, nonce = f"{math.ceil(time.time() + seconds):x}", secrets.token_hex(3)
         token = f"{expiry}-{nonce}-{self._signature(download.name, expiry, nonce, download.filename)}"
         return f"{base_url}{LINKS}/{download.name}/{token}/{quote(download.filename, safe='')}"
 
     def honours(self, name: str, token: str, filename: str) -> bool:
-        """Whether a link with these parts is one of ours, unaltered and not expired."""
+        """Says whether a link with these parts is one of ours, unaltered and not expired."""
         expiry, nonce, signature = [*token.split("-", 2), "", ""][:3]
         ours = hmac.compare_digest(
             signature.encode(), self._signature(name, expiry, nonce, filename).encode()
@@ -91,7 +93,7 @@ class DiskBlobs:
         return hmac.digest(self._secret, msgspec.json.encode(parts), "sha256")[:16].hex()
 
     def _make_folder(self, folder: Path) -> set[Path]:
-        """Returns the folders whose entries change."""
+        """Creates a folder with its parents, and returns those whose entries change."""
         if folder.is_dir():
             return {folder}
         changed = self._make_folder(folder.parent)
@@ -99,7 +101,7 @@ class DiskBlobs:
         return changed | {folder}
 
     def _place(self, content: bytes | Path, target: Path) -> None:
-        """Others see the file whole or not at all."""
+        """Writes a file so that others see it whole or not at all."""
         staged = self._scratch / secrets.token_hex(12)
         try:
             if isinstance(content, bytes):

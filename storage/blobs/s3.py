@@ -24,6 +24,8 @@ _CONNECTIONS = 32
 
 
 class S3Blobs:
+    """`Blobs` in a bucket."""
+
     def __init__(self, bucket: str, endpoint_url: str | None, public_url: str | None) -> None:
         self._bucket = bucket
         # Unlike the AWS command line and the other SDKs, boto3 reads only AWS_DEFAULT_REGION.
@@ -90,13 +92,13 @@ class S3Blobs:
             return self._signer.generate_presigned_url("get_object", parameters, seconds)
 
     def _signer_for(self, region: str) -> "S3Client":
-        """The host and the region are part of what is signed, so links need a client of their own."""
+        """Returns the client that signs links. It is one apart, since host and region are signed too."""
         # Left to choose, boto3 links to AWS's global host, which does not serve the newer regions.
         on_aws = not self._link_url and ".amazonaws.com" in self._client.meta.endpoint_url
         return _client(self._session, self._link_url, region, "virtual" if on_aws else "path")
 
     def _note_region(self, parsed_response: dict[str, Any] | None, **_: Any) -> None:
-        """Told that the bucket is in another region, boto3 corrects its requests but not its links."""
+        """Learns the bucket's region from an error. boto3 corrects its requests, but not its links."""
         if not parsed_response or "Error" not in parsed_response:
             return
         headers = parsed_response.get("ResponseMetadata", {}).get("HTTPHeaders", {})

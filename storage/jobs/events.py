@@ -14,6 +14,8 @@ QUEUED = "queued"  # every other topic is the id of a job that has ended
 
 
 class Events:
+    """Passes the events that Redis publishes to those who watch for them."""
+
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
         self._watchers: dict[str, set[asyncio.Event]] = defaultdict(set)
@@ -21,7 +23,7 @@ class Events:
 
     @contextmanager
     def watch(self, topic: str) -> Iterator[asyncio.Event]:
-        """Watch first, then read the state. The event may also be set for no reason, so read it again."""
+        """Gives an event that the topic sets, and at times nothing does. Read the state after watching."""
         event = asyncio.Event()
         self._watchers[topic].add(event)
         try:

@@ -12,11 +12,13 @@ _BATCH = 1000
 
 
 class History:
+    """The indexes of each organisation's jobs."""
+
     def __init__(self, redis: Redis) -> None:
         self._redis = redis
 
     async def newest(self, org: str, filters: dict[str, str], after: str | None, limit: int) -> list[Job]:
-        """Jobs that match all `filters` (status, pipeline, owner), newest first, after the job `after`."""
+        """Returns the jobs after `after`, newest first, that match `filters` (status, pipeline, owner)."""
         indexes = [_index(org, facet, value) for facet, value in filters.items()] or [_index(org)]
         sizes = {index: await self._redis.zcard(index) for index in indexes}
         smallest, *others = sorted(indexes, key=sizes.__getitem__)
@@ -37,12 +39,13 @@ class History:
         return cast(int, await self._redis.zcard(_index(org, "status", status)))
 
     async def ended_before(self, org: str, time: int) -> list[Job]:
-        """The oldest few."""
+        """Returns the oldest few jobs that ended before this time."""
         return await self._load(
             await self._redis.zrangebyscore(f"{PREFIX}ended:{org}", 0, time, start=0, num=200)
         )
 
     async def forget(self, job: Job) -> None:
+        """Deletes a job's record, and takes it out of every index."""
         async with self._redis.pipeline() as batch:
             batch.delete(f"{PREFIX}job:{job.id}", f"{PREFIX}idempotency:{job.idempotency}")
             batch.zrem(f"{PREFIX}ended:{job.org}", job.id).zrem(_index(job.org), job.id)

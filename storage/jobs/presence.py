@@ -15,6 +15,8 @@ _REPORT_EVERY, _MISSED_AFTER = 10, 30  # seconds
 
 
 class LiveWorker(NamedTuple):
+    """A process that takes jobs."""
+
     host: str
     pid: int
     parsers: int
@@ -26,7 +28,7 @@ async def live_workers(redis: Redis) -> list[LiveWorker]:
 
 
 class Presence:
-    """This process's entry."""
+    """This process's entry among the live workers."""
 
     def __init__(self, redis: Redis, parsers: int) -> None:
         self._redis = redis
@@ -34,7 +36,7 @@ class Presence:
         self._due = 0.0
 
     async def report(self) -> None:
-        """Writes only when a report is due."""
+        """Says that this worker is alive, if a report is due."""
         if time.monotonic() >= self._due:
             self._due = time.monotonic() + _REPORT_EVERY
             async with self._redis.pipeline() as batch:

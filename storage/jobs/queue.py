@@ -21,11 +21,15 @@ CALL = serialize_job(FUNCTION, (), {}, None, 0, serializer=lambda call: json.dum
 
 
 class Claim(NamedTuple):
+    """The job that a worker got, if any, and whether others wait."""
+
     job: Job | None
     more_waiting: bool
 
 
 class Queue:
+    """Hands out jobs to workers, and keeps their leases."""
+
     def __init__(self, redis: Redis) -> None:
         self._claim, self._renew, self._release, self._queued = (
             Script(redis, name) for name in ("claim", "renew", "release", "queued")
@@ -50,11 +54,12 @@ class Queue:
         return Claim(decode(fields(record[0])) if record else None, bool(more_waiting))
 
     async def renew(self, job: Job, values: Mapping[str, object]) -> bool:
-        """False once the job has ended or passed to another worker."""
+        """Extends the lease and stores these fields. Returns False once the job is no longer ours."""
         lease = LEASE_SECONDS * 1000
         return bool(await self._renew(id=job.id, attempt=job.attempt, lease=lease, values=encode(values)))
 
     async def release(self, job: Job, stage: str, delay: float = 0, **values: object) -> None:
+        """Hands a job back, to be claimed again after `delay` seconds."""
         await self._release(
             id=job.id, attempt=job.attempt, stage=stage, delay=int(delay * 1000), values=encode(values)
         )

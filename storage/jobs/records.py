@@ -177,7 +177,7 @@ class Jobs:
         return job is not None and not 0 < job.ended <= (await self._redis.zscore(_SWEPT, job.org) or 0)
 
     async def attach(self, job_id: str, name: str, blob: str) -> Status | None:
-        """Makes an uploaded file the input of this name. Returns the status, or None if not awaited."""
+        """Makes an uploaded file this input. Returns the job's status, or None if it is not awaited."""
         return cast(Status | None, await self._attach(id=job_id, input=name, blob=blob, call=self._call))
 
     async def replace_outdated(self, job_id: str, artefacts: Mapping[str, StoredArtefact]) -> bool:

@@ -28,7 +28,7 @@ _TCP = {
 
 
 def connect(url: str) -> Redis:
-    """A command that is cut off is sent again for five seconds, so every write must be safe to repeat."""
+    """Returns a client. It repeats a command that is cut off, so every write must be safe to repeat."""
     pool = BlockingConnectionPool.from_url(
         url,
         max_connections=64,
@@ -63,7 +63,7 @@ class Script:
 
 
 def fields(flat: list[str]) -> dict[str, str]:
-    """A hash as a script returns it."""
+    """Returns the hash that a script gave as a flat list."""
     return dict(zip(flat[::2], flat[1::2], strict=True))
 
 
@@ -80,5 +80,5 @@ def new_secret(prefix: str = "") -> str:
 
 
 def digest(secret: str) -> str:
-    """How a secret is stored. Ours are random, so a fast hash is enough."""
+    """Returns the hash under which a secret is stored. Ours are random, so a fast one is enough."""
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -22,7 +22,7 @@ _PAUSE_MS_PER_MB, _MAX_PAUSE_MS = 10_000, 600_000
 
 
 def note_deletion(client: Redis) -> Any:
-    """Adds its command to the transaction that deletes. On a plain client, await it."""
+    """Notes that there is something to erase, in the transaction that deletes. On a client, await it."""
     return client.hincrby(_COUNTS, "deleted")
 
 

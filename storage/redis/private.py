@@ -38,7 +38,7 @@ _INSTALLERS = {
 
 
 class PrivateRedis:
-    """Everyone who uses it holds a shared lock. A keeper process stops it when that lock is free."""
+    """A use of the data folder's Redis. Each holds a shared lock; a keeper stops Redis when none does."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -71,7 +71,7 @@ class PrivateRedis:
                 fcntl.flock(keeper, fcntl.LOCK_EX)
 
     def connect(self) -> Redis:
-        """A client that starts Redis again if it has died."""
+        """Returns a client that starts Redis again if it has died."""
         private = self
 
         class Restarting(UnixDomainSocketConnection):  # type: ignore[misc]

@@ -22,6 +22,8 @@ _LOOK_UPS = ThreadPoolExecutor(1000)
 
 
 class UrlRefused(PipelineError):
+    """A URL leads to an address that jobs may not fetch from."""
+
     code = "url_refused"
 
 
@@ -32,13 +34,15 @@ async def resolve(host: str) -> list[str]:
 
 
 def parse_address(text: str) -> Address:
-    """An IPv4 address stays one, however a dual-stack socket spells it."""
+    """Returns the address in a text. An IPv4 address stays one, however a dual-stack socket spells it."""
     address = ip_address(text)
     return (address.ipv4_mapped or address) if isinstance(address, IPv6Address) else address
 
 
 @dataclass(frozen=True)
 class Guard:
+    """Lets jobs reach public addresses, and the private networks that the operator allows."""
+
     allowed: Sequence[Network] = ()  # private networks that may be reached all the same
     resolver: Callable[[str], Awaitable[list[str]]] = resolve
 
@@ -60,7 +64,7 @@ class Guard:
         return url
 
     async def addresses(self, url: httpx.URL) -> list[str]:
-        """Connect to one of these and not to the name, which could resolve otherwise a second time."""
+        """Returns a host's checked addresses. Connect to these: the name could resolve otherwise next."""
         found = await self.resolver(url.raw_host.decode())
         permitted = [address for address in found if self._permits(parse_address(address))]
         if not permitted:

@@ -9,7 +9,7 @@ from publicsuffixlist import PublicSuffixList
 
 
 class Cookies:
-    """Goes by a URL's host name. A client's own jar would go by the address that it connects to."""
+    """A cookie jar that goes by a URL's host name, where a client's own would go by its address."""
 
     def __init__(self) -> None:
         policy = _BrowserPolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain)
@@ -44,7 +44,7 @@ class _BrowserPolicy(DefaultCookiePolicy):
 
 
 def _can_share_cookies(domain: str) -> bool:
-    """False for a public suffix such as co.uk, and for the end of an IP address."""
+    """Says whether a domain may have cookies: no public suffix, and not the end of an IP address."""
     return not domain.rpartition(".")[2].isdecimal() and _suffixes().is_private(domain)
 
 
@@ -54,5 +54,5 @@ def _suffixes() -> PublicSuffixList:
 
 
 def _request(url: httpx.URL) -> httpx.Request:
-    """The jar would take a user name for a part of the host."""
+    """Returns a request for the jar, without any user name, which it would take for part of the host."""
     return httpx.Request("GET", url.copy_with(userinfo=b""))

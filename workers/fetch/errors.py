@@ -4,4 +4,6 @@ from apostil.pipelines.errors import PipelineError
 
 
 class FetchFailed(PipelineError):
+    """A URL did not give a file."""
+
     code = "fetch_failed"

@@ -17,6 +17,8 @@ _GITHUB_PAGE = re.compile(rb"^(/[^/]+/[^/]+)/blob/([^?]*).*")
 
 
 class Service(NamedTuple):
+    """A file-sharing service whose links we know."""
+
     name: str
     links: str  # a pattern for the host and path of its links
     folders: str  # a pattern for the path of a link to a folder
@@ -62,7 +64,7 @@ def _github(url: httpx.URL) -> httpx.URL:
 
 
 def _sharepoint(url: httpx.URL) -> httpx.URL:
-    """A sharing link's path starts with the kind of file, such as /:w:/ for Word."""
+    """Returns the download address of a sharing link, whose path starts like /:w:/ for Word."""
     is_sharing_link = re.match(r"/:\w:/|.*/guestaccess\.aspx$", url.path)
     return url.copy_set_param("download", "1") if is_sharing_link else url
 

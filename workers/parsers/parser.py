@@ -30,7 +30,7 @@ class ParserBug(Exception):
 
 
 class ParserCall(NamedTuple):
-    """`work(progress, *args, **kwargs)`, within the limits for a job whose input has `size` bytes."""
+    """A call of `work(progress, *args, **kwargs)`, within the limits for an input of `size` bytes."""
 
     work: Callable[..., Any]
     args: Sequence[Any]
@@ -40,6 +40,8 @@ class ParserCall(NamedTuple):
 
 
 class Parser:
+    """One parser process. It takes one call at a time."""
+
     def __init__(self, server: ForkServer) -> None:
         self._starting = asyncio.create_task(self._start(server))
         self._calling = False
@@ -52,7 +54,7 @@ class Parser:
 
     @property
     def usable(self) -> bool:
-        """False once it has died or grown large, or if a call to it was cut off."""
+        """Whether it can take another call: not once it has died or grown large, or a call was cut off."""
         if not self._starting.done():
             return True
         if self._starting.exception() or self._calling or self._excess:
@@ -60,6 +62,7 @@ class Parser:
         return not self._reader.at_eof() and self._idle_memory <= _MAX_IDLE_MEMORY
 
     async def call(self, call: ParserCall) -> Any:
+        """Returns the call's result, or raises its `PipelineError`, `ParserBug` or `ParserDied`."""
         await self.ready()
         self._calling, self._scanned_pages = True, 0
         self._writer.write(frame(call.work, call.args, call.kwargs))

@@ -34,6 +34,7 @@ _DISK_TROUBLE = {errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS}
 
 
 def frame(*message: object) -> bytes:
+    """Returns a message as it goes over a socket: its length, then its pickle."""
     data = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
     return NUMBER.pack(len(data)) + data
 

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from apostil.pipelines.document import Document, Progress, block_id, markdown
 from apostil.pipelines.document.anchor import Query, locate
 from apostil.pipelines.finding import Finding
+from apostil.pipelines.runners import Executor, InputFile, RunOptions
 
 _ID = re.compile(r"[\[ ]*b(\d{1,9})[\] ]*", re.IGNORECASE)
 
@@ -30,11 +31,21 @@ def number_in(block: str | None) -> int | None:
     return int(found[1]) if (found := _ID.fullmatch(block or "")) else None
 
 
-def names_an_id(finding: Finding) -> bool:
+async def current_options(options: RunOptions, document: InputFile, executor: Executor) -> RunOptions:
+    """Returns the options of a request that version 1 took, with today's block ids in its annotations."""
+    if not any(map(_names_an_id, options.annotations)):
+        return options
+    findings = await executor.execute(
+        "reading", (0.03, 0.05), _renumbered, document.path, options.annotations
+    )
+    return replace(options, annotations=findings)
+
+
+def _names_an_id(finding: Finding) -> bool:
     return number_in(finding.block) is not None or bool(markdown.MARKUP.search(finding.quote))
 
 
-def renumbered(progress: Progress, path: Path, findings: Sequence[Finding]) -> list[Finding]:
+def _renumbered(progress: Progress, path: Path, findings: Sequence[Finding]) -> list[Finding]:
     """Returns a caller's findings with each id turned into that of the nearest block that has its quote.
 
     A replacement is not guessed at: unless that block had the very id, it is looked for in the whole

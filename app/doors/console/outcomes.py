@@ -1,4 +1,4 @@
-"""A finished job's files, made ready for one page. These functions block."""
+"""A finished job's result, made ready for one page of the console. These functions block."""
 
 from bisect import bisect_right
 from collections import Counter
@@ -40,6 +40,8 @@ class Review(NamedTuple):
 
 
 class Value(NamedTuple):
+    """One extracted value, with its evidence."""
+
     group: str  # the object or row that it is in
     name: str
     value: object
@@ -48,6 +50,8 @@ class Value(NamedTuple):
 
 
 class Extraction(NamedTuple):
+    """One page of extracted values."""
+
     values: list[Value]
     valid: bool
     remarks: list[str]

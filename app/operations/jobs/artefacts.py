@@ -11,7 +11,7 @@ from apostil.pipelines.runners import DOCUMENT, REPORT, Report, decode_report
 from apostil.pipelines.views.stored import StoredDocument
 from apostil.storage.blobs import Blobs, Download
 from apostil.storage.jobs.records import Job, StoredArtefact
-from apostil.workers.upgrade import Upgrader
+from apostil.workers.upgrade.upgrader import Upgrader
 
 
 async def up_to_date(services: Services, job: Job) -> Job:

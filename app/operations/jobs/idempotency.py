@@ -15,6 +15,7 @@ _NOT_COMPARED = {"idempotency_key", "wait_seconds"}  # they do not change what t
 
 
 def name_of(account: Account, key: str) -> str:
+    """Returns the name under which this account's idempotency key is stored."""
     return digest(f"{account.org}|{account.owner}|{account.pipeline}|{key}")
 
 
@@ -40,6 +41,7 @@ def fingerprint(given: Submission, content_of: Callable[[str, str], bytes]) -> s
 
 
 def check_repeat(first: Job, repeated_fingerprint: str) -> None:
+    """Refuses a repeat whose arguments differ from those of the first job."""
     if first.fingerprint not in {"", repeated_fingerprint}:
         raise invalid(
             (

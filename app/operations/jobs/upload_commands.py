@@ -10,6 +10,7 @@ _EXPANDS_ON_WINDOWS = re.compile('["“”„$`%!\r\n]|\\\\$')  # between double
 
 
 def for_posix(filename: str, url: str) -> str:
+    """Returns a line for sh and its like."""
     home = found[0] if (found := _HOME.match(filename)) else ""  # the shell expands it only outside quotes
     return f"curl {_FLAGS} -T {home}{shlex.quote(_as_path(filename)[len(home) :])} {shlex.quote(url)}"
 
@@ -24,7 +25,7 @@ def for_windows(filename: str, url: str) -> str:
 
 
 def _as_path(filename: str) -> str:
-    """To curl, "-" and "." are its own input."""
+    """Returns a name that curl takes for a file. To it, "-" and "." are its own input."""
     return f"./{filename}" if filename.startswith("-") or filename == "." else filename
 
 
