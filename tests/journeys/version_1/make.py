@@ -1,6 +1,6 @@
 """Has the release of format version 1 write the data folder and the backup that `test_version_1` opens.
 
-From a checkout of that release (commit 7865410), with its own environment:
+Run it in a checkout of that release (commit 7865410), whose test helpers it imports:
 
     PYTHONPATH=. .venv/bin/python THIS_FILE
 
@@ -15,8 +15,8 @@ from pathlib import Path
 from tests.pipelines.formats.docx.build import comment, commented, p, section, word
 from tests.pipelines.formats.pdf.build import Sheet, pdf, show
 from tests.pipelines.formats.samples import RICH
-from tests.support.deployment import Deployment, connect, eventually
-from tests.support.stand_ins.model import StandIn, extracted
+from tests.deployment import Deployment, connect, eventually
+from tests.stand_ins.model import StandIn, extracted
 
 HERE = Path(__file__).parent
 TWICE = "The Buyer pays within 30 days."
