@@ -1,4 +1,4 @@
-"""Repeats the figures of docs/library.md through the real command and a real server.
+"""Measures the library's speed and its search, through the real command and a real server.
 
 python -m benchmarks.library scale [PAGES [SECTIONS]]
 python -m benchmarks.library retrieval FOLDER

@@ -8,12 +8,9 @@ Each takes under three minutes, and wants a machine that is doing nothing else.
 import argparse
 import asyncio
 import gc
-import io
 import json
-import random
 import sys
 import time
-import zipfile
 from collections import Counter
 from contextlib import AsyncExitStack, asynccontextmanager
 from statistics import median, quantiles
@@ -22,17 +19,16 @@ import psutil
 import uvloop
 
 from apostil.storage.redis.connection import connect
-from benchmarks.load_client import Line, inline, message
 from tests.pipelines.formats.docx import build as docx
 from tests.support.deployment import Deployment, eventually, parsers_of
+from tests.support.rpc_client import RpcClient, inline, message
+from tests.support.samples import MB, SMALL, heavy_docx
 from tests.support.stand_ins.compose import Stack
 
-MB = 1024**2
-SMALL = docx.word(docx.p("The Supplier shall use its best endeavours to deliver the goods."))
 NOTES = [{"quote": "best endeavours", "comment": "Too strong."}]
 _ENDS_A_SECOND = 50
 _TURNS = 6
-_LONGEST_RUN = 150  # seconds, after which a scenario reports on the jobs that it got through
+_MAX_RUN_SECONDS = 150  # seconds, after which a scenario reports on the jobs that it got through
 
 
 def judged(what, figure, unit, *, at_most=None, at_least=None):
@@ -61,7 +57,7 @@ async def served(parsers, pipeline="comment"):
             key = (await org.key(pipeline))["key"]
 
             def line():
-                lines.push_async_callback((made := Line(deployment.endpoint(pipeline), key)).aclose)
+                lines.push_async_callback((made := RpcClient(deployment.endpoint(pipeline), key)).aclose)
                 return made
 
             yield org, line
@@ -69,7 +65,7 @@ async def served(parsers, pipeline="comment"):
 
 async def process_many(line, count, after_each=lambda done: None):
     """Whole jobs, eight at a time: submit, wait, read the result, download. Returns how many were done."""
-    waiting, done, deadline = iter(range(count)), 0, time.monotonic() + _LONGEST_RUN
+    waiting, done, deadline = iter(range(count)), 0, time.monotonic() + _MAX_RUN_SECONDS
 
     async def client(own):
         nonlocal done
@@ -118,15 +114,6 @@ async def polls(size=1000):
     delays = [(woken[job_id] - ended) * 1000 for job_id, ended in ends.items()]
     print(f"{size:,} open polls, {_ENDS_A_SECOND} jobs ending a second: {spread(delays)}")
     return judged("Wake-up at the 99th percentile", p99(delays), "ms", at_most=50)
-
-
-def heavy_docx(megabytes):
-    """200 paragraphs a megabyte, and a picture's worth of noise for the rest."""
-    buffer = io.BytesIO(docx.large_docx(200 * megabytes, 1))
-    room = megabytes * MB - len(buffer.getvalue()) - 1024
-    with zipfile.ZipFile(buffer, "a") as package:
-        package.writestr("word/media/image1.jpeg", random.Random(1).randbytes(room))
-    return buffer.getvalue()
 
 
 async def large(size=100):
@@ -234,7 +221,7 @@ async def capacity(size=1000):
             key = stack.key("comment")
 
             def line():
-                lines.push_async_callback((made := Line(stack.endpoint("comment"), key)).aclose)
+                lines.push_async_callback((made := RpcClient(stack.endpoint("comment"), key)).aclose)
                 return made
 
             async def work_so_far():

@@ -18,11 +18,10 @@ from statistics import median
 import httpx
 import uvloop
 
-from benchmarks.load import MB, SMALL
-from benchmarks.load_client import Line, message
 from tests.pipelines.formats.docx import build as docx
 from tests.support.deployment import Deployment
-from tests.support.samples import nested_forms
+from tests.support.rpc_client import RpcClient, message
+from tests.support.samples import MB, SMALL, nested_forms
 from tests.support.stand_ins.model import Reply, StandIn, findings
 from tests.support.stand_ins.web import Web
 
@@ -36,9 +35,9 @@ class Flood:
 
     def __init__(self, deployment, key, stack, ended):
         self._stack, self._ended = stack, ended
-        self.comment, self.review, self.proofread = (Line(deployment.endpoint(p), key) for p in _FLOODED)
-        for line in (self.comment, self.review, self.proofread):
-            stack.push_async_callback(line.aclose)
+        self.comment, self.review, self.proofread = (RpcClient(deployment.endpoint(p), key) for p in _FLOODED)
+        for client in (self.comment, self.review, self.proofread):
+            stack.push_async_callback(client.aclose)
 
     async def nothing(self):
         """No flood"""
@@ -110,18 +109,18 @@ WAYS = {name: way for name, way in vars(Flood).items() if asyncio.iscoroutinefun
 
 @asynccontextmanager
 async def caller(deployment, org):
-    async with Line(deployment.endpoint("review"), (await org.key("review"))["key"]) as line:
-        yield line
+    async with RpcClient(deployment.endpoint("review"), (await org.key("review"))["key"]) as client:
+        yield client
 
 
-async def small_jobs(line):
+async def small_jobs(client):
     """Returns the seconds that each took."""
     taken, deadline = [], time.monotonic() + _WATCH
     while (started := time.monotonic()) < deadline:
         with suppress(TimeoutError):
             async with asyncio.timeout(_GIVE_UP):
-                await line.ended(job_id := await line.submit("a.docx", SMALL))
-                await line.download((await line.call("get_job_result", job_id=job_id))["download_url"])
+                await client.ended(job_id := await client.submit("a.docx", SMALL))
+                await client.download((await client.call("get_job_result", job_id=job_id))["download_url"])
         taken.append(time.monotonic() - started)
         await asyncio.sleep(0.1)
     return taken

@@ -1,6 +1,6 @@
 """Recall of the built-in checks on faults planted in real documents, and their cost against reading.
 
-    python benchmarks/planted_faults.py FOLDER [--seed N] [--trials N]
+    python -m benchmarks.planted_faults FOLDER [--seed N] [--trials N]
 
 Each trial plants one fault in one document, and is found if the check reports something new at that place.
 Faults in text and cells go into the document as read. Hidden content, revisions and empty placeholders go

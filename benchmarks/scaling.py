@@ -16,7 +16,7 @@ from apostil.pipelines.finding import Finding
 from benchmarks.tasks import task
 from tests.pipelines.formats.samples import LARGE
 
-LARGEST = {
+SIZES = {
     "docx": 30_000,
     "xlsx": 1_000_000,
     "pptx": 1000,
@@ -46,14 +46,14 @@ def main():
     print("format     size  seconds  peak MB  10x the size  10x the annotations")
     # Forked from a small server: a process started by this one would inherit its peak memory.
     with multiprocessing.get_context("forkserver").Pool(1, maxtasksperchild=1) as pool:
-        for kind in sys.argv[1:] or LARGEST:
-            small, large = (LARGE[kind](size, 1) for size in (LARGEST[kind] // 10, LARGEST[kind]))
+        for kind in sys.argv[1:] or SIZES:
+            small, large = (LARGE[kind](size, 1) for size in (SIZES[kind] // 10, SIZES[kind]))
             cases = [(small, 12), (large, 12), (small, 500), (small, 5000)]
             (tenth, _), (whole, memory), (few, _), (many, _) = (
                 pool.apply(job, (data, task("", data, 1, quotes).notes)) for data, quotes in cases
             )
             growth = f"{whole / tenth:13.1f}x{many / few:20.1f}x"
-            print(f"{kind:6}{LARGEST[kind]:9,}{whole:9.2f}{memory:9.0f}{growth}")
+            print(f"{kind:6}{SIZES[kind]:9,}{whole:9.2f}{memory:9.0f}{growth}")
 
 
 if __name__ == "__main__":

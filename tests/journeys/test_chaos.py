@@ -11,12 +11,11 @@ import httpx
 import psutil
 import pytest
 
-from benchmarks import chaos
-from benchmarks.load import heavy_docx
-from benchmarks.load_client import Line
+from tests.support import chaos
 from tests.support.deployment import APOSTIL, Deployment, Refused, answers, connect, eventually, kill
 from tests.support.needs import program
-from tests.support.samples import word
+from tests.support.rpc_client import RpcClient
+from tests.support.samples import heavy_docx, word
 from tests.support.stand_ins.model import INPUT_TOKENS, Reply, StandIn, findings
 from tests.support.stand_ins.redis_server import DURABLE, redis_server
 
@@ -91,7 +90,7 @@ async def test_a_redis_that_a_full_disk_has_stopped_comes_back_with_what_it_conf
     deployment, disk = small_disk
     async with connect(deployment.endpoint("comment"), first_key(deployment)) as agent:
         jobs = [(await agent.call("submit_document", filename="a.docx"))["job_id"] for _ in range(20)]
-    async with Line(deployment.endpoint("comment"), first_key(deployment)) as line:
+    async with RpcClient(deployment.endpoint("comment"), first_key(deployment)) as line:
         confirmed = []
         for job_id in jobs:
             fill(disk / "filler")

@@ -8,14 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.load import MB, SMALL, heavy_docx
-from benchmarks.load_client import Line, message
 from tests.pipelines.formats.docx import build as docx
 from tests.pipelines.formats.odf import build as odf
 from tests.pipelines.formats.pdf import build as pdf
 from tests.pipelines.formats.xlsx import build as xlsx
 from tests.support.deployment import Deployment, Refused, parsers_of
-from tests.support.samples import nested_forms
+from tests.support.rpc_client import RpcClient, message
+from tests.support.samples import MB, SMALL, heavy_docx, nested_forms
 from tests.support.stand_ins.web import Web
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the peak of memory is read from /proc")
@@ -146,7 +145,7 @@ async def test_one_entry_too_many(agent, name, entry, most):
 )
 async def test_a_million_unknown_fields(server, org, path):
     fields = {f"f{number}": 0 for number in range(10**6)}
-    async with Line(server.url + path, (await org.key("comment"))["key"]) as line:
+    async with RpcClient(server.url + path, (await org.key("comment"))["key"]) as line:
         body = message("submit_document", **fields) if "mcp" in path else fields
         answer = await line.post(line.endpoint, json=body, headers=line.keyed)
     assert answer.status_code == 413

@@ -6,8 +6,8 @@ import threading
 import pytest
 
 from apostil.workers.shares import MAX_JOBS
-from benchmarks.load_client import Line
 from tests.support.deployment import Deployment, parsers_of
+from tests.support.rpc_client import RpcClient
 from tests.support.samples import word
 from tests.support.stand_ins.web import Web
 
@@ -34,7 +34,7 @@ async def test_slow_downloads_that_fill_a_worker_stop_neither_another_organisati
 ):
     ended = threading.Event()
     with Web({"/slow": (200, {}, lambda: [b""] * ended.wait(120))}) as web:
-        async with Line(server.endpoint("comment"), (await org.key("comment"))["key"]) as line:
+        async with RpcClient(server.endpoint("comment"), (await org.key("comment"))["key"]) as line:
             for _ in range(MAX_JOBS + 10):
                 await line.call("submit_document", url=f"{web.url}/slow")
         while await org.store.history.count(org.name, "running") < MAX_JOBS:

@@ -1,9 +1,15 @@
 """Small documents for tests that are not about a format."""
 
 import io
+import random
+import zipfile
 
 import docx
 
+from tests.pipelines.formats.docx import build
+
+MB = 1024**2
+SMALL = build.word(build.p("The Supplier shall use its best endeavours to deliver the goods."))
 CONTRACT = (
     "Supply agreement",
     "The Supplier shall use its best endeavours to deliver the the goods.",
@@ -16,6 +22,15 @@ def word(*paragraphs):
     for text in paragraphs or CONTRACT:
         document.add_paragraph(text)
     document.save(buffer)
+    return buffer.getvalue()
+
+
+def heavy_docx(megabytes):
+    """Returns a Word file of this size: 200 paragraphs a megabyte, and a picture of noise for the rest."""
+    buffer = io.BytesIO(build.large_docx(200 * megabytes, 1))
+    room = megabytes * MB - len(buffer.getvalue()) - 1024
+    with zipfile.ZipFile(buffer, "a") as package:
+        package.writestr("word/media/image1.jpeg", random.Random(1).randbytes(room))
     return buffer.getvalue()
 
 

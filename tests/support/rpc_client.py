@@ -1,4 +1,4 @@
-"""A client for measuring: plain JSON-RPC on a connection of its own, which outlives a server's death."""
+"""A light MCP client: plain JSON-RPC on a connection of its own, which outlives a server's death."""
 
 import json
 from base64 import b64encode
@@ -10,8 +10,8 @@ from tests.support.deployment import Refused
 _HEADERS = {"Accept": "application/json, text/event-stream", "MCP-Protocol-Version": "2025-11-25"}
 
 
-class Line(httpx.AsyncClient):
-    """Raises `Refused` for a refusal, and `httpx.HTTPError` for an answer that is none or not whole."""
+class RpcClient(httpx.AsyncClient):
+    """Calls tools at one endpoint. A refusal raises `Refused`, and a broken answer `httpx.HTTPError`."""
 
     def __init__(self, endpoint, key):
         super().__init__(timeout=120, trust_env=False, verify=False)
