@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
 from apostil.pipelines.definition import from_data
-from apostil.pipelines.document import Block
+from apostil.pipelines.document import Block, Comment
 from apostil.pipelines.errors import InvalidPipeline
 from apostil.pipelines.steps.checks import CHECKS
 from tests.pipelines.model_jobs import word
@@ -120,7 +120,8 @@ def test_a_recurring_slip_has_one_comment_in_the_copy():
 
 
 def test_existing_comments_are_not_checked():
-    assert quotes("all", "Fine.", Block("We recieve the the [date].", "paragraph 1", story="comment")) == []
+    said = Comment("c1", "We recieve the the [date].", "paragraph 1", 0)
+    assert findings(document("Fine.", comments=(said,)), "all") == []
 
 
 @pytest.mark.parametrize(

@@ -29,12 +29,12 @@ def block(table, row, column, entry):
 
 def found(check, *sheets):
     """For each finding: its first cell, how often it occurs, and its comment."""
-    document = Document("xlsx", [], None)
+    blocks, parts = [], []
     for table, rows in enumerate(sheets):
-        document.parts.append(Part("sheet", f"Sheet{table + 1}", len(document.blocks)))
+        parts.append(Part("sheet", f"Sheet{table + 1}", len(blocks)))
         for row, entries in enumerate(rows, 1):
-            document.blocks += [block(table, row, n, e) for n, e in enumerate(entries, 1) if e is not None]
-    groups = {}
+            blocks += [block(table, row, n, e) for n, e in enumerate(entries, 1) if e is not None]
+    document, groups = Document("xlsx", tuple(blocks), None, tuple(parts)), {}
     for fault in check(Subject(document)):
         groups.setdefault(fault.key, []).append(fault)
     return [(document.blocks[f[0].spans[0].block].location, len(f), f[0].comment) for f in groups.values()]
