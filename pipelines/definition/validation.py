@@ -28,7 +28,7 @@ def mistakes_in_steps(config: StepsConfig) -> Iterator[Mistake]:
 
 def mistakes_in_extraction(config: ExtractionConfig) -> Iterator[Mistake]:
     """Yields the first mistake in the schema, or else those in the patterns."""
-    from apostil.pipelines.steps.extract import fields
+    from apostil.pipelines.steps.extract import pattern_fields
     from apostil.pipelines.steps.extract.schema import BadSchema, Schema
 
     if config.schema_ is None:
@@ -39,7 +39,7 @@ def mistakes_in_extraction(config: ExtractionConfig) -> Iterator[Mistake]:
     except BadSchema as error:
         yield ".".join(["schema", *map(str, error.path)]), error.mistake
     else:
-        yield from fields.mistakes(config.patterns, schema)
+        yield from pattern_fields.mistakes(config.patterns, schema)
 
 
 def _unknown_check(name: str) -> str:

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.library.embedding import Embedder, NoEmbeddings, full_name
-from apostil.pipelines.library.folder import Folder, contents, untouched
+from apostil.pipelines.library.folder import Folder, contents, is_unchanged
 from apostil.pipelines.library.navigation import Navigation
-from apostil.pipelines.library.reading import DOCUMENTS, searched, text_page
+from apostil.pipelines.library.reading import DOCUMENTS, searched_text, text_page
 from apostil.pipelines.library.snapshot import Audience, FrontMatter, Origin, Page, Snapshot
 from apostil.pipelines.limits import CORES
 
@@ -25,18 +25,18 @@ class Build:
         self._old, self._public, self._report = old, public, report
         self._navigation = Navigation(folder)
         self._files = folder.files()
-        self._places = {path: place for path in self._files if (place := self._navigation.place(path))}
+        self._entries = {path: entry for path in self._files if (entry := self._navigation.entry(path))}
         self._done = 0
         self.pages: dict[str, Page] = {}
         self.documents: list[str] = []  # new or changed, and waiting for a format's reader
         self.problems = folder.problems
         self.warnings: list[tuple[str, str]] = []
-        self.left_out = len(self._files) - len(self._places)
+        self.left_out = len(self._files) - len(self._entries)
         self.embedded = 0
 
     def read_texts(self) -> None:
         known = {page.path: page for page in self._old.pages if not self._old.outdated}
-        for path in self._places:
+        for path in self._entries:
             try:
                 self._read(path, known.get(path))
             except PipelineError as error:
@@ -52,20 +52,20 @@ class Build:
 
     def add(self, page: Page, origin: Origin, warnings: Sequence[str] = ()) -> None:
         self._advance()
-        declared, place = page.declared, self._places[page.path]
+        declared, entry = page.declared, self._entries[page.path]
         if declared.noindex or (declared.hidden and not self._navigation.indexes_all):
             self.left_out += 1
             return
         self.warnings += [(page.path, warning) for warning in warnings]
-        public = (self._public and not place.private) if declared.public is None else declared.public
+        public = (self._public and not entry.private) if declared.public is None else declared.public
         if declared.restricted_by and (declared.groups or self._public):
             self.warnings.append((page.path, _restriction_warning(declared)))
         self.pages[page.path] = replace(
             page,
             origin=origin,
             audience=Audience(public, declared.groups),
-            versions=declared.versions or tuple(sorted(place.versions)),
-            languages=declared.languages or tuple(sorted(place.languages)),
+            versions=declared.versions or tuple(sorted(entry.versions)),
+            languages=declared.languages or tuple(sorted(entry.languages)),
         )
 
     def finish(self, model: str) -> tuple[Snapshot, str | None]:
@@ -89,7 +89,7 @@ class Build:
         return new, None if new.embedded else problem
 
     def _read(self, path: str, known: Page | None) -> None:
-        if known and untouched(self._files[path], known.origin):
+        if known and is_unchanged(self._files[path], known.origin):
             self.add(known, known.origin)
             return
         data, origin = self.contents(path)
@@ -102,11 +102,11 @@ class Build:
 
     def _advance(self) -> None:
         self._done += 1
-        self._report("reading", self._done, len(self._places))
+        self._report("reading", self._done, len(self._entries))
 
     def _embed(self, embedder: Embedder, vectors: dict[bytes, bytes]) -> None:
         texts = {
-            passage.digest: searched(page, passage)
+            passage.digest: searched_text(page, passage)
             for page in self.pages.values()
             for passage in page.passages
             if passage.digest not in vectors

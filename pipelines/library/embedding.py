@@ -14,7 +14,7 @@ from apostil.pipelines.library.snapshot import Maker
 OFF = "none"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
 _TOKENIZER = "tokenizer.json"
-_MOST_TOKENS = 512
+_MAX_TOKENS = 512
 
 
 class NoEmbeddings(Exception):
@@ -64,7 +64,7 @@ class Embedder:
         outputs = [output.name for output in self._session.get_outputs()]
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
         editable = tokenizers.Tokenizer.from_file(folder / _TOKENIZER)
-        editable.padding, editable.truncation = None, tokenizers.Truncation(_MOST_TOKENS)
+        editable.padding, editable.truncation = None, tokenizers.Truncation(_MAX_TOKENS)
         self._tokenizer = editable.compile()
         with weights.open("rb") as file:
             self.maker = Maker(name, hashlib.file_digest(file, "sha256").hexdigest(), str(folder))

@@ -43,7 +43,7 @@ class Folder:
                 )
         return dict(sorted(found.items()))
 
-    def setting(self, path: str) -> str | None:
+    def read_settings(self, path: str) -> str | None:
         """The text of a file that says what is published. If it cannot be read, nothing may be."""
         file = self.root / path
         try:
@@ -74,7 +74,7 @@ class Folder:
                 yield path, entry
 
     def _rules(self, prefix: str) -> GitIgnoreSpec:
-        text = "\n".join(self.setting(prefix + name) or "" for name in _IGNORE_FILES)
+        text = "\n".join(self.read_settings(prefix + name) or "" for name in _IGNORE_FILES)
         try:
             return GitIgnoreSpec.from_lines(unicodedata.normalize("NFC", text).splitlines())
         except ValueError as error:
@@ -95,7 +95,7 @@ def contents(file: str) -> tuple[bytes, Origin]:
     return data, Origin(hashlib.sha256(data).hexdigest(), len(data), int(status.st_mtime), stamp)
 
 
-def untouched(file: str, origin: Origin) -> bool:
+def is_unchanged(file: str, origin: Origin) -> bool:
     try:
         return _stamp(os.stat(file)) == origin.stamp  # noqa: PTH116
     except OSError:
@@ -119,7 +119,7 @@ def _unpublished(path: str, name: str) -> bool:
 
 def _ignored(path: str, rules: Rules) -> bool:
     for prefix, spec in rules:
-        verdict = spec.check_file(unicodedata.normalize("NFC", path[len(prefix) :])).include
-        if verdict is not None:
-            return verdict
+        ignored = spec.check_file(unicodedata.normalize("NFC", path[len(prefix) :])).include
+        if ignored is not None:
+            return ignored
     return False

@@ -11,7 +11,7 @@ from apostil.pipelines.library.snapshot import is_skill
 _FILE = "docs.json"
 
 
-class Place(NamedTuple):
+class NavigationEntry(NamedTuple):
     versions: frozenset[str] = frozenset()
     languages: frozenset[str] = frozenset()
     shown: bool = True
@@ -21,48 +21,50 @@ class Place(NamedTuple):
 class Navigation:
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
-        self._places: dict[str, Place] = {}
+        self._entries: dict[str, NavigationEntry] = {}
         try:
             site = self._load(_FILE)
             site = site if isinstance(site, dict) else {}
             seo, _ = self._resolved(site.get("seo"), _FILE)
             self.indexes_all = isinstance(seo, dict) and seo.get("indexing") == "all"
             self._restricts = bool(site.get("navigation")) and not self.indexes_all
-            self._visit(site.get("navigation"), _FILE, Place())
+            self._visit(site.get("navigation"), _FILE, NavigationEntry())
         except RecursionError:
             raise Unreadable(f"{_FILE} refers to itself. Correct its `$ref`.") from None
 
-    def place(self, path: str) -> Place | None:
+    def entry(self, path: str) -> NavigationEntry | None:
         """None for a page that the navigation leaves out."""
-        if not (self._places or self._restricts):
-            return Place()
+        if not (self._entries or self._restricts):
+            return NavigationEntry()
         stem = posixpath.splitext(path)[0]
         names = (path, stem, stem.removesuffix("/index"))
-        place = next((self._places[name] for name in names if name in self._places), Place(shown=False))
-        return place if place.shown or not self._restricts or is_skill(path) else None
+        entry = next(
+            (self._entries[name] for name in names if name in self._entries), NavigationEntry(shown=False)
+        )
+        return entry if entry.shown or not self._restricts or is_skill(path) else None
 
-    def _visit(self, node: Any, file: str, place: Place, *, is_page: bool = True) -> None:
+    def _visit(self, node: Any, file: str, entry: NavigationEntry, *, is_page: bool = True) -> None:
         node, file = self._resolved(node, file)
         if isinstance(node, str) and is_page:
-            known = self._places.get(name := posixpath.normpath(node).lstrip("/"), place)
-            self._places[name] = Place(
-                known.versions | place.versions,
-                known.languages | place.languages,
-                known.shown or place.shown,
-                known.private or place.private,
+            known = self._entries.get(name := posixpath.normpath(node).lstrip("/"), entry)
+            self._entries[name] = NavigationEntry(
+                known.versions | entry.versions,
+                known.languages | entry.languages,
+                known.shown or entry.shown,
+                known.private or entry.private,
             )
         elif isinstance(node, list):
             for item in node:
-                self._visit(item, file, place, is_page=is_page)
+                self._visit(item, file, entry, is_page=is_page)
         elif isinstance(node, dict):
-            place = Place(
-                frozenset([str(node["version"])]) if "version" in node else place.versions,
-                frozenset([str(node["language"])]) if "language" in node else place.languages,
-                place.shown and not node.get("hidden"),
-                place.private or node.get("public") is False or node.get("private") is True,
+            entry = NavigationEntry(
+                frozenset([str(node["version"])]) if "version" in node else entry.versions,
+                frozenset([str(node["language"])]) if "language" in node else entry.languages,
+                entry.shown and not node.get("hidden"),
+                entry.private or node.get("public") is False or node.get("private") is True,
             )
             for name, child in node.items():
-                self._visit(child, file, place, is_page=name in {"pages", "root"})
+                self._visit(child, file, entry, is_page=name in {"pages", "root"})
 
     def _resolved(self, node: Any, file: str) -> tuple[Any, str]:
         """A `$ref` stands for the content of another file."""
@@ -75,7 +77,7 @@ class Navigation:
         return self._resolved(content | beside if isinstance(content, dict) else content, target)
 
     def _load(self, file: str) -> Any:
-        text = self._folder.setting(file)
+        text = self._folder.read_settings(file)
         try:
             return None if text is None else json.loads(text)
         except ValueError as error:

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from apostil.pipelines.document import Progress
 from apostil.pipelines.errors import Unreadable
 from apostil.pipelines.library import front_matter, terms
-from apostil.pipelines.library.sections import Section, pieces, sections
+from apostil.pipelines.library.sections import Section, passage_bounds, sections
 from apostil.pipelines.library.snapshot import FrontMatter, Page, Passage
 
 TEXTS = (".md", ".mdx", ".markdown", ".txt")
@@ -51,7 +51,7 @@ def rendered_page(path: str, title: str, content: str) -> Page:
     return _page(path, title, content, sections(content, 0), FrontMatter())
 
 
-def searched(page: Page, passage: Passage) -> str:
+def searched_text(page: Page, passage: Passage) -> str:
     return f"{passage.context}\n{page.text(passage).strip()}"
 
 
@@ -63,11 +63,11 @@ def _page(path: str, title: str, content: str, found: list[Section], declared: F
             continue
         about = [] if page.passages else [declared.description]
         context = "\n".join(filter(None, dict.fromkeys([page.title, *about, *section.trail])))
-        for start, end in pieces(content, section.start, section.end):
+        for start, end in passage_bounds(content, section.start, section.end):
             passage = Passage(
                 section.trail[-1] if section.trail else page.title, start, end, context, b"", b""
             )
-            text = searched(page, passage)
+            text = searched_text(page, passage)
             passage.digest, passage.terms = (
                 blake2b(text.encode(), digest_size=12).digest(),
                 terms.packed(text),

@@ -33,7 +33,7 @@ class Hit(NamedTuple):
         text = self.page.text(self.passage).strip()
         if len(text) <= _EXCERPT:
             return text or self.passage.section
-        asked = terms.asked(query).keys()
+        asked = terms.query_terms(query).keys()
         best = max(
             _STRETCH.finditer(text), key=lambda s: len(asked & set(map(terms.term, terms.words(s[0]))))
         )
@@ -44,7 +44,7 @@ class Hit(NamedTuple):
         return f"…{shown}" if start else shown
 
 
-class Index:
+class SearchIndex:
     def __init__(self, snapshot: Snapshot) -> None:
         self._pages = snapshot.pages
         self._passages = passages = [passage for page in self._pages for passage in page.passages]
@@ -64,7 +64,7 @@ class Index:
             halves = np.frombuffer(b"".join(passage.vector for passage in passages), "<f2")
             self._vectors = halves.reshape(len(passages), -1).astype(np.float32)
 
-    def search(self, queries: Sequence[Query], pages: Mask, most: int) -> list[Hit]:
+    def search(self, queries: Sequence[Query], pages: Mask, limit: int) -> list[Hit]:
         """The best passage of each of the best sections, as if the library had only `pages`."""
         allowed = pages[self._page_of]
         if not allowed.any():
@@ -75,7 +75,7 @@ class Index:
         for found in _best_first(scores):
             page, passage = self._pages[self._page_of[found]], self._passages[found]
             hits.setdefault((page.path, passage.section), Hit(page, passage, round(float(scores[found]), 4)))
-            if len(hits) == most:
+            if len(hits) == limit:
                 break
         return list(hits.values())
 
@@ -90,7 +90,7 @@ class Index:
         """Even a word's rarity is counted among allowed passages, or scores would tell of the others."""
         scores = np.zeros(len(allowed), np.float32)
         total, usual_length = np.count_nonzero(allowed), self._lengths[allowed].mean()
-        for number, weight in terms.asked(text).items():
+        for number, weight in terms.query_terms(text).items():
             term = np.uint64(number)
             span = slice(self._terms.searchsorted(term), self._terms.searchsorted(term, "right"))
             kept = allowed[self._holders[span]]

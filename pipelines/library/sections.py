@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_PASSAGE = 1_800  # characters
-_LONGEST_HEADING = 160
+_MAX_PASSAGE = 1_800  # characters
+_MAX_HEADING = 160
 _MARK = re.compile(
     r"^(?:[ \t]*+(?P<fence>`{3,}+(?![^\n]*`)|~{3,}+)(?P<info>.*)"
     r"| {0,3}(?P<hashes>#{1,6})[ \t]+(?P<heading>\S.*)"
@@ -27,23 +27,23 @@ def sections(content: str, start: int) -> list[Section]:
     found: list[Section] = []
     above: dict[int, str] = {}
     level = 0
-    for mark, depth, heading in _headings(content, start):
-        found.append(Section(level, tuple(above.values()), start, mark.start()))
+    for match, depth, heading in _headings(content, start):
+        found.append(Section(level, tuple(above.values()), start, match.start()))
         # A contract's whole clause may be a heading. Then it is text too, and its start names the section.
-        is_text = len(mark[0].partition("\n")[0]) > _LONGEST_HEADING
-        if len(heading) > _LONGEST_HEADING:
-            heading = f"{heading[:_LONGEST_HEADING].rsplit(' ', 1)[0]}…"
+        is_text = len(match[0].partition("\n")[0]) > _MAX_HEADING
+        if len(heading) > _MAX_HEADING:
+            heading = f"{heading[:_MAX_HEADING].rsplit(' ', 1)[0]}…"
         above = {outer: text for outer, text in above.items() if outer < depth} | {depth: heading}
-        level, start = depth, mark.start() if is_text else mark.end()
+        level, start = depth, match.start() if is_text else match.end()
     return [*found, Section(level, tuple(above.values()), start, len(content))]
 
 
-def pieces(content: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def passage_bounds(content: str, start: int, end: int) -> Iterator[tuple[int, int]]:
     """Of about equal length, each ending with a paragraph, line or sentence where it can."""
-    while (left := end - start) > _PASSAGE:
-        share = left // -(-left // _PASSAGE)
-        low, high = start + share * 2 // 3, start + min(share * 4 // 3, _PASSAGE)
-        cuts = (content.rfind(mark, low, high) for mark in ("\n\n", "\n", ". ", "。", " "))
+    while (left := end - start) > _MAX_PASSAGE:
+        share = left // -(-left // _MAX_PASSAGE)
+        low, high = start + share * 2 // 3, start + min(share * 4 // 3, _MAX_PASSAGE)
+        cuts = (content.rfind(match, low, high) for match in ("\n\n", "\n", ". ", "。", " "))
         cut = next((cut + 1 for cut in cuts if cut >= 0), high)
         yield start, cut
         start = cut
@@ -52,11 +52,11 @@ def pieces(content: str, start: int, end: int) -> Iterator[tuple[int, int]]:
 
 def _headings(content: str, start: int) -> Iterator[tuple[re.Match[str], int, str]]:
     fence = ""
-    for mark in _MARK.finditer(content, start):
-        if mark["fence"]:
-            closes = mark["fence"].startswith(fence) and not mark["info"].strip()
-            fence = mark["fence"] if not fence else "" if closes else fence
+    for match in _MARK.finditer(content, start):
+        if match["fence"]:
+            closes = match["fence"].startswith(fence) and not match["info"].strip()
+            fence = match["fence"] if not fence else "" if closes else fence
         elif not fence:
-            depth = len(mark["hashes"] or "") or (7 if mark["page"] else 1 if "=" in mark["rule"] else 2)
-            text = (mark["heading"] or mark["page"] or mark["underlined"])[: 4 * _LONGEST_HEADING]
-            yield mark, depth, _DECORATION.sub("", text.strip())
+            depth = len(match["hashes"] or "") or (7 if match["page"] else 1 if "=" in match["rule"] else 2)
+            text = (match["heading"] or match["page"] or match["underlined"])[: 4 * _MAX_HEADING]
+            yield match, depth, _DECORATION.sub("", text.strip())

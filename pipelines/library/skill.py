@@ -5,7 +5,7 @@ from collections.abc import Collection
 from apostil.pipelines.library.snapshot import Page
 
 PATH = "skill.md"
-_MOST_PAGES = 100
+_MAX_PAGES = 100
 _OPENING = """\
 ---
 name: documentation
@@ -26,7 +26,7 @@ description: Answers questions from this team's documentation. Use it before ans
 
 def generated(pages: Collection[Page]) -> str:
     """The pages nearest the top stand for a large library."""
-    chosen = sorted(pages, key=lambda page: page.path.count("/"))[:_MOST_PAGES]
+    chosen = sorted(pages, key=lambda page: page.path.count("/"))[:_MAX_PAGES]
     lines = [f"- `{page.path}`: {page.title}. {page.declared.description}".rstrip() for page in chosen]
     if len(pages) > len(chosen):
         lines.append(f"- and {len(pages) - len(chosen):,} more, which `list_docs` gives.")

@@ -46,7 +46,7 @@ def packed(text: str) -> bytes:
     return b"".join(_ENTRY.pack(found, min(count, 0xFFFF)) for found, count in counts.items())
 
 
-def asked(query: str) -> dict[int, int]:
+def query_terms(query: str) -> dict[int, int]:
     """With their weights. Words such as "how" count only where there are no others; an identifier, double."""
     everything = words(query)
     telling = [word for word in everything if word not in _FILLERS] or everything

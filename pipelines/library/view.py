@@ -5,13 +5,13 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from apostil.pipelines.library.search import Hit, Index, Mask, Query
+from apostil.pipelines.library.search import Hit, Mask, Query, SearchIndex
 from apostil.pipelines.library.shell.files import Files
 from apostil.pipelines.library.snapshot import Audience, Page, Snapshot
 
 
 class View:
-    def __init__(self, everything: list[Page], index: Index, audiences: frozenset[Audience]) -> None:
+    def __init__(self, everything: list[Page], index: SearchIndex, audiences: frozenset[Audience]) -> None:
         self._index = index
         self._visible: Mask = np.array([page.audience in audiences for page in everything], bool)
         self.pages: dict[str, Page] = {}
@@ -31,7 +31,7 @@ class View:
         return Files(self.pages)
 
     def search(
-        self, queries: Sequence[Query], most: int, version: str | None = None, language: str | None = None
+        self, queries: Sequence[Query], limit: int, version: str | None = None, language: str | None = None
     ) -> list[Hit]:
         """A page with no version or language passes that filter."""
         allowed = self._visible
@@ -40,14 +40,14 @@ class View:
                 passing = np.zeros_like(allowed)
                 passing[tagged.get(wanted, []) + tagged.get("", [])] = True
                 allowed = allowed & passing
-        return self._index.search(queries, allowed, most)
+        return self._index.search(queries, allowed, limit)
 
 
 class Library:
     def __init__(self, snapshot: Snapshot) -> None:
         self.maker = snapshot.maker if snapshot.embedded else None
         self._audiences = {page.audience for page in snapshot.pages}
-        pages, index = snapshot.pages, Index(snapshot)
+        pages, index = snapshot.pages, SearchIndex(snapshot)
         self._views = lru_cache(maxsize=32)(lambda audiences: View(pages, index, audiences))
 
     def view(self, may_see: Callable[[Audience], bool]) -> View:

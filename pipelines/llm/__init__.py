@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import msgspec
 
 from apostil.pipelines.errors import ModelFailed
-from apostil.pipelines.llm import cut_prompts
+from apostil.pipelines.llm import truncation
 from apostil.pipelines.llm.endpoint import Endpoint
+from apostil.pipelines.llm.protocol import Declined, Message, Prompt, Reply, TooLong, is_worth_caching
 from apostil.pipelines.llm.usage import TokenUsage
-from apostil.pipelines.llm.wire import Declined, Message, Prompt, Reply, TooLong, is_worth_caching
 
 __all__ = ["Message", "Model", "TokenUsage", "TooLong", "ValidatedAnswer", "Validator", "is_worth_caching"]
 
@@ -104,10 +104,10 @@ class Model:
         """Returns a reply to the whole prompt."""
         reply = await self._reply(prompt, usage)
         count = reply.input_tokens
-        is_cut = cut_prompts.is_too_low(count, prompt)
+        is_cut = truncation.is_too_low(count, prompt)
         # A count that may be chance is tested with a second call. The providers' own endpoints never cut.
-        if not is_cut and self._base_url and cut_prompts.is_context_size(count):
-            is_cut = (await self._reply(cut_prompts.lengthened(prompt), usage)).input_tokens <= count
+        if not is_cut and self._base_url and truncation.is_context_size(count):
+            is_cut = (await self._reply(truncation.lengthened(prompt), usage)).input_tokens <= count
         if is_cut:
             raise TooLong(
                 f"The model's server read only {count:,} tokens of the prompt, and dropped the rest."

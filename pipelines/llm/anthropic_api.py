@@ -7,8 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from apostil.pipelines.llm import transport
+from apostil.pipelines.llm.protocol import ANSWER, Ending, Message, Prompt, Rejected, Reply, RequestOptions
 from apostil.pipelines.llm.strict import strict
-from apostil.pipelines.llm.wire import ANSWER, Ending, Message, Options, Prompt, Rejected, Reply
 
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _TOOL = {"name": ANSWER, "description": "Records the answer. Give your whole answer in one call of this."}
@@ -20,7 +20,7 @@ _ENDINGS: dict[str | None, Ending] = {
 }
 
 
-class _Block(Struct):
+class _ContentBlock(Struct):
     type: str = "text"
     text: str = ""
     input: Any = None
@@ -34,7 +34,7 @@ class _Usage(Struct):
 
 
 class _Message(Struct):
-    content: list[_Block]
+    content: list[_ContentBlock]
     stop_reason: str | None = None
     usage: _Usage | None = None
 
@@ -58,7 +58,7 @@ class Api:
         )
         self._messages = self._client.messages.with_raw_response
 
-    def request(self, prompt: Prompt, options: Options) -> dict[str, Any]:
+    def request(self, prompt: Prompt, options: RequestOptions) -> dict[str, Any]:
         cache = prompt.cache and options.cache
         request = {
             "model": self._name,

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from apostil.pipelines.llm import rejections
-from apostil.pipelines.llm.wire import Options, Prompt, Provider, Rejected
+from apostil.pipelines.llm.protocol import Prompt, Provider, Rejected, RequestOptions
 
 _DEADLINE = 15 * 60  # seconds for one request with all its retries
 _REMEMBERED_FOR = 3600  # seconds; an endpoint may be upgraded, or have refused by chance
@@ -19,7 +19,7 @@ class Endpoint:
     def __init__(self, provider: Provider) -> None:
         self.provider = provider
         # By schema, so that one pipeline's unusual schema costs the others nothing. With when to forget.
-        self._accepted: dict[bytes, tuple[Options, float]] = {}
+        self._accepted: dict[bytes, tuple[RequestOptions, float]] = {}
 
     async def send(self, prompt: Prompt) -> bytes:
         """Returns the response's body, or raises `ModelFailed`."""
@@ -46,18 +46,18 @@ class Endpoint:
         if (options := self._recall(prompt)).schema == "strict":
             self._remember(prompt, replace(options, schema="forced"))
 
-    def _recall(self, prompt: Prompt) -> Options:
+    def _recall(self, prompt: Prompt) -> RequestOptions:
         now = time.monotonic()
         self._accepted = {key: entry for key, entry in self._accepted.items() if entry[1] > now}
         entry = self._accepted.get(msgspec.json.encode(prompt.schema))
-        return entry[0] if entry else Options()
+        return entry[0] if entry else RequestOptions()
 
-    def _remember(self, prompt: Prompt, options: Options) -> None:
+    def _remember(self, prompt: Prompt, options: RequestOptions) -> None:
         self._accepted[msgspec.json.encode(prompt.schema)] = options, time.monotonic() + _REMEMBERED_FOR
 
     def _untried(
-        self, prompt: Prompt, rejected: Rejected, options: Options, sent: list[dict[str, Any]]
-    ) -> Iterator[tuple[Options, dict[str, Any]]]:
+        self, prompt: Prompt, rejected: Rejected, options: RequestOptions, sent: list[dict[str, Any]]
+    ) -> Iterator[tuple[RequestOptions, dict[str, Any]]]:
         for fallback in rejections.fallbacks(rejected, options):
             if (request := self.provider.request(prompt, fallback)) not in sent:
                 yield fallback, request

@@ -9,8 +9,8 @@ import openai
 from msgspec import Meta, Struct
 
 from apostil.pipelines.llm import transport
+from apostil.pipelines.llm.protocol import ANSWER, Ending, Message, Prompt, Rejected, Reply, RequestOptions
 from apostil.pipelines.llm.strict import strict
-from apostil.pipelines.llm.wire import ANSWER, Ending, Message, Options, Prompt, Rejected, Reply
 
 _AZURE_HOST = re.compile(r"\.(openai|cognitiveservices|services\.ai)\.azure\.(com|us|cn)$")
 _ENDINGS: dict[str, Ending] = {
@@ -31,12 +31,12 @@ class _ToolCall(Struct):
     function: _Function
 
 
-class _Part(Struct):
+class _ContentPart(Struct):
     text: str = ""
 
 
 class _Message(Struct):
-    content: str | list[_Part] | None = None
+    content: str | list[_ContentPart] | None = None
     tool_calls: list[_ToolCall] | None = None
     refusal: str | None = None
 
@@ -76,7 +76,7 @@ class Api:
         )
         self._completions = self._client.chat.completions.with_raw_response
 
-    def request(self, prompt: Prompt, options: Options) -> dict[str, Any]:
+    def request(self, prompt: Prompt, options: RequestOptions) -> dict[str, Any]:
         marker = self._cache_marker if prompt.cache and options.cache else {}
         system: Any = prompt.system
         if marker and not prompt.messages[0].shared:

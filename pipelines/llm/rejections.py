@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from apostil.pipelines.errors import ModelFailed
-from apostil.pipelines.llm.wire import Declined, Options, Rejected, TooLong
+from apostil.pipelines.llm.protocol import Declined, Rejected, RequestOptions, TooLong
 
 _BAD_REQUEST = {400, 422}
 _SMALLER_MAX_TOKENS = (8_192, 4_096)
@@ -28,7 +28,7 @@ _ABOUT_MAX_TOKENS = re.compile(r"max_tokens|(output|maximum) tokens|in the (comp
 _ABOUT_CACHE = re.compile("cache_control|prompt_cache")
 
 
-def fallbacks(rejected: Rejected, options: Options) -> Iterator[Options]:
+def fallbacks(rejected: Rejected, options: RequestOptions) -> Iterator[RequestOptions]:
     """Yields other ways to send a rejected request, the most promising first. Each asks for less."""
     if rejected.status not in _BAD_REQUEST or _FILTERED.search(rejected.detail):
         return

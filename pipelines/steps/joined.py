@@ -9,7 +9,7 @@ from apostil.pipelines.document import Document, Span
 LINE_BREAK = "\r"  # inside a paragraph; "\n" ends one
 
 
-class Joined:
+class JoinedText:
     def __init__(self, document: Document[object], indexes: Sequence[int]) -> None:
         blocks = document.blocks
         self.indexes = indexes
@@ -23,16 +23,16 @@ class Joined:
         else:
             self.text = "\n".join(texts) + "\n"
 
-    def piece(self, offset: int) -> int:
+    def position(self, offset: int) -> int:
         """The position in `indexes` of the block that holds this offset."""
         return bisect_right(self.starts, offset) - 1
 
     def spans(self, start: int, end: int) -> list[Span]:
         found = []
-        for piece in range(self.piece(start), self.piece(end - 1) + 1):
-            first, last = self.starts[piece], self.starts[piece + 1] - 1
+        for position in range(self.position(start), self.position(end - 1) + 1):
+            first, last = self.starts[position], self.starts[position + 1] - 1
             if max(start, first) < min(end, last):
-                found.append(Span(self.indexes[piece], max(start, first) - first, min(end, last) - first))
+                found.append(Span(self.indexes[position], max(start, first) - first, min(end, last) - first))
         return found
 
 

@@ -7,7 +7,7 @@ from apostil.pipelines.finding import Finding
 from apostil.pipelines.steps import match
 from apostil.pipelines.steps.checks import CHECKS, Check, coverage
 from apostil.pipelines.steps.checks.checker import Checker
-from apostil.pipelines.steps.checks.subject import is_workbook
+from apostil.pipelines.steps.checks.context import is_workbook
 from apostil.pipelines.steps.config import ALL_CHECKS, StepsConfig
 
 

@@ -9,7 +9,7 @@ from apostil.pipelines.finding import Finding
 from apostil.pipelines.steps.capitals import cased_in_context
 from apostil.pipelines.steps.concealed import on_concealed
 from apostil.pipelines.steps.config import Match
-from apostil.pipelines.steps.joined import Joined
+from apostil.pipelines.steps.joined import JoinedText
 from apostil.pipelines.steps.live import LiveText
 from apostil.pipelines.steps.patterns import BadPattern, Groups, Pattern
 
@@ -36,7 +36,7 @@ class Matcher:
     def __init__(self, document: Document[object]) -> None:
         self._live = LiveText(document)
         blocks = enumerate(document.blocks)
-        self._joined = Joined(self._live.document, [n for n, block in blocks if block.text])
+        self._joined = JoinedText(self._live.document, [n for n, block in blocks if block.text])
 
     def findings(self, step: Match) -> Iterator[Finding]:
         live, pattern = self._live, _pattern(step)

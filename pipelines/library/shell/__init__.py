@@ -7,7 +7,14 @@ import msgspec
 
 from apostil.pipelines.library.shell import find, grep, listing, sed, sorting, syntax, text
 from apostil.pipelines.library.shell.files import Files
-from apostil.pipelines.library.shell.process import Clock, Misuse, Process, Stopped, Stream, check_words
+from apostil.pipelines.library.shell.process import (
+    Clock,
+    LimitExceeded,
+    Process,
+    Stream,
+    UsageError,
+    check_words,
+)
 
 _STOPPED = 124  # as `timeout` has it
 _ERROR_ROOM = 2_000
@@ -29,10 +36,10 @@ def run(line: str, files: Files, room: int) -> Result:
         for pipeline in syntax.parse(line):
             if pipeline.joint == ";" or (pipeline.joint == "&&") == (shell.status == 0):
                 _pipe(shell, pipeline.commands)
-    except Misuse as misuse:
-        notes, shell.status = f"shell: {misuse}\n"[-_ERROR_ROOM:], 2
-    except (Stopped, RecursionError) as stop:
-        cause = stop if isinstance(stop, Stopped) else "it is nested too deeply"
+    except UsageError as error:
+        notes, shell.status = f"shell: {error}\n"[-_ERROR_ROOM:], 2
+    except (LimitExceeded, RecursionError) as stop:
+        cause = stop if isinstance(stop, LimitExceeded) else "it is nested too deeply"
         notes, shell.status = f"[Stopped, so the output is incomplete: {cause}. {_NARROW}]\n", _STOPPED
     (out, shown), (err, reported) = _fitted(shell.out, room), _fitted(shell.err, _ERROR_ROOM)
     if reported < len(shell.err):
@@ -79,8 +86,8 @@ def _spawn(process: Process) -> int:
         return process.status
     try:
         command(process)
-    except Misuse as misuse:
-        process.complain(str(misuse), _MISUSED.get(process.argv[0], 1))
+    except UsageError as error:
+        process.complain(str(error), _MISUSED.get(process.argv[0], 1))
     return process.status
 
 
@@ -97,7 +104,7 @@ def _fitted(stream: Stream, room: int) -> tuple[str, int]:
 def _cd(process: Process) -> None:
     name = process.argv[1] if process.argv[1:] else "/"
     if (path := process.locate(name)) in process.files.pages:
-        raise Misuse(f"{name}: Not a directory")
+        raise UsageError(f"{name}: Not a directory")
     process.cwd = path or process.cwd
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from apostil.pipelines.library.shell.options import Options, number
-from apostil.pipelines.library.shell.process import MOST_BYTES, Misuse, Process, Stopped, base_name
+from apostil.pipelines.library.shell.process import MAX_BYTES, LimitExceeded, Process, UsageError, base_name
 from apostil.pipelines.library.shell.syntax import matches
 
 _SIZE = re.compile(r"([+-]?)([0-9]{1,12})([ckM]?)")
@@ -53,7 +53,7 @@ class _Expression:
         self.batches: list[tuple[list[str], list[str]]] = []  # of `-exec … {} +`
         self.test = self._either()
         if self._words:
-            raise Misuse(f"{self._words[0]} is not expected here")
+            raise UsageError(f"{self._words[0]} is not expected here")
 
     def _taking(self, *words: str) -> bool:
         found = bool(self._words) and self._words[0] in words
@@ -63,7 +63,7 @@ class _Expression:
 
     def _next(self, after: str) -> str:
         if not self._words:
-            raise Misuse(f"something is missing after {after}")
+            raise UsageError(f"something is missing after {after}")
         return self._words.popleft()
 
     def _either(self) -> Test:
@@ -87,7 +87,7 @@ class _Expression:
         if word == "(":
             test = self._either()
             if not self._taking(")"):
-                raise Misuse("a ( is not closed")
+                raise UsageError("a ( is not closed")
             return test
         if word in self.depths:
             self.depths[word] = number(self._next(word))
@@ -105,7 +105,7 @@ class _Expression:
 
     def _size(self, written: str) -> Test:
         if not (size := _SIZE.fullmatch(written)):
-            raise Misuse(f"cannot read the size {written!r}; write it as in +10k")
+            raise UsageError(f"cannot read the size {written!r}; write it as in +10k")
 
         def fits(entry: _Entry) -> bool:
             units, wanted = -(-self._process.files.size(entry.path) // _UNITS[size[3]]), int(size[2])
@@ -115,7 +115,7 @@ class _Expression:
 
     def _action(self, word: str) -> Test:
         if word not in {"-print", "-print0", "-prune", "-exec"}:
-            raise Misuse(
+            raise UsageError(
                 f"{word} is not supported here. There are -name, -iname, -path, -ipath, -type, -size, "
                 "-empty, -mindepth, -maxdepth, -not, -o, -prune, -print, -print0 and -exec"
             )
@@ -163,8 +163,8 @@ def xargs(process: Process) -> None:
 
 
 def _items(process: Process, options: Options) -> list[str]:
-    if len(process.stdin or b"") > MOST_BYTES // 16:
-        raise Stopped(f"xargs was given over {MOST_BYTES >> 24} MB")
+    if len(process.stdin or b"") > MAX_BYTES // 16:
+        raise LimitExceeded(f"xargs was given over {MAX_BYTES >> 24} MB")
     text = (process.stdin or b"").decode(errors="replace")
     if "0" in options:
         return list(filter(None, text.split("\0")))
@@ -174,8 +174,8 @@ def _items(process: Process, options: Options) -> list[str]:
 
 
 def _filled(argv: list[str], mark: str, item: str) -> list[str]:
-    if sum(word.count(mark) for word in argv) * len(item) > MOST_BYTES:
-        raise Stopped(f"a command had over {MOST_BYTES >> 20} MB of arguments")
+    if sum(word.count(mark) for word in argv) * len(item) > MAX_BYTES:
+        raise LimitExceeded(f"a command had over {MAX_BYTES >> 20} MB of arguments")
     return [word.replace(mark, item) for word in argv]
 
 

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 
 from apostil.pipelines.library.shell.options import Options
-from apostil.pipelines.library.shell.process import Misuse, Process, Stream, base_name
+from apostil.pipelines.library.shell.process import Process, Stream, UsageError, base_name
 from apostil.pipelines.library.shell.regex import Dialect, Regex
 from apostil.pipelines.library.shell.syntax import alternatives, matches
 
@@ -73,7 +73,7 @@ def rg(process: Process) -> None:
 
 def _patterns(options: Options) -> list[str]:
     if "e" not in options and not options.operands:
-        raise Misuse("a pattern is missing")
+        raise UsageError("a pattern is missing")
     return [line for text in options.values("e") or [options.operands.pop(0)] for line in text.split("\n")]
 
 

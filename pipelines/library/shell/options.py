@@ -2,7 +2,7 @@
 
 import re
 
-from apostil.pipelines.library.shell.process import Misuse
+from apostil.pipelines.library.shell.process import UsageError
 
 _NUMBER = re.compile(r"[+-]?[0-9]{1,18}")
 
@@ -54,10 +54,10 @@ class Options:
         """Whether the option took a value."""
         if (option := self._known.get(spelling)) is None:
             short = " ".join(known for known in self._known if len(known) == 2)
-            raise Misuse(f"{spelling} is not supported here. The options are: {short}")
+            raise UsageError(f"{spelling} is not supported here. The options are: {short}")
         takes = option.endswith("=")
         if takes and value is None and (value := next(self._words, None)) is None:
-            raise Misuse(f"{spelling} needs a value")
+            raise UsageError(f"{spelling} needs a value")
         name = option.rstrip("=").partition("|")[0]
         self._given[name] = values = self._given.pop(name, [])
         values.append(value or "")
@@ -66,5 +66,5 @@ class Options:
 
 def number(text: str) -> int:
     if not _NUMBER.fullmatch(text):
-        raise Misuse(f"invalid number: {text!r}")
+        raise UsageError(f"invalid number: {text!r}")
     return int(text)

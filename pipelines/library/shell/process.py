@@ -8,31 +8,31 @@ from typing import TypeVar
 
 from apostil.pipelines.library.shell.files import Files, joined
 
-SECONDS = 5
-MOST_BYTES = 32 * 1024**2  # in one stream
-_LONGEST_WORD = 2_000
+MAX_SECONDS = 5
+MAX_BYTES = 32 * 1024**2  # in one stream
+_MAX_ARGUMENT = 2_000
 _TURN = 0.0005  # seconds
 Item = TypeVar("Item")
 
 
-class Misuse(Exception):
+class UsageError(Exception):
     """One command cannot do what it was asked. The line goes on."""
 
 
-class Stopped(Exception):
+class LimitExceeded(Exception):
     """The line has met a bound, and ends."""
 
 
 class Clock:
     def __init__(self) -> None:
         self._rested = time.monotonic()
-        self._deadline = self._rested + SECONDS
+        self._deadline = self._rested + MAX_SECONDS
 
     def tick(self) -> None:
         """Called in every loop. It also hands the interpreter to the threads that serve other callers."""
         if (now := time.monotonic()) - self._rested > _TURN:
             if now > self._deadline:
-                raise Stopped(f"it took over {SECONDS} seconds")
+                raise LimitExceeded(f"it took over {MAX_SECONDS} seconds")
             time.sleep(0)
             self._rested = time.monotonic()
 
@@ -44,8 +44,8 @@ class Clock:
 
 class Stream(bytearray):
     def write(self, data: bytes | str) -> None:
-        if len(self) + len(data) > MOST_BYTES:
-            raise Stopped(f"a command wrote over {MOST_BYTES >> 20} MB")
+        if len(self) + len(data) > MAX_BYTES:
+            raise LimitExceeded(f"a command wrote over {MAX_BYTES >> 20} MB")
         self.extend(data.encode(errors="replace") if isinstance(data, str) else data)
 
 
@@ -99,8 +99,8 @@ class Process:
 
 def check_words(words: list[str]) -> None:
     """Compiling a pattern or a glob cannot be interrupted."""
-    if max(map(len, words)) > _LONGEST_WORD:
-        raise Stopped(f"an argument had over {_LONGEST_WORD:,} characters")
+    if max(map(len, words)) > _MAX_ARGUMENT:
+        raise LimitExceeded(f"an argument had over {_MAX_ARGUMENT:,} characters")
 
 
 def base_name(path: str) -> str:

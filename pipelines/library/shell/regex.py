@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 from apostil.pipelines import regex
-from apostil.pipelines.library.shell.process import Clock, Misuse, Stopped
+from apostil.pipelines.library.shell.process import Clock, LimitExceeded, UsageError
 
 Dialect = Literal["basic", "extended", "perl", "fixed"]
 _POSIX_TOKEN = re.compile(r"\[\^?\]?(?:\[:\w+:\]|[^\]])*+\]|\\.|.", re.DOTALL)
@@ -13,7 +13,7 @@ _PERL_TOKEN = re.compile(r"\[\^?\]?(?:\[:\w+:\]|\\.|[^\]\\])*+\]|\\.|.", re.DOTA
 _WORD = r"\pL\pN_"  # RE2's own \w and \b know only ASCII
 _REWRITTEN = {r"\w": f"[{_WORD}]", r"\W": f"[^{_WORD}]", r"\<": r"\b", r"\>": r"\b"}
 _SWAPPED = frozenset("(){}|+?")  # in a basic expression these are plain until they are escaped
-_MOST_STEPS = 200_000_000  # states times bytes: about a second of RE2 at its slowest
+_MAX_STEPS = 200_000_000  # states times bytes: about a second of RE2 at its slowest
 
 
 class Regex:
@@ -38,26 +38,26 @@ class Regex:
                 max_memory=2 * 1024**2,
             )
         except regex.InvalidRegex as error:
-            raise Misuse(
+            raise UsageError(
                 f"invalid pattern ({str(error)[:100]}). There is no look-around or back-reference; "
                 "-F takes plain text"
             ) from None
         self._clock, self._group = clock, int(whole == "w")
-        self._longest = _MOST_STEPS // self._regex.programsize
+        self._max_line = _MAX_STEPS // self._regex.programsize
         self._anchored = r"\A" in source or r"\z" in source
         self.groups: int = self._regex.groups
 
     def search(self, line: bytes, start: int = 0) -> regex.Match | None:
         self._clock.tick()
-        if len(line) > self._longest:
-            raise Stopped("a pattern is too intricate for so long a line")
+        if len(line) > self._max_line:
+            raise LimitExceeded("a pattern is too intricate for so long a line")
         return self._regex.search(line, start)
 
     def matching_lines(self, page: bytes) -> Iterator[int]:
         """Their numbers. It goes from match to match where it can, since a call costs more than a line."""
         number, at = 1, 0
         while at < len(page):
-            end = page.find(b"\n", at if self._anchored else at + self._longest // 2)
+            end = page.find(b"\n", at if self._anchored else at + self._max_line // 2)
             stretch = page[at:end] if end >= 0 else page[at:].removesuffix(b"\n")
             at, done = len(page) if end < 0 else end + 1, 0
             while done <= len(stretch) and (match := self.search(stretch, done)):

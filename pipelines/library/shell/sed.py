@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from apostil.pipelines.library.shell.options import Options
-from apostil.pipelines.library.shell.process import Misuse, Process, Stream
+from apostil.pipelines.library.shell.process import Process, Stream, UsageError
 from apostil.pipelines.library.shell.regex import Regex
 from apostil.pipelines.regex import Match
 
@@ -31,7 +31,7 @@ Address = Callable[[_Line], bool]
 
 
 @dataclass
-class _Step:
+class _Command:
     written: re.Match[str]
     first: Address | None
     last: Address | None  # None if the range ends at a number
@@ -58,8 +58,8 @@ class _Step:
 def sed(process: Process) -> None:
     options = Options(process.argv, "n|quiet|silent E|r|regexp-extended e|expression=")
     if "e" not in options and not options.operands:
-        raise Misuse("a script is missing, as in sed -n '10,20p' FILE")
-    steps = _compile("\n".join(options.values("e") or [options.operands.pop(0)]), "E" in options, process)
+        raise UsageError("a script is missing, as in sed -n '10,20p' FILE")
+    commands = _compile("\n".join(options.values("e") or [options.operands.pop(0)]), "E" in options, process)
     owed = b""  # a file's last line may lack its end, which it gets if more is printed
 
     def emit(text: bytes, end: bytes) -> None:
@@ -68,7 +68,7 @@ def sed(process: Process) -> None:
         owed = b"" if end else b"\n"
 
     for line, end in _lines(process, options.operands):
-        line, ending = _edit(steps, line, partial(emit, end=end), process)
+        line, ending = _edit(commands, line, partial(emit, end=end), process)
         if ending != "d" and "n" not in options:
             emit(line.text, end)
         if ending == "q":
@@ -85,25 +85,25 @@ def _lines(process: Process, names: list[str]) -> Iterator[tuple[_Line, bytes]]:
 
 
 def _edit(
-    steps: list[_Step], line: _Line, show: Callable[[bytes], None], process: Process
+    commands: list[_Command], line: _Line, show: Callable[[bytes], None], process: Process
 ) -> tuple[_Line, str]:
     """The line after the script, and "d" or "q" if that ended it."""
     skipped_to = 0
-    for index, step in enumerate(process.clock.each(steps)):
-        verb = step.written["verb"]
+    for index, command in enumerate(process.clock.each(commands)):
+        verb = command.written["verb"]
         if index < skipped_to:
             continue
-        if not step.applies(line):
-            skipped_to = step.group_end
+        if not command.applies(line):
+            skipped_to = command.group_end
         elif verb in {"d", "q"}:
             return line, verb
         elif verb == "p":
             show(line.text)
         elif verb == "=":
             process.out.write(f"{line.number}\n")
-        elif step.regex and (text := _substituted(step.regex, step.written, line.text)) is not None:
+        elif command.regex and (text := _substituted(command.regex, command.written, line.text)) is not None:
             line = line._replace(text=text)
-            if "p" in step.written["flags"]:
+            if "p" in command.written["flags"]:
                 show(text)
     return line, ""
 
@@ -124,11 +124,11 @@ def _filled(piece: re.Match[bytes], text: bytes, match: Match, groups: int) -> b
     if piece[0] != b"&" and not (piece[1] or b"").isdigit():
         return {b"n": b"\n", b"t": b"\t"}.get(piece[1], piece[1] or piece[0])
     if (group := int(piece[1] or 0)) > groups:
-        raise Misuse(f"the pattern has no group \\{group}")
+        raise UsageError(f"the pattern has no group \\{group}")
     return text[slice(*match.span(group))]
 
 
-def _compile(script: str, extended: bool, process: Process) -> list[_Step]:
+def _compile(script: str, extended: bool, process: Process) -> list[_Command]:
     def regex(source: str, flags: str) -> Regex:
         return Regex(
             [source], "extended" if extended else "basic", process.clock, ignore_case="i" in flags.lower()
@@ -143,25 +143,25 @@ def _compile(script: str, extended: bool, process: Process) -> list[_Step]:
         start, every = map(int, f"{text}~0".split("~")[:2])
         return lambda line: line.number in range(start, sys.maxsize, every or sys.maxsize)
 
-    steps: list[_Step] = []
-    groups: list[_Step] = []
+    commands: list[_Command] = []
+    groups: list[_Command] = []
     at, script = 0, script.rstrip("; \n")
     while at < len(script):
         process.clock.tick()
         if not (written := _COMMAND.match(script, at)) or (written["verb"] == "}" and not groups):
-            raise Misuse(f"cannot read {script[at:][:40]!r}. The commands here are p, d, q, = and s")
+            raise UsageError(f"cannot read {script[at:][:40]!r}. The commands here are p, d, q, = and s")
         first, last, at = written["first"], written["last"], written.end()
         ends = address(last) if last and not last.lstrip("+").isdigit() else None
         pattern = regex(written["pattern"], written["flags"]) if written["mark"] else None
-        steps.append(
-            _Step(
+        commands.append(
+            _Command(
                 written, address(first) if first else None, ends, pattern, opened=0 if first == "0" else None
             )
         )
         if written["verb"] == "{":
-            groups.append(steps[-1])
+            groups.append(commands[-1])
         elif written["verb"] == "}":
-            groups.pop().group_end = len(steps)
+            groups.pop().group_end = len(commands)
     if groups:
-        raise Misuse("a { is not closed")
-    return steps
+        raise UsageError("a { is not closed")
+    return commands

@@ -6,9 +6,9 @@ from itertools import groupby, islice
 from typing import Any, NamedTuple
 
 from apostil.pipelines.library.shell.options import Options
-from apostil.pipelines.library.shell.process import Misuse, Process, Stopped
+from apostil.pipelines.library.shell.process import LimitExceeded, Process, UsageError
 
-_MOST_LINES = 200_000  # since sorting itself cannot be interrupted
+_MAX_LINES = 200_000  # since sorting itself cannot be interrupted
 _KEY = re.compile(r"([1-9][0-9]{0,8})([bfnrV]*)(?:,([1-9][0-9]{0,8})([bfnrV]*))?")
 _NUMBER = re.compile(rb"\s*(-?(?:\d+\.?\d*|\.\d+))")
 _FIELD = re.compile(rb"[ \t]*+[^ \t]++|[ \t]++")
@@ -36,9 +36,9 @@ def sort(process: Process) -> None:
         "k|key= t|field-separator=",
     )
     keys = _keys(options)
-    lines = list(islice(process.bare_lines(options.operands, 2), _MOST_LINES + 1))
-    if len(lines) > _MOST_LINES:
-        raise Stopped(f"sort was given over {_MOST_LINES:,} lines")
+    lines = list(islice(process.bare_lines(options.operands, 2), _MAX_LINES + 1))
+    if len(lines) > _MAX_LINES:
+        raise LimitExceeded(f"sort was given over {_MAX_LINES:,} lines")
     if process.status:
         return
     if not options.latest("u", "s"):
@@ -54,7 +54,7 @@ def sort(process: Process) -> None:
 def uniq(process: Process) -> None:
     options = Options(process.argv, "c|count d|repeated u|unique i|ignore-case")
     if len(options.operands) > 1:
-        raise Misuse(f"{options.operands[1]}: Read-only file system")
+        raise UsageError(f"{options.operands[1]}: Read-only file system")
     for _, same in groupby(process.bare_lines(options.operands), bytes.lower if "i" in options else bytes):
         line, count = next(same), 1 + sum(1 for _ in same)  # noqa: B031
         if ("d" if count == 1 else "u") not in options:
@@ -66,7 +66,7 @@ def _keys(options: Options) -> list[_Key]:
     keys = []
     for written in options.values("k"):
         if not (key := _KEY.fullmatch(written)):
-            raise Misuse(f"cannot read the key {written!r}. Keys are whole fields, as in -k2,2nr")
+            raise UsageError(f"cannot read the key {written!r}. Keys are whole fields, as in -k2,2nr")
         fields = slice(int(key[1]) - 1, int(key[3]) if key[3] else None)
         keys.append(_Key(fields, key[2] + (key[4] or "") or flags, mark))
     return keys or [_Key(None, flags, mark)]

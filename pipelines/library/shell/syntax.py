@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from apostil.pipelines.library.shell.files import Files, joined
-from apostil.pipelines.library.shell.process import Clock, Misuse, Stopped
+from apostil.pipelines.library.shell.process import Clock, LimitExceeded, UsageError
 
 _QUOTED = r"""'[^']*'|"(?:[^"\\]|\\.)*+"|\\."""
 _TOKEN = re.compile(
@@ -22,8 +22,8 @@ _WILD = re.compile(r"[*?\[]")
 _SPECIAL, _STAND_INS = "*?[]{},", "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4\ufdd5\ufdd6"
 _PROTECT, _RESTORE = str.maketrans(_SPECIAL, _STAND_INS), str.maketrans(_STAND_INS, _SPECIAL)
 _AS_PATTERN = str.maketrans({stand_in: f"[{c}]" for stand_in, c in zip(_STAND_INS, _SPECIAL, strict=True)})
-_MOST_ALTERNATIVES = 1_000
-_MOST_WORDS = 200_000
+_MAX_ALTERNATIVES = 1_000
+_MAX_WORDS = 200_000
 _NO_SUBSTITUTION = (
     "variables and substitutions are not supported; use xargs, or put the text in single quotes"
 )
@@ -51,18 +51,18 @@ def parse(line: str) -> list[Pipeline]:
         elif token["redirect"]:
             command.redirections.append(_redirection(text, tokens))
         elif token["other"]:
-            raise Misuse(
+            raise UsageError(
                 f"{text} is not closed" if text in "'\"" else f"{text} is not supported here; quote it"
             )
         elif not command.words:
             if text != "\n":
-                raise Misuse(f"a command is missing before {text}")
+                raise UsageError(f"a command is missing before {text}")
         elif text == "|":
             pipelines[-1].commands.append(Command())
         else:
             pipelines.append(Pipeline(text.replace("\n", ";")))
     if not pipelines[-1].commands[-1].words and pipelines.pop() != Pipeline(";"):
-        raise Misuse("a command is missing at the end")
+        raise UsageError("a command is missing at the end")
     return pipelines
 
 
@@ -73,8 +73,8 @@ def expanded(words: list[str], files: Files, cwd: str, clock: Clock) -> list[str
         for pattern in clock.each(alternatives(word)):
             found = _glob(pattern, files, cwd, clock) if _WILD.search(pattern) else []
             argv += found or [pattern.translate(_RESTORE)]
-            if len(argv) > _MOST_WORDS:
-                raise Stopped(f"a command had over {_MOST_WORDS:,} arguments")
+            if len(argv) > _MAX_WORDS:
+                raise LimitExceeded(f"a command had over {_MAX_WORDS:,} arguments")
     return argv
 
 
@@ -88,8 +88,8 @@ def alternatives(word: str) -> list[str]:
             ]
         else:
             done.append(word)
-        if len(done) + len(waiting) > _MOST_ALTERNATIVES:
-            raise Stopped(f"braces gave over {_MOST_ALTERNATIVES:,} words")
+        if len(done) + len(waiting) > _MAX_ALTERNATIVES:
+            raise LimitExceeded(f"braces gave over {_MAX_ALTERNATIVES:,} words")
     return done
 
 
@@ -101,7 +101,7 @@ def _unquoted(word: str) -> str:
     text = ""
     for piece in _PIECE.findall(word):
         if piece[0] not in "'\\" and _SUBSTITUTION.search(re.sub(r"\\.", " ", piece)):
-            raise Misuse(_NO_SUBSTITUTION)
+            raise UsageError(_NO_SUBSTITUTION)
         if piece[0] == '"':
             piece = re.sub(r'\\(?:\n|([$`"\\]))', r"\1", piece[1:-1]).translate(_PROTECT)
         elif piece[0] in "'\\":
@@ -114,10 +114,10 @@ def _redirection(operator: str, tokens: Iterator[re.Match[str]]) -> tuple[str, s
     if ">&" in operator:
         return operator[:-2], operator[-2:]
     if (token := next(tokens, None)) is None or not token["word"]:
-        raise Misuse(f"a file is missing after {operator}")
+        raise UsageError(f"a file is missing after {operator}")
     target = _unquoted(token["word"]).translate(_RESTORE)
     if operator != "<" and target != "/dev/null":
-        raise Misuse(f"{target}: Read-only file system")
+        raise UsageError(f"{target}: Read-only file system")
     return operator, target
 
 
@@ -147,6 +147,6 @@ def _glob(pattern: str, files: Files, cwd: str, clock: Clock) -> list[str]:
             }
         else:
             found = {joined(shown, step.translate(_RESTORE)) for shown in clock.each(found)}
-        if len(found) > _MOST_WORDS:
-            raise Stopped(f"a glob matched over {_MOST_WORDS:,} names")
+        if len(found) > _MAX_WORDS:
+            raise LimitExceeded(f"a glob matched over {_MAX_WORDS:,} names")
     return sorted(shown for shown in clock.each(found) if files.resolve(cwd, shown))

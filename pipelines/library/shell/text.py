@@ -7,7 +7,7 @@ from collections.abc import Callable
 from itertools import islice
 
 from apostil.pipelines.library.shell.options import Options, number
-from apostil.pipelines.library.shell.process import Misuse, Process
+from apostil.pipelines.library.shell.process import Process, UsageError
 
 _ENDS = "n|lines= c|bytes= q|quiet|silent v|verbose"
 _RANGE = re.compile(r"([1-9][0-9]{0,8})?(-)?([1-9][0-9]{0,8})?")
@@ -83,7 +83,7 @@ def cut(process: Process) -> None:
     spans = []
     for written in options.value(options.latest("f", "c") or "").split(","):
         if not written or not (span := _RANGE.fullmatch(written)):
-            raise Misuse("give fields or characters from 1, as in -d: -f1,3 or -c1-80")
+            raise UsageError("give fields or characters from 1, as in -d: -f1,3 or -c1-80")
         spans.append((int(span[1] or 1) - 1, int(span[3] or (sys.maxsize if span[2] else span[1]))))
     mark = (options.value("d") or "\t") if "f" in options else ""
     for line in process.bare_lines(options.operands):

@@ -1,6 +1,6 @@
 """The built-in checks.
 
-A check is a function from a `Subject` to its `Fault`s, named like the check, in the module of its row.
+A check is a function from a `CheckContext` to its `CheckHit`s, named like it, in the module of its row.
 Modules are imported on first use, so that listing the checks costs nothing.
 """
 

@@ -5,8 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from operator import itemgetter
 
-from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.subject import Subject, wordset
+from apostil.pipelines.steps.checks.context import CheckContext, wordset
+from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.languages import FUNCTION_WORDS, english_words
 
 _CAPITALS = re.compile(r"[A-Z](?<!\w.)[A-Z]{2,5}(?=s?(?!\w))")
@@ -35,83 +35,83 @@ _ARTICLE = re.compile(
 _IN_A_NAME = re.compile(r"[-/_(]|\.\w| ?\d| [A-Z]")
 _SMALL_WORDS = wordset("of and for the on in to de du des la le les et d l für und der zur von s")
 _SHORT_DOCUMENT = 400  # words; in a longer one, an abbreviation that is used once or twice is an aside
-_MOST_SEARCHED = 200  # each takes a pass over the text
-_MOST = 3  # comments; more abbreviations than this share one
+_MAX_SEARCHED = 200  # each takes a pass over the text
+_MAX_COMMENTS = 3  # comments; more abbreviations than this share one
 
 
-def abbreviations(subject: Subject) -> Iterator[Fault]:
+def abbreviations(context: CheckContext) -> Iterator[CheckHit]:
     places: dict[str, list[int]] = defaultdict(list)
-    for match in _CAPITALS.finditer(subject.text):
+    for match in _CAPITALS.finditer(context.text):
         places[match[0]].append(match.start())
-    least = 1 if len(subject.words) < _SHORT_DOCUMENT else 3
+    least = 1 if len(context.words) < _SHORT_DOCUMENT else 3
     unexplained = {
         short: used
         for short, starts in places.items()
-        if len(starts) >= least and _is_obscure(subject, short, len(starts))
-        if (used := _unexplained_uses(subject, short, starts))
+        if len(starts) >= least and _is_obscure(context, short, len(starts))
+        if (used := _unexplained_uses(context, short, starts))
     }
     if unexplained:
-        shorts = list(unexplained)[:_MOST_SEARCHED]
-        spelled_out = _spelled_out(subject, set(shorts))
+        shorts = list(unexplained)[:_MAX_SEARCHED]
+        spelled_out = _spelled_out(context, set(shorts))
         unexplained = {short: unexplained[short] for short in shorts if short not in spelled_out}
-    if len(unexplained) > _MOST:
+    if len(unexplained) > _MAX_COMMENTS:
         short, (start, *_) = next(iter(unexplained.items()))
         commonest = Counter({name: len(places[name]) for name in unexplained}).most_common(20)
         listed = ", ".join(name for name, _ in commonest) + (" and others" if len(unexplained) > 20 else "")
-        yield Fault(
-            subject.spans(start, start + len(short)), f"These abbreviations are never spelled out: {listed}."
+        yield CheckHit(
+            context.spans(start, start + len(short)), f"These abbreviations are never spelled out: {listed}."
         )
         return
     for short, used in unexplained.items():
         for start in [used[0], *(other for other in places[short] if other != used[0])]:
-            yield Fault(subject.spans(start, start + len(short)), f"“{short}” is never spelled out.")
+            yield CheckHit(context.spans(start, start + len(short)), f"“{short}” is never spelled out.")
 
 
-def _is_obscure(subject: Subject, short: str, count: int) -> bool:
+def _is_obscure(context: CheckContext, short: str, count: int) -> bool:
     """Not well known, and not a word or a name in capitals."""
     if (
         short in _FAMILIAR
-        or subject.accepts(short)
+        or context.accepts(short)
         or short.lower() in FUNCTION_WORDS
         or _NUMERAL.fullmatch(short)
     ):
         return False
-    return subject.vocabulary[short.lower()] <= count and not (
+    return context.vocabulary[short.lower()] <= count and not (
         len(short) > 3 and short.lower() in english_words()
     )
 
 
-def _unexplained_uses(subject: Subject, short: str, starts: list[int]) -> list[int]:
+def _unexplained_uses(context: CheckContext, short: str, starts: list[int]) -> list[int]:
     """Where it stands for a thing; nowhere if any of its uses explains it."""
     used = []
     for start in starts:
-        before, after = subject.before(start, 24), subject.after(start + len(short), 16)
-        in_glossary = not before and not after and subject.block(start).cell
+        before, after = context.before(start, 24), context.after(start + len(short), 16)
+        in_glossary = not before and not after and context.block(start).cell
         if _EXPLAINED_AFTER.match(after) or _EXPLAINED_BEFORE.search(before) or in_glossary:
             return []
         if (_ARTICLE.search(before) and not _IN_A_NAME.match(after) and not before.isupper()) or after[
             :1
         ] == "s":
             used.append(start)
-    return used if used and subject.language(used[0]) in {"en", "fr", "de"} else []
+    return used if used and context.language(used[0]) in {"en", "fr", "de"} else []
 
 
-def _spelled_out(subject: Subject, shorts: set[str]) -> set[str]:
+def _spelled_out(context: CheckContext, shorts: set[str]) -> set[str]:
     """Those whose letters open a run of words, with or without the small words in it."""
-    words = subject.words
+    words = context.words
     weighty = [word for word in words if word not in _SMALL_WORDS]
     found: set[str] = set()
     for run in (words, weighty):
         initials = "".join(map(itemgetter(0), run))
         for short in shorts - found:
             for match in re.finditer(short.lower(), initials):
-                if _is_expansion(subject, short, run[match.start() : match.end()]):
+                if _is_expansion(context, short, run[match.start() : match.end()]):
                     found.add(short)
                     break
     return found
 
 
-def _is_expansion(subject: Subject, short: str, words: list[str]) -> bool:
+def _is_expansion(context: CheckContext, short: str, words: list[str]) -> bool:
     """Three initials come together by chance in any long text, so there the words must be capitalised."""
     if (
         short.lower() in words
@@ -119,13 +119,13 @@ def _is_expansion(subject: Subject, short: str, words: list[str]) -> bool:
         or _SMALL_WORDS & {words[0], words[-1]}
     ):
         return False
-    if len(short) > 3 or len(subject.words) < _SHORT_DOCUMENT:
+    if len(short) > 3 or len(context.words) < _SHORT_DOCUMENT:
         return True
-    return " ".join(words).title() in subject.shared(_titles)
+    return " ".join(words).title() in context.shared(_titles)
 
 
-def _titles(subject: Subject) -> set[str]:
+def _titles(context: CheckContext) -> set[str]:
     """Each three capitalised words in a row."""
-    runs = re.findall(r"[A-Z][a-zà-ÿ]++(?:[ -](?:[a-z]{2,3} ){0,2}[A-Z][a-zà-ÿ]++){2,}", subject.text)
+    runs = re.findall(r"[A-Z][a-zà-ÿ]++(?:[ -](?:[a-z]{2,3} ){0,2}[A-Z][a-zà-ÿ]++){2,}", context.text)
     titles = [[word for word in re.split("[ -]", run) if word.istitle()] for run in runs]
     return {" ".join(words[n : n + 3]) for words in titles for n in range(len(words) - 2)}

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from apostil.pipelines.steps.checks import numerals
-from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.steps.checks import number_words
+from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks.hit import CheckHit
 
 _SIGN = r"(?:(?:US|[ACS])?[$€£¥]|EUR|USD|GBP|CHF|CAD|AUD)"
 _MONEY = (
@@ -34,18 +34,18 @@ _ROUNDED = re.compile(r"(?:than|over|under|about|nearly|almost|approximately|env
 _COUNTS = re.compile(r" (?!the |an? )[^\W\d]")
 
 
-def amounts(subject: Subject) -> Iterator[Fault]:
-    for bracket in _BRACKETED.finditer(subject.text):
+def amounts(context: CheckContext) -> Iterator[CheckHit]:
+    for bracket in _BRACKETED.finditer(context.text):
         inside = bracket[1]
         if digits := _ONLY_DIGITS.fullmatch(inside):
-            before = subject.before(bracket.start(), 160)
+            before = context.before(bracket.start(), 160)
             if not (words := _number_ending(before)):
                 continue
             start = bracket.start() - len(before) + words[0]
-            if _is_list_item(subject, digits, bracket, words[1]):
+            if _is_list_item(context, digits, bracket, words[1]):
                 continue
-        elif numerals.may_begin(inside := _IN_WORDS.sub("", inside, count=1)):
-            before = subject.before(bracket.start(), 40)
+        elif number_words.may_begin(inside := _IN_WORDS.sub("", inside, count=1)):
+            before = context.before(bracket.start(), 40)
             words, digits = _number_ending(inside), _ENDS_IN_DIGITS.search(before)
             if not words or words[0] or not digits or digits["digits"][0] == "0":
                 continue
@@ -54,7 +54,7 @@ def amounts(subject: Subject) -> Iterator[Fault]:
             continue
         _, value, unit = words
         if (
-            _ROUNDED.search(subject.before(start, 16))
+            _ROUNDED.search(context.before(start, 16))
             and not digits["digits"].isdecimal()
             and unit == "percent"
         ):
@@ -62,10 +62,10 @@ def amounts(subject: Subject) -> Iterator[Fault]:
         if (
             _same_unit(unit, digits)
             and value != _whole(digits["digits"])
-            and subject.language(start) != "other"
+            and context.language(start) != "other"
         ):
             comment = f"The words say {value:,}, but the digits say {digits['digits']}."
-            yield Fault(subject.spans(start, bracket.end()), comment)
+            yield CheckHit(context.spans(start, bracket.end()), comment)
 
 
 def _number_ending(text: str) -> tuple[int, int, str | None] | None:
@@ -74,24 +74,24 @@ def _number_ending(text: str) -> tuple[int, int, str | None] | None:
     assert unit  # all of it is optional
     words = list(_WORD.finditer(text, 0, unit.start()))
     spelled = [word[0].lower().lstrip('[“"(') for word in words]
-    count, value = numerals.ending(spelled)
+    count, value = number_words.ending(spelled)
     if not count or _NOT_WHOLE.intersection(spelled[-count - 2 : -count]):
         return None
     return words[-count].start(), value, unit.lastgroup
 
 
-def _is_list_item(subject: Subject, digits: re.Match[str], bracket: re.Match[str], value: int) -> bool:
+def _is_list_item(context: CheckContext, digits: re.Match[str], bracket: re.Match[str], value: int) -> bool:
     """ "(1) the first one (2) the second", a note's number or a year is no amount."""
     if not digits[0].isdecimal():
         return False
-    if _VERB.match(subject.text, bracket.end()):
+    if _VERB.match(context.text, bracket.end()):
         return True
     number = int(digits[0])
     if 1900 <= number <= 2100 and value < 100:
         return True
-    before = subject.before(bracket.start(), 300)
+    before = context.before(bracket.start(), 300)
     listed = re.search(rf"(?:^|[:;,.] )\({number - 1}\) ", before)
-    return bool(listed) or (value == 1 and not _COUNTS.match(subject.text, bracket.end()))
+    return bool(listed) or (value == 1 and not _COUNTS.match(context.text, bracket.end()))
 
 
 def _same_unit(unit: str | None, digits: re.Match[str]) -> bool:

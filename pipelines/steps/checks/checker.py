@@ -8,8 +8,8 @@ from apostil.pipelines.document import Document
 from apostil.pipelines.finding import Finding, Repeat
 from apostil.pipelines.steps import concealed
 from apostil.pipelines.steps.checks import Check
-from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.live import SEPARATOR
 
 _PLACES_NAMED = 5
@@ -18,16 +18,16 @@ _PLACES_NAMED = 5
 class Checker:
     def __init__(self, document: Document[object], accept_words: Sequence[str]) -> None:
         self._document, self._accept_words = document, accept_words
-        self._whole = Subject(document, accept_words)
+        self._whole = CheckContext(document, accept_words)
 
     def findings(self, check: Check) -> Iterator[Finding]:
         """Yields the findings on visible text, then those on concealed text. No finding is on both."""
-        faults = _faults(check, self._whole)
-        hidden = [fault for fault in faults if self._is_concealed(fault)]
-        visible = [fault for fault in faults if not self._is_concealed(fault)]
+        hits = _hits(check, self._whole)
+        hidden = [hit for hit in hits if self._is_concealed(hit)]
+        visible = [hit for hit in hits if not self._is_concealed(hit)]
         if visible and check.reads_wording and self._visible:
             # A comment may cite other places, so it must come from a run that never saw the concealed text.
-            visible = _faults(check, self._visible)
+            visible = _hits(check, self._visible)
         for group in _grouped(visible):
             yield self._finding(check, group)
         for group in _grouped(hidden):
@@ -36,19 +36,19 @@ class Checker:
             yield finding
 
     @cached_property
-    def _visible(self) -> Subject | None:
+    def _visible(self) -> CheckContext | None:
         """The document without its concealed text; None if it has none."""
         if not any(block.concealed for block in self._document.blocks):
             return None
-        return Subject(concealed.blanked(self._document, include=()), self._accept_words)
+        return CheckContext(concealed.blanked(self._document, include=()), self._accept_words)
 
-    def _is_concealed(self, fault: Fault) -> bool:
-        return concealed.on_concealed(self._document, fault.spans)
+    def _is_concealed(self, hit: CheckHit) -> bool:
+        return concealed.on_concealed(self._document, hit.spans)
 
-    def _finding(self, check: Check, faults: list[Fault]) -> Finding:
+    def _finding(self, check: Check, hits: list[CheckHit]) -> Finding:
         if check.reads_wording:
-            faults = list(map(self._in_original, faults))
-        first, *others = sorted(faults, key=lambda fault: fault.replacement is None)
+            hits = list(map(self._in_original, hits))
+        first, *others = sorted(hits, key=lambda hit: hit.replacement is None)
         return Finding(
             first.comment + self._recurrence(first, others),
             spans=first.spans,
@@ -58,30 +58,30 @@ class Checker:
             repeats=[Repeat(f.spans, f.replacement) for f in others if f.replacement is not None],
         )
 
-    def _in_original(self, fault: Fault) -> Fault:
+    def _in_original(self, hit: CheckHit) -> CheckHit:
         """No correction is certain for words with something struck, raised or lowered in them."""
         live = self._whole.live
-        replacement = None if live.is_marked(fault.spans) else fault.replacement
-        return Fault(live.spans(fault.spans), fault.comment.replace(SEPARATOR, ""), replacement)
+        replacement = None if live.is_marked(hit.spans) else hit.replacement
+        return CheckHit(live.spans(hit.spans), hit.comment.replace(SEPARATOR, ""), replacement)
 
-    def _recurrence(self, first: Fault, others: list[Fault]) -> str:
+    def _recurrence(self, first: CheckHit, others: list[CheckHit]) -> str:
         if not others:
             return ""
         blocks, count = self._document.blocks, f" This occurs {len(others) + 1:,} times"
-        here, *places = dict.fromkeys(blocks[fault.spans[0].block].location for fault in [first, *others])
+        here, *places = dict.fromkeys(blocks[hit.spans[0].block].location for hit in [first, *others])
         if not (named := places[:_PLACES_NAMED]):
             return f"{count} in {here}."
         listed = ("; " if any("," in place for place in named) else ", ").join(named)
         return f"{count}; see also {listed}{' and elsewhere' if len(places) > len(named) else ''}."
 
 
-def _faults(check: Check, subject: Subject) -> list[Fault]:
+def _hits(check: Check, context: CheckContext) -> list[CheckHit]:
     module = importlib.import_module(f"apostil.pipelines.steps.checks.{check.module}")
-    return list(getattr(module, check.name.replace("-", "_"))(subject))
+    return list(getattr(module, check.name.replace("-", "_"))(context))
 
 
-def _grouped(faults: list[Fault]) -> list[list[Fault]]:
-    groups: dict[Hashable, list[Fault]] = {}
-    for fault in faults:
-        groups.setdefault(fault.comment if fault.key is None else fault.key, []).append(fault)
+def _grouped(hits: list[CheckHit]) -> list[list[CheckHit]]:
+    groups: dict[Hashable, list[CheckHit]] = {}
+    for hit in hits:
+        groups.setdefault(hit.comment if hit.key is None else hit.key, []).append(hit)
     return list(groups.values())

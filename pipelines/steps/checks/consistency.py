@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from apostil.pipelines.document.folding import SOFT_HYPHEN
-from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.subject import Subject, wordset
+from apostil.pipelines.steps.checks.context import CheckContext, wordset
+from apostil.pipelines.steps.checks.hit import CheckHit
 
 _CITATION = re.compile(r"\b[A-Z]\.?,? \((?:19|20)\d\d[a-z]?\)")  # a title follows, spelled by others
 _HYPHEN = re.compile(r"-(?<=[^\W\d]-)([^\W\d]{2,30})(?![\w-])")
@@ -42,36 +42,36 @@ _PAIRS = {
 }
 
 
-def consistency(subject: Subject) -> Iterator[Fault]:
+def consistency(context: CheckContext) -> Iterator[CheckHit]:
     pairs = [
         pair
-        for pair in (*_hyphenated(subject), *_spelled(subject))
-        if not any(map(subject.accepts, pair[:2]))
+        for pair in (*_hyphenated(context), *_spelled(context))
+        if not any(map(context.accepts, pair[:2]))
     ]
     spellings = {form.replace("-", " "): form for pair in pairs for form in pair[:2]}
     places: dict[str, list[int]] = defaultdict(list)
-    for start, letters in subject.occurrences(spellings):
-        if _is_plain_use(subject, start, spellings[letters]):
+    for start, letters in context.occurrences(spellings):
+        if _is_plain_use(context, start, spellings[letters]):
             places[spellings[letters]].append(start)
     for one, other, language in pairs:
         if not places[one] or not places[other]:
             continue
         usual, rare = sorted((one, other), key=lambda form: (-len(places[form]), places[form][0]))
-        spoken = {subject.language(places[form][0]) or "en" for form in (usual, rare)}
+        spoken = {context.language(places[form][0]) or "en" for form in (usual, rare)}
         if spoken == {language} or (language is None and len(spoken) == 1 and "other" not in spoken):
             first = places[usual][0]
-            model = f"“{subject.text[first : first + len(usual)]}” ({subject.block(first).location})"
+            model = f"“{context.text[first : first + len(usual)]}” ({context.block(first).location})"
             # However many words it affects, -ise against -ize is one decision.
             key = "-ize" if one.replace("s", "z") == other.replace("s", "z") else rare
             for start in places[rare]:
-                comment = f"“{subject.text[start : start + len(rare)]}” is also written {model}. "
+                comment = f"“{context.text[start : start + len(rare)]}” is also written {model}. "
                 comment += "Use either -ise or -ize throughout." if key == "-ize" else "Use one spelling."
-                yield Fault(subject.spans(start, start + len(rare)), comment, key=key)
+                yield CheckHit(context.spans(start, start + len(rare)), comment, key=key)
 
 
-def _hyphenated(subject: Subject) -> Iterator[tuple[str, str, None]]:
-    letters, known, seen = subject.letters, subject.vocabulary, set(_NOT_THE_SAME)
-    for match in _HYPHEN.finditer(subject.text):
+def _hyphenated(context: CheckContext) -> Iterator[tuple[str, str, None]]:
+    letters, known, seen = context.letters, context.vocabulary, set(_NOT_THE_SAME)
+    for match in _HYPHEN.finditer(context.text):
         hyphen = match.start()
         head, tail = (
             letters[max(hyphen - 30, 0) : hyphen].rpartition(" ")[2],
@@ -82,8 +82,8 @@ def _hyphenated(subject: Subject) -> Iterator[tuple[str, str, None]]:
             yield f"{head}-{tail}", head + tail, None
 
 
-def _spelled(subject: Subject) -> Iterator[tuple[str, str, str]]:
-    known = subject.vocabulary
+def _spelled(context: CheckContext) -> Iterator[tuple[str, str, str]]:
+    known = context.vocabulary
     for word in sorted(_PAIRS.keys() & known.keys()):
         if _PAIRS[word][0] in known:
             yield word, *_PAIRS[word]
@@ -93,17 +93,17 @@ def _spelled(subject: Subject) -> Iterator[tuple[str, str, str]]:
             yield british, word, "en"
 
 
-def _is_plain_use(subject: Subject, start: int, form: str) -> bool:
+def _is_plain_use(context: CheckContext, start: int, form: str) -> bool:
     """Not in a name, an address or a longer compound, and not broken by the end of a line."""
     end = start + len(form)
-    typed, before, after = subject.text[start:end], subject.before(start, 20), subject.after(end, 12)
-    if typed.lower() != form or SOFT_HYPHEN in subject.as_typed(start, end):
+    typed, before, after = context.text[start:end], context.before(start, 20), context.after(end, 12)
+    if typed.lower() != form or SOFT_HYPHEN in context.as_typed(start, end):
         return False
     if re.search(r"[-/.@:<=\\]$", before) or re.match(r"[-/@(=>]|[.:]\w", after):
         return False
-    if _CITATION.search(subject.before(start, 120)):
+    if _CITATION.search(context.before(start, 120)):
         return False
-    if typed.islower() or subject.language(start) == "de":
+    if typed.islower() or context.language(start) == "de":
         return True
     in_name = re.search(r"[A-Z]\w* (?:(?:of|for|and) )?$", before) or re.match(r" (?:of |for )?[A-Z]", after)
     return typed.replace("-", "")[1:].islower() and not in_name

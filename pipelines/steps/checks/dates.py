@@ -4,8 +4,8 @@ import calendar
 import re
 from collections.abc import Iterator
 
-from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks.hit import CheckHit
 
 _MONTH_NAMES = [
     "january jan janvier janv januar jänner",
@@ -50,13 +50,13 @@ _NOT_A_DATE = re.compile(
 )
 
 
-def dates(subject: Subject) -> Iterator[Fault]:
-    for start, end, readings in sorted([*_in_words(subject), *_in_digits(subject)]):
+def dates(context: CheckContext) -> Iterator[CheckHit]:
+    for start, end, readings in sorted([*_in_words(context), *_in_digits(context)]):
         possible = [(y, m, d) for y, m, d in readings if 1 <= m <= 12 and 1 <= d <= _length(y, m)]
         if not possible:
-            comment = f"“{subject.text[start:end]}” is not a date: {_why_not(*readings[0])}."
+            comment = f"“{context.text[start:end]}” is not a date: {_why_not(*readings[0])}."
         else:
-            before = subject.before(start, 20)
+            before = context.before(start, 20)
             named = _WEEKDAY.search(before)
             weekday = (
                 _WEEKDAYS.get(named[1].lower())
@@ -67,19 +67,19 @@ def dates(subject: Subject) -> Iterator[Fault]:
             if not named or weekday is None or not actual or weekday in actual:
                 continue
             right, wrong = _english(_DAY_NAMES[actual[0]]), _english(_DAY_NAMES[weekday])
-            comment = f"{subject.text[start:end]} is a {right}, not a {wrong}."
+            comment = f"{context.text[start:end]} is a {right}, not a {wrong}."
             start -= len(before) - named.start()
-        if subject.language(start) != "other":
-            yield Fault(subject.spans(start, end), comment)
+        if context.language(start) != "other":
+            yield CheckHit(context.spans(start, end), comment)
 
 
 _Found = tuple[int, int, list[tuple[int, int, int]]]  # start, end, readings as (year or 0, month, day)
 
 
-def _in_words(subject: Subject) -> Iterator[_Found]:
-    text = subject.text
-    for start, name in subject.occurrences(_MONTHS):
-        end, before = start + len(name), subject.before(start, 16)
+def _in_words(context: CheckContext) -> Iterator[_Found]:
+    text = context.text
+    for start, name in context.occurrences(_MONTHS):
+        end, before = start + len(name), context.before(start, 16)
         if text[start].islower() and name in {"may", "march", "mar", "august", "sept", "dec", "sep"}:
             continue
         day, year = _DAY_BEFORE.search(before), _YEAR_AFTER.match(text, end)
@@ -92,13 +92,13 @@ def _in_words(subject: Subject) -> Iterator[_Found]:
         number = int(year["year"] or 0) if year else 0
         # Without a year, "35 March" may be a count in a table, and "June 35" a year.
         if number or (
-            0 < int(day["day"]) <= 31 and (day["ordinal"] or _PREPOSITION.search(subject.before(start, 12)))
+            0 < int(day["day"]) <= 31 and (day["ordinal"] or _PREPOSITION.search(context.before(start, 12)))
         ):
             yield start, end, [(number, _MONTHS[name], int(day["day"]))]
 
 
-def _in_digits(subject: Subject) -> Iterator[_Found]:
-    for match in _NUMERIC.finditer(subject.text):
+def _in_digits(context: CheckContext) -> Iterator[_Found]:
+    for match in _NUMERIC.finditer(context.text):
         first, second, third = map(int, match[0].split(match[1]))
         if 1900 <= first <= 2199 and match[1] == "-" and len(match[0]) == 10:
             readings = [(first, second, third), *([(first, third, second)] if second > 12 else [])]
@@ -110,7 +110,7 @@ def _in_digits(subject: Subject) -> Iterator[_Found]:
             continue
         # Numbers that are far from any date are a code of some kind.
         near = sorted((r for r in readings if 0 < r[1] <= 13 and 0 < r[2] <= 32), key=lambda r: r[1] > 12)
-        if near and not _NOT_A_DATE.search(subject.before(match.start(), 12)):
+        if near and not _NOT_A_DATE.search(context.before(match.start(), 12)):
             yield match.start(), match.end(), near
 
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from itertools import chain
 
 from apostil.pipelines.document import Document, Span, revisions
-from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks.hit import CheckHit
 
 _OPENING = 80  # characters
 
 
-def hidden_content(subject: Subject) -> Iterator[Fault]:
-    document = subject.live.original
+def hidden_content(context: CheckContext) -> Iterator[CheckHit]:
+    document = context.live.original
     blocks, reported = document.blocks, set[int]()
     for part, following in zip(document.parts, [*document.parts[1:], None], strict=False):
         if part.hidden:
@@ -21,22 +21,22 @@ def hidden_content(subject: Subject) -> Iterator[Fault]:
             if (first := next((n for n in held if blocks[n].text), None)) is not None or part.kind == "slide":
                 name = f"Sheet “{part.name}”" if part.kind == "sheet" else f"{part.kind.title()} {part.name}"
                 spans = [] if first is None else _opening(document, first)
-                yield Fault(spans, f"{name} is hidden, but whoever gets the file can read it.")
+                yield CheckHit(spans, f"{name} is hidden, but whoever gets the file can read it.")
     for index in [n for n, block in enumerate(blocks) if block.hidden and n not in reported]:
         block = blocks[index]
         if not block.text.strip():
             continue
-        if subject.is_workbook and block.cell:
+        if context.is_workbook and block.cell:
             comment = "This cell is in a hidden row or column, but whoever gets the file can read it."
-            yield Fault(_opening(document, index), comment, key=block.cell.table)
+            yield CheckHit(_opening(document, index), comment, key=block.cell.table)
         else:
-            yield Fault(
+            yield CheckHit(
                 _opening(document, index), "This text is hidden, but whoever gets the file can read it."
             )
 
 
-def pending_revisions(subject: Subject) -> Iterator[Fault]:
-    document = subject.live.original
+def pending_revisions(context: CheckContext) -> Iterator[CheckHit]:
+    document = context.live.original
     if count := len(revisions.grouped(document)):
         first = min((span.block for revision in document.revisions for span in revision.spans), default=0)
         # The change may have left its own paragraph with no words for a comment to sit on.
@@ -44,17 +44,17 @@ def pending_revisions(subject: Subject) -> Iterator[Fault]:
         index = next((n for n in near if document.blocks[n].text and not document.blocks[n].concealed), None)
         spans = [] if index is None else _opening(document, index)
         if count == 1:
-            yield Fault(spans, "A tracked change is pending here. Accept or reject it before sending.")
+            yield CheckHit(spans, "A tracked change is pending here. Accept or reject it before sending.")
         else:
-            yield Fault(
+            yield CheckHit(
                 spans, f"{count:,} tracked changes are pending, from here on. Settle them before sending."
             )
 
 
-def empty_placeholders(subject: Subject) -> Iterator[Fault]:
-    for index, block in enumerate(subject.live.original.blocks):
+def empty_placeholders(context: CheckContext) -> Iterator[CheckHit]:
+    for index, block in enumerate(context.live.original.blocks):
         if block.story == "empty placeholder":
-            yield Fault([Span(index, 0, 0)], "This placeholder is empty. Fill it or delete it.")
+            yield CheckHit([Span(index, 0, 0)], "This placeholder is empty. Fill it or delete it.")
 
 
 def _opening(document: Document[object], index: int) -> list[Span]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks.hit import CheckHit
 
 _CANDIDATE = re.compile(r"[A-Z](?<!\w.)[A-Z] ?[0-9]{2}(?:[ \xa0-]{0,2}[A-Z0-9]){10,32}(?!\w)")
 
@@ -17,8 +17,8 @@ class PrintedIban(NamedTuple):
     number: str  # without spaces
 
 
-def ibans(subject: Subject) -> Iterator[Fault]:
-    for start, end, number in find_ibans(subject.text):
+def ibans(context: CheckContext) -> Iterator[CheckHit]:
+    for start, end, number in find_ibans(context.text):
         from stdnum import iban
 
         if iban.is_valid(number, check_country=False):
@@ -29,7 +29,7 @@ def ibans(subject: Subject) -> Iterator[Fault]:
             comment = (
                 f"This IBAN has the wrong length: one that starts with {number[:2]} has {length} characters."
             )
-        yield Fault(subject.spans(start, end), comment, key=number)
+        yield CheckHit(context.spans(start, end), comment, key=number)
 
 
 def find_ibans(text: str) -> Iterator[PrintedIban]:

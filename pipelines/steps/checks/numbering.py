@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.outline import CLAUSE, KINDS, Entry, canonical, outline
-from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.members.checks.context import CheckContext
+from apostil.pipelines.members.checks.hit import CheckHit
+from apostil.pipelines.members.checks.outline import CLAUSE, KINDS, OutlineEntry, canonical, outline
 
 _TITLE = re.compile(r"""\s+[\[("“„«']? ?([^\W\d_])""")
 _CONTINUED = re.compile(r"(?i)^[-‑–]\d|\bcont(?:inued|'d|’d|d?\.|\))|suite|fortsetzung")
@@ -17,54 +17,54 @@ _MONTH = re.compile(
 _IN_A_REFERENCE = re.compile(r" (?:of|and|or|through|above|below|du|de|des|der)\b")
 _PAGE_NUMBER = re.compile(r"(?:\t|\.\.)\s*\d+$")
 _PAGE_HEADER = re.compile(r" \d+$")
-_WIDEST_JUMP = 4  # a wider one is more likely an excerpt, or a quantity
-_FARTHEST = 1000  # paragraphs between two numbers of one series
-_DEEPEST = 4  # lists in lists that are numbered alike
+_MAX_JUMP = 4  # a wider one is more likely an excerpt, or a quantity
+_MAX_DISTANCE = 1000  # paragraphs between two numbers of one series
+_MAX_NESTING = 4  # lists in lists that are numbered alike
 
 
-class _Step(NamedTuple):
+class _Numbered(NamedTuple):
     value: int
-    entry: Entry
+    entry: OutlineEntry
 
 
-def numbering(subject: Subject) -> Iterator[Fault]:
-    series: dict[tuple[object, ...], list[_Step]] = defaultdict(list)
-    clause: Entry | None = None  # the one that items are in
-    latest: dict[tuple[str, str], Entry] = {}  # by kind and number
-    for entry in subject.shared(outline):
-        if not _is_of_a_series(subject, entry):
+def numbering(context: CheckContext) -> Iterator[CheckHit]:
+    series: dict[tuple[object, ...], list[_Numbered]] = defaultdict(list)
+    clause: OutlineEntry | None = None  # the one that items are in
+    latest: dict[tuple[str, str], OutlineEntry] = {}  # by kind and number
+    for entry in context.shared(outline):
+        if not _is_of_a_series(context, entry):
             continue
-        block = subject.document.blocks[entry.span.block]
+        block = context.document.blocks[entry.span.block]
         look = entry.kind, entry.name.lower(), max(block.depth, 1) if entry.automatic else 1, bool(block.cell)
         if entry.kind == "item":
             for style, value in _item_values(entry.number):
                 series[*look, clause, style, entry.number[0] == "(", entry.number[-1]].append(
-                    _Step(value, entry)
+                    _Numbered(value, entry)
                 )
             continue
         parent, _, last = (number := canonical(entry.number)).rpartition(".")
         above = latest.get((entry.kind, parent))
         if last.isdecimal() or (entry.name and len(last) == 1):
-            steps = series[*look, parent, above, entry.number.isalpha(), entry.mark == ")"]
+            members = series[*look, parent, above, entry.number.isalpha(), entry.punctuation == ")"]
             if above and above is clause and last == "2" and (CLAUSE, f"{parent}.1") not in latest:
-                steps.append(_Step(0, above._replace(number=f"{parent}.0")))  # 2.2 cannot follow 2
-            steps.append(_Step(int(last) if last.isdecimal() else ord(last) - ord("A") + 1, entry))
-        if entry.mark != ")":
+                members.append(_Numbered(0, above._replace(number=f"{parent}.0")))  # 2.2 cannot follow 2
+            members.append(_Numbered(int(last) if last.isdecimal() else ord(last) - ord("A") + 1, entry))
+        if entry.punctuation != ")":
             latest[entry.kind, number] = entry
         clause = entry if entry.kind == CLAUSE else clause
-    for steps in series.values():
-        yield from _faults(subject, steps)
+    for members in series.values():
+        yield from _hits(context, members)
 
 
-def _is_of_a_series(subject: Subject, entry: Entry) -> bool:
+def _is_of_a_series(context: CheckContext, entry: OutlineEntry) -> bool:
     """Rather than a quantity, a date or a reference."""
-    block = subject.document.blocks[entry.span.block]
-    if block.story != "body" or (block.hidden and not subject.document.parts):  # a hidden slide has its own
+    block = context.document.blocks[entry.span.block]
+    if block.story != "body" or (block.hidden and not context.document.parts):  # a hidden slide has its own
         return False
     if entry.automatic:
         return True
     if entry.name:
-        may_head_a_page = subject.document.format == "pdf" and entry.kind == CLAUSE and not block.heading
+        may_head_a_page = context.document.format == "pdf" and entry.kind == CLAUSE and not block.heading
         in_header = may_head_a_page and _PAGE_HEADER.search(entry.rest)
         return entry.opens_paragraph and not in_header and not _CONTINUED.search(entry.rest)
     if not entry.opens_paragraph and _is_cited(
@@ -74,12 +74,12 @@ def _is_of_a_series(subject: Subject, entry: Entry) -> bool:
     title = _TITLE.match(entry.rest)
     if entry.kind == "item" or not title:
         return bool(title)
-    if entry.mark in {".", ")"}:
+    if entry.punctuation in {".", ")"}:
         return not _MONTH.match(entry.rest)
     return title[1].isupper() and bool("." in entry.number or block.heading or entry.rest[0] == "\t")
 
 
-def _is_cited(before: str, entry: Entry) -> bool:
+def _is_cited(before: str, entry: OutlineEntry) -> bool:
     """Whether the end of a line has cut a reference such as "paragraph (b) of" in two."""
     return "".join(before.lower().split()[-1:]) in KINDS or bool(_IN_A_REFERENCE.match(entry.rest))
 
@@ -96,55 +96,59 @@ def _item_values(number: str) -> Iterator[tuple[str, int]]:
         yield "numeral", int(canonical(bare.upper()))
 
 
-def _faults(subject: Subject, steps: list[_Step]) -> Iterator[Fault]:
+def _hits(context: CheckContext, members: list[_Numbered]) -> Iterator[CheckHit]:
     """Only a series that has counted up from 1 can be said to go wrong."""
-    previous: _Step | None = None
+    previous: _Numbered | None = None
     interrupted: list[int] = []  # where the lists stood that a new one has begun in
-    for step, following in zip(steps, [*(later.value for later in steps[1:]), None], strict=True):
-        if step.value <= 1 and not (previous and _repeats(previous, step) and "." in step.entry.number[:-1]):
-            interrupted = [*interrupted[-_DEEPEST:], previous.value] if previous else interrupted
-        elif previous and step.value == previous.value + 1:
+    for current, following in zip(members, [*(later.value for later in members[1:]), None], strict=True):
+        if current.value <= 1 and not (
+            previous and _repeats(previous, current) and "." in current.entry.number[:-1]
+        ):
+            interrupted = [*interrupted[-_MAX_NESTING:], previous.value] if previous else interrupted
+        elif previous and current.value == previous.value + 1:
             pass
-        elif step.value - 1 in interrupted and not (previous and previous.value == 1):
-            interrupted.remove(step.value - 1)
-        elif previous and _repeats(previous, step) and following != step.value:
-            yield Fault(
-                [step.entry.span], f"The number {_name(step)} is used twice in a row.", key=_key(step)
+        elif current.value - 1 in interrupted and not (previous and previous.value == 1):
+            interrupted.remove(current.value - 1)
+        elif previous and _repeats(previous, current) and following != current.value:
+            yield CheckHit(
+                [current.entry.span],
+                f"The number {_name(current)} is used twice in a row.",
+                key=_key(current),
             )
-        elif previous and following != previous.value + 1 and _skips(subject, previous, step):
-            comment = f"The numbering jumps from {_name(previous)} to {_name(step)}."
-            yield Fault([step.entry.span], comment, key=_key(step))
+        elif previous and following != previous.value + 1 and _skips(context, previous, current):
+            comment = f"The numbering jumps from {_name(previous)} to {_name(current)}."
+            yield CheckHit([current.entry.span], comment, key=_key(current))
         elif not previous or following != previous.value + 1:
             previous = None
             continue
         else:
             continue  # a stray number in a series that goes on
-        previous = step
+        previous = current
 
 
-def _repeats(previous: _Step, step: _Step) -> bool:
+def _repeats(previous: _Numbered, current: _Numbered) -> bool:
     """The same number before other words; a title page or a list of contents repeats the words as well."""
-    if step.value != previous.value or _PAGE_NUMBER.search(previous.entry.rest):
+    if current.value != previous.value or _PAGE_NUMBER.search(previous.entry.rest):
         return False
-    one, other = (re.findall(r"\w+", each.entry.rest.lower()) for each in (previous, step))
+    one, other = (re.findall(r"\w+", each.entry.rest.lower()) for each in (previous, current))
     shared = min(len(one), len(other), 5)
     return one[:shared] != other[:shared]
 
 
-def _skips(subject: Subject, previous: _Step, step: _Step) -> bool:
+def _skips(context: CheckContext, previous: _Numbered, current: _Numbered) -> bool:
     """Whether the number after `previous` is nowhere between the two, in any form."""
     number, name = previous.entry.number.strip("()."), re.escape(previous.entry.name)
-    if not 1 < step.value - previous.value <= (2 if number.isalpha() else _WIDEST_JUMP):
+    if not 1 < current.value - previous.value <= (2 if number.isalpha() else _MAX_JUMP):
         return False
     if number.isalpha():
         wanted = chr(ord(number) + 1) if number.strip("IVXivx") else "(?i:[ivx]{1,5}|j)"
     else:
         wanted = re.escape(f"{number[: number.rfind('.') + 1]}{previous.value + 1}")
-    first, last = previous.entry.span, step.entry.span
-    if last.block - first.block > _FARTHEST:
+    first, last = previous.entry.span, current.entry.span
+    if last.block - first.block > _MAX_DISTANCE:
         return False
     # A clause that is struck out still shows its number.
-    (first, last), blocks = subject.live.spans([first, last]), subject.live.original.blocks
+    (first, last), blocks = context.live.spans([first, last]), context.live.original.blocks
     blocks = blocks[first.block : last.block + 1]
     texts = [f"{block.label} {block.text}" if block.story == "body" else block.text for block in blocks]
     texts[-1] = blocks[-1].text[: last.start]
@@ -154,9 +158,9 @@ def _skips(subject: Subject, previous: _Step, step: _Step) -> bool:
     return not re.search(opening + wanted + closing, "\n".join(texts), re.MULTILINE)
 
 
-def _name(step: _Step) -> str:
-    return f"{step.entry.name} {step.entry.number.rstrip('.').removesuffix('.0')}".strip()
+def _name(current: _Numbered) -> str:
+    return f"{current.entry.name} {current.entry.number.rstrip('.').removesuffix('.0')}".strip()
 
 
-def _key(step: _Step) -> tuple[str, str]:
-    return step.entry.number, step.entry.rest
+def _key(current: _Numbered) -> tuple[str, str]:
+    return current.entry.number, current.entry.rest

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from apostil.pipelines.document import Span
-from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.joined import LINE_BREAK
 
 CLAUSE = "clause"
@@ -25,32 +25,32 @@ NUMBER = r"(?:(?:[A-Z][.-]?)?\d{1,4}(?:\.\d{1,3}){0,6}[A-Za-z]?|[IVX]{1,6}|[A-Z]
 _OPENING = (
     rf"[ \t\[]{{0,8}}(?:(?:(?P<name>[^\W\d]{{3,11}}\.?(?=\s)|§)[^\S\n]{{0,3}}(?:(?:N[or]\."
     rf"|[Nn]°)[^\S\n]?)?)?(?P<number>{NUMBER})"
-    r"|(?P<item>\(?(?:[a-z]|[ivx]{2,5}|\d\d?)\)|[a-z]\.(?=\s)))(?P<mark>[.):]?)"
+    r"|(?P<item>\(?(?:[a-z]|[ivx]{2,5}|\d\d?)\)|[a-z]\.(?=\s)))(?P<punctuation>[.):]?)"
 )
 _LABEL = re.compile(_OPENING)
 _PARAGRAPH = re.compile(f"\n{_OPENING}")
 _LINE = re.compile(f"{LINE_BREAK}{_OPENING}")
 _RUN_ON = re.compile(
-    r"""(?P<before>\w*)[.:]? +(?P<number>(?P<parent>\d[\d.]*)\.1)(?P<mark>\.?)(?= [A-ZÀ-Ý"“„«])"""
+    r"""(?P<before>\w*)[.:]? +(?P<number>(?P<parent>\d[\d.]*)\.1)(?P<punctuation>\.?)(?= [A-ZÀ-Ý"“„«])"""
 )
 _NOTES = {"footnote", "endnote"}
 _ROMAN = {"I": 1, "V": 5, "X": 10}
 
 
-class Entry(NamedTuple):
+class OutlineEntry(NamedTuple):
     kind: str  # a value of KINDS, or "item" for "(a)"
     name: str  # the word before the number, if any
     number: str  # "4.2", "B", "(a)"
-    mark: str  # the punctuation after it
+    punctuation: str  # after it
     span: Span  # the typed number, or the first words after an automatic one
     rest: str  # how the text goes on
     automatic: bool = False
     opens_paragraph: bool = True  # rather than a line in one
 
 
-def outline(subject: Subject) -> list[Entry]:
+def outline(context: CheckContext) -> list[OutlineEntry]:
     """In reading order. It errs on the side of more entries."""
-    return sorted([*_automatic(subject), *_typed(subject)], key=lambda entry: entry.span)
+    return sorted([*_automatic(context), *_typed(context)], key=lambda entry: entry.span)
 
 
 def canonical(number: str) -> str:
@@ -67,9 +67,9 @@ def _kind(match: re.Match[str]) -> str | None:
     return KINDS.get(match["name"].lower().rstrip(".")) if match["name"] else CLAUSE
 
 
-def _automatic(subject: Subject) -> list[Entry]:
+def _automatic(context: CheckContext) -> list[OutlineEntry]:
     found = []
-    for index, block in enumerate(subject.document.blocks):
+    for index, block in enumerate(context.document.blocks):
         if block.label and block.story not in _NOTES and (match := _LABEL.match(block.label)):
             number, span = (
                 match["number"] or match["item"],
@@ -77,30 +77,34 @@ def _automatic(subject: Subject) -> list[Entry]:
             )
             if kind := _kind(match):
                 found.append(
-                    Entry(kind, match["name"] or "", number, match["mark"], span, block.text[:60], True)
+                    OutlineEntry(
+                        kind, match["name"] or "", number, match["punctuation"], span, block.text[:60], True
+                    )
                 )
     return found
 
 
-def _typed(subject: Subject) -> list[Entry]:
-    joined, found = subject.joined, []
+def _typed(context: CheckContext) -> list[OutlineEntry]:
+    joined, found = context.joined, []
     text = "\n" + joined.text
     for pattern in (_PARAGRAPH, _LINE):
         for match in pattern.finditer(text):
             rest = text[match.end() : match.end() + 60].partition("\n")[0]
             kind = _kind(match)
-            if kind is None or (match["name"] and rest.lstrip()[:1].islower() and match["mark"] != ":"):
+            if kind is None or (
+                match["name"] and rest.lstrip()[:1].islower() and match["punctuation"] != ":"
+            ):
                 continue
             group = "item" if match["item"] else "number"
-            if match[group].isalpha() and not match["name"] and not match["mark"]:
+            if match[group].isalpha() and not match["name"] and not match["punctuation"]:
                 continue  # the word "A" or "I"
             span = joined.spans(match.start("name" if match["name"] else group) - 1, match.end(group) - 1)[0]
-            entry = Entry(kind, match["name"] or "", match[group], match["mark"], span, rest)
+            entry = OutlineEntry(kind, match["name"] or "", match[group], match["punctuation"], span, rest)
             found.append(entry if pattern is _PARAGRAPH else entry._replace(opens_paragraph=False))
             # "2. Price. 2.1 The price is …"
             first = _RUN_ON.search(rest) if ".1" in rest else None
             if first and first["parent"] == match["number"] and first["before"].lower() not in KINDS:
                 start, end = (match.end() + offset for offset in first.span("number"))
                 span, rest = joined.spans(start - 1, end - 1)[0], rest[first.end() :]
-                found.append(Entry(CLAUSE, "", first["number"], first["mark"], span, rest))
+                found.append(OutlineEntry(CLAUSE, "", first["number"], first["punctuation"], span, rest))
     return found

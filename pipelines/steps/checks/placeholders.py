@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from apostil.pipelines.steps.checks.definitions import is_contract
-from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks.hit import CheckHit
+from apostil.pipelines.steps.checks.term_definitions import is_contract
 
 _ORDER = (
     r"(?:please )?(?:insert|enter|add|specify|describe|type|fill in|confirm|your|name of|date of|address of"
@@ -39,7 +39,7 @@ _CROSSES = re.compile(
     r"[$€£] ?X[X,.]*X|XX+[./]XX[./]\w+|(?<![\w=/])XXX+\b(?![-/.]\w)|\bXX(?= ?%| (?:days|jours|Tage))"
 )
 _LINE = re.compile("___+")
-_A_FORM = 6  # lines to write on; its blanks are for the reader
+_MIN_FORM_LINES = 6  # lines to write on; its blanks are for the reader
 _MARKERS = ["tbd", "tbc", "todo", "fixme"]
 _PROMPTS = [
     "lorem ipsum",
@@ -58,50 +58,50 @@ _PROMPTS = [
 _FILL_IN = "This blank has not been filled in."
 
 
-def placeholders(subject: Subject) -> Iterator[Fault]:
+def placeholders(context: CheckContext) -> Iterator[CheckHit]:
     taken = 0
-    for start, end, is_blank in sorted(_found(subject)):
-        words = subject.text[start:end]
-        if start >= taken and not subject.accepts(words) and not subject.accepts(words.strip("[]")):
+    for start, end, is_blank in sorted(_found(context)):
+        words = context.text[start:end]
+        if start >= taken and not context.accepts(words) and not context.accepts(words.strip("[]")):
             comment = _FILL_IN if is_blank else f"“{words}” is a placeholder. Replace it with the final text."
-            yield Fault(subject.spans(start, end), comment, key=comment.casefold())
+            yield CheckHit(context.spans(start, end), comment, key=comment.casefold())
         taken = max(taken, end)
 
 
-def _found(subject: Subject) -> Iterator[tuple[int, int, bool]]:
-    text = subject.text
+def _found(context: CheckContext) -> Iterator[tuple[int, int, bool]]:
+    text = context.text
     for match in _SQUARE.finditer(text):
         if _BLANK.fullmatch(match[1]):
-            if match[1].strip() or subject.before(match.start(), 3)[:-1].isalpha():  # else a box to tick
+            if match[1].strip() or context.before(match.start(), 3)[:-1].isalpha():  # else a box to tick
                 yield *match.span(), True
-        elif _WANTED.fullmatch(match[1].strip()) and not _is_syntax(subject, match):
+        elif _WANTED.fullmatch(match[1].strip()) and not _is_syntax(context, match):
             yield *match.span(), False
     if "{{" in text or "<" in text:
         yield from ((*match.span(), False) for match in _TEMPLATE.finditer(text))
     yield from ((*match.span(), True) for match in _PRICE_GAP.finditer(text))
-    if len(_LINE.findall(text)) < _A_FORM or subject.shared(is_contract):
+    if len(_LINE.findall(text)) < _MIN_FORM_LINES or context.shared(is_contract):
         yield from ((*match.span(), True) for match in _GAP.finditer(text))
     if "XX" in text:
-        crosses = (match for match in _CROSSES.finditer(text) if not _is_numeral(subject, match))
+        crosses = (match for match in _CROSSES.finditer(text) if not _is_numeral(context, match))
         yield from ((*match.span(), True) for match in crosses)
-    for start, words in subject.occurrences(_MARKERS + _PROMPTS):
+    for start, words in context.occurrences(_MARKERS + _PROMPTS):
         typed = text[start : start + len(words)]
         if words in _MARKERS:
-            if typed.isupper() and subject.language(start) != "other":
+            if typed.isupper() and context.language(start) != "other":
                 yield start, start + len(words), False
         elif typed[0].isupper() and (
-            words != "choose an item" or subject.after(start + len(words), 2) == "."
+            words != "choose an item" or context.after(start + len(words), 2) == "."
         ):
             yield start, start + len(words), False
 
 
-def _is_syntax(subject: Subject, match: re.Match[str]) -> bool:
+def _is_syntax(context: CheckContext, match: re.Match[str]) -> bool:
     """In a manual, brackets mark the optional part of a command."""
-    around = subject.before(match.start(), 30) + subject.after(match.end(), 30)
+    around = context.before(match.start(), 30) + context.after(match.end(), 30)
     return any(sign in around for sign in ("=", "--", "|"))
 
 
-def _is_numeral(subject: Subject, match: re.Match[str]) -> bool:
+def _is_numeral(context: CheckContext, match: re.Match[str]) -> bool:
     return match[0] == "XXX" and bool(
-        re.search(r"(?i)(?:article|chapter|part|vol\.|title) $", subject.before(match.start(), 10))
+        re.search(r"(?i)(?:article|chapter|part|vol\.|title) $", context.before(match.start(), 10))
     )

@@ -5,10 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from apostil.pipelines.steps.checks.definitions import is_contract
-from apostil.pipelines.steps.checks.fault import Fault
+from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.outline import CLAUSE, KINDS, NUMBER, canonical, outline
-from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.steps.checks.term_definitions import is_contract
 
 _CITED = rf"(?P<number>{NUMBER})(?P<items>(?: ?\((?:[a-z]{{1,2}}|[ivx]{{3,5}}|[A-Z]|\d\d?)\)){{0,5}})"
 _FIRST = re.compile(rf"\.? {{0,3}}(?:(?:N[or]\.|[Nn]°) ?)?{_CITED}")
@@ -62,23 +62,25 @@ class _Reference(NamedTuple):
     before: int  # and the start
 
 
-def cross_references(subject: Subject) -> Iterator[Fault]:
-    if "! " in subject.text or "Error: " in subject.text:
-        for match in _BROKEN_FIELD.finditer(subject.text):
-            yield Fault(subject.spans(*match.span()), "This reference is broken: what it pointed to is gone.")
-    references = list(_references(subject))
+def cross_references(context: CheckContext) -> Iterator[CheckHit]:
+    if "! " in context.text or "Error: " in context.text:
+        for match in _BROKEN_FIELD.finditer(context.text):
+            yield CheckHit(
+                context.spans(*match.span()), "This reference is broken: what it pointed to is gone."
+            )
+    references = list(_references(context))
     if not references:
         return
-    targets = _Targets(subject)
+    targets = _Targets(context)
     resolved: dict[str, set[str]] = defaultdict(set)
     dangling, foreign = [], set()
     for reference in references:
         kind = KINDS[reference.name]
         if targets.has(kind, reference.number, reference.items):
             resolved[kind].add(reference.number)
-        elif _is_to_another_document(subject, reference):
+        elif _is_to_another_document(context, reference):
             foreign.add((kind, reference.number))
-        elif targets.could_have(kind, reference) and subject.language(reference.start) != "other":
+        elif targets.could_have(kind, reference) and context.language(reference.start) != "other":
             dangling.append(reference)
     dangling = [ref for ref in dangling if (KINDS[ref.name], ref.number) not in foreign]
     missing: dict[str, set[str]] = defaultdict(set)
@@ -87,24 +89,24 @@ def cross_references(subject: Subject) -> Iterator[Fault]:
     for name, number, items, start, end, _, before in dangling:
         # Where most references lead nowhere, they are to another text, or the numbers could not be read.
         if len(missing[KINDS[name]]) <= max(3, len(resolved[KINDS[name]]) // 2):
-            cited = subject.text[before : before + len(name)].removesuffix("s")
+            cited = context.text[before : before + len(name)].removesuffix("s")
             cited += (
-                subject.text[start + len(name) : end] if start == before else f" {subject.text[start:end]}"
+                context.text[start + len(name) : end] if start == before else f" {context.text[start:end]}"
             )
             comment = f"This document has no {cited}. Correct the reference, or add what it refers to."
-            yield Fault(subject.spans(start, end), comment, key=(KINDS[name], number, items))
+            yield CheckHit(context.spans(start, end), comment, key=(KINDS[name], number, items))
 
 
-def _references(subject: Subject) -> Iterator[_Reference]:
-    text = subject.text
+def _references(context: CheckContext) -> Iterator[_Reference]:
+    text = context.text
     signs = [(match.start(), "§") for match in re.finditer("§", text)]
-    for opening, name in sorted(subject.occurrences(KINDS) + signs):
+    for opening, name in sorted(context.occurrences(KINDS) + signs):
         position = opening + len(name)
         match = _FIRST.match(text, position)
         if not match or (text[position] == "." and len(name) > 4):
             continue
         if text[opening].islower() and _AS_A_VERB.search(
-            subject.before(opening, 8) + subject.after(opening, 40)
+            context.before(opening, 8) + context.after(opening, 40)
         ):
             continue
         listed = [match]
@@ -126,37 +128,37 @@ def _references(subject: Subject) -> Iterator[_Reference]:
             yield _Reference(name, number, items, start, match.end(), listed[-1].end(), opening)
 
 
-def _is_to_another_document(subject: Subject, reference: _Reference) -> bool:
-    after = subject.after(reference.after, 200)
+def _is_to_another_document(context: CheckContext, reference: _Reference) -> bool:
+    after = context.after(reference.after, 200)
     return bool(
-        (subject.shared(_amends_another) and not after.startswith((" of this", " du présent", " dieses")))
+        (context.shared(_amends_another) and not after.startswith((" of this", " du présent", " dieses")))
         or _ELSEWHERE_AFTER.match(after)
-        or _ELSEWHERE_BEFORE.search(subject.before(reference.before, 24))
+        or _ELSEWHERE_BEFORE.search(context.before(reference.before, 24))
     )
 
 
-def _amends_another(subject: Subject) -> bool:
-    return bool(subject.occurrences(_AMENDMENTS))
+def _amends_another(context: CheckContext) -> bool:
+    return bool(context.occurrences(_AMENDMENTS))
 
 
-def _is_a_whole_contract(subject: Subject) -> bool:
+def _is_a_whole_contract(context: CheckContext) -> bool:
     """Rather than a letter about one, or a PDF whose numbers may be pictures."""
-    speaks_of_itself = subject.occurrences(["this agreement", "this contract"])
-    return bool(speaks_of_itself) and subject.document.format != "pdf" and subject.shared(is_contract)
+    speaks_of_itself = context.occurrences(["this agreement", "this contract"])
+    return bool(speaks_of_itself) and context.document.format != "pdf" and context.shared(is_contract)
 
 
 class _Targets:
     """All that a reference could mean."""
 
-    def __init__(self, subject: Subject) -> None:
-        self.subject = subject
+    def __init__(self, context: CheckContext) -> None:
+        self.context = context
         self.numbers: dict[str, set[str]] = defaultdict(set)
         self.names: set[str] = set()
         self.clauses: list[tuple[str, int, bool]] = []  # number, block, whether a name comes before it
         self.places: dict[str, list[int]] = defaultdict(list)  # number: positions in `clauses`
         self.items: dict[str, set[str]] = {}
         parent = ""
-        for entry in subject.shared(outline):
+        for entry in context.shared(outline):
             number = canonical(entry.number.strip("()."))
             if entry.kind == "item":
                 self.numbers[CLAUSE].add(f"{parent}.{number}")
@@ -167,7 +169,7 @@ class _Targets:
             if entry.kind != CLAUSE:
                 continue
             # Under "Article 2" or at a lower level, paragraph "1." is cited as 2.1.
-            if entry.name or (not parent.isalpha() and subject.document.blocks[entry.span.block].depth == 1):
+            if entry.name or (not parent.isalpha() and context.document.blocks[entry.span.block].depth == 1):
                 parent = number
             else:
                 self.numbers[CLAUSE].add(f"{parent}.{number}")
@@ -191,7 +193,7 @@ class _Targets:
         """Whether the document numbers things of this kind in this way."""
         numbers, top = self.numbers[kind], reference.number.partition(".")[0]
         if kind != CLAUSE and not numbers:
-            return kind not in _PICTURES and self.subject.shared(is_contract)
+            return kind not in _PICTURES and self.context.shared(is_contract)
         if kind not in {CLAUSE, *_PICTURES} and numbers.isdisjoint("1A"):
             return False  # this is one appendix of a larger document
         if not top.isdecimal():
@@ -200,13 +202,13 @@ class _Targets:
             return int(top) < 100
         cites_law = reference.name in {"§", "art"} and CLAUSE not in self.names
         if not self.clauses:
-            return reference.name == CLAUSE and self.subject.shared(_is_a_whole_contract)
+            return reference.name == CLAUSE and self.context.shared(_is_a_whole_contract)
         return {"1", "2"} <= numbers and not cites_law and (int(top) < 100 or str(int(top) - 1) in numbers)
 
     def _items_in(self, number: str) -> set[str]:
         """The letters of a clause's items, whether they open a paragraph or run on in one."""
         if number not in self.items:
-            blocks, found = self.subject.document.blocks, set[str]()
+            blocks, found = self.context.document.blocks, set[str]()
             for place in self.places[number]:
                 end = place + 1
                 while end < len(self.clauses) and self._is_under(end, place):

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from apostil.pipelines.steps.capitals import SENTENCE_START, cased_like
 from apostil.pipelines.steps.checks import misspellings
-from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.subject import Subject, wordset
+from apostil.pipelines.steps.checks.context import CheckContext, wordset
+from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.languages import FOREIGN_WORDS, english_words
 
 CODE = re.compile(r"[@\\_=<>{}#]|://|\w\.\w|\w\(")
@@ -16,23 +16,23 @@ _WORDS_BUT_MOSTLY_SLIPS = wordset("payed wether ballance withing incudes")
 _ENGLISH = re.compile(r"\b(?:the|and|of|to|for|is|will|shall|we)\b", re.IGNORECASE)
 _CITED = re.compile(r" (?:et al|\(?(?:19|20)\d\d\))")  # an author
 _HONORIFIC = re.compile(r"(?i)\b(?:mrs?|ms|miss|dr|prof|sir|dear|mme|herrn?|frau)\.? $")
-_FEW = 40  # words
+_FEW_WORDS = 40  # words
 
 
-def spelling(subject: Subject) -> Iterator[Fault]:
-    known = subject.vocabulary.keys()
+def spelling(context: CheckContext) -> Iterator[CheckHit]:
+    known = context.vocabulary.keys()
     corrections = {
-        "en": _english(subject),
+        "en": _english(context),
         "fr": {word: [misspellings.FRENCH[word]] for word in misspellings.FRENCH.keys() & known},
         "de": {word: [misspellings.GERMAN[word]] for word in misspellings.GERMAN.keys() & known},
     }
-    suspects = {word for listed in corrections.values() for word in listed if not subject.accepts(word)}
-    places = [(start, word, subject.language(start) or "en") for start, word in subject.occurrences(suspects)]
-    proven = _proven(subject, places)
-    for start, word, language in places:
+    suspects = {word for listed in corrections.values() for word in listed if not context.accepts(word)}
+    uses = [(start, word, context.language(start) or "en") for start, word in context.occurrences(suspects)]
+    proven = _proven(context, uses)
+    for start, word, language in uses:
         end = start + len(word)
-        typed, right = subject.text[start:end], corrections.get(language, {}).get(word)
-        if right and _is_a_word(subject, start, end, language, proven=word in proven):
+        typed, right = context.text[start:end], corrections.get(language, {}).get(word)
+        if right and _is_a_word(context, start, end, language, proven=word in proven):
             if language == "en" and word.endswith("ys") and word[:-1] in english_words():
                 right = [*right, f"{word[:-1]}’s"]
             right = [cased_like(typed, option) for option in right[:3]]
@@ -41,17 +41,17 @@ def spelling(subject: Subject) -> Iterator[Fault]:
                 continue
             certain = len(right) == 1 and not may_be_a_name
             comment = f"“{typed}” looks like a misspelling of {' or '.join(f'“{each}”' for each in right)}."
-            yield Fault(subject.spans(start, end), comment, right[0] if certain else None, key=word)
+            yield CheckHit(context.spans(start, end), comment, right[0] if certain else None, key=word)
 
 
-def _proven(subject: Subject, places: list[tuple[int, str, str]]) -> set[str]:
+def _proven(context: CheckContext, uses: list[tuple[int, str, str]]) -> set[str]:
     """Returns the words that are misspelt in lower case and are no names, so are wrong in capitals too."""
     lower, names = set(), set()
-    for start, word, language in places:
+    for start, word, language in uses:
         end = start + len(word)
-        typed, before, after = subject.text[start:end], subject.before(start, 30), subject.after(end, 30)
+        typed, before, after = context.text[start:end], context.before(start, 30), context.after(end, 30)
         if typed.islower():
-            if word not in lower and _is_a_word(subject, start, end, language):
+            if word not in lower and _is_a_word(context, start, end, language):
                 lower.add(word)
         elif (
             _HONORIFIC.search(before)
@@ -62,26 +62,26 @@ def _proven(subject: Subject, places: list[tuple[int, str, str]]) -> set[str]:
     return lower - names
 
 
-def _english(subject: Subject) -> dict[str, list[str]]:
+def _english(context: CheckContext) -> dict[str, list[str]]:
     """Asking `typos` takes as long as reading a small file, so it is asked only if there is a doubt."""
-    known = subject.vocabulary.keys()
-    if not known or ("the" not in known and subject.language(0) not in {"en", None}):
+    known = context.vocabulary.keys()
+    if not known or ("the" not in known and context.language(0) not in {"en", None}):
         return {}
     unknown = [
         word for word in known - english_words() if len(word) > 4 and word.isascii() and word.isalpha()
     ]
     unknown += known & (_SHORT_BUT_SURE | _WORDS_BUT_MOSTLY_SLIPS)
-    if len(unknown) > max(_FEW, len(known) / 5) and subject.is_workbook:  # a list of names
-        unknown = [word for start, word in subject.occurrences(unknown) if _amid_english(subject, start)]
-    in_doubt = len(unknown) > _FEW or any(
-        _is_a_word(subject, start, start + len(word), "en") for start, word in subject.occurrences(unknown)
+    if len(unknown) > max(_FEW_WORDS, len(known) / 5) and context.is_workbook:  # a list of names
+        unknown = [word for start, word in context.occurrences(unknown) if _amid_english(context, start)]
+    in_doubt = len(unknown) > _FEW_WORDS or any(
+        _is_a_word(context, start, start + len(word), "en") for start, word in context.occurrences(unknown)
     )
     return misspellings.english(set(unknown)) if in_doubt else {}
 
 
-def _is_a_word(subject: Subject, start: int, end: int, language: str, *, proven: bool = False) -> bool:
+def _is_a_word(context: CheckContext, start: int, end: int, language: str, *, proven: bool = False) -> bool:
     """Rather than a name, code, a piece of a word, or part of a foreign title."""
-    typed, before, after = subject.text[start:end], subject.before(start, 30), subject.after(end, 30)
+    typed, before, after = context.text[start:end], context.before(start, 30), context.after(end, 30)
     whole = before.rpartition(" ")[2] + typed + after.partition(" ")[0]
     if CODE.search(whole) or after.startswith((" [sic", " (sic", "...", "…")) or before.endswith("]"):
         return False
@@ -96,7 +96,7 @@ def _is_a_word(subject: Subject, start: int, end: int, language: str, *, proven:
         return False
     if before.endswith("-") and len(typed) < 8:
         return False
-    if not _amid_english(subject, start) and _looks_foreign(before, after):
+    if not _amid_english(context, start) and _looks_foreign(before, after):
         return False
     # A short word in capitals is an abbreviation, unless its neighbours are in capitals too.
     if proven and (typed.istitle() or (typed.isupper() and (len(typed) > 5 or (before + after).isupper()))):
@@ -122,5 +122,5 @@ def _looks_foreign(before: str, after: str) -> bool:
     return bool(neighbours & FOREIGN_WORDS) or bool(long and long.isdisjoint(english_words()))
 
 
-def _amid_english(subject: Subject, offset: int) -> bool:
-    return bool(_ENGLISH.search(subject.before(offset, 30) + subject.after(offset, 40)))
+def _amid_english(context: CheckContext, offset: int) -> bool:
+    return bool(_ENGLISH.search(context.before(offset, 30) + context.after(offset, 40)))

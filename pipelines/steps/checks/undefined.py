@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from apostil.pipelines.steps.checks.definitions import LABEL, defines_in_earnest, definitions
-from apostil.pipelines.steps.checks.fault import Fault
+from apostil.pipelines.steps.checks.context import CheckContext, wordset
+from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.outline import KINDS
-from apostil.pipelines.steps.checks.subject import Subject, wordset
+from apostil.pipelines.steps.checks.term_definitions import LABEL, definitions, relies_on_definitions
 from apostil.pipelines.steps.languages import FUNCTION_WORDS, english_words
 
 _IMPORTED = re.compile(
@@ -81,40 +81,40 @@ _TRADEMARKS = re.compile(r"(?:is|are)(?: \w+){0,4} trade ?marks? of")
 _RECURS = 2
 
 
-def undefined_terms(subject: Subject) -> Iterator[Fault]:
-    if all(found.style == "mentions" for found in subject.shared(definitions)) or not defines_in_earnest(
-        subject
+def undefined_terms(context: CheckContext) -> Iterator[CheckHit]:
+    if all(found.style == "mentions" for found in context.shared(definitions)) or not relies_on_definitions(
+        context
     ):
         return
-    text = subject.text
-    openings = subject.occurrences(["capitalised", "capitalized", "termes", "terms defined"])
+    text = context.text
+    openings = context.occurrences(["capitalised", "capitalized", "termes", "terms defined"])
     if any(_IMPORTED.match(text, start) for start, _ in openings):
         return
-    defined = _all_that_may_be_defined(subject)
+    defined = _all_that_may_be_defined(context)
     uses = Counter(_PRONOUNS.sub("", found) for found in _CAPITALISED.findall(text))
     heads = {stems[-1] for stems in defined if stems}
     suspects = {
         phrase.lower().replace("-", " ")
         for phrase, count in uses.items()
-        if _stems(phrase) not in defined and not subject.accepts(phrase)
+        if _stems(phrase) not in defined and not context.accepts(phrase)
         if count > _RECURS or not _is_made_of(_stems(phrase), defined)
-        if _is_definable(phrase, count, heads) and not _begins_with_a_name(subject, phrase, uses)
+        if _is_definable(phrase, count, heads) and not _begins_with_a_name(context, phrase, uses)
     }
-    places = subject.occurrences(suspects)
+    places = context.occurrences(suspects)
     glossed = {_stems(form) for start, form in places if _GLOSSED.match(text, start + len(form))}
     for start, form in places:
         match = None if _stems(form) in glossed else _CAPITALISED.match(text, start)
-        if match and len(match[0]) == len(form) and _is_used_as_term(subject, *match.span()):
+        if match and len(match[0]) == len(form) and _is_used_as_term(context, *match.span()):
             comment = f"“{match[0]}” is capitalised like a defined term, but is not defined."
-            yield Fault(subject.spans(*match.span()), comment, key=_stems(form))
+            yield CheckHit(context.spans(*match.span()), comment, key=_stems(form))
 
 
-def _all_that_may_be_defined(subject: Subject) -> set[tuple[str, ...]]:
+def _all_that_may_be_defined(context: CheckContext) -> set[tuple[str, ...]]:
     labels = [
-        block.text.strip(" :") for block in subject.document.blocks if block.cell and len(block.text) < 40
+        block.text.strip(" :") for block in context.document.blocks if block.cell and len(block.text) < 40
     ]
-    set_apart = {_PRONOUNS.sub("", "".join(groups)) for groups in _SET_APART.findall("\n" + subject.text)}
-    return set(map(_stems, [*labels, *set_apart, *(found.term for found in subject.shared(definitions))]))
+    set_apart = {_PRONOUNS.sub("", "".join(groups)) for groups in _SET_APART.findall("\n" + context.text)}
+    return set(map(_stems, [*labels, *set_apart, *(found.term for found in context.shared(definitions))]))
 
 
 def _stems(phrase: str) -> tuple[str, ...]:
@@ -149,19 +149,19 @@ def _is_definable(phrase: str, count: int, defined_heads: set[str]) -> bool:
     )
 
 
-def _begins_with_a_name(subject: Subject, phrase: str, uses: Counter[str]) -> bool:
+def _begins_with_a_name(context: CheckContext, phrase: str, uses: Counter[str]) -> bool:
     """As in "Acme Software": by its capitals, or since it stands alone too, and never as a common word."""
     first, _, rest = phrase.partition(" ")
     if not rest or first.lower() in _DEFINABLE:
         return False
-    return (first.isupper() or uses[first] >= _RECURS) and first.lower() not in subject.shared(_common_words)
+    return (first.isupper() or uses[first] >= _RECURS) and first.lower() not in context.shared(_common_words)
 
 
-def _common_words(subject: Subject) -> set[str]:
+def _common_words(context: CheckContext) -> set[str]:
     """Those that it gives a meaning, writes in lower case, or writes alone after "the"."""
-    meant = [found.term for found in subject.shared(definitions) if found.style == "means"]
-    after_the = re.findall(r" the ([A-Z][a-z]++)(?! [A-Z])", subject.text)
-    return {*subject.text.split(), *map(str.lower, after_the + meant)}
+    meant = [found.term for found in context.shared(definitions) if found.style == "means"]
+    after_the = re.findall(r" the ([A-Z][a-z]++)(?! [A-Z])", context.text)
+    return {*context.text.split(), *map(str.lower, after_the + meant)}
 
 
 def _is_made_of(stems: tuple[str, ...], defined: set[tuple[str, ...]]) -> bool:
@@ -171,10 +171,10 @@ def _is_made_of(stems: tuple[str, ...], defined: set[tuple[str, ...]]) -> bool:
     )
 
 
-def _is_used_as_term(subject: Subject, start: int, end: int) -> bool:
+def _is_used_as_term(context: CheckContext, start: int, end: int) -> bool:
     """Rather than as part of a title or a name."""
-    block, phrase, language = subject.block(start), subject.text[start:end], subject.language(start)
-    *_, earlier, previous = ["", "", *subject.before(start, 60).replace("'", " ").split()]
+    block, phrase, language = context.block(start), context.text[start:end], context.language(start)
+    *_, earlier, previous = ["", "", *context.before(start, 60).replace("'", " ").split()]
     opens_sentence = not earlier or not (earlier[-1].isalpha() or earlier[-1] == ",")
     if previous[:1].isupper() and not (opens_sentence and previous.lower() in _ARTICLES):
         return False
@@ -183,24 +183,24 @@ def _is_used_as_term(subject: Subject, start: int, end: int) -> bool:
     is_usual = bool(_nouns(phrase) & _DEFINABLE)
     if not introduced and not (counted and is_usual):
         return False
-    if (not is_usual or previous in {"a", "an"}) and _describes(subject, end):
+    if (not is_usual or previous in {"a", "an"}) and _describes(context, end):
         return False
     first, *others = re.split("[ -]", phrase)
     if language == "en" and others and first.istitle() and not _is_english(first):
         return False
     in_prose = block.story == "body" and not (block.heading and len(block.text) < 60)
     in_a_name = (
-        _GOES_ON.match(subject.text, end)
-        or (not is_usual and re.match("'s [A-Z]", subject.after(end, 4)))
-        or _TRADEMARKS.search(subject.before(start, 60) + subject.after(end, 120))
-        or _is_in_a_title(subject, start, end)
+        _GOES_ON.match(context.text, end)
+        or (not is_usual and re.match("'s [A-Z]", context.after(end, 4)))
+        or _TRADEMARKS.search(context.before(start, 60) + context.after(end, 120))
+        or _is_in_a_title(context, start, end)
     )
     return in_prose and not in_a_name and language in {"en", "fr"}
 
 
-def _describes(subject: Subject, end: int) -> bool:
+def _describes(context: CheckContext, end: int) -> bool:
     """As in "a Delaware company" and "the Terms and Conditions". A verb would end in s or ed."""
-    after = subject.after(end, 30)
+    after = context.after(end, 30)
     if re.match(" (?:and|or) [A-Z]", after):
         return True
     word = _NOUN_FOLLOWS.match(after)
@@ -209,10 +209,10 @@ def _describes(subject: Subject, end: int) -> bool:
     )
 
 
-def _is_in_a_title(subject: Subject, start: int, end: int) -> bool:
+def _is_in_a_title(context: CheckContext, start: int, end: int) -> bool:
     """Whether all the words of its sentence that could have a capital have one."""
-    before = _SENTENCE_END.split(subject.before(start, 80))[-1]
-    after = _SENTENCE_END.split(subject.after(end, 80))[0]
+    before = _SENTENCE_END.split(context.before(start, 80))[-1]
+    after = _SENTENCE_END.split(context.after(end, 80))[0]
     return _IN_TITLES.issuperset(re.findall(r"(?<![\w'(-])[a-zà-ÿ]{2,}", f"{before} {after}"))
 
 

@@ -32,7 +32,7 @@ class _Item(NamedTuple):
 _UNPLACED = _Item((0, 0), (0, 0), (0, 0))
 
 
-class Tracer:
+class EvidenceFinder:
     """`choices` are texts that name a judgement. `exact` values are the file's own, not a model's.
 
     `fit` scores a place for the field with a given pointer, and rules it out with a score below 0.

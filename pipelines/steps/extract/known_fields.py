@@ -6,8 +6,8 @@ from typing import NamedTuple
 from apostil.pipelines.document import Document
 from apostil.pipelines.errors import TooLarge
 from apostil.pipelines.steps.config import ExtractionConfig
-from apostil.pipelines.steps.extract import fields, labels
-from apostil.pipelines.steps.extract.evidence import Tracer
+from apostil.pipelines.steps.extract import labels, pattern_fields
+from apostil.pipelines.steps.extract.evidence import EvidenceFinder
 from apostil.pipelines.steps.extract.passage import Passage
 from apostil.pipelines.steps.extract.results import FieldError
 from apostil.pipelines.steps.extract.schema import BadSchema, Schema
@@ -42,7 +42,7 @@ def find(
     known = KnownFields({}, False, [])
     if config.invoice and document.format == "pdf":
         known = _embedded(read_file(), schema, visible, warnings) or known
-    known.fields.update(fields.find(config.patterns, schema, visible, warnings))
+    known.fields.update(pattern_fields.find(config.patterns, schema, visible, warnings))
     return known
 
 
@@ -58,4 +58,4 @@ def _embedded(pdf: bytes, schema: Schema, visible: Passage, warnings: list[str])
     wanted = {
         name: value for name, value in invoice.fields.items() if name in (schema.fields or invoice.fields)
     }
-    return KnownFields(Tracer(visible, exact=True, fit=labels.fit).record(wanted), True, errors)
+    return KnownFields(EvidenceFinder(visible, exact=True, fit=labels.fit).record(wanted), True, errors)

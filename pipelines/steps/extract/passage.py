@@ -16,7 +16,7 @@ import msgspec
 
 from apostil.pipelines.document import Block, Document, marks
 from apostil.pipelines.document.folding import SOFT_HYPHEN
-from apostil.pipelines.steps.extract import spellings
+from apostil.pipelines.steps.extract import value_parsing
 from apostil.pipelines.steps.extract.results import Evidence
 from apostil.pipelines.steps.live import SEPARATOR, SMALL, LiveText, as_read
 
@@ -170,15 +170,15 @@ class Passage:
         return Passage([msgspec.structs.replace(block, marks=()) for block in blocks])
 
     @cached_property
-    def _tokens(self) -> "_Tokens":
-        return _Tokens(list(_TOKEN.finditer(self.text)))
+    def _tokens(self) -> "_TokenIndex":
+        return _TokenIndex(list(_TOKEN.finditer(self.text)))
 
     @cached_property
-    def _large_tokens(self) -> "_Tokens | None":
+    def _large_tokens(self) -> "_TokenIndex | None":
         """Those that are not raised or lowered; None if that is all of them."""
         if not any(character in self.text for character in SMALL):
             return None
-        return _Tokens([token for token in _TOKEN.finditer(self.text) if token[0] and not token["small"]])
+        return _TokenIndex([token for token in _TOKEN.finditer(self.text) if token[0] and not token["small"]])
 
     @cached_property
     def _cells(self) -> dict[tuple[int, int, int], str]:
@@ -187,7 +187,7 @@ class Passage:
     @cached_property
     def _numbers(self) -> dict[Decimal, list[Place]]:
         found = defaultdict(set)
-        for value, start, end in spellings.numbers(self.text):
+        for value, start, end in value_parsing.numbers(self.text):
             found[value].add((start, end))
         for block, start in zip(self._blocks, self._starts, strict=False):
             if block.cell and type(block.cell.value) in {int, float}:  # a sheet may show it rounded
@@ -197,7 +197,7 @@ class Passage:
     @cached_property
     def _dates(self) -> dict[date, list[Place]]:
         found = defaultdict(set)
-        for value, start, end in spellings.dates(self.text):
+        for value, start, end in value_parsing.dates(self.text):
             found[value].add((start, end))
         return {value: sorted(places) for value, places in found.items()}
 
@@ -214,7 +214,7 @@ class Passage:
         return [*rows, len(self.text) + 1]
 
 
-class _Tokens:
+class _TokenIndex:
     """Tokens run together, with the way back from where each starts and ends to the text."""
 
     def __init__(self, tokens: list[re.Match[str]]) -> None:

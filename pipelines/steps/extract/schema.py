@@ -12,7 +12,7 @@ from apostil.pipelines.steps.extract.expansion import MAX_SUBSCHEMAS, Expansion,
 from apostil.pipelines.steps.extract.results import FieldError
 from apostil.pipelines.steps.extract.tree import pointer
 
-Path = Sequence[str | int]
+KeyPath = Sequence[str | int]
 _BASE = "https://schema.invalid/"
 # Bounds and patterns are left out of a model's form: made to meet them, it would bend what the document says.
 _SHAPE = {"type", "enum", "description", "format"}
@@ -32,7 +32,7 @@ _EVIDENCE = {
 
 
 class BadSchema(ValueError):
-    def __init__(self, mistake: str, path: Path = ()) -> None:
+    def __init__(self, mistake: str, path: KeyPath = ()) -> None:
         super().__init__(mistake)
         self.mistake, self.path = mistake, path
 
@@ -272,11 +272,11 @@ def _missing(error: ValidationError) -> str | None:
     return error.kind.property if isinstance(error.kind, jsonschema_rs.ValidationErrorKind.Required) else None
 
 
-def _pointer(path: Path) -> str:
+def _pointer(path: KeyPath) -> str:
     return "".join(pointer("", key) for key in path)
 
 
-def _at(data: Any, path: Path) -> Any:
+def _at(data: Any, path: KeyPath) -> Any:
     for key in path:
         data = data[key]
     return data

@@ -10,7 +10,7 @@ from msgspec import Struct
 from apostil.pipelines.steps.extract.results import Evidence, FieldError
 
 _PATHS_IN_A_WARNING = 25
-_LONGEST_VALUE = 80
+_MAX_VALUE = 80
 
 
 class Leaf(Struct):
@@ -127,4 +127,4 @@ def _cited(leaf: Leaf) -> str:
 
 
 def _shown(leaf: Leaf) -> str:
-    return msgspec.json.encode(leaf.value).decode()[:_LONGEST_VALUE]
+    return msgspec.json.encode(leaf.value).decode()[:_MAX_VALUE]

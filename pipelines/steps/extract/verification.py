@@ -7,7 +7,7 @@ from apostil.pipelines.steps import concealed
 from apostil.pipelines.steps.config import ExtractionConfig
 from apostil.pipelines.steps.extract import invoice, labels, tree
 from apostil.pipelines.steps.extract.asking import PieceAnswer
-from apostil.pipelines.steps.extract.evidence import Tracer
+from apostil.pipelines.steps.extract.evidence import EvidenceFinder
 from apostil.pipelines.steps.extract.known_fields import KnownFields, schema_of
 from apostil.pipelines.steps.extract.passage import Passage
 from apostil.pipelines.steps.extract.results import ExtractionReport, FieldError
@@ -29,10 +29,10 @@ def report(
         if claimed := answer.claimed:
             comments = [Block(said.text, said.location, hidden=said.hidden) for said in answer.comments]
             passage = Passage([*shown[answer.blocks.start : answer.blocks.stop], *comments])
-            tracer = Tracer(
+            finder = EvidenceFinder(
                 passage, claimed.quotes, schema.choices, fit=labels.fit if config.invoice else None
             )
-            merger.add(tracer.trace(claimed.data))
+            merger.add(finder.trace(claimed.data))
         if not claimed or (answer.errors and len(answers) > 1):
             message = f"The model gave no valid answer for {answer.location}. {answer.errors[0]}"
             errors.append(FieldError("", message))

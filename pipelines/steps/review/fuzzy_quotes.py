@@ -8,8 +8,8 @@ from rapidfuzz.distance import OSA, Indel
 
 from apostil.pipelines.document import Block, Span, folding, markdown
 
-_LIKENESS = 88  # out of 100
-_SHORTEST = 12  # characters; a shorter quote may differ only in case
+_MIN_SIMILARITY = 88  # out of 100
+_MIN_FUZZY_QUOTE = 12  # characters; a shorter quote may differ only in case
 _WORD = re.compile(r"[\w\u00ad]+(?:['’.,]\w+)*")
 _DECISIVE = re.compile(
     r"\d+(?:[.,]\d+)*|n't\b|\b(?:no|not|never|neither|nor|none|cannot|without|except|unless|shall|may|must"
@@ -21,12 +21,12 @@ _DECISIVE = re.compile(
 def nearest(quote: str, blocks: Sequence[Block], candidates: Sequence[int]) -> Span | None:
     """The words most like the quote that have the same numbers and negations; of equals, the first."""
     wanted = _simple(markdown.plain(quote))
-    least = _LIKENESS if len(wanted) >= _SHORTEST else 100
+    least = _MIN_SIMILARITY if len(wanted) >= _MIN_FUZZY_QUOTE else 100
     best, found = 0.0, None
     for index in candidates:
         text = blocks[index].text
         lowered = text.replace("İ", "I").lower()  # of the same length
-        rough = fuzz.partial_ratio_alignment(wanted, lowered, score_cutoff=_LIKENESS - 10)
+        rough = fuzz.partial_ratio_alignment(wanted, lowered, score_cutoff=_MIN_SIMILARITY - 10)
         for start, end in _edges(text, rough.dest_start, rough.dest_end) if rough else ():
             words = _simple(text[start:end])
             score = fuzz.ratio(wanted, words, score_cutoff=least)

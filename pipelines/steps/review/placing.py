@@ -52,7 +52,7 @@ def _placed(document: Document[object], answers: list[PieceFindings]) -> tuple[l
                 _on_comment(named, rule, claim)
                 or _at(document, found, rule, claim)
                 or _on_comment(comments, rule, claim)
-                or _mended(document, blocks, rule, claim)
+                or _at_nearest(document, blocks, rule, claim)
             ):
                 findings.append(finding)
             else:
@@ -108,7 +108,7 @@ def _on_comment(comments: Sequence[Comment], rule: str, claim: ModelFinding) -> 
     return finding
 
 
-def _mended(document: Document[object], blocks: range, rule: str, claim: ModelFinding) -> Finding | None:
+def _at_nearest(document: Document[object], blocks: range, rule: str, claim: ModelFinding) -> Finding | None:
     span = fuzzy_quotes.nearest(claim.quote, document.blocks, [*_named(claim, blocks), *blocks])
     if span is None:
         return None

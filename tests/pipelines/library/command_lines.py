@@ -144,8 +144,8 @@ def generate(kind, chance):
     def one(*choices):
         return chance.choice(choices)
 
-    def some(choices, most=2):
-        return " ".join(chance.sample(choices, chance.randrange(most + 1)))
+    def some(choices, limit=2):
+        return " ".join(chance.sample(choices, chance.randrange(limit + 1)))
 
     files, place = " ".join(chance.sample(PATHS, one(1, 1, 2, 3))), one(*PLACES)
     output = one("", "", "-c", "-l", "-o", "-q", "-m2", "-A1", "-B 2", "-C1")

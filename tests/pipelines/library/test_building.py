@@ -172,7 +172,7 @@ def test_an_edit_that_keeps_the_size_and_the_date_is_seen(tmp_path, monkeypatch)
     monkeypatch.setattr(folder, "_COARSEST_CLOCK", -1)
     _, old = built(tmp_path, {"a.md": "One."})
     before = (tmp_path / "a.md").stat()
-    assert folder.untouched(str(tmp_path / "a.md"), old.pages[0].origin)
+    assert folder.is_unchanged(str(tmp_path / "a.md"), old.pages[0].origin)
     while (tmp_path / "a.md").stat().st_ctime_ns == before.st_ctime_ns:
         os.utime(write(tmp_path, {"a.md": "Two."}) / "a.md", ns=(before.st_atime_ns, before.st_mtime_ns))
     assert built(tmp_path, {}, old=old)[1].pages[0].content == "Two."

@@ -85,7 +85,7 @@ def test_reaches_nothing_but_the_pages(tmp_path):
     st.integers(100, 400),
 )
 def test_a_page_searched_in_stretches_gives_the_lines_that_match(text, pattern, steps):
-    with mock.patch.object(regex, "_MOST_STEPS", steps), suppress(process.Stopped):
+    with mock.patch.object(regex, "_MAX_STEPS", steps), suppress(process.LimitExceeded):
         found = list(regex.Regex([pattern], "perl", process.Clock()).matching_lines(text.encode()))
         assert found == [n for n, line in enumerate(text.splitlines(), 1) if re.search(pattern, line)]
 
@@ -124,7 +124,7 @@ def test_work_without_bound_is_stopped(line):
 
 
 def test_time_is_bounded(monkeypatch):
-    monkeypatch.setattr(process, "SECONDS", 0)
+    monkeypatch.setattr(process, "MAX_SECONDS", 0)
     assert "it took over" in run("grep -o a long.txt").stderr
 
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
 from apostil.pipelines.definition import from_data
-from apostil.pipelines.document import Block, Comment
+from apostil.pipelines.document import Comment
 from apostil.pipelines.errors import InvalidPipeline
 from apostil.pipelines.steps.checks import CHECKS
 from tests.pipelines.model_jobs import word

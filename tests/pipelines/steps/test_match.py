@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apostil.pipelines.document import Block, Span
+from apostil.pipelines.document import Comment, Span
 from apostil.pipelines.document.words import cuts_word
 from apostil.pipelines.steps.patterns import Pattern
 from tests.pipelines.steps.typed import corrected, document, findings, quotes
@@ -54,7 +54,7 @@ def test_words_and_boundaries_agree_with_python(pattern, text):
 
 
 def test_every_occurrence_is_a_finding_but_none_in_a_comment():
-    typed = document("asap, asap", Block("asap", "paragraph 1", story="comment"), "Now asap")
+    typed = document("asap, asap", "", "Now asap", comments=(Comment("c1", "asap", "paragraph 1", 0),))
     found = findings(typed, rule("asap", name="jargon", severity="info"))
     assert [list(finding.spans) for finding in found] == [[Span(0, 0, 4)], [Span(0, 6, 10)], [Span(2, 4, 8)]]
     assert {(finding.rule, finding.severity) for finding in found} == {("jargon", "info")}

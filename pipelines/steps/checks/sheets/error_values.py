@@ -8,9 +8,9 @@ from itertools import chain
 
 from apostil.pipelines.document import Cell
 from apostil.pipelines.formats.a1 import Formula, references
-from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.sheets.grid import Grid, grids
-from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.indexes.checks.context import CheckContext
+from apostil.pipelines.indexes.checks.hit import CheckHit
+from apostil.pipelines.indexes.checks.sheets.grid import Grid, grids
 
 _CAUSES = {
     "#DIV/0!": "divides by zero or by an empty cell",
@@ -22,17 +22,17 @@ _CAUSES = {
     "#SPILL!": "has no room for its results",
     "#VALUE!": "is given the wrong kind of value, such as text for a number",
 }
-_MOST_APART = 5  # more formulas with one error on a sheet are one recurring fault
+_MAX_SEPARATE = 5  # more formulas with one error on a sheet are one recurring fault
 _TEXT = re.compile(r'"[^"]*"')
 _ON_PURPOSE = re.compile(r"\bNA\(\)|#N/A")  # how a chart is told to leave a gap
 _Errors = dict[tuple[str, object], dict[int, list[int]]]  # by sheet and value: each column's rows
 
 
-def formula_errors(subject: Subject) -> Iterator[Fault]:
+def formula_errors(context: CheckContext) -> Iterator[CheckHit]:
     """Cells that only pass on the error of another are not reported."""
     found = [
         (grid, cell)
-        for grid in subject.shared(grids)
+        for grid in context.shared(grids)
         for cell in grid.cells
         if cell is not None and (cell.error or (cell.formula and "#REF!" in cell.formula))
     ]
@@ -40,17 +40,17 @@ def formula_errors(subject: Subject) -> Iterator[Fault]:
     for grid, cell in found:
         if cell.error:
             errors[grid.name, cell.value][cell.column].append(cell.row)
-    faults: dict[tuple[str, object], dict[Formula | None, list[Fault]]] = defaultdict(dict)
+    hits: dict[tuple[str, object], dict[Formula | None, list[CheckHit]]] = defaultdict(dict)
     for grid, cell in found:
         formula = grid.patterns[cell.row, cell.column] if cell.formula else None
         kind: tuple[str, object] = grid.name, cell.value if cell.error else "#REF!"
-        if copies := faults[kind].get(formula):
+        if copies := hits[kind].get(formula):
             copies.append(copies[0]._replace(spans=grid.spans(cell)))
         elif comment := _comment(grid, cell, errors):
-            faults[kind][formula] = [Fault(grid.spans(cell), comment, key=(kind, formula))]
-    for kind, by_formula in faults.items():
-        for fault in chain.from_iterable(by_formula.values()):
-            yield fault._replace(key=kind) if len(by_formula) > _MOST_APART else fault
+            hits[kind][formula] = [CheckHit(grid.spans(cell), comment, key=(kind, formula))]
+    for kind, by_formula in hits.items():
+        for hit in chain.from_iterable(by_formula.values()):
+            yield hit._replace(key=kind) if len(by_formula) > _MAX_SEPARATE else hit
 
 
 def _comment(grid: Grid, cell: Cell, errors: _Errors) -> str:

@@ -9,26 +9,26 @@ from typing import NamedTuple
 
 from apostil.pipelines.document import Block, Cell, Span
 from apostil.pipelines.formats.a1 import Area, Formula, Position, references
-from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.indexes.checks.context import CheckContext
 
 _TOTAL = re.compile(r"total|\bsum\b|summe|gesamt|somme|average|\bmean\b|moyenne|durchschnitt", re.IGNORECASE)
 YEAR = re.compile(r"(?:19|20)\d\d")
 _LABELS_WITHIN, _TOP_CELLS = 30, 3
 
 
-class Line(NamedTuple):
+class RowOrColumn(NamedTuple):
     """A column (`down`) or a row."""
 
     down: bool
     number: int
 
-    def position(self, step: int) -> Position:
-        return (step, self.number) if self.down else (self.number, step)
+    def position(self, index: int) -> Position:
+        return (index, self.number) if self.down else (self.number, index)
 
-    def beside(self, distance: int) -> "Line":
-        return Line(self.down, self.number + distance)
+    def beside(self, distance: int) -> "RowOrColumn":
+        return RowOrColumn(self.down, self.number + distance)
 
-    def steps(self, area: Area) -> range:
+    def indexes(self, area: Area) -> range:
         """The stretch of this line that the area covers."""
         rows, columns = range(area.top, area.bottom + 1), range(area.left, area.right + 1)
         along, across = (rows, columns) if self.down else (columns, rows)
@@ -77,8 +77,8 @@ class Grid:
         cells = self.columns.get(column)
         return cells.get(row) if cells else None
 
-    def on(self, line: Line, step: int) -> Cell | None:
-        return self.at(step, line.number) if line.down else self.at(line.number, step)
+    def on(self, line: RowOrColumn, index: int) -> Cell | None:
+        return self.at(index, line.number) if line.down else self.at(line.number, index)
 
     def block(self, cell: Cell) -> Block:
         return self._blocks[self._indexes[id(cell)]]
@@ -93,21 +93,21 @@ class Grid:
         """What a formula refers to on this sheet."""
         return (found.area for found in references(formula or "") if found.sheet in {"", self.name})
 
-    def label(self, line: Line, step: int) -> str:
+    def label(self, line: RowOrColumn, index: int) -> str:
         """The nearest text before this step: a column's heading, or a row's label."""
-        near = (self.on(line, earlier) for earlier in range(step - 1, max(step - _LABELS_WITHIN, 0), -1))
+        near = (self.on(line, earlier) for earlier in range(index - 1, max(index - _LABELS_WITHIN, 0), -1))
         top = islice(self.columns.get(line.number, {}).values(), _TOP_CELLS if line.down else 0)
-        cells = chain(near, (cell for cell in top if cell.row < step))
+        cells = chain(near, (cell for cell in top if cell.row < index))
         return next((cell.value for cell in cells if cell and isinstance(cell.value, str)), "")
 
-    def called_total(self, line: Line, step: int) -> bool:
+    def called_total(self, line: RowOrColumn, index: int) -> bool:
         """Whether the row or column that crosses the line here is labelled as a total."""
-        return bool(_TOTAL.search(self.label(Line(not line.down, step), line.number)))
+        return bool(_TOTAL.search(self.label(RowOrColumn(not line.down, index), line.number)))
 
 
-def grids(subject: Subject) -> list[Grid]:
+def grids(context: CheckContext) -> list[Grid]:
     """Returns the sheets as they are stored, since a formula counts a struck figure like any other."""
-    blocks, parts = subject.live.original.blocks, subject.document.parts
+    blocks, parts = context.live.original.blocks, context.document.parts
     ends = [*(part.start for part in parts), len(blocks)][1:]
     sheets = [(part, end) for part, end in zip(parts, ends, strict=True) if part.kind == "sheet"]
     return [Grid(part.name, blocks, part.start, end) for part, end in sheets]

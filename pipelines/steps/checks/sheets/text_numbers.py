@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from apostil.pipelines.document import Cell
-from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.sheets.grid import YEAR, Grid, Line, grids, is_number
-from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.indexes.checks.context import CheckContext
+from apostil.pipelines.indexes.checks.hit import CheckHit
+from apostil.pipelines.indexes.checks.sheets.grid import YEAR, Grid, RowOrColumn, grids, is_number
 
 _FIGURE = re.compile(
     r"\s*[-−(]?[$€£¥]?\s?-?"
@@ -33,8 +33,8 @@ _SUMS = re.compile(r"\b(?:SUM|AVERAGE|SUBTOTAL)\(", re.IGNORECASE)
 _NEARBY = 5
 
 
-def numbers_as_text(subject: Subject) -> Iterator[Fault]:
-    for grid in subject.shared(grids):
+def numbers_as_text(context: CheckContext) -> Iterator[CheckHit]:
+    for grid in context.shared(grids):
         texts = [cell for cell in grid.cells if cell is not None and type(cell.value) is str]
         figures = set(filter(_FIGURE.fullmatch, {str(cell.value) for cell in texts}))
         columns: dict[int, list[Cell]] = defaultdict(list)
@@ -48,7 +48,7 @@ def numbers_as_text(subject: Subject) -> Iterator[Fault]:
                     comment = (
                         "This number is stored as text, so sums leave it out. Enter it again as a number."
                     )
-                    yield Fault(grid.spans(cell), comment, key=(grid.name, column))
+                    yield CheckHit(grid.spans(cell), comment, key=(grid.name, column))
 
 
 def _summed(grid: Grid) -> dict[int, set[range]]:
@@ -121,7 +121,7 @@ def _among_numbers(grid: Grid, cell: Cell, names_figures: bool) -> bool:
     near = [column[row] for row in range(cell.row - _NEARBY, cell.row + _NEARBY + 1) if row in column]
     numbers = [other for other in near if is_number(other)]
     if len(near) == 1:
-        row = Line(False, cell.row)
+        row = RowOrColumn(False, cell.row)
         numbers = [
             other for d in (-2, -1, 1, 2) if (other := grid.on(row, cell.column + d)) and is_number(other)
         ]

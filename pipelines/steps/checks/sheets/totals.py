@@ -10,9 +10,9 @@ from typing import NamedTuple
 from apostil.pipelines.document import Cell
 from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.formats.a1 import Formula, Reference, references
-from apostil.pipelines.steps.checks.fault import Fault
-from apostil.pipelines.steps.checks.sheets.grid import YEAR, Grid, Line, grids, is_number
-from apostil.pipelines.steps.checks.subject import Subject
+from apostil.pipelines.indexes.checks.context import CheckContext
+from apostil.pipelines.indexes.checks.hit import CheckHit
+from apostil.pipelines.indexes.checks.sheets.grid import YEAR, Grid, RowOrColumn, grids, is_number
 
 _FUNCTION = re.compile(r"\b(SUM|AVERAGE|MIN|MAX|COUNT|MEDIAN|SUBTOTAL)\((?:\d+, ?)?$", re.IGNORECASE)
 _COORDINATES = re.compile(r"(\$?)[A-Z]+(\$?)\d+")
@@ -23,9 +23,9 @@ _MONTH = re.compile(
 )
 _ASIDE = re.compile(r"of which|memo|target|budget|opening|forward|\bdont\b|davon|übertrag", re.IGNORECASE)
 _DIGITS = re.compile(r"[-(]?\d[\d,.]*\)?|[-\s]")
-_MOST_BLANKS, _MOST_MISSED = 2, 500
+_MAX_BLANKS, _MAX_MISSED = 2, 500
 _SAMPLE = 50
-_LONGEST_TOTAL = 400  # characters
+_MAX_TOTAL = 400  # characters
 _LONG_LIST = 5  # a total that stands elsewhere is taken to mean a list if it misses a fifth of it at most
 
 
@@ -35,39 +35,39 @@ class _Total(NamedTuple):
     function: str
     reference: Reference
     grid: Grid  # of its range
-    line: Line
-    steps: range
+    line: RowOrColumn
+    indexes: range
 
     @property
-    def own_step(self) -> int | None:
+    def own_index(self) -> int | None:
         """Where it stands in the line of its range, if it does."""
         row, column = self.cell.row, self.cell.column
-        step = row if self.line.down else column
-        return step if self.home is self.grid and self.line.position(step) == (row, column) else None
+        index = row if self.line.down else column
+        return index if self.home is self.grid and self.line.position(index) == (row, column) else None
 
 
-def short_totals(subject: Subject) -> Iterator[Fault]:
+def short_totals(context: CheckContext) -> Iterator[CheckHit]:
     """A formula that is sound in its first copies is taken to be so in the rest."""
-    sheets = {grid.name: grid for grid in subject.shared(grids)}
-    faults = list(_faults(sheets, _SAMPLE))
-    if faults and any(max(grid.uses.values(), default=0) > _SAMPLE for grid in sheets.values()):
-        return _faults(sheets, math.inf)
-    return iter(faults)
+    sheets = {grid.name: grid for grid in context.shared(grids)}
+    hits = list(_hits(sheets, _SAMPLE))
+    if hits and any(max(grid.uses.values(), default=0) > _SAMPLE for grid in sheets.values()):
+        return _hits(sheets, math.inf)
+    return iter(hits)
 
 
-def _faults(sheets: dict[str, Grid], copies: float) -> Iterator[Fault]:
+def _hits(sheets: dict[str, Grid], copies: float) -> Iterator[CheckHit]:
     totals = [total for grid in sheets.values() for total in _totals(grid, sheets, copies)]
-    taken: dict[tuple[Grid, Line, str], list[range]] = defaultdict(list)
-    for total in sorted(totals, key=lambda total: total.steps.start):
+    taken: dict[tuple[Grid, RowOrColumn, str], list[range]] = defaultdict(list)
+    for total in sorted(totals, key=lambda total: total.indexes.start):
         stretches = taken[total.grid, total.line, total.function]
-        if not stretches or total.steps.stop > stretches[-1].stop:
-            stretches.append(total.steps)
+        if not stretches or total.indexes.stop > stretches[-1].stop:
+            stretches.append(total.indexes)
     for total in totals:
-        steps = range(_reach(total, -1), _reach(total, 1) + 1)
-        if steps != total.steps and not _one_of_parts(
-            total, steps, taken[total.grid, total.line, total.function]
+        indexes = range(_reach(total, -1), _reach(total, 1) + 1)
+        if indexes != total.indexes and not _one_of_parts(
+            total, indexes, taken[total.grid, total.line, total.function]
         ):
-            yield _fault(total, steps)
+            yield _hit(total, indexes)
 
 
 def _totals(grid: Grid, sheets: dict[str, Grid], copies: float) -> Iterator[_Total]:
@@ -79,7 +79,7 @@ def _totals(grid: Grid, sheets: dict[str, Grid], copies: float) -> Iterator[_Tot
         if not (left := wanted.get(formula, copies)):
             continue
         text = cell.formula or ""
-        found = list(references(text)) if ":" in text and len(text) < _LONGEST_TOTAL else []
+        found = list(references(text)) if ":" in text and len(text) < _MAX_TOTAL else []
         calls = [
             (call[1].upper(), reference)
             for reference in found
@@ -90,18 +90,18 @@ def _totals(grid: Grid, sheets: dict[str, Grid], copies: float) -> Iterator[_Tot
             area, source = reference.area, sheets.get(reference.sheet or grid.name)
             if source is None or (area.left == area.right) == (area.top == area.bottom):
                 continue
-            line = Line(True, area.left) if area.left == area.right else Line(False, area.top)
+            line = RowOrColumn(True, area.left) if area.left == area.right else RowOrColumn(False, area.top)
             neighbours = ((cell.row + d * line.down, cell.column + d * (not line.down)) for d in (-1, 1))
             if any(patterns.get(position) is formula for position in neighbours):
                 continue  # a running total, a moving average, or each row's share of one total
-            if sum(bool(line.steps(other.area)) for other in found if other.sheet == reference.sheet) == 1:
-                yield _Total(grid, cell, function, reference, source, line, line.steps(area))
+            if sum(bool(line.indexes(other.area)) for other in found if other.sheet == reference.sheet) == 1:
+                yield _Total(grid, cell, function, reference, source, line, line.indexes(area))
 
 
 def _reach(total: _Total, direction: int) -> int:
     """The step where the range should begin (-1) or end (1)."""
-    grid, line, own = total.grid, total.line, total.own_step
-    edge = total.steps[-1] if direction > 0 else total.steps[0]
+    grid, line, own = total.grid, total.line, total.own_index
+    edge = total.indexes[-1] if direction > 0 else total.indexes[0]
     if own is not None and (own - edge) * direction == 1:
         return edge
     towards_total = own is not None and (own - edge) * direction > 0
@@ -109,51 +109,53 @@ def _reach(total: _Total, direction: int) -> int:
     if model is None or not _is_figure(model):
         return edge
     allowed = min(
-        len(total.steps) // (_LONG_LIST if own is None else 1 if direction > 0 else 2), _MOST_MISSED
+        len(total.indexes) // (_LONG_LIST if own is None else 1 if direction > 0 else 2), _MAX_MISSED
     )
     stop = own if own is not None and towards_total else edge + direction * (allowed + _LONG_LIST)
     if not towards_total and allowed > _SAMPLE and _is_figure(grid.on(line, stop)):
         return edge  # the list goes on for too long to be meant
     last = edge
-    for step in range(edge + direction, stop, direction):
-        cell = grid.on(line, step)
-        if cell and _belongs(total, cell, step, model, edge):
-            last = step
-        elif cell or abs(step - last) > _MOST_BLANKS * towards_total:
+    for index in range(edge + direction, stop, direction):
+        cell = grid.on(line, index)
+        if cell and _belongs(total, cell, index, model, edge):
+            last = index
+        elif cell or abs(index - last) > _MAX_BLANKS * towards_total:
             break
     missed = abs(last - edge)
     if not missed or _taken_beside(total, last):
         return last
-    if towards_total and line.down and (missed <= len(total.steps) or grid.called_total(line, stop)):
+    if towards_total and line.down and (missed <= len(total.indexes) or grid.called_total(line, stop)):
         return last
     beyond = None if last + direction == own else grid.on(line, last + direction)
     whole_list = not _is_figure(beyond) and (direction > 0 or _has_heading(total, last))
     return last if whole_list and missed <= allowed and _same_series(total, edge, last) else edge
 
 
-def _belongs(total: _Total, cell: Cell, step: int, model: Cell, edge: int) -> bool:
+def _belongs(total: _Total, cell: Cell, index: int, model: Cell, edge: int) -> bool:
     """Whether the cell is another figure like `model`, and no total, date or remark."""
     grid, line = total.grid, total.line
     if not _is_figure(cell) or len({_unit(text) for text in map(grid.text, (cell, model)) if text}) > 1:
         return False
     patterns = grid.patterns
     own_kind = patterns.get((cell.row, cell.column)) is not patterns.get((model.row, model.column))
-    if own_kind and any(line.steps(area) for area in grid.areas(cell.formula)):
+    if own_kind and any(line.indexes(area) for area in grid.areas(cell.formula)):
         return False
-    if step < edge and YEAR.fullmatch(grid.text(cell)) and not YEAR.fullmatch(grid.text(model)):
+    if index < edge and YEAR.fullmatch(grid.text(cell)) and not YEAR.fullmatch(grid.text(model)):
         return False
-    label = grid.label(Line(not line.down, step), line.number)
-    return not grid.called_total(line, step) and not _ASIDE.search(label)
+    label = grid.label(RowOrColumn(not line.down, index), line.number)
+    return not grid.called_total(line, index) and not _ASIDE.search(label)
 
 
-def _taken_beside(total: _Total, step: int) -> bool:
+def _taken_beside(total: _Total, index: int) -> bool:
     """Whether the total next to this one takes in that step of its own line."""
     down, cell = total.line.down, total.cell
     for distance in (-1, 1):
         other = total.home.at(cell.row + distance * (not down), cell.column + distance * down)
         if other and other.formula and total.function in other.formula.upper():
-            stretches = (total.line.beside(distance).steps(found.area) for found in references(other.formula))
-            if any(step in steps and total.steps[0] in steps for steps in stretches):
+            stretches = (
+                total.line.beside(distance).indexes(found.area) for found in references(other.formula)
+            )
+            if any(index in indexes and total.indexes[0] in indexes for indexes in stretches):
                 return True
     return False
 
@@ -167,14 +169,16 @@ def _same_series(total: _Total, edge: int, last: int) -> bool:
     """Rows are all items of their list; columns are so only under headings such as "Q3" and "Q4"."""
     if total.line.down:
         return True
-    headings = [total.grid.label(Line(True, step), total.line.number) for step in (edge, last)]
+    headings = [total.grid.label(RowOrColumn(True, index), total.line.number) for index in (edge, last)]
     return all(headings) and len({_DIGITS.sub("", _MONTH.sub("month", heading)) for heading in headings}) == 1
 
 
-def _one_of_parts(total: _Total, steps: range, taken: list[range]) -> bool:
+def _one_of_parts(total: _Total, indexes: range, taken: list[range]) -> bool:
     """Whether other totals show that the line is summed in parts, such as halves of a year."""
-    missed = (step for step in (steps[0], steps[-1]) if step not in total.steps)
-    return any(step in taken[bisect_right(taken, step, key=lambda part: part.start) - 1] for step in missed)
+    missed = (index for index in (indexes[0], indexes[-1]) if index not in total.indexes)
+    return any(
+        index in taken[bisect_right(taken, index, key=lambda part: part.start) - 1] for index in missed
+    )
 
 
 def _is_figure(cell: Cell | None) -> bool:
@@ -186,21 +190,21 @@ def _unit(text: str) -> str:
     return _DIGITS.sub("", text)
 
 
-def _fault(total: _Total, steps: range) -> Fault:
+def _hit(total: _Total, indexes: range) -> CheckHit:
     line, text, reference = total.line, total.cell.formula or "", total.reference
-    missed = [range(steps.start, total.steps.start), range(total.steps.stop, steps.stop)]
+    missed = [range(indexes.start, total.indexes.start), range(total.indexes.stop, indexes.stop)]
     names = [
-        ":".join(dict.fromkeys(cell_name(*line.position(step)) for step in (part[0], part[-1])))
+        ":".join(dict.fromkeys(cell_name(*line.position(index)) for index in (part[0], part[-1])))
         for part in missed
         if part
     ]
     sheet, bang, corners = text[reference.start : reference.end].rpartition("!")
-    ends = (re.split(r"(\d+)", cell_name(*line.position(step))) for step in (steps[0], steps[-1]))
+    ends = (re.split(r"(\d+)", cell_name(*line.position(index))) for index in (indexes[0], indexes[-1]))
     corners = _COORDINATES.sub(lambda old: "{0}{2}{1}{3}".format(*old.groups(), *next(ends)), corners)
     right = text[: reference.start] + sheet + bang + corners + text[reference.end :]
     comment = f"{text} leaves out {' and '.join(names)}. With all the figures, it is {right}"
-    return Fault(
+    return CheckHit(
         total.home.spans(total.cell),
         comment,
-        key=(total.home.name, total.home.patterns[total.cell.row, total.cell.column], total.steps),
+        key=(total.home.name, total.home.patterns[total.cell.row, total.cell.column], total.indexes),
     )

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from apostil.pipelines.document import Block, Cell
 from apostil.pipelines.steps.extract import tree
-from apostil.pipelines.steps.extract.evidence import Tracer
+from apostil.pipelines.steps.extract.evidence import EvidenceFinder
 from apostil.pipelines.steps.extract.passage import Passage
 from tests.pipelines.steps.typed import document
 
@@ -15,7 +15,7 @@ def traced(data, *texts, quotes=None, choices=()):
     blocks = [
         text if isinstance(text, Block) else Block(text, f"line {n}") for n, text in enumerate(texts, 1)
     ]
-    return Tracer(Passage(blocks), quotes or {}, choices).trace(data)
+    return EvidenceFinder(Passage(blocks), quotes or {}, choices).trace(data)
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from apostil.pipelines import formats
 from apostil.pipelines.document import Block, Cell, Document, Part
 from apostil.pipelines.document.cell_names import cell_name
+from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.sheets import formula_errors, formula_runs, numbers_as_text, short_totals
-from apostil.pipelines.steps.checks.subject import Subject
 from tests.pipelines.formats.xlsx.build import large_xlsx, saved
 
 CHECKS = [formula_errors, formula_runs, numbers_as_text, short_totals]
@@ -35,8 +35,8 @@ def found(check, *sheets):
         for row, entries in enumerate(rows, 1):
             blocks += [block(table, row, n, e) for n, e in enumerate(entries, 1) if e is not None]
     document, groups = Document("xlsx", tuple(blocks), None, tuple(parts)), {}
-    for fault in check(Subject(document)):
-        groups.setdefault(fault.key, []).append(fault)
+    for hit in check(CheckContext(document)):
+        groups.setdefault(hit.key, []).append(hit)
     return [(document.blocks[f[0].spans[0].block].location, len(f), f[0].comment) for f in groups.values()]
 
 
@@ -56,9 +56,9 @@ def column(heading, *entries):
 
 @pytest.mark.parametrize("check", CHECKS)
 def test_sound_workbooks_and_other_documents_give_nothing(check):
-    assert not list(check(Subject(formats.read(large_xlsx(800, 1)))))
+    assert not list(check(CheckContext(formats.read(large_xlsx(800, 1)))))
     table = Document("docx", [Block("12", "page 1", cell=Cell(0, 1, 1))], None, [Part("page", "1", 0)])
-    assert not list(check(Subject(table)))
+    assert not list(check(CheckContext(table)))
 
 
 def test_a_break_is_told_with_the_formula_that_belongs_there():
@@ -119,8 +119,8 @@ def test_a_short_total_of_formulas_that_were_never_calculated():
     book = openpyxl.Workbook()
     for row in [*orders(), ["Total", None, None, "=SUM(D2:D8)"]]:
         book.active.append(row)
-    [fault] = short_totals(Subject(formats.read(saved(book))))
-    assert fault.comment.endswith("=SUM(D2:D9)")
+    [hit] = short_totals(CheckContext(formats.read(saved(book))))
+    assert hit.comment.endswith("=SUM(D2:D9)")
 
 
 def test_short_totals_along_rows_and_on_other_sheets():

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from apostil.pipelines.document import Block, Document, Span
 from apostil.pipelines.document.multisearch import find_all
 from apostil.pipelines.steps import languages
-from apostil.pipelines.steps.joined import LINE_BREAK, Joined
+from apostil.pipelines.steps.joined import LINE_BREAK, JoinedText
 from apostil.pipelines.steps.live import SEPARATOR, LiveText
 
 Result = TypeVar("Result")
@@ -32,7 +32,7 @@ _WORDS_ONLY = "".join(
 _PASSAGE, _SURROUNDINGS, _SAMPLE = 200, 1500, 20_000  # characters on either side
 
 
-class Subject:
+class CheckContext:
     """Offsets count in `text`, where a "\\n" ends each paragraph and a line break is a space.
 
     `document` and `text` are the live text, and a check's spans count in that.
@@ -49,7 +49,7 @@ class Subject:
     def accepts(self, words: str) -> bool:
         return words.casefold() in self._accepted
 
-    def shared(self, work: Callable[["Subject"], Result]) -> Result:
+    def shared(self, work: Callable[["CheckContext"], Result]) -> Result:
         """`work(self)`, done once for all the checks that ask."""
         if work not in self._shared:
             self._shared[work] = work(self)
@@ -57,7 +57,7 @@ class Subject:
         return result
 
     @cached_property
-    def joined(self) -> Joined:
+    def joined(self) -> JoinedText:
         """All that was typed, which leaves out a sheet's numbers and formulas."""
         blocks = enumerate(self.document.blocks)
         if self.is_workbook:
@@ -69,7 +69,7 @@ class Subject:
             ]
         else:
             typed = [n for n, block in blocks if block.text]
-        return Joined(self.document, typed)
+        return JoinedText(self.document, typed)
 
     @cached_property
     def _cleaned(self) -> tuple[str, list[int], list[int]]:
@@ -139,7 +139,7 @@ class Subject:
         return self.joined.text[self.raw(start) : self.raw(end - 1) + 1]
 
     def block(self, offset: int) -> Block:
-        return self.document.blocks[self.joined.indexes[self.joined.piece(self.raw(offset))]]
+        return self.document.blocks[self.joined.indexes[self.joined.position(self.raw(offset))]]
 
     def before(self, offset: int, reach: int) -> str:
         """Up to `reach` characters of the same paragraph."""

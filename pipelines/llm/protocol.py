@@ -32,7 +32,7 @@ class Prompt:
 
 
 @dataclass(frozen=True)
-class Options:
+class RequestOptions:
     """How a prompt is sent. The defaults are the best way, which an endpoint may refuse."""
 
     # `forced` is for an endpoint that ignores `strict`: the model must call a tool, where the API has that.
@@ -80,7 +80,7 @@ class Rejected(Exception):
 
 
 class Provider(Protocol):
-    def request(self, prompt: Prompt, options: Options) -> dict[str, Any]:
+    def request(self, prompt: Prompt, options: RequestOptions) -> dict[str, Any]:
         """Returns the request's body. An option that this API lacks changes nothing."""
 
     async def send(self, request: dict[str, Any]) -> bytes:

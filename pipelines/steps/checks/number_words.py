@@ -46,7 +46,7 @@ _GERMAN_PART = re.compile(
 )
 _OPENING = re.compile("|".join({*_ENGLISH, *_FRENCH, *_GERMAN}), re.IGNORECASE)
 _AND = -1
-_LONGEST = 24  # words
+_MAX_WORDS = 24  # words
 
 
 def may_begin(text: str) -> bool:
@@ -58,7 +58,7 @@ def ending(words: list[str]) -> tuple[int, int]:
     best = 0, 0
     for read in (_english, _french, _german):
         values: list[int] = []
-        for count, word in enumerate(reversed(words[-_LONGEST:]), 1):
+        for count, word in enumerate(reversed(words[-_MAX_WORDS:]), 1):
             if not (parts := read(word)):
                 break
             values[:0] = parts

@@ -3,7 +3,7 @@
 import re
 from typing import Literal, NamedTuple
 
-from apostil.pipelines.steps.checks.subject import Subject, wordset
+from apostil.pipelines.steps.checks.context import CheckContext, wordset
 from apostil.pipelines.steps.languages import FUNCTION_WORDS
 
 # “Fee” means …; “Fee” has the meaning in …; … (the “Fee”); or capitalised words that are merely set apart.
@@ -43,31 +43,31 @@ _INSTRUMENTS = wordset(
 _UNDERTAKINGS = wordset("shall hereby parties party agrees clause partie engage parteien verpflichtet")
 
 
-class Definition(NamedTuple):
+class TermDefinition(NamedTuple):
     term: str
     start: int
     style: Style
 
 
-def definitions(subject: Subject) -> list[Definition]:
+def definitions(context: CheckContext) -> list[TermDefinition]:
     found = [
-        Definition(match[1], match.start(1), _style(subject, match))
-        for match in _QUOTED.finditer(subject.text)
+        TermDefinition(match[1], match.start(1), _style(context, match))
+        for match in _QUOTED.finditer(context.text)
         if match[1].count(" ") < 6
     ]
-    if not _VERBS.isdisjoint(subject.vocabulary):
+    if not _VERBS.isdisjoint(context.vocabulary):
         found += [
-            Definition(match[1], match.start(1) - 1, "points" if match["points"] else "means")
-            for match in _UNQUOTED.finditer("\n" + subject.text)
+            TermDefinition(match[1], match.start(1) - 1, "points" if match["points"] else "means")
+            for match in _UNQUOTED.finditer("\n" + context.text)
             if match[1].split()[0].lower() not in FUNCTION_WORDS
         ]
     return sorted(found, key=lambda definition: definition.start)
 
 
-def _style(subject: Subject, quoted: re.Match[str]) -> Style:
-    if verb := _DEFINES.match(subject.text, quoted.end()):
+def _style(context: CheckContext, quoted: re.Match[str]) -> Style:
+    if verb := _DEFINES.match(context.text, quoted.end()):
         return "points" if verb["points"] else "means"
-    before, after = subject.before(quoted.start(), 100), subject.after(quoted.end(), 50)
+    before, after = context.before(quoted.start(), 100), context.after(quoted.end(), 50)
     if not before.strip("0123456789.()[ \t") and _DEFINES_AN_ENTRY.match(after):
         return "means"
     in_brackets = before.rfind("(") > before.rfind(")") and _ENDS_A_NAMING.match(after)
@@ -76,18 +76,18 @@ def _style(subject: Subject, quoted: re.Match[str]) -> Style:
     return "mentions"
 
 
-def is_contract(subject: Subject) -> bool:
+def is_contract(context: CheckContext) -> bool:
     """By how often it speaks of itself and of undertakings, or defines a term."""
-    known, length = subject.vocabulary, len(subject.words)
+    known, length = context.vocabulary, len(context.words)
     instruments, undertakings = (
         sum(known[word] for word in words) for words in (_INSTRUMENTS, _UNDERTAKINGS)
     )
-    defined = sum(found.style != "mentions" for found in subject.shared(definitions))
+    defined = sum(found.style != "mentions" for found in context.shared(definitions))
     signs = [count for count in (instruments, undertakings, defined) if count * 1000 > length]
     return len(signs) > 1 and sum(signs) * 150 > length
 
 
-def defines_in_earnest(subject: Subject) -> bool:
+def relies_on_definitions(context: CheckContext) -> bool:
     """A report may say in passing what a word means."""
-    count = sum(found.style != "mentions" for found in subject.shared(definitions))
-    return subject.shared(is_contract) or count * 300 > len(subject.words)
+    count = sum(found.style != "mentions" for found in context.shared(definitions))
+    return context.shared(is_contract) or count * 300 > len(context.words)

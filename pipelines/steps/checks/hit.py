@@ -6,7 +6,7 @@ from typing import NamedTuple
 from apostil.pipelines.document import Span
 
 
-class Fault(NamedTuple):
+class CheckHit(NamedTuple):
     """Of a check's faults with the same `key`, the first gets the comment, and each its correction."""
 
     spans: Sequence[Span]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from apostil.pipelines.llm.wire import Prompt
+from apostil.pipelines.llm.protocol import Prompt
 
 _MIN_COUNT = 256  # no context is smaller, so a lower count is a placeholder
 _MIN_CONTEXT = 1024

@@ -25,7 +25,7 @@ _SCALE = re.compile(
 _SCALES = {1: -2, 2: 6, 3: 9}
 # Digits raised after "10" are a power. After any other number they are a note mark, and no part of it.
 _POWER = re.compile(r"(?:\s?[×x·*]\s?10|(?<=(?<![\d.,$€£¥₹])10))(⁻?[⁰¹²³⁴⁵⁶⁷⁸⁹]{1,2})(?![⁰¹²³⁴⁵⁶⁷⁸⁹])")
-_LONGEST_NUMBER = 40
+_MAX_NUMBER = 40
 _WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve",
     "zéro un deux trois quatre cinq six sept huit neuf dix onze douze",
@@ -86,7 +86,7 @@ def numbers(text: str) -> Iterator[tuple[Decimal, int, int]]:
     """(value, start, end)."""
     for found in _NUMBER.finditer(text):
         start, end = found.span()
-        if end - start > _LONGEST_NUMBER:
+        if end - start > _MAX_NUMBER:
             continue
         yield from _in_context(text, start, end)
         if " " in found[0]:  # "2 173,10" may also be a quantity and a price

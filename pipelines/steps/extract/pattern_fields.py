@@ -6,14 +6,14 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from apostil.pipelines.steps.extract import spellings
+from apostil.pipelines.steps.extract import value_parsing
 from apostil.pipelines.steps.extract.passage import Passage
 from apostil.pipelines.steps.extract.schema import Schema
 from apostil.pipelines.steps.extract.tree import Leaf, Tree, pointer
 from apostil.pipelines.steps.live import SMALL
 from apostil.pipelines.steps.patterns import BadPattern, Groups, Pattern
 
-_MOST_MATCHES = 50_000
+_MAX_MATCHES = 50_000
 _RAISED = re.compile(f"[{SMALL}]+")
 _POWER_OF_TEN = re.compile(f"10[{SMALL}]+")
 
@@ -37,12 +37,12 @@ def find(
         field = _Field(_compiled(source), schema, passage, warnings)
         matches = field.pattern.matches(passage.text)
         if "array" in schema.types(shape):
-            items = enumerate(islice(matches, _MOST_MATCHES))
+            items = enumerate(islice(matches, _MAX_MATCHES))
             found[name] = [
                 field.value(groups, shape.get("items", {}), pointer(path, n)) for n, groups in items
             ]
             if next(matches, None):
-                warnings.append(f"{path} has only the first {_MOST_MATCHES:,} matches.")
+                warnings.append(f"{path} has only the first {_MAX_MATCHES:,} matches.")
         else:
             found[name] = next((field.value(groups, shape, path) for groups in matches), None)
     return found
@@ -87,11 +87,11 @@ class _Field:
         """What the text says in the type that the schema asks for, the likeliest first."""
         types = self._schema.types(shape)
         if self._schema.followed(shape).get("format") == "date":
-            return list(dict.fromkeys(day.isoformat() for day, _, _ in spellings.dates(text)))
+            return list(dict.fromkeys(day.isoformat() for day, _, _ in value_parsing.dates(text)))
         if "string" in types:
             return []
         if "number" in types or "integer" in types:
-            found = list(spellings.numbers(text))
+            found = list(value_parsing.numbers(text))
             numbers = [n for n, *place in found if place == list(found[0][1:])]
             if found and _POWER_OF_TEN.fullmatch(text, *found[0][1:]):
                 numbers.append(Decimal(10))  # with a note mark
