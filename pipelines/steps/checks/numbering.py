@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from apostil.pipelines.members.checks.context import CheckContext
-from apostil.pipelines.members.checks.hit import CheckHit
-from apostil.pipelines.members.checks.outline import CLAUSE, KINDS, OutlineEntry, canonical, outline
+from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks.hit import CheckHit
+from apostil.pipelines.steps.checks.outline import CLAUSE, KINDS, OutlineEntry, canonical, outline
 
 _TITLE = re.compile(r"""\s+[\[("“„«']? ?([^\W\d_])""")
 _CONTINUED = re.compile(r"(?i)^[-‑–]\d|\bcont(?:inued|'d|’d|d?\.|\))|suite|fortsetzung")

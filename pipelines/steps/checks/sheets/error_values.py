@@ -8,9 +8,9 @@ from itertools import chain
 
 from apostil.pipelines.document import Cell
 from apostil.pipelines.formats.a1 import Formula, references
-from apostil.pipelines.indexes.checks.context import CheckContext
-from apostil.pipelines.indexes.checks.hit import CheckHit
-from apostil.pipelines.indexes.checks.sheets.grid import Grid, grids
+from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks.hit import CheckHit
+from apostil.pipelines.steps.checks.sheets.grid import Grid, grids
 
 _CAUSES = {
     "#DIV/0!": "divides by zero or by an empty cell",

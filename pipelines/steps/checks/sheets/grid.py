@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from apostil.pipelines.document import Block, Cell, Span
 from apostil.pipelines.formats.a1 import Area, Formula, Position, references
-from apostil.pipelines.indexes.checks.context import CheckContext
+from apostil.pipelines.steps.checks.context import CheckContext
 
 _TOTAL = re.compile(r"total|\bsum\b|summe|gesamt|somme|average|\bmean\b|moyenne|durchschnitt", re.IGNORECASE)
 YEAR = re.compile(r"(?:19|20)\d\d")

@@ -7,9 +7,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from apostil.pipelines.formats.a1 import Formula, Position
-from apostil.pipelines.indexes.checks.context import CheckContext
-from apostil.pipelines.indexes.checks.hit import CheckHit
-from apostil.pipelines.indexes.checks.sheets.grid import Grid, RowOrColumn, grids, is_number
+from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks.hit import CheckHit
+from apostil.pipelines.steps.checks.sheets.grid import Grid, RowOrColumn, grids, is_number
 
 _MIN_COPIES = 3
 _LONG_RUN = 12

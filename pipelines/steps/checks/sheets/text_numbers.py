@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from apostil.pipelines.document import Cell
-from apostil.pipelines.indexes.checks.context import CheckContext
-from apostil.pipelines.indexes.checks.hit import CheckHit
-from apostil.pipelines.indexes.checks.sheets.grid import YEAR, Grid, RowOrColumn, grids, is_number
+from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks.hit import CheckHit
+from apostil.pipelines.steps.checks.sheets.grid import YEAR, Grid, RowOrColumn, grids, is_number
 
 _FIGURE = re.compile(
     r"\s*[-−(]?[$€£¥]?\s?-?"

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from apostil.pipelines.document import Cell
 from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.formats.a1 import Formula, Reference, references
-from apostil.pipelines.indexes.checks.context import CheckContext
-from apostil.pipelines.indexes.checks.hit import CheckHit
-from apostil.pipelines.indexes.checks.sheets.grid import YEAR, Grid, RowOrColumn, grids, is_number
+from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks.hit import CheckHit
+from apostil.pipelines.steps.checks.sheets.grid import YEAR, Grid, RowOrColumn, grids, is_number
 
 _FUNCTION = re.compile(r"\b(SUM|AVERAGE|MIN|MAX|COUNT|MEDIAN|SUBTOTAL)\((?:\d+, ?)?$", re.IGNORECASE)
 _COORDINATES = re.compile(r"(\$?)[A-Z]+(\$?)\d+")
