@@ -22,6 +22,8 @@ _COORDINATE = re.compile(r"(?<![$A-Z])[A-Z]+|(?<![$0-9])[0-9]+")
 
 
 class Area(NamedTuple):
+    """A rectangle of cells, with both edges included."""
+
     top: int
     left: int
     bottom: int
@@ -29,7 +31,7 @@ class Area(NamedTuple):
 
     @classmethod
     def named(cls, name: str) -> "Area":
-        """From "B7" or "$B$7:C9"."""
+        """Returns the area with a name such as "B7" or "$B$7:C9"."""
         if not (match := _AREA.match(name)):
             raise ValueError(f"{name!r} names no cell")
         left, top, right, bottom = match.groups()
@@ -41,11 +43,16 @@ class Area(NamedTuple):
     def corner(self) -> Position:
         return self.top, self.left
 
+    def moved(self, down: int, right: int) -> "Area":
+        return Area(self.top + down, self.left + right, self.bottom + down, self.right + right)
+
     def holds(self, row: int, column: int) -> bool:
         return self.top <= row <= self.bottom and self.left <= column <= self.right
 
 
 class Reference(NamedTuple):
+    """Cells that a formula names, at `formula[start:end]`."""
+
     sheet: str  # empty for the formula's own
     area: Area
     start: int
@@ -87,7 +94,7 @@ class Formula:
         self.pattern = self._template, self._rows, self._columns
 
     def at(self, row: int, column: int) -> str:
-        """As in Excel, a reference that leaves the sheet comes back in on its other side."""
+        """Returns the formula as copied to a cell. A reference that leaves the sheet wraps round, as in Excel."""
         if column not in self._in_column:
             letters = [_wrapped_letters(column + distance) for distance in self._columns]
             self._in_column[column] = self._template.format(*letters)
@@ -97,7 +104,7 @@ class Formula:
 
 
 def _literal(text: str) -> str:
-    """A template is formatted twice: with its columns, then with its rows."""
+    """Escapes text for a template that is formatted twice: with its columns, then with its rows."""
     return text.replace("{", "{{{{").replace("}", "}}}}")
 
 

@@ -32,6 +32,8 @@ _Piece = tuple[str, Element | None]  # a run's text and properties
 
 @dataclass(slots=True)
 class Paragraph:
+    """A paragraph's text, and what it states about its level, bullet and fonts."""
+
     text: str = ""
     level: int = 0
     bullet: Element | None = None  # its own, as opposed to an inherited one

@@ -18,6 +18,8 @@ _STRICT = "http://purl.oclc.org/ooxml/officeDocument/relationships"
 
 
 class Link(NamedTuple):
+    """A relationship to another part of the package."""
+
     id: str
     type: str
     part: str
@@ -29,7 +31,7 @@ class Link(NamedTuple):
 
 
 def links(package: Package, source: str) -> list[Link]:
-    """The relationships of a part ("" for the package) that lead to parts which exist."""
+    """Returns the relationships of a part ("" for the package) that lead to parts which exist."""
     if (name := _rels_name(source)) not in package:
         return []
     folder = source.rpartition("/")[0]
@@ -68,7 +70,7 @@ def content_type(package: Package, part: str) -> str:
 
 
 def relationship_namespace(package: Package) -> str:
-    """The namespace of `r:id`, which also begins the standard relationship types."""
+    """Returns the namespace of `r:id`, which also begins the standard relationship types."""
     return (
         _STRICT
         if any(link.type == f"{_STRICT}/officeDocument" for link in links(package, ""))
@@ -111,7 +113,7 @@ def unrelate(package: WorkingCopy, source: str, kind: str) -> None:
 
 
 def signature_warnings(package: Package) -> list[str]:
-    """For a writer that has changed the package."""
+    """Returns the warning that a signed package needs once it has been changed."""
     return [SIGNATURE_VOID] if related(package, "", "origin") else []
 
 

@@ -85,7 +85,7 @@ class Package:
         return self._trees[_key(name)]
 
     def root_name(self, name: str) -> str:
-        """From the part's first bytes, since not every reader wants a tree of it."""
+        """Returns the local name of a part's root, from its first bytes and without building a tree."""
         parser = etree.XMLPullParser(["start"], resolve_entities=False)
         opening = self._inflate(self._entry(name), _OPENING)[:_OPENING]
         with suppress(etree.XMLSyntaxError):
@@ -113,7 +113,7 @@ class Package:
             raise damaged(f"its part {entry.filename} is not where its ZIP directory says")
         return memoryview(self.data)[start : start + entry.compress_size]
 
-    def _inflate(self, entry: zipfile.ZipInfo, most: int) -> bytes:
+    def _inflate(self, entry: zipfile.ZipInfo, max_size: int) -> bytes:
         if entry.compress_type == zipfile.ZIP_STORED:
             return bytes(self._packed(entry))
         if entry.compress_type != zipfile.ZIP_DEFLATED:
@@ -121,7 +121,7 @@ class Package:
                 f"its part {entry.filename} is compressed in a way that office programs do not read"
             )
         try:
-            return isal_zlib.decompressobj(wbits=-15).decompress(self._packed(entry), most)
+            return isal_zlib.decompressobj(wbits=-15).decompress(self._packed(entry), max_size)
         except isal_zlib.error:  # type: ignore[misc]
             raise damaged(f"its part {entry.filename} does not unpack") from None
 
@@ -166,7 +166,7 @@ class WorkingCopy(Package):
             self._trees[_key(name)] = content
 
     def unused_name(self, pattern: str) -> str:
-        """The first free name of a pattern such as "xl/comments{}.xml"."""
+        """Returns the first free name of a pattern such as "xl/comments{}.xml"."""
         number = self._numbers.get(pattern, 1)
         while pattern.format(number) in self:
             number += 1

@@ -14,7 +14,7 @@ def as_laid_out(
     overlap: float,
     right_to_left: Callable[[Shape], bool] | None = None,
 ) -> list[Shape]:
-    """Bands from the top, then columns in the direction of the script, each from the top.
+    """Returns shapes in bands from the top, then in columns in the direction of the script.
 
     Columns may touch, or share as much as `overlap`. Shapes that touch from above stay in one band.
     """

@@ -38,6 +38,8 @@ class Thread(NamedTuple):
 
 @dataclass(eq=False)
 class Slide:
+    """A slide as it was read."""
+
     part: str
     id: str
     number: int
@@ -56,6 +58,8 @@ class Slide:
 
 @dataclass(eq=False, slots=True)
 class Shape:
+    """A shape, table or other frame that may hold text."""
+
     element: Element
     hidden: bool
     id: str = ""
@@ -78,6 +82,8 @@ class Place(NamedTuple):
 
 
 class Deck:
+    """A presentation as it was read."""
+
     def __init__(self, package: Package) -> None:
         self.package = package
         self.part = opc.main_part(package) or ""
@@ -88,7 +94,7 @@ class Deck:
         self.places: list[Place] = []  # one for each block
 
     def listed_slides(self) -> list[tuple[str, str | None]]:
-        """The id and part of each slide in the order shown; no part where the file has lost it."""
+        """Returns the id and part of each slide in the order shown; no part where the file has lost it."""
         listing = child(self.root, "sldIdLst")
         entries = [] if listing is None else list(listing.iterchildren("{*}sldId"))
         check_pages(len(entries), "slides")

@@ -20,6 +20,8 @@ _MAX_COORDINATE = 27273042316900  # the bound of a DrawingML coordinate
 
 
 class Box(NamedTuple):
+    """An upright rectangle."""
+
     left: float
     top: float
     right: float
@@ -37,7 +39,7 @@ def attributes(position: complex) -> dict[str, str]:
 
 
 def local_box(shape: Shape) -> Box | None:
-    """In the coordinates of the shape's group."""
+    """Returns a shape's bounds in the coordinates of its group."""
     if shape.edges:
         return Box(*shape.edges)
     for element in (shape.element, *shape.templates):
@@ -61,7 +63,7 @@ def slide_box(shape: Shape) -> Box | None:
 
 
 def is_outside(shape: Shape, slide_size: complex) -> bool:
-    """Whether the shape lies clear of a slide of this size."""
+    """Returns whether the shape lies clear of a slide of this size."""
     follows_layout = shape.templates and descendant(shape.element, "xfrm") is None
     if follows_layout or not (box := slide_box(shape)):
         return False
@@ -69,7 +71,7 @@ def is_outside(shape: Shape, slide_size: complex) -> bool:
 
 
 def _table_size(frame: Element) -> complex:
-    """Some programs give every table's frame the same size, whatever its columns and rows."""
+    """Returns the size of a table's columns and rows. Some programs give every frame the same size."""
     width = sum(_coordinate(column.get("w", "0")) for column in frame.iter("{*}gridCol"))
     return complex(width, sum(_coordinate(row.get("h", "0")) for row in frame.iter("{*}tr")))
 
@@ -95,14 +97,14 @@ def _turn(transform: Element) -> complex:
 
 
 def _turned(centre: complex, size: complex, turn: complex) -> Box:
-    """The bounds of a rectangle that is rotated about its centre."""
+    """Returns the bounds of a rectangle that is rotated about its centre."""
     x = (abs(size.real * turn.real) + abs(size.imag * turn.imag)) / 2
     y = (abs(size.real * turn.imag) + abs(size.imag * turn.real)) / 2
     return Box(centre.real - x, centre.imag - y, centre.real + x, centre.imag + y)
 
 
 def _coordinate(text: str) -> float:
-    """A position that makes no sense is no reason to refuse a deck."""
+    """Returns a length in EMU. One that makes no sense is 0, and no reason to refuse a deck."""
     try:
         value = float(text if text[-1:].isdigit() else ST_Coordinate.from_xml(text))
     except (ValueError, KeyError, OverflowError):

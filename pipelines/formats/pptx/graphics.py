@@ -12,7 +12,7 @@ from apostil.pipelines.formats.package import Element
 
 
 def diagram_texts(data: Element) -> Iterator[tuple[Paragraph, int]]:
-    """Each paragraph with its depth, as in PowerPoint's text pane."""
+    """Yields each paragraph with its depth, as in PowerPoint's text pane."""
     points = {point.get("modelId"): point for point in data.iter("{*}pt") if point.get("type") != "pres"}
     children: dict[str | None, list[str | None]] = defaultdict(list)
     links = [link for link in data.iter("{*}cxn") if link.get("type", "parOf") == "parOf"]
@@ -27,7 +27,7 @@ def diagram_texts(data: Element) -> Iterator[tuple[Paragraph, int]]:
 
 
 def chart_texts(chart: Element) -> Iterator[tuple[Paragraph, int]]:
-    """The titles of the chart and its axes, whether typed or taken from a cell."""
+    """Yields the titles of the chart and its axes, whether typed or taken from a cell."""
     for title in chart.iter("{*}title"):
         if (source := child(title, "tx")) is not None:
             from_cells = (Paragraph(clean(value.text or "")) for value in source.iter("{*}v"))

@@ -35,7 +35,7 @@ def list_style(style: Element | None) -> Bullets:
 
 
 def labels(paragraphs: list[Paragraph], inherited: Bullets) -> Iterator[str]:
-    """One for each paragraph. A count goes on over empty and deeper paragraphs; any other ends it."""
+    """Yields each paragraph's label. A count goes on over empty and deeper paragraphs; any other ends it."""
     counts: dict[int, tuple[tuple[str, int], int]] = {}
     for paragraph in paragraphs:
         level = paragraph.level

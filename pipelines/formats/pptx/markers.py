@@ -75,7 +75,7 @@ class Markers:
         return self._boxes[shape] if shape else None
 
     def _around(self, column: int, row: int) -> Iterator[_GridPoint]:
-        """Every point, in widening squares."""
+        """Yields every point of the grid, in widening squares."""
         for reach in range(max(self._columns, self._rows)):
             steps = sorted(range(reach, -reach - 1, -1), key=abs)
             for across in steps:

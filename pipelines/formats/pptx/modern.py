@@ -139,7 +139,7 @@ def _comment_list(deck: Deck, package: WorkingCopy, slide: Slide, creation_id: i
 
 
 def _point_to_comments(deck: Deck, package: WorkingCopy, slide: Slide, link_id: str) -> None:
-    """PowerPoint finds a slide's modern comments through this extension, not through the relationship."""
+    """Adds the extension through which PowerPoint finds a slide's modern comments."""
     attribute = f"{{{deck.relationships}}}id"
     reference = descendant(slide.root, "commentRel")
     if reference is not None and reference.get(attribute) == link_id:

@@ -14,7 +14,7 @@ from apostil.pipelines.formats.package import Element
 
 
 class TextRange(NamedTuple):
-    """PowerPoint honours the range only while the shape's whole text has this length and hash."""
+    """Words of a shape. PowerPoint honours them only while its whole text has this length and hash."""
 
     characters: range
     whole_length: int
@@ -22,6 +22,8 @@ class TextRange(NamedTuple):
 
 
 class ShapeText:
+    """Converts between offsets in a shape's paragraphs and ranges of its whole text."""
+
     def __init__(self, texts: list[str]) -> None:
         self._texts = texts
         encoded = [_utf16(text.replace("\n", "\v") + "\r") for text in texts]
@@ -31,7 +33,7 @@ class ShapeText:
             self._hash = (self._hash * 33 + unit) % 2**32
 
     def between(self, start: tuple[int, int], end: tuple[int, int]) -> TextRange:
-        """Each end is a paragraph and an offset in it."""
+        """Returns the range between two ends, each a paragraph and an offset in it."""
         first, last = (
             self._starts[line] + len(_utf16(self._texts[line][:at])) // 2 for line, at in (start, end)
         )
@@ -54,7 +56,7 @@ class ShapeText:
 
 
 def shape_text(shape: Element) -> ShapeText | None:
-    """None where the count is not certain: in tables and diagrams, or with fields and equations."""
+    """Returns a shape's text; None where the count is unsure: in tables, or with fields and equations."""
     if local_name(shape) != "sp" or next(shape.iter("{*}fld", "{*}m", "{*}Choice"), None) is not None:
         return None
     if any(run.text and run.text != clean(run.text) for run in shape.iter("{*}t")):

@@ -66,6 +66,8 @@ def _slides(numbers: list[int]) -> str:
 
 
 class _Reader:
+    """Gathers a presentation's blocks, tables and comments, one slide after another."""
+
     def __init__(self, deck: Deck) -> None:
         self.deck, self.package = deck, deck.package
         self.blocks: list[Block] = []
@@ -100,7 +102,7 @@ class _Reader:
                 self._shape(shape, "speaker notes", "speaker notes")
 
     def _is_off_the_slide(self, shape: Shape) -> bool:
-        """Whether no show or printout has the shape. An animation may move it in."""
+        """Returns whether no show or printout has the shape. An animation may move it in."""
         if not (self.size and geometry.is_outside(shape, self.size)):
             return False
         return not any(target.get("spid") in _ids_from(shape) for target in self.slide.root.iterfind(_MOVED))
@@ -111,7 +113,7 @@ class _Reader:
         return not known
 
     def _template(self, template: Template, where: str) -> None:
-        """Its placeholders hold only prompts; any other text shows on the slide."""
+        """Adds the text of a layout or master, apart from its placeholders, which hold only prompts."""
         if self._is_new(template):
             for shape in shapes(template.root):
                 if not shape.role and self._is_new(
@@ -245,7 +247,7 @@ def _ids_from(shape: Shape) -> set[str | None]:
 
 
 def _shows_prompt(shape: Shape, found: list[Paragraph]) -> bool:
-    """A space, a second paragraph or a picture as its fill is enough to make the editor drop the prompt."""
+    """Returns whether a placeholder shows its prompt. A space, a second paragraph or a picture ends that."""
     if shape.hidden or len(found) > 1 or (found and found[0].text):
         return False
     return local_name(shape.element) == "sp" and descendant(shape.element, "blipFill") is None

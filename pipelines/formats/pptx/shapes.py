@@ -22,7 +22,7 @@ _OVERLAP = 1  # EMU
 
 
 def shapes(root: Element, layout: Template | None = None) -> Iterator[Shape]:
-    """Of a slide, notes page, layout or master. The members of a group come together."""
+    """Yields the shapes of a slide, notes page, layout or master. The members of a group come together."""
     tree = descendant(root, "spTree")
     return iter(()) if tree is None else _walk(tree, layout, hidden=False)
 
@@ -54,7 +54,7 @@ def _members(group: Element) -> Iterator[Element]:
 
 
 def _shape(element: Element, layout: Template | None, *, hidden: bool) -> Shape | None:
-    """None for mere decoration."""
+    """Returns the shape of an element; None for mere decoration."""
     properties = next(element.iterchildren("*"), element)
     placeholder = descendant(properties, "ph")
     if placeholder is None and next(element.iter("{*}t", "{*}graphicData"), None) is None:

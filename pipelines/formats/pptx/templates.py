@@ -17,6 +17,8 @@ MARGINALS = ("hdr", "ftr", "dt", "sldNum")
 
 
 class Inheritance(NamedTuple):
+    """What a placeholder gets from its layout and master."""
+
     shapes: tuple[Element, ...]  # nearest first
     bullets: Bullets
     fonts: Fonts  # only those that mark text
@@ -27,7 +29,7 @@ def role(placeholder: Element) -> str:
 
 
 def _family(role: str) -> str:
-    """The master's placeholder that one of this type follows."""
+    """Returns the master's placeholder that one of this type follows."""
     return "title" if role in TITLES else role if role in MARGINALS else "body"
 
 
@@ -70,6 +72,8 @@ class Template:
 
 
 class Templates:
+    """A presentation's layouts and masters, each read once."""
+
     def __init__(self, package: Package) -> None:
         self._package = package
         self._layouts: dict[str, Template] = {}

@@ -5,10 +5,13 @@ from collections.abc import Iterable
 
 
 class Axis:
-    """Indexes are from 0. Only runs of one size are kept, so a far cell costs no more than a near one."""
+    """The sizes of rows or columns, by index from 0.
+
+    Only runs of one size are kept, so a far cell costs no more than a near one.
+    """
 
     def __init__(self, stated: Iterable[tuple[int, int, float]], default: float, count: int) -> None:
-        """`stated` gives the start, end and size of each run that has a size of its own."""
+        """Takes the start, end and size of each run that has a size of its own."""
         self._count = count
         self._starts, self._edges, self._sizes = [0], [0.0], [default]
         for start, end, size in sorted(stated):
@@ -17,7 +20,7 @@ class Axis:
                 self._begin(min(end, count), default)
 
     def size(self, index: int) -> float:
-        """0 for a hidden row or column."""
+        """Returns the size of a row or column; 0 for a hidden one."""
         return self._sizes[bisect_right(self._starts, index) - 1]
 
     def edge(self, index: int) -> float:
@@ -29,7 +32,7 @@ class Axis:
         return self.edge(end) <= self.edge(start)
 
     def locate(self, pixel: float) -> tuple[int, int]:
-        """The row or column that holds the pixel, and how far into it that is."""
+        """Returns the row or column that holds the pixel, and how far into it that is."""
         run = bisect_right(self._edges, pixel) - 1
         index = min(self._starts[run] + int((pixel - self._edges[run]) / self._sizes[run]), self._count - 1)
         return index, round(pixel - self.edge(index))
@@ -39,7 +42,7 @@ class Axis:
         return max(min(start, self.edge(self._count) - length), 0)
 
     def first_shown(self, index: int) -> int:
-        """From this one on; this one itself if all that follow are hidden too."""
+        """Returns the first row or column from this one on that shows; this one if none does."""
         return (
             index if self.edge(index) >= self.edge(self._count) else self.locate(self.edge(index) + 0.01)[0]
         )

@@ -64,7 +64,7 @@ _MIN_WIDTH, _MAX_WIDTH, _MAX_HEIGHT = 200, 640, 1600
 
 
 class ShapeIds:
-    """Shape ids are unique in a workbook. Each drawing claims them in blocks."""
+    """Hands out shape ids. They are unique in a workbook, and each drawing claims them in blocks."""
 
     def __init__(self, package: Package, sheets: list[Sheet]) -> None:
         self._package, self._sheets = package, sheets
@@ -92,7 +92,7 @@ class ShapeIds:
 
 
 def show(package: WorkingCopy, sheet: Sheet, notes: dict[Position, str], ids: ShapeIds) -> None:
-    """Sees to it that each of these notes has a box with room for its text."""
+    """Gives each of these notes a box with room for its text."""
     part = sheet.linked("legacyDrawing")
     drawing = (package.read(part).decode("latin-1").strip() if part else "") or f"<xml{''.join(_PREFIXES)}/>"
     if not (root := _ROOT.search(drawing)):
@@ -125,7 +125,7 @@ def _claimed(drawing: str) -> list[int]:
 
 
 def _size(text: str) -> tuple[int, int]:
-    """Wider for a longer text, so that the box keeps the shape of a card."""
+    """Returns a box's width and height. It is wider for a longer text, to keep the shape of a card."""
     lengths = [
         len(line) if line.isascii() else (len(line) + len(line.encode())) // 2 for line in text.split("\n")
     ]
@@ -141,7 +141,7 @@ def _anchor(sheet: Sheet, left: float, top: float, width: float, height: float) 
 
 
 def _placed(sheet: Sheet, position: Position, text: str) -> dict[str, object]:
-    """To the right of the cell and a little above it, as Excel places a note."""
+    """Returns the fields of a box to the right of its cell and a little above it, as Excel places one."""
     area, (width, height) = sheet.area(position), _size(text)
     left = sheet.columns.fit(sheet.columns.edge(area.right) + _GAP, width)
     top = sheet.rows.fit(max(sheet.rows.edge(area.top - 1) - _RISE, 2), height)

@@ -40,6 +40,8 @@ _NOTHING: Content = ("", None, False, False, ())
 
 
 class Style(NamedTuple):
+    """What a cell's style does to its text."""
+
     number_format: str = ""
     kinds: Kinds = ()  # the marks that its font gives
 
@@ -53,7 +55,7 @@ class Values:
     epoch: datetime
 
     def reader(self, markup: str) -> Callable[[str], Content]:
-        """For the cells that have these attributes."""
+        """Returns the function that reads the values of cells with these attributes."""
         cell = attributes(markup)
         index = integer(cell.get("s"), 0)
         code, kinds = self.styles[index] if 0 <= index < len(self.styles) else Style()
@@ -102,8 +104,9 @@ class Values:
 
 
 class Cells:
+    """Gathers the blocks of one sheet. `characters` counts the workbook's text and formulas so far."""
+
     def __init__(self, sheet: Sheet, values: Values, characters: int) -> None:
-        """`characters` counts the text and formulas of the sheets before."""
         self.characters = characters
         self.blocks: list[Block] = []
         self.uncalculated = 0
@@ -112,7 +115,10 @@ class Cells:
         self._blanked: set[Position] = set()  # by their number format
 
     def add(self, cells: Iterable[Fields]) -> None:
-        """This loop is most of the time that a workbook takes, so whatever repeats is worked out once."""
+        """Adds a block for each filled cell.
+
+        This loop is most of the time that a workbook takes, so whatever repeats is worked out once.
+        """
         sheet, append, table = self._sheet, self.blocks.append, self._sheet.index
         columns: dict[str, tuple[int, str, bool]] = {}
         readers: dict[str, Callable[[str], Content]] = {}

@@ -48,6 +48,8 @@ class Persons:
 
 
 class PersonsWriter(Persons):
+    """Adds authors to a workbook's threads."""
+
     def __init__(self, package: WorkingCopy, workbook: str) -> None:
         super().__init__(package, workbook)
         self._package, self._workbook = package, workbook
@@ -71,6 +73,8 @@ class PersonsWriter(Persons):
 
 
 class Comments:
+    """The notes and threads of one sheet, by cell."""
+
     def __init__(self, package: Package, sheet: Sheet, persons: Persons) -> None:
         self._package, self._sheet, self._persons = package, sheet, persons
         self._notes_part, self._threads_part = sheet.related("comments"), sheet.related("threadedComment")
@@ -104,11 +108,13 @@ class Comments:
 
 
 class CommentsWriter(Comments):
+    """Changes the notes and threads of one sheet."""
+
     _package: WorkingCopy
     _persons: PersonsWriter
 
     def add(self, position: Position, texts: list[str], author: str) -> None:
-        """As replies where the cell has a thread, and otherwise at the end of its note."""
+        """Adds comments: as replies where the cell has a thread, and otherwise at the end of its note."""
         if position in self.threads:
             self._reply(position, texts, author)
         else:

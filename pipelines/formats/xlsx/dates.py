@@ -57,7 +57,7 @@ def section(tokens: list[str], epoch: datetime) -> Show:
 
 
 def _template(tokens: list[str]) -> tuple[str, int]:
-    """For `str.format`, with the number of decimals that the seconds have."""
+    """Returns a template for `str.format`, and the number of decimals that the seconds have."""
     pieces: list[str] = []
     units = ["", *(token.strip("[")[0] for token in tokens if CODE.fullmatch(token)), ""]
     seen = decimals = 0

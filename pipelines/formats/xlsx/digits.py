@@ -19,7 +19,7 @@ _FRACTION = re.compile(r"(0+)x*/x*(0+|[1-9][0-9]*)")
 
 
 def general(number: float) -> str:
-    """In eleven characters at most, the sign apart."""
+    """Returns a number as the format General shows it: in eleven characters at most, the sign apart."""
     size = abs(number)
     if size < 1e11 and (size >= 1e10 or number.is_integer()):
         return str(round(number))
@@ -36,7 +36,7 @@ def literal(tokens: list[str]) -> str:
 
 
 def section(tokens: list[str]) -> Show:
-    """For numbers without their sign."""
+    """Returns the function that shows a number, without its sign, by these tokens."""
     if "general" in tokens:
         at = tokens.index("general")
         before, after = literal(tokens[:at]), literal(tokens[at + 1 :])
@@ -57,7 +57,10 @@ def section(tokens: list[str]) -> Show:
 
 
 def _without_commas(tokens: list[str]) -> tuple[list[str], bool, float]:
-    """A comma between digits groups thousands, and one after them divides by a thousand."""
+    """Returns the tokens without their commas, whether they group thousands, and what scales the number.
+
+    A comma between digits groups thousands, and one after them divides by a thousand.
+    """
     kept: list[str] = []
     grouped, scale = False, 100.0 ** tokens.count("%")
     for index, token in enumerate(tokens):
@@ -77,7 +80,7 @@ def _rounded(number: float, decimals: int, separator: str = "") -> str:
 
 
 def _plain(tokens: list[str], shape: re.Match[str], grouped: bool, scale: float) -> Show:
-    """The usual case: one number between two literals."""
+    """Returns the function for the usual case: one number between two literals."""
     before, after = literal(tokens[: shape.end(1)]).lstrip(), literal(tokens[shape.start(2) :]).rstrip()
     decimals, separator = shape[0].count("0") - 1, "," * grouped
     return lambda number: before + _rounded(number * scale, decimals, separator) + after

@@ -1,4 +1,4 @@
-"""The bulk of a workbook, its rows and shared strings, is read as text: a tree of it would cost too much."""
+"""Reads the bulk of a workbook, its rows and shared strings, as text: a tree would cost too much."""
 
 import html
 import math
@@ -44,7 +44,7 @@ class Bulk:
         self.frame = well_formed(data[: self._start] + data[self._end :], part)
 
     def pieces(self, child: str) -> Iterator[tuple[str, float]]:
-        """The content in pieces of whole children, without their prefix, each with the fraction done."""
+        """Yields the content in pieces of whole children, without their prefix, with the fraction done."""
         start, closing = self._start, f"</{self._prefix}{child}>".encode()
         while start < self._end:
             cut = self._data.find(closing, start + _PIECE, self._end)
@@ -70,7 +70,7 @@ class Bulk:
         return "".join(f' xmlns:{prefix}="{html.escape(uri)}"' for prefix, uri in prefixes.items())
 
     def joined(self) -> bytes:
-        """The part again, with whatever has changed in `frame`."""
+        """Returns the part again, with whatever has changed in `frame`."""
         frame = serialize(self.frame)
         if self._start == self._end or not (tag := self._opening.search(frame)):
             return frame
@@ -89,6 +89,8 @@ def well_formed(data: bytes, part: str) -> Element:
 
 
 class SharedStrings:
+    """The texts that a workbook's cells point to."""
+
     def __init__(self, package: Package, part: str | None) -> None:
         self.texts: list[str] = []
         self.rich: dict[int, str] = {}  # the markup of those that have fonts of their own, by index
@@ -108,7 +110,7 @@ class SharedStrings:
 
 
 def string_in(holder: Element) -> str:
-    """The stored text of an inline string or a note, without its phonetic guide."""
+    """Returns the stored text of an inline string or a note, without its phonetic guide."""
     runs = [holder, *holder.iterchildren("{*}r")]
     return "".join(run.findtext("{*}t") or "" for run in runs)
 
@@ -123,7 +125,7 @@ def unescaped(markup: str) -> str:
 
 
 def shown(stored: str) -> str:
-    """Text as Excel shows it: `_x000D_` stands for a character."""
+    """Returns text as Excel shows it: `_x000D_` stands for a character."""
     if "_x" in stored:
         units = _ESCAPE.sub(lambda match: chr(int(match[1], 16)), stored)
         stored = units.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")

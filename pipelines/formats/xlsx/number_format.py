@@ -39,6 +39,8 @@ Condition = tuple[str, float]
 
 
 class NumberFormat:
+    """A format code such as `#,##0.00;(#,##0.00)`, ready to show numbers and texts."""
+
     def __init__(self, code: str, epoch: datetime) -> None:
         sections, conditions = _sections(code[:_MAX_CODE])
         self._text = sections.pop() if len(sections) > 3 or "@" in sections[-1] else ["@"]
@@ -83,7 +85,7 @@ def _sections(code: str) -> tuple[list[list[str]], dict[int, Condition]]:
 
 
 def _meaning(token: str) -> str:
-    """A code in lower case, a literal after a quotation mark, or nothing for a colour or a locale."""
+    """Returns a code in lower case, a literal after a quotation mark, or "" for a colour or a locale."""
     first, code = token[0], token.lower()
     if first == '"':
         return '"' + token.strip('"')
@@ -101,7 +103,7 @@ def _meaning(token: str) -> str:
 
 
 def _completed(conditions: dict[int, Condition], count: int) -> list[Condition]:
-    """Sections that state no condition are for positive numbers, negative numbers and the rest."""
+    """Returns each section's condition. Those that state none are for positive, negative and other numbers."""
     rest = ("<", float("inf"))
     if count == 2 and 0 not in conditions:
         usual = [(">=", 0.0), ("<", 0.0)]

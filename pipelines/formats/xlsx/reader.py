@@ -19,9 +19,10 @@ from apostil.pipelines.formats.xlsx.cells import Cells, Style, Values
 from apostil.pipelines.formats.xlsx.comments import Comments, Persons
 from apostil.pipelines.formats.xlsx.markup import Bulk, SharedStrings, shown
 from apostil.pipelines.formats.xlsx.number_format import BUILT_IN
+from apostil.pipelines.formats.xlsx.revision_log import read_log
 from apostil.pipelines.formats.xlsx.rich_text import font_kinds
 from apostil.pipelines.formats.xlsx.rows import Rows
-from apostil.pipelines.formats.xlsx.sheet import Address, Sheet
+from apostil.pipelines.formats.xlsx.sheet import Address, Sheet, SheetEntry
 from apostil.pipelines.formats.xlsx.workbook import Workbook
 
 _MAX_NAME = 255  # characters; every cell's location repeats its sheet's name
@@ -32,8 +33,8 @@ def read(file: File) -> Document[Workbook]:
     reader = _Reader(file.package)
     entries = _sheet_entries(file.package, reader.book.part)
     limits.check_pages(len(entries), "sheets")
-    for index, (part, name, hidden) in enumerate(entries):
-        for done in reader.read_sheet(part, name, hidden=hidden):
+    for index, entry in enumerate(entries):
+        for done in reader.read_sheet(entry):
             file.progress((index + done) / len(entries))
     file.progress(1)
     return reader.document()
@@ -51,10 +52,10 @@ class _Reader:
         self._printed: set[tuple[str, str]] = set()  # the headers and footers so far
         self._uncalculated = self._characters = 0
 
-    def read_sheet(self, part: str, name: str, *, hidden: bool) -> Iterator[float]:
+    def read_sheet(self, entry: SheetEntry) -> Iterator[float]:
         """Adds a sheet, and yields the fraction of it that is done."""
-        bulk = Bulk(self._package, part, "sheetData")
-        sheet = Sheet(self._package, part, bulk.frame, len(self._parts), name, hidden)
+        bulk = Bulk(self._package, entry.part, "sheetData")
+        sheet = Sheet(self._package, entry, bulk.frame, len(self._parts))
         rows, cells = Rows(sheet, bulk), Cells(sheet, self._values, self._characters)
         for piece, done in bulk.pieces("row"):
             cells.add(rows.cells(piece))
@@ -62,7 +63,7 @@ class _Reader:
         cells.settle_merged()
         self._uncalculated += cells.uncalculated
         self._characters = cells.characters
-        self._parts.append(Part("sheet", name, len(self._blocks), hidden))
+        self._parts.append(Part("sheet", sheet.name, len(self._blocks), sheet.hidden))
         self.book.sheets.append(sheet)
         sheet.blocks = range(len(self._blocks), len(self._blocks) + len(cells.blocks))
         self._blocks += cells.blocks
@@ -71,6 +72,7 @@ class _Reader:
         limits.check_text(self._characters)
 
     def document(self) -> Document[Workbook]:
+        log = read_log(self.book, self._blocks, self._values)
         return Document(
             "xlsx",
             tuple(self._blocks),
@@ -78,8 +80,9 @@ class _Reader:
             tuple(self._parts),
             tuple(Table(sheet.name) for sheet in self.book.sheets),
             tuple(self._comments),
+            log.revisions,
             pages=len(self._parts),
-            warnings=tuple(_warnings(self.book, self._uncalculated)),
+            warnings=tuple(_warnings(self.book, self._uncalculated, log.unread)),
         )
 
     def _add_surroundings(self, sheet: Sheet) -> None:
@@ -116,8 +119,8 @@ class _Reader:
             )
 
 
-def _sheet_entries(package: Package, main: str) -> list[tuple[str, str, bool]]:
-    """The part and name of each sheet, and whether it is hidden. An entry with no id is a macro module."""
+def _sheet_entries(package: Package, main: str) -> list[SheetEntry]:
+    """Returns the sheets in their order. An entry with no id is a macro module."""
     parts = {link.id: link.part for link in opc.links(package, main)}
     entries = []
     for entry in package.xml(main).iterfind("{*}sheets/{*}sheet"):
@@ -125,10 +128,14 @@ def _sheet_entries(package: Package, main: str) -> list[tuple[str, str, bool]]:
         if len(name) > _MAX_NAME:
             raise damaged("the name of one of its sheets is far longer than Excel allows")
         if link in parts:
-            entries.append((parts[link], name, entry.get("state", "visible") != "visible"))
+            entries.append(
+                SheetEntry(
+                    parts[link], name, entry.get("state", "visible") != "visible", entry.get("sheetId", "")
+                )
+            )
         elif link:
             raise damaged(f"its sheet {name} is missing")
-    if len({part.lower() for part, _, _ in entries}) < len(entries):
+    if len({entry.part.lower() for entry in entries}) < len(entries):
         raise damaged("two of its sheets are the same part")
     return entries
 
@@ -161,12 +168,17 @@ def _listed(root: Element, listing: str, name: str) -> list[Element]:
     return [entry for entry in entries if entry is not None]
 
 
-def _warnings(book: Workbook, uncalculated: int) -> list[str]:
+def _warnings(book: Workbook, uncalculated: int, unread_changes: int) -> list[str]:
     warnings = []
     if uncalculated:
         warnings.append(
             f"Formulas with no stored result ({uncalculated:,}) were read as empty. "
             "Open the workbook, save it and submit it again to have their results read."
+        )
+    if unread_changes:
+        warnings.append(
+            f"Tracked changes that are moves, are to whole sheets or cannot be placed ({unread_changes:,}) "
+            "are not listed. The cells were read as they are now."
         )
     if names := [s.name for s in book.sheets if s.related("oleObject") or s.related("package")]:
         warnings.append(f"Embedded objects were not read (sheets: {', '.join(names)}).")

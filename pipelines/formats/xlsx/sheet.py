@@ -35,13 +35,23 @@ class Address(NamedTuple):
         return self.row, self.column
 
 
+class SheetEntry(NamedTuple):
+    """A sheet as its workbook lists it."""
+
+    part: str
+    name: str
+    hidden: bool
+    id: str
+
+
 class Sheet:
-    def __init__(
-        self, package: Package, part: str, frame: Element, index: int, name: str, hidden: bool
-    ) -> None:
-        self.part, self.frame, self.index, self.name, self.hidden = part, frame, index, name, hidden
-        self.reference = sheet_reference(name)
-        self.links = opc.links(package, part)
+    """A worksheet or chart sheet. `frame` is its XML without its rows."""
+
+    def __init__(self, package: Package, entry: SheetEntry, frame: Element, index: int) -> None:
+        self.part, self.name, self.hidden, self.id = entry
+        self.frame, self.index = frame, index
+        self.reference = sheet_reference(self.name)
+        self.links = opc.links(package, self.part)
         self.takes_notes = local_name(frame) == "worksheet"
         self.blocks = range(0)  # the indexes of its cells among the document's blocks
         self.row_heights: dict[int, float] = {}  # in points, where not the default; 0 for a hidden row
@@ -58,17 +68,17 @@ class Sheet:
 
     @cached_property
     def rows(self) -> Axis:
-        """Once the cells have been read."""
+        """The heights of the rows, which are known once the cells have been read."""
         heights = ((row - 1, row, height * PIXELS_A_POINT) for row, height in self.row_heights.items())
         return Axis(heights, self._default_height * PIXELS_A_POINT, LAST_ROW)
 
     def hides(self, row: int, column: int) -> bool:
-        """Whether nothing shows of the cell, or of the merged cells that begin with it."""
+        """Returns whether nothing shows of the cell, or of the merged cells that begin with it."""
         unseen = self.row_heights.get(row) == 0 or not self.columns.size(column - 1)
         return self.hidden or (unseen and self.hides_all(self.area((row, column))))
 
     def hides_all(self, area: Area) -> bool:
-        """Whether all the rows or all the columns of these cells are hidden."""
+        """Returns whether all the rows or all the columns of these cells are hidden."""
         return self.rows.hides(area.top - 1, area.bottom) or self.columns.hides(area.left - 1, area.right)
 
     @property
@@ -76,7 +86,7 @@ class Sheet:
         return any(is_true(entry.get("sheet")) for entry in self.frame.iterchildren("{*}sheetProtection"))
 
     def area(self, position: Position) -> Area:
-        """The cell, or the merged cells that begin with it."""
+        """Returns the cell, or the merged cells that begin with it."""
         return self.merged.get(position) or Area(*position, *position)
 
     def block_at(self, blocks: Sequence[Block], position: Position) -> int | None:
@@ -97,7 +107,7 @@ class Sheet:
         return next((link.part for link in self.links if link.kind == kind), None)
 
     def linked(self, element: str) -> str | None:
-        """The part that a child such as `legacyDrawing` points to."""
+        """Returns the part that a child such as `legacyDrawing` points to."""
         ids = {relationship_id(child) for child in self.frame.iter(f"{{*}}{element}")}
         return next((link.part for link in self.links if link.id in ids), None)
 

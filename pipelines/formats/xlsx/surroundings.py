@@ -26,6 +26,8 @@ _ONLY_IF = {"even": "differentOddEven", "firs": "differentFirst"}
 
 
 class _Text(NamedTuple):
+    """A paragraph that is drawn over the cell at `address`."""
+
     address: Address
     text: str
     marks: tuple[Mark, ...]
@@ -118,7 +120,7 @@ def _corner(anchor: Element, end: str) -> Position:
 
 
 def _is_collapsed(anchor: Element, sheet: Sheet) -> bool:
-    """Whether the shape takes its size from cells that are all hidden."""
+    """Returns whether the shape takes its size from cells that are all hidden."""
     if anchor.find("{*}to") is None or anchor.get("editAs", "twoCell") != "twoCell":
         return False
     (top, left), (bottom, right) = _corner(anchor, "from"), _corner(anchor, "to")
@@ -146,7 +148,7 @@ def _paragraphs(root: Element) -> Iterator[tuple[Element, str, tuple[Mark, ...]]
 
 
 def _is_hidden(element: Element) -> bool:
-    """Excel marks the drawing of a form control as hidden, and shows its VML twin."""
+    """Returns whether a shape is hidden. A form control is marked so, and yet shows through its VML twin."""
     return any(
         is_true(properties.get("hidden")) and properties.find(".//{*}compatExt") is None
         for shape in element.iterancestors("{*}sp", "{*}grpSp", "{*}graphicFrame")

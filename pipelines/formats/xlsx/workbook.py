@@ -8,6 +8,8 @@ from apostil.pipelines.formats.xlsx.sheet import Address, Sheet
 
 @dataclass
 class Workbook:
+    """A workbook's sheets, and the way back from blocks and comments to their cells."""
+
     package: Package
     part: str
     sheets: list[Sheet] = field(default_factory=list)

@@ -157,7 +157,7 @@ class _Plan:
         return self._seen_from[address]
 
     def _below(self, address: Address) -> Address:
-        """Where the comments go that a cell has no room for."""
+        """Returns where the comments go that a cell has no room for."""
         bottom = self._book.sheets[address.sheet].area((address.row, address.column)).bottom
         if bottom >= LAST_ROW:
             return Address(address.sheet, 1, address.column % LAST_COLUMN + 1)
@@ -166,7 +166,7 @@ class _Plan:
 
 
 def _shown_near(sheet: Sheet, address: Address) -> Position:
-    """The first cell from here that is neither hidden nor covered by merged cells."""
+    """Returns the first cell from here that is neither hidden nor covered by merged cells."""
     row, column = (
         sheet.rows.first_shown(address.row - 1) + 1,
         sheet.columns.first_shown(address.column - 1) + 1,
