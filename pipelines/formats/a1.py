@@ -94,7 +94,7 @@ class Formula:
         self.pattern = self._template, self._rows, self._columns
 
     def at(self, row: int, column: int) -> str:
-        """Returns the formula as copied to a cell. A reference that leaves the sheet wraps round, as in Excel."""
+        """Returns the formula as copied to a cell. A reference that leaves the sheet wraps round."""
         if column not in self._in_column:
             letters = [_wrapped_letters(column + distance) for distance in self._columns]
             self._in_column[column] = self._template.format(*letters)

@@ -103,7 +103,7 @@ def _meaning(token: str) -> str:
 
 
 def _completed(conditions: dict[int, Condition], count: int) -> list[Condition]:
-    """Returns each section's condition. Those that state none are for positive, negative and other numbers."""
+    """Returns each section's condition: by default, for positive, negative and other numbers."""
     rest = ("<", float("inf"))
     if count == 2 and 0 not in conditions:
         usual = [(">=", 0.0), ("<", 0.0)]
