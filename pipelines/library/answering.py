@@ -5,8 +5,7 @@ import secrets
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from apostil.pipelines.llm import Message, Model, TooLong
-from apostil.pipelines.runners.job import Tokens
+from apostil.pipelines.llm import Message, Model, TokenUsage, TooLong
 
 if TYPE_CHECKING:
     from apostil.pipelines.library.search import Hit
@@ -54,7 +53,7 @@ async def written(
     question: str,
     history: Sequence[Exchange],
     hits: "Sequence[Hit] | None",
-    tokens: Tokens,
+    usage: TokenUsage,
 ) -> Answer:
     """`hits` is None for a pipeline without the library. What does not fit goes: old turns, weak passages."""
     history = _latest(history)
@@ -62,7 +61,7 @@ async def written(
         turns = [m for asked, said in history for m in (Message("user", asked), Message("assistant", said))]
         try:
             reply = await model.answer(
-                _system(instructions, hits), [*turns, Message("user", question)], tokens
+                _system(instructions, hits), [*turns, Message("user", question)], usage
             )
             return _cited(reply.text, hits or [])._replace(truncated=reply.ending == "truncated")
         except TooLong:

@@ -39,7 +39,7 @@ class _Message(Struct):
     usage: _Usage | None = None
 
 
-class Api:
+class AnthropicProvider:
     def __init__(self, name: str, base_url: str | None, api_key: str | None) -> None:
         headers = {"anthropic-version": "2023-06-01", **transport.bearer(api_key)}
         if base_url and api_key:

@@ -56,7 +56,7 @@ class _Completion(Struct):
     usage: _Usage | None = None
 
 
-class Api:
+class OpenAiProvider:
     def __init__(self, name: str, base_url: str | None, api_key: str | None) -> None:
         self._name, self._cache_marker = name, _cache_marker(name)
         url, query = transport.split(

@@ -6,7 +6,6 @@ from apostil.pipelines.document import Document, Progress, unreported
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.steps import match
 from apostil.pipelines.steps.checks import CHECKS, Check, coverage
-from apostil.pipelines.steps.checks.checker import Checker
 from apostil.pipelines.steps.checks.context import is_workbook
 from apostil.pipelines.steps.config import ALL_CHECKS, StepsConfig
 
@@ -18,6 +17,8 @@ def findings(
     checks = _checks(document, config)
     matches = [step.match for step in config.steps if step.match]
     if checks:
+        from apostil.pipelines.steps.checks.checker import Checker  # a pipeline of rules needs no check
+
         checker = Checker(document, config.accept_words)
         for done, check in enumerate(checks, 1):
             yield from checker.findings(check)
@@ -31,7 +32,7 @@ def findings(
 
 def unchecked_share(document: Document[object], config: StepsConfig) -> float:
     """Returns the share of the text that is in a language which the pipeline's checks do not know."""
-    if not any(check.reads_wording and check.name != "ibans" for check in _checks(document, config)):
+    if not any(check.reads == "wording" for check in _checks(document, config)):
         return 0
     return coverage.foreign_share(document)
 

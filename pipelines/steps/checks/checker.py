@@ -1,6 +1,5 @@
 """Runs checks on a document, and makes one finding of each fault however often it occurs."""
 
-import importlib
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 
@@ -9,10 +8,11 @@ from apostil.pipelines.finding import Finding, Repeat
 from apostil.pipelines.steps import concealed
 from apostil.pipelines.steps.checks import Check
 from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks.functions import FUNCTIONS
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.live import SEPARATOR
 
-_PLACES_NAMED = 5
+_MAX_PLACES_NAMED = 5
 
 
 class Checker:
@@ -22,12 +22,13 @@ class Checker:
 
     def findings(self, check: Check) -> Iterator[Finding]:
         """Yields the findings on visible text, then those on concealed text. No finding is on both."""
-        hits = _hits(check, self._whole)
+        run = FUNCTIONS[check.name]
+        hits = list(run(self._whole))
         hidden = [hit for hit in hits if self._is_concealed(hit)]
         visible = [hit for hit in hits if not self._is_concealed(hit)]
-        if visible and check.reads_wording and self._visible:
+        if visible and check.reads != "structure" and self._visible:
             # A comment may cite other places, so it must come from a run that never saw the concealed text.
-            visible = _hits(check, self._visible)
+            visible = list(run(self._visible))
         for group in _grouped(visible):
             yield self._finding(check, group)
         for group in _grouped(hidden):
@@ -46,7 +47,7 @@ class Checker:
         return concealed.on_concealed(self._document, hit.spans)
 
     def _finding(self, check: Check, hits: list[CheckHit]) -> Finding:
-        if check.reads_wording:
+        if check.reads != "structure":
             hits = list(map(self._in_original, hits))
         first, *others = sorted(hits, key=lambda hit: hit.replacement is None)
         return Finding(
@@ -69,15 +70,10 @@ class Checker:
             return ""
         blocks, count = self._document.blocks, f" This occurs {len(others) + 1:,} times"
         here, *places = dict.fromkeys(blocks[hit.spans[0].block].location for hit in [first, *others])
-        if not (named := places[:_PLACES_NAMED]):
+        if not (named := places[:_MAX_PLACES_NAMED]):
             return f"{count} in {here}."
         listed = ("; " if any("," in place for place in named) else ", ").join(named)
         return f"{count}; see also {listed}{' and elsewhere' if len(places) > len(named) else ''}."
-
-
-def _hits(check: Check, context: CheckContext) -> list[CheckHit]:
-    module = importlib.import_module(f"apostil.pipelines.steps.checks.{check.module}")
-    return list(getattr(module, check.name.replace("-", "_"))(context))
 
 
 def _grouped(hits: list[CheckHit]) -> list[list[CheckHit]]:

@@ -4,34 +4,11 @@ import calendar
 import re
 from collections.abc import Iterator
 
+from apostil.pipelines.calendar_names import ENGLISH_MONTHS, ENGLISH_WEEKDAYS, months, weekdays
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
 
-_MONTH_NAMES = [
-    "january jan janvier janv januar jänner",
-    "february feb février fevrier févr februar",
-    "march mar mars märz",
-    "april apr avril avr",
-    "may mai",
-    "june jun juin juni",
-    "july jul juillet juil juli",
-    "august aug août aout",
-    "september sep sept septembre",
-    "october oct octobre oktober okt",
-    "november nov novembre",
-    "december dec décembre decembre déc dezember dez",
-]
-_DAY_NAMES = [
-    "monday mon lundi montag",
-    "tuesday tue tues mardi dienstag",
-    "wednesday wed mercredi mittwoch",
-    "thursday thu thur thurs jeudi donnerstag",
-    "friday fri vendredi freitag",
-    "saturday sat samedi samstag sonnabend",
-    "sunday sun dimanche sonntag",
-]
-_MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_WEEKDAYS = {name: number for number, names in enumerate(_DAY_NAMES) for name in names.split()}
+_MONTHS, _WEEKDAYS = months("en", "fr", "de", "abbreviated"), weekdays()
 _YEAR = r"(?P<year>(?:1[6-9]|2[01])\d\d)(?!\d)"
 _DAY_BEFORE = re.compile(
     r"(?<![\w.,:/$£€§#])(?P<day>[0-3]?\d)(?P<ordinal>st|nd|rd|th|er|\.)?(?: day)?(?: of)?(?: {1,2}|-)$"
@@ -66,7 +43,7 @@ def dates(context: CheckContext) -> Iterator[CheckHit]:
             actual = [calendar.weekday(*date) for date in possible if date[0]]
             if not named or weekday is None or not actual or weekday in actual:
                 continue
-            right, wrong = _english(_DAY_NAMES[actual[0]]), _english(_DAY_NAMES[weekday])
+            right, wrong = ENGLISH_WEEKDAYS[actual[0]], ENGLISH_WEEKDAYS[weekday]
             comment = f"{context.text[start:end]} is a {right}, not a {wrong}."
             start -= len(before) - named.start()
         if context.language(start) != "other":
@@ -118,14 +95,10 @@ def _length(year: int, month: int) -> int:
     return calendar.monthrange(year or 2000, month)[1]
 
 
-def _english(names: str) -> str:
-    return names.split()[0].title()
-
-
 def _why_not(year: int, month: int, day: int) -> str:
     if month > 12 or not day:
         return "a year has 12 months" if day else "a month has no day 0"
-    name, days = _english(_MONTH_NAMES[month - 1]), _length(year, month)
+    name, days = ENGLISH_MONTHS[month - 1], _length(year, month)
     if month != 2:
         return f"{name} has {days} days"
     return f"{name} {year} has {days} days" if year else f"{name} has at most {days} days"

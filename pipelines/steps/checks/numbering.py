@@ -5,15 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from apostil.pipelines.calendar_names import months
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.outline import CLAUSE, KINDS, OutlineEntry, canonical, outline
 
 _TITLE = re.compile(r"""\s+[\[("“„«']? ?([^\W\d_])""")
 _CONTINUED = re.compile(r"(?i)^[-‑–]\d|\bcont(?:inued|'d|’d|d?\.|\))|suite|fortsetzung")
-_MONTH = re.compile(
-    r"\s+(?:Januar|Februar|März|April|Mai|Ju[nl]i|August|September|Oktober|November|Dezember)\b"
-)
+_MONTH = re.compile(rf"\s+(?:{'|'.join(months('de')).title()})\b")  # "3. März" is no clause
 _IN_A_REFERENCE = re.compile(r" (?:of|and|or|through|above|below|du|de|des|der)\b")
 _PAGE_NUMBER = re.compile(r"(?:\t|\.\.)\s*\d+$")
 _PAGE_HEADER = re.compile(r" \d+$")

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from apostil.pipelines.calendar_names import ENGLISH_MONTHS, ENGLISH_WEEKDAYS
 from apostil.pipelines.steps.checks.context import CheckContext, wordset
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.outline import KINDS
@@ -72,10 +73,8 @@ _INSTITUTIONS = wordset(
 )
 _SELF_EVIDENT = wordset(
     """agreement contract lease deed license licence party part recital board director president secretary
-    chairman internet web english french german euro dollar sterling january february march april may june
-    july august september october november december monday tuesday wednesday thursday friday saturday
-    sunday"""
-)
+    chairman internet web english french german euro dollar sterling"""
+).union(map(str.lower, ENGLISH_MONTHS + ENGLISH_WEEKDAYS))
 _TITLES = wordset("policy addendum terms conditions principles clauses guidelines")  # of other documents
 _TRADEMARKS = re.compile(r"(?:is|are)(?: \w+){0,4} trade ?marks? of")
 _RECURS = 2

@@ -5,8 +5,9 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any, NamedTuple
 
+from apostil.pipelines.json_pointer import pointer
 from apostil.pipelines.steps.extract.passage import DECIMAL, IN_A_CODE, Passage, Place
-from apostil.pipelines.steps.extract.tree import Leaf, Tree, pointer
+from apostil.pipelines.steps.extract.tree import Leaf, Tree
 from apostil.pipelines.steps.live import SEPARATOR, as_read
 
 _NOT_FOUND = "the value was not found in the document"

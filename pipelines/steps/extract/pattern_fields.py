@@ -6,10 +6,11 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
+from apostil.pipelines.json_pointer import pointer
 from apostil.pipelines.steps.extract import value_parsing
 from apostil.pipelines.steps.extract.passage import Passage
 from apostil.pipelines.steps.extract.schema import Schema
-from apostil.pipelines.steps.extract.tree import Leaf, Tree, pointer
+from apostil.pipelines.steps.extract.tree import Leaf, Tree
 from apostil.pipelines.steps.live import SMALL
 from apostil.pipelines.steps.patterns import BadPattern, Groups, Pattern
 

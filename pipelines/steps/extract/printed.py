@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from stdnum import iban
 
+from apostil.pipelines.json_pointer import pointer
 from apostil.pipelines.steps.checks.ibans import find_ibans
 from apostil.pipelines.steps.extract import labels
 from apostil.pipelines.steps.extract.facturx import EmbeddedInvoice
@@ -41,7 +42,7 @@ class _Figure(NamedTuple):
 def differences(invoice: EmbeddedInvoice, page: Passage, warnings: list[str]) -> list[FieldError]:
     """Returns an error for the IBAN and for each total that the page gives otherwise than the data."""
     found = [*_account(invoice, page, warnings), *_totals(invoice, page)]
-    return [FieldError(f"/{name}", f"{message} {_REMEDY}") for name, message in found]
+    return [FieldError(pointer("", name), f"{message} {_REMEDY}") for name, message in found]
 
 
 def _account(invoice: EmbeddedInvoice, page: Passage, warnings: list[str]) -> Iterator[tuple[str, str]]:

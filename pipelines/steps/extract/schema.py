@@ -8,9 +8,9 @@ import jsonschema_rs
 from jsonschema_rs import Resolver, ValidationError
 
 from apostil.pipelines.errors import TooLarge
+from apostil.pipelines.json_pointer import pointer
 from apostil.pipelines.steps.extract.expansion import MAX_SUBSCHEMAS, Expansion, ReferenceLoop, scope
 from apostil.pipelines.steps.extract.results import FieldError
-from apostil.pipelines.steps.extract.tree import pointer
 
 KeyPath = Sequence[str | int]
 _BASE = "https://schema.invalid/"
@@ -273,7 +273,7 @@ def _missing(error: ValidationError) -> str | None:
 
 
 def _pointer(path: KeyPath) -> str:
-    return "".join(pointer("", key) for key in path)
+    return pointer("", *path)
 
 
 def _at(data: Any, path: KeyPath) -> Any:

@@ -7,6 +7,7 @@ from typing import Any, TypeAlias
 import msgspec
 from msgspec import Struct
 
+from apostil.pipelines.json_pointer import pointer
 from apostil.pipelines.steps.extract.results import Evidence, FieldError
 
 _PATHS_IN_A_WARNING = 25
@@ -21,10 +22,6 @@ class Leaf(Struct):
 
 
 Tree: TypeAlias = "dict[str, Tree] | list[Tree] | Leaf | None"
-
-
-def pointer(parent: str, key: str | int) -> str:
-    return f"{parent}/{str(key).replace('~', '~0').replace('/', '~1')}"
 
 
 def plain(tree: Tree) -> Any:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 
+from apostil.pipelines.calendar_names import months
+
 _NUMBER = re.compile(
     r"\d{1,3}(?:[ '’\xa0\u202f\u2009]\d{3}(?!\d))+(?:[.,]\d+)*|\d+(?:[.,]\d+)*|(?<![\w.,)])\.\d+(?![.,]?\d)"
 )
@@ -44,26 +46,11 @@ _NUMBER_WORD = re.compile(
     r"(?! (?:hundred|thousand|million|cents?|mille|et un))",
     re.I,
 )
-_MONTH_NAMES = (
-    "january janvier januar jänner enero gennaio januari janeiro",
-    "february février fevrier februar febrero febbraio februari fevereiro",
-    "march mars märz maerz mrz marzo maart mrt março",
-    "april avril abril aprile",
-    "may mai mayo maggio mei maio",
-    "june juin juni junio giugno junho",
-    "july juillet juli julio luglio julho",
-    "august août aout agosto augustus",
-    "september septembre septiembre settembre setembro",
-    "october octobre oktober octubre ottobre outubro",
-    "november novembre noviembre novembro",
-    "december décembre decembre dezember diciembre dicembre dezembro",
-)
 _MONTHS = {
     name[:length]: month
-    for month, names in enumerate(_MONTH_NAMES, 1)
-    for name in names.split()
+    for name, month in months().items()
     for length in (3, 4, 5, None)
-    if name[:length] != "jui"
+    if name[:length] != "jui"  # juin or juillet
 }
 _MONTH = rf"(?P<m>{'|'.join(sorted(_MONTHS, key=len, reverse=True))})"
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|er|º)?"

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from apostil.pipelines.calendar_names import months
 from apostil.pipelines.document import Cell
 from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.formats.a1 import Formula, Reference, references
@@ -16,11 +17,8 @@ from apostil.pipelines.steps.checks.sheets.grid import YEAR, Grid, RowOrColumn, 
 
 _FUNCTION = re.compile(r"\b(SUM|AVERAGE|MIN|MAX|COUNT|MEDIAN|SUBTOTAL)\((?:\d+, ?)?$", re.IGNORECASE)
 _COORDINATES = re.compile(r"(\$?)[A-Z]+(\$?)\d+")
-_MONTH = re.compile(
-    r"(?:jan|f[eé][bv]|m[aä]r|a[pv]r|ma[iy]|ju[nli]|aug|ao[uû]|sep|o[ck]t|nov|d[eé][cz])"
-    r"(?:uary?|ruary?|ch|il|e|y|ust|t|tember|ober|ember|vier|rier|[sinz]|llet|t?embre|obre)?\b",
-    re.IGNORECASE,
-)
+_MONTH_NAMES = {name[:length] for name in months("en", "fr", "de", "abbreviated") for length in (3, None)}
+_MONTH = re.compile(rf"(?:{'|'.join(sorted(_MONTH_NAMES))})\b", re.IGNORECASE)
 _ASIDE = re.compile(r"of which|memo|target|budget|opening|forward|\bdont\b|davon|übertrag", re.IGNORECASE)
 _DIGITS = re.compile(r"[-(]?\d[\d,.]*\)?|[-\s]")
 _MAX_BLANKS, _MAX_MISSED = 2, 500

@@ -5,7 +5,10 @@ from apostil.pipelines import formats
 from apostil.pipelines.document import Block, Cell, Document, Part
 from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.steps.checks.context import CheckContext
-from apostil.pipelines.steps.checks.sheets import formula_errors, formula_runs, numbers_as_text, short_totals
+from apostil.pipelines.steps.checks.sheets.error_values import formula_errors
+from apostil.pipelines.steps.checks.sheets.runs import formula_runs
+from apostil.pipelines.steps.checks.sheets.text_numbers import numbers_as_text
+from apostil.pipelines.steps.checks.sheets.totals import short_totals
 from tests.pipelines.formats.xlsx.build import large_xlsx, saved
 
 CHECKS = [formula_errors, formula_runs, numbers_as_text, short_totals]
