@@ -33,5 +33,8 @@ def weekdays() -> dict[str, int]:
 
 def _numbered(rows: list[str], first: int) -> dict[str, int]:
     return {
-        name: number for row in rows for number, names in enumerate(row.split(), first) for name in names.split("/")
+        name: number
+        for row in rows
+        for number, names in enumerate(row.split(), first)
+        for name in names.split("/")
     }

@@ -166,7 +166,9 @@ def _beside(document: Document[object], comment: Comment, finding: Finding) -> P
     if not spans and comment.block >= 0:
         spans = (Span(comment.block, 0, len(document.blocks[comment.block].text)),)
     where = f"comment by {comment.author}" if comment.author else "comment"
-    wording = NewComment(writable(finding.comment), writable(finding.quote), discreet=comment.hidden)
+    wording = NewComment(
+        writable(finding.discreet or finding.comment), writable(finding.quote), discreet=comment.hidden
+    )
     return Placement(spans, comment.location, [AddComment(spans, NewComment(wording.wording(where=where)))])
 
 

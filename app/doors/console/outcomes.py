@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from apostil.app.doors.console.review_layout import Item, layout
 from apostil.pipelines.finding import Annotation
+from apostil.pipelines.json_pointer import pointer
 from apostil.pipelines.runners import DocumentReport, ExtractionReport
 from apostil.pipelines.steps.extract.results import Evidence
 from apostil.pipelines.views.stored import StoredDocument
@@ -125,9 +126,9 @@ def _leaves(
     """Yields each JSON Pointer, with the names that lead to it and its value. Items count from 1."""
     if isinstance(node, dict) and node:
         for name, child in node.items():
-            yield from _leaves(child, f"{path}/{name.replace('~', '~0').replace('/', '~1')}", (*trail, name))
+            yield from _leaves(child, pointer(path, name), (*trail, name))
     elif isinstance(node, list) and node:
         for index, child in enumerate(node):
-            yield from _leaves(child, f"{path}/{index}", (*trail, str(index + 1)))
+            yield from _leaves(child, pointer(path, index), (*trail, str(index + 1)))
     else:
         yield path, (trail, None if isinstance(node, dict | list) else node)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import asdict, replace
 
 from apostil.app.operations.paging import PAGE_BYTES, encoded_size, page_end
+from apostil.pipelines import json_pointer
 from apostil.pipelines.finding import Annotation
 from apostil.pipelines.runners import ExtractionReport
 from apostil.pipelines.steps.extract.results import Evidence, FieldError
@@ -67,7 +68,9 @@ def _pieces(piece: _Piece) -> Iterator[_Piece]:
         yield piece
         return
     items = value.items() if isinstance(value, dict) else enumerate(value)
-    children = {_escaped(step): _Piece((*piece.path, step), child, {}, []) for step, child in items}
+    children = {
+        json_pointer.escaped(step): _Piece((*piece.path, step), child, {}, []) for step, child in items
+    }
     first = next(iter(children.values()))
 
     def under(pointer: str) -> _Piece:
@@ -80,10 +83,6 @@ def _pieces(piece: _Piece) -> Iterator[_Piece]:
         under(error.path).errors.append(error)
     for child in children.values():
         yield from _pieces(child)
-
-
-def _escaped(step: str | int) -> str:
-    return str(step).replace("~", "~0").replace("/", "~1")
 
 
 def _assembled(pieces: list[_Piece], depth: int = 0) -> Any:

@@ -5,12 +5,10 @@ from datetime import datetime
 
 from openpyxl.utils.datetime import WINDOWS_EPOCH
 
+from apostil.pipelines.calendar_names import ENGLISH_MONTHS, ENGLISH_WEEKDAYS
 from apostil.pipelines.formats.xlsx.digits import Show, general
 
 CODE = re.compile(r"y+|m+|d+|h+|s+|\[(?:h+|m+|s+)\]|am/pm|a/p|A/P")
-_MONTHS = "January February March April May June July August September October November December"
-_WEEKDAYS = "Sunday Monday Tuesday Wednesday Thursday Friday Saturday"
-_MONTH_NAMES, _WEEKDAY_NAMES = _MONTHS.split(), _WEEKDAYS.split()
 _INVENTED_DAYS = {0: (1900, 1, 0), 60: (1900, 2, 29)}  # Excel takes 1900 for a leap year
 _LAST_DAY = datetime.max.toordinal()  # noqa: DTZ901
 _HALVES = {"am/pm": ("AM", "PM"), "A/P": ("A", "P"), "a/p": ("a", "p")}
@@ -40,9 +38,9 @@ def section(tokens: list[str], epoch: datetime) -> Show:
             year=year,
             short_year=year % 100,
             month=month,
-            month_name=_MONTH_NAMES[month - 1],
+            month_name=ENGLISH_MONTHS[month - 1],
             day=day,
-            weekday=_WEEKDAY_NAMES[(first_day + days) % 7],
+            weekday=ENGLISH_WEEKDAYS[(first_day + days - 1) % 7],
             hour=(hour - 1) % 12 + 1 if halves else hour,
             minute=seconds // 60 % 60,
             second=seconds % 60,
