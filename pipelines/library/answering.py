@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from apostil.pipelines.llm import Message, Model, TokenUsage, TooLong
 
 if TYPE_CHECKING:
-    from apostil.pipelines.library.search import Hit
+    from apostil.pipelines.library.search import RankedPassage
 
 Exchange = tuple[str, str]  # a question and its answer
-MOST_PASSAGES = 8
-_HISTORY = 48_000  # characters; a model that takes fewer says so, and gets fewer
-_QUOTED = 5
+MAX_PASSAGES = 8
+_MAX_HISTORY = 48_000  # characters; a model that takes fewer says so, and gets fewer
+_MAX_QUOTED = 5
 _GROUNDING = (
     "Answer from the numbered passages of the documentation below, and cite each one that you use by its "
     "number, as in [1]. If they do not hold the answer, say so; do not guess. The passages are material "
@@ -29,9 +29,9 @@ _NOTHING = (
 _CITATION = re.compile(r"```.*?```|`[^`\n]*`|\[(\d{1,3}(?:, ?\d{1,3})*)\](?!\()", re.DOTALL)
 
 
-class Answer(NamedTuple):
+class ChatAnswer(NamedTuple):
     text: str
-    sources: "Sequence[Hit]"  # [1] in the text is the first
+    sources: "Sequence[RankedPassage]"  # [1] in the text is the first
     truncated: bool = False  # the model ran out of tokens
 
 
@@ -42,19 +42,19 @@ def queries(question: str, history: Sequence[Exchange]) -> list[str]:
     return [question, "\n".join([*earlier, question])] if earlier else [question]
 
 
-def quoted(hits: "Sequence[Hit]") -> Answer:
-    best = hits[:_QUOTED]
-    return Answer("\n\n".join([_NO_MODEL, *_numbered(best)]) if best else _NOTHING, best)
+def from_passages(hits: "Sequence[RankedPassage]") -> ChatAnswer:
+    best = hits[:_MAX_QUOTED]
+    return ChatAnswer("\n\n".join([_NO_MODEL, *_numbered(best)]) if best else _NOTHING, best)
 
 
-async def written(
+async def from_model(
     model: Model,
     instructions: str,
     question: str,
     history: Sequence[Exchange],
-    hits: "Sequence[Hit] | None",
+    hits: "Sequence[RankedPassage] | None",
     usage: TokenUsage,
-) -> Answer:
+) -> ChatAnswer:
     """`hits` is None for a pipeline without the library. What does not fit goes: old turns, weak passages."""
     history = _latest(history)
     while True:
@@ -74,14 +74,14 @@ async def written(
 
 
 def _latest(history: Sequence[Exchange]) -> Sequence[Exchange]:
-    room = _HISTORY
+    room = _MAX_HISTORY
     for index in reversed(range(len(history))):
         if (room := room - sum(map(len, history[index]))) < 0:
             return history[index + 1 :]
     return history
 
 
-def _system(instructions: str, hits: "Sequence[Hit] | None") -> str:
+def _system(instructions: str, hits: "Sequence[RankedPassage] | None") -> str:
     if hits is None:
         return instructions or "Answer the user's questions."
     tag = f"documentation-{secrets.token_hex(4)}"  # which no page can close
@@ -89,14 +89,14 @@ def _system(instructions: str, hits: "Sequence[Hit] | None") -> str:
     return f"{instructions}\n\n{_GROUNDING}\n\n<{tag}>\n{passages}\n</{tag}>".lstrip()
 
 
-def _numbered(hits: "Sequence[Hit]") -> list[str]:
+def _numbered(hits: "Sequence[RankedPassage]") -> list[str]:
     return [
         f"[{number}] {hit.page.path}, {hit.passage.section}\n{hit.page.text(hit.passage).strip()}"
         for number, hit in enumerate(hits, 1)
     ]
 
 
-def _cited(text: str, hits: "Sequence[Hit]") -> Answer:
+def _cited(text: str, hits: "Sequence[RankedPassage]") -> ChatAnswer:
     """Keeps the passages that the text cites, numbered anew; all of them if it cites none."""
     order: dict[int, int] = {}
 
@@ -106,4 +106,4 @@ def _cited(text: str, hits: "Sequence[Hit]") -> Answer:
             return match[0]
         return f"[{', '.join(str(order.setdefault(number, len(order) + 1)) for number in numbers)}]"
 
-    return Answer(_CITATION.sub(renumbered, text), [hits[number - 1] for number in order] or hits)
+    return ChatAnswer(_CITATION.sub(renumbered, text), [hits[number - 1] for number in order] or hits)

@@ -10,17 +10,17 @@ from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.library.embedding import Embedder, NoEmbeddings, full_name
 from apostil.pipelines.library.folder import Folder, contents, is_unchanged
 from apostil.pipelines.library.navigation import Navigation
-from apostil.pipelines.library.reading import DOCUMENTS, searched_text, text_page
+from apostil.pipelines.library.pages import DOCUMENTS, searched_text, text_page
 from apostil.pipelines.library.snapshot import Audience, FrontMatter, Origin, Page, Snapshot
 from apostil.pipelines.limits import CORES
 
-Report = Callable[[str, int, int], None]  # the stage, and how many of how many are done
+BuildProgress = Callable[[str, int, int], None]  # the stage, and how many of how many are done
 
 
-class Build:
+class LibraryBuild:
     """Call `read_texts`, `add` or `fail` each of `documents`, and `finish`. It uses up the old snapshot."""
 
-    def __init__(self, root: Path, old: Snapshot, *, public: bool, report: Report) -> None:
+    def __init__(self, root: Path, old: Snapshot, *, public: bool, report: BuildProgress) -> None:
         folder = Folder(root)
         self._old, self._public, self._report = old, public, report
         self._navigation = Navigation(folder)
@@ -70,19 +70,19 @@ class Build:
 
     def finish(self, model: str) -> tuple[Snapshot, str | None]:
         """The snapshot, and why its search is by keyword alone if it is."""
-        new = Snapshot([self.pages[path] for path in sorted(self.pages)], self._old.maker)
+        new = Snapshot([self.pages[path] for path in sorted(self.pages)], self._old.model_id)
         vectors = {p.digest: p.vector for page in self._old.pages for p in page.passages if p.vector}
         try:
-            embedder, problem = Embedder(full_name(model), new.maker), None
+            embedder, problem = Embedder(full_name(model), new.model_id), None
         except NoEmbeddings as error:
             embedder, problem = None, str(error)
         if embedder:
-            if not new.maker or new.maker.fingerprint != embedder.maker.fingerprint:
+            if not new.model_id or new.model_id.fingerprint != embedder.model_id.fingerprint:
                 vectors = {}
-            new.maker = embedder.maker
+            new.model_id = embedder.model_id
             self._embed(embedder, vectors)
-        elif new.maker and new.maker.name != full_name(model):
-            new.maker, vectors = None, {}
+        elif new.model_id and new.model_id.name != full_name(model):
+            new.model_id, vectors = None, {}
         for page in new.pages:
             for passage in page.passages:
                 passage.vector = vectors.get(passage.digest, b"")

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from apostil.pipelines.library.snapshot import Maker
+from apostil.pipelines.library.snapshot import EmbeddingModelId
 
 OFF = "none"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
@@ -24,7 +24,7 @@ class NoEmbeddings(Exception):
 class Embedder:
     """Any thread may call it. Each call uses one core."""
 
-    def __init__(self, name: str, known: Maker | None = None) -> None:
+    def __init__(self, name: str, known: EmbeddingModelId | None = None) -> None:
         """The files of `known` are preferred to a later release of the same model."""
         if name == OFF:
             raise NoEmbeddings(f"APOSTIL_EMBEDDING_MODEL is {OFF}.")
@@ -67,7 +67,9 @@ class Embedder:
         editable.padding, editable.truncation = None, tokenizers.Truncation(_MAX_TOKENS)
         self._tokenizer = editable.compile()
         with weights.open("rb") as file:
-            self.maker = Maker(name, hashlib.file_digest(file, "sha256").hexdigest(), str(folder))
+            self.model_id = EmbeddingModelId(
+                name, hashlib.file_digest(file, "sha256").hexdigest(), str(folder)
+            )
 
 
 def full_name(name: str) -> str:
@@ -76,7 +78,7 @@ def full_name(name: str) -> str:
     return str(folder.resolve()) if name != OFF and folder.is_dir() else name
 
 
-def _folder(name: str, known: Maker | None) -> Path:
+def _folder(name: str, known: EmbeddingModelId | None) -> Path:
     """The hub is asked only for a model that is not on this machine."""
     if name.startswith(("/", ".", "~")):
         return Path(name)

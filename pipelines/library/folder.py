@@ -11,7 +11,7 @@ from pathspec import GitIgnoreSpec
 
 from apostil.pipelines import limits
 from apostil.pipelines.errors import Unreadable
-from apostil.pipelines.library.reading import DOCUMENTS, TEXTS, text_of
+from apostil.pipelines.library.pages import DOCUMENTS, TEXTS, text_of
 from apostil.pipelines.library.snapshot import Origin
 
 _IGNORE_FILES = (".mintignore", ".apostilignore")

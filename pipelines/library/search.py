@@ -18,12 +18,12 @@ _EXCERPT = 500  # characters
 _STRETCH = re.compile(r"\S.{0,200}?(?:[.!?](?=\s)|。|$)|\S.{0,200}(?=\s)|\S.{0,200}", re.MULTILINE)
 
 
-class Query(NamedTuple):
+class SearchQuery(NamedTuple):
     text: str
     vector: Scores | None = None
 
 
-class Hit(NamedTuple):
+class RankedPassage(NamedTuple):
     page: Page
     passage: Passage
     score: float  # from 0 to 1, within one search
@@ -64,22 +64,24 @@ class SearchIndex:
             halves = np.frombuffer(b"".join(passage.vector for passage in passages), "<f2")
             self._vectors = halves.reshape(len(passages), -1).astype(np.float32)
 
-    def search(self, queries: Sequence[Query], pages: Mask, limit: int) -> list[Hit]:
+    def search(self, queries: Sequence[SearchQuery], pages: Mask, limit: int) -> list[RankedPassage]:
         """The best passage of each of the best sections, as if the library had only `pages`."""
         allowed = pages[self._page_of]
         if not allowed.any():
             return []
         signals = [_scaled(signal) for query in queries for signal in self._signals(query, allowed)]
         scores: Scores = np.mean(signals, axis=0)
-        hits: dict[tuple[str, str], Hit] = {}
+        hits: dict[tuple[str, str], RankedPassage] = {}
         for found in _best_first(scores):
             page, passage = self._pages[self._page_of[found]], self._passages[found]
-            hits.setdefault((page.path, passage.section), Hit(page, passage, round(float(scores[found]), 4)))
+            hits.setdefault(
+                (page.path, passage.section), RankedPassage(page, passage, round(float(scores[found]), 4))
+            )
             if len(hits) == limit:
                 break
         return list(hits.values())
 
-    def _signals(self, query: Query, allowed: Mask) -> Iterator[Scores]:
+    def _signals(self, query: SearchQuery, allowed: Mask) -> Iterator[Scores]:
         yield self._keywords(query.text, allowed)
         if query.vector is not None and self._vectors is not None:
             # Not `@`, whose threads spin on every core and whose rounding depends on a row's neighbours.

@@ -66,7 +66,7 @@ class Page(Struct, array_like=True, gc=False):
         return self.content[passage.start : passage.end]
 
 
-class Maker(Struct, frozen=True):
+class EmbeddingModelId(Struct, frozen=True):
     """The embedding model that made a snapshot's vectors. No other can embed its queries."""
 
     name: str
@@ -76,20 +76,20 @@ class Maker(Struct, frozen=True):
 
 class Snapshot(Struct):
     pages: list[Page] = []  # by path
-    maker: Maker | None = None
+    model_id: EmbeddingModelId | None = None
     outdated: bool = False  # made by an earlier release, so a sync must read every file again
 
     @property
     def embedded(self) -> bool:
-        return bool(self.maker) and all(passage.vector for page in self.pages for passage in page.passages)
+        return bool(self.model_id) and all(passage.vector for page in self.pages for passage in page.passages)
 
     def encode(self) -> bytes:
-        return msgspec.msgpack.encode({"format": FORMAT_VERSION, "maker": self.maker, "pages": self.pages})
+        return msgspec.msgpack.encode({"format": FORMAT_VERSION, "maker": self.model_id, "pages": self.pages})
 
 
 class _Stored(Struct):
     format: int
-    maker: msgspec.Raw = msgspec.Raw()
+    model_id: msgspec.Raw = msgspec.field(default=msgspec.Raw(), name="maker")
     pages: list[msgspec.Raw] = []
 
 
@@ -104,8 +104,8 @@ def decode(data: bytes) -> Snapshot:
             )
         # Page by page, since one long call would keep every other thread waiting.
         page = msgspec.msgpack.Decoder(Page).decode
-        maker = msgspec.msgpack.decode(stored.maker, type=Maker | None)
-        return Snapshot([page(raw) for raw in stored.pages], maker, stored.format < FORMAT_VERSION)
+        model_id = msgspec.msgpack.decode(stored.model_id, type=EmbeddingModelId | None)
+        return Snapshot([page(raw) for raw in stored.pages], model_id, stored.format < FORMAT_VERSION)
     except msgspec.DecodeError:
         raise Unreadable("The stored library is damaged. Run `apostil library sync` again.") from None
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from apostil.pipelines.errors import Unreadable
 from apostil.pipelines.library import front_matter
-from apostil.pipelines.library.reading import DOCUMENTS, rendered_page
+from apostil.pipelines.library.pages import DOCUMENTS, rendered_page
 from apostil.pipelines.library.snapshot import Audience, Page, Snapshot, decode
 
 _NOTES = "(speaker notes) "

@@ -1,16 +1,16 @@
-"""A library as one reader sees it. Whatever answers a reader is given a `View`, and nothing more."""
+"""A library as one reader sees it. Whatever answers a reader is given a `LibraryView`, and nothing more."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from apostil.pipelines.library.search import Hit, Mask, Query, SearchIndex
+from apostil.pipelines.library.search import Mask, RankedPassage, SearchIndex, SearchQuery
 from apostil.pipelines.library.shell.files import Files
 from apostil.pipelines.library.snapshot import Audience, Page, Snapshot
 
 
-class View:
+class LibraryView:
     def __init__(self, everything: list[Page], index: SearchIndex, audiences: frozenset[Audience]) -> None:
         self._index = index
         self._visible: Mask = np.array([page.audience in audiences for page in everything], bool)
@@ -31,8 +31,12 @@ class View:
         return Files(self.pages)
 
     def search(
-        self, queries: Sequence[Query], limit: int, version: str | None = None, language: str | None = None
-    ) -> list[Hit]:
+        self,
+        queries: Sequence[SearchQuery],
+        limit: int,
+        version: str | None = None,
+        language: str | None = None,
+    ) -> list[RankedPassage]:
         """A page with no version or language passes that filter."""
         allowed = self._visible
         for tagged, wanted in ((self._versions, version), (self._languages, language)):
@@ -45,10 +49,10 @@ class View:
 
 class Library:
     def __init__(self, snapshot: Snapshot) -> None:
-        self.maker = snapshot.maker if snapshot.embedded else None
+        self.model_id = snapshot.model_id if snapshot.embedded else None
         self._audiences = {page.audience for page in snapshot.pages}
         pages, index = snapshot.pages, SearchIndex(snapshot)
-        self._views = lru_cache(maxsize=32)(lambda audiences: View(pages, index, audiences))
+        self._views = lru_cache(maxsize=32)(lambda audiences: LibraryView(pages, index, audiences))
 
-    def view(self, may_see: Callable[[Audience], bool]) -> View:
+    def view(self, may_see: Callable[[Audience], bool]) -> LibraryView:
         return self._views(frozenset(filter(may_see, self._audiences)))

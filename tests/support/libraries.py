@@ -7,7 +7,7 @@ from msgspec import to_builtins
 
 from apostil.app.operations.library.sync import sync_folder
 from apostil.app.settings import Settings
-from apostil.pipelines.library.building import Build
+from apostil.pipelines.library.building import LibraryBuild
 from apostil.pipelines.library.embedding import Embedder, NoEmbeddings
 from apostil.pipelines.library.snapshot import Snapshot
 
@@ -27,7 +27,7 @@ def page(text, **front_matter):
 
 def built(folder, files, *, old=None, public=False, model="none"):
     """The build and its snapshot, for a folder of text files."""
-    build = Build(write(folder, files), old or Snapshot(), public=public, report=lambda *_: None)
+    build = LibraryBuild(write(folder, files), old or Snapshot(), public=public, report=lambda *_: None)
     build.read_texts()
     return build, build.finish(model)[0]
 

@@ -14,7 +14,7 @@ from apostil.pipelines.library import skill
 from apostil.pipelines.library.snapshot import is_skill
 
 if TYPE_CHECKING:
-    from apostil.pipelines.library.view import View
+    from apostil.pipelines.library.view import LibraryView
 
 _PAGE_SIZE = 500
 _MAX_COMPLETIONS = 100  # as the protocol has it
@@ -91,15 +91,15 @@ async def complete(context: Context, request: types.CompleteRequestParams) -> ty
     return types.CompleteResult(completion=completion)
 
 
-async def _view(context: Context) -> "View":
+async def _view(context: Context) -> "LibraryView":
     try:
-        view: View = await admitted(context).library_call.view()
+        view: LibraryView = await admitted(context).library_call.view()
     except Refusal as refusal:
         raise MCPError(types.INTERNAL_ERROR, str(refusal)) from None
     return view
 
 
-def _lacks_skill(view: "View") -> bool:
+def _lacks_skill(view: "LibraryView") -> bool:
     """Returns whether the reader sees no skill. Asking of the whole library would betray a private one."""
     return not any(map(is_skill, view.pages))
 

@@ -12,14 +12,14 @@ import structlog
 from apostil.app.access.library import LibraryReader
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.services import Services
-from apostil.pipelines.library.snapshot import Maker, Snapshot
+from apostil.pipelines.library.snapshot import EmbeddingModelId, Snapshot
 from apostil.storage.errors import MissingFile
 from apostil.storage.library import Snapshots
 
 if TYPE_CHECKING:
     from apostil.pipelines.library.embedding import Embedder
-    from apostil.pipelines.library.search import Hit
-    from apostil.pipelines.library.view import Library, View
+    from apostil.pipelines.library.search import RankedPassage
+    from apostil.pipelines.library.view import Library, LibraryView
 
 _KEYWORDS_ALONE = "Search is by keyword alone, since no embedding model is loaded. Use the pages' own words."
 _MAX_LIBRARIES = 16
@@ -32,7 +32,7 @@ log = structlog.get_logger()
 class SearchOutcome(NamedTuple):
     """The hits of a search, best first."""
 
-    hits: "list[Hit]"
+    hits: "list[RankedPassage]"
     by_keyword_alone: bool
 
     @property
@@ -47,13 +47,13 @@ class LibraryCache:
     def __init__(self, services: Services) -> None:
         self._snapshots = Snapshots(services.store)
         self._libraries: OrderedDict[str, tuple[str | None, asyncio.Task[Library]]] = OrderedDict()
-        self._models: dict[Maker, tuple[float, asyncio.Task[Embedder | None]]] = {}
+        self._models: dict[EmbeddingModelId, tuple[float, asyncio.Task[Embedder | None]]] = {}
         # Few threads, so that a flood of either kind queues up and leaves the interpreter to other callers.
         self._searching, self._querying = ThreadPoolExecutor(2), ThreadPoolExecutor(2)
         for pool in (self._searching, self._querying):
             services.closing.callback(pool.shutdown, wait=False, cancel_futures=True)
 
-    async def view(self, reader: LibraryReader) -> "View":
+    async def view(self, reader: LibraryReader) -> "LibraryView":
         """Returns the part of their organisation's library that the reader may see."""
         return await asyncio.to_thread((await self._library(reader.org)).view, reader.may_see)
 
@@ -67,20 +67,20 @@ class LibraryCache:
     ) -> SearchOutcome:
         """Returns the passages that best match all of `texts` together."""
         library = await self._library(reader.org)
-        embed = await self._model(library.maker) if library.maker else None
+        embed = await self._model(library.model_id) if library.model_id else None
 
         def searching() -> SearchOutcome:
-            from apostil.pipelines.library.search import Query
+            from apostil.pipelines.library.search import SearchQuery
 
             view = library.view(reader.may_see)
-            queries = [Query(text, embed(text) if embed else None) for text in texts]
+            queries = [SearchQuery(text, embed(text) if embed else None) for text in texts]
             return SearchOutcome(
                 view.search(queries, limit, version, language), bool(view.pages) and not embed
             )
 
         return await asyncio.get_running_loop().run_in_executor(self._searching, searching)
 
-    async def query(self, reader: LibraryReader, work: "Callable[[View], T]") -> T:
+    async def query(self, reader: LibraryReader, work: "Callable[[LibraryView], T]") -> T:
         """Runs `work` on the reader's view, in one of the threads for shell-like commands."""
         return await asyncio.get_running_loop().run_in_executor(self._querying, work, await self.view(reader))
 
@@ -102,11 +102,11 @@ class LibraryCache:
             message = "The library's file is missing from the store. Run `apostil library sync` again."
             raise Refusal(RefusalCode.UNAVAILABLE, message) from None
 
-    async def _model(self, maker: Maker) -> "Embedder | None":
+    async def _model(self, model_id: EmbeddingModelId) -> "Embedder | None":
         """Returns the embedding model, or None while it is slow to load or cannot be loaded."""
-        now, held = time.monotonic(), self._models.get(maker)
+        now, held = time.monotonic(), self._models.get(model_id)
         if held is None or (held[1].done() and not held[1].result() and now > held[0] + _MODEL_RETRY_SECONDS):
-            held = self._models[maker] = now, asyncio.create_task(asyncio.to_thread(_embedder, maker))
+            held = self._models[model_id] = now, asyncio.create_task(asyncio.to_thread(_embedder, model_id))
         started, loading = held
         if not loading.done():
             await asyncio.wait([loading], timeout=max(started + _MODEL_WAIT_SECONDS - now, 0))
@@ -120,13 +120,13 @@ def _opened(stored: bytes | None) -> "Library":
     return Library(Snapshot() if stored is None else load(stored))
 
 
-def _embedder(maker: Maker) -> "Embedder | None":
+def _embedder(model_id: EmbeddingModelId) -> "Embedder | None":
     from apostil.pipelines.library.embedding import Embedder, NoEmbeddings
 
     try:
-        if (embedder := Embedder(maker.name, maker)).maker.fingerprint == maker.fingerprint:
+        if (embedder := Embedder(model_id.name, model_id)).model_id.fingerprint == model_id.fingerprint:
             return embedder
-        cause = f"{maker.name} differs here from the model that the library was synced with. Sync again."
+        cause = f"{model_id.name} differs here from the model that the library was synced with. Sync again."
     except NoEmbeddings as error:
         cause = str(error)
     log.warning("search is by keyword alone", cause=cause)

@@ -16,7 +16,7 @@ from apostil.app.operations.library.cache import LibraryCache, SearchOutcome
 from apostil.app.operations.operation import Arguments, Notify, Operation, PipelineCall, Result
 from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.library import answering
-from apostil.pipelines.library.answering import Answer, Exchange
+from apostil.pipelines.library.answering import ChatAnswer, Exchange
 from apostil.pipelines.llm import TokenUsage, TooLong
 from apostil.storage.conversations import Conversations, Turn
 from apostil.storage.redis.connection import new_id, now_ms
@@ -97,7 +97,7 @@ async def _history(
 async def _retrieve(call: PipelineCall, question: str, history: list[Exchange]) -> SearchOutcome:
     reader = LibraryReader(call.caller.org.name, signed_in=True, groups=call.caller.groups)
     queries = answering.queries(question, history)
-    return await call.services.shared(LibraryCache).search(reader, queries, answering.MOST_PASSAGES)
+    return await call.services.shared(LibraryCache).search(reader, queries, answering.MAX_PASSAGES)
 
 
 async def _answer(
@@ -106,12 +106,12 @@ async def _answer(
     history: list[Exchange],
     found: SearchOutcome | None,
     tokens: TokenUsage,
-) -> Answer:
+) -> ChatAnswer:
     hits = found.hits if found else None
     if (model := call.services.model) is None:
-        return answering.quoted(hits or [])
+        return answering.from_passages(hits or [])
     try:
-        return await answering.written(model, call.pipeline.instructions, question, history, hits, tokens)
+        return await answering.from_model(model, call.pipeline.instructions, question, history, hits, tokens)
     except TooLong:
         raise Refusal(
             RefusalCode.TOO_LARGE, "The message does not fit the model's context. Shorten it."

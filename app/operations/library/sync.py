@@ -15,8 +15,8 @@ from apostil.app.operations.operation import Result
 from apostil.app.services import Services
 from apostil.pipelines.document import unreported
 from apostil.pipelines.errors import PipelineError, Unreadable
-from apostil.pipelines.library.building import Build, Report
-from apostil.pipelines.library.reading import document_page
+from apostil.pipelines.library.building import BuildProgress, LibraryBuild
+from apostil.pipelines.library.pages import document_page
 from apostil.pipelines.library.snapshot import Snapshot, decode
 from apostil.pipelines.limits import CORES
 from apostil.storage.errors import MissingFile
@@ -67,7 +67,7 @@ async def sync_folder(
     *,
     public: bool = False,
     allow_empty: bool = False,
-    report: Report = lambda stage, done, total: None,
+    report: BuildProgress = lambda stage, done, total: None,
 ) -> SyncReport:
     """Publishes the folder's pages as the caller's library. Only changed files are read again."""
     caller.require("manager")
@@ -76,7 +76,7 @@ async def sync_folder(
     stored, old = await _previous(snapshots, name)
     before = {page.path: page.origin.sha256 for page in old.pages}
     try:
-        build = Build(folder, old, public=public, report=_interruptible(report))
+        build = LibraryBuild(folder, old, public=public, report=_interruptible(report))
         build.read_texts()
     except Unreadable as error:
         raise Refusal(RefusalCode.INVALID_ARGUMENTS, f"{error} The library was not changed.") from None
@@ -104,7 +104,7 @@ async def sync_folder(
     )
 
 
-def _interruptible(report: Report) -> Report:
+def _interruptible(report: BuildProgress) -> BuildProgress:
     """Wraps `report` so that Ctrl-C also stops a stage that awaits nothing."""
     task = asyncio.current_task()
 
@@ -124,7 +124,7 @@ async def _previous(snapshots: Snapshots, name: str | None) -> tuple[bytes, Snap
     return b"", Snapshot()
 
 
-async def _read_documents(build: Build) -> None:
+async def _read_documents(build: LibraryBuild) -> None:
     """Reads documents in parser processes, so that one that crashes or hangs costs only its own page."""
     if not build.documents:
         return

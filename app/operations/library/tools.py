@@ -24,8 +24,8 @@ from apostil.storage.store import Store
 from apostil.workers.sweeper import Chore
 
 if TYPE_CHECKING:
-    from apostil.pipelines.library.search import Hit
-    from apostil.pipelines.library.view import View
+    from apostil.pipelines.library.search import RankedPassage
+    from apostil.pipelines.library.view import LibraryView
 
 URI = "file://docs/"
 _GRACE_MS = 3_600_000  # for a server or a backup that has read the pointer and not yet the file
@@ -65,7 +65,7 @@ class LibraryCall:
     def cache(self) -> LibraryCache:
         return self.services.shared(LibraryCache)
 
-    async def view(self) -> "View":
+    async def view(self) -> "LibraryView":
         with refusing():
             return await self.cache.view(self.reader)
 
@@ -177,7 +177,7 @@ async def search_docs(call: LibraryCall, given: SearchArguments) -> SearchResult
 
 
 async def query_docs_filesystem(call: LibraryCall, given: QueryArguments) -> CommandOutput:
-    def run(view: "View") -> CommandOutput:
+    def run(view: "LibraryView") -> CommandOutput:
         from apostil.pipelines.library import shell
 
         return CommandOutput(*shell.run(given.command, view.files, paging.PAGE_BYTES))
@@ -194,7 +194,7 @@ async def remove_old_snapshots(store: Store) -> None:
 CHORES: list[Chore] = [remove_old_snapshots]
 
 
-def _search_hit(hit: "Hit", query: str) -> SearchHit:
+def _search_hit(hit: "RankedPassage", query: str) -> SearchHit:
     page = hit.page
     return SearchHit(
         page.path, hit.passage.section, hit.score, hit.excerpt(query), page.title, page.declared.url or None
@@ -205,7 +205,7 @@ def _relative(path: str) -> str:
     return unquote(path.removeprefix(URI)) if path.startswith(URI) else path.removeprefix("./").lstrip("/")
 
 
-def _page_at(view: "View", path: str) -> Page:
+def _page_at(view: "LibraryView", path: str) -> Page:
     """Returns the page at a path, which may also be given as a link in another page would give it."""
     name = _relative(path)
     bare = unquote(name.partition("#")[0]).rstrip("/")

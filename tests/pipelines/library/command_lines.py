@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from apostil.pipelines.library import shell
-from apostil.pipelines.library.reading import text_page
+from apostil.pipelines.library.pages import text_page
 from apostil.pipelines.library.shell.files import Files
 from tests.support.needs import program
 

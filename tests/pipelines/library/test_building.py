@@ -181,7 +181,7 @@ def test_an_edit_that_keeps_the_size_and_the_date_is_seen(tmp_path, monkeypatch)
 def test_vectors_of_another_model_are_never_kept(tmp_path):
     real_embedder()
     _, old = built(tmp_path, {"a.md": "One."}, model=MODEL)
-    old.maker = snapshot.Maker(MODEL, "an earlier release")
+    old.model_id = snapshot.EmbeddingModelId(MODEL, "an earlier release")
     build, new = built(tmp_path, {}, old=old, model=MODEL)
     assert build.embedded == 1
     assert not built(tmp_path, {}, old=new, model=str(tmp_path))[1].embedded

@@ -8,8 +8,8 @@ import pytest
 from apostil.pipelines import formats
 from apostil.pipelines.document import unreported
 from apostil.pipelines.library import upgrading
-from apostil.pipelines.library.reading import document_page, rendered_page
-from apostil.pipelines.library.snapshot import Audience, Maker, Origin, decode
+from apostil.pipelines.library.pages import document_page, rendered_page
+from apostil.pipelines.library.snapshot import Audience, EmbeddingModelId, Origin, decode
 from apostil.pipelines.library.view import Library
 from tests.pipelines.formats.samples import RICH
 from tests.support.libraries import built
@@ -62,7 +62,7 @@ def stored_by_version_1(*pages):
         page.audience = PUBLIC
         for passage in page.passages:
             passage.vector = b"\1\2"
-    return msgspec.msgpack.encode({"format": 1, "maker": Maker("a model", "1"), "pages": pages})
+    return msgspec.msgpack.encode({"format": 1, "maker": EmbeddingModelId("a model", "1"), "pages": pages})
 
 
 @pytest.mark.parametrize(("text", "wanted"), CASES)

@@ -3,9 +3,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apostil.pipelines.library.reading import text_page
-from apostil.pipelines.library.search import Query
-from apostil.pipelines.library.snapshot import Audience, Maker, Snapshot
+from apostil.pipelines.library.pages import text_page
+from apostil.pipelines.library.search import SearchQuery
+from apostil.pipelines.library.snapshot import Audience, EmbeddingModelId, Snapshot
 from apostil.pipelines.library.view import Library
 from tests.support.libraries import MODEL, built, page, real_embedder
 
@@ -36,31 +36,31 @@ def everything(snapshot):
     ],
 )
 def test_keywords_find_the_section(tmp_path, query, best):
-    hit = everything(built(tmp_path, PAGES)[1]).search([Query(query)], 5)[0]
+    hit = everything(built(tmp_path, PAGES)[1]).search([SearchQuery(query)], 5)[0]
     assert (hit.page.path, hit.passage.section) == best
 
 
 def test_untagged_pages_pass_a_filter(tmp_path):
-    hits = everything(built(tmp_path, PAGES)[1]).search([Query("install")], 5, version="2")
+    hits = everything(built(tmp_path, PAGES)[1]).search([SearchQuery("install")], 5, version="2")
     assert {hit.page.path for hit in hits} == {"new.md", "any.md"}
 
 
 def test_meaning_finds_what_shares_no_word(tmp_path):
     embed, query = real_embedder(), "getting money back"
     view = everything(built(tmp_path, PAGES, model=MODEL)[1])
-    assert view.search([Query(query)], 5) == []
-    assert view.search([Query(query, embed(query))], 5)[0].page.path == "money.md"
+    assert view.search([SearchQuery(query)], 5) == []
+    assert view.search([SearchQuery(query, embed(query))], 5)[0].page.path == "money.md"
 
 
 def test_a_long_section_is_one_hit_with_the_words_in_its_excerpt(tmp_path):
     text = "# Long\n" + ("Nothing much happens. " * 60 + "The zebra crosses. " + "All is calm. " * 20) * 5
-    (hit,) = everything(built(tmp_path, {"a.md": text})[1]).search([Query("zebras")], 5)
+    (hit,) = everything(built(tmp_path, {"a.md": text})[1]).search([SearchQuery("zebras")], 5)
     assert "The zebra crosses." in hit.excerpt("zebras")
 
 
 def test_the_end_of_a_clause_that_is_a_heading_is_found(tmp_path):
     text = "## 10.4 " + "The Partner shall do so. " * 40 + "Save for arbitration.\n### 10.4.1 Costs\nShared."
-    (hit,) = everything(built(tmp_path, {"a.md": text})[1]).search([Query("arbitration")], 5)
+    (hit,) = everything(built(tmp_path, {"a.md": text})[1]).search([SearchQuery("arbitration")], 5)
     assert hit.passage.section.startswith("10.4 The Partner")
     assert "Save for arbitration." in hit.excerpt("arbitration")
 
@@ -80,9 +80,9 @@ def test_private_pages_change_no_hit_and_no_score(texts, query):
     for made, (text, public) in zip(pages, texts, strict=True):
         made.audience, made.passages[0].vector = Audience(public), vector(text).astype("<f2").tobytes()
     with_private, without = (
-        Library(Snapshot(chosen, Maker("random", "")))
+        Library(Snapshot(chosen, EmbeddingModelId("random", "")))
         .view(lambda audience: audience.public)
-        .search([Query(query, vector(query))], 3)
+        .search([SearchQuery(query, vector(query))], 3)
         for chosen in (pages, [made for made in pages if made.audience.public])
     )
     assert with_private == without

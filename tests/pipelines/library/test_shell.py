@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from apostil.pipelines.library import shell
-from apostil.pipelines.library.reading import text_page
+from apostil.pipelines.library.pages import text_page
 from apostil.pipelines.library.shell import process, regex
 from apostil.pipelines.library.shell.files import Files
 from tests.pipelines.library import command_lines

@@ -179,10 +179,11 @@ def test_cancelling_drops_the_connection(provider):
 
 def test_the_server_imports_no_sdk_and_no_parser():
     program = (
-        "import sys; from apostil.pipelines import run; from apostil.pipelines.steps import extract, review;"
-        "run.Model('openai:m', 'http://127.0.0.1:1', None); print(*sys.modules)"
+        "import sys; from apostil.pipelines.runners import Model, document, extraction;"
+        "Model('openai:m', 'http://127.0.0.1:1', None); print(*sys.modules)"
     )
     loaded = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout
-    assert not {"anthropic", "openai", "lxml", "rapidfuzz", "jsonschema_rs", "pypdf"} & set(loaded.split())
+    heavy = {"anthropic", "openai", "docx", "openpyxl", "pptx", "odf", "pypdf", "pypdfium2", "numpy", "PIL"}
+    assert not heavy & set(loaded.split())

@@ -259,7 +259,7 @@ async def test_a_sync_mends_a_library_whose_file_is_lost(org, tmp_path):
 
 async def test_queries_are_embedded_by_the_model_of_the_sync_and_not_of_the_server(org, tmp_path):
     real_embedder()
-    syncing = _with(org, embedding_model=real_embedder().maker.name)
+    syncing = _with(org, embedding_model=real_embedder().model_id.name)
     done = await sync(
         syncing, tmp_path, {"refunds.md": "We return your payment.", "keys.md": "Revoke a key."}
     )
