@@ -13,8 +13,8 @@ from PIL import Image, ImageOps
 from apostil.pipelines import ocr
 from apostil.pipelines.document import Block, Document, Part, Progress
 from apostil.pipelines.errors import TooLarge, Unreadable, damaged
-from apostil.pipelines.formats.pdf import layout, scans
-from apostil.pipelines.formats.pdf.transcript import Transcript
+from apostil.pipelines.formats.pdf.reading import paragraphs, scans
+from apostil.pipelines.formats.pdf.reading.transcript import Transcript
 from apostil.pipelines.limits import check_pages
 
 MAX_PIXELS = 120_000_000  # of one page; the largest photographs that phones take by default are smaller
@@ -31,7 +31,9 @@ def read(data: bytes, progress: Progress) -> Document[bytes]:
         document.parts.append(Part("page", str(number), len(document.blocks)))
         if not (lines := Transcript(_as_seen(frame, ocr.PIXELS)).lines):
             document.warnings.append(f"OCR found no text on page {number}.")
-        document.blocks += [Block(layout.wording(p), f"page {number}") for p in layout.paragraphs(lines)]
+        document.blocks += [
+            Block(paragraphs.wording(p), f"page {number}") for p in paragraphs.paragraphs(lines)
+        ]
         progress(number / count)
     if not document.blocks:
         raise Unreadable(ocr.NOTHING_FOUND)

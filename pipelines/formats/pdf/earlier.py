@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from apostil.pipelines.document import Document
 from apostil.pipelines.document.folding import squeezed
 from apostil.pipelines.formats.pdf.geometry import Box, Strip
-from apostil.pipelines.formats.pdf.reader import Source
+from apostil.pipelines.formats.pdf.reading.reader import Source
 
 _Said = tuple[int, str]  # a page, and a comment's text without its white space
 

@@ -15,7 +15,7 @@ from pypdf.errors import PdfReadError
 from pypdf.generic import ArrayObject, DictionaryObject, IndirectObject, NameObject, StreamObject, read_object
 
 from apostil.pipelines.errors import damaged
-from apostil.pipelines.formats.pdf.pdfium import Pdf
+from apostil.pipelines.formats.pdf.pdfium.document import Pdf
 
 Result = TypeVar("Result")
 _MAX_REFERENCES = 8  # that lead to one value

@@ -13,7 +13,7 @@ from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document import Span
 from apostil.pipelines.finding import Finding
-from apostil.pipelines.formats.pdf.markup import Markup
+from apostil.pipelines.formats.pdf.writing.markup import Markup
 from tests.pipelines.formats.pdf.build import (
     LEFT,
     File,

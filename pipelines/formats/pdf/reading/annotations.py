@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import pypdfium2.raw as c
 
 from apostil.pipelines.formats.pdf.geometry import Box
-from apostil.pipelines.formats.pdf.pdfium import Page, Pdf, wide_string
+from apostil.pipelines.formats.pdf.pdfium.document import Page, Pdf, wide_string
 
 OWN_NAME = "apostil-"  # begins the /NM of the annotations that we write
 _NO_COMMENTS = {c.FPDF_ANNOT_LINK, c.FPDF_ANNOT_POPUP}

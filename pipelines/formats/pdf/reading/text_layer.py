@@ -11,10 +11,10 @@ import pypdfium2.raw as c
 
 from apostil.pipelines.document import Mark, merged_marks
 from apostil.pipelines.document.folding import SOFT_HYPHEN
-from apostil.pipelines.formats.pdf import direct
 from apostil.pipelines.formats.pdf.geometry import Box
-from apostil.pipelines.formats.pdf.layout import Line
-from apostil.pipelines.formats.pdf.pdfium import Page
+from apostil.pipelines.formats.pdf.pdfium import direct
+from apostil.pipelines.formats.pdf.pdfium.document import Page
+from apostil.pipelines.formats.pdf.reading.paragraphs import Line
 
 _HYPHEN = "\ufffe"  # PDFium's mark for one at a line's end, which it puts no line break after
 _FILLER = "\x1f"  # keeps the place of a surrogate pair's second half, and counts as white space

@@ -9,8 +9,8 @@ import pypdfium2
 import pypdfium2.raw as c
 
 from apostil.pipelines.formats.pdf.geometry import Box, Strip
-from apostil.pipelines.formats.pdf.layout import Line
-from apostil.pipelines.formats.pdf.pdfium import Page
+from apostil.pipelines.formats.pdf.pdfium.document import Page
+from apostil.pipelines.formats.pdf.reading.paragraphs import Line
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from apostil.pipelines import ocr
 from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.formats.pdf.geometry import Box, Strip
-from apostil.pipelines.formats.pdf.layout import Line
+from apostil.pipelines.formats.pdf.reading.paragraphs import Line
 
 if TYPE_CHECKING:
     from PIL.Image import Image

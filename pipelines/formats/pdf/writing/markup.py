@@ -9,10 +9,10 @@ from uuid import uuid4
 from pypdf.generic import IndirectObject
 
 from apostil.pipelines.formats.pdf.geometry import Box, Point, Strip, bounds
-from apostil.pipelines.formats.pdf.remarks import OWN_NAME
-from apostil.pipelines.formats.pdf.standards import Allowed
-from apostil.pipelines.formats.pdf.tags import Tags
-from apostil.pipelines.formats.pdf.update import Update, pointer
+from apostil.pipelines.formats.pdf.reading.annotations import OWN_NAME
+from apostil.pipelines.formats.pdf.writing.standards import Allowed
+from apostil.pipelines.formats.pdf.writing.tags import Tags
+from apostil.pipelines.formats.pdf.writing.update import Update, pointer
 
 NOTE_SIZE = 18
 _YELLOW, _RED, _BLUE = b"1 0.88 0.2", b"0.86 0.1 0.1", b"0.1 0.3 0.9"

@@ -13,8 +13,8 @@ from operator import sub
 
 import pypdfium2.raw as c
 
-from apostil.pipelines.formats.pdf import direct
-from apostil.pipelines.formats.pdf.pdfium import Page
+from apostil.pipelines.formats.pdf.pdfium import direct
+from apostil.pipelines.formats.pdf.pdfium.document import Page
 
 Matrix = tuple[float, float, float, float, float, float]
 _TURNS: list[Matrix] = [(1, 0, 0, 1, 0, 0), (0, -1, 1, 0, 0, 0), (-1, 0, 0, -1, 0, 0), (0, 1, -1, 0, 0, 0)]

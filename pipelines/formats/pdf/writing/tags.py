@@ -7,7 +7,7 @@ from pypdf.generic import DictionaryObject, IndirectObject, NameObject
 
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats.pdf.objects import Objects
-from apostil.pipelines.formats.pdf.update import Update, pointer
+from apostil.pipelines.formats.pdf.writing.update import Update, pointer
 
 # These may hold only their own kinds of children.
 _CLOSED = {"/Form", "/L", "/LI", "/Ruby", "/Warichu", "/TOC", "/Table", "/THead", "/TBody", "/TFoot", "/TR"}

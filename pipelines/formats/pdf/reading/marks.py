@@ -14,9 +14,9 @@ from typing import NamedTuple
 from apostil.pipelines.document import Mark, MarkKind, merged_marks
 from apostil.pipelines.document.folding import squeezed
 from apostil.pipelines.formats.pdf.geometry import Box, Strip
-from apostil.pipelines.formats.pdf.layout import Line
-from apostil.pipelines.formats.pdf.survey import Rule, Step, Survey, gap_at, has_ink, pieces
-from apostil.pipelines.formats.pdf.text import Layer
+from apostil.pipelines.formats.pdf.pdfium.survey import Rule, Step, Survey, gap_at, has_ink, pieces
+from apostil.pipelines.formats.pdf.reading.paragraphs import Line
+from apostil.pipelines.formats.pdf.reading.text_layer import Layer
 
 _INK = re.compile(r"\S")
 _NOTE_MARK = re.compile(r"[^\W_]|[*∗†‡§]")

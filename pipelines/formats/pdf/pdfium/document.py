@@ -15,8 +15,8 @@ import pypdfium2
 import pypdfium2.raw as c
 
 from apostil.pipelines.errors import PasswordProtected, damaged
-from apostil.pipelines.formats.pdf import direct
 from apostil.pipelines.formats.pdf.geometry import Box, Strip
+from apostil.pipelines.formats.pdf.pdfium import direct
 
 # A short document's pages stay open for the writer, unless they are heavy.
 _OPEN_PAGES, _OPEN_OBJECTS = 16, 50_000

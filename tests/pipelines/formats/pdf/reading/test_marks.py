@@ -4,7 +4,7 @@ import pytest
 
 from apostil.pipelines import formats
 from apostil.pipelines.finding import Finding
-from apostil.pipelines.formats.pdf import marks
+from apostil.pipelines.formats.pdf.reading import marks
 from tests.pipelines.formats.marked import marked
 from tests.pipelines.formats.pdf.build import (
     File,

@@ -6,7 +6,7 @@ from typing import Any
 import pypdfium2.raw as c
 
 from apostil.pipelines.formats.pdf.objects import Objects
-from apostil.pipelines.formats.pdf.pdfium import Pdf
+from apostil.pipelines.formats.pdf.pdfium.document import Pdf
 
 SIGNED = (
     "The original is digitally signed. The signature still covers it inside the copy, "

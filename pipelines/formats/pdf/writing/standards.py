@@ -8,7 +8,7 @@ from pypdf.generic import IndirectObject
 from apostil.pipelines.errors import Unreadable
 from apostil.pipelines.formats.package import Element, parse
 from apostil.pipelines.formats.pdf.objects import Objects
-from apostil.pipelines.formats.pdf.update import Update
+from apostil.pipelines.formats.pdf.writing.update import Update
 
 ARCHIVAL, ACCESSIBLE = "PDF/A", "PDF/UA"
 _NAMESPACES = {ARCHIVAL: "http://www.aiim.org/pdfa/ns/id/", ACCESSIBLE: "http://www.aiim.org/pdfua/ns/id/"}

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from apostil.pipelines.document import Document, Span
-from apostil.pipelines.formats.pdf import scans
 from apostil.pipelines.formats.pdf.geometry import Strip
-from apostil.pipelines.formats.pdf.reader import Source
-from apostil.pipelines.formats.pdf.text import Layer
+from apostil.pipelines.formats.pdf.reading import scans
+from apostil.pipelines.formats.pdf.reading.reader import Source
+from apostil.pipelines.formats.pdf.reading.text_layer import Layer
 
 _WORD, _SPACE = re.compile(r"\S+"), re.compile(r"\s")
 

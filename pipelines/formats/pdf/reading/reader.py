@@ -12,13 +12,14 @@ from msgspec import Struct
 from apostil.pipelines import forks, limits, ocr
 from apostil.pipelines.document import Block, Document, Part, Progress
 from apostil.pipelines.errors import NeedsOcr, Unreadable, damaged
-from apostil.pipelines.formats.pdf import layout, marks, scans
 from apostil.pipelines.formats.pdf.geometry import Box
-from apostil.pipelines.formats.pdf.layout import Line
-from apostil.pipelines.formats.pdf.pdfium import Page, Pdf, wide_string
-from apostil.pipelines.formats.pdf.remarks import Remark, remarks, struck_out
-from apostil.pipelines.formats.pdf.text import Layer, close_seams
-from apostil.pipelines.formats.pdf.transcript import Transcript
+from apostil.pipelines.formats.pdf.pdfium.document import Page, Pdf, wide_string
+from apostil.pipelines.formats.pdf.reading import marks, scans
+from apostil.pipelines.formats.pdf.reading import paragraphs as layout
+from apostil.pipelines.formats.pdf.reading.annotations import Remark, remarks, struck_out
+from apostil.pipelines.formats.pdf.reading.paragraphs import Line
+from apostil.pipelines.formats.pdf.reading.text_layer import Layer, close_seams
+from apostil.pipelines.formats.pdf.reading.transcript import Transcript
 from apostil.pipelines.limits import check_pages
 
 _MOST_NAMED = 10

@@ -10,17 +10,17 @@ from apostil.pipelines.document import Document, Span
 from apostil.pipelines.document.word_diff import Edit
 from apostil.pipelines.errors import PasswordProtected, Unreadable, damaged
 from apostil.pipelines.finding import Outcome
-from apostil.pipelines.formats.pdf import restrictions
 from apostil.pipelines.formats.pdf.earlier import EarlierComments
 from apostil.pipelines.formats.pdf.geometry import Box, by_line
-from apostil.pipelines.formats.pdf.glyphs import Glyphs
-from apostil.pipelines.formats.pdf.markup import NOTE_SIZE, Markup, Target, caret_points
 from apostil.pipelines.formats.pdf.objects import Objects
-from apostil.pipelines.formats.pdf.pdfium import Pdf
-from apostil.pipelines.formats.pdf.reader import Source
-from apostil.pipelines.formats.pdf.standards import ACCESSIBLE, Claims
-from apostil.pipelines.formats.pdf.tags import Tags
-from apostil.pipelines.formats.pdf.update import Update
+from apostil.pipelines.formats.pdf.pdfium.document import Pdf
+from apostil.pipelines.formats.pdf.reading.reader import Source
+from apostil.pipelines.formats.pdf.writing import restrictions
+from apostil.pipelines.formats.pdf.writing.glyphs import Glyphs
+from apostil.pipelines.formats.pdf.writing.markup import NOTE_SIZE, Markup, Target, caret_points
+from apostil.pipelines.formats.pdf.writing.standards import ACCESSIBLE, Claims
+from apostil.pipelines.formats.pdf.writing.tags import Tags
+from apostil.pipelines.formats.pdf.writing.update import Update
 from apostil.pipelines.note import Copy, Note
 
 _PERMISSIONS = "The PDF's permissions forbid comments. Ask its owner for a copy that allows them."

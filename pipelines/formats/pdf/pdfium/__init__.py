@@ -1,0 +1,1 @@
+"""PDFium, which opens a PDF and says what its pages draw."""
