@@ -56,9 +56,14 @@ class _Plan:
 
     def outcome(self, change: Change, index: int, outcome: Outcome) -> Outcome:
         """Returns the outcome of a change, given that of what was written for it."""
-        if not isinstance(change, Replace) or outcome.kind not in {"commented", "suggested"}:
-            return outcome
         written = self.to_write[index]
+        if not isinstance(change, Replace):
+            return outcome
+        if outcome.kind == "refused" and change.comment.discreet and isinstance(written, Replace):
+            # Its comment is all that such a change can get, and the file may have that already.
+            return Outcome("present") if written.comment.text != change.comment.text else outcome
+        if outcome.kind not in {"commented", "suggested"}:
+            return outcome
         if isinstance(written, AddComment) and written.comment.suggestion is None:
             return Outcome(outcome.kind, _UNCHANGED)
         if change.comment.discreet:
@@ -81,6 +86,8 @@ class _Plan:
         if self._track and not change.comment.discreet and self._existing.take(suggestion):
             return Outcome("present", _ONLY_SUGGESTED)
         commented = bool(change.comment.text) and self._existing.take(comment)
+        if self._track and self._existing.take_edits(change.edits):
+            return Outcome("present", _ONLY_SUGGESTED) if commented or not change.comment.text else suggestion
         if reason := self._unsupported(change) or self._claims.claim(change):
             self._reasons[change] = reason
             if change.comment.discreet and commented:

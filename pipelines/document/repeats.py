@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from apostil.pipelines.document.cell_names import cell_location
 from apostil.pipelines.document.changes import AddComment, Edit
-from apostil.pipelines.document.comment_text import Lead, lead, quoted
+from apostil.pipelines.document.comment_text import Lead, NewComment, lead, quoted
 from apostil.pipelines.document.folding import squeezed
 from apostil.pipelines.document.marks import without_struck
 from apostil.pipelines.document.model import Comment, Document, Span
@@ -54,6 +54,10 @@ class ExistingComments:
                 return True
         return False
 
+    def take_edits(self, edits: Sequence[Edit]) -> bool:
+        """Returns whether each edit is suggested by a comment of its own, as a PDF's carets do."""
+        return all(self.take(AddComment(edit.spans, NewComment(suggestion=edit.text))) for edit in edits)
+
     def _there(self, comment: Comment, found: Lead, change: AddComment) -> bool:
         """Returns whether the comment is on the change's words, or stands in for one that cannot be."""
         if found.quote and squeezed(found.quote) != squeezed(quoted(change.comment.words)):
@@ -72,7 +76,8 @@ class ExistingComments:
             return block.cell is None
         if found.where or (found.quote and not comment.spans):
             return comment.location == block.location or self._part(comment.block) == self._part(first)
-        return not comment.spans and comment.location == block.location
+        is_page = bool(self._part_starts) and self._document.parts[0].kind == "page"  # too wide a place
+        return not (comment.spans or is_page) and comment.location == block.location
 
     def _part(self, block: int) -> int:
         return bisect_right(self._part_starts, block)

@@ -1,47 +1,57 @@
 """Pictures (PNG, JPEG, TIFF, WebP), which are read by OCR and hold no comments."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from io import BytesIO
 from itertools import islice
 from numbers import Real
 from typing import Any
 
+from msgspec.structs import replace
 from PIL import Image, ImageOps
 
 from apostil.pipelines import ocr
-from apostil.pipelines.document import Block, Document, Part, Progress
+from apostil.pipelines.document import Document
+from apostil.pipelines.document.changes import Change, Copy, Outcome
 from apostil.pipelines.errors import TooLarge, Unreadable, damaged
-from apostil.pipelines.formats.pdf.reading import paragraphs, scans
+from apostil.pipelines.formats.pdf.reading import scans
+from apostil.pipelines.formats.pdf.reading.assembly import assemble
+from apostil.pipelines.formats.pdf.reading.page import read_page
 from apostil.pipelines.formats.pdf.reading.transcript import Transcript
+from apostil.pipelines.formats.protocol import Capabilities, File, WriteOptions
 from apostil.pipelines.limits import check_pages
 
+CAPABILITIES = Capabilities(tracked=frozenset(), direct=frozenset())
 MAX_PIXELS = 120_000_000  # of one page; the largest photographs that phones take by default are smaller
 _MODEL_PIXELS = 1_200_000  # vision models shrink what is larger
 _MODEL_SIDE = 2_000
 _TOO_LARGE = f"The picture has more than {MAX_PIXELS // 10**6} million pixels. Shrink it and submit that."
 
 
-def read(data: bytes, progress: Progress) -> Document[bytes]:
-    count = sum(1 for _ in _frames(data))
+def read(file: File) -> Document[bytes]:
+    """Returns the text of each of the picture's pages."""
+    count = sum(1 for _ in _frames(file.data))
     ocr.prepare(count)
-    document = Document("image", [], data, pages=count)
-    for number, frame in enumerate(_frames(data), 1):
-        document.parts.append(Part("page", str(number), len(document.blocks)))
-        if not (lines := Transcript(_as_seen(frame, ocr.PIXELS)).lines):
-            document.warnings.append(f"OCR found no text on page {number}.")
-        document.blocks += [
-            Block(paragraphs.wording(p), f"page {number}") for p in paragraphs.paragraphs(lines)
-        ]
-        progress(number / count)
-    if not document.blocks:
+    pages, notices = [], []
+    for number, frame in enumerate(_frames(file.data), 1):
+        transcript = Transcript(_as_seen(frame, ocr.MAX_PIXELS))
+        if not transcript.lines:
+            notices.append(f"OCR found no text on page {number}.")
+        pages.append(read_page(transcript, transcript.lines))
+        file.progress(number / count)
+    if len(notices) == count:
         raise Unreadable(ocr.NOTHING_FOUND)
-    return document
+    return replace(assemble(pages).document("image", file.data), warnings=tuple(notices))
 
 
-def pictures(document: Document[Any], most: int) -> list[bytes]:
-    """JPEGs for a vision model: the first pages of an image, or the first scanned pages of a PDF."""
+def write(document: Document[bytes], changes: Sequence[Change], options: WriteOptions) -> Copy:
+    """Returns the picture as it is."""
+    return Copy(document.source, [Outcome("refused", "A picture cannot hold comments.")] * len(changes))
+
+
+def pictures(document: Document[Any], count: int) -> list[bytes]:
+    """Returns JPEGs for a vision model: the first pages of an image, or the first scanned pages of a PDF."""
     if document.format == "image":
         pages = (_as_seen(frame, _MODEL_PIXELS) for frame in _frames(document.source))
     elif document.format == "pdf":
@@ -49,11 +59,11 @@ def pictures(document: Document[Any], most: int) -> list[bytes]:
         pages = (scans.picture(pdf.readable_page(n), _MODEL_PIXELS) for n in document.source.scanned)
     else:
         return []
-    return [_jpeg(page) for page in islice(pages, most)]
+    return [_jpeg(page) for page in islice(pages, count)]
 
 
 def _frames(data: bytes) -> Iterator[Image.Image]:
-    """Each page, not yet decoded. Only a TIFF has several: elsewhere frames are previews or animation."""
+    """Yields each page, not yet decoded. Only a TIFF has several: other frames are previews or animation."""
     with _decoding():
         image = Image.open(BytesIO(data), formats=("PNG", "JPEG", "TIFF", "WEBP"))
         count = getattr(image, "n_frames", 1) if image.format == "TIFF" else 1
@@ -70,7 +80,7 @@ def _frames(data: bytes) -> Iterator[Image.Image]:
 
 @contextmanager
 def _decoding() -> Iterator[None]:
-    """For calls of Pillow alone, which reports a damaged picture by an error of any kind."""
+    """Turns any error into a refusal. It is for calls of Pillow alone, which reports damage in many ways."""
     with warnings.catch_warnings(action="ignore"):
         try:
             yield
@@ -83,7 +93,7 @@ def _decoding() -> Iterator[None]:
 
 
 def _as_seen(frame: Image.Image, pixels: int) -> Image.Image:
-    """In RGB on white, turned as its EXIF data say, and of at most this many pixels."""
+    """Returns the page in RGB on white, turned as its EXIF data say, and of at most this many pixels."""
     stretch = 2 if frame.format == "TIFF" and _has_tall_pixels(frame) else 1
     scale = min((pixels / (frame.width * frame.height * stretch)) ** 0.5, 1)
     wanted = int(frame.width * scale) or 1, int(frame.height * scale) or 1
@@ -101,7 +111,7 @@ def _as_seen(frame: Image.Image, pixels: int) -> Image.Image:
 
 
 def _has_tall_pixels(frame: Image.Image) -> bool:
-    """As a fax has."""
+    """Returns whether the pixels are twice as tall as wide, as a fax's are."""
     across, down = frame.info.get("dpi", (1, 1))
     return (
         isinstance(across, Real)

@@ -14,6 +14,7 @@ _OTHERS = {b"{\\rtf": "an RTF document", b"<!doctype html": "a web page", b"<htm
 
 
 def container(data: bytes, *, images: bool) -> Literal["zip", "pdf", "image"]:
+    """Returns what kind of file this is, or raises a `PipelineError` that says why it is not taken."""
     if not data:
         raise Unreadable("The file is empty. Check that it was saved and sent whole.")
     limits.check_size(len(data))

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from PIL.Image import Image
 
-PIXELS = 4_000_000  # the most that a picture needs: A4 at 200 dots an inch
-PAGES = 200  # in one document; more would outlast a job
+MAX_PIXELS = 4_000_000  # the most that a picture needs: A4 at 200 dots an inch
+MAX_PAGES = 200  # in one document; more would outlast a job
 REMEDY = (
     "Install OCR in Apostil's environment with `pip install rapidocr onnxruntime` (where those have no "
     "wheel, use an older Python or the container image), and submit the file again."
@@ -28,8 +28,8 @@ REMEDY = (
 NOTHING_FOUND = "The file holds only pictures, and OCR found no text in them. Submit a sharper scan."
 
 _DETECTION_PIXELS = 1_500_000  # finding lines takes less detail than reading them, and far more memory
-_SHORTEST_SIDE, _LONGEST_SIDE = 320, 8_000
-_LEAST_SCORE = 0.5
+_MIN_SIDE, _MAX_SIDE = 320, 8_000
+_MIN_SCORE = 0.5
 _LINE_HEIGHT = 48  # in pixels, as the recognition model takes it
 _PROBES = 4
 _INK = 0.8  # of a detected box's height
@@ -47,17 +47,18 @@ class Phrase(NamedTuple):
     length: float
     height: float
     angle: float  # in radians, clockwise
-    edges: (
-        "NDArray[float32]"  # where each character but white space starts and ends, as fractions of `length`
-    )
+    # Where each character but white space starts and ends, as fractions of `length`.
+    edges: "NDArray[float32]"
 
 
 def prepare(pages: int) -> None:
-    """Raises at once if this many pages cannot be read."""
+    """Loads OCR, and raises at once if this many pages cannot be read."""
     on_scans.get()(pages)
     _engine()
-    if pages > PAGES:
-        raise TooLarge(f"The document has {pages:,} scanned pages; the limit for OCR is {PAGES}. Split it.")
+    if pages > MAX_PAGES:
+        raise TooLarge(
+            f"The document has {pages:,} scanned pages; the limit for OCR is {MAX_PAGES}. Split it."
+        )
 
 
 @contextmanager
@@ -71,7 +72,7 @@ def remembering(folder: Path) -> Iterator[None]:
 
 
 def recognise(picture: "Image") -> list[Phrase]:
-    """The phrases of an RGB picture, whichever way up it is, in no order."""
+    """Returns the phrases of an RGB picture, whichever way up it is, in no order."""
     if (folder := _memory.get()) is None:
         return _recognise(picture)
     kept = folder / f"ocr-{picture.width}-{hashlib.sha256(picture.tobytes()).hexdigest()}"
@@ -84,9 +85,7 @@ def recognise(picture: "Image") -> list[Phrase]:
 def _recognise(picture: "Image") -> list[Phrase]:
     boxes = _facing(picture, _detect(picture))
     found = zip(boxes, _read(picture, boxes), strict=True)
-    return [
-        _phrase(box, text, words) for box, (text, score, words) in found if score >= _LEAST_SCORE and text
-    ]
+    return [_phrase(box, text, words) for box, (text, score, words) in found if score >= _MIN_SCORE and text]
 
 
 @cache
@@ -104,9 +103,9 @@ def _engine() -> Any:
         params={
             "Global.log_level": "error",
             "Global.return_word_box": True,
-            "Global.max_side_len": _LONGEST_SIDE,
+            "Global.max_side_len": _MAX_SIDE,
             "Global.use_vertical_padding": False,
-            "Det.limit_side_len": _SHORTEST_SIDE,
+            "Det.limit_side_len": _MIN_SIDE,
             "Det.max_candidates": 5000,
             "Rec.rec_batch_num": 1,
             "EngineConfig.onnxruntime.intra_op_num_threads": min(CORES // 2 or 1, 4),
@@ -119,19 +118,19 @@ def _detect(picture: "Image") -> list[Corners]:
     from PIL import ImageOps
 
     scale = min(
-        (_DETECTION_PIXELS / (picture.width * picture.height)) ** 0.5, 2, _LONGEST_SIDE / max(picture.size)
+        (_DETECTION_PIXELS / (picture.width * picture.height)) ** 0.5, 2, _MAX_SIDE / max(picture.size)
     )
     small = picture.resize((round(picture.width * scale) or 1, round(picture.height * scale) or 1))
     # The detector would blow a narrow strip up until its short side is of a useful size.
     padded = ImageOps.expand(
-        small, (0, 0, max(_SHORTEST_SIDE - small.width, 0), max(_SHORTEST_SIDE - small.height, 0)), "white"
+        small, (0, 0, max(_MIN_SIDE - small.width, 0), max(_MIN_SIDE - small.height, 0)), "white"
     )
     boxes = getattr(_engine()(padded, use_det=True, use_cls=False, use_rec=False), "boxes", None)
     return [] if boxes is None else [[(x, y) for x, y in box] for box in (boxes / scale).tolist()]
 
 
 def _facing(picture: "Image", boxes: list[Corners]) -> list[Corners]:
-    """The boxes, each starting at the corner where its text does."""
+    """Returns the boxes, each starting at the corner where its text does."""
     wide = [box for box in boxes if _length(box) >= _height(box)]
     tall = [box for box in boxes if _length(box) < _height(box)]
     most, rest, turns = (
@@ -145,7 +144,7 @@ def _facing(picture: "Image", boxes: list[Corners]) -> list[Corners]:
 
 
 def _best_turns(picture: "Image", boxes: list[Corners], turns: int) -> int:
-    """Of `turns` quarter turns and their opposite, that which reads better."""
+    """Returns `turns` quarter turns or their opposite, whichever reads better."""
     longest = sorted(boxes, key=lambda box: -_length(_turned(box, turns)))[:_PROBES]
 
     def legibility(turns: int) -> float:
@@ -167,7 +166,7 @@ def _opening(box: Corners) -> Corners:
 
 
 def _read(picture: "Image", boxes: Sequence[Corners]) -> list[tuple[str, float, Any]]:
-    """For each box its text, how sure that is, and where its characters are."""
+    """Returns for each box its text, how sure that is, and where its characters are."""
     if not boxes:
         return []
     result = _engine().recognize_txt([_cut_out(picture, box) for box in boxes])
@@ -192,7 +191,7 @@ def _phrase(box: Corners, text: str, words: Any) -> Phrase:
 
 
 def _edges(words: Any) -> "NDArray[float32]":
-    """The model gives a column near the middle of each character. Each reaches halfway to its neighbours."""
+    """Returns where each character starts and ends: halfway from its middle, which the model gives."""
     import numpy
 
     middles = (numpy.concatenate(words.word_cols) + 0.5) / words.line_txt_len

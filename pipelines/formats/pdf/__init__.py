@@ -2,6 +2,6 @@
 
 from apostil.pipelines.formats.pdf.embedded import attachments
 from apostil.pipelines.formats.pdf.reading.reader import read
-from apostil.pipelines.formats.pdf.writing.writer import annotate
+from apostil.pipelines.formats.pdf.writing.writer import CAPABILITIES, write
 
-__all__ = ["annotate", "attachments", "read"]
+__all__ = ["CAPABILITIES", "attachments", "read", "write"]

@@ -15,7 +15,7 @@ _MAX_BYTES = 32 * 1024**2  # of all files together, unpacked
 
 
 def attachments(data: bytes) -> dict[str, bytes]:
-    """By file name. One that is damaged, or for which the bounds leave no room, is left out."""
+    """Returns the embedded files by name, but for damaged ones and those past the limits."""
     found: dict[str, bytes] = {}
     room = _MAX_BYTES
     with suppress(Unreadable), apply_configuration(zlib_maximum_output_length=_MAX_BYTES):

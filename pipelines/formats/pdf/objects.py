@@ -48,6 +48,8 @@ class Stored(NamedTuple):
 
 
 class Objects:
+    """A file's objects, found through its cross-reference index."""
+
     def __init__(self, pdf: Pdf) -> None:
         self.data, self.page_count = pdf.data[pdf.header :], pdf.page_count
         # Where the last cross-reference section starts; None if that is of no use.
@@ -69,13 +71,13 @@ class Objects:
         return Stored(self.data, header.end(), False) if header and int(header[1]) == number else None
 
     def parsed(self, stored: Stored) -> tuple[Any, int]:
-        """The value, with its strings still encrypted, and where it ends."""
+        """Returns the value, with its strings still encrypted, and where it ends."""
         stream = BytesIO(stored.data)
         stream.seek(stored.start)
         return from_pypdf(read_object, stream, self.reader), stream.tell()
 
     def get(self, holder: Any, key: str) -> Any:
-        """A dictionary's entry, or None. Unlike pypdf's look-up, this parses no whole object stream."""
+        """Returns a dictionary's entry, or None. Unlike pypdf, this parses no whole object stream."""
         return (
             self.resolve(holder.raw_get(key))
             if isinstance(holder, DictionaryObject) and key in holder
@@ -122,7 +124,7 @@ class Objects:
         return self.entries(stored)
 
     def entries(self, dictionary: Stored) -> dict[str, tuple[bytes, Stored]]:
-        """For each key, the entry's own bytes and where its value starts."""
+        """Returns for each key the entry's own bytes and where its value starts."""
         data, at = dictionary.data, dictionary.start + len(b"<<")
         found: dict[str, tuple[bytes, Stored]] = {}
         while not data.startswith(b">>", at := _skip(data, at)):
@@ -145,7 +147,7 @@ class Objects:
         return self.get(self.reader.trailer, "/Root")
 
     def page(self, number: int) -> IndirectObject:
-        """From 0."""
+        """Returns the reference to the page with this number, from 0."""
         if number >= len(self._pages) or self.get(self.resolve(self._pages[number]), "/Kids") is not None:
             self._pages = self._leaves(trusting=False)
         if number >= len(self._pages) or not isinstance(reference := self._pages[number], IndirectObject):
@@ -158,7 +160,7 @@ class Objects:
         return pages if len(pages) == self.page_count else self._leaves(trusting=False)
 
     def _leaves(self, *, trusting: bool) -> list[Any]:
-        """`trusting` takes it that a node with as many pages as children has only pages for children."""
+        """Returns the pages. `trusting` assumes that a node with as many pages as children has no others."""
         pages, pending, seen = [], [self.reference(self.catalog, "/Pages")], set()
         while pending:
             node = self.resolve(reference := pending.pop())
@@ -181,14 +183,14 @@ class Objects:
         return self._streams[number]
 
     def _prefer_later_copies(self) -> None:
-        """After a search, pypdf prefers a packed object even to a copy that a later update stored."""
+        """Forgets the packed objects that a later update stored again: after a search, pypdf prefers them."""
         offsets, packed = self.reader.xref.get(0, {}), self.reader.xref_objStm
         for number in offsets.keys() & packed.keys():
             if offsets[number] > offsets.get(packed[number][0], 0):
                 del packed[number]
 
     def locations(self) -> dict[int, tuple[int, int, int]]:
-        """Every object's cross-reference entry: (1, offset, generation) or (2, object stream, position)."""
+        """Returns each object's index entry: (1, offset, generation) or (2, object stream, position)."""
         by_offset = sorted((at, n, g) for g, offsets in self.reader.xref.items() for n, at in offsets.items())
         found = {n: (1, _skip(self.data, at), generation) for at, n, generation in by_offset if n}
         for holder in {holder for holder, _ in self.reader.xref_objStm.values()}:
@@ -212,7 +214,7 @@ def _last_index(data: bytes) -> int | None:
 
 
 def _reader(data: bytes, sound: bool) -> PdfReader:
-    """A strict reader opens faster, since it does not visit every object that the index names."""
+    """Opens the file: strictly if it is sound, which is faster since it does not visit every object."""
     try:
         reader = PdfReader(BytesIO(data), strict=sound)
     except PdfReadError:
@@ -222,6 +224,6 @@ def _reader(data: bytes, sound: bool) -> PdfReader:
 
 
 def _skip(data: bytes, at: int) -> int:
-    """Past white space and comments."""
+    """Returns the offset past any white space and comments."""
     gap = _GAP.match(data, min(max(at, 0), len(data)))
     return gap.end() if gap else at

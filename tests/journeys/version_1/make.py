@@ -12,10 +12,10 @@ import json
 import tarfile
 from pathlib import Path
 
+from tests.deployment import Deployment, connect, eventually
 from tests.pipelines.formats.docx.build import comment, commented, p, section, word
 from tests.pipelines.formats.pdf.build import Sheet, pdf, show
 from tests.pipelines.formats.samples import RICH
-from tests.deployment import Deployment, connect, eventually
 from tests.stand_ins.model import StandIn, extracted
 
 HERE = Path(__file__).parent

@@ -59,7 +59,7 @@ def test_each_page_of_a_tiff_is_read_whatever_its_depth():
         ("First page", "page 1"),
         ("Second page", "page 2"),
     ]
-    assert document.warnings == ["OCR found no text on page 3."]
+    assert document.warnings == ("OCR found no text on page 3.",)
     assert len(pictures(document, 2)) == 2
 
 

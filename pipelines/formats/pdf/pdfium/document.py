@@ -19,14 +19,13 @@ from apostil.pipelines.formats.pdf.geometry import Box, Strip
 from apostil.pipelines.formats.pdf.pdfium import direct
 
 # A short document's pages stay open for the writer, unless they are heavy.
-_OPEN_PAGES, _OPEN_OBJECTS = 16, 50_000
+_MAX_OPEN_PAGES, _MAX_OPEN_OBJECTS = 16, 50_000
 _SAMPLES = 7
-_NEAR = 300, 16  # points, across and up
 _ASCENT, _DESCENT = 0.9, 0.22  # of a usual font, in ems
 
 
 def wide_string(get: Callable[..., int], *arguments: object) -> str:
-    """What one of PDFium's functions that fill a UTF-16 buffer returns."""
+    """Calls one of PDFium's functions that fill a UTF-16 buffer, and returns the text."""
     size = get(*arguments, None, 0)
     buffer = ctypes.create_string_buffer(size)
     get(*arguments, ctypes.cast(buffer, POINTER(c_ushort)), size)
@@ -34,7 +33,7 @@ def wide_string(get: Callable[..., int], *arguments: object) -> str:
 
 
 class Page:
-    """Valid until its `Pdf` opens another."""
+    """An open page with its characters. It is valid until its `Pdf` opens another."""
 
     def __init__(self, handle: Any) -> None:
         self.handle, self.characters = handle, c.FPDFText_LoadPage(handle)
@@ -68,7 +67,7 @@ class Page:
         return Box(rect.left, rect.bottom, rect.right, rect.top)
 
     def text(self) -> str:
-        """One item for each of PDFium's characters, so a surrogate pair is two."""
+        """Returns one item for each of PDFium's characters, so a surrogate pair is two."""
         count = max(c.FPDFText_CountChars(self.characters), 0)
         buffer = (c_ushort * (count + 1))()
         written = c.FPDFText_GetText(self.characters, 0, count, buffer)
@@ -84,14 +83,8 @@ class Page:
         direct.character_box(self.characters_address, index, ctypes.addressof(rect))
         return Box(rect.left, rect.bottom, rect.right, rect.top)
 
-    def character_near(self, box: Box) -> int | None:
-        """The index of the character nearest to the start of the box's first line, if one is near."""
-        x, y = box.left + 2, max(box.top - 6, box.bottom)
-        index: int = c.FPDFText_GetCharIndexAtPos(self.characters, x, y, *_NEAR)
-        return index if index >= 0 else None
-
     def size_and_angle(self, index: int) -> tuple[float, float]:
-        """Of a character's type, as it appears on the page."""
+        """Returns the size and angle of a character's type, as it appears on the page."""
         matrix = self._matrix
         c.FPDFText_GetMatrix(self.characters, index, matrix)
         size = c.FPDFText_GetFontSize(self.characters, index)
@@ -110,6 +103,7 @@ class Page:
         return x.value, y.value
 
     def glyph(self, index: int) -> Strip:
+        """Returns the strip that a character covers, at the height of its line."""
         x, y, length, height, _ = self.character_box(index).strip()
         size, angle = self.size_and_angle(index)
         dx, dy = cos(angle), sin(angle)
@@ -126,6 +120,8 @@ class Page:
 
 
 class Pdf:
+    """An open file. It keeps a few of its pages open too."""
+
     def __init__(self, data: bytes) -> None:
         # Offsets in a PDF count from its header, whatever comes before that.
         self.data, self.header = data, max(data.find(b"%PDF-"), 0)
@@ -136,10 +132,13 @@ class Pdf:
         weakref.finalize(self, _close, self._document, self._pages).atexit = False
 
     def page(self, number: int) -> Page | None:
-        """From 0. None where the page is damaged."""
+        """Returns the page with this number, from 0; None if it is damaged."""
         pages = self._pages
         if number not in pages:
-            while len(pages) >= _OPEN_PAGES or sum(page.objects for page in pages.values()) > _OPEN_OBJECTS:
+            while (
+                len(pages) >= _MAX_OPEN_PAGES
+                or sum(page.objects for page in pages.values()) > _MAX_OPEN_OBJECTS
+            ):
                 pages.popitem()[1].close()
             if not (handle := c.FPDF_LoadPage(self.handle, number)):
                 return None

@@ -8,15 +8,13 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property
-from itertools import islice
 from typing import NamedTuple
 
 from apostil.pipelines.document import Mark, MarkKind, merged_marks
-from apostil.pipelines.document.folding import squeezed
-from apostil.pipelines.formats.pdf.geometry import Box, Strip
-from apostil.pipelines.formats.pdf.pdfium.survey import Rule, Step, Survey, gap_at, has_ink, pieces
-from apostil.pipelines.formats.pdf.reading.paragraphs import Line
-from apostil.pipelines.formats.pdf.reading.text_layer import Layer
+from apostil.pipelines.formats.pdf.geometry import Box
+from apostil.pipelines.formats.pdf.lines import Layer, Line
+from apostil.pipelines.formats.pdf.pdfium.survey import Rule, Step, gap_at, has_ink, pieces
+from apostil.pipelines.formats.pdf.reading.text_layer import TextLayer
 
 _INK = re.compile(r"\S")
 _NOTE_MARK = re.compile(r"[^\W_]|[*∗†‡§]")
@@ -41,14 +39,15 @@ class _Piece(NamedTuple):
     right: float
 
 
-def mark_drawn(layer: Layer, lines: Sequence[Line]) -> None:
+def mark_drawn(layer: TextLayer, lines: Sequence[Line]) -> None:
     """Marks what the page itself draws raised, lowered or struck through."""
-    inked = [line for line in lines if not line.hidden]
+    inked = [line for line in lines if not (line.hidden or line.askew)]
     if not inked:
         return
-    survey = Survey(layer.page, max([line.top - line.bottom for line in inked]))
-    stepped = {id(line): line for line in _with_steps(inked, survey.steps)} if survey.steps else {}
-    crossed = _crossed(inked, survey.rules) if survey.rules else {}
+    tallest = max([line.top - line.bottom for line in inked])
+    steps, rules = layer.survey.steps(tallest), layer.survey.rules(tallest)
+    stepped = {id(line): line for line in _with_steps(inked, steps)} if steps else {}
+    crossed = _crossed(inked, rules) if rules else {}
     suspects = stepped | {id(line): line for under in crossed.values() for line in under}
     measured = {key: _Measured(layer, line) for key, line in suspects.items()}
     for key in stepped:
@@ -60,24 +59,12 @@ def mark_drawn(layer: Layer, lines: Sequence[Line]) -> None:
 
 
 def mark_struck_out(layer: Layer, lines: Sequence[Line], boxes: Sequence[Box]) -> None:
-    """Marks what lies under strike-out annotations, whose boxes are in the page's own coordinates."""
-    upright = [layer.upright(box) for box in boxes]
+    """Marks what lies under the upright boxes of strike-out annotations."""
     for line in lines:
-        if near := [box for box in upright if box.bottom < line.top and line.bottom < box.top]:
-            _mark_covered(
-                line, (layer.character_box(index).strip() for index in _ink_indexes(layer, line)), near
-            )
-
-
-def mark_scan_struck_out(lines: Sequence[Line], glyphs: Sequence[Strip], boxes: Sequence[Box]) -> None:
-    """Does the same for lines that OCR read, whose glyphs are given."""
-    for line in lines:
-        _mark_covered(line, glyphs[line.start : line.start + len(squeezed(line.text))], boxes)
-
-
-def _mark_covered(line: Line, glyphs: Iterable[Strip], boxes: Sequence[Box]) -> None:
-    covered = (n for n, glyph in enumerate(glyphs) if any(box.holds(glyph.x, glyph.y) for box in boxes))
-    _add(line, (("struck", n, n + 1) for n in covered))
+        if near := [box for box in boxes if box.bottom < line.top and line.bottom < box.top]:
+            centres = (layer.glyph_box(index).strip()[:2] for index in _ink_indexes(layer, line))
+            covered = (n for n, centre in enumerate(centres) if any(box.holds(*centre) for box in near))
+            _add(line, (("struck", n, n + 1) for n in covered))
 
 
 def _with_steps(lines: Sequence[Line], steps: Sequence[Step]) -> Iterator[Line]:
@@ -125,11 +112,11 @@ def _strike(rule: Rule, lines: Sequence["_Measured"]) -> None:
 class _Measured:
     """A line with the size and place of its pieces."""
 
-    def __init__(self, layer: Layer, line: Line) -> None:
+    def __init__(self, layer: TextLayer, line: Line) -> None:
         self._layer, self._line = layer, line
         self._indexes = indexes = _ink_indexes(layer, line)
         self.found: list[tuple[MarkKind, int, int]] = []
-        self._box = cache(lambda n: layer.character_box(indexes[n]))
+        self._box = cache(lambda n: layer.glyph_box(indexes[n]))
 
     @cached_property
     def _stretches(self) -> list[tuple[list[_Piece], float, float]]:
@@ -145,7 +132,7 @@ class _Measured:
     def _pieces(self) -> Iterator[_Piece]:
         layer, indexes, start = self._layer, self._indexes, 0
         for count in pieces(layer.page, indexes):
-            first, last = layer.character_box(indexes[start]), layer.character_box(indexes[start + count - 1])
+            first, last = layer.glyph_box(indexes[start]), layer.glyph_box(indexes[start + count - 1])
             if measure := layer.size_and_baseline(indexes[start]):
                 yield _Piece(
                     start, start + count, *measure, min(first.left, last.left), max(first.right, last.right)
@@ -194,8 +181,7 @@ class _Measured:
 
 def _ink_indexes(layer: Layer, line: Line) -> list[int]:
     """Returns the page's indexes of the line's characters, without its white space."""
-    count = len(squeezed(line.text))
-    return [found.start() for found in islice(_INK.finditer(layer.text, line.start), count)]
+    return [index for run in line.glyphs for index in run if not layer.text[index].isspace()]
 
 
 def _usual_type(stretch: Sequence[_Piece]) -> tuple[float, float]:

@@ -1,70 +1,80 @@
-"""Groups lines into paragraphs, and tells headings and running heads from the rest."""
+"""Groups lines into paragraphs."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import pairwise
 
 from msgspec import Struct
 
-from apostil.pipelines.document import Block, Mark, Story, merged_marks
+from apostil.pipelines.document import Mark, Story, merged_marks
 from apostil.pipelines.document.folding import SOFT_HYPHEN
+from apostil.pipelines.formats.pdf.geometry import Box
+from apostil.pipelines.formats.pdf.lines import GlyphRanges, Line
+from apostil.pipelines.formats.pdf.tables import Grid, GridCell
 
 _ITEM = re.compile(
     r"[•◦▪■●‣\uf000-\uf0ff]|(?:[-–*]|\(?(?:\d{1,3}|[a-z]|[ivx]+)\)|\d{1,2}(?:\.\d+)*\.|\d\.\d+) "
 )
 _SENTENCE_ENDS = tuple(".:;!?。")
-_NUMBER = re.compile(r"\d+")
 _FULL_LINE = 50  # characters
-_MARGIN = 0.12  # of the page's height
-_HEADING_SIZE = 1.15  # of the body's type
-_LONGEST_HEADING = 150
 
 
-class Line(Struct, gc=False):
-    """A line of text, measured with the page turned so that it reads upright."""
+class Paragraph(Struct, gc=False):
+    """Lines that become one block: a paragraph, a table's cell or a form field's value."""
 
     text: str
-    start: int  # the index of its first glyph on the page
-    left: float
-    bottom: float
-    right: float
-    top: float
-    hidden: bool = False
+    lines: Sequence[Line]  # none for a field
     marks: tuple[Mark, ...] = ()
+    hidden: bool = False
+    size: float = 0  # of its first glyph; 0 where that is not known
+    story: Story = "body"
+    heading: int = 0
+    label: str = ""
+    grid: Grid | None = None  # the table that it is a cell of
+    cell: GridCell | None = None
+    field: Box | None = None  # in the page's own coordinates
+
+    @classmethod
+    def of(cls, lines: Sequence[Line]) -> "Paragraph":
+        text = "\n".join([line.text for line in lines]).replace(f"{SOFT_HYPHEN}\n", SOFT_HYPHEN)
+        paragraph = cls(text, lines, hidden=lines[0].hidden)
+        if any(line.marks for line in lines):
+            paragraph.marks = paragraph._marks()
+        return paragraph
+
+    @property
+    def glyphs(self) -> GlyphRanges:
+        return tuple([run for line in self.lines for run in line.glyphs])
+
+    def line_starts(self) -> Iterator[tuple[Line, int]]:
+        """Yields each line, and where it starts in the text."""
+        start = 0
+        for line in self.lines:
+            yield line, start
+            start += len(line.text) + (line.text[-1] != SOFT_HYPHEN)
+
+    def _marks(self) -> tuple[Mark, ...]:
+        """Returns the marks of the lines. A strike that goes on in the next line is one."""
+        found: list[Mark] = []
+        struck_to_end = False
+        for line, start in self.line_starts():
+            for mark in line.marks:
+                goes_on = struck_to_end and mark.kind == "struck" and mark.start == 0
+                found.append(Mark(mark.kind, start + mark.start - goes_on, start + mark.end))
+            struck_to_end = any(mark.kind == "struck" and mark.end == len(line.text) for mark in line.marks)
+        return merged_marks(found)
 
 
-def paragraphs(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
-    steps = sorted(step for a, b in pairwise(lines) if (step := a.bottom - b.bottom) > 4)
+def paragraphs(lines: Sequence[Line]) -> list[Paragraph]:
+    """Returns lines that are in reading order as paragraphs."""
+    steps = sorted([step for a, b in pairwise(lines) if (step := a.bottom - b.bottom) > 4])
     leading = steps[len(steps) // 4] if len(steps) > 1 else 0
-    start = 0
-    for index in range(1, len(lines)):
-        if _ends_paragraph(lines[index - 1], lines[index], leading):
-            yield lines[start:index]
-            start = index
-    if lines:
-        yield lines[start:]
-
-
-def wording(paragraph: Sequence[Line]) -> str:
-    return "\n".join([line.text for line in paragraph]).replace(f"{SOFT_HYPHEN}\n", SOFT_HYPHEN)
-
-
-def marks(paragraph: Sequence[Line]) -> tuple[Mark, ...]:
-    """Returns the marks over a paragraph's `wording`. A strike that goes on in the next line is one."""
-    found: list[Mark] = []
-    start, struck_to_end = 0, False
-    for line in paragraph:
-        for mark in line.marks:
-            goes_on = struck_to_end and mark.kind == "struck" and mark.start == 0
-            found.append(Mark(mark.kind, start + mark.start - goes_on, start + mark.end))
-        struck_to_end = any(mark.kind == "struck" and mark.end == len(line.text) for mark in line.marks)
-        start += len(line.text) + (line.text[-1] != SOFT_HYPHEN)
-    return merged_marks(found)
+    starts = [n for n in range(len(lines)) if not n or _ends_paragraph(lines[n - 1], lines[n], leading)]
+    return [Paragraph.of(lines[start:end]) for start, end in pairwise([*starts, len(lines)])]
 
 
 def _ends_paragraph(line: Line, following: Line, leading: float) -> bool:
-    """`leading` is the usual step from one line of this page to the next."""
+    """Returns whether a line is its paragraph's last. `leading` is the page's usual step between lines."""
     height, next_height = line.top - line.bottom, following.top - following.bottom
     step = line.bottom - following.bottom
     if line.hidden != following.hidden or step < -height:
@@ -84,57 +94,3 @@ def _ends_paragraph(line: Line, following: Line, leading: float) -> bool:
         return True
     room = following.right - line.right  # a line that only wrapped leaves no room for the next word
     return room > (4 if ended else 10) * height or (ended and following.left - line.left > height)
-
-
-class Outline:
-    """Collects the blocks of all pages, since only the whole document shows what is usual in it."""
-
-    def __init__(self) -> None:
-        self._characters: Counter[int] = Counter()  # by type size, in half points
-        self._short: list[tuple[Block, int]] = []
-        self._marginal: dict[tuple[Story, str, int], dict[int, Block]] = defaultdict(dict)
-
-    def add_type(self, block: Block, size: float) -> None:
-        half_points = round(2 * size)
-        self._characters[half_points] += len(block.text)
-        if len(block.text) <= _LONGEST_HEADING:
-            self._short.append((block, half_points))
-
-    def add_position(self, block: Block, page: int, level: float) -> None:
-        """`level` is how far up its page the block is, from 0 to 1."""
-        if (
-            not (level <= _MARGIN or level >= 1 - _MARGIN)
-            or len(block.text) > _LONGEST_HEADING
-            or block.text.count("\n") > 1
-        ):
-            return
-        story: Story = "footer" if level < 0.5 else "header"
-        for pattern in _patterns(block.text, page):
-            self._marginal[story, pattern, round(min(max(level, -1), 2) * 100)][page] = block
-
-    def mark(self, pages: int) -> None:
-        body = max(self._characters, key=self._characters.__getitem__, default=0)
-        large = [(block, size) for block, size in self._short if size >= _HEADING_SIZE * body > 0]
-        titles = {id(block) for block, _ in large if _titular(block.text)}
-        for (story, pattern, _), blocks in self._marginal.items():
-            if len(blocks) >= max(2, min(pages // 3, 6)):
-                for block in blocks.values():
-                    if id(block) not in titles or block.text == pattern:  # "Article 2" may open page 2
-                        block.story = story
-        headings = [(block, size) for block, size in large if block.story == "body" and id(block) in titles]
-        sizes = sorted({size for _, size in headings}, reverse=True)
-        for block, size in headings:
-            block.heading = min(sizes.index(size) + 1, 6)
-
-
-def _patterns(text: str, page: int) -> Iterator[str]:
-    """What stays the same from page to page in a running head: all of it, or all but the page's number."""
-    yield text
-    for number in islice(_NUMBER.finditer(text), 8):
-        yield f"{text[: number.start()]}\0{int(number[0]) - page}\0{text[number.end() :]}"
-
-
-def _titular(text: str) -> bool:
-    if text.count("\n") > 2 or text.endswith((".", ",", ";")):
-        return False
-    return (text[0].isalnum() or text[0] in '§(“"') and sum(map(str.isalpha, text)) > 1

@@ -1,87 +1,71 @@
-"""Reads a PDF's pages as paragraphs."""
+"""Reads a PDF: each page from its text layer or by OCR, and then all of them as one document."""
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import pypdfium2.raw as c
-from msgspec import Struct
+from msgspec.structs import replace
 
 from apostil.pipelines import forks, limits, ocr
-from apostil.pipelines.document import Block, Document, Part, Progress
+from apostil.pipelines.document import Document, Progress
 from apostil.pipelines.errors import NeedsOcr, Unreadable, damaged
 from apostil.pipelines.formats.pdf.geometry import Box
+from apostil.pipelines.formats.pdf.lines import Line
 from apostil.pipelines.formats.pdf.pdfium.document import Page, Pdf, wide_string
 from apostil.pipelines.formats.pdf.reading import marks, scans
-from apostil.pipelines.formats.pdf.reading import paragraphs as layout
-from apostil.pipelines.formats.pdf.reading.annotations import Remark, remarks, struck_out
-from apostil.pipelines.formats.pdf.reading.paragraphs import Line
-from apostil.pipelines.formats.pdf.reading.text_layer import Layer, close_seams
+from apostil.pipelines.formats.pdf.reading.annotations import AnnotationReader
+from apostil.pipelines.formats.pdf.reading.assembly import assemble
+from apostil.pipelines.formats.pdf.reading.page import PageContent, read_page
+from apostil.pipelines.formats.pdf.reading.text_layer import TextLayer, close_seams
 from apostil.pipelines.formats.pdf.reading.transcript import Transcript
-from apostil.pipelines.limits import check_pages
+from apostil.pipelines.formats.pdf.source import PdfSource
+from apostil.pipelines.formats.protocol import File
 
-_MOST_NAMED = 10
-
-
-class Place(Struct, gc=False):
-    """A block's page (from 0), and either its first glyph there or the annotation that it is."""
-
-    page: int
-    start: int = 0
-    remark: Remark | None = None
+_MAX_NAMED = 10  # pages or files in one warning
 
 
-@dataclass
-class Source:
-    pdf: Pdf
-    first_page: int = 0  # that is not damaged
-    scanned: list[int] = field(default_factory=list)  # pages, from 0
-    transcripts: dict[int, Transcript] = field(default_factory=dict)  # what OCR read, by page
+class _TypedPage(NamedTuple):
+    """A page whose text is in the file."""
+
+    content: PageContent
+    pictured: bool  # a picture fills it, whose text is not read
+    garbled: bool  # its fonts do not say which letters they draw
 
 
-class _PageText(Struct):
-    """What one page says. It may come from another process."""
-
-    blocks: list[Block]
-    sizes: list[tuple[Block, float]]  # of the type
-    levels: list[tuple[Block, float]]  # how far up the page, from 0 to 1
-    pictured: bool = False
-    garbled: bool = False
-
-
-def read(data: bytes, progress: Progress, spare_cores: int = 0) -> Document[Source]:
-    pdf = Pdf(data)
-    check_pages(pdf.page_count)
-    reader = _Reader(pdf, progress)
-    reader.read_text_layers(spare_cores)
+def read(file: File) -> Document[PdfSource]:
+    """Returns the text, form fields and comments of a PDF."""
+    pdf = Pdf(file.data)
+    limits.check_pages(pdf.page_count)
+    reader = _Reader(pdf, file.progress)
+    reader.read_text_layers(file.spare_cores)
     reader.read_scans()
     return reader.document()
 
 
 class _Reader:
+    """Collects the pages of one file, and the warnings about them."""
+
     def __init__(self, pdf: Pdf, progress: Progress) -> None:
-        self.pdf, self.progress, self.source = pdf, progress, Source(pdf)
-        self.outline = layout.Outline()
-        self.pages: dict[int, list[Block]] = {}
+        self.pdf, self.progress, self.source = pdf, progress, PdfSource(pdf)
+        self.pages: dict[int, PageContent] = {}
         self.warnings: list[str] = []
         self.characters = 0
+        self.annotations = AnnotationReader(pdf)
 
     def read_text_layers(self, spare_cores: int) -> None:
         broken, garbled, pictured = [], [], []
-        with closing(forks.shared(self._text_layer, self.pdf.page_count, spare_cores)) as layers:
-            for number, text in enumerate(layers):
-                if text == "broken":
+        with closing(forks.shared(self._typed_page, self.pdf.page_count, spare_cores)) as pages:
+            for number, page in enumerate(pages):
+                if page == "broken":
                     broken.append(number)
-                elif text == "scanned":
+                elif page == "scanned":
                     self.source.scanned.append(number)
                 else:
-                    if text.pictured:
-                        pictured.append(number)
-                    if text.garbled:
-                        garbled.append(number)
-                    self._add(number, text)
+                    pictured += [number] * page.pictured
+                    garbled += [number] * page.garbled
+                    self._add(number, page.content)
         if len(broken) == self.pdf.page_count:
             raise damaged("none of its pages can be read")
         if broken:
@@ -102,90 +86,62 @@ class _Reader:
         try:
             ocr.prepare(len(scanned))
         except NeedsOcr:
-            if not any(self.pages.values()):
+            if not self.characters:
                 raise
             self.warnings.append(f"Scanned and not read: {_named(scanned)}. {ocr.REMEDY}")
             for number in scanned:  # their comments and fields need no OCR
                 page = self.pdf.readable_page(number)
-                self._add(number, self._text(number, page, [], page.box))
+                self._add(number, read_page(TextLayer(page), [], self.annotations.read(number, page)))
             return
+        legible: list[int] = []
+        illegible: list[int] = []
         for number in scanned:
             page = self.pdf.readable_page(number)
-            transcript = self.source.transcripts[number] = Transcript(scans.picture(page, ocr.PIXELS))
-            if boxes := struck_out(page):
-                glyphs = [scans.on_page(page, transcript.size, glyph) for glyph in transcript.glyphs()]
-                marks.mark_scan_struck_out(transcript.lines, glyphs, boxes)
-            self._add(number, self._text(number, page, transcript.lines, transcript.box))
-        if not any(self.pages.values()):
+            picture = scans.picture(page, ocr.MAX_PIXELS)
+            self.source.transcripts[number] = layer = Transcript(picture, scans.placement(page, picture.size))
+            self._add(number, read_page(layer, layer.lines, self.annotations.read(number, page)))
+            (legible if layer.lines else illegible).append(number)
+        if not self.characters:
             raise Unreadable(ocr.NOTHING_FOUND)
-        if legible := [number for number in scanned if self.source.transcripts[number].lines]:
+        if legible:
             self.warnings.append(f"Read by OCR, which can misread characters: {_named(legible)}.")
-        if illegible := [number for number in scanned if not self.source.transcripts[number].lines]:
+        if illegible:
             self.warnings.append(f"OCR found no text in the pictures on {_named(illegible)}.")
 
-    def document(self) -> Document[Source]:
-        count = self.pdf.page_count
-        self.outline.mark(count)
-        document = Document("pdf", [], self.source, pages=count, warnings=self.warnings + _unread(self.pdf))
-        for number in range(count):
-            document.parts.append(Part("page", str(number + 1), len(document.blocks)))
-            document.blocks += self.pages.get(number, ())
-        if not document.blocks:
-            document.warnings.append("The document has no text.")
-        return document
+    def document(self) -> Document[PdfSource]:
+        blank = PageContent(Box(0, 0, 1, 1), [])
+        assembly = assemble([self.pages.get(number, blank) for number in range(self.pdf.page_count)])
+        self.source.blocks, self.source.comments = assembly.block_sources, assembly.comment_sources
+        warnings = self.warnings + _unread(self.pdf) + ["The document has no text."] * (not self.characters)
+        return replace(assembly.document("pdf", self.source), warnings=tuple(warnings))
 
-    def _text_layer(self, number: int) -> _PageText | Literal["broken", "scanned"]:
+    def _typed_page(self, number: int) -> _TypedPage | Literal["broken", "scanned"]:
         if (page := self.pdf.page(number)) is None:
             return "broken"
-        layer = Layer(page)
+        layer = TextLayer(page)
         lines = layer.lines()
         if scans.is_scan(page, lines, layer.box):
             return "scanned"
         pictured = scans.is_mostly_picture(page, lines)
         marks.mark_drawn(layer, lines)
-        if boxes := struck_out(page):
-            marks.mark_struck_out(layer, lines, boxes)
         close_seams(lines)
         _settle_hidden(page, lines, layer.box)
-        text = self._text(number, page, lines, layer.box)
-        text.pictured, text.garbled = pictured, layer.garbled
-        return text
+        content = read_page(layer, lines, self.annotations.read(number, page))
+        for paragraph in content.paragraphs:  # OCR's measure of type is too rough for headings
+            if paragraph.lines and not (paragraph.hidden or paragraph.cell):
+                paragraph.size = page.size_and_angle(paragraph.lines[0].glyphs[0].start)[0]
+        return _TypedPage(content, pictured, layer.garbled)
 
-    def _text(self, number: int, page: Page, lines: list[Line], box: Box) -> _PageText:
-        location, height = f"page {number + 1}", (box.top - box.bottom) or 1
-        recognised = number in self.source.transcripts
-        text = _PageText([], [], [])
-        paragraphs = list(layout.paragraphs(lines))
-        marked = any(line.marks for line in lines)
-        for paragraph in paragraphs:
-            first = paragraph[0]
-            block = Block(
-                layout.wording(paragraph), location, Place(number, first.start), hidden=first.hidden
-            )
-            if marked:
-                block.marks = layout.marks(paragraph)
-            if not recognised and not first.hidden:  # OCR's measure of type is too rough for headings
-                text.sizes.append((block, page.size_and_angle(first.start)[0]))
-            if len(paragraphs) > 1:
-                text.levels.append((block, (first.bottom - box.bottom) / height))
-            text.blocks.append(block)
-        if found := list(remarks(self.pdf, page)):
-            text.blocks = _with_remarks(text.blocks, found, number, None if recognised else page)
-        return text
-
-    def _add(self, number: int, text: _PageText) -> None:
-        self.characters += sum([len(block.text) for block in text.blocks])
+    def _add(self, number: int, page: PageContent) -> None:
+        self.characters += sum([len(paragraph.text) for paragraph in page.paragraphs])
+        self.characters += sum([len(one.text) for thread in page.threads for one in thread.comments])
         limits.check_text(self.characters)
-        for block, size in text.sizes:
-            self.outline.add_type(block, size)
-        for block, level in text.levels:
-            self.outline.add_position(block, number, level)
-        self.pages[number] = text.blocks
+        self.pages[number] = page
         self.progress(len(self.pages) / self.pdf.page_count)
 
 
 def _settle_hidden(page: Page, lines: list[Line], box: Box) -> None:
-    """Text off the page is hidden. So is text without ink, unless it is the OCR layer of a picture."""
+    """Hides text off the page, and shows text without ink if it is the OCR layer of a picture."""
     inkless = sum([line.hidden for line in lines])
     ocr_layer = inkless and scans.has_ocr_layer(page, inkless / len(lines))
     left, bottom, right, top = box
@@ -196,24 +152,11 @@ def _settle_hidden(page: Page, lines: list[Line], box: Box) -> None:
             line.hidden = False
 
 
-def _with_remarks(blocks: list[Block], found: list[Remark], number: int, page: Page | None) -> list[Block]:
-    """Each comment and field after the paragraph that it is on; last where the page has no text layer."""
-    keyed = [((block.place.start, 0), block) for block in blocks]
-    for remark in found:
-        block = Block(remark.text, f"page {number + 1}", Place(number, remark=remark), hidden=remark.hidden)
-        if remark.is_comment:
-            block.story, block.author = "comment", remark.name
-        else:
-            block.story, block.label = "text box", remark.name and f"{remark.name.rstrip(':')}:"
-        near = page.character_near((remark.lines or [remark.box])[0]) if page else None
-        keyed.append(((float("inf") if near is None else near, 1), block))
-    return [block for _, block in sorted(keyed, key=lambda item: item[0])]
-
-
 def _unread(pdf: Pdf) -> list[str]:
+    """Returns a warning for each kind of content that is not read."""
     warnings = []
     if count := c.FPDFDoc_GetAttachmentCount(pdf.handle):
-        files = (c.FPDFDoc_GetAttachment(pdf.handle, index) for index in range(min(count, _MOST_NAMED)))
+        files = (c.FPDFDoc_GetAttachment(pdf.handle, index) for index in range(min(count, _MAX_NAMED)))
         names = ", ".join(wide_string(c.FPDFAttachment_GetName, file)[:80] for file in files)
         warnings.append(f"The text of attached files is not part of the document's: {names}.")
     if c.FPDF_GetFormType(pdf.handle) == c.FORMTYPE_XFA_FULL:
@@ -222,8 +165,8 @@ def _unread(pdf: Pdf) -> list[str]:
 
 
 def _named(pages: Sequence[int]) -> str:
-    """Pages from 0, as in "pages 2–4, 9"."""
+    """Returns pages, which count from 0, in words such as "pages 2–4, 9"."""
     runs = [[page + 1 for _, page in run] for _, run in groupby(enumerate(pages), lambda n: n[1] - n[0])]
-    named = ", ".join(f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs[:_MOST_NAMED])
-    others = sum(map(len, runs[_MOST_NAMED:]))
+    named = ", ".join(f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs[:_MAX_NAMED])
+    others = sum(map(len, runs[_MAX_NAMED:]))
     return f"page{'s' * (len(pages) > 1)} {named}" + (f" and {others} more" if others else "")

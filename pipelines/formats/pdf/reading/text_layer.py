@@ -2,8 +2,9 @@
 
 import re
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from ctypes import addressof
+from functools import cached_property
 from itertools import groupby
 from math import isfinite, pi
 
@@ -11,10 +12,11 @@ import pypdfium2.raw as c
 
 from apostil.pipelines.document import Mark, merged_marks
 from apostil.pipelines.document.folding import SOFT_HYPHEN
-from apostil.pipelines.formats.pdf.geometry import Box
+from apostil.pipelines.formats.pdf.geometry import Box, Point, Strip, transformed
+from apostil.pipelines.formats.pdf.lines import Line, Path
 from apostil.pipelines.formats.pdf.pdfium import direct
 from apostil.pipelines.formats.pdf.pdfium.document import Page
-from apostil.pipelines.formats.pdf.reading.paragraphs import Line
+from apostil.pipelines.formats.pdf.pdfium.survey import TURNS, Survey
 
 _HYPHEN = "\ufffe"  # PDFium's mark for one at a line's end, which it puts no line break after
 _FILLER = "\x1f"  # keeps the place of a surrogate pair's second half, and counts as white space
@@ -37,26 +39,25 @@ def _printable(units: str) -> str:
 
 
 def _ligatures_in_order(page: Page, word: re.Match[str]) -> str:
-    """PDFium reverses a right-to-left word letter by letter, and with it the letters inside each ligature."""
+    """Returns a right-to-left word with each ligature's letters in order: PDFium reverses those too."""
     glyphs = groupby(range(*word.span()), page.character_box)
     return "".join(word.string[index] for _, letters in glyphs for index in reversed(list(letters)))
 
 
-class Layer:
-    """A page's text, measured with the page turned so that most of it reads upright."""
+class TextLayer:
+    """The `Layer` of a page whose text is in the file."""
 
     def __init__(self, page: Page) -> None:
         self.page, self._rect, self.garbled = page, c.FS_RECTF(), False
-        # Index for index the page's characters, with white space for those that are not text.
         self.text = text = page.text()
         if _UNUSUAL.search(text):
             self.garbled = len(_NO_LETTER.findall(text)) > max(len(text) / 4, 10)
             text = _UNPRINTABLE.sub(lambda found: _printable(found[0]), text)
             self.text = _RIGHT_TO_LEFT.sub(lambda word: _ligatures_in_order(page, word), text)
-        self.box = self.upright(page.box)
+        self.box = Box(*self._turned(*page.box))
 
     def lines(self) -> list[Line]:
-        """A line's `hidden` says only that it is drawn without ink."""
+        """Returns the lines in the order in which they are drawn. Those without ink are `hidden`."""
         lines: list[Line] = []
         for match in _LINE.finditer(self.text):
             line, whole = self._measured(match[0].rstrip(), match.start())
@@ -68,14 +69,25 @@ class Layer:
                 line.text = line.text.replace(_FILLER, "")
         return lines
 
-    def character_box(self, index: int) -> Box:
-        return self.upright(self.page.character_box(index))
-
-    def upright(self, box: Box) -> Box:
+    def glyph_box(self, index: int) -> Box:
+        box = self.page.character_box(index)
         return Box(*self._turned(*box)) if self.page.turns else box
 
+    def glyph_on_page(self, index: int) -> Strip:
+        return self.page.glyph(index)
+
+    def upright(self, points: Iterable[Point]) -> Box:
+        return Box.around(transformed(x, y, TURNS[self.page.turns]) for x, y in points)
+
+    def paths(self) -> Sequence[Path]:
+        return self.survey.paths
+
+    @cached_property
+    def survey(self) -> Survey:
+        return Survey(self.page)
+
     def size_and_baseline(self, index: int) -> tuple[float, float] | None:
-        """Returns None for a character that has no size, or does not run the way most do."""
+        """Returns a glyph's size and upright baseline; None if it has no size, or is askew."""
         size, angle = self.page.size_and_angle(index)
         if not 0 < size < _MAX_SIZE or self._is_askew(angle):
             return None
@@ -84,7 +96,7 @@ class Layer:
         return (size, baseline) if isfinite(baseline) else None
 
     def _measured(self, words: str, start: int) -> tuple[Line, bool]:
-        """The words as one line, and whether they are that: PDFium misses some line ends."""
+        """Returns the words as one line, and whether they are that: PDFium misses some line ends."""
         characters, rect, into = self.page.characters_address, self._rect, addressof(self._rect)
         direct.character_box(characters, start, into)
         left, top, right, bottom = _RECT.unpack(rect)
@@ -93,16 +105,21 @@ class Layer:
         if self.page.turns:
             left, bottom, right, top = self._turned(left, bottom, right, top)
             end_left, end_bottom, end_right, end_top = self._turned(end_left, end_bottom, end_right, end_top)
-        whole = end_top > bottom + (top - bottom) / 4 or self._is_askew(self.page.size_and_angle(start)[1])
-        if whole and end_bottom < bottom and top - bottom < 0.8 * (end_top - end_bottom):
+        rise, quarter = end_top + end_bottom - top - bottom, (top - bottom) / 4
+        askew = not -quarter < rise < quarter and self._is_askew(self.page.size_and_angle(start)[1])
+        whole = askew or end_top > bottom + quarter
+        if askew:
+            bottom, top = min(bottom, end_bottom), max(top, end_top)
+        elif whole and end_bottom < bottom and top - bottom < 0.8 * (end_top - end_bottom):
             bottom, top = end_bottom, end_top  # it opens with a footnote's mark
-        if end_right < left:
-            left, end_right = end_left, right
+        if end_right < right:
+            left, end_right = min(left, end_left), right
         if words[-1] == _HYPHEN:
             words = words[:-1] + SOFT_HYPHEN
         mode = direct.render_mode(direct.object_of_character(characters, start))
-        line = Line(words, start, left, bottom, end_right, top, mode == c.FPDF_TEXTRENDERMODE_INVISIBLE)
-        return line, whole
+        glyphs = (range(start, start + len(words)),)
+        inkless = mode == c.FPDF_TEXTRENDERMODE_INVISIBLE
+        return Line(words, glyphs, left, bottom, end_right, top, inkless, askew), whole
 
     def _words(self, line: re.Match[str]) -> Iterator[Line]:
         for word in _WORD.finditer(self.text, *line.span()):
@@ -140,13 +157,14 @@ def _extend(line: Line, piece: Line) -> bool:
     gap = piece.left - line.right
     if min(line.top, piece.top) - max(line.bottom, piece.bottom) < shorter / 2:
         return False
-    if not -height / 2 < gap < 2 * height or line.hidden != piece.hidden:
+    if not -height / 2 < gap < 2 * height or line.hidden != piece.hidden or line.askew or piece.askew:
         return False
     if gap > height / 8:
         line.text += " "
     elif line.text[-1].isdigit() and piece.text[0].isdigit():
         line.text += _SEAM
     line.text += piece.text
+    line.glyphs += piece.glyphs
     line.right = piece.right
     if len(piece.text) * 2 > len(line.text):
         line.bottom, line.top = piece.bottom, piece.top

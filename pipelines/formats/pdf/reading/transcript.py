@@ -1,26 +1,31 @@
 """What OCR found in a picture, as lines in reading order."""
 
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
-from math import cos, sin
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, pairwise
+from math import atan2, cos, hypot, sin
 from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
 from apostil.pipelines import ocr
-from apostil.pipelines.document.folding import SOFT_HYPHEN
-from apostil.pipelines.formats.pdf.geometry import Box, Strip
-from apostil.pipelines.formats.pdf.reading.paragraphs import Line
+from apostil.pipelines.document.folding import SOFT_HYPHEN, squeezed
+from apostil.pipelines.formats.pdf.geometry import Box, Matrix, Point, Strip, inverse, product, transformed
+from apostil.pipelines.formats.pdf.lines import Line, Path
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
 _PROSE = 30  # characters; the cells of a table or receipt are mostly shorter
 _COLUMN_LINES = 5
+_USUAL_HEIGHT = 12  # points
 
 
 class _Placed(NamedTuple):
-    box: Box  # with the picture turned so that its text is level
+    """A phrase with its upright box and its first glyph."""
+
+    box: Box
     phrase: ocr.Phrase
+    start: int
 
     @property
     def level(self) -> float:
@@ -28,30 +33,62 @@ class _Placed(NamedTuple):
 
 
 class Transcript:
-    def __init__(self, picture: "Image") -> None:
-        self.size = width, height = picture.size
+    """The `Layer` of a scan or picture. Its upright coordinates are scaled so that its type has a usual size.
+
+    `placement` leads from the picture, in pixels right and up from its top left corner, to its page.
+    """
+
+    def __init__(self, picture: "Image", placement: Matrix = (1, 0, 0, 1, 0, 0)) -> None:
         phrases = ocr.recognise(picture)
         slant = _slant(phrases)
-        self.box = _levelled(Strip(width / 2, -height / 2, width, height, 0), slant)
-        placed = [_Placed(_levelled(_strip(phrase), slant), phrase) for phrase in phrases]
-        self.lines: list[Line] = []
-        self._phrases: list[ocr.Phrase] = []
-        glyphs, usual_height = 0, median([phrase.height for phrase in phrases] or [0])
-        for row in (row for column in _columns(placed) for row in _rows(column)):
-            self._phrases += [item.phrase for item in row]
-            self.lines.append(_line(row, glyphs, usual_height))
-            glyphs += sum(len(item.phrase.edges) for item in row)
+        scale = _USUAL_HEIGHT / (median([phrase.height for phrase in phrases] or [0]) or 1)
+        dx, dy = scale * cos(slant), scale * sin(slant)
+        self._levelling: Matrix = dx, -dy, dy, dx, 0, 0
+        self._placement, self._from_page = placement, product(inverse(placement), self._levelling)
+        self.box = self._levelled(Strip(picture.width / 2, -picture.height / 2, *picture.size, 0))
+        self.text = "\n".join(phrase.text for phrase in phrases)
+        self._starts = [0, *accumulate(len(phrase.text) + 1 for phrase in phrases)]
+        self._phrases = phrases
+        placed = [
+            _Placed(self._levelled(_strip(phrase)), phrase, start)
+            for phrase, start in zip(phrases, self._starts, strict=False)
+        ]
+        self.lines = [_line(row) for column in _columns(placed) for row in _rows(column)]
         for line, following in pairwise(self.lines):
             if line.text[-1] == "-" and line.text[-2:-1].isalpha() and following.text[0].islower():
                 line.text = line.text[:-1] + SOFT_HYPHEN
 
-    def glyphs(self) -> Iterator[Strip]:
-        """Each character but white space, in pixels to the right of and up from the top left corner."""
-        for phrase in self._phrases:
-            strip = _strip(phrase)
-            for start, end in phrase.edges.tolist():
-                centre = strip.point(((start + end) / 2 - 0.5) * strip.length, 0)
-                yield Strip(*centre, (end - start) * strip.length, strip.height, strip.angle)
+    def glyph_box(self, index: int) -> Box:
+        return self._levelled(self._glyph(index))
+
+    def glyph_on_page(self, index: int) -> Strip:
+        glyph = self._glyph(index)
+        (x, y), (x1, y1) = (transformed(*glyph.point(along, 0), self._placement) for along in (0, 1))
+        scale = hypot(x1 - x, y1 - y)
+        return Strip(x, y, glyph.length * scale, glyph.height * scale, atan2(y1 - y, x1 - x))
+
+    def upright(self, points: Iterable[Point]) -> Box:
+        return Box.around(transformed(x, y, self._from_page) for x, y in points)
+
+    def paths(self) -> Sequence[Path]:
+        return ()
+
+    def _glyph(self, index: int) -> Strip:
+        """Returns a glyph's place in the picture."""
+        number = bisect_right(self._starts, index) - 1
+        phrase, strip = self._phrases[number], _strip(self._phrases[number])
+        before = len(squeezed(phrase.text[: index - self._starts[number]]))
+        start, end = phrase.edges[min(before, len(phrase.edges) - 1)].tolist()
+        centre = strip.point(((start + end) / 2 - 0.5) * strip.length, 0)
+        return Strip(*centre, (end - start) * strip.length, strip.height, strip.angle)
+
+    def _levelled(self, strip: Strip) -> Box:
+        """Returns the upright box of a strip in the picture, as if that lay exactly level or plumb."""
+        dx, dy = transformed(cos(strip.angle), sin(strip.angle), self._levelling)
+        x, y = transformed(strip.x, strip.y, self._levelling)
+        sides = (strip.height, strip.length) if abs(dy) > abs(dx) else (strip.length, strip.height)
+        across, up = (side * hypot(dx, dy) / 2 for side in sides)
+        return Box(x - across, y - up, x + across, y + up)
 
 
 def _strip(phrase: ocr.Phrase) -> Strip:
@@ -59,22 +96,15 @@ def _strip(phrase: ocr.Phrase) -> Strip:
 
 
 def _slant(phrases: Sequence[ocr.Phrase]) -> float:
-    """The angle of most of the text. Long phrases show it best."""
+    """Returns the angle of most of the text. Long phrases show it best."""
     longest = sorted(phrases, key=lambda phrase: -phrase.length)[:15]
     angles = [-phrase.angle for phrase in longest]
     usual = max(angles, key=lambda angle: sum(cos(angle - other) for other in angles), default=0)
     return usual + median([sin(angle - usual) for angle in angles if cos(angle - usual) > 0.9] or [0])
 
 
-def _levelled(strip: Strip, slant: float) -> Box:
-    x, y = Strip(0, 0, 0, 0, -slant).point(strip.x, strip.y)
-    across = abs(cos(strip.angle - slant)) < 0.7
-    width, height = (strip.height, strip.length) if across else (strip.length, strip.height)
-    return Box(x - width / 2, y - height / 2, x + width / 2, y + height / 2)
-
-
 def _columns(placed: list[_Placed]) -> Iterator[list[_Placed]]:
-    """Columns of prose one after the other, between whatever spans them."""
+    """Yields columns of prose one after the other, between whatever spans them."""
     if (gutter := _gutter(placed)) is None:
         yield placed
         return
@@ -88,7 +118,7 @@ def _columns(placed: list[_Placed]) -> Iterator[list[_Placed]]:
 
 
 def _gutter(placed: list[_Placed]) -> float | None:
-    """A place with mostly prose on both sides."""
+    """Returns a place across the page that has mostly prose on both sides."""
     prose = [item.box for item in placed if len(item.phrase.text) >= _PROSE]
 
     def lines_beside(x: float) -> int:
@@ -116,11 +146,11 @@ def _side_by_side(one: _Placed, other: _Placed) -> bool:
     return shared_height > 0.4 * height and min(a.right, b.right) - max(a.left, b.left) < height
 
 
-def _line(row: list[_Placed], start: int, usual_height: float) -> Line:
+def _line(row: list[_Placed]) -> Line:
     main = max(row, key=lambda item: item.phrase.length)
     # Letters with and without tails make lines of one size measure differently.
-    height = usual_height if 0.65 < main.phrase.height / usual_height < 1.4 else main.phrase.height
+    height = main.box.top - main.box.bottom
+    half = (_USUAL_HEIGHT if 0.65 < height / _USUAL_HEIGHT < 1.4 else height) / 2
     text = " ".join(item.phrase.text for item in row)
-    return Line(
-        text, start, row[0].box.left, main.level - height / 2, row[-1].box.right, main.level + height / 2
-    )
+    glyphs = tuple(range(item.start, item.start + len(item.phrase.text)) for item in row)
+    return Line(text, glyphs, row[0].box.left, main.level - half, row[-1].box.right, main.level + half)

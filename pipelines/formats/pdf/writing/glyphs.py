@@ -1,77 +1,60 @@
 """From spans of text back to the glyphs on their page."""
 
-import re
-from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from apostil.pipelines.document import Document, Span
 from apostil.pipelines.formats.pdf.geometry import Strip
-from apostil.pipelines.formats.pdf.reading import scans
-from apostil.pipelines.formats.pdf.reading.reader import Source
-from apostil.pipelines.formats.pdf.reading.text_layer import Layer
-
-_WORD, _SPACE = re.compile(r"\S+"), re.compile(r"\s")
+from apostil.pipelines.formats.pdf.lines import Layer, glyph_indexes
+from apostil.pipelines.formats.pdf.reading.text_layer import TextLayer
+from apostil.pipelines.formats.pdf.source import PdfSource
 
 
 class Glyphs:
-    """A block's text differs from its page's only in white space, so counting the rest matches the two."""
+    """Finds where the spans of one page's blocks are drawn, in the page's own coordinates."""
 
-    def __init__(self, document: Document[Source], number: int) -> None:
-        self._blocks, self._transcript = document.blocks, document.source.transcripts.get(number)
+    def __init__(self, document: Document[PdfSource], number: int) -> None:
+        self._blocks, self._sources = document.blocks, document.source.blocks
+        self._transcript = document.source.transcripts.get(number)
         self.page = document.source.pdf.readable_page(number)
-        self._indexes: dict[int, list[int]] = {}  # by block, its glyphs' indexes on the page
-        self._spaces: dict[int, list[int]] = {}  # by block, the offsets of its white space
+        self._indexes: dict[int, Sequence[int]] = {}  # by block, the glyph of each character
 
     def under(self, spans: Iterable[Span]) -> list[Strip]:
+        """Returns a strip for each glyph of the spans, and one for each form field."""
         return [glyph for span in spans for glyph in self._under(span)]
 
     def before(self, span: Span) -> Strip:
-        """The glyph that an insertion at the span's end follows, or the leading edge of the block's first."""
-        if last := self._ink_before(span.block, span.end):
-            return self._glyphs(span.block, last - 1, last)[0]
-        first = self._glyphs(span.block, 0, 1)[0]
+        """Returns the glyph that text inserted at the span's end follows, or the block's leading edge."""
+        if (last := self._last_inked(span.block, span.end)) >= 0:
+            return self._layer.glyph_on_page(self._indexes_in(span.block)[last])
+        first = self._layer.glyph_on_page(self._indexes_in(span.block)[0])
         return Strip(*first.point(-first.length / 2, 0), 0, first.height, first.angle)
 
     def content_id(self, span: Span) -> int | None:
         """Returns the id by which a tagged page's structure knows the span's first words."""
-        if self._transcript or self._blocks[span.block].place.remark:
+        if self._transcript or self._sources[span.block].field:
             return None
-        indexes = self._indexes_in(span.block)
-        return self.page.content_id(indexes[min(self._ink_before(span.block, span.start), len(indexes) - 1)])
+        near = max(self._last_inked(span.block, span.start + 1), 0)
+        return self.page.content_id(self._indexes_in(span.block)[near])
 
     def _under(self, span: Span) -> list[Strip]:
-        if remark := self._blocks[span.block].place.remark:
-            return [remark.box.strip()]
-        return self._glyphs(span.block, *(self._ink_before(span.block, at) for at in span[1:]))
+        if field := self._sources[span.block].field:
+            return [field.strip()]
+        text, indexes = self._blocks[span.block].text, self._indexes_in(span.block)
+        inked = [at for at in range(span.start, span.end) if not text[at].isspace()]
+        return [self._layer.glyph_on_page(indexes[at]) for at in inked]
 
-    def _ink_before(self, number: int, offset: int) -> int:
-        """Returns how many of a block's characters before this offset are not white space."""
-        if number not in self._spaces:
-            self._spaces[number] = [space.start() for space in _SPACE.finditer(self._blocks[number].text)]
-        return offset - bisect_left(self._spaces[number], offset)
+    def _last_inked(self, block: int, end: int) -> int:
+        """Returns where the block's last character before `end` is that is no white space, or -1."""
+        text = self._blocks[block].text
+        return next((at for at in reversed(range(min(end, len(text)))) if not text[at].isspace()), -1)
 
-    def _glyphs(self, number: int, first: int, end: int) -> list[Strip]:
-        block = self._blocks[number]
-        if self._transcript:
-            found = self._recognised[block.place.start + first : block.place.start + end]
-            return [scans.on_page(self.page, self._transcript.size, glyph) for glyph in found]
-        return [self.page.glyph(index) for index in self._indexes_in(number)[first:end]]
-
-    def _indexes_in(self, number: int) -> list[int]:
-        if number not in self._indexes:
-            block = self._blocks[number]
-            indexes = self._indexes[number] = []
-            for word in _WORD.finditer(self._text, block.place.start):
-                indexes += range(*word.span())
-                if len(indexes) >= len(block.text):
-                    break
-        return self._indexes[number]
+    def _indexes_in(self, block: int) -> Sequence[int]:
+        if block not in self._indexes:
+            text, glyphs = self._blocks[block].text, self._sources[block].glyphs
+            self._indexes[block] = glyph_indexes(self._layer, text, glyphs)
+        return self._indexes[block]
 
     @cached_property
-    def _text(self) -> str:
-        return Layer(self.page).text
-
-    @cached_property
-    def _recognised(self) -> list[Strip]:
-        return list(self._transcript.glyphs()) if self._transcript else []
+    def _layer(self) -> Layer:
+        return self._transcript or TextLayer(self.page)

@@ -9,7 +9,7 @@ from uuid import uuid4
 from pypdf.generic import IndirectObject
 
 from apostil.pipelines.formats.pdf.geometry import Box, Point, Strip, bounds
-from apostil.pipelines.formats.pdf.reading.annotations import OWN_NAME
+from apostil.pipelines.formats.pdf.source import OWN_NAME
 from apostil.pipelines.formats.pdf.writing.standards import Allowed
 from apostil.pipelines.formats.pdf.writing.tags import Tags
 from apostil.pipelines.formats.pdf.writing.update import Update, pointer
@@ -72,15 +72,15 @@ class Markup:
         self._add(b"/Subtype/Text/Name/Comment", _YELLOW, box, drawing, text)
 
     def caret(self, after: Strip, text: str, *, replacing: bool) -> int:
-        """The place for new text, at the end of this strip."""
-        points = caret_points(after)
+        """Marks the place for new text at the end of this strip, and returns the caret's object number."""
+        points = _caret_points(after)
         drawing = b"%b %b f" % (self._fill(_BLUE), _path(points))
         return self._add(
             b"/Subtype/Caret%b" % (b"/IT/Replace" * replacing), _BLUE, Box.around(points), drawing, text
         )
 
     def strike_out(self, lines: Sequence[Strip], text: str, caret: int | None) -> None:
-        """With a caret, the two are one replacement."""
+        """Strikes out the lines. With a caret, the two are one replacement."""
         strokes = (
             b"%b w %b S"
             % (_numbers([line.height / 14]), _path([line.point(x * line.length, 0) for x in (-0.5, 0.5)]))
@@ -143,14 +143,14 @@ class Markup:
         return Box(right - _POPUP_WIDTH, top - _POPUP_HEIGHT, right, top)
 
 
-def caret_points(after: Strip) -> list[Point]:
+def _caret_points(after: Strip) -> list[Point]:
     """Returns the corners of a caret at the end of this strip."""
     end, size = after.length / 2, after.height
     return [after.point(end + x * size, y * size) for x, y in ((-0.22, -0.55), (0, -0.1), (0.22, -0.55))]
 
 
 def _numbers(values: Iterable[float]) -> bytes:
-    """A damaged page can put its text at infinity, which PDF has no number for."""
+    """Returns the syntax of numbers. Infinity, where a damaged page can put its text, becomes 0."""
     return b" ".join([b"%.2f" % (value if abs(value) < _MAX_COORDINATE else 0) for value in values])
 
 

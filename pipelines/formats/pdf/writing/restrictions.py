@@ -22,7 +22,7 @@ def forbidden_by_permissions(pdf: Pdf) -> bool:
 
 
 def signature_levels(objects: Objects) -> list[int]:
-    """For each signature, how much it lets others change: from 1 (nothing) to 3 (comments too)."""
+    """Returns how much each signature lets others change: from 1 (nothing) to 3 (comments too)."""
     certification = objects.get(objects.get(objects.catalog, "/Perms"), "/DocMDP")
     levels = [_level(objects, certification, None)] if certification else []
     for field in _signature_fields(objects):

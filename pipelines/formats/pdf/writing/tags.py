@@ -16,7 +16,7 @@ _MAX_KEY = 2**30
 
 
 class Tags:
-    """Raises `Unreadable` if the file has no structure tree that can be added to."""
+    """The new entries of a structure tree. Raises `Unreadable` if the file has none that can be added to."""
 
     def __init__(self, objects: Objects, update: Update) -> None:
         self._objects, self._update = objects, update

@@ -27,6 +27,8 @@ _PRIVATE_USE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")
 
 
 class Update:
+    """Collects the objects that are to be appended to a file."""
+
     def __init__(self, objects: Objects) -> None:
         reader = objects.reader
         self._objects, self._encryption = objects, reader._encryption
@@ -40,7 +42,7 @@ class Update:
         self.has_private_characters = False
 
     def reserve(self) -> int:
-        """An object number that is not in use."""
+        """Returns an object number that is not in use."""
         if self._size >= _MAX_OBJECTS:
             raise damaged("no object number is left")
         self._size += 1
@@ -68,7 +70,7 @@ class Update:
         return bytes(self._encrypted(plain, number, generation)._data)
 
     def string(self, text: str, holder: int) -> bytes:
-        """The syntax of a text string in the object with this number."""
+        """Returns the syntax of a text string in the object with this number."""
         plain = text.isascii() and text.isprintable()
         data = text.encode() if plain else f"\ufeff{text}".encode("utf-16-be", errors="replace")
         self.longest_string = max(self.longest_string, len(data))
@@ -136,7 +138,7 @@ class Update:
         )
 
     def finish(self) -> bytes:
-        """What is to be appended. A file whose index is damaged gets a whole new one."""
+        """Returns what is to be appended. A file whose index is damaged gets a whole new one."""
         self._pack()
         objects, previous = self._objects, self._objects.index
         entries = {0: _FREE_LIST} | (objects.locations() if previous is None else {}) | self._entries
@@ -192,7 +194,7 @@ def _stream(entries: bytes, content: bytes) -> bytes:
 
 
 def _runs(entries: dict[int, Entry]) -> list[list[int]]:
-    """The object numbers, in runs without gaps."""
+    """Returns the object numbers, in runs without gaps."""
     return [[n for _, n in run] for _, run in groupby(enumerate(sorted(entries)), lambda n: n[1] - n[0])]
 
 
@@ -205,7 +207,7 @@ def _table(entries: dict[int, Entry]) -> bytes:
 
 
 def _verbatim(value: Any) -> Any:
-    """With its strings as the bytes that were read, since pypdf may spell text otherwise."""
+    """Returns the value with its strings as the bytes that were read: pypdf may spell them otherwise."""
     if isinstance(value, TextStringObject):
         return ByteStringObject(from_pypdf(value.get_original_bytes))
     if isinstance(value, DictionaryObject):

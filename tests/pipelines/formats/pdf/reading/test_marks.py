@@ -22,7 +22,7 @@ NOT = 162, 180  # where that word starts and ends
 
 
 def read(data):
-    return [marked(block) for block in formats.read(data).blocks if block.story != "comment"]
+    return [marked(block) for block in formats.read(data).blocks]
 
 
 def line(left, right, y=663, before=""):
@@ -122,8 +122,11 @@ def test_a_strike_out_that_shows_strikes_its_words(flags, expected):
 def test_our_own_strike_out_is_a_suggestion_and_leaves_its_words_live():
     copy = annotated(pdf(TEXT), Finding("Allow it.", "may not", replacement="may")).data
     assert annotations(copy, "/StrikeOut")
-    said = [marked(block) for block in formats.read(copy).blocks]
-    assert said == [TEXT, "Allow it.", "Delete these words."]
+    assert read(copy) == [TEXT]
+    assert [one.text for one in formats.read(copy).comments] == [
+        "Allow it.",
+        "Suggested: delete these words.",
+    ]
 
 
 def test_a_quote_after_a_raised_digit_is_placed():

@@ -118,8 +118,8 @@ def test_only_filled_fields_are_read_and_no_password():
 
 
 def test_a_blank_page_is_no_scan():
-    assert formats.read(pdf(Sheet())).warnings == ["The document has no text."]
-    assert formats.read(pdf("Words", Sheet())).warnings == []
+    assert formats.read(pdf(Sheet())).warnings == ("The document has no text.",)
+    assert formats.read(pdf("Words", Sheet())).warnings == ()
 
 
 def test_a_damaged_page_is_named():

@@ -47,7 +47,7 @@ def test_a_stamp_on_the_edge_does_not_hide_a_scan_and_other_pages_keep_their_tex
 
 def test_a_picture_under_a_few_typed_words_is_named():
     document = formats.read(scan(printed("Scanned words"), over=show("DRAFT", 100, 60)))
-    assert document.warnings == ["Any text in the full-page pictures on page 1 was not read."]
+    assert document.warnings == ("Any text in the full-page pictures on page 1 was not read.",)
 
 
 @pytest.mark.usefixtures("without_ocr")
@@ -62,7 +62,7 @@ def test_a_picture_without_text_is_never_an_empty_success():
 
 
 def test_too_many_scanned_pages_are_refused_before_any_is_read(monkeypatch):
-    monkeypatch.setattr(ocr, "PAGES", 0)
+    monkeypatch.setattr(ocr, "MAX_PAGES", 0)
     with pytest.raises(TooLarge, match="scanned pages"):
         formats.read(scan(printed("Words")))
 

@@ -92,9 +92,10 @@ def test_any_spans_are_covered_exactly_and_the_text_stays(lines, draw):
         findings.append(Finding(str(number), spans=[span]))
     copy = annotated(data, *findings).data
     assert copy.startswith(data)
-    assert [b.text for b in formats.read(copy).blocks if b.story == "body"] == [
-        b.text for b in document.blocks
-    ]
+    again = formats.read(copy)
+    assert again.blocks == document.blocks
+    said = {comment.text: again.words(comment.spans) for comment in again.comments}
+    assert all(said.get(f.comment, "") == document.words(f.spans).strip() for f in findings)
     marked = {mark["/Contents"]: covered(mark, text) for mark in annotations(copy, "/Highlight")}
     for finding in findings:
         assert "".join(marked.get(finding.comment, "").split()) == "".join(
@@ -166,9 +167,9 @@ def test_notes_without_words_do_not_cover_each_other():
 
 def test_a_note_on_a_field_or_comment_quotes_it():
     copy = annotated(rich_pdf(), "Example Ltd", "this agreed").data
-    assert boxes(highlight(copy)) == [(72, 300, 272, 320)]
-    assert highlight(copy)["/Contents"] == "“Example Ltd”: Check this."
-    assert annotations(copy, "/Text")[1]["/Contents"] == "In the comment, “this agreed”: Check this."
+    on_field, on_comment = annotations(copy, "/Highlight")
+    assert (boxes(on_field), on_field["/Contents"]) == ([(72, 300, 272, 320)], "“Example Ltd”: Check this.")
+    assert on_comment["/Contents"] == "In the comment by Legal, “this agreed”: Check this."
 
 
 def test_no_comment_is_written_twice():
@@ -263,8 +264,8 @@ def test_a_page_is_stored_again_byte_for_byte(annots):
 
 def test_a_general_note_goes_on_the_first_page_that_can_be_read():
     data = pdf("First", "Second").replace(b"/Kids[5 0 R", b"/Kids[9 0 R")
-    blocks = formats.read(annotated(data, Finding("General")).data).blocks
-    assert [(block.text, block.location) for block in blocks[1:]] == [("General", "page 2")]
+    (comment,) = formats.read(annotated(data, Finding("General")).data).comments
+    assert (comment.text, comment.location) == ("General", "page 2")
 
 
 def test_a_file_that_cannot_be_updated_safely_is_left_as_it_is():
@@ -315,7 +316,7 @@ def test_a_signature_that_allows_comments_is_mentioned(data):
 def test_pages_that_the_reader_has_closed_take_notes():
     data = large_pdf(40, 1)
     copy = annotated(data, *(Finding("Here.", f"Section {n}", block=f"page {n}") for n in range(1, 41))).data
-    said = [block.location for block in formats.read(copy).blocks if block.story == "comment"]
+    said = [comment.location for comment in formats.read(copy).comments]
     assert said == [f"page {n}" for n in range(1, 41)]
 
 
@@ -333,7 +334,7 @@ def test_each_finding_says_what_became_of_it():
     once = annotated(pdf(TEXT), *findings)
     assert outcomes(once) == ["commented", "suggested", "suggested", "suggested"]
     assert "marked up" in once.annotations[1].reason
-    assert annotations(once.data, "/Highlight")[2]["/Contents"] == "Suggested: “sixty”"
+    assert [mark["/Contents"] for mark in annotations(once.data, "/Highlight")] == ["Check.", "House style."]
     again = annotated(once.data, *findings)
     assert (outcomes(again), again.data) == (["present"] * 4, once.data)
 
@@ -344,6 +345,28 @@ def test_an_earlier_comment_with_other_new_words_is_not_taken_for_this_one():
     assert outcomes(twice) == ["suggested"]
     assert [caret["/Contents"] for caret in annotations(twice.data, "/Caret")] == ["reasonable", "all"]
     assert len(annotations(twice.data, "/Highlight")) == 1
+
+
+@pytest.mark.parametrize("comment", ["", "Better."])
+@pytest.mark.parametrize(
+    ("quote", "replacement"),
+    [
+        ("The customer", "Now The customer"),
+        ("each invoice", "each new invoice"),
+        ("to\ndeliver", "to\nsoon deliver"),
+        ("its date.", "its date. Or not."),
+        ("shall pay each", "may pay one"),
+        ("date. Either party", "day"),
+        ("Example Ltd", "Other Ltd"),
+        ("Unseen words", "Unseen terms"),
+    ],
+)
+def test_no_replacement_is_marked_twice(comment, quote, replacement):
+    finding = Finding(comment, quote, replacement=replacement)
+    once = annotated(pdf(TEXT) if "deliver" in quote else rich_pdf(), finding)
+    again = annotated(once.data, finding)
+    assert again.data == once.data
+    assert outcomes(again) == (["refused"] if outcomes(once) == ["refused"] else ["present"])
 
 
 def test_no_mark_shows_a_change_to_hidden_words():

@@ -1,0 +1,6 @@
+"""Finds the tables among a page's lines. The reader knows this package only by the names below."""
+
+from apostil.pipelines.formats.pdf.tables.finder import continues, find_tables
+from apostil.pipelines.formats.pdf.tables.grid import Grid, GridCell
+
+__all__ = ["Grid", "GridCell", "continues", "find_tables"]
