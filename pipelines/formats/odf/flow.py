@@ -11,7 +11,7 @@ from apostil.pipelines import limits
 from apostil.pipelines.document import Block, Cell, Document, Story
 from apostil.pipelines.formats.locations import Label
 from apostil.pipelines.formats.odf import grid, names
-from apostil.pipelines.formats.odf.annotations import author_of, paragraphs_of, text_of
+from apostil.pipelines.formats.odf.elements import author_of, paragraphs_of, text_of
 from apostil.pipelines.formats.odf.formatting import Formatting
 from apostil.pipelines.formats.odf.inline import HIDDEN_PARAGRAPH, NOTE, Inline, Run, is_hidden
 from apostil.pipelines.formats.odf.names import DRAW, DRAWOOO, LOEXT, TABLE, TEXT, H, P

@@ -7,7 +7,7 @@ from odf import style
 from apostil.pipelines.document import Mark, MarkKind
 from apostil.pipelines.document.marks import within
 from apostil.pipelines.formats.odf import grid, names
-from apostil.pipelines.formats.odf.annotations import from_odfpy
+from apostil.pipelines.formats.odf.elements import from_odfpy
 from apostil.pipelines.formats.odf.inline import Inline, Run
 from apostil.pipelines.formats.odf.names import (
     DRAW,

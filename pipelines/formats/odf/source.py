@@ -11,7 +11,6 @@ from lxml import etree
 
 from apostil.pipelines.errors import PasswordProtected, damaged
 from apostil.pipelines.finding import Outcome
-from apostil.pipelines.formats.odf.folds import Folds
 from apostil.pipelines.formats.odf.names import (
     LINE_THROUGH,
     LINE_THROUGH_TYPE,
@@ -21,6 +20,7 @@ from apostil.pipelines.formats.odf.names import (
     STYLE,
     TEXT,
 )
+from apostil.pipelines.formats.odf.ods.folds import Folds
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.note import SIGNATURE_VOID, Copy
 

@@ -10,7 +10,7 @@ from itertools import accumulate, pairwise, zip_longest
 from typing import NamedTuple
 
 from apostil.pipelines.formats.odf import inline
-from apostil.pipelines.formats.odf.annotations import Content, fill, spaces
+from apostil.pipelines.formats.odf.elements import Content, fill, spaces
 from apostil.pipelines.formats.odf.inline import Run
 from apostil.pipelines.formats.package import Element
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from apostil.pipelines import formats
 from apostil.pipelines.document import Part
 from apostil.pipelines.finding import Finding
-from apostil.pipelines.formats.odf.formulas import excel_formula
+from apostil.pipelines.formats.odf.ods.formulas import excel_formula
 from tests.pipelines.formats.odf import build
 from tests.pipelines.formats.odf.build import cell, ods, p, row
 from tests.pipelines.formats.odf.copies import annotated, annotations, commented, part, said, texts

@@ -5,8 +5,8 @@ from functools import cached_property
 from itertools import count, pairwise
 from typing import NamedTuple
 
-from apostil.pipelines.formats.odf import names, protection
-from apostil.pipelines.formats.odf.annotations import Content, Signature, content, fill, new
+from apostil.pipelines.formats.odf import names
+from apostil.pipelines.formats.odf.elements import Content, Signature, content, fill, new
 from apostil.pipelines.formats.odf.inline import Run
 from apostil.pipelines.formats.odf.names import (
     CHANGE_END,
@@ -18,6 +18,7 @@ from apostil.pipelines.formats.odf.names import (
     H,
     P,
 )
+from apostil.pipelines.formats.odf.odt import protection
 from apostil.pipelines.formats.odf.source import Source
 from apostil.pipelines.formats.odf.splicing import Order, Paragraph, Point
 from apostil.pipelines.formats.package import Element

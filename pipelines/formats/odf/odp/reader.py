@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from apostil.pipelines.document import Block, Document, Part, Progress, Story
 from apostil.pipelines.finding import Outcome
 from apostil.pipelines.formats.odf import names
-from apostil.pipelines.formats.odf.annotations import Signature, wording
+from apostil.pipelines.formats.odf.elements import Signature, wording
 from apostil.pipelines.formats.odf.flow import Flow, Scope, is_hidden_shape
-from apostil.pipelines.formats.odf.layout import box, in_reading_order
 from apostil.pipelines.formats.odf.names import DRAW, PRESENTATION, SVG
+from apostil.pipelines.formats.odf.odp.layout import box, in_reading_order
 from apostil.pipelines.formats.odf.source import Source, Styles
 from apostil.pipelines.formats.outcomes import outcome
 from apostil.pipelines.formats.package import Element

@@ -14,9 +14,9 @@ from apostil.pipelines.document import Block, Cell, Document, Part, Progress
 from apostil.pipelines.document.cell_names import column_letters, sheet_reference
 from apostil.pipelines.formats.odf import grid, names
 from apostil.pipelines.formats.odf.flow import Flow, Scope
-from apostil.pipelines.formats.odf.formulas import excel_formula
 from apostil.pipelines.formats.odf.margins import read_margins
 from apostil.pipelines.formats.odf.names import CALCEXT, DRAW, OFFICE, STYLE, TABLE, P
+from apostil.pipelines.formats.odf.ods.formulas import excel_formula
 from apostil.pipelines.formats.odf.source import Source
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.limits import check_pages

@@ -10,10 +10,10 @@ from odf import style
 from apostil.pipelines.document import Document
 from apostil.pipelines.finding import Outcome
 from apostil.pipelines.formats.odf import grid, names
-from apostil.pipelines.formats.odf.annotations import Signature, add_text, from_odfpy, new, text_of, wording
+from apostil.pipelines.formats.odf.elements import Signature, add_text, from_odfpy, new, text_of, wording
 from apostil.pipelines.formats.odf.inline import Inline
 from apostil.pipelines.formats.odf.names import DRAW, OFFICE, STYLE, SVG, TABLE
-from apostil.pipelines.formats.odf.ods import Address, sheets
+from apostil.pipelines.formats.odf.ods.reader import Address, sheets
 from apostil.pipelines.formats.odf.source import Source
 from apostil.pipelines.formats.odf.values import centimetres, number
 from apostil.pipelines.formats.outcomes import outcome

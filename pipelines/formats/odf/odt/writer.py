@@ -9,13 +9,14 @@ from itertools import accumulate, count
 from apostil.pipelines.document import Block, Document, Span
 from apostil.pipelines.document.word_diff import Edit
 from apostil.pipelines.finding import Outcome
-from apostil.pipelines.formats.odf import grid, protection
-from apostil.pipelines.formats.odf.annotations import Signature, new, wording
-from apostil.pipelines.formats.odf.changes import Change, Changes, Stretch
+from apostil.pipelines.formats.odf import grid
+from apostil.pipelines.formats.odf.elements import Signature, new, wording
 from apostil.pipelines.formats.odf.flow import HiddenText
 from apostil.pipelines.formats.odf.formatting import Formatting, NewStyles
 from apostil.pipelines.formats.odf.inline import Inline
 from apostil.pipelines.formats.odf.names import ANNOTATION, ANNOTATION_END, DRAW, OFFICE, STYLE, TEXT, H, P
+from apostil.pipelines.formats.odf.odt import protection
+from apostil.pipelines.formats.odf.odt.tracking import Change, Changes, Stretch
 from apostil.pipelines.formats.odf.source import Source
 from apostil.pipelines.formats.odf.splicing import Order, Paragraph, Point
 from apostil.pipelines.formats.outcomes import outcome, uncommented
