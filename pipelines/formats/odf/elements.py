@@ -1,21 +1,19 @@
-"""Annotation elements: what the existing ones say, and how new ones are made."""
+"""Makes new elements, and puts text and elements into others."""
 
 import copy
 import io
 import re
 from datetime import UTC, datetime
 from functools import cache
-from itertools import dropwhile
 
 from lxml import etree
 from odf import dc, element, office
 
 from apostil.pipelines.formats.odf import names
-from apostil.pipelines.formats.odf.inline import Inline
 from apostil.pipelines.formats.odf.names import DC, OFFICE
 from apostil.pipelines.formats.package import Element, parse
 
-Content = list[str | Element]
+Nodes = list[str | Element]  # text and elements, in order
 _PREFIXES = {
     "office": OFFICE,
     "officeooo": names.OFFICEOOO,
@@ -24,30 +22,13 @@ _PREFIXES = {
     "svg": names.SVG,
     "draw": names.DRAW,
     "table": names.TABLE,
+    "loext": names.LOEXT,
 }
 _UNCOLLAPSED = re.compile(r"(\t|\n|(?<![^ \t\n]) +| $)")
 
 
-def text_of(annotation: Element, inline: Inline) -> str:
-    return "\n".join(map(inline.text, paragraphs_of(annotation, inline))).rstrip("\n")
-
-
-def paragraphs_of(annotation: Element, inline: Inline) -> list[Element]:
-    """Returns its paragraphs from the first with text on."""
-    return [*dropwhile(lambda paragraph: not inline.text(paragraph), annotation.iter(names.P, names.H))]
-
-
-def author_of(annotation: Element) -> str:
-    return " ".join((annotation.findtext(DC + "creator") or "").split())
-
-
-def wording(text: str) -> str:
-    """What decides whether two comments say the same."""
-    return "\n".join(" ".join(words) for line in text.split("\n") if (words := line.split()))
-
-
 def new(tag: str, attributes: dict[str, str] | None = None) -> Element:
-    """An element that declares its namespaces. lxml drops those that its new parent already has."""
+    """Returns an element that declares its namespaces. lxml drops those that its new parent already has."""
     made = copy.copy(_blank(tag, tuple(attributes or ())))
     for name, value in (attributes or {}).items():
         made.set(name, value)
@@ -62,9 +43,9 @@ def from_odfpy(made: element.Element) -> Element:
     return parsed
 
 
-def content(text: str) -> Content:
-    """Text with its white space spelled out, so that none of it collapses."""
-    items: Content = []
+def spelled(text: str) -> Nodes:
+    """Returns text with its white space spelled out, so that none of it collapses."""
+    items: Nodes = []
     for index, piece in enumerate(_UNCOLLAPSED.split(text)):
         if index % 2 == 0:
             items.append(piece)
@@ -79,7 +60,7 @@ def spaces(count: int) -> Element:
     return new(names.SPACES, {names.TEXT + "c": str(count)} if count > 1 else None)
 
 
-def fill(parent: Element, items: Content, after: Element | None = None) -> Element:
+def fill(parent: Element, items: Nodes, after: Element | None = None) -> Element:
     """Puts the items in place of the parent's leading text, or of the tail of its child `after`."""
     text = ""
     for item in [*items, None]:
@@ -99,7 +80,7 @@ def fill(parent: Element, items: Content, after: Element | None = None) -> Eleme
 
 
 def add_text(annotation: Element, text: str) -> None:
-    annotation.extend(fill(new(names.P), content(line)) for line in text.split("\n"))
+    annotation.extend(fill(new(names.P), spelled(line)) for line in text.split("\n"))
 
 
 class Signature:

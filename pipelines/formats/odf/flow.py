@@ -2,21 +2,29 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from apostil.pipelines import limits
-from apostil.pipelines.document import Block, Cell, Document, Story
+from apostil.pipelines.document import Block, Cell, Story, Table
 from apostil.pipelines.formats.locations import Label
-from apostil.pipelines.formats.odf import grid, names
-from apostil.pipelines.formats.odf.elements import author_of, paragraphs_of, text_of
+from apostil.pipelines.formats.odf import deletions, grid, names
+from apostil.pipelines.formats.odf.annotations import Annotation, comment_of
+from apostil.pipelines.formats.odf.contents import Contents, Position
 from apostil.pipelines.formats.odf.formatting import Formatting
-from apostil.pipelines.formats.odf.inline import HIDDEN_PARAGRAPH, NOTE, Inline, Run, is_hidden
+from apostil.pipelines.formats.odf.inline import (
+    CHANGES,
+    HIDDEN_PARAGRAPH,
+    NOTE,
+    RANGE_MARKS,
+    Inline,
+    Piece,
+    is_hidden,
+)
 from apostil.pipelines.formats.odf.names import DRAW, DRAWOOO, LOEXT, TABLE, TEXT, H, P
-from apostil.pipelines.formats.odf.numbering import List, Numbering
-from apostil.pipelines.formats.odf.source import Source, Styles
+from apostil.pipelines.formats.odf.numbering import Numbering, Series
+from apostil.pipelines.formats.odf.styles import Styles
 from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
 
@@ -31,6 +39,7 @@ _UNREAD = {
     DRAW + "control": "form controls",
 }
 _GEOMETRY = {DRAW + name for name in ("enhanced-geometry", "glue-point", "page-thumbnail", "image-map")}
+_FILLER = "\u200d"  # what LibreOffice tracks in a row that has no text
 
 
 class Scope(Struct, gc=False):
@@ -41,23 +50,27 @@ class Scope(Struct, gc=False):
     story: Story = "body"
     hidden: bool = False
     heading: int = 0
-    place: object = None  # where comments go, if not into the paragraph itself
-
-
-class HiddenText(NamedTuple):
-    """The place of a block that holds the hidden runs of a paragraph."""
-
-    paragraph: Element
+    empties: bool = False  # whether an empty paragraph is a block
+    once: bool = False  # whether a wording that its story has had is left out
+    deleted: bool = False  # in a row or cell that a pending change removes
 
 
 class Flow:
-    def __init__(self, document: Document[Source], root: Element, styles: Styles) -> None:
-        self.document, self.blocks, self.styles = document, document.blocks, styles
+    """Reads the elements under one root into `contents`."""
+
+    def __init__(self, contents: Contents, root: Element, styles: Styles) -> None:
+        self.contents, self.blocks, self.styles = contents, contents.blocks, styles
         self.inline, self.numbering = Inline(root, styles), Numbering(styles)
         self.formatting = Formatting(self.inline)
         self.location = "start of the document"  # of the latest paragraph of running text
-        self.counts: Counter[str] = Counter()
-        self._repeating: set[tuple[Story, str]] = set()
+        self._counts: Counter[str] = Counter()
+        self._wordings: dict[tuple[Story, str], int] = {}  # the blocks that are read once
+
+    def within(self, root: Element, styles: Styles) -> "Flow":
+        """Returns a reader for the elements of another tree, which adds to the same contents."""
+        inner = Flow(self.contents, root, styles)
+        inner._counts, inner._wordings = self._counts, self._wordings
+        return inner
 
     def read(self, elements: Iterable[Element], scope: Scope) -> None:
         for element in elements:
@@ -77,152 +90,262 @@ class Flow:
                 self.read(element, replace(scope, hidden=scope.hidden or _is_hidden_section(element)))
             elif tag == TEXT + "numbered-paragraph":
                 style, level = element.get(names.STYLE_NAME), number(element.get(TEXT + "level"))
-                self._item(element, scope, self.numbering.list_of(element, style), style, max(level, 1))
-            elif tag in {names.CHANGE, names.CHANGE_START}:
-                self.document.revisions.append(len(self.blocks))
+                self._item(element, scope, self.numbering.series_of(element, style), style, max(level, 1))
+            elif tag in CHANGES:
+                self._between_paragraphs(element, scope)
             elif str(tag).startswith(DRAW):
                 self.shape(element, scope)
 
     def paragraph(
         self, paragraph: Element, scope: Scope, label: Label | None = None, depth: int = 0, heading: int = 0
     ) -> None:
-        text, runs, hidden = self.inline.plain(paragraph), None, scope.hidden
+        text, pieces, hidden = self.inline.plain(paragraph), None, scope.hidden
         if text is None:
-            runs = self.inline.runs(paragraph)
-            text = "".join([run.text for run in runs if not run.hidden]).rstrip(" ")
-            for run in runs:
-                if run.slot == "object" and run.node.tag == HIDDEN_PARAGRAPH:
-                    hidden = hidden or is_hidden(run.node)
-        location = scope.location or self.location
-        if text and not text.isspace():
-            if label or not scope.location:
-                # Comments cite locations, so a hidden heading must not name the paragraphs after it.
-                location = self.locate(text, 0 if hidden else heading, label, scope)
-            place, shown = scope.place or paragraph, label.text if label else ""
-            heading = heading or scope.heading
-            if shown:  # stored once however often it shows, so it could dwarf the file
-                self.counts["label characters"] += len(shown)
-                limits.check_text(self.counts["label characters"])
-            self.blocks.append(
-                block := Block(text, location, place, scope.cell, scope.story, hidden, heading, shown, depth)
-            )
-            if self.formatting.may_mark:
-                block.marks = self.formatting.marks(paragraph, text, hidden=False)
-        if runs and any(run.hidden or run.slot == "object" for run in runs):
-            self._beside(paragraph, runs, Scope(location, scope.cell, scope.story, hidden, 0, scope.place))
+            pieces = self.inline.pieces(paragraph)
+            text = "".join([piece.text for piece in pieces if not piece.hidden]).rstrip(" ")
+            for piece in pieces:
+                if piece.slot == "object" and piece.node.tag == HIDDEN_PARAGRAPH:
+                    hidden = hidden or is_hidden(piece.node)
+        location, shown = scope.location or self.location, label.text if label else ""
+        if text.isspace() or text == _FILLER:
+            text = ""
+        if text and (label or not scope.location):
+            # Comments cite locations, so a hidden heading must not name the paragraphs after it.
+            location = self.locate(text, 0 if hidden else heading, label, scope)
+        if shown:  # stored once however often it shows, so it could dwarf the file
+            self._counts["label characters"] += len(shown)
+            limits.check_text(self._counts["label characters"])
+        marks = self.formatting.marks(paragraph, text, hidden=False) if self.formatting.may_mark else ()
+        heading = heading or scope.heading
+        block = Block(text, location, scope.cell, scope.story, hidden, heading, shown, depth, marks)
+        if not text and (scope.deleted or (paragraph, True) in self.inline.deleted):
+            block = _deleted(block)
+        if self.inline.deleted:
+            self._keep_deleted_text(paragraph, pieces or [])
+        if pieces and any(piece.hidden or piece.slot == "object" for piece in pieces):
+            self._add_with_objects(block, paragraph, pieces, scope)
+        elif text or scope.empties:
+            self.add(block, paragraph, scope)
+
+    def add(self, block: Block, element: Element, scope: Scope, wording: str = "") -> int:
+        """Adds a block unless it repeats one that is read once, and returns the index of either."""
+        if scope.once and (wording := block.text or wording):
+            index = self._wordings.setdefault((block.story, wording), len(self.blocks))
+            if index < len(self.blocks):
+                self.contents.twins[index].append(element)
+                return index
+        return self.contents.add(block, element)
 
     def locate(self, text: str, heading: int, label: Label | None, scope: Scope) -> str:
-        """Where a numbered paragraph is, or one of running text."""
+        """Returns the location of a numbered paragraph, or of one of running text."""
         return scope.location
 
     def shape(self, shape: Element, scope: Scope) -> None:
         if shape.tag in _UNREAD:
-            self.counts[_UNREAD[str(shape.tag)]] += 1
+            self.contents.unread[_UNREAD[str(shape.tag)]] += 1
         elif len(shape) and shape.tag not in _GEOMETRY:
             self.read(shape, replace(scope, hidden=True) if is_hidden_shape(shape) else scope)
 
-    def comment(self, annotation: Element, scope: Scope) -> None:
-        if (text := text_of(annotation, self.inline)).strip():
-            place, author = scope.place or annotation, author_of(annotation)
-            marks = self.formatting.marks_in(paragraphs_of(annotation, self.inline))
-            self.blocks.append(
-                Block(text, scope.location, place, scope.cell, "comment", author=author, marks=marks)
-            )
+    def empties_in_cells(self, scope: Scope) -> bool:
+        """Returns whether an empty cell of a table is a block."""
+        return scope.empties
 
-    def within(self, root: Element, styles: Styles) -> "Flow":
-        """A reader for elements of another tree, which adds to the same document."""
-        inner = Flow(self.document, root, styles)
-        inner.counts = self.counts
-        return inner
+    def _add_with_objects(self, block: Block, paragraph: Element, pieces: list[Piece], scope: Scope) -> None:
+        """Adds a paragraph with its hidden text, its notes and shapes, and those that were joined to it.
 
-    def drop_repeats(self, start: int) -> None:
-        """Of the blocks from `start` on, keeps only those whose wording is new in their story."""
-        blocks, self.blocks[start:] = self.blocks[start:], []
-        for block in blocks:
-            if (block.story, block.text) not in self._repeating:
-                self._repeating.add((block.story, block.text))
-                self.blocks.append(block)
+        The blocks come as they did before any paragraph end was deleted, so that all keep their ids.
+        """
+        contents, joined = self.contents, self._as_before_joining(pieces)
+        own = next(
+            (n for n, (_, held) in enumerate(joined) if any(p.text and not p.hidden for p in held)),
+            len(joined) - 1,
+        )
+        inner = replace(scope, location=block.location, hidden=block.hidden, heading=0)
+        offsets: dict[int, int] = {}
+        visible = hidden = -1
+        for at, (deletion, held) in enumerate(joined):
+            if at == own and (block.text or scope.empties):
+                visible = self.add(block, paragraph, scope, "" if block.text else self._deleted_text(held))
+                offsets = {visible: 0} | ({hidden: offsets[hidden]} if hidden in offsets else {})
+            elif at != own:
+                index = contents.add(_deleted(block), paragraph)
+                offsets = {index: 0} if at < own else offsets
+            if self._has_hidden_text(held):
+                if hidden < 0:
+                    offsets[hidden := self._add_hidden_text(paragraph, pieces, inner)] = 0
+                else:
+                    contents.hidden_pieces.add(contents.add(_deleted(block), paragraph))
+            if deletion is not None:
+                contents.positions[deletion] = Position(dict(offsets), len(self.blocks))
+            self._read_objects(held, offsets, (visible, hidden), inner)
 
-    def finish(self) -> Document[Source]:
-        document, last = self.document, max(len(self.blocks) - 1, 0)
-        document.revisions[:] = [min(block, last) for block in document.revisions]
-        for kind in dict.fromkeys(_UNREAD.values()):
-            if self.counts[kind]:
-                document.warnings.append(f"The text of {kind} ({self.counts[kind]}) was not read.")
-        return document
+    def _keep_deleted_text(self, paragraph: Element, pieces: list[Piece]) -> None:
+        """Notes what the deletions that stay in place take from a paragraph."""
+        for piece in pieces:
+            if piece.region is not None:
+                self.contents.deleted_text[piece.region].append(piece.deleted)
+        if (region := self.inline.deleted.get((paragraph, True))) is not None:
+            self.contents.deleted_text[region].append("\n")
 
-    def _beside(self, paragraph: Element, runs: list[Run], scope: Scope) -> None:
-        """Reads what a paragraph holds besides its visible text."""
-        own = max(len(self.blocks) - 1, 0)
-        if (text := "".join([run.text for run in runs if run.hidden]).rstrip(" ")).strip():
-            place = scope.place or HiddenText(paragraph)
-            marks = self.formatting.marks(paragraph, text, hidden=True)
-            self.blocks.append(Block(text, scope.location, place, scope.cell, scope.story, True, marks=marks))
-        for run in runs:
-            if run.slot != "object":
+    def _as_before_joining(self, pieces: list[Piece]) -> list[tuple[Element | None, list[Piece]]]:
+        """Cuts the pieces at each deleted paragraph end. Each later list comes with that deletion."""
+        joined: list[tuple[Element | None, list[Piece]]] = [(None, [])]
+        for piece in pieces:
+            joined[-1][1].append(piece)
+            if (deletion := self._deletion(piece)) is not None:
+                joined += [(deletion, []) for _ in deletions.paragraphs(deletion)][1:]
+        return joined
+
+    def _deletion(self, piece: Piece) -> Element | None:
+        is_mark = piece.slot == "object" and piece.node.tag == names.CHANGE
+        return self.inline.deletion(piece.node) if is_mark else None
+
+    def _deleted_text(self, pieces: list[Piece]) -> str:
+        found = (deletion for deletion in map(self._deletion, pieces) if deletion is not None)
+        return "".join(f"\0{deletions.text_of(deletion, self.inline)}" for deletion in found)
+
+    def _has_hidden_text(self, pieces: list[Piece]) -> bool:
+        """Returns whether the pieces have hidden words, or had them before a pending deletion."""
+        return any(p.hidden and (p.text.strip() or self._deletion(p) is not None) for p in pieces)
+
+    def _add_hidden_text(self, paragraph: Element, pieces: list[Piece], scope: Scope) -> int:
+        text = "".join([piece.text for piece in pieces if piece.hidden]).rstrip(" ")
+        marks = self.formatting.marks(paragraph, text, hidden=True)
+        block = Block(text, scope.location, scope.cell, scope.story, True, marks=marks)
+        self.contents.hidden_pieces.add(index := self.add(block, paragraph, scope))
+        return index
+
+    def _read_objects(
+        self, pieces: list[Piece], offsets: dict[int, int], blocks: tuple[int, int], scope: Scope
+    ) -> None:
+        """Reads notes, shapes and marks. `offsets` moves on in `blocks`: the visible text and the hidden."""
+        for piece in pieces:
+            if piece.slot != "object":
+                if (index := blocks[piece.hidden]) in offsets:
+                    offsets[index] += len(piece.text)
                 continue
-            tag, inner = str(run.node.tag), replace(scope, hidden=True) if run.hidden else scope
-            if tag == names.ANNOTATION:
-                self.comment(run.node, inner)
+            node, inner = piece.node, replace(scope, hidden=True) if piece.hidden else scope
+            if (tag := str(node.tag)) in RANGE_MARKS:
+                self._mark(node, Position(dict(offsets), len(self.blocks)), inner)
             elif tag == NOTE:
-                self._note(run.node, inner)
-            elif tag in {names.CHANGE, names.CHANGE_START}:
-                self.document.revisions.append(own)
+                self._note(node, inner)
             elif tag.startswith(DRAW):
-                self.shape(run.node, inner)
+                self.shape(node, inner)
+
+    def _mark(self, mark: Element, position: Position, scope: Scope) -> None:
+        if mark in self.contents.positions:  # a deletion that holds its own mark
+            return
+        self.contents.positions[mark] = position
+        if mark.tag == names.ANNOTATION:
+            block = next(iter(position.offsets), position.following - 1)
+            comment = comment_of(mark, self.inline, scope.location, block, hidden=scope.hidden)
+            self.contents.annotations.append(Annotation(mark, comment))
+        elif (region := self.inline.regions.get(mark.get(names.CHANGE_ID))) is not None:
+            self.contents.regions[mark] = region
+        if mark.tag == names.CHANGE and (deletion := self.inline.deletion(mark)) is not None:
+            text = deletions.text_of(deletion, self.inline)
+            whole = next(mark.iterancestors(P, H), None) is None  # between paragraphs, it holds whole ones
+            self.contents.deleted_text[self.contents.regions[mark]] = [text, "\n" * whole]
+            for inner in deletion.iter(*RANGE_MARKS):
+                self._mark(inner, position, scope)
+
+    def _between_paragraphs(self, mark: Element, scope: Scope) -> None:
+        scope = replace(scope, location=scope.location or self.location)
+        self._mark(mark, Position({}, len(self.blocks)), scope)
+        if mark.tag == names.CHANGE and (deletion := self.inline.deletion(mark)) is not None:
+            for _ in deletions.paragraphs(deletion):
+                self.contents.add(Block("", scope.location, None, scope.story, deleted=True), mark)
+            self.contents.positions[deletion] = Position({}, len(self.blocks))
 
     def _note(self, note: Element, scope: Scope) -> None:
         story: Story = "endnote" if note.get(TEXT + "note-class") == "endnote" else "footnote"
-        self.counts[story] += 1
+        self._counts[story] += 1
         citation = " ".join((note.findtext(TEXT + "note-citation") or "").split())
-        location = f"{story} {citation or self.counts[story]}"
+        location = f"{story} {citation or self._counts[story]}"
         for body in note.iterchildren(TEXT + "note-body"):
             self.read(body, replace(scope, location=location, story=story))
 
     def _list(
-        self, element: Element, scope: Scope, of: List | None = None, style: str | None = None, level: int = 1
+        self,
+        element: Element,
+        scope: Scope,
+        series: Series | None = None,
+        style: str | None = None,
+        level: int = 1,
     ) -> None:
         style = element.get(names.STYLE_NAME) or style
         if style is None and (first := next(element.iter(P, H), None)) is not None:
             style = self.numbering.style_of(first)
-        of = of or self.numbering.list_of(element, style)
+        series = series or self.numbering.series_of(element, style)
         for item in element:
             if item.tag in {_LIST_ITEM, _LIST_HEADER}:
-                self._item(item, scope, of, style, level)
+                self._item(item, scope, series, style, level)
 
-    def _item(self, item: Element, scope: Scope, of: List, style: str | None, level: int) -> None:
-        """Only a paragraph that opens its item has a label."""
+    def _item(self, item: Element, scope: Scope, series: Series, style: str | None, level: int) -> None:
+        """Reads a list item. Only a paragraph that opens it has a label."""
         labelled, sublists = item.tag != _LIST_HEADER, 0
         for child in item:
             tag = child.tag
             if tag == _LIST:
                 if sublists and child.get(TEXT + "continue-numbering") != "true":
-                    of.restart(level + 1)
-                self._list(child, scope, of, style, level + 1)
+                    series.restart(level + 1)
+                self._list(child, scope, series, style, level + 1)
                 labelled, sublists = False, sublists + 1
             elif tag in (P, H):
-                label = self.numbering.item(item, of, style, level) if labelled else None
+                label = self.numbering.item(item, series, style, level) if labelled else None
                 heading = number(child.get(TEXT + "outline-level")) if tag == H else 0
                 self.paragraph(child, scope, label, level, heading)
                 labelled = False
 
     def _table(self, table: Element, scope: Scope) -> None:
-        if scope.cell:  # a nested table is part of the cell that holds it
-            for _, _, row in grid.rows(table):
-                for cell in row:
-                    self.read(cell, scope)
-            return
-        self.counts["table"] += 1
-        index, hidden, place = self.counts["table"], scope.hidden, scope.place
-        for at, _, row in grid.rows(table):
-            location = scope.location or f"table {index}, row {at}"
-            for column, _, cell in grid.cells(row):
-                if len(cell):
-                    covered = cell.tag in grid.COVERED
-                    self.read(
-                        cell,
-                        Scope(location, Cell(index, at, column), scope.story, hidden or covered, 0, place),
-                    )
+        tables, rows = self.contents.tables, list(grid.rows(table))
+        index, tracked = len(tables), bool(self.inline.regions)
+        gone = {row for _, _, row in rows if self._is_deleted(row, "table-row")} if tracked else set()
+        if len(gone) < len(rows) and not scope.deleted:
+            tables.append(Table(self._table_name(scope), scope.cell, grid.header_rows(table)))
+        empties, skipped = self.empties_in_cells(scope), 0
+        for at, count, row in rows:
+            location = scope.location or f"table {self._counts['table'] or 1}, row {at - skipped}"
+            inner = Scope(location, None, scope.story, scope.hidden, 0, empties, scope.once)
+            inner.deleted = scope.deleted or row in gone
+            start = len(self.blocks)
+            self._row(row, Cell(index, at - skipped, 0), inner, tracked=tracked)
+            skipped += count if row in gone else 0
+            if tracked and self._is_tracked(row, "table-row"):
+                self.contents.tracked_rows[row] = range(start, len(self.blocks))
+
+    def _row(self, row: Element, place: Cell, scope: Scope, *, tracked: bool) -> None:
+        skipped = 0
+        for column, count, cell in grid.cells(row):
+            down, across = grid.spanned(cell)
+            at = Cell(place.table, place.row, column - skipped, None, None, False, down, across)
+            inner, start = replace(scope, cell=at), len(self.blocks)
+            if cell.tag in grid.COVERED:
+                inner.hidden, inner.empties = True, False
+            elif tracked and self._is_deleted(cell, "table-cell"):
+                inner.deleted, skipped = True, skipped + count
+            self.read(cell, inner)
+            if start == len(self.blocks) and inner.empties and not len(cell):
+                block = Block("", inner.location, at, inner.story, inner.hidden)
+                self.contents.add(_deleted(block) if inner.deleted else block, cell)
+            if tracked and self._is_tracked(cell, "table-cell"):
+                self.contents.tracked_rows[cell] = range(start, len(self.blocks))
+
+    def _table_name(self, scope: Scope) -> str:
+        outer = self.contents.tables[scope.cell.table].name if scope.cell else ""
+        self._counts[outer or "table"] += 1
+        return f"{outer}.{self._counts[outer]}" if outer else f"table {self._counts['table']}"
+
+    def _is_tracked(self, element: Element, family: str) -> bool:
+        """Returns whether LibreOffice tracks a row or cell itself, which then comes or goes with its text."""
+        return self.styles.get(family, element.get(TABLE + "style-name"), names.TEXT_CHANGES_ONLY) == "false"
+
+    def _is_deleted(self, element: Element, family: str) -> bool:
+        return (
+            self._is_tracked(element, family)
+            and any(self.inline.deletion(mark) is not None for mark in element.iter(*CHANGES))
+            and not any(map(self.inline.text, deletions.paragraphs(element)))
+        )
 
 
 def is_hidden_shape(shape: Element) -> bool:
@@ -232,3 +355,7 @@ def is_hidden_shape(shape: Element) -> bool:
 def _is_hidden_section(section: Element) -> bool:
     display = section.get(TEXT + "display")
     return display == "none" or (display == "condition" and is_hidden(section))
+
+
+def _deleted(block: Block) -> Block:
+    return Block("", block.location, None, block.story, block.hidden, deleted=True)

@@ -8,7 +8,7 @@ from apostil.pipelines.document import Mark, MarkKind
 from apostil.pipelines.document.marks import within
 from apostil.pipelines.formats.odf import grid, names
 from apostil.pipelines.formats.odf.elements import from_odfpy
-from apostil.pipelines.formats.odf.inline import Inline, Run
+from apostil.pipelines.formats.odf.inline import Inline, Piece
 from apostil.pipelines.formats.odf.names import (
     DRAW,
     FO,
@@ -19,7 +19,7 @@ from apostil.pipelines.formats.odf.names import (
     TABLE,
     TEXT,
 )
-from apostil.pipelines.formats.odf.source import Source
+from apostil.pipelines.formats.odf.file import OdfFile
 from apostil.pipelines.formats.odf.values import centimetres, percentage
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.run_format import RunFormat, Script, joined, marks_of
@@ -57,9 +57,9 @@ class Formatting:
         """
         if not self._may_have_marks(paragraph, column_style):
             return ()
-        runs = (run for run in self._inline.runs(paragraph) if run.text and hidden in {None, run.hidden})
+        pieces = (piece for piece in self._inline.pieces(paragraph) if piece.text and hidden in {None, piece.hidden})
         known = {paragraph: self._of_paragraph(paragraph, column_style)}
-        found = marks_of((run.text, self._of(_holder(run), known)) for run in runs)
+        found = marks_of((piece.text, self._of(_holder(piece), known)) for piece in pieces)
         return tuple(within(found, 0, len(text)))
 
     def marks_in(self, paragraphs: list[Element], column_style: str | None = None) -> tuple[Mark, ...]:
@@ -69,8 +69,8 @@ class Formatting:
         lines = zip(paragraphs, map(self._inline.text, paragraphs), strict=True)
         return joined([(text, self.marks(p, text, column_style=column_style)) for p, text in lines])[1]
 
-    def of_run(self, run: Run, paragraph: Element) -> RunFormat:
-        return self._of(_holder(run), {paragraph: self._of_paragraph(paragraph, None)})
+    def of_piece(self, piece: Piece, paragraph: Element) -> RunFormat:
+        return self._of(_holder(piece), {paragraph: self._of_paragraph(paragraph, None)})
 
     def _may_have_marks(self, paragraph: Element, column_style: str | None) -> bool:
         if len(paragraph) and (marking := self._marking.get("text")):
@@ -132,10 +132,10 @@ class Formatting:
 class NewStyles:
     """Adds the character styles that set inserted text off from its neighbour."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, file: OdfFile) -> None:
+        self._file = file
         self._made: dict[tuple[tuple[str, str], ...], str] = {}
-        self._names = (name for n in count(1) if ("text", name := f"Apostil{n}") not in source.styles.all)
+        self._names = (name for n in count(1) if ("text", name := f"Apostil{n}") not in file.styles.all)
 
     def changing(self, own: frozenset[MarkKind], wanted: frozenset[MarkKind], size: float | None) -> str:
         """Returns the name of a style for text that would have the `own` marks, and is to have the `wanted`.
@@ -153,9 +153,9 @@ class NewStyles:
         if (key := tuple(properties.items())) not in self._made:
             made = style.Style(name=self._made.setdefault(key, next(self._names)), family="text")
             made.addElement(style.TextProperties(**properties))
-            self._source.add_style(from_odfpy(made))
+            self._file.add_style(from_odfpy(made))
         return self._made[key]
 
 
-def _holder(run: Run) -> Element:
-    return run.node if run.slot == "text" else next(run.node.iterancestors())
+def _holder(piece: Piece) -> Element:
+    return piece.node if piece.slot == "text" else next(piece.node.iterancestors())

@@ -1,13 +1,13 @@
-"""The rows, columns and cells of a table. One element may stand for a run of equal ones."""
+"""The rows, columns and cells of a table. One element may stand for many equal ones."""
 
 import copy
 from collections.abc import Iterable, Iterator
 
-from apostil.pipelines.formats.odf.names import COLUMNS_REPEATED, LOEXT, ROWS_REPEATED, TABLE
+from apostil.pipelines.formats.odf.names import COLUMNS_REPEATED, COLUMNS_SPANNED, LOEXT, ROWS_REPEATED, ROWS_SPANNED, TABLE
 from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
 
-Runs = Iterator[tuple[int, int, Element]]  # the first position (from 1), how many, and their element
+Repeats = Iterator[tuple[int, int, Element]]  # the first position (from 1), how many, and their element
 # LibreOffice writes a table inside a shape in its own namespace.
 COVERED = {TABLE + "covered-table-cell", LOEXT + "covered-table-cell"}
 CELLS = {TABLE + "table-cell", LOEXT + "table-cell", *COVERED}
@@ -17,27 +17,41 @@ _ROW_GROUPS = {TABLE + name for name in ("table-rows", "table-header-rows", "tab
 _COLUMN_GROUPS = {TABLE + name for name in ("table-columns", "table-header-columns", "table-column-group")}
 
 
-def rows(table: Element) -> Runs:
-    return _runs(_members(table, _ROWS, _ROW_GROUPS), ROWS_REPEATED)
+def rows(table: Element) -> Repeats:
+    return _repeats(_members(table, _ROWS, _ROW_GROUPS), ROWS_REPEATED)
 
 
-def columns(table: Element) -> Runs:
-    return _runs(_members(table, {TABLE + "table-column"}, _COLUMN_GROUPS), COLUMNS_REPEATED)
+def columns(table: Element) -> Repeats:
+    return _repeats(_members(table, {TABLE + "table-column"}, _COLUMN_GROUPS), COLUMNS_REPEATED)
 
 
-def cells(row: Element) -> Runs:
-    return _runs(row.iterchildren("*"), COLUMNS_REPEATED)
+def cells(row: Element) -> Repeats:
+    return _repeats(row.iterchildren("*"), COLUMNS_REPEATED)
+
+
+def spanned(cell: Element) -> tuple[int, int]:
+    """Returns how many rows and columns a cell takes up."""
+    down, across = cell.get(ROWS_SPANNED), cell.get(COLUMNS_SPANNED)
+    return (number(down) or 1, number(across) or 1) if down or across else (1, 1)
+
+
+def header_rows(table: Element) -> int:
+    """Returns how many rows at the top of a table are repeated on each page."""
+    first = next(table.iterchildren(*_ROWS, *_ROW_GROUPS), None)
+    if first is None or first.tag != TABLE + "table-header-rows":
+        return 0
+    return sum(count for _, count, _ in rows(first))
 
 
 def is_shown(row_or_column: Element) -> bool:
     return row_or_column.get(_VISIBILITY) not in {"collapse", "filter"}
 
 
-def single_out(runs: Runs, positions: Iterable[int], repeated: str) -> dict[int, Element]:
-    """Gives each of the positions an element of its own, by splitting the runs that they are in."""
+def single_out(repeats: Repeats, positions: Iterable[int], repeated: str) -> dict[int, Element]:
+    """Gives each of the positions an element of its own, by splitting the repeats that they are in."""
     wanted = sorted(positions, reverse=True)
     found = {}
-    for first, count, element in list(runs):
+    for first, count, element in list(repeats):
         end = first + count
         while wanted and wanted[-1] < end:
             position = wanted.pop()
@@ -69,7 +83,7 @@ def _members(parent: Element, tags: set[str], groups: set[str]) -> Iterator[Elem
             yield from _members(child, tags, groups)
 
 
-def _runs(elements: Iterable[Element], repeated: str) -> Runs:
+def _repeats(elements: Iterable[Element], repeated: str) -> Repeats:
     position = 1
     for element in elements:
         count = 1 if (value := element.get(repeated)) is None else number(value) or 1

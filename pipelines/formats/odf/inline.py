@@ -1,4 +1,4 @@
-"""The text of a paragraph, by OpenDocument's rules for white space, and where each run is stored."""
+"""The text of a paragraph, by OpenDocument's rules for white space, and where each piece is stored."""
 
 import re
 from functools import cached_property
@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from apostil.pipelines.formats.odf import names
 from apostil.pipelines.formats.odf.names import DRAW, LOEXT, TEXT
-from apostil.pipelines.formats.odf.source import Styles
+from apostil.pipelines.formats.odf.styles import Styles
 from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
 
@@ -21,11 +21,12 @@ _CONTAINERS = {names.SPAN, names.LINK, LOEXT + "content-control"} | {
     TEXT + name for name in ("meta", "meta-field", "ruby", "ruby-base")
 }
 CHANGES = {names.CHANGE, names.CHANGE_START, names.CHANGE_END}
+RANGE_MARKS = {*CHANGES, names.ANNOTATION, names.ANNOTATION_END}
 _UNSHOWN = {TEXT + name for name in ("number", "ruby-text", "script", "execute-macro")} | {
     names.OFFICE + "event-listeners"
 }
 _OBJECTS = {NOTE, HIDDEN_PARAGRAPH, names.ANNOTATION, names.ANNOTATION_END}
-_MARKS = {  # white space collapses across these
+_BOOKMARKS = {  # white space collapses across these
     f"{TEXT}{name}{side}"
     for name in ("bookmark", "reference-mark", "toc-mark", "user-index-mark", "alphabetical-index-mark")
     for side in ("", "-start", "-end")
@@ -36,13 +37,15 @@ _COLLAPSING = {"text", "tail", "field"}
 _CONTROLS = re.compile("[\x7f-\x9f]")
 
 
-class Run(Struct, gc=False):
+class Piece(Struct, gc=False):
     """The `text` or `tail` of a node, or an element: white space, a field, or an object without text."""
 
     node: Element
     slot: Literal["text", "tail", "character", "field", "object", "deleted"]
     text: str
     hidden: bool = False
+    deleted: str = ""  # the text that it had, if a deletion keeps it in place
+    region: Element | None = None  # the record of that deletion
 
 
 class Inline:
@@ -50,10 +53,17 @@ class Inline:
 
     def __init__(self, root: Element, styles: Styles) -> None:
         self.root, self.styles, self.hiding = root, styles, styles.hiding
-        self.deleted = _marked_as_deleted(root)
+        self.regions = _regions(root)
+        # The nodes of deletions that are kept in place, with whether a tail is meant, and their records.
+        self.deleted = _deleted_in_place(root, self.regions)
+
+    def deletion(self, mark: Element) -> Element | None:
+        """Returns the record of the deletion that a change mark belongs to, if it belongs to one."""
+        region = self.regions.get(mark.get(names.CHANGE_ID))
+        return None if region is None else region.find(names.DELETION)
 
     def plain(self, paragraph: Element) -> str | None:
-        """The text of a paragraph that holds nothing else, as most do. It saves walking their runs."""
+        """Returns the text of a paragraph that holds nothing else, as most do, without walking its pieces."""
         if paragraph in self._mixed:
             return None
         if len(paragraph):
@@ -63,51 +73,55 @@ class Inline:
         return None if "  " in text or not text.isprintable() else text.strip(" ")
 
     def text(self, paragraph: Element) -> str:
-        """All of a paragraph's text, hidden or not."""
+        """Returns all of a paragraph's text, hidden or not."""
         if not len(paragraph) and (text := paragraph.text) and text.isprintable() and "  " not in text:
             return text.strip(" ")
-        return "".join([run.text for run in self.runs(paragraph)]).rstrip(" ")
+        return "".join([piece.text for piece in self.pieces(paragraph)]).rstrip(" ")
 
-    def runs(self, paragraph: Element) -> list[Run]:
-        runs: list[Run] = []
-        self._collect(paragraph, runs, hidden=self._hidden(paragraph, "paragraph", inherited=False))
+    def pieces(self, paragraph: Element) -> list[Piece]:
+        """Returns a paragraph's pieces in order, each with the text that it shows."""
+        pieces: list[Piece] = []
+        self._collect(paragraph, pieces, hidden=self._hidden(paragraph, "paragraph", inherited=False))
         after_space = True
-        for run in runs:
-            if run.slot in _COLLAPSING:
-                text = run.text
+        for piece in pieces:
+            if piece.slot in _COLLAPSING:
+                text = piece.text
                 if "  " in text or not text.isprintable():
                     text = _CONTROLS.sub("\ufffd", COLLAPSED.sub(" ", text))
-                run.text = text = text.lstrip(" ") if after_space else text
-                after_space = run.slot != "field" and (text[-1] == " " if text else after_space)
-            elif run.text or run.node.tag not in CHANGES:
+                piece.text = text = text.lstrip(" ") if after_space else text
+                after_space = piece.slot != "field" and (text[-1] == " " if text else after_space)
+            elif piece.text or piece.node.tag not in CHANGES:
                 after_space = False
         if self.deleted:
-            for run in runs:
-                if (run.node, run.slot == "tail") in self.deleted:
-                    run.text, run.slot = "", "deleted"
-        return runs
+            for piece in pieces:
+                kept = piece.slot == "object" and piece.node.tag in RANGE_MARKS
+                region = self.deleted.get((piece.node, piece.slot == "tail"))
+                if region is not None and not kept:
+                    piece.region = region
+                    piece.deleted, piece.text, piece.slot = piece.text, "", "deleted"
+        return pieces
 
-    def _collect(self, parent: Element, runs: list[Run], *, hidden: bool) -> None:
+    def _collect(self, parent: Element, pieces: list[Piece], *, hidden: bool) -> None:
         if text := parent.text:
-            runs.append(Run(parent, "text", text, hidden))
+            pieces.append(Piece(parent, "text", text, hidden))
         for child in parent:
             tag = child.tag
             if tag in _CONTAINERS:
                 inner = self._hidden(child, "text", inherited=hidden) if self.hiding else hidden
-                self._collect(child, runs, hidden=inner)
+                self._collect(child, pieces, hidden=inner)
             elif tag in _CHARACTERS:
-                runs.append(Run(child, "character", _CHARACTERS[tag], hidden))
+                pieces.append(Piece(child, "character", _CHARACTERS[tag], hidden))
             elif tag == names.SPACES:
-                runs.append(Run(child, "character", " " * min(spaces(child), _MAX_SPACES), hidden))
-            elif not isinstance(tag, str) or tag in _UNSHOWN or tag in _MARKS:
+                pieces.append(Piece(child, "character", " " * min(spaces(child), _MAX_SPACES), hidden))
+            elif not isinstance(tag, str) or tag in _UNSHOWN or tag in _BOOKMARKS:
                 pass
             elif tag in _OBJECTS or tag in CHANGES or tag.startswith(DRAW):
-                runs.append(Run(child, "object", "", hidden))
+                pieces.append(Piece(child, "object", "", hidden))
             else:
                 text = etree.tostring(child, encoding=str, method="text", with_tail=False)
-                runs.append(Run(child, "field", text, hidden or (tag == _HIDDEN_TEXT and is_hidden(child))))
+                pieces.append(Piece(child, "field", text, hidden or (tag == _HIDDEN_TEXT and is_hidden(child))))
             if tail := child.tail:
-                runs.append(Run(child, "tail", tail, hidden))
+                pieces.append(Piece(child, "tail", tail, hidden))
 
     def _hidden(self, element: Element, family: str, *, inherited: bool) -> bool:
         display = self.styles.get(family, element.get(names.STYLE_NAME), _DISPLAY) if self.hiding else None
@@ -137,27 +151,30 @@ def is_hidden(field: Element) -> bool:
     return field.get(TEXT + "is-hidden") == "true"
 
 
-def _marked_as_deleted(root: Element) -> set[tuple[Element, bool]]:
-    """Deleted text mostly lies in the list of changes, but it may stay in place between two marks.
-
-    Gives each node there, with whether it is its tail that is meant.
-    """
-    deletions = {
-        name
+def _regions(root: Element) -> dict[str | None, Element]:
+    """Returns the records of tracked changes by their names."""
+    return {
+        name: region
         for changes in root.iterchildren(names.TRACKED_CHANGES)
-        for region in changes.iterfind(f"*[{TEXT}deletion]")
+        for region in changes.iterchildren(names.CHANGED_REGION)
         for name in (region.get(TEXT + "id"), region.get(names.XML + "id"))
+        if name
     }
+
+
+def _deleted_in_place(root: Element, regions: dict[str | None, Element]) -> dict[tuple[Element, bool], Element]:
+    """Returns the deleted nodes that stay between two marks. Most deleted text lies in its record instead."""
+    deletions = {name for name, region in regions.items() if region.find(names.DELETION) is not None}
     starts = root.iter(names.CHANGE_START) if deletions else ()
     if not any(start.get(names.CHANGE_ID) in deletions for start in starts):
-        return set()
-    deleted: set[tuple[Element, bool]] = set()
-    opened: set[str | None] = set()
+        return {}
+    deleted: dict[tuple[Element, bool], Element] = {}
+    opened: dict[str | None, Element] = {}
     for event, node in etree.iterwalk(root, events=("start", "end")):
         if node.tag == names.CHANGE_START and node.get(names.CHANGE_ID) in deletions:
-            opened.add(node.get(names.CHANGE_ID))
+            opened[node.get(names.CHANGE_ID)] = regions[node.get(names.CHANGE_ID)]
         elif node.tag == names.CHANGE_END:
-            opened.discard(node.get(names.CHANGE_ID))
-        if opened and (event == "end" or node.tag not in CHANGES):
-            deleted.add((node, event == "end"))
+            opened.pop(node.get(names.CHANGE_ID), None)
+        if opened:
+            deleted[node, event == "end"] = next(reversed(opened.values()))
     return deleted

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from lxml import etree
 
 from apostil.pipelines.document import Story
+from apostil.pipelines.formats.odf.file import OdfFile
 from apostil.pipelines.formats.odf.flow import Flow, Scope
 from apostil.pipelines.formats.odf.names import STYLE, TEXT, P
 from apostil.pipelines.formats.package import Element
@@ -14,26 +15,24 @@ _STORIES: tuple[Story, ...] = "header", "footer"
 _TYPED = etree.ETXPath(f"text() | {TEXT}span/text()")
 
 
-def read_margins(flow: Flow, masters: Iterable[str | None], place: object = None) -> None:
+def read_margins(flow: Flow, file: OdfFile, masters: Iterable[str | None], *, sheet: bool = False) -> None:
     """Reads the headers and footers of these master pages, and of those that follow them."""
-    source, start = flow.document.source, len(flow.blocks)
-    used = [name for name in dict.fromkeys(masters) if name in source.masters]
+    used = [name for name in dict.fromkeys(masters) if name in file.masters]
     for name in used:
-        following = source.masters[name].get(STYLE + "next-style-name")
-        if following in source.masters and following not in used:
+        following = file.masters[name].get(STYLE + "next-style-name")
+        if following in file.masters and following not in used:
             used.append(following)
-    for page in (source.masters[name] for name in used):
-        inner = flow.within(page, source.master_styles)
+    for page in (file.masters[name] for name in used):
         for story in _STORIES:
             for margin in page.iterchildren(*(f"{{*}}{story}{side}" for side in ("", "-first", "-left"))):
                 if margin.get(STYLE + "display") != "false":
-                    printed = filter(_is_typed, margin.iter(P)) if flow.document.format == "ods" else margin
-                    inner.read(printed, Scope(story, story=story, place=place))
-    flow.drop_repeats(start)
+                    printed = filter(_is_typed, margin.iter(P)) if sheet else margin
+                    scope = Scope(story, story=story, empties=not sheet, once=True)
+                    flow.within(margin, file.master_styles).read(printed, scope)
 
 
 def _is_typed(paragraph: Element) -> bool:
-    """Every sheet comes with its name and "Page 1" in its margins, as fields that hold stand-ins."""
+    """Returns whether a paragraph is more than the sheet's name or "Page 1", which every sheet has."""
     if next(paragraph.iter(TEXT + "sheet-name", TEXT + "page-number"), None) is None:
         return True
     return len(re.findall(r"[^\W\d]+", " ".join(_TYPED(paragraph)))) > 1

@@ -8,14 +8,14 @@ from apostil.pipelines.document.cell_names import column_letters
 from apostil.pipelines.formats.locations import Label
 from apostil.pipelines.formats.numerals import numeral
 from apostil.pipelines.formats.odf.names import LOEXT, STYLE, STYLE_NAME, TEXT, XML
-from apostil.pipelines.formats.odf.source import Styles
+from apostil.pipelines.formats.odf.styles import Styles
 from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
 
 BULLET = "•"
 LEVELS = 10
 _NUMBERED = TEXT + "list-level-style-number", TEXT + "outline-level-style"
-_PLACE = re.compile(r"%(\d{1,2})%")
+_NUMBER = re.compile(r"%(\d{1,2})%")
 # A format is named by its first item, as in "a" or "1st, 2nd, 3rd, ...".
 _FORMATS = {
     "a": "lowerLetter",
@@ -42,27 +42,29 @@ class _Level(NamedTuple):
 
 
 @dataclass
-class List:
-    """One run of numbers, which several list elements may share."""
+class Series:
+    """One sequence of numbers, which several list elements may share."""
 
     style: str | None
     counts: list[int | None] = field(default_factory=lambda: [None] * LEVELS)
 
     def restart(self, level: int) -> None:
-        """This level and those below it begin again."""
+        """Makes this level and those below it begin again."""
         self.counts[level - 1 :] = [None] * (LEVELS - level + 1)
 
 
 class Numbering:
+    """Counts list items and headings, which it must be given in order."""
+
     def __init__(self, styles: Styles) -> None:
         self.styles = styles
-        self.outline = List(next((name for family, name in styles.all if family == "outline"), None))
+        self.outline = Series(next((name for family, name in styles.all if family == "outline"), None))
         self._levels: dict[str | None, list[_Level]] = {}
-        self._by_id: dict[str | None, List] = {}
-        self._last_by_style: dict[str | None, List] = {}
+        self._by_id: dict[str | None, Series] = {}
+        self._last_by_style: dict[str | None, Series] = {}
 
-    def list_of(self, element: Element, style: str | None) -> List:
-        """For an outermost list or a numbered paragraph."""
+    def series_of(self, element: Element, style: str | None) -> Series:
+        """Returns the series of an outermost list or of a numbered paragraph."""
         found = None
         if style is not None and style == self.outline.style:
             found = self.outline
@@ -70,7 +72,7 @@ class Numbering:
             found = self._by_id.get(earlier)
         elif element.get(TEXT + "continue-numbering") == "true":
             found = self._last_by_style.get(style)
-        found = found or List(style)
+        found = found or Series(style)
         self._by_id[element.get(TEXT + "list-id") or element.get(XML + "id")] = found
         self._last_by_style[style] = found
         return found
@@ -79,7 +81,7 @@ class Numbering:
         return self.styles.get("paragraph", paragraph.get(STYLE_NAME), STYLE + "list-style-name")
 
     def heading(self, heading: Element, level: int) -> Label | None:
-        """The label of a heading that is in no list."""
+        """Returns the label of a heading that is in no list."""
         listed = ("outline", self.outline.style) in self.styles.all
         if not listed or heading.get(TEXT + "is-list-header") == "true":
             return None
@@ -89,16 +91,16 @@ class Numbering:
             self.outline.restart(level)
         return self.item(heading, self.outline, self.outline.style, level)
 
-    def item(self, item: Element, of: List, style: str | None, level: int) -> Label | None:
-        """Counts one more item, and gives its label."""
+    def item(self, item: Element, series: Series, style: str | None, level: int) -> Label | None:
+        """Counts one more item, and returns its label."""
         levels, counts, at = (
             self._levels_of(item.get(TEXT + "style-override") or style),
-            of.counts,
+            series.counts,
             min(level, LEVELS) - 1,
         )
         last = counts[at]
         counts[at] = number(item.get(TEXT + "start-value"), levels[at].start if last is None else last + 1)
-        of.restart(at + 2)
+        series.restart(at + 2)
         for above in range(at):  # a level that was skipped counts as begun
             if counts[above] is None:
                 counts[above] = levels[above].start
@@ -108,9 +110,9 @@ class Numbering:
             return _numeral(counts[index] or 0, levels[index]) if 0 <= index <= at else ""
 
         pattern = levels[at].pattern
-        text, places = (BULLET, 0) if pattern == BULLET else _PLACE.subn(shown, pattern)
+        text, places = (BULLET, 0) if pattern == BULLET else _NUMBER.subn(shown, pattern)
         return (
-            Label(text.strip(), at, f"list {of.style}" if places else "", places > 1)
+            Label(text.strip(), at, f"list {series.style}" if places else "", places > 1)
             if text.strip()
             else None
         )

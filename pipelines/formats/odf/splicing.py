@@ -10,17 +10,17 @@ from itertools import accumulate, pairwise, zip_longest
 from typing import NamedTuple
 
 from apostil.pipelines.formats.odf import inline
-from apostil.pipelines.formats.odf.elements import Content, fill, spaces
-from apostil.pipelines.formats.odf.inline import Run
+from apostil.pipelines.formats.odf.elements import Nodes, fill, spaces
+from apostil.pipelines.formats.odf.inline import Piece
 from apostil.pipelines.formats.package import Element
 
 _SHOWN = re.compile(r"[ \t\r\n]+|.", re.DOTALL)  # the stored form of one character that is shown
 _STORED_TEXT = {"text", "tail"}
-Deleted = Callable[[Run, str | Element], Element]  # records that a piece of a run is deleted; gives its mark
+Deleted = Callable[[Piece, str | Element], Element]  # records that a part of a piece is deleted; gives its mark
 
 
 class Order(IntEnum):
-    """Of the marks at one point, so that an insertion lies inside its comment's range and no other."""
+    """The order of the marks at one point, which puts an insertion into its comment's range and no other."""
 
     APPENDED = 0
     END = 1
@@ -29,35 +29,37 @@ class Order(IntEnum):
 
 
 class Point(NamedTuple):
-    run: int
+    """A place in a paragraph: the index of a piece, and an offset in its text."""
+
+    piece: int
     offset: int
 
 
-class Paragraph:
+class Splicer:
     """Collects the changes to one paragraph by the offsets of its original text, then makes them at once."""
 
-    def __init__(self, element: Element, runs: list[Run]) -> None:
+    def __init__(self, element: Element, pieces: list[Piece]) -> None:
         self.element = element
-        self.runs = runs if element.text else [Run(element, "text", ""), *runs]  # so that it can take a mark
-        self.starts = [0, *accumulate(len(run.text) for run in self.runs)]
+        self.pieces = pieces if element.text else [Piece(element, "text", ""), *pieces]  # so that it can take a mark
+        self.starts = [0, *accumulate(len(piece.text) for piece in self.pieces)]
         self.edited = self._after_change = False
         self._views: dict[bool, tuple[list[int], list[int]]] = {}
-        self._marks: dict[int, dict[int, list[tuple[Order, Content]]]] = defaultdict(
+        self._marks: dict[int, dict[int, list[tuple[Order, Nodes]]]] = defaultdict(
             lambda: defaultdict(list)
         )
         self._deletions: dict[int, dict[int, int]] = defaultdict(dict)
 
     def before(self, offset: int, *, hidden: bool = False) -> Point:
-        """Just before a character of the visible or of the hidden text."""
+        """Returns the point just before a character of the visible or of the hidden text."""
         indexes, starts = self._view(hidden)
         if offset >= starts[-1]:
             last = indexes[-1] if indexes else 0
-            return Point(last, len(self.runs[last].text))
+            return Point(last, len(self.pieces[last].text))
         at = bisect_right(starts, offset) - 1
         return Point(indexes[at], offset - starts[at])
 
     def after(self, offset: int, *, hidden: bool = False) -> Point:
-        """Just after the character before the offset."""
+        """Returns the point just after the character before the offset."""
         indexes, starts = self._view(hidden)
         if not offset:
             return self.before(0, hidden=hidden)
@@ -67,101 +69,101 @@ class Paragraph:
     @cached_property
     def objects(self) -> dict[Element, Point]:
         """Where each note, shape or mark is."""
-        return {run.node: Point(index, 0) for index, run in enumerate(self.runs) if run.slot == "object"}
+        return {piece.node: Point(index, 0) for index, piece in enumerate(self.pieces) if piece.slot == "object"}
 
     def between(self, start: Point, end: Point) -> Iterator[tuple[int, int, int]]:
-        """Each run with text between two points, and from where to where."""
-        for index in range(start.run, end.run + 1):
-            run = self.runs[index]
-            first = start.offset if index == start.run else 0
-            last = end.offset if index == end.run else len(run.text)
-            if first < last and run.hidden == self.runs[start.run].hidden:
+        """Yields each piece with text between two points, and from where to where."""
+        for index in range(start.piece, end.piece + 1):
+            piece = self.pieces[index]
+            first = start.offset if index == start.piece else 0
+            last = end.offset if index == end.piece else len(piece.text)
+            if first < last and piece.hidden == self.pieces[start.piece].hidden:
                 yield index, first, last
 
-    def mark(self, point: Point, order: Order, items: Content) -> None:
+    def mark(self, point: Point, order: Order, items: Nodes) -> None:
         index, offset = point
-        run = self.runs[index]
-        if run.slot == "field" and 0 < offset < len(run.text):  # a field holds nothing but its text
-            offset = 0 if order == Order.START else len(run.text)
-        elif order in {Order.START, Order.END} and offset == len(run.text):
+        piece = self.pieces[index]
+        if piece.slot == "field" and 0 < offset < len(piece.text):  # a field holds nothing but its text
+            offset = 0 if order == Order.START else len(piece.text)
+        elif order in {Order.START, Order.END} and offset == len(piece.text):
             index, offset = self._past_collapsed_space(index)
         self._marks[index][offset].append((order, items))
 
-    def delete(self, run: int, start: int, end: int) -> None:
-        self._deletions[run][start] = end
+    def delete(self, piece: int, start: int, end: int) -> None:
+        self._deletions[piece][start] = end
 
     def apply(self, deleted: Deleted) -> None:
-        indexes = range(len(self.runs)) if self.edited else sorted(self._marks)
-        contents = [(self.runs[index], self._content(index, deleted)) for index in indexes]
-        for run, items in reversed(contents):  # a run is found by a node that comes before it
-            if run.slot == "deleted":
+        indexes = range(len(self.pieces)) if self.edited else sorted(self._marks)
+        contents = [(self.pieces[index], self._content(index, deleted)) for index in indexes]
+        for piece, items in reversed(contents):  # a piece is found by a node that comes before it
+            if piece.slot == "deleted":
                 continue
-            if run.slot == "text":
-                fill(run.node, items)
-            elif run.slot == "tail":
-                fill(run.node, items, after=run.node)
-            elif items != [run.node]:
-                _replace(run.node, items)
+            if piece.slot == "text":
+                fill(piece.node, items)
+            elif piece.slot == "tail":
+                fill(piece.node, items, after=piece.node)
+            elif items != [piece.node]:
+                _replace(piece.node, items)
 
     def _view(self, hidden: bool) -> tuple[list[int], list[int]]:
         if hidden not in self._views:
-            indexes = [n for n, run in enumerate(self.runs) if run.text and run.hidden == hidden]
-            self._views[hidden] = indexes, [0, *accumulate(len(self.runs[n].text) for n in indexes)]
+            indexes = [n for n, piece in enumerate(self.pieces) if piece.text and piece.hidden == hidden]
+            self._views[hidden] = indexes, [0, *accumulate(len(self.pieces[n].text) for n in indexes)]
         return self._views[hidden]
 
     def _past_collapsed_space(self, index: int) -> Point:
-        """A comment's mark between a space and the spaces that collapse into it would make those show."""
-        point = Point(index, len(self.runs[index].text))
-        if self.runs[index].slot in _STORED_TEXT and self.runs[index].text[-1:] in {" ", ""}:
-            for later in range(index + 1, len(self.runs)):
-                run = self.runs[later]
-                if run.slot in _STORED_TEXT:
+        """Returns the end of a piece, or of the spaces that collapse into it, which a mark would show."""
+        point = Point(index, len(self.pieces[index].text))
+        if self.pieces[index].slot in _STORED_TEXT and self.pieces[index].text[-1:] in {" ", ""}:
+            for later in range(index + 1, len(self.pieces)):
+                piece = self.pieces[later]
+                if piece.slot in _STORED_TEXT:
                     point = Point(later, 0)
-                if run.text or (run.slot not in _STORED_TEXT and run.node.tag not in inline.CHANGES):
+                if piece.text or (piece.slot not in _STORED_TEXT and piece.node.tag not in inline.CHANGES):
                     break
         return point
 
-    def _content(self, index: int, deleted: Deleted) -> Content:
-        run, marks, deletions = self.runs[index], self._marks.get(index, {}), self._deletions.get(index, {})
-        cuts = sorted({0, len(run.text), *marks, *deletions, *deletions.values()})
-        items, pieces = self._pieces(run, cuts)
+    def _content(self, index: int, deleted: Deleted) -> Nodes:
+        piece, marks, deletions = self.pieces[index], self._marks.get(index, {}), self._deletions.get(index, {})
+        cuts = sorted({0, len(piece.text), *marks, *deletions, *deletions.values()})
+        items, parts = self._cut(piece, cuts)
         deleting = 0
-        for start, piece in zip_longest(cuts, pieces):
+        for start, part in zip_longest(cuts, parts):
             for order, marked in sorted(marks.get(start, ()), key=lambda mark: mark[0]):
                 items += marked
                 self._after_change |= order in {Order.APPENDED, Order.PREPENDED}
             deleting = max(deleting, deletions.get(start, 0))
-            if piece is None:
+            if part is None:
                 break
             if start < deleting:
-                items.append(deleted(run, piece))
-            elif self._after_change and isinstance(piece, str) and piece.startswith(" "):
-                items += spaces(1), piece[1:]  # it might collapse, now or when the change is settled
+                items.append(deleted(piece, part))
+            elif self._after_change and isinstance(part, str) and part.startswith(" "):
+                items += spaces(1), part[1:]  # it might collapse, now or when the change is settled
             else:
-                items.append(piece)
+                items.append(part)
             self._after_change = start < deleting
         return items
 
-    def _pieces(self, run: Run, cuts: list[int]) -> tuple[Content, Content]:
-        """The run as it is stored: what comes before its text, and what lies between the cuts."""
-        if run.slot not in _STORED_TEXT:
+    def _cut(self, piece: Piece, cuts: list[int]) -> tuple[Nodes, Nodes]:
+        """Returns the piece as it is stored: what comes before its text, and what lies between the cuts."""
+        if piece.slot not in _STORED_TEXT:
             if len(cuts) <= 2:
-                return ([], [run.node]) if run.text else ([run.node], [])
-            ends = [*cuts[:-1], inline.spaces(run.node)]
+                return ([], [piece.node]) if piece.text else ([piece.node], [])
+            ends = [*cuts[:-1], inline.spaces(piece.node)]
             return [], [spaces(end - start) for start, end in pairwise(ends)]
-        stored: str = getattr(run.node, run.slot) or ""
+        stored: str = getattr(piece.node, piece.slot) or ""
         if self.edited:  # a change could bring collapsed white space to light
             stored = inline.COLLAPSED.sub(
-                " ", stored if run.text.startswith(" ") else stored.lstrip(" \t\r\n")
+                " ", stored if piece.text.startswith(" ") else stored.lstrip(" \t\r\n")
             )
-        if len(stored) != len(run.text):
+        if len(stored) != len(piece.text):
             found = [match.start() for match in _SHOWN.finditer(stored)]
-            found = [*found[len(found) - len(run.text) :], len(stored)]
+            found = [*found[len(found) - len(piece.text) :], len(stored)]
             cuts = [found[cut] for cut in cuts]
         return [stored[: cuts[0]]], [stored[start:end] for start, end in pairwise(cuts)]
 
 
-def _replace(node: Element, items: Content) -> None:
+def _replace(node: Element, items: Nodes) -> None:
     parent, previous, tail = next(node.iterancestors()), node.getprevious(), node.tail or ""
     lead = parent.text if previous is None else previous.tail
     node.tail = None

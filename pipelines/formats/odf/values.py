@@ -10,6 +10,7 @@ _CENTIMETRES = {"cm": 1, "mm": 0.1, "in": 2.54, "pt": 2.54 / 72, "pc": 2.54 / 6,
 
 @lru_cache(maxsize=4096)
 def centimetres(length: str | None) -> float:
+    """Returns a length in centimetres, and anything that is no length as 0."""
     match = _LENGTH.match(length or "")
     return float(match[1]) * _CENTIMETRES[match[2]] if match else 0
 
@@ -21,5 +22,5 @@ def percentage(value: str) -> float:
 
 
 def number(value: str | None, default: int = 1) -> int:
-    """An attribute that counts something."""
+    """Returns the value of an attribute that counts something."""
     return int(value) if value and value.isdecimal() and len(value) < 19 else default

@@ -13,7 +13,7 @@ _OVERLAP = 0.1  # of shapes that only touch
 
 
 class Box(NamedTuple):
-    """In centimetres."""
+    """The edges of a shape, in centimetres."""
 
     left: float
     top: float
@@ -35,7 +35,7 @@ def box(shape: Element) -> Box:
 
 
 def in_reading_order(parent: Element) -> list[Element]:
-    """The order that the author set; else the title, then bands from the top, each column by column."""
+    """Returns the shapes as the author ordered them; else the title, then bands from the top, by column."""
     titles, texts, others = [], [], []
     for shape in parent.iterchildren(DRAW + "*"):
         if shape.get(PRESENTATION + "class") == "title":

@@ -25,8 +25,10 @@ _OTHER_ENCODING = re.compile(rb"<\?xml[^>]*encoding\s*=\s*.(?!utf-8)\w", re.IGNO
 
 
 class Folds:
-    def __init__(self, content: bytes, *, folding: bool) -> None:
-        self._stretches = _stretches(content) if folding else []
+    """The tree of a spreadsheet's content, with a stand-in for each stretch of rows."""
+
+    def __init__(self, content: bytes) -> None:
+        self._stretches = _stretches(content)
         self._content = memoryview(content if self._stretches else b"")
         self._styles: dict[Element, Counter[str | None]] = {}
         frame: list[bytes | memoryview] = []
@@ -38,8 +40,8 @@ class Folds:
         if frame and self.root.find(f".//{DRAW}*//{ROW}") is not None:  # a table in a shape
             self.root, self._stretches = parse(content), []
 
-    def rows(self, table: Element) -> grid.Runs:
-        """All rows. Each stand-in learns how many it stands for, and of which styles."""
+    def rows(self, table: Element) -> grid.Repeats:
+        """Yields all rows. Each stand-in learns how many it stands for, and of which styles."""
         position = 1
         for _, repeats, row in grid.rows(table):
             if row.get(_FOLD) is None:
@@ -56,12 +58,13 @@ class Folds:
             row.set(ROWS_REPEATED, str(position - start))
 
     def shown_styles(self, element: Element, count: int) -> Mapping[str | None, int]:
-        """How many of the visible rows or columns that an element stands for have each style."""
+        """Returns how many of the visible rows or columns that an element stands for have each style."""
         if element in self._styles:
             return self._styles[element]
         return {element.get(_STYLE): count} if grid.is_shown(element) else {}
 
     def unfold(self, table: Element, rows: Iterable[int]) -> None:
+        """Puts the stretches that hold these rows into the tree."""
         wanted = sorted(rows, reverse=True)
         for first, count, row in list(grid.rows(table)):
             if wanted and wanted[-1] < first + count and row.get(_FOLD) is not None:
@@ -87,7 +90,7 @@ class Folds:
 
 
 def _stretches(content: bytes) -> list[tuple[int, int]]:
-    """None where a search for tags could go wrong."""
+    """Returns where each stretch of rows begins and ends; none where a search for tags could go wrong."""
     if _OTHER_ENCODING.match(content) or b"<!" in content or _FOLD.encode() in content:
         return []
     found: list[tuple[int, int]] = []

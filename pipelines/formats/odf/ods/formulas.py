@@ -23,7 +23,7 @@ _OPERATORS = {";": ",", "~": ",", "!": " ", "|": ";"}
 
 
 def excel_formula(formula: str) -> str:
-    """Formulas that were filled down differ only in their rows, and are converted once."""
+    """Returns a formula as Excel writes it. Those that differ only in their rows are converted once."""
     pieces = _ROW.split(formula)
     around_rows = _converted("\0".join(pieces[::2])).split("\0")
     if 2 * len(around_rows) - 1 != len(pieces):  # a broken reference lost its row

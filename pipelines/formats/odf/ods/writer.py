@@ -7,88 +7,76 @@ from functools import cached_property
 
 from odf import style
 
-from apostil.pipelines.document import Document
-from apostil.pipelines.finding import Outcome
+from apostil.pipelines.document import Cell, Document
+from apostil.pipelines.document.changes import AddComment, Change, Copy, Outcome
+from apostil.pipelines.formats.a1 import Position
 from apostil.pipelines.formats.odf import grid, names
-from apostil.pipelines.formats.odf.elements import Signature, add_text, from_odfpy, new, text_of, wording
-from apostil.pipelines.formats.odf.inline import Inline
+from apostil.pipelines.formats.odf.elements import Signature, add_text, from_odfpy, new
+from apostil.pipelines.formats.odf.file import CONTENT, OdfFile
 from apostil.pipelines.formats.odf.names import DRAW, OFFICE, STYLE, SVG, TABLE
-from apostil.pipelines.formats.odf.ods.reader import Address, sheets
-from apostil.pipelines.formats.odf.source import Source
-from apostil.pipelines.formats.odf.values import centimetres, number
-from apostil.pipelines.formats.outcomes import outcome
+from apostil.pipelines.formats.odf.ods.reader import ParsedBook
+from apostil.pipelines.formats.odf.source import OdfSource
+from apostil.pipelines.formats.odf.values import centimetres
 from apostil.pipelines.formats.package import Element
-from apostil.pipelines.note import Copy, Note
+from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
 
-Position = tuple[int, int]  # row and column
+CAPABILITIES = Capabilities(frozenset({AddComment}), frozenset({AddComment}))
 _STYLE = "ApostilNote"
-_WIDTH, _LINE_HEIGHT, _LINE_LENGTH, _GAP = (
-    8,
-    0.45,
-    40,
-    0.4,
-)  # in centimetres, but for the characters of a line
+_WIDTH, _LINE_HEIGHT, _GAP = 8, 0.45, 0.4  # in centimetres
+_LINE_LENGTH = 40  # characters
 _COLUMN_WIDTH, _ROW_HEIGHT = 2.258, 0.452  # LibreOffice's defaults
 _NO_SHEET = "The spreadsheet has no sheet that could hold a note."
-_ONLY_SUGGESTED = "A change to a spreadsheet is only suggested, in a note."
 _PROTECTED = "A sheet is protected. Its notes were written all the same, and no cell was changed."
 
 
-def annotate(document: Document[Source], notes: Sequence[Note], author: str) -> Copy:
-    source = document.source
-    tables = [_Sheet(source, table) for table in sheets(source)]
-    if not tables:
-        copy = source.copy(dict.fromkeys(range(len(notes)), Outcome("refused", _NO_SHEET)))
-        copy.warnings.append(_NO_SHEET)
-        return copy
-    places = [_place(document, tables, note) for note in notes]
-    for sheet, position, text, _ in places:
-        sheet.texts[position].append(text)
-    signature = Signature(author)
-    for table in tables:
-        if table.texts:
-            table.write(signature, author)
-    _add_style(source)
-    copy = source.copy(
-        {
-            index: outcome(note, said=(at, text) not in sheet.new, obstacle=_ONLY_SUGGESTED, displaced=reason)
-            for index, (note, (sheet, at, text, reason)) in enumerate(zip(notes, places, strict=True))
-        }
-    )
-    if any(table.new and table.table.get(TABLE + "protected") == "true" for table in tables):
-        copy.warnings.append(_PROTECTED)
-    return copy
+def write(document: Document[OdfSource[ParsedBook]], changes: Sequence[Change], options: WriteOptions) -> Copy:
+    """Returns a copy of the spreadsheet with the changes."""
+    if not (changes and document.parts):
+        refusals = [Outcome("refused", _NO_SHEET)] * len(changes)
+        return Copy(document.source.package.data, refusals, [_NO_SHEET] if changes else [])
+    book = document.source.take()
+    sheets = [_Sheet(book, table) for table in book.sheets]
+    outcomes = [_add(book, sheets, change) for change in changes]
+    signature, written = Signature(options.author), [sheet for sheet in sheets if sheet.texts]
+    for sheet in written:
+        sheet.write(signature, options.author)
+    _add_style(book.file)
+    guarded = any(sheet.table.get(TABLE + "protected") == "true" for sheet in written)
+    return book.file.copy(outcomes, [_PROTECTED] if guarded else [], {CONTENT: book.folds.content()})
 
 
-def _place(
-    document: Document[Source], tables: list["_Sheet"], note: Note
-) -> tuple["_Sheet", Position, str, str]:
-    """Returns the cell that takes the note, its text there, and any reason why that is not on its words."""
-    if not note.spans:
-        shown = next((n for n, part in enumerate(document.parts) if not part.hidden), 0)
-        return tables[shown], (1, 1), note.text(), ""
-    block = document.blocks[note.spans[0].block]
-    if isinstance(block.place, Address):
-        (sheet, row, column), where = block.place, str(block.story)
-        reason = f"The words are in the {where}, which takes no note, so it is on a cell."
-    else:
-        assert block.cell is not None
-        sheet, row, column, where, reason = block.cell.table, block.cell.row, block.cell.column, "", ""
+def _add(book: ParsedBook, sheets: list["_Sheet"], change: Change) -> Outcome:
+    """Gives a comment to the cell that takes it."""
+    assert isinstance(change, AddComment)
+    if not change.spans:
+        shown = next((n for n, part in enumerate(book.contents.parts) if not part.hidden), 0)
+        cell = change.cell or Cell(shown, 1, 1)
+        sheets[cell.table].texts[cell.row, cell.column].append(change.comment.wording())
+        return Outcome("commented")
+    block = book.contents.blocks[index := change.spans[0].block]
+    where = "" if block.story == "body" else block.story
+    reason = where and f"The words are in the {where}, which takes no note, so it is on a cell."
+    cell = book.anchors.get(index) or block.cell
+    assert cell
     # A note on a cell that a merged one covers would never show.
-    shown_at = tables[sheet].covering(row, column) if block.hidden else (row, column)
-    if shown_at != (row, column):
+    own = cell.row, cell.column
+    position = sheets[cell.table].covering(*own) if block.hidden else own
+    if position != own:
         reason = reason or "The words are under a merged cell, so the note is on that."
-    quoting = bool(reason) or block.story != "body" or note.words != block.text
-    return tables[sheet], shown_at, note.text(quoting=quoting, where=where), reason
+    quoting = bool(reason) or change.comment.words != block.text
+    sheets[cell.table].texts[position].append(change.comment.wording(quoting=quoting, where=where))
+    return Outcome("commented", reason)
 
 
 class _Sheet:
-    def __init__(self, source: Source, table: Element) -> None:
-        self.styles, self.folds, self.table = source.styles, source.folds, table
+    """Collects the new notes of one sheet, and writes them at once."""
+
+    def __init__(self, book: ParsedBook, table: Element) -> None:
+        self.styles, self.folds, self.table = book.file.styles, book.folds, table
         self.texts: dict[Position, list[str]] = defaultdict(list)
-        self.new: set[tuple[Position, str]] = set()  # those of the texts that the file did not have
 
     def covering(self, row: int, column: int) -> Position:
+        """Returns the merged cell that covers this one, or else this one."""
         merged = (m for m in self._merged if row in m[0] and column in m[1])
         return next(((rows[0], columns[0]) for rows, columns in merged), (row, column))
 
@@ -97,18 +85,11 @@ class _Sheet:
         left = self._ruler(grid.columns(self.table), "table-column", "column-width", _COLUMN_WIDTH)
         top = self._ruler(grid.rows(self.table), "table-row", "row-height", _ROW_HEIGHT)
         for (row, column), cell in self._cells().items():
-            texts, annotation = [*dict.fromkeys(self.texts[row, column])], cell.find(names.ANNOTATION)
-            if annotation is not None:  # a cell has room for one note
-                said = wording(text_of(annotation, Inline(annotation, self.styles)))
-                texts = [text for text in texts if f"\n{wording(text)}\n" not in f"\n{said}\n"]
-            if not texts:
-                continue
-            self.new.update(((row, column), text) for text in texts)
-            text = "\n\n".join(texts)
+            text, annotation = "\n\n".join(dict.fromkeys(self.texts[row, column])), cell.find(names.ANNOTATION)
             if annotation is None:
-                right = left.at(column + number(cell.get(TABLE + "number-columns-spanned")))
+                right = left.at(column + grid.spanned(cell)[1])
                 cell.insert(0, signature.annotation(text, _box(text, right + _GAP, top.at(row))))
-            else:
+            else:  # a cell has room for one note
                 add_text(annotation, f"\n{author}:\n{text}")
 
     def _cells(self) -> dict[Position, Element]:
@@ -125,9 +106,9 @@ class _Sheet:
             cells |= {(row, column): cell for column, cell in found.items()}
         return cells
 
-    def _ruler(self, runs: grid.Runs, family: str, size: str, default: float) -> "_Ruler":
+    def _ruler(self, repeats: grid.Repeats, family: str, size: str, default: float) -> "_Ruler":
         ruler = _Ruler()
-        for first, count, element in runs:
+        for first, count, element in repeats:
             shown = self.folds.shown_styles(element, count)
             sizes = (
                 (centimetres(self.styles.get(family, name, STYLE + size)) or default) * times
@@ -141,9 +122,7 @@ class _Sheet:
         merged = []
         for row, _, element in self.folds.rows(self.table):
             for column, _, cell in grid.cells(element):
-                down, across = (
-                    number(cell.get(f"{TABLE}number-{way}-spanned")) for way in ("rows", "columns")
-                )
+                down, across = grid.spanned(cell)
                 if down * across > 1:
                     merged.append((range(row, row + down), range(column, column + across)))
         return merged
@@ -173,9 +152,9 @@ def _box(text: str, x: float, y: float) -> dict[str, str]:
     return {OFFICE + "display": "false", DRAW + "style-name": _STYLE, **box}
 
 
-def _add_style(source: Source) -> None:
-    """Black on yellow, in a box that grows with its text."""
-    if ("graphic", _STYLE) in source.styles.all:
+def _add_style(file: OdfFile) -> None:
+    """Adds the style of new notes: black on yellow, in a box that grows with its text."""
+    if ("graphic", _STYLE) in file.styles.all:
         return
     note = style.Style(name=_STYLE, family="graphic")
     note.addElement(
@@ -189,4 +168,4 @@ def _add_style(source: Source) -> None:
             shadowoffsety="0.1cm",
         )
     )
-    source.add_style(from_odfpy(note))
+    file.add_style(from_odfpy(note))

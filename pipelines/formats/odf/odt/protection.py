@@ -4,14 +4,14 @@ import re
 
 from apostil.pipelines.formats.odf import names
 from apostil.pipelines.formats.odf.names import DRAW, STYLE, TABLE, TEXT
-from apostil.pipelines.formats.odf.source import Source
+from apostil.pipelines.formats.odf.file import OdfFile
 from apostil.pipelines.formats.package import Element
 
 _SETTINGS = "settings.xml"
 _RECORDING_KEY = re.compile(rb"""["']RedlineProtectionKey["'][^<>]*(?<!/)>\s*[^\s<]""")
 
 
-def guard(source: Source, paragraph: Element) -> str:
+def guard(file: OdfFile, paragraph: Element) -> str:
     """Returns what protects the paragraph, if anything does: "section", "table cell" or "frame"."""
     for holder in paragraph.iterancestors(TEXT + "section", names.CELL, DRAW + "frame"):
         if holder.get(TEXT + "protected") == "true":
@@ -19,15 +19,15 @@ def guard(source: Source, paragraph: Element) -> str:
         if "true" in (holder.get(TABLE + "protected"), holder.get(TABLE + "protect")):
             return "table cell"
         if "content" in (
-            source.styles.get("graphic", holder.get(DRAW + "style-name"), STYLE + "protect") or ""
+            file.styles.get("graphic", holder.get(DRAW + "style-name"), STYLE + "protect") or ""
         ):
             return "frame"
     return ""
 
 
-def locks_changes(source: Source) -> bool:
+def locks_changes(file: OdfFile) -> bool:
     """Returns whether it takes a password to stop recording changes, and to accept or reject them."""
-    changes, package = source.body.find(names.TRACKED_CHANGES), source.package
+    changes, package = file.body.find(names.TRACKED_CHANGES), file.package
     if changes is not None and changes.get(TEXT + "protection-key"):
         return True
     return _SETTINGS in package and bool(_RECORDING_KEY.search(package.read(_SETTINGS)))

@@ -2,25 +2,41 @@
 
 import re
 from itertools import chain
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from apostil.pipelines.document import Document, Progress
+from apostil.pipelines.document import Document, Progress, unreported
 from apostil.pipelines.formats.locations import Label, Locations
+from apostil.pipelines.formats.odf.annotations import Annotation
+from apostil.pipelines.formats.odf.contents import Contents
+from apostil.pipelines.formats.odf.file import OdfFile
 from apostil.pipelines.formats.odf.flow import Flow, Scope
 from apostil.pipelines.formats.odf.margins import read_margins
-from apostil.pipelines.formats.odf.names import STYLE, STYLE_NAME, TABLE, H, P
-from apostil.pipelines.formats.odf.source import Source
-from apostil.pipelines.formats.package import Element
+from apostil.pipelines.formats.odf.names import DRAW, STYLE, STYLE_NAME, TABLE, TRACKED_CHANGES, H, P
+from apostil.pipelines.formats.odf.odt.comments import read_comments
+from apostil.pipelines.formats.odf.odt.revisions import Recorded, read_revisions
+from apostil.pipelines.formats.odf.source import OdfSource
+from apostil.pipelines.formats.package import Element, Package
+from apostil.pipelines.formats.protocol import File
 from apostil.pipelines.limits import check_pages
 
 _TABLE = TABLE + "table"
 _STEPS = 20
 
 
+class ParsedText(NamedTuple):
+    """A text document's trees, and where its blocks, comments and revisions lie in them."""
+
+    file: OdfFile
+    contents: Contents
+    comments: dict[str, Annotation]
+    revisions: dict[str, Recorded]
+
+
 class _TextFlow(Flow):
-    def __init__(self, document: Document[Source]) -> None:
-        super().__init__(document, document.source.body, document.source.styles)
+    def __init__(self, file: OdfFile) -> None:
+        super().__init__(Contents(), file.body, file.styles)
         self.locations = Locations()
 
     def locate(self, text: str, heading: int, label: Label | None, scope: Scope) -> str:
@@ -30,42 +46,54 @@ class _TextFlow(Flow):
         return (scope.story == "body" and self.locations.in_table(text, heading, label)) or scope.location
 
     def shape(self, shape: Element, scope: Scope) -> None:
-        super().shape(shape, replace(scope, location=scope.location or self.location, story="text box"))
+        location, empties = scope.location or self.location, shape.tag == DRAW + "text-box"
+        super().shape(shape, replace(scope, location=location, story="text box", empties=empties))
 
 
-def read(source: Source, progress: Progress) -> Document[Source]:
-    document = Document("odt", [], source, pages=_pages(source))
-    check_pages(document.pages)
-    flow = _TextFlow(document)
-    children = list(source.body)
+def read(file: File) -> Document[OdfSource[ParsedText]]:
+    """Returns the text document in a file."""
+    check_pages(pages := _pages(file.package))
+    parsed = _parse(file.package, file.progress)
+    return parsed.contents.document(
+        "odt",
+        OdfSource(file.package, parsed, _parse),
+        pages,
+        tuple(one.comment for one in parsed.comments.values()),
+        tuple(one.revision for one in parsed.revisions.values()),
+    )
+
+
+def _parse(package: Package, progress: Progress = unreported) -> ParsedText:
+    file = OdfFile(package)
+    flow = _TextFlow(file)
+    children = list(file.body)
     step = len(children) // _STEPS + 1
     for start in range(0, len(children), step):
         progress(start / len(children))
-        flow.read(children[start : start + step], Scope())
-    read_margins(flow, _masters(source))
-    return flow.finish()
+        flow.read(children[start : start + step], Scope(empties=True))
+    read_margins(flow, file, _masters(file))
+    return ParsedText(file, flow.contents, read_comments(flow.contents), read_revisions(flow.contents))
 
 
-def _pages(source: Source) -> int:
-    """As the program that saved the file counted them."""
-    if "meta.xml" not in source.package:
-        return 0
-    found = re.search(rb'page-count="(\d{1,9})"', source.package.read("meta.xml"))
+def _pages(package: Package) -> int:
+    """Returns the number of pages, as the program that saved the file counted them."""
+    found = re.search(rb'page-count="(\d{1,9})"', package.read("meta.xml")) if "meta.xml" in package else None
     return int(found[1]) if found else 0
 
 
-def _masters(source: Source) -> list[str | None]:
-    """The master pages in use: the first page's, and each that a paragraph or table turns to."""
-    styles = source.styles
+def _masters(file: OdfFile) -> list[str | None]:
+    """Returns the master pages in use: the first page's, and each that a paragraph or table turns to."""
+    styles = file.styles
     turning = {
         name: master
         for family, name in styles.all
         if (master := styles.get(family or "", name, STYLE + "master-page-name"))
     }
-    default = "Standard" if "Standard" in source.masters else next(iter(source.masters), None)
+    default = "Standard" if "Standard" in file.masters else next(iter(file.masters), None)
     if not turning:
         return [default]
-    top = ((child,) if child.tag == _TABLE else child.iter(P, H, _TABLE) for child in source.body)
+    shown = (child for child in file.body if child.tag != TRACKED_CHANGES)
+    top = ((child,) if child.tag == _TABLE else child.iter(P, H, _TABLE) for child in shown)
     used = [e.get(STYLE_NAME) or e.get(TABLE + "style-name") for e in chain.from_iterable(top)]
     first = [] if used and used[0] in turning else [default]
     return first + [turning[name] for name in dict.fromkeys(used) if name in turning]

@@ -6,8 +6,8 @@ from itertools import count, pairwise
 from typing import NamedTuple
 
 from apostil.pipelines.formats.odf import names
-from apostil.pipelines.formats.odf.elements import Content, Signature, content, fill, new
-from apostil.pipelines.formats.odf.inline import Run
+from apostil.pipelines.formats.odf.elements import Nodes, Signature, spelled, fill, new
+from apostil.pipelines.formats.odf.inline import Piece
 from apostil.pipelines.formats.odf.names import (
     CHANGE_END,
     CHANGE_ID,
@@ -19,72 +19,72 @@ from apostil.pipelines.formats.odf.names import (
     P,
 )
 from apostil.pipelines.formats.odf.odt import protection
-from apostil.pipelines.formats.odf.source import Source
-from apostil.pipelines.formats.odf.splicing import Order, Paragraph, Point
+from apostil.pipelines.formats.odf.file import OdfFile
+from apostil.pipelines.formats.odf.splicing import Order, Splicer, Point
 from apostil.pipelines.formats.package import Element
 
 _REGION = TEXT + "changed-region"
 _PARAGRAPH_STYLE = names.STYLE_NAME, TEXT + "outline-level"
 
 
-class Stretch(NamedTuple):
-    paragraph: Paragraph
+class TextRange(NamedTuple):
+    paragraph: Splicer
     start: Point
     end: Point
 
 
-class Change(NamedTuple):
-    """Deletes the stretches and the paragraph ends between them, and inserts the text after the last."""
+class TextEdit(NamedTuple):
+    """Deletes the ranges and the paragraph ends between them, and inserts the text after the last."""
 
-    stretches: Sequence[Stretch]
+    ranges: Sequence[TextRange]
     text: str
     order: Order
 
 
-class Changes:
-    def __init__(self, source: Source, signature: Signature) -> None:
-        self.source, self.body, self.signature = source, source.body, signature
+class Tracker:
+    def __init__(self, file: OdfFile, signature: Signature) -> None:
+        self.file, self.body, self.signature = file, file.body, signature
         self._joined: set[Element] = set()  # the paragraphs whose end is deleted
-        self._pending_runs: dict[Paragraph, set[int]] = {}
+        self._pending_pieces: dict[Splicer, set[int]] = {}
 
-    def obstacle(self, change: Change) -> str:
+    def obstacle(self, change: TextEdit) -> str:
         """Returns why the change cannot be tracked, if it cannot."""
-        elements = [stretch.paragraph.element for stretch in change.stretches]
+        elements = [text_range.paragraph.element for text_range in change.ranges]
         if next(elements[-1].iterancestors(TEXT + "index-body"), None) is not None:
             return (
                 "The words are in a table of contents or an index, which is written anew when it is updated."
             )
-        if guard := protection.guard(self.source, elements[-1]):
+        if guard := protection.guard(self.file, elements[-1]):
             return f"The words are in a protected {guard}."
         if not all(self._can_join(first, second) for first, second in pairwise(elements)):
             return "The words run across paragraphs that could not be parted again as they were."
-        return next(filter(None, map(self._obstacle_in, change.stretches)), "")
+        return next(filter(None, map(self._obstacle_in, change.ranges)), "")
 
-    def track(self, change: Change, style: str | None) -> None:
-        """`style` is for new text that is not to look like the text that it follows."""
-        for paragraph, start, end in change.stretches:
+    def track(self, change: TextEdit, style: str | None) -> None:
+        """Marks the edit. `style` is for new text that is not to look like the text that it follows."""
+        for paragraph, start, end in change.ranges:
             paragraph.edited = True
-            for run, first, last in paragraph.between(start, end):
-                paragraph.delete(run, first, last)
-        self._joined.update(stretch.paragraph.element for stretch in change.stretches[:-1])
+            for piece, first, last in paragraph.between(start, end):
+                paragraph.delete(piece, first, last)
+        self._joined.update(text_range.paragraph.element for text_range in change.ranges[:-1])
         if change.text:
             name = {CHANGE_ID: self._record(TEXT + "insertion")}
-            items = content(change.text)
+            items = spelled(change.text)
             if style:
                 items = [fill(new(names.SPAN, {names.STYLE_NAME: style}), items)]
             inserted = [new(CHANGE_START, name), *items, new(CHANGE_END, name)]
-            change.stretches[-1].paragraph.mark(change.stretches[-1].end, change.order, inserted)
+            change.ranges[-1].paragraph.mark(change.ranges[-1].end, change.order, inserted)
 
-    def deleted(self, run: Run, piece: str | Element) -> Element:
-        """The deleted text keeps its formatting, for the case that the change is rejected."""
-        items: Content = content(piece) if isinstance(piece, str) else [_like(piece)]
-        *wrappers, paragraph = _holders(run)
+    def deleted(self, piece: Piece, part: str | Element) -> Element:
+        """Records that a part of a piece is deleted, with its formatting, and returns its mark."""
+        items: Nodes = spelled(part) if isinstance(part, str) else [_like(part)]
+        *wrappers, paragraph = _holders(piece)
         for wrapper in wrappers:
             items = [fill(_like(wrapper), items)]
         return self._deletion(fill(_styled_like(paragraph), items))
 
     def join_paragraphs(self) -> None:
-        """The last step, since it moves the runs of one paragraph into another."""
+        """Deletes paragraph ends. It comes last, since it moves the pieces of one paragraph into another."""
         paragraphs = [p for p in self.body.iter(P, H) if p in self._joined] if self._joined else []
         for first in reversed(paragraphs):
             second = next(first.itersiblings())
@@ -93,16 +93,16 @@ class Changes:
             first.extend([mark, *second])
             next(second.iterancestors()).remove(second)
 
-    def _obstacle_in(self, stretch: Stretch) -> str:
-        paragraph, start, end = stretch
+    def _obstacle_in(self, text_range: TextRange) -> str:
+        paragraph, start, end = text_range
         touched = [index for index, _, _ in paragraph.between(start, end)]
-        for index in touched or [end.run]:
-            run = paragraph.runs[index]
+        for index in touched or [end.piece]:
+            piece = paragraph.pieces[index]
             if index in self._pending(paragraph):
                 return "The words are part of a pending change."
-            if run.slot == "field" and (touched or 0 < end.offset < len(run.text)):
+            if piece.slot == "field" and (touched or 0 < end.offset < len(piece.text)):
                 return "The words are in a field that is recalculated."
-            if any(holder.tag not in {names.SPAN, names.LINK, P, H} for holder in _holders(run)):
+            if any(holder.tag not in {names.SPAN, names.LINK, P, H} for holder in _holders(piece)):
                 return "The words are in a content control, ruby text or a field with metadata."
         return ""
 
@@ -115,16 +115,16 @@ class Changes:
             and second not in self._begun_inside
         )
 
-    def _pending(self, paragraph: Paragraph) -> set[int]:
-        if paragraph not in self._pending_runs:
+    def _pending(self, paragraph: Splicer) -> set[int]:
+        if paragraph not in self._pending_pieces:
             depth = self._begun_inside.get(paragraph.element, 0)
-            found = self._pending_runs[paragraph] = set()
-            for index, run in enumerate(paragraph.runs):
-                if run.slot == "object":
-                    depth += (run.node.tag == CHANGE_START) - (run.node.tag == CHANGE_END)
+            found = self._pending_pieces[paragraph] = set()
+            for index, piece in enumerate(paragraph.pieces):
+                if piece.slot == "object":
+                    depth += (piece.node.tag == CHANGE_START) - (piece.node.tag == CHANGE_END)
                 elif depth > 0:
                     found.add(index)
-        return self._pending_runs[paragraph]
+        return self._pending_pieces[paragraph]
 
     @cached_property
     def _begun_inside(self) -> dict[Element, int]:
@@ -163,10 +163,10 @@ class Changes:
         return found
 
 
-def _holders(run: Run) -> list[Element]:
-    """The elements around a run, from the innermost to its paragraph."""
-    holders = [run.node] if run.slot == "text" else []
-    for ancestor in run.node.iterancestors():
+def _holders(piece: Piece) -> list[Element]:
+    """Returns the elements around a piece, from the innermost to its paragraph."""
+    holders = [piece.node] if piece.slot == "text" else []
+    for ancestor in piece.node.iterancestors():
         if holders and holders[-1].tag in {P, H}:
             break
         holders.append(ancestor)

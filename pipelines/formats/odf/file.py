@@ -1,0 +1,104 @@
+"""An OpenDocument package as trees of content and styles, and how it is saved."""
+
+import io
+import re
+import zipfile
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+from apostil.pipelines.document.changes import Copy, Outcome
+from apostil.pipelines.errors import PasswordProtected, damaged
+from apostil.pipelines.formats.odf.names import MANIFEST, OFFICE, STYLE
+from apostil.pipelines.formats.odf.styles import Styles
+from apostil.pipelines.formats.package import Element, Package, parse, serialize
+from apostil.pipelines.formats.protocol import SIGNATURE_VOID
+
+CONTENT, STYLES = "content.xml", "styles.xml"
+_MANIFEST, _SIGNATURES = "META-INF/manifest.xml", "META-INF/documentsignatures.xml"
+_STORED_MIMETYPE = re.compile(rb"PK\x03\x04.{4}\0\0.{20}mimetype", re.DOTALL)
+
+
+def read_content(package: Package) -> bytes:
+    """Returns the package's content part, or raises `PasswordProtected`."""
+    if _MANIFEST in package and b"encryption-data" in package.read(_MANIFEST):
+        encrypted = package.xml(_MANIFEST).iterfind(f"*[{MANIFEST}encryption-data]")
+        # A library of macros can have a password of its own.
+        if any(entry.get(MANIFEST + "full-path") == CONTENT for entry in encrypted):
+            raise PasswordProtected
+    return package.read(CONTENT)
+
+
+class OdfFile:
+    """A package with trees of its own, which a writer may change."""
+
+    def __init__(self, package: Package, root: Element | None = None) -> None:
+        self.package = package
+        self.root = parse(read_content(package)) if root is None else root
+        body = self.root.find(f"{OFFICE}body/{OFFICE}*")
+        if body is None or not str(self.root.tag).startswith(OFFICE + "document"):
+            raise damaged("its content has no body")
+        self.body = body
+
+    @cached_property
+    def styles_root(self) -> Element | None:
+        return parse(self.package.read(STYLES)) if STYLES in self.package else None
+
+    @cached_property
+    def styles(self) -> Styles:
+        return Styles([self._shared("styles"), self.root.find(OFFICE + "automatic-styles")])
+
+    @cached_property
+    def master_styles(self) -> Styles:
+        """The styles of headers, footers and master slides, which have automatic ones of their own."""
+        return Styles([self._shared("styles"), self._shared("automatic-styles")])
+
+    @cached_property
+    def masters(self) -> dict[str | None, Element]:
+        """The master pages, by name."""
+        holder = self._shared("master-styles")
+        pages = () if holder is None else holder.iterchildren(STYLE + "master-page")
+        return {page.get(STYLE + "name"): page for page in pages}
+
+    def in_content(self, element: Element) -> bool:
+        """Returns whether the element lies in the content, and not in a master page."""
+        return element.getroottree().getroot() is self.root
+
+    def add_style(self, style: Element) -> None:
+        holder = self.root.find(OFFICE + "automatic-styles")
+        if holder is None:
+            holder = self.root.makeelement(OFFICE + "automatic-styles")
+            next(self.body.iterancestors()).addprevious(holder)
+        holder.append(style)
+
+    def copy(
+        self, outcomes: Sequence[Outcome], warnings: Sequence[str] = (), parts: Mapping[str, bytes] = {}
+    ) -> Copy:
+        """Returns the package with the content as it now is, or as it came if every change was refused.
+
+        `parts` are written too, and may stand in for the content's tree.
+        """
+        if all(outcome.kind in {"present", "refused"} for outcome in outcomes):
+            return Copy(self.package.data, outcomes, warnings)
+        package = self.package.working_copy()
+        if CONTENT not in parts:
+            package.put(CONTENT, serialize(self.root))
+        for name, data in parts.items():
+            package.put(name, data)
+        if _SIGNATURES in package and b"SignatureValue" in package.read(_SIGNATURES):
+            warnings = [SIGNATURE_VOID, *warnings]
+        return Copy(_with_mimetype_first(package.save()), outcomes, warnings)
+
+    def _shared(self, name: str) -> Element | None:
+        return None if self.styles_root is None else self.styles_root.find(OFFICE + name)
+
+
+def _with_mimetype_first(data: bytes) -> bytes:
+    """Returns the package with that part first and stored, as the standard asks and some programs forget."""
+    if _STORED_MIMETYPE.match(data):
+        return data
+    package, repacked = Package(data), io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(data)) as old, zipfile.ZipFile(repacked, "w") as new:
+        for entry in sorted(old.infolist(), key=lambda entry: entry.filename != "mimetype"):
+            method = zipfile.ZIP_STORED if entry.filename == "mimetype" else entry.compress_type
+            new.writestr(entry, package.read(entry.filename), method, compresslevel=1)
+    return repacked.getvalue()

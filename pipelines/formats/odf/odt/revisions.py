@@ -1,0 +1,145 @@
+"""Reads the tracked changes of a text document.
+
+A change has a record, `text:changed-region`, and marks in the text that name it. Inserted and formatted text
+lies between two marks. Deleted text lies in the record, with one mark in its place, or stays between two.
+A record with several children is a change to another's change.
+"""
+
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from apostil.pipelines.document import Revision, RevisionKind, RevisionSubject, Span, revision_id
+from apostil.pipelines.formats.odf import grid, names
+from apostil.pipelines.formats.odf.annotations import signature_of
+from apostil.pipelines.formats.odf.contents import Contents
+from apostil.pipelines.formats.odf.names import CHANGE_END, CHANGE_START, DELETION, INSERTION
+from apostil.pipelines.formats.package import Element
+
+_KINDS: dict[str, RevisionKind] = {
+    INSERTION: "inserted",
+    DELETION: "deleted",
+    names.TEXT + "format-change": "formatted",
+}
+_MOVED: dict[RevisionKind, RevisionKind] = {"inserted": "moved to", "deleted": "moved from"}
+
+
+class Recorded(NamedTuple):
+    """A revision, and the children of records that stand for it: several for a row, or in like headers."""
+
+    revision: Revision
+    changes: list[Element]
+
+
+@dataclass
+class _Region:
+    """A record, and its marks."""
+
+    element: Element
+    start: Element
+    end: Element | None = None
+    inside: list["_Region"] = field(default_factory=list)  # the deletions among its text
+
+    @property
+    def deleted(self) -> bool:
+        return self.element.find(DELETION) is not None
+
+
+def read_revisions(contents: Contents) -> dict[str, Recorded]:
+    """Returns the revisions by their ids."""
+    regions = _regions(contents)
+    withdrawn = {inner.element for region in regions for inner in region.inside}
+    found: dict[object, Recorded] = {}
+    for region in regions:
+        for change, revision in _revisions(contents, region, withdrawn=region.element in withdrawn):
+            twin = bool(revision.spans) and revision.spans[0].block in contents.twins
+            key = replace(revision, date="") if twin else change
+            found.setdefault(key, Recorded(revision, [])).changes.append(change)
+    ordered = sorted(found.values(), key=_order)
+    ordered = sorted([*_of_rows(contents, ordered), *ordered], key=_order)
+    return {
+        revision_id(n): Recorded(replace(one.revision, id=revision_id(n)), one.changes)
+        for n, one in enumerate(ordered)
+    }
+
+
+def _order(one: Recorded) -> tuple[int, ...]:
+    return one.revision.spans[0][:2] if one.revision.spans else ()
+
+
+def _regions(contents: Contents) -> list[_Region]:
+    """Returns the records whose marks were read, in the order of those."""
+    found: dict[Element, _Region] = {}
+    insertions: dict[Element, _Region] = {}  # those that have begun and not ended
+    for mark, element in contents.regions.items():
+        if mark.tag == CHANGE_END:
+            insertions.pop(element, None)
+            if element in found and found[element].start.tag == CHANGE_START:
+                found[element].end = mark
+        elif element not in found:
+            region = found[element] = _Region(element, mark)
+            if region.deleted and insertions:
+                next(reversed(insertions.values())).inside.append(region)
+            elif mark.tag == CHANGE_START and element.find(INSERTION) is not None:
+                insertions[element] = region
+    for region in insertions.values():
+        region.inside.clear()
+    return list(found.values())
+
+
+def _revisions(contents: Contents, region: _Region, *, withdrawn: bool) -> Iterator[tuple[Element, Revision]]:
+    """Yields a revision for each change in a record, the oldest first."""
+    spans = _spans(contents, region)
+    text = "".join(contents.deleted_text.get(region.element, ()))
+    withdrawn = withdrawn or region.element.find(INSERTION) is not None
+    words = text or "\n".join(contents.blocks[block].text[start:end] for block, start, end in spans)
+    subject: RevisionSubject = "paragraph" if words and not words.strip("\n") else "text"
+    for change in region.element.iterchildren(*_KINDS, reversed=True):
+        kind, info = _KINDS[str(change.tag)], change.find(names.CHANGE_INFO)
+        move = "" if info is None or kind == "formatted" else info.findtext(names.LOEXT + "move-id") or ""
+        revision = Revision("", _MOVED[kind] if move else kind, subject, spans, *signature_of(info), move=move)
+        if withdrawn and kind != "formatted":
+            revision = replace(revision, withdrawn=text)
+        elif kind == "deleted":
+            revision = replace(revision, deleted=text)
+        yield change, revision
+
+
+def _spans(contents: Contents, region: _Region) -> tuple[Span, ...]:
+    positions, deletion = contents.positions, region.element.find(DELETION)
+    start = positions[region.start]
+    last = deletion if region.end is None else region.end
+    spans = contents.spans(start, start if last is None else positions.get(last, start))
+    # A paragraph that was joined to the one before has no place of its own.
+    joined = {span for span in spans[1:] if contents.blocks[span.block].deleted}
+    if start.offsets and not contents.blocks[next(iter(start.offsets))].deleted:
+        spans = [span for span in spans if span not in joined]
+    if not spans and contents.blocks:
+        return (Span(min(start.following, len(contents.blocks) - 1), 0, 0),)
+    return tuple(spans)
+
+
+def _of_rows(contents: Contents, recorded: list[Recorded]) -> Iterator[Recorded]:
+    """Yields a revision for each row or cell that comes or goes with all its text."""
+    starts = [_order(one)[:1] for one in recorded]
+    for element, blocks in contents.tracked_rows.items():
+        inside = recorded[bisect_left(starts, (blocks.start,)) : bisect_left(starts, (blocks.stop,))]
+        spans = tuple(Span(n, 0, len(contents.blocks[n].text)) for n in blocks)
+        subject: RevisionSubject = "cell" if element.tag in grid.CELLS else "row"
+        insertions = [one for one in inside if one.revision.kind in {"inserted", "moved to"}]
+        removals = [one for one in inside if one.revision.kind in {"deleted", "moved from"}]
+        inserted = sum(span.end - span.start for one in insertions for span in one.revision.spans)
+        new = inserted >= sum(span.end for span in spans) and not any(one.revision.deleted for one in inside)
+        gone = all(contents.blocks[n].deleted for n in blocks)
+        wholes: list[tuple[RevisionKind, list[Recorded]]] = [
+            ("inserted", insertions if new else []),
+            ("deleted", removals if gone else []),
+        ]
+        for kind, parts in wholes:
+            if parts:
+                first = min((one.revision for one in parts), key=lambda revision: revision.date)
+                own = [c for one in parts if one.revision.author == first.author for c in one.changes]
+                yield Recorded(Revision("", kind, subject, spans, first.author, first.date), own)

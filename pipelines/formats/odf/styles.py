@@ -1,0 +1,70 @@
+"""Looks up styles, and what they inherit."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from lxml import etree
+
+from apostil.pipelines.formats.odf.names import LINE_THROUGH, LINE_THROUGH_TYPE, POSITION, STYLE, TEXT
+from apostil.pipelines.formats.package import Element
+
+_FAMILY, _NAME = STYLE + "family", STYLE + "name"
+_HIDES_TEXT = etree.ETXPath(f"boolean(*/{STYLE}text-properties[@{TEXT}display = 'none'])")
+_MAY_MARK = etree.ETXPath(
+    f"{STYLE}style[{STYLE}text-properties[@{LINE_THROUGH} != 'none' or @{LINE_THROUGH_TYPE} != 'none'"
+    f" or @{POSITION}[not(starts-with(., '0%'))]]]"
+)
+_PARENT = STYLE + "parent-style-name"
+_FAMILIES = {TEXT + "list-style": "list", TEXT + "outline-style": "outline"}
+
+
+class Styles:
+    """The styles that one part can use. Lists, the outline and the defaults count as families."""
+
+    def __init__(self, holders: Iterable[Element | None]) -> None:
+        self._holders = [holder for holder in holders if holder is not None]
+        self.all = {
+            (style.get(_FAMILY) or _FAMILIES.get(str(style.tag)), style.get(_NAME)): style
+            for holder in self._holders
+            for style in holder.iterchildren(STYLE + "style", *_FAMILIES)
+        }
+        for holder in self._holders:
+            self.all |= {
+                ("default", style.get(_FAMILY)): style for style in holder.findall(STYLE + "default-style")
+            }
+        self._inherited: dict[tuple[str, str | None, str], str | None] = {}
+
+    @cached_property
+    def hiding(self) -> set[str | None]:
+        """The names of the styles that hide text."""
+        if not any(map(_HIDES_TEXT, self._holders)):
+            return set()
+        return {name for family, name in self.all if self.get(family or "", name, TEXT + "display") == "none"}
+
+    @cached_property
+    def marking(self) -> dict[str | None, set[str | None]]:
+        """By family, the names of the styles that may strike text or move it off the line."""
+        found: dict[str | None, set[str | None]] = {}
+        pending = [style for holder in self._holders for style in _MAY_MARK(holder)]
+        children = defaultdict(list)
+        for (family, _), style in self.all.items() if pending else ():
+            children[family, style.get(_PARENT)].append(style)
+        while pending:
+            family, name = pending[-1].get(_FAMILY), pending.pop().get(_NAME, "")
+            found.setdefault(family, set()).add(name)
+            pending += children.pop((family, name), ())
+        return found
+
+    def get(self, family: str, name: str | None, attribute: str) -> str | None:
+        """Returns an attribute of a style or of its properties, inherited where it has none."""
+        key = family, name, attribute
+        if key not in self._inherited:
+            self._inherited[key] = None  # ends a circle of parents
+            if (style := self.all.get((family, name))) is not None:
+                own = (value for e in (style, *style) if (value := e.get(attribute)) is not None)
+                value = next(own, None)
+                if value is None and (parent := style.get(_PARENT)):
+                    value = self.get(family, parent, attribute)
+                self._inherited[key] = value
+        return self._inherited[key]
