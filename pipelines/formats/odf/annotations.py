@@ -1,5 +1,6 @@
 """Reads annotation elements as comments, and gathers them into threads."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from apostil.pipelines.formats.odf import names
 from apostil.pipelines.formats.odf.inline import Inline
 from apostil.pipelines.formats.odf.names import DC
 from apostil.pipelines.formats.package import Element
+
+_FRACTION = re.compile(r"\.\d+")  # of a second
 
 
 class Annotation(NamedTuple):
@@ -32,7 +35,7 @@ def signature_of(element: Element | None) -> tuple[str, str]:
     if element is None:
         return "", ""
     author, date = (element.findtext(DC + name) or "" for name in ("creator", "date"))
-    return " ".join(author.split()), date.strip()[:40]
+    return " ".join(author.split()), _FRACTION.sub("", date.strip()[:40])
 
 
 def in_threads(annotations: Sequence[Annotation]) -> list[Annotation]:

@@ -8,6 +8,7 @@ from apostil.pipelines.document import Mark, MarkKind
 from apostil.pipelines.document.marks import within
 from apostil.pipelines.formats.odf import grid, names
 from apostil.pipelines.formats.odf.elements import from_odfpy
+from apostil.pipelines.formats.odf.file import OdfFile
 from apostil.pipelines.formats.odf.inline import Inline, Piece
 from apostil.pipelines.formats.odf.names import (
     DRAW,
@@ -19,7 +20,6 @@ from apostil.pipelines.formats.odf.names import (
     TABLE,
     TEXT,
 )
-from apostil.pipelines.formats.odf.file import OdfFile
 from apostil.pipelines.formats.odf.values import centimetres, percentage
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.run_format import RunFormat, Script, joined, marks_of
@@ -57,7 +57,9 @@ class Formatting:
         """
         if not self._may_have_marks(paragraph, column_style):
             return ()
-        pieces = (piece for piece in self._inline.pieces(paragraph) if piece.text and hidden in {None, piece.hidden})
+        pieces = (
+            piece for piece in self._inline.pieces(paragraph) if piece.text and hidden in {None, piece.hidden}
+        )
         known = {paragraph: self._of_paragraph(paragraph, column_style)}
         found = marks_of((piece.text, self._of(_holder(piece), known)) for piece in pieces)
         return tuple(within(found, 0, len(text)))

@@ -3,7 +3,14 @@
 import copy
 from collections.abc import Iterable, Iterator
 
-from apostil.pipelines.formats.odf.names import COLUMNS_REPEATED, COLUMNS_SPANNED, LOEXT, ROWS_REPEATED, ROWS_SPANNED, TABLE
+from apostil.pipelines.formats.odf.names import (
+    COLUMNS_REPEATED,
+    COLUMNS_SPANNED,
+    LOEXT,
+    ROWS_REPEATED,
+    ROWS_SPANNED,
+    TABLE,
+)
 from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
 

@@ -119,7 +119,9 @@ class Inline:
                 pieces.append(Piece(child, "object", "", hidden))
             else:
                 text = etree.tostring(child, encoding=str, method="text", with_tail=False)
-                pieces.append(Piece(child, "field", text, hidden or (tag == _HIDDEN_TEXT and is_hidden(child))))
+                pieces.append(
+                    Piece(child, "field", text, hidden or (tag == _HIDDEN_TEXT and is_hidden(child)))
+                )
             if tail := child.tail:
                 pieces.append(Piece(child, "tail", tail, hidden))
 
@@ -162,7 +164,9 @@ def _regions(root: Element) -> dict[str | None, Element]:
     }
 
 
-def _deleted_in_place(root: Element, regions: dict[str | None, Element]) -> dict[tuple[Element, bool], Element]:
+def _deleted_in_place(
+    root: Element, regions: dict[str | None, Element]
+) -> dict[tuple[Element, bool], Element]:
     """Returns the deleted nodes that stay between two marks. Most deleted text lies in its record instead."""
     deletions = {name for name, region in regions.items() if region.find(names.DELETION) is not None}
     starts = root.iter(names.CHANGE_START) if deletions else ()

@@ -16,7 +16,9 @@ from apostil.pipelines.formats.package import Element
 
 _SHOWN = re.compile(r"[ \t\r\n]+|.", re.DOTALL)  # the stored form of one character that is shown
 _STORED_TEXT = {"text", "tail"}
-Deleted = Callable[[Piece, str | Element], Element]  # records that a part of a piece is deleted; gives its mark
+Deleted = Callable[
+    [Piece, str | Element], Element
+]  # records that a part of a piece is deleted; gives its mark
 
 
 class Order(IntEnum):
@@ -40,13 +42,13 @@ class Splicer:
 
     def __init__(self, element: Element, pieces: list[Piece]) -> None:
         self.element = element
-        self.pieces = pieces if element.text else [Piece(element, "text", ""), *pieces]  # so that it can take a mark
+        self.pieces = (
+            pieces if element.text else [Piece(element, "text", ""), *pieces]
+        )  # so that it can take a mark
         self.starts = [0, *accumulate(len(piece.text) for piece in self.pieces)]
         self.edited = self._after_change = False
         self._views: dict[bool, tuple[list[int], list[int]]] = {}
-        self._marks: dict[int, dict[int, list[tuple[Order, Nodes]]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
+        self._marks: dict[int, dict[int, list[tuple[Order, Nodes]]]] = defaultdict(lambda: defaultdict(list))
         self._deletions: dict[int, dict[int, int]] = defaultdict(dict)
 
     def before(self, offset: int, *, hidden: bool = False) -> Point:
@@ -69,7 +71,9 @@ class Splicer:
     @cached_property
     def objects(self) -> dict[Element, Point]:
         """Where each note, shape or mark is."""
-        return {piece.node: Point(index, 0) for index, piece in enumerate(self.pieces) if piece.slot == "object"}
+        return {
+            piece.node: Point(index, 0) for index, piece in enumerate(self.pieces) if piece.slot == "object"
+        }
 
     def between(self, start: Point, end: Point) -> Iterator[tuple[int, int, int]]:
         """Yields each piece with text between two points, and from where to where."""
@@ -124,7 +128,11 @@ class Splicer:
         return point
 
     def _content(self, index: int, deleted: Deleted) -> Nodes:
-        piece, marks, deletions = self.pieces[index], self._marks.get(index, {}), self._deletions.get(index, {})
+        piece, marks, deletions = (
+            self.pieces[index],
+            self._marks.get(index, {}),
+            self._deletions.get(index, {}),
+        )
         cuts = sorted({0, len(piece.text), *marks, *deletions, *deletions.values()})
         items, parts = self._cut(piece, cuts)
         deleting = 0

@@ -100,9 +100,9 @@ class _Reader(Flow):
         style = slide.get(DRAW + "style-name")
         for kind, story in _MARGINS.items():
             declared = self.declarations.get((kind, slide.get(f"{PRESENTATION}use-{kind}-name")))
-            if declared is not None and (text := " ".join((declared.text or "").split())):
-                if self.styles.get("drawing-page", style, f"{PRESENTATION}display-{kind}") != "false":
-                    self.add(Block(text, scope.location, None, story, scope.hidden), declared, scope)
+            shown = self.styles.get("drawing-page", style, f"{PRESENTATION}display-{kind}") != "false"
+            if shown and declared is not None and (text := " ".join((declared.text or "").split())):
+                self.add(Block(text, scope.location, None, story, scope.hidden), declared, scope)
         name, masters = slide.get(DRAW + "master-page-name"), self.file.masters
         if name in masters and name not in self.masters:
             self.masters.add(name)

@@ -21,7 +21,9 @@ _MARKERS_DOWN = 8
 _NO_SLIDE = "The presentation has no slide that could hold a comment."
 
 
-def write(document: Document[OdfSource[ParsedDeck]], changes: Sequence[Change], options: WriteOptions) -> Copy:
+def write(
+    document: Document[OdfSource[ParsedDeck]], changes: Sequence[Change], options: WriteOptions
+) -> Copy:
     """Returns a copy of the presentation with the changes."""
     if not (changes and document.parts):
         refusals = [Outcome("refused", _NO_SLIDE)] * len(changes)

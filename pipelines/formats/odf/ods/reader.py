@@ -140,7 +140,9 @@ class _Reader:
         for column, width, element in grid.cells(row):
             if len(element) or element.get(TYPE) or element.get(FORMULA):
                 first = len(blocks), len(notes)
-                unseen = hidden or element.tag != names.CELL or bool(edges and bisect_right(edges, column) % 2)
+                unseen = (
+                    hidden or element.tag != names.CELL or bool(edges and bisect_right(edges, column) % 2)
+                )
                 self._cell(element, at, column, unseen)
                 self.repeats += _REPEATS_PER_CELL
                 if width > 1:
@@ -179,7 +181,7 @@ class _Reader:
     def _repeat(
         self, start: tuple[int, int], row: int, column: int, rows: int, columns: int, *, hidden: bool = False
     ) -> None:
-        """Copies the blocks and notes from `start` on, down or to the right, unless they would dwarf the file."""
+        """Copies the blocks and notes from `start` on, down or right, unless that would dwarf the file."""
         originals = [(block, block.cell) for block in self.blocks[start[0] :] if block.cell]
         notes = self.notes[start[1] :]
         lengths = [len(block.text) + len(cell.formula or "") for block, cell in originals]
@@ -201,7 +203,9 @@ class _Reader:
                 )
             for cell, comment in notes:
                 cell = replace(cell, row=cell.row + down, column=cell.column + right)
-                self.notes.append(CellNote(cell, replace(comment, location=self._location(cell.row, cell.column))))
+                self.notes.append(
+                    CellNote(cell, replace(comment, location=self._location(cell.row, cell.column)))
+                )
 
     def _place_notes(self, start: int) -> None:
         """Gives each note of the sheet its id and its words, which for a merged cell include the covered."""
@@ -221,7 +225,9 @@ class _Reader:
         for shape, row, column, hidden in self.shapes:
             start, scope = len(self.blocks), Scope(self._location(row, column), None, "text box", hidden)
             self.flow.within(shape, self.styles).shape(shape, scope)
-            self.book.anchors.update(dict.fromkeys(range(start, len(self.blocks)), Cell(self.index, row, column)))
+            self.book.anchors.update(
+                dict.fromkeys(range(start, len(self.blocks)), Cell(self.index, row, column))
+            )
         if master not in self.masters:
             self.masters.add(master)
             start = len(self.blocks)

@@ -25,6 +25,7 @@ from apostil.pipelines.formats.package import Element
 CONTENT_CHANGE, MOVEMENT = TABLE + "cell-content-change", TABLE + "movement"
 INSERTION, DELETION = TABLE + "insertion", TABLE + "deletion"
 ID, OLD_CELL = TABLE + "id", TABLE + "change-track-table-cell"
+_LOST_CONTENT = TABLE + "cell-content-deletion"
 _SUBJECTS: dict[str | None, RevisionSubject] = {"row": "row", "column": "column", "table": "sheet"}
 _MAX_SPANS = 1_000  # of one change to a row, column or sheet
 
@@ -53,22 +54,31 @@ def pending(body: Element) -> list[Element]:
 
 
 def area_of(change: Element) -> SheetArea:
-    """Returns the cells that a change is to: for a movement its target, and for a deletion what follows it."""
+    """Returns the cells that a change is to: for a movement its target, for a deletion what follows it."""
     if change.tag in {CONTENT_CHANGE, MOVEMENT}:
         name = "cell-address" if change.tag == CONTENT_CHANGE else "target-range-address"
         return address(change.find(TABLE + name))
     first, kind = number(change.get(TABLE + "position"), 0) + 1, change.get(TABLE + "type")
-    last, sheet = first + max(number(change.get(TABLE + "count")), 1) - 1, number(change.get(TABLE + "table"), 0)
+    last, sheet = (
+        first + max(number(change.get(TABLE + "count")), 1) - 1,
+        number(change.get(TABLE + "table"), 0),
+    )
     if kind == "table":
         return SheetArea(first - 1, Area(1, 1, LAST_ROW, LAST_COLUMN))
-    return SheetArea(sheet, Area(first, 1, last, LAST_COLUMN) if kind == "row" else Area(1, first, LAST_ROW, last))
+    return SheetArea(
+        sheet, Area(first, 1, last, LAST_COLUMN) if kind == "row" else Area(1, first, LAST_ROW, last)
+    )
 
 
 def address(element: Element | None) -> SheetArea:
     """Returns the cell or the range that an address element names."""
 
     def at(side: str, name: str) -> int:
-        return 0 if element is None else number(element.get(TABLE + name) or element.get(f"{TABLE}{side}-{name}"), 0)
+        return (
+            0
+            if element is None
+            else number(element.get(TABLE + name) or element.get(f"{TABLE}{side}-{name}"), 0)
+        )
 
     corners = (at(side, name) + 1 for side in ("start", "end") for name in ("row", "column"))
     return SheetArea(at("start", "table"), Area(*corners))
@@ -79,19 +89,24 @@ class RevisionReader:
 
     def __init__(self, body: Element, inline: Inline) -> None:
         self._inline, self._found = inline, list[Recorded]()
-        self._by_sheet: dict[int, list[tuple[Area, Element]]] = defaultdict(list)
+        self._by_sheet: dict[int, list[tuple[Area, Element, Element]]] = defaultdict(list)
         changes, last = pending(body), len(body.findall(TABLE + "table")) - 1
         # By the name of a change: the cell element with the content that it gave, if that is gone again.
         self._superseded: dict[str | None, Element | None] = {}
+        # By the name of a change: the deletion that took its cell, and whose place it shares.
+        removed = {lost.get(ID): c for c in changes for lost in c.iter(_LOST_CONTENT) if c.tag == DELETION}
         for change in changes:
-            sheet, area = area_of(change)
-            self._by_sheet[min(sheet, last)].append((area, change))
-            for earlier in change.iter(TABLE + "previous", TABLE + "cell-content-deletion"):
+            placed = removed.get(change.get(ID, ""), change)
+            sheet, area = area_of(placed)
+            self._by_sheet[min(sheet, last)].append((area, placed, change))
+            for earlier in change.iter(TABLE + "previous", _LOST_CONTENT):
                 self._superseded[earlier.get(ID)] = earlier.find(OLD_CELL)
         self._superseded.pop(None, None)
         self._pending = {change.get(ID, "") for change in changes}
 
-    def read(self, sheet: int, prefix: str, blocks: list[Block], start: int, *, hidden: bool) -> dict[int, Cell]:
+    def read(
+        self, sheet: int, prefix: str, blocks: list[Block], start: int, *, hidden: bool
+    ) -> dict[int, Cell]:
         """Reads the changes to the sheet whose cells are the blocks from `start` on.
 
         A change to no filled cell gets a deleted block among those. Returns the cells of these, by block.
@@ -102,17 +117,19 @@ class RevisionReader:
         filled = [position for position, _ in cells]
         missing = {
             (*area.corner, 0, _name(change, area))
-            for area, change in changes
+            for area, change, _ in changes
             if change.tag == DELETION or next(_inside(filled, area), None) is None
         }
-        cells += ((key[:3], Block("", prefix + key[3], hidden=hidden, deleted=True)) for key in sorted(missing))
+        cells += (
+            (key[:3], Block("", prefix + key[3], hidden=hidden, deleted=True)) for key in sorted(missing)
+        )
         cells.sort(key=lambda cell: cell[0])
         blocks[start:] = [block for _, block in cells]
         positions = [position for position, _ in cells]
         gone = {block.location: n for n, block in enumerate(blocks[start:], start) if block.deleted}
-        for area, change in changes:
-            own = [start + n for n in _inside(positions, area)] if change.tag != DELETION else []
-            spans = [Span(n, 0, len(blocks[n].text)) for n in own or [gone[prefix + _name(change, area)]]]
+        for area, placed, change in changes:
+            own = [start + n for n in _inside(positions, area)] if placed.tag != DELETION else []
+            spans = [Span(n, 0, len(blocks[n].text)) for n in own or [gone[prefix + _name(placed, area)]]]
             self._found += (Recorded(one, change) for one in self._revisions(change, tuple(spans)))
         return {n: Cell(sheet, *positions[n - start][:2]) for n in gone.values()}
 
@@ -159,7 +176,10 @@ class RevisionReader:
 
 def _inside(positions: list[tuple[int, int, int]], area: Area) -> Iterator[int]:
     """Yields the indexes of the filled cells in an area."""
-    first, last = bisect_left(positions, (*area.corner, 0)), bisect_left(positions, (area.bottom, area.right, 2))
+    first, last = (
+        bisect_left(positions, (*area.corner, 0)),
+        bisect_left(positions, (area.bottom, area.right, 2)),
+    )
     inside = (n for n in range(first, last) if positions[n][2] and area.left <= positions[n][1] <= area.right)
     yield from islice(inside, _MAX_SPANS)
 

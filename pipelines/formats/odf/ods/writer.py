@@ -29,7 +29,9 @@ _NO_SHEET = "The spreadsheet has no sheet that could hold a note."
 _PROTECTED = "A sheet is protected. Its notes were written all the same, and no cell was changed."
 
 
-def write(document: Document[OdfSource[ParsedBook]], changes: Sequence[Change], options: WriteOptions) -> Copy:
+def write(
+    document: Document[OdfSource[ParsedBook]], changes: Sequence[Change], options: WriteOptions
+) -> Copy:
     """Returns a copy of the spreadsheet with the changes."""
     if not (changes and document.parts):
         refusals = [Outcome("refused", _NO_SHEET)] * len(changes)
@@ -50,8 +52,8 @@ def _add(book: ParsedBook, sheets: list["_Sheet"], change: Change) -> Outcome:
     assert isinstance(change, AddComment)
     if not change.spans:
         shown = next((n for n, part in enumerate(book.contents.parts) if not part.hidden), 0)
-        cell = change.cell or Cell(shown, 1, 1)
-        sheets[cell.table].texts[cell.row, cell.column].append(change.comment.wording())
+        empty = change.cell or Cell(shown, 1, 1)
+        sheets[empty.table].texts[empty.row, empty.column].append(change.comment.wording())
         return Outcome("commented")
     block = book.contents.blocks[index := change.spans[0].block]
     where = "" if block.story == "body" else block.story
@@ -85,7 +87,10 @@ class _Sheet:
         left = self._ruler(grid.columns(self.table), "table-column", "column-width", _COLUMN_WIDTH)
         top = self._ruler(grid.rows(self.table), "table-row", "row-height", _ROW_HEIGHT)
         for (row, column), cell in self._cells().items():
-            text, annotation = "\n\n".join(dict.fromkeys(self.texts[row, column])), cell.find(names.ANNOTATION)
+            text, annotation = (
+                "\n\n".join(dict.fromkeys(self.texts[row, column])),
+                cell.find(names.ANNOTATION),
+            )
             if annotation is None:
                 right = left.at(column + grid.spanned(cell)[1])
                 cell.insert(0, signature.annotation(text, _box(text, right + _GAP, top.at(row))))

@@ -3,8 +3,8 @@
 import re
 
 from apostil.pipelines.formats.odf import names
-from apostil.pipelines.formats.odf.names import DRAW, STYLE, TABLE, TEXT
 from apostil.pipelines.formats.odf.file import OdfFile
+from apostil.pipelines.formats.odf.names import DRAW, STYLE, TABLE, TEXT
 from apostil.pipelines.formats.package import Element
 
 _SETTINGS = "settings.xml"

@@ -100,7 +100,9 @@ def _revisions(contents: Contents, region: _Region, *, withdrawn: bool) -> Itera
     for change in region.element.iterchildren(*_KINDS, reversed=True):
         kind, info = _KINDS[str(change.tag)], change.find(names.CHANGE_INFO)
         move = "" if info is None or kind == "formatted" else info.findtext(names.LOEXT + "move-id") or ""
-        revision = Revision("", _MOVED[kind] if move else kind, subject, spans, *signature_of(info), move=move)
+        revision = Revision(
+            "", _MOVED[kind] if move else kind, subject, spans, *signature_of(info), move=move
+        )
         if withdrawn and kind != "formatted":
             revision = replace(revision, withdrawn=text)
         elif kind == "deleted":

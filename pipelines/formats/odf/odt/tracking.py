@@ -6,7 +6,8 @@ from itertools import count, pairwise
 from typing import NamedTuple
 
 from apostil.pipelines.formats.odf import names
-from apostil.pipelines.formats.odf.elements import Nodes, Signature, spelled, fill, new
+from apostil.pipelines.formats.odf.elements import Nodes, Signature, fill, new, spelled
+from apostil.pipelines.formats.odf.file import OdfFile
 from apostil.pipelines.formats.odf.inline import Piece
 from apostil.pipelines.formats.odf.names import (
     CHANGE_END,
@@ -19,8 +20,7 @@ from apostil.pipelines.formats.odf.names import (
     P,
 )
 from apostil.pipelines.formats.odf.odt import protection
-from apostil.pipelines.formats.odf.file import OdfFile
-from apostil.pipelines.formats.odf.splicing import Order, Splicer, Point
+from apostil.pipelines.formats.odf.splicing import Order, Point, Splicer
 from apostil.pipelines.formats.package import Element
 
 _REGION = TEXT + "changed-region"

@@ -10,7 +10,17 @@ from apostil.pipelines.formats.odf import grid
 from apostil.pipelines.formats.odf.elements import Signature, new
 from apostil.pipelines.formats.odf.formatting import Formatting, NewStyles
 from apostil.pipelines.formats.odf.inline import Inline
-from apostil.pipelines.formats.odf.names import ANNOTATION, ANNOTATION_END, DRAW, NAME, OFFICE, STYLE, TEXT, H, P
+from apostil.pipelines.formats.odf.names import (
+    ANNOTATION,
+    ANNOTATION_END,
+    DRAW,
+    NAME,
+    OFFICE,
+    STYLE,
+    TEXT,
+    H,
+    P,
+)
 from apostil.pipelines.formats.odf.odt import protection
 from apostil.pipelines.formats.odf.odt.reader import ParsedText
 from apostil.pipelines.formats.odf.odt.tracking import TextEdit, TextRange, Tracker
@@ -32,7 +42,9 @@ _CHANGES_LOCKED = (
 )
 
 
-def write(document: Document[OdfSource[ParsedText]], changes: Sequence[Change], options: WriteOptions) -> Copy:
+def write(
+    document: Document[OdfSource[ParsedText]], changes: Sequence[Change], options: WriteOptions
+) -> Copy:
     """Returns a copy of the text document with the changes."""
     if not changes:
         return Copy(document.source.package.data, [])
@@ -126,9 +138,7 @@ class _Writer:
         return self.new_styles.changing(frozenset(own), edit.marks, size)
 
     def _format(self, block: int, offset: int) -> RunFormat:
-        paragraph, start, _ = self._range(
-            Span(block, offset, min(offset + 1, len(self.blocks[block].text)))
-        )
+        paragraph, start, _ = self._range(Span(block, offset, min(offset + 1, len(self.blocks[block].text))))
         return self.formatting.of_piece(paragraph.pieces[start.piece], paragraph.element)
 
     def _comment_beside(self, change: AddComment) -> Outcome:
@@ -154,7 +164,11 @@ class _Writer:
 
     @cached_property
     def _start(self) -> tuple[Splicer, Point]:
-        shown = (self.contents.elements[n] for n, b in enumerate(self.blocks) if b.text and b.story == "body" and not b.hidden)
+        shown = (
+            self.contents.elements[n]
+            for n, b in enumerate(self.blocks)
+            if b.text and b.story == "body" and not b.hidden
+        )
         element = next(filter(self._takes_comments, shown), self.file.body.find(P))
         if element is None:
             element = new(P)
@@ -199,9 +213,7 @@ class _Writer:
             return TextEdit([TextRange(paragraph, start, start)], edit.text, Order.PREPENDED)
         # The space that may end a paragraph is not in its block, and goes with the paragraph's end.
         joined = [self._range(span) for span in edit.spans[:-1]]
-        joined = [
-            part._replace(end=part.paragraph.before(part.paragraph.starts[-1])) for part in joined
-        ]
+        joined = [part._replace(end=part.paragraph.before(part.paragraph.starts[-1])) for part in joined]
         return TextEdit([*joined, self._range(edit.spans[-1])], edit.text, Order.APPENDED)
 
 

@@ -19,6 +19,7 @@ NAMESPACES = {
     "dc": namespaces.DCNS,
     "xlink": namespaces.XLINKNS,
     "presentation": namespaces.PRESENTATIONNS,
+    "loext": namespaces.LOEXTNS,
     "of": namespaces.OFNS,
     "calcext": names.CALCEXT[1:-1],
     "officeooo": names.OFFICEOOO[1:-1],
@@ -27,6 +28,10 @@ _BODIES = {"odt": "text", "ods": "spreadsheet", "odp": "presentation"}
 _WORDS = (
     "supplier customer shall deliver invoice within thirty days notice agreement goods services price "
     "quarter budget review payment written consent party term report costs schedule the of and to any each"
+)
+TRACKED_ROW = (
+    '<style:style style:name="Tracked" style:family="table-row">'
+    '<style:table-row-properties loext:text-changes-only="false"/></style:style>'
 )
 SIGNED = "<dc:creator>Finance</dc:creator><dc:date>2026-01-05T10:00:00</dc:date>"
 TEXT_STYLES = """
@@ -160,6 +165,11 @@ def sheet(name, *rows, attributes="", columns='<table:table-column table:number-
     return f'<table:table table:name="{name}" {attributes}>{columns}{"".join(rows)}</table:table>'
 
 
+def changed_ods(changes, *rows, **options):
+    listed = f"<table:tracked-changes>{''.join(changes)}</table:tracked-changes>"
+    return package("ods", listed + sheet("Costs", *rows), **options)
+
+
 def slide(*shapes, attributes=""):
     return f'<draw:page draw:master-page-name="Default" {attributes}>{"".join(shapes)}</draw:page>'
 
@@ -169,9 +179,37 @@ def master(content, name="Standard", attributes=""):
     return f"{opening}{content}</style:master-page>"
 
 
-def region(name, kind, content=""):
-    change = f"<text:{kind}><office:change-info>{SIGNED}</office:change-info>{content}</text:{kind}>"
+def signed(author="Finance"):
+    return f"<office:change-info>{SIGNED.replace('Finance', author)}</office:change-info>"
+
+
+def region(name, kind, content="", author="Finance", inserted_by=None):
+    change = f"<text:{kind}>{signed(author)}{content}</text:{kind}>"
+    change += f"<text:insertion>{signed(inserted_by)}</text:insertion>" if inserted_by else ""
     return f'<text:changed-region xml:id="{name}" text:id="{name}">{change}</text:changed-region>'
+
+
+def tracked(*regions):
+    return f"<text:tracked-changes>{''.join(regions)}</text:tracked-changes>"
+
+
+def gone(name):
+    return f'<text:change text:change-id="{name}"/>'
+
+
+def cell_change(name, row, column, previous, author="Finance", after=""):
+    """Returns the record of a cell's new content. `after` names the change that gave it the previous."""
+    address = f'<table:cell-address table:column="{column - 1}" table:row="{row - 1}" table:table="0"/>'
+    old = previous.replace("table:table-cell", "table:change-track-table-cell")
+    earlier = after and f'table:id="{after}"'
+    content = f"{address}{signed(author)}<table:previous {earlier}>{old}</table:previous>"
+    return f'<table:cell-content-change table:id="{name}">{content}</table:cell-content-change>'
+
+
+def sheet_change(name, kind, what, position, content="", author="Finance"):
+    """Returns the record of an inserted or deleted row, column or table."""
+    attributes = f'table:id="{name}" table:type="{what}" table:position="{position - 1}" table:table="0"'
+    return f"<table:{kind} {attributes}>{signed(author)}{content}</table:{kind}>"
 
 
 def marked(name, content):

@@ -21,7 +21,15 @@ def commented(data, *quotes):
 
 
 def texts(data, *stories):
-    return [block.text for block in formats.read(data).blocks if block.story in (stories or ["body"])]
+    return [
+        block.text
+        for block in formats.read(data).blocks
+        if block.text and block.story in (stories or ["body"])
+    ]
+
+
+def comments(data):
+    return [comment.text for comment in formats.read(data).comments]
 
 
 def part(data, name="content.xml"):

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apostil.pipelines import formats
+from apostil.pipelines.apply import apply
 from apostil.pipelines.document import Span, marks
-from apostil.pipelines.document.word_diff import Edit
+from apostil.pipelines.document.changes import Edit, Replace
 from apostil.pipelines.finding import Finding
-from apostil.pipelines.note import Note
 from tests.pipelines.formats.odf import build as b
 from tests.pipelines.formats.odf.copies import Reading, annotated
 from tests.support.needs import libreoffice
@@ -35,7 +35,7 @@ FILES = {
 
 
 def shown(data):
-    return [marks.tagged(block.text, block.marks) for block in formats.read(data).blocks]
+    return [marks.tagged(block.text, block.marks) for block in formats.read(data).blocks if block.text]
 
 
 def styled(content, name):
@@ -65,11 +65,10 @@ def test_a_paragraph_style_marks_its_own_text_alone():
     assert shown(b.odt(body + b.p("c"), styles=STYLES)) == ["~~a~~b", "~~secret~~", "note", "c"]
 
 
-def test_comments_and_headers_have_marks():
+def test_headers_have_marks():
     text = f"a{b.span('b', 'Gone')}"
     header = b.master(f"<style:header>{b.p(text)}</style:header>")
-    comment = b.comment(text).replace("<text:p>", "<text:p/><text:p>")
-    assert shown(b.odt(b.p(f"x{comment}"), styles=STYLES, masters=header)) == ["x", "a~~b~~", "a~~b~~"]
+    assert shown(b.odt(b.p("x"), styles=STYLES, masters=header)) == ["x", "a~~b~~"]
 
 
 def test_a_cell_is_marked_by_its_own_style_or_its_rows_or_columns():
@@ -100,8 +99,8 @@ KINDS = [frozenset(kinds.split()) for kinds in ("", "struck", "raised", "lowered
 )
 def test_new_text_has_exactly_its_marks(own, style, kinds, replaced):
     data, (start, end) = b.odt(styled(f"Line {b.span('2', own)}", style), styles=STYLES), replaced
-    note = Note("", [Span(0, 0, 6)], "Line 2", "new", [Edit([Span(0, start, end)], "new", kinds)])
-    copy = formats.write(formats.read(data), [note], "Legal").data
+    note = Replace((Span(0, 0, 6),), "new", (Edit((Span(0, start, end),), "new", kinds),))
+    copy = apply(formats.read(data), [note]).data
     (block,) = formats.read(copy).blocks
     assert marks.stretches(3, marks.within(block.marks, start, start + 3)) == [(0, 3, kinds)]
     assert Reading(copy, accept=False).characters == Reading(data).characters

@@ -19,7 +19,9 @@ def test_slides_are_read_in_order():
         ("Board pack", "footer"),
         ("Internal", "footer"),
         ("Pause here", "speaker notes"),
-        ("Source?", "comment"),
+    ]
+    assert [(c.text, c.author, c.location, c.block) for c in document.comments] == [
+        ("Source?", "Finance", "slide 1", 7)
     ]
     assert (first[0].heading, first[1].label) == (1, "•")
     assert [(b.text, b.cell.row, b.hidden, b.location) for b in second[::2]] == [
@@ -34,14 +36,22 @@ def test_the_order_that_the_author_set_comes_first():
     assert texts(odp(slide(*shapes, attributes='draw:nav-order="b a"'))) == ["bottom", "top"]
 
 
+def test_an_empty_cell_is_a_block():
+    table = build.sheet(
+        "T", build.row(build.cell("a"), build.cell(), f"<table:table-cell>{p('')}</table:table-cell>")
+    )
+    document = formats.read(odp(slide(f"<draw:frame>{table}</draw:frame>", frame(p("")))))
+    assert [(block.text, block.cell.column) for block in document.blocks] == [("a", 1), ("", 2), ("", 3)]
+
+
 def test_a_hidden_group_hides_its_shapes():
     data = odp(slide(f'<draw:g draw:display="none">{frame(p("a"))}</draw:g>'))
     assert [block.hidden for block in formats.read(data).blocks] == [True]
 
 
 def test_comments_quote_their_words_on_their_slide():
-    blocks = formats.read(commented(build.rich_odp(), "North", "Pause")).blocks
-    assert [(b.location, b.text) for b in blocks if b.author == "Legal"] == [
+    found = formats.read(commented(build.rich_odp(), "North", "Pause")).comments
+    assert [(c.location, c.text) for c in found if c.author == "Legal"] == [
         ("slide 1", "In the speaker notes: On Pause"),
         ("slide 2", "On North"),
     ]

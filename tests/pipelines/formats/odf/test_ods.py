@@ -27,6 +27,10 @@ def located(data, story="body"):
     return {block.location: block.text for block in formats.read(data).blocks if block.story == story}
 
 
+def notes(data):
+    return {comment.location: comment.text for comment in formats.read(data).comments}
+
+
 def test_cells_are_read_as_displayed_with_their_values():
     cells = {block.text: block.cell for block in formats.read(build.rich_ods()).blocks}
     assert [cells[text].value for text in ("€1,200.00", "7.5%", "5 Jan 2026", "NA")] == [
@@ -61,12 +65,12 @@ def test_what_is_hidden_is_marked():
         "Beneath",
         "Base",
     ]
-    assert document.parts == [
+    assert document.parts == (
         Part("sheet", "Q1 costs", 0),
         Part("sheet", "Rates", len(document.blocks) - 1, True),
-    ]
+    )
     assert (document.blocks[-1].location, document.blocks[-1].cell.table) == ("Rates!A1", 1)
-    assert located(build.rich_ods(), "comment") == {"'Q1 costs'!A1": "Check the lease"}
+    assert notes(build.rich_ods()) == {"'Q1 costs'!A1": "Check the lease"}
     assert located(build.rich_ods(), "text box") == {"'Q1 costs'!A9": "Draft figures"}
 
 
@@ -102,7 +106,7 @@ def test_formulas_are_in_excel_notation(stored, excel):
 
 def test_empty_repeats_only_move_the_position():
     data = ods(rows(1_000_000, run("", 16_384)), row(run("", 16_383), cell("far")))
-    assert located(commented(data, "far"), "comment") == {"Costs!XFD1000001": "On far"}
+    assert notes(commented(data, "far")) == {"Costs!XFD1000001": "On far"}
 
 
 def test_a_million_filled_repeats_are_named_and_not_expanded():
@@ -126,7 +130,7 @@ def test_a_note_is_on_that_one_cell(shape, draws):
     )
     chosen = draws.draw(st.sets(st.sampled_from(sorted(located(data))), min_size=1))
     copy = annotated(data, *(Finding(f"On {name}", "x", block=name) for name in sorted(chosen))).data
-    assert located(copy, "comment") == {name: f"On {name}" for name in chosen}
+    assert notes(copy) == {name: f"On {name}" for name in chosen}
     assert located(copy) == located(data)
     assert len(annotations(copy)) == len(chosen)
 
@@ -137,10 +141,10 @@ def test_both_texts_show_where_a_cell_has_a_note():
 
 
 def test_text_outside_a_visible_cell_gets_its_note_nearby():
-    notes = located(commented(build.rich_ods(), "Beneath", "Draft figures", "Jan"), "comment")
-    assert notes["'Q1 costs'!A6"] == "On Beneath"
-    assert notes["'Q1 costs'!A9"] == "In the text box, “Draft figures”: On Draft figures"
-    assert notes["'Q1 costs'!B3"] == "“Jan”: On Jan"
+    found = notes(commented(build.rich_ods(), "Beneath", "Draft figures", "Jan"))
+    assert found["'Q1 costs'!A6"] == "On Beneath"
+    assert found["'Q1 costs'!A9"] == "In the text box, “Draft figures”: On Draft figures"
+    assert found["'Q1 costs'!B3"] == "“Jan”: On Jan"
 
 
 def test_a_box_lies_beside_its_cell_and_fits_its_text():
@@ -158,7 +162,7 @@ def test_a_long_sheet_changes_only_where_its_notes_are():
     lines = [row(cell(f"item {number}.")) for number in range(1, 3001)]
     data = ods(*lines[:1000], f"<table:table-row-group>{''.join(lines[1000:])}</table:table-row-group>")
     copy = commented(data, "item 1.", "item 2900.")
-    assert located(copy, "comment") == {"Costs!A1": "On item 1.", "Costs!A2900": "On item 2900."}
+    assert notes(copy) == {"Costs!A1": "On item 1.", "Costs!A2900": "On item 2900."}
     assert located(copy) == located(data)
     assert "".join(lines[1100:2200]) in part(copy)
     assert f'svg:y="{2899 * 0.452:.2f}cm"' in part(copy)
@@ -175,5 +179,5 @@ def test_a_long_sheet_changes_only_where_its_notes_are():
 )
 def test_rows_in_unusual_markup(first):
     copy = commented(ods(first, row(cell("last"))), "last")
-    assert located(copy, "comment") == {"Costs!A2": "On last"}
+    assert notes(copy) == {"Costs!A2": "On last"}
     assert texts(copy, "body", "text box") == (["last", "in"] if "frame" in first else ["last"])

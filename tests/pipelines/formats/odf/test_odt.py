@@ -1,6 +1,7 @@
 import pytest
 
 from apostil.pipelines import formats
+from apostil.pipelines.document import Cell, Table
 from tests.pipelines.formats.odf import build
 from tests.pipelines.formats.odf.build import cell, h, listed, master, odt, p, row, sheet, span
 from tests.pipelines.formats.odf.copies import texts
@@ -19,14 +20,15 @@ def test_every_story_is_read_and_located():
         text: (found[text].story, found[text].location) for text in found if found[text].story != "body"
     } == {
         "Calendar days.": ("footnote", "footnote 1"),
-        "Which bank?": ("comment", "clause 18.2"),
         "Sign here": ("text box", found["Signatures"].location),
         "Stamp": ("text box", found["Signatures"].location),
         "Confidential": ("header", "header"),
         "Version 2": ("footer", "footer"),
     }
     assert [block.text for block in document.blocks if block.hidden] == ["Ask first.", "Fallback position"]
-    assert found["Which bank?"].author == "Finance"
+    assert [(c.author, c.location, document.words(c.spans)) for c in document.comments] == [
+        ("Finance", "clause 18.2", "by transfer")
+    ]
     assert found["1,200"].location == "table 1, row 2"
     assert found["without set-off."].location == "clause 18.2(b)"
     assert found["Scope"].heading == 2
@@ -50,7 +52,7 @@ def test_only_the_first_paragraph_of_an_item_is_numbered():
         f'<text:list-item text:start-value="4">{p("b")}{p("c")}</text:list-item>'
         f"<text:list-item>{p('')}</text:list-item><text:list-item>{p('d')}</text:list-item>"
     )
-    assert labels(f"<text:list {CLAUSES}>{items}</text:list>") == ["", "4.", "", "6."]
+    assert labels(f"<text:list {CLAUSES}>{items}</text:list>") == ["", "4.", "", "5.", "6."]
 
 
 def test_a_heading_can_leave_the_outline():
@@ -93,17 +95,6 @@ def test_a_count_of_spaces_cannot_fill_the_memory():
     assert len(texts(odt(p('a<text:s text:c="2000000000"/>b')))[0]) < 1000
 
 
-def test_revisions_are_read_as_accepted():
-    document = formats.read(build.rich_odt())
-    assert [document.blocks[n].text for n in document.revisions] == ["Invoices are due in thirty days."] * 2
-    assert "tracked changes (2)" in document.warnings[0]
-
-
-def test_a_deletion_that_stays_in_place_is_not_read():
-    changes = f"<text:tracked-changes>{build.region('d', 'deletion')}</text:tracked-changes>"
-    assert texts(odt(changes + p(f"in {build.marked('d', 'six' + span('ty '))}ten days"))) == ["in ten days"]
-
-
 def test_hidden_by_a_field_or_an_inherited_style():
     styles = (
         '<style:style style:name="Off" style:family="paragraph"><style:text-properties text:display="none"/>'
@@ -116,7 +107,7 @@ def test_hidden_by_a_field_or_an_inherited_style():
         + p('c<text:hidden-text text:condition="1" text:is-hidden="true">d</text:hidden-text>')
     )
     blocks = formats.read(odt(body, styles=styles)).blocks
-    assert [(block.text, block.hidden) for block in blocks] == [
+    assert [(block.text, block.hidden) for block in blocks if block.text] == [
         ("a", True),
         ("b", True),
         ("c", False),
@@ -124,14 +115,38 @@ def test_hidden_by_a_field_or_an_inherited_style():
     ]
 
 
-def test_a_table_stays_whole_around_what_its_cells_hold():
-    inner = f"<table:table-cell>{sheet('Inner', row(cell('b')))}</table:table-cell>"
-    blocks = formats.read(odt(sheet("Outer", row(cell("a" + build.footnote("n")), inner, cell("c"))))).blocks
-    assert [(b.text, b.cell.table, b.cell.column) for b in blocks] == [
-        ("a", 1, 1),
-        ("n", 1, 1),
-        ("b", 1, 2),
-        ("c", 1, 3),
+def test_a_nested_table_has_its_own_rows_and_cells():
+    inner = f"<table:table-cell>{sheet('Inner', row(cell('b')), row(cell('c')))}</table:table-cell>"
+    head = row(cell("wide", 'table:number-columns-spanned="2"'), "<table:covered-table-cell/>")
+    outer = sheet("Outer", f"<table:table-header-rows>{head}</table:table-header-rows>", row(inner, cell()))
+    document = formats.read(odt(outer + sheet("Next", row(cell("d")))))
+    assert [(b.text, b.location, b.cell) for b in document.blocks] == [
+        ("wide", "table 1, row 1", Cell(0, 1, 1, columns=2)),
+        ("b", "table 1, row 2", Cell(1, 1, 1)),
+        ("c", "table 1, row 2", Cell(1, 2, 1)),
+        ("", "table 1, row 2", Cell(0, 2, 2)),
+        ("d", "table 2, row 1", Cell(2, 1, 1)),
+    ]
+    assert document.tables == (Table("table 1", None, 1), Table("table 1.1", Cell(0, 2, 1)), Table("table 2"))
+
+
+def test_an_empty_paragraph_is_a_block_that_is_not_counted():
+    blocks = formats.read(odt(p("a") + p("") + p("<text:s/>") + p("b"))).blocks
+    assert [(b.text, b.location[-1]) for b in blocks] == [("a", "1"), ("", "1"), ("", "1"), ("b", "2")]
+
+
+@pytest.mark.parametrize("parent", ['loext:parent-name="c"', ""])
+def test_a_reply_follows_its_comment(parent):
+    first = build.comment("Too long.", 'office:name="c" loext:resolved="true"')
+    other = build.comment("Halve it.", 'office:name="d"')
+    ranged = (
+        f'{first}10 {other}days<office:annotation-end office:name="c"/>{build.comment("Agreed.", parent)}'
+    )
+    document = formats.read(odt(p(f'In {ranged} or so<office:annotation-end office:name="d"/>.')))
+    assert [(c.id, c.text, document.words(c.spans), c.parent, c.resolved) for c in document.comments] == [
+        ("c1", "Too long.", "10 days", None, True),
+        ("c2", "Agreed.", "10 days", "c1", True),
+        ("c3", "Halve it.", "days or so", None, False),
     ]
 
 

@@ -5,13 +5,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from apostil.pipelines import formats
+from apostil.pipelines.apply import apply
 from apostil.pipelines.document import Span
+from apostil.pipelines.document.changes import AddComment, Replace
+from apostil.pipelines.document.comment_text import NewComment
 from apostil.pipelines.document.word_diff import edits
 from apostil.pipelines.finding import Finding
-from apostil.pipelines.note import Note
+from apostil.pipelines.formats.protocol import WriteOptions
 from tests.pipelines.formats.odf import build
 from tests.pipelines.formats.odf.build import cell, field, link, odt, p, row, sheet, span
-from tests.pipelines.formats.odf.copies import Reading, annotated, commented, part, texts
+from tests.pipelines.formats.odf.copies import Reading, annotated, commented, comments, part, texts
 
 LEAVES = st.one_of(
     st.text("abé🙂 \n", min_size=1, max_size=6),
@@ -62,14 +65,16 @@ def test_any_ranges_leave_text_and_formatting_alone(data, draws):
     document = formats.read(data)
     ends = st.lists(st.sampled_from(places(document)), min_size=2, max_size=2).map(sorted)
     ranges = [spans_over(document, *pair) for pair in draws.draw(st.lists(ends, min_size=1, max_size=5))]
-    notes = [Note(f"n{n}", spans, document.words(spans)) for n, spans in enumerate(ranges)]
-    copy = formats.write(document, notes, "Legal").data
+    notes = [
+        AddComment(tuple(spans), NewComment(f"n{n}", document.words(spans))) for n, spans in enumerate(ranges)
+    ]
+    copy = apply(document, notes).data
     reading = Reading(copy)
     assert reading.characters == Reading(data).characters
     assert {key: trimmed(words) for key, words in reading.comments.items()} == {
-        n.comment: trimmed(n.words) for n in notes
+        n.comment.text: trimmed(n.comment.words) for n in notes
     }
-    assert all(reading.comments[note.comment] == note.words for note in notes if len(note.spans) == 1)
+    assert all(reading.comments[n.comment.text] == n.comment.words for n in notes if len(n.spans) == 1)
 
 
 @settings(max_examples=200)
@@ -82,7 +87,9 @@ def test_any_replacements_can_be_accepted_or_rejected(data, draws):
     for start, end in pairwise(cuts):
         spans = spans_over(document, everywhere[start], everywhere[end - 1])
         words, new = document.words(spans), draws.draw(st.text("ax \t", max_size=5))
-        notes.append(Note(f"n{start}", spans, words, new, edits(document, spans, words, new)))
+        notes.append(
+            Replace(tuple(spans), new, tuple(edits(document, spans, words, new)), NewComment(f"n{start}"))
+        )
     expected = "\n".join(block.text for block in document.blocks)
     starts = [sum(len(block.text) + 1 for block in document.blocks[:n]) for n in range(len(document.blocks))]
     for edit in reversed([edit for note in notes for edit in note.edits]):
@@ -92,10 +99,11 @@ def test_any_replacements_can_be_accepted_or_rejected(data, draws):
             + edit.text
             + expected[starts[last.block] + last.end :]
         )
-    copy = formats.write(document, notes, "Legal").data
+    copy = formats.write(document, notes, WriteOptions("Legal")).data
     assert Reading(copy, accept=False).characters == Reading(data).characters
     assert trimmed(Reading(copy).text) == trimmed(expected)
     assert len(Reading(copy).comments) == len(notes)
+    assert len(formats.read(copy).blocks) == len(document.blocks)
 
 
 @pytest.mark.parametrize(
@@ -125,7 +133,7 @@ def test_a_comment_covers_its_quote(quote, covered):
     [
         ("Confidential", "In the header, “Confidential”: Look."),
         ("Stamp", "In the text box, “Stamp”: Look."),
-        ("Which bank", "In the comment, “Which bank”: Look."),
+        ("Which bank", "In the comment by Finance, “Which bank”: Look."),
         ("Item Fee", "“Item Fee”: Look."),
     ],
 )
@@ -150,7 +158,7 @@ def test_a_comment_on_hidden_text_is_named():
 def test_the_same_comment_on_other_words_is_new():
     once = annotated(odt(p("one two three")), Finding("Vague.", "one two")).data
     assert annotated(once, Finding("Vague.", "two three")).data == once
-    assert texts(annotated(once, Finding("Vague.", "three")).data, "comment") == ["Vague."] * 2
+    assert comments(annotated(once, Finding("Vague.", "three")).data) == ["Vague."] * 2
 
 
 def test_only_the_word_that_differs_is_tracked():
@@ -184,4 +192,4 @@ def test_recording_that_was_on_stays_on():
 def test_an_unsafe_change_is_only_suggested(body):
     copy = annotated(odt(body), Finding("c", "see old words", replacement="see new words")).data
     assert texts(copy) == texts(odt(body))
-    assert texts(copy, "comment")[0].endswith("Suggested: “see new words”")
+    assert comments(copy)[0].endswith("Suggested: “see new words”")

@@ -9,7 +9,7 @@ from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
 from apostil.pipelines.finding import Finding
 from tests.pipelines.formats.odf import build as b
-from tests.pipelines.formats.odf.copies import annotated, part, texts
+from tests.pipelines.formats.odf.copies import annotated, comments, part, texts
 
 WORDS = b.p("Pay now")
 LOCKED_FRAME = (
@@ -42,15 +42,15 @@ def report(data, finding):
         ),
         (b.odt(b.p(b.field("Pay now"))), "a field"),
         (b.odt(b.p("Text"), masters=HEADER), "the header"),
-        (b.ods(b.row(b.cell("Pay now"))), "spreadsheet"),
-        (b.odp(b.slide(b.frame(WORDS))), "presentation"),
+        (b.ods(b.row(b.cell("Pay now"))), "no tracked changes"),
+        (b.odp(b.slide(b.frame(WORDS))), "no tracked changes"),
     ],
 )
 def test_a_change_that_cannot_be_tracked_is_suggested_with_its_cause(data, cause):
     finding = Finding("", "now", replacement="later")
     copy = annotated(data, finding)
     assert (copy.annotations[0].outcome, cause in copy.annotations[0].reason) == ("suggested", True)
-    assert texts(copy.data, "comment")[0].endswith("Suggested: “later”")
+    assert comments(copy.data)[0].endswith("Suggested: “later”")
     assert texts(copy.data, "body", "text box") == texts(data, "body", "text box")
     assert any("protected" in warning for warning in copy.warnings) == ("protected" in cause)
     assert report(copy.data, finding)[0] == "present"
@@ -88,7 +88,7 @@ def test_a_comment_says_why_it_is_not_on_its_words(data, reason):
     ],
 )
 def test_no_comment_repeats_hidden_words(data):
-    (said,) = texts(annotated(data, Finding("Why", "Pay now", replacement="Pay later")).data, "comment")
+    (said,) = comments(annotated(data, Finding("Why", "Pay now", replacement="Pay later")).data)
     assert "Pay" not in said
 
 
@@ -101,13 +101,13 @@ def test_a_file_with_no_sheet_or_slide_refuses(data):
 def test_a_tracked_change_without_a_comment_gets_no_balloon():
     copy = annotated(b.odt(section(WORDS, "false")), Finding("", "now", replacement="later"))
     assert (copy.annotations[0].outcome, copy.warnings) == ("tracked", [])
-    assert texts(copy.data, "body", "comment") == ["Pay later"]
+    assert (texts(copy.data), comments(copy.data)) == (["Pay later"], [])
 
 
 def test_a_change_is_made_although_its_comment_is_there():
     commented = annotated(b.odt(WORDS), Finding("Why", "now")).data
     copy = annotated(commented, Finding("Why", "now", replacement="later")).data
-    assert texts(copy, "body", "comment") == ["Pay later", "Why"]
+    assert (texts(copy), comments(copy)) == (["Pay later"], ["Why"])
 
 
 @pytest.mark.parametrize(("key", "warnings"), [("c2VjcmV0", 1), ("", 0)])
@@ -121,7 +121,7 @@ def test_locked_tracking_is_no_obstacle_but_is_told(key, warnings):
 def test_a_protected_sheet_takes_notes_with_a_warning():
     data = b.package("ods", b.sheet("Costs", b.row(b.cell("Pay now")), attributes='table:protected="true"'))
     copy = annotated(data, Finding("Why", "Pay now"))
-    assert (texts(copy.data, "comment"), "protected" in copy.warnings[0]) == (["Why"], True)
+    assert (comments(copy.data), "protected" in copy.warnings[0]) == (["Why"], True)
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_each_copy_of_one_document_has_only_its_own_notes(data):
     for word in ("soon", "later", "never"):
         finding = Finding(f"Say {word}", "now", replacement=word)
         copy, fresh = annotate(document, [finding], "Legal").data, annotated(data, finding).data
-        assert texts(copy, "body", "comment") == texts(fresh, "body", "comment")
+        assert (texts(copy), comments(copy)) == (texts(fresh), comments(fresh))
 
 
 @pytest.mark.usefixtures("tokyo")

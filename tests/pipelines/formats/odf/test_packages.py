@@ -10,7 +10,7 @@ from apostil.pipelines.document import block_id
 from apostil.pipelines.errors import PasswordProtected
 from apostil.pipelines.finding import Finding
 from tests.pipelines.formats.odf import build
-from tests.pipelines.formats.odf.copies import Reading, annotated, commented, part, texts
+from tests.pipelines.formats.odf.copies import Reading, annotated, commented, comments, part, texts
 from tests.support import needs
 
 AWKWARD = "<b>&amp; =1+1 🙂 שלום\n  two  spaces\tand a tab "
@@ -29,7 +29,7 @@ def test_every_block_takes_a_comment_and_only_the_content_changes(kind):
     findings = on_every_block(RICH[kind])
     result = annotated(RICH[kind], *findings)
     assert all(annotation.placed for annotation in result.annotations)
-    assert all(finding.comment in "".join(texts(result.data, "comment")) for finding in findings)
+    assert all(finding.comment in "".join(comments(result.data)) for finding in findings)
     assert texts(result.data) == texts(RICH[kind])
     for name in ("mimetype", "styles.xml", "META-INF/manifest.xml"):
         assert part(result.data, name) == part(RICH[kind], name)
@@ -45,7 +45,7 @@ def test_no_comment_is_written_twice(kind):
 
 @every_kind
 def test_a_file_without_text_or_namespaces_takes_any_comment(kind):
-    assert texts(annotated(EMPTY[kind], Finding(AWKWARD + "\x00", "")).data, "comment") == [AWKWARD.rstrip()]
+    assert comments(annotated(EMPTY[kind], Finding(AWKWARD + "\x00", "")).data) == [AWKWARD.rstrip()]
 
 
 @every_kind
@@ -73,7 +73,7 @@ def test_the_manifest_tells_the_kind_of_a_file_without_mimetype(kind):
         for name in old.namelist()[1:]:
             new.writestr(name, old.read(name))
     assert formats.read(bare.getvalue()).format == kind
-    assert "First." in "".join(texts(annotated(bare.getvalue(), Finding("First.", "")).data, "comment"))
+    assert "First." in "".join(comments(annotated(bare.getvalue(), Finding("First.", "")).data))
 
 
 def encrypting(name):
@@ -104,7 +104,7 @@ def test_libreoffice_keeps_every_comment(kind, target, tmp_path):
     findings = on_every_block(RICH[kind])
     path = tmp_path / f"copy.{kind}"
     path.write_bytes(annotated(RICH[kind], *findings).data)
-    kept = "".join(texts(needs.libreoffice(path, target), "comment"))
+    kept = "".join(comments(needs.libreoffice(path, target)))
     assert [finding.comment for finding in findings if finding.comment not in kept] == []
 
 
