@@ -15,6 +15,7 @@ _REMEDIES = {
 
 
 def load(source: str | bytes) -> object:
+    """Returns the data in a pipeline's file, or raises `InvalidPipeline` with the cause and a remedy."""
     try:
         yaml_limits.check(source, _Loader)
         root = yaml.compose(source, _Loader)
@@ -29,12 +30,14 @@ def load(source: str | bytes) -> object:
 
 
 class _Loader(yaml.SafeLoader):
+    """A safe loader that takes JSON's escapes, and refuses a name that is given twice."""
+
     def construct_scalar(self, node: Any) -> str:
-        """JSON is YAML too, and spells an emoji as two escapes."""
+        """Joins surrogate pairs: JSON is YAML too, and spells an emoji as two escapes."""
         return super().construct_scalar(node).encode("utf-16", "surrogatepass").decode("utf-16")
 
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
-        """PyYAML would keep the second of two `steps`, and drop the first without a word."""
+        """Refuses a name that is given twice. PyYAML would silently keep the second."""
         node, names = super().compose_mapping_node(anchor), set()
         for name, _ in node.value:
             if isinstance(name, yaml.ScalarNode):
@@ -46,7 +49,7 @@ class _Loader(yaml.SafeLoader):
 
 
 class _AsTyped(_Loader):
-    """Leaves `1.10`, `12:30` and `No` as their author typed them. Only a schema has numbers."""
+    """A loader that leaves `1.10`, `12:30` and `No` as text. Only a schema has numbers."""
 
 
 for _kind in ("bool", "int", "float", "timestamp"):

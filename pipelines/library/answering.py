@@ -30,19 +30,25 @@ _CITATION = re.compile(r"```.*?```|`[^`\n]*`|\[(\d{1,3}(?:, ?\d{1,3})*)\](?!\()"
 
 
 class ChatAnswer(NamedTuple):
+    """The answer to a question, and the passages that it rests on."""
+
     text: str
     sources: "Sequence[RankedPassage]"  # [1] in the text is the first
     truncated: bool = False  # the model ran out of tokens
 
 
 def queries(question: str, history: Sequence[Exchange]) -> list[str]:
-    """A follow-up may name its subject only in the questions before it, or may have changed the subject."""
+    """Returns what to search for: the question alone, and with the two before it.
+
+    A follow-up may name its subject only in those, or may have changed the subject.
+    """
     earlier = [asked[:500] for asked, _ in history[-2:]]
     question = question[:2_000]
     return [question, "\n".join([*earlier, question])] if earlier else [question]
 
 
 def from_passages(hits: "Sequence[RankedPassage]") -> ChatAnswer:
+    """Returns the best passages themselves as the answer, for a server with no model."""
     best = hits[:_MAX_QUOTED]
     return ChatAnswer("\n\n".join([_NO_MODEL, *_numbered(best)]) if best else _NOTHING, best)
 
@@ -55,7 +61,10 @@ async def from_model(
     hits: "Sequence[RankedPassage] | None",
     usage: TokenUsage,
 ) -> ChatAnswer:
-    """`hits` is None for a pipeline without the library. What does not fit goes: old turns, weak passages."""
+    """Returns the model's answer. `hits` is None for a pipeline without the library.
+
+    While the prompt does not fit, old turns and weak passages are dropped.
+    """
     history = _latest(history)
     while True:
         turns = [m for asked, said in history for m in (Message("user", asked), Message("assistant", said))]
@@ -74,6 +83,7 @@ async def from_model(
 
 
 def _latest(history: Sequence[Exchange]) -> Sequence[Exchange]:
+    """Returns as many of the latest exchanges as a prompt has room for."""
     room = _MAX_HISTORY
     for index in reversed(range(len(history))):
         if (room := room - sum(map(len, history[index]))) < 0:

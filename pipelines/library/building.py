@@ -18,7 +18,10 @@ BuildProgress = Callable[[str, int, int], None]  # the stage, and how many of ho
 
 
 class LibraryBuild:
-    """Call `read_texts`, `add` or `fail` each of `documents`, and `finish`. It uses up the old snapshot."""
+    """The making of one snapshot. It takes over the old snapshot's pages, and changes them.
+
+    Call `read_texts`, then `add` or `fail` for each of `documents`, then `finish`.
+    """
 
     def __init__(self, root: Path, old: Snapshot, *, public: bool, report: BuildProgress) -> None:
         folder = Folder(root)
@@ -35,6 +38,7 @@ class LibraryBuild:
         self.embedded = 0
 
     def read_texts(self) -> None:
+        """Adds the text files and the unchanged documents, and lists the others in `documents`."""
         known = {page.path: page for page in self._old.pages if not self._old.outdated}
         for path in self._entries:
             try:
@@ -43,14 +47,16 @@ class LibraryBuild:
                 self.fail(path, str(error))
 
     def contents(self, path: str) -> tuple[bytes, Origin]:
+        """Returns the bytes of a page's file, and what identifies them."""
         return contents(self._files[path])
 
     def fail(self, path: str, cause: str) -> None:
-        """A file that cannot be read loses its old page too, since the change may have restricted it."""
+        """Records why a file cannot be read. Its old page goes too: the change may have restricted it."""
         self.problems[path] = cause
         self._advance()
 
     def add(self, page: Page, origin: Origin, warnings: Sequence[str] = ()) -> None:
+        """Adds a page with its audience, unless its front matter leaves it out."""
         self._advance()
         declared, entry = page.declared, self._entries[page.path]
         if declared.noindex or (declared.hidden and not self._navigation.indexes_all):
@@ -69,7 +75,7 @@ class LibraryBuild:
         )
 
     def finish(self, model: str) -> tuple[Snapshot, str | None]:
-        """The snapshot, and why its search is by keyword alone if it is."""
+        """Embeds the new passages. Returns the snapshot, and why it has no vectors if it has none."""
         new = Snapshot([self.pages[path] for path in sorted(self.pages)], self._old.model_id)
         vectors = {p.digest: p.vector for page in self._old.pages for p in page.passages if p.vector}
         try:

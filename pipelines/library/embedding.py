@@ -22,10 +22,10 @@ class NoEmbeddings(Exception):
 
 
 class Embedder:
-    """Any thread may call it. Each call uses one core."""
+    """A loaded embedding model. Any thread may call it, and each call uses one core."""
 
     def __init__(self, name: str, known: EmbeddingModelId | None = None) -> None:
-        """The files of `known` are preferred to a later release of the same model."""
+        """Loads the model, or raises `NoEmbeddings`. The files of `known` beat a later release."""
         if name == OFF:
             raise NoEmbeddings(f"APOSTIL_EMBEDDING_MODEL is {OFF}.")
         if find_spec("onnxruntime") is None:
@@ -43,7 +43,10 @@ class Embedder:
             ) from error
 
     def __call__(self, text: str) -> NDArray[np.float32]:
-        """One text at a time: in a batch, a quantized model lets each text's vector depend on the others."""
+        """Returns a text's vector, of length 1.
+
+        There are no batches: in one, a quantized model lets each text's vector depend on the others.
+        """
         ids = np.array([self._tokenizer.encode(text).ids], np.int64)
         given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         (output,) = self._session.run([self._output], {name: given[name] for name in self._inputs})
@@ -73,13 +76,13 @@ class Embedder:
 
 
 def full_name(name: str) -> str:
-    """A folder by its whole path, since servers load it from wherever they were started."""
+    """Returns a model's name, or its folder's whole path, since servers may start anywhere."""
     folder = Path(name).expanduser()
     return str(folder.resolve()) if name != OFF and folder.is_dir() else name
 
 
 def _folder(name: str, known: EmbeddingModelId | None) -> Path:
-    """The hub is asked only for a model that is not on this machine."""
+    """Returns the folder with the model's files. The hub is asked only if none is on this machine."""
     if name.startswith(("/", ".", "~")):
         return Path(name)
     if known and known.name == name and _weights(Path(known.folder)):

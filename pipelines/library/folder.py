@@ -21,6 +21,8 @@ Rules = tuple[tuple[str, GitIgnoreSpec], ...]  # each with the folder that it is
 
 
 class Folder:
+    """The folder that a library is synced from."""
+
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
         if not self.root.is_dir():
@@ -28,7 +30,7 @@ class Folder:
         self.problems: dict[str, str] = {}  # by path, why it is not in the library
 
     def files(self) -> dict[str, str]:
-        """Each page's path, in order, with where its file lies."""
+        """Returns each page's path, in order, with where its file lies."""
         entries = dict(self._walk("", ()))
         real = {entry.path for entry in entries.values() if not entry.is_symlink()}
         found = {}
@@ -44,7 +46,10 @@ class Folder:
         return dict(sorted(found.items()))
 
     def read_settings(self, path: str) -> str | None:
-        """The text of a file that says what is published. If it cannot be read, nothing may be."""
+        """Returns the text of a file that says what is published, if there is one.
+
+        One that cannot be read stops the sync, which might otherwise publish too much.
+        """
         file = self.root / path
         try:
             if not file.resolve().is_relative_to(self.root):
@@ -84,6 +89,7 @@ class Folder:
 
 
 def contents(file: str) -> tuple[bytes, Origin]:
+    """Returns a file's bytes, and what identifies them."""
     try:
         status = Path(file).stat()
         limits.check_size(status.st_size)
@@ -96,6 +102,7 @@ def contents(file: str) -> tuple[bytes, Origin]:
 
 
 def is_unchanged(file: str, origin: Origin) -> bool:
+    """Returns whether a file is known, without opening it, to be the one that was read."""
     try:
         return _stamp(os.stat(file)) == origin.stamp  # noqa: PTH116
     except OSError:
@@ -111,7 +118,10 @@ def _trouble(error: OSError) -> str:
 
 
 def _unpublished(path: str, name: str) -> bool:
-    """Dot files, Office's lock files and installed packages. Skills may lie where Mintlify keeps them."""
+    """Returns whether this is a dot file, a lock file of Office, or an installed package.
+
+    Skills may lie in the dot folder where Mintlify keeps them.
+    """
     if path.startswith(".mintlify/") and not name.startswith(".", path == ".mintlify/"):
         return not (_SKILLS.startswith(path) or path.startswith(_SKILLS))
     return name.startswith((".", "~$")) or name == "node_modules"

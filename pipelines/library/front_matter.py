@@ -41,7 +41,7 @@ _MISPLACED = "it must be the first thing in the file, between two lines of ---"
 
 
 def read(content: str) -> tuple[FrontMatter, int]:
-    """The front matter, and where the text after it starts."""
+    """Returns a page's front matter, and where the text after it starts."""
     declared, start = _leading(content)
     top = _FENCE.split(content[start : start + _TOP], 1)[0]
     if any(map(_looks_restricting, _STRAY_FIELDS.findall(top))):
@@ -113,7 +113,7 @@ def _pairs(node: yaml.MappingNode) -> Fields:
 
 
 def _plain(node: yaml.Node) -> object:
-    """Text, or a list of texts. What is nested more deeply stays a node, which no field takes."""
+    """Returns a text, or a list of texts. What is nested more deeply stays a node, which no field takes."""
     if isinstance(node, yaml.SequenceNode):
         return [item.value if isinstance(item, yaml.ScalarNode) else item for item in node.value]
     return node.value if isinstance(node, yaml.ScalarNode) else node
@@ -196,7 +196,7 @@ def _text(value: object) -> str:
 
 
 def _names(value: object) -> tuple[str, ...] | None:
-    """From a list, or from one text with commas."""
+    """Returns the names in a list, or in one text with commas; None for any other value."""
     items = value if isinstance(value, list) else value.split(",") if isinstance(value, str) else [value]
     if not all(isinstance(item, str | int | float) for item in items):
         return None

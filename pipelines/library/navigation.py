@@ -12,6 +12,8 @@ _FILE = "docs.json"
 
 
 class NavigationEntry(NamedTuple):
+    """How the navigation lists a page."""
+
     versions: frozenset[str] = frozenset()
     languages: frozenset[str] = frozenset()
     shown: bool = True
@@ -19,6 +21,8 @@ class NavigationEntry(NamedTuple):
 
 
 class Navigation:
+    """The navigation of a folder's `docs.json`. With no such file, every page is listed."""
+
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
         self._entries: dict[str, NavigationEntry] = {}
@@ -33,7 +37,7 @@ class Navigation:
             raise Unreadable(f"{_FILE} refers to itself. Correct its `$ref`.") from None
 
     def entry(self, path: str) -> NavigationEntry | None:
-        """None for a page that the navigation leaves out."""
+        """Returns how a page is listed; None if the navigation leaves it out."""
         if not (self._entries or self._restricts):
             return NavigationEntry()
         stem = posixpath.splitext(path)[0]
@@ -67,7 +71,7 @@ class Navigation:
                 self._visit(child, file, entry, is_page=name in {"pages", "root"})
 
     def _resolved(self, node: Any, file: str) -> tuple[Any, str]:
-        """A `$ref` stands for the content of another file."""
+        """Returns a node with its `$ref` replaced by that file's content, and the file it is in."""
         if not (isinstance(node, dict) and "$ref" in node):
             return node, file
         target = posixpath.join(posixpath.dirname(file), str(node["$ref"]))

@@ -15,6 +15,7 @@ DOCUMENTS = (".docx", ".pdf", ".pptx", ".xlsx", ".odt", ".ods", ".odp")
 
 
 def text_of(data: bytes) -> str:
+    """Returns a UTF-8 file's text, with line feeds for its line ends."""
     if b"\0" in data:
         raise Unreadable("It has NUL bytes, so it is UTF-16 or not text. Save it with the encoding UTF-8.")
     try:
@@ -24,6 +25,7 @@ def text_of(data: bytes) -> str:
 
 
 def text_page(path: str, data: bytes) -> Page:
+    """Returns the page for a Markdown or plain text file."""
     content = text_of(data)
     declared, start = front_matter.read(content)
     plain = path.lower().endswith(".txt")
@@ -52,6 +54,7 @@ def rendered_page(path: str, title: str, content: str) -> Page:
 
 
 def searched_text(page: Page, passage: Passage) -> str:
+    """Returns all that a passage is found by: its text, after its title and headings."""
     return f"{passage.context}\n{page.text(passage).strip()}"
 
 

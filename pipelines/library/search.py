@@ -19,17 +19,21 @@ _STRETCH = re.compile(r"\S.{0,200}?(?:[.!?](?=\s)|。|$)|\S.{0,200}(?=\s)|\S.{0,
 
 
 class SearchQuery(NamedTuple):
+    """The words to search for, and their embedding if there is a model."""
+
     text: str
     vector: Scores | None = None
 
 
 class RankedPassage(NamedTuple):
+    """A passage that a search found."""
+
     page: Page
     passage: Passage
     score: float  # from 0 to 1, within one search
 
     def excerpt(self, query: str) -> str:
-        """From the sentence that has most of the query's words, and the first if several do."""
+        """Returns the passage, or its part from the sentence with most of the query's words."""
         text = self.page.text(self.passage).strip()
         if len(text) <= _EXCERPT:
             return text or self.passage.section
@@ -45,6 +49,8 @@ class RankedPassage(NamedTuple):
 
 
 class SearchIndex:
+    """The terms and vectors of all of a snapshot's passages."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self._pages = snapshot.pages
         self._passages = passages = [passage for page in self._pages for passage in page.passages]
@@ -65,7 +71,7 @@ class SearchIndex:
             self._vectors = halves.reshape(len(passages), -1).astype(np.float32)
 
     def search(self, queries: Sequence[SearchQuery], pages: Mask, limit: int) -> list[RankedPassage]:
-        """The best passage of each of the best sections, as if the library had only `pages`."""
+        """Returns the best passage of each of the best sections, as if there were only `pages`."""
         allowed = pages[self._page_of]
         if not allowed.any():
             return []
@@ -89,7 +95,10 @@ class SearchIndex:
             yield np.maximum(cosines - _UNRELATED, 0) * allowed
 
     def _keywords(self, text: str, allowed: Mask) -> Scores:
-        """Even a word's rarity is counted among allowed passages, or scores would tell of the others."""
+        """Returns each passage's BM25 score.
+
+        A word's rarity is counted among the allowed passages alone, or scores would tell of the others.
+        """
         scores = np.zeros(len(allowed), np.float32)
         total, usual_length = np.count_nonzero(allowed), self._lengths[allowed].mean()
         for number, weight in terms.query_terms(text).items():
@@ -109,7 +118,7 @@ def _scaled(scores: Scores) -> Scores:
 
 
 def _best_first(scores: Scores) -> Iterator[int]:
-    """Those above zero, with ties in the library's order. The rest are sorted only if they are needed."""
+    """Yields the indexes of scores above zero, with ties in order. The tail is sorted on demand."""
     found = np.flatnonzero(scores)
     bar = np.partition(scores[found], -200)[-200] if len(found) > 200 else 0
     for batch in (found[scores[found] >= bar], found[scores[found] < bar]):

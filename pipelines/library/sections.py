@@ -17,6 +17,8 @@ _DECORATION = re.compile(r" #+$| ?\{#[\w-]+\}$|\*\*|`|(?<=\])\([^()]*\)|\[(?=[^\
 
 
 class Section(NamedTuple):
+    """The text from one heading to the next."""
+
     level: int  # 0 for the text before any heading
     trail: tuple[str, ...]  # its heading, after those above it
     start: int
@@ -24,6 +26,7 @@ class Section(NamedTuple):
 
 
 def sections(content: str, start: int) -> list[Section]:
+    """Returns the sections of the Markdown from `start` on."""
     found: list[Section] = []
     above: dict[int, str] = {}
     level = 0
@@ -39,7 +42,7 @@ def sections(content: str, start: int) -> list[Section]:
 
 
 def passage_bounds(content: str, start: int, end: int) -> Iterator[tuple[int, int]]:
-    """Of about equal length, each ending with a paragraph, line or sentence where it can."""
+    """Yields passages of about equal length that end with a paragraph, line or sentence if they can."""
     while (left := end - start) > _MAX_PASSAGE:
         share = left // -(-left // _MAX_PASSAGE)
         low, high = start + share * 2 // 3, start + min(share * 4 // 3, _MAX_PASSAGE)

@@ -25,7 +25,7 @@ description: Answers questions from this team's documentation. Use it before ans
 
 
 def generated(pages: Collection[Page]) -> str:
-    """The pages nearest the top stand for a large library."""
+    """Returns a `skill.md` for these pages. Of a large library it lists those nearest the top."""
     chosen = sorted(pages, key=lambda page: page.path.count("/"))[:_MAX_PAGES]
     lines = [f"- `{page.path}`: {page.title}. {page.declared.description}".rstrip() for page in chosen]
     if len(pages) > len(chosen):

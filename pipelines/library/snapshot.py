@@ -9,10 +9,14 @@ FORMAT_VERSION = 2
 
 
 class NewerFormat(PipelineError):
+    """The snapshot was written by a later release."""
+
     code = "unavailable"
 
 
 class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What a page declares about itself."""
+
     title: str = ""
     description: str = ""
     url: str = ""
@@ -26,6 +30,8 @@ class FrontMatter(Struct, frozen=True, omit_defaults=True, gc=False):
 
 
 class Audience(Struct, frozen=True, array_like=True, gc=False):
+    """Who may read a page: these groups; with none, anyone if it is public, or else all who are signed in."""
+
     public: bool = False
     groups: tuple[str, ...] = ()
 
@@ -52,6 +58,8 @@ class Passage(Struct, array_like=True, gc=False):
 
 
 class Page(Struct, array_like=True, gc=False):
+    """One file of the library, as Markdown."""
+
     path: str
     title: str
     content: str
@@ -75,6 +83,8 @@ class EmbeddingModelId(Struct, frozen=True):
 
 
 class Snapshot(Struct):
+    """All the pages of a library, at one sync."""
+
     pages: list[Page] = []  # by path
     model_id: EmbeddingModelId | None = None
     outdated: bool = False  # made by an earlier release, so a sync must read every file again
@@ -84,6 +94,7 @@ class Snapshot(Struct):
         return bool(self.model_id) and all(passage.vector for page in self.pages for passage in page.passages)
 
     def encode(self) -> bytes:
+        """Returns the bytes that `decode` reads."""
         return msgspec.msgpack.encode({"format": FORMAT_VERSION, "maker": self.model_id, "pages": self.pages})
 
 
@@ -111,4 +122,5 @@ def decode(data: bytes) -> Snapshot:
 
 
 def is_skill(path: str) -> bool:
+    """Returns whether a page is a `skill.md`, which tells an agent how to do something."""
     return path.rpartition("/")[2].lower() == "skill.md"

@@ -27,7 +27,7 @@ _FILLERS = frozenset(
 
 
 def words(text: str) -> list[str]:
-    """An identifier such as `max_size` or `3.11` counts both whole and by its parts."""
+    """Returns a text's words, folded. An identifier such as `max_size` counts whole and by its parts."""
     if not text.isascii():
         text = unicodedata.normalize("NFC", _IGNORED.sub("", unicodedata.normalize("NFKD", text)))
     text = text.casefold()
@@ -37,17 +37,22 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=1 << 16)
 def term(word: str) -> int:
+    """Returns a hash of the word's stem."""
     stem = snowballstemmer.stemmer("english").stemWord(word)  # threads cannot share a stemmer
     return int.from_bytes(blake2b(stem.encode(), digest_size=8).digest())
 
 
 def packed(text: str) -> bytes:
+    """Returns a text's terms with their counts, laid out as `PACKING` says."""
     counts = Counter(map(term, words(text)))
     return b"".join(_ENTRY.pack(found, min(count, 0xFFFF)) for found, count in counts.items())
 
 
 def query_terms(query: str) -> dict[int, int]:
-    """With their weights. Words such as "how" count only where there are no others; an identifier, double."""
+    """Returns a query's terms with their weights.
+
+    Words such as "how" count only where there are no others, and an identifier counts double.
+    """
     everything = words(query)
     telling = [word for word in everything if word not in _FILLERS] or everything
     return {term(word): 2 if _IDENTIFIER.fullmatch(word) else 1 for word in telling}

@@ -18,6 +18,7 @@ _SLIDE = re.compile(r"(?=\n\n# Slide \d+$)", re.MULTILINE)
 
 
 def load(data: bytes) -> Snapshot:
+    """Returns a stored snapshot, upgraded if it is of format version 1."""
     snapshot = decode(data)
     if snapshot.outdated:
         snapshot.pages = [
@@ -41,7 +42,7 @@ def _narrowed(page: Page) -> Page | None:
 
 
 def _without_notes(page: Page) -> Page:
-    """A slide's notes come after all that it shows."""
+    """Returns a deck's page without its speaker notes, which follow all that their slide shows."""
     if _NOTES not in page.content:
         return page
     slides = [

@@ -11,6 +11,8 @@ from apostil.pipelines.library.snapshot import Audience, Page, Snapshot
 
 
 class LibraryView:
+    """The pages that one reader may see."""
+
     def __init__(self, everything: list[Page], index: SearchIndex, audiences: frozenset[Audience]) -> None:
         self._index = index
         self._visible: Mask = np.array([page.audience in audiences for page in everything], bool)
@@ -37,7 +39,7 @@ class LibraryView:
         version: str | None = None,
         language: str | None = None,
     ) -> list[RankedPassage]:
-        """A page with no version or language passes that filter."""
+        """Returns the best passages. A page with no version or language passes that filter."""
         allowed = self._visible
         for tagged, wanted in ((self._versions, version), (self._languages, language)):
             if wanted:
@@ -48,6 +50,8 @@ class LibraryView:
 
 
 class Library:
+    """A snapshot that is ready to search."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.model_id = snapshot.model_id if snapshot.embedded else None
         self._audiences = {page.audience for page in snapshot.pages}
@@ -55,4 +59,5 @@ class Library:
         self._views = lru_cache(maxsize=32)(lambda audiences: LibraryView(pages, index, audiences))
 
     def view(self, may_see: Callable[[Audience], bool]) -> LibraryView:
+        """Returns the view of the pages whose audience `may_see` accepts."""
         return self._views(frozenset(filter(may_see, self._audiences)))

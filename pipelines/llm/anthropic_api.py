@@ -40,6 +40,8 @@ class _Message(Struct):
 
 
 class AnthropicProvider:
+    """The `Provider` for models named `anthropic:NAME`."""
+
     def __init__(self, name: str, base_url: str | None, api_key: str | None) -> None:
         headers = {"anthropic-version": "2023-06-01", **transport.bearer(api_key)}
         if base_url and api_key:

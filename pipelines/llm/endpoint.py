@@ -16,6 +16,8 @@ _REMEMBERED_FOR = 3600  # seconds; an endpoint may be upgraded, or have refused 
 
 
 class Endpoint:
+    """A provider, and the request options that it has been found to accept."""
+
     def __init__(self, provider: Provider) -> None:
         self.provider = provider
         # By schema, so that one pipeline's unusual schema costs the others nothing. With when to forget.
@@ -42,7 +44,7 @@ class Endpoint:
                 return body
 
     def note_schema_ignored(self, prompt: Prompt) -> None:
-        """A compatible server may take a strict schema and ignore it, yet honour a forced tool call."""
+        """Switches to a forced tool call, for a server that ignored a strict schema."""
         if (options := self._recall(prompt)).schema == "strict":
             self._remember(prompt, replace(options, schema="forced"))
 

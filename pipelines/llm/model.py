@@ -25,7 +25,7 @@ _NOT_JSON = "The answer is not JSON."
 
 
 class ValidatedAnswer(NamedTuple):
-    """What an answer comes to, and what is wrong with it."""
+    """A model's answer in the form that its caller wants, and what is wrong with it."""
 
     value: Any
     errors: Sequence[str] = ()
@@ -35,7 +35,7 @@ Validator = Callable[[Any], Awaitable[ValidatedAnswer]]
 
 
 class Model:
-    """One for each process, shared by all its jobs. Failures are `ModelFailed`."""
+    """A language model. A process has one, which all its jobs share. Failures are `ModelFailed`."""
 
     def __init__(self, spec: str, base_url: str | None = None, api_key: str | None = None) -> None:
         self._api, _, self._name = spec.strip().partition(":")
@@ -94,6 +94,7 @@ class Model:
         return validated
 
     async def aclose(self) -> None:
+        """Closes its connections. The next call opens new ones."""
         if endpoint := self._endpoint:
             self._endpoint = None
             await endpoint.provider.close()
@@ -140,7 +141,7 @@ class Model:
 
 
 def _json_in(text: str) -> Any:
-    """The object or array in an answer that may have thoughts, a fence or a sentence around it."""
+    """Returns the JSON in an answer that may have thoughts, a fence or a sentence around it."""
     text = _THINKING.sub("", text)
     for candidate in (text, *_FENCED.findall(text)):
         if opening := _OPENING.search(candidate):

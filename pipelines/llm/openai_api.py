@@ -57,6 +57,8 @@ class _Completion(Struct):
 
 
 class OpenAiProvider:
+    """The `Provider` for models named `openai:NAME`."""
+
     def __init__(self, name: str, base_url: str | None, api_key: str | None) -> None:
         self._name, self._cache_marker = name, _cache_marker(name)
         url, query = transport.split(

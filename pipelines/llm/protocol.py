@@ -17,6 +17,8 @@ Ending = Literal["complete", "truncated", "declined", "broken"]
 
 @dataclass(frozen=True)
 class Message:
+    """One turn of a conversation."""
+
     role: Literal["user", "assistant"]
     text: str
     pictures: Sequence[str] = ()  # JPEGs in base64
@@ -25,6 +27,8 @@ class Message:
 
 @dataclass(frozen=True)
 class Prompt:
+    """All that one call sends."""
+
     system: str
     messages: Sequence[Message]
     schema: dict[str, Any] | None = None  # of the answer
@@ -43,6 +47,8 @@ class RequestOptions:
 
 @dataclass(frozen=True)
 class Reply:
+    """What one call gave, and what it cost."""
+
     text: str  # of the message, or the arguments of its tool call
     ending: Ending = "complete"
     input_tokens: int = 0
@@ -50,6 +56,7 @@ class Reply:
 
 
 def is_worth_caching(system: str, shared: str) -> bool:
+    """Returns whether the start that prompts share is long enough for a provider to cache."""
     return len(system) + len(shared) >= _MIN_CACHED
 
 
@@ -80,6 +87,8 @@ class Rejected(Exception):
 
 
 class Provider(Protocol):
+    """One API's way to write a request, send it and read the response."""
+
     def request(self, prompt: Prompt, options: RequestOptions) -> dict[str, Any]:
         """Returns the request's body. An option that this API lacks changes nothing."""
 

@@ -70,7 +70,7 @@ def _closed(node: Schema, references: list[str]) -> Schema:
 
 
 def _enumeration(values: list[Any]) -> Schema:
-    """One branch for each type: OpenAI wants a type beside `enum`, and Anthropic not a list of them."""
+    """Returns a branch for each type: OpenAI wants one beside `enum`, and Anthropic takes no list."""
     by_type: dict[str, list[Any]] = {}
     for value in values:
         if type(value) not in _TYPES:

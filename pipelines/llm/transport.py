@@ -37,4 +37,5 @@ def split(base_url: str, *call_paths: str) -> tuple[httpx2.URL, dict[str, str]]:
 
 
 def bearer(api_key: str | None) -> dict[str, str]:
+    """Returns the header that carries an API key, if there is one."""
     return {"Authorization": f"Bearer {api_key}"} if api_key else {}

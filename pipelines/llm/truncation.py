@@ -17,13 +17,13 @@ _PIECE = re.compile(
 
 
 def is_too_low(count: int, prompt: Prompt) -> bool:
-    """Whether no tokenizer could have made so few tokens of the prompt."""
+    """Returns whether no tokenizer could have made so few tokens of the prompt."""
     texts = [prompt.system, *(message.shared + message.text for message in prompt.messages)]
     return _MIN_COUNT <= count < _MARGIN * sum(len(_PIECE.findall(text)) for text in texts)
 
 
 def is_context_size(count: int) -> bool:
-    """Whether a count is all but a power of two. Ollama cuts a prompt to its context, or to half of it."""
+    """Returns whether a count is all but a power of two, as when Ollama has cut a prompt."""
     return any(n >= _MIN_CONTEXT and n.bit_count() == 1 for n in range(count - 4, count + 2))
 
 

@@ -8,11 +8,15 @@ class InvalidRegex(ValueError):
 
 
 class Match(Protocol):
+    """One match of an expression."""
+
     def span(self, group: int = 0, /) -> tuple[int, int]:
         """Returns the group's byte offsets, or (-1, -1) if it took no part in the match."""
 
 
 class Compiled(Protocol):
+    """An expression that is ready to search with."""
+
     @property
     def groups(self) -> int: ...
 
@@ -23,4 +27,5 @@ class Compiled(Protocol):
     def programsize(self) -> int:
         """The most work that one byte of text can cause, in steps of RE2."""
 
-    def search(self, data: bytes, start: int = 0, /) -> Match | None: ...
+    def search(self, data: bytes, start: int = 0, /) -> Match | None:
+        """Returns the first match from this byte offset on."""

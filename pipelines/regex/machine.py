@@ -20,6 +20,8 @@ Thread = tuple[int, tuple[int, ...]]  # an instruction, and where each group has
 
 
 class Found(NamedTuple):
+    """A `Match`, as the start and end of each group."""
+
     offsets: tuple[int, ...]
 
     def span(self, group: int = 0, /) -> tuple[int, int]:
@@ -27,6 +29,8 @@ class Found(NamedTuple):
 
 
 class Machine:
+    """A `Compiled` expression that needs no RE2."""
+
     def __init__(self, tree: Tree, never_newline: bool, longest: bool, max_memory: int) -> None:
         self.groups, self.groupindex = tree.groups, tree.names
         self._never_newline, self._longest = never_newline, longest

@@ -47,22 +47,30 @@ _POSIX_CLASSES = {
 
 @dataclass
 class Character:
+    """Any one character that passes the test."""
+
     test: CharacterTest
 
 
 @dataclass
 class Assertion:
+    """A condition on a place, which takes no character."""
+
     kind: str  # ^ and $ for a line's ends; else \A, \z, \b or \B
 
 
 @dataclass
 class Group:
+    """Alternatives in brackets."""
+
     number: int | None  # none if it captures nothing
     alternatives: "list[list[Node]]" = field(default_factory=lambda: [[]])
 
 
 @dataclass
 class Repeat:
+    """A node with `*`, `+`, `?` or a count."""
+
     node: "Node"
     minimum: int
     maximum: int | None
@@ -74,12 +82,15 @@ Node = Character | Assertion | Group | Repeat
 
 @dataclass
 class Tree:
+    """A whole expression, with the number and the names of its capturing groups."""
+
     root: Group
     groups: int = 0
     names: dict[bytes, int] = field(default_factory=dict)
 
 
 def parse(source: str, ignore_case: bool) -> Tree:
+    """Returns an expression's tree, or raises `InvalidRegex`."""
     tree = Tree(Group(0))
     group, flags, repeated = tree.root, {"i"} if ignore_case else set(), False
     outer: list[tuple[Group, set[str]]] = []

@@ -22,6 +22,7 @@ _PHRASE = 3  # words; fewer come together by chance
 
 
 def on_concealed(document: Document[object], spans: Sequence[Span]) -> bool:
+    """Returns whether any of the spans is on hidden text or speaker notes."""
     return any(document.blocks[span.block].concealed for span in spans)
 
 
@@ -76,6 +77,7 @@ class ConcealedWords:
         self._blocks, self._comments = document.blocks, document.comments
 
     def repeated_in(self, text: str) -> bool:
+        """Returns whether the text has any of them."""
         return bool(self._secrets) and not self._secrets.isdisjoint(_phrases([text], words=True))
 
     @cached_property

@@ -10,6 +10,8 @@ LINE_BREAK = "\r"  # inside a paragraph; "\n" ends one
 
 
 class JoinedText:
+    """The text of the blocks at `indexes`, with the way back from an offset to a span."""
+
     def __init__(self, document: Document[object], indexes: Sequence[int]) -> None:
         blocks = document.blocks
         self.indexes = indexes
@@ -24,10 +26,11 @@ class JoinedText:
             self.text = "\n".join(texts) + "\n"
 
     def position(self, offset: int) -> int:
-        """The position in `indexes` of the block that holds this offset."""
+        """Returns the position in `indexes` of the block that holds this offset."""
         return bisect_right(self.starts, offset) - 1
 
     def spans(self, start: int, end: int) -> list[Span]:
+        """Returns the spans of `text[start:end]`."""
         found = []
         for position in range(self.position(start), self.position(end - 1) + 1):
             first, last = self.starts[position], self.starts[position + 1] - 1
@@ -37,5 +40,5 @@ class JoinedText:
 
 
 def _runs_on(text: str, following: str) -> bool:
-    """Whether the end of a page or column has cut one sentence in two."""
+    """Returns whether the end of a page or column has cut one sentence in two."""
     return following[:2].isalpha() and following[0].islower() and not text.endswith((".", ":", ";", "!", "?"))

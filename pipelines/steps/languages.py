@@ -39,7 +39,7 @@ def signs(words: Iterable[str]) -> Counter[str]:
 
 
 def of(words: list[str]) -> str | None:
-    """None unless one language leads clearly."""
+    """Returns the language of some words; None unless one leads clearly."""
     scores = signs(words)
     if foreign := sum(len(word) > 3 and "?" in word for word in words):
         scores["other"] += foreign
@@ -51,6 +51,6 @@ def of(words: list[str]) -> str | None:
 
 @cache
 def english_words() -> frozenset[str]:
-    """SymSpell's list of 82,000 British and American words, in lower case."""
+    """Returns SymSpell's list of 82,000 British and American words, in lower case."""
     counted = resources.files("symspellpy").joinpath("frequency_dictionary_en_82_765.txt").read_bytes()
     return frozenset(counted.translate(None, b"0123456789").decode().split())

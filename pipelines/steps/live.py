@@ -22,10 +22,10 @@ _RAISED_ENDING = re.compile(
 
 
 class LiveText:
-    """`document` has the blocks of the original, at the same indexes, with their text as it is read.
+    """A document as it is read. `document` has the original's blocks, at the same indexes.
 
-    Struck words are gone. Raised and lowered digits are Unicode's small ones, and a `SEPARATOR` parts
-    raised and lowered letters from their neighbours. With `apart`, it parts small digits from theirs too.
+    Struck words are gone. Raised and lowered digits are Unicode's small ones, and a `SEPARATOR` parts raised
+    and lowered letters from their neighbours. With `apart`, it parts small digits from theirs too.
     """
 
     def __init__(self, original: Document[object], *, apart: bool = False) -> None:

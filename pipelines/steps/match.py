@@ -18,6 +18,7 @@ _DISCREET = "A wording rule applies to these words."
 
 
 def mistakes(step: Match) -> Iterator[tuple[str, str]]:
+    """Yields the field and the mistake for each thing that is wrong with a rule."""
     try:
         pattern = _pattern(step)
     except BadPattern as error:
@@ -39,6 +40,7 @@ class Matcher:
         self._joined = JoinedText(self._live.document, [n for n, block in blocks if block.text])
 
     def findings(self, step: Match) -> Iterator[Finding]:
+        """Yields a finding for each match of the rule."""
         live, pattern = self._live, _pattern(step)
         for groups in pattern.matches(self._joined.text):
             if not (spans := self._joined.spans(*groups[0])):

@@ -70,11 +70,11 @@ class Pattern:
         self._own = [n for n in range(self._regex.groups + 1) if n not in self._opens + self._closes]
 
     def matches_nothing(self) -> bool:
-        """Whether it matches where there is no text at all."""
+        """Returns whether it matches where there is no text at all."""
         return self._regex.search(b"") is not None
 
     def matches(self, text: str) -> Iterator[Groups]:
-        """Each match that is not empty, as offsets into `text`."""
+        """Yields each match that is not empty, as offsets into `text`."""
         data = text.encode(errors="replace")
         done = characters = 0
         for groups in self._byte_matches(data):
@@ -180,13 +180,13 @@ def _rewrite(source: str) -> str:
 
 
 def _is_symbol(token: str) -> bool:
-    """Whether it stands for one character that is no part of a word."""
+    """Returns whether a token stands for one character that is no part of a word."""
     literal = token[1:] if token.startswith("\\") else token.strip("().|*+?")
     return len(literal) == 1 and not literal.isalnum()
 
 
 def _at_edge(tokens: list[str], *, forwards: bool) -> set[int]:
-    """The tokens before which (or, backwards, after which) a match has taken no character."""
+    """Returns the tokens before which (or, backwards, after which) a match has taken no character."""
     found, edge, outer = set(), True, [True]
     for index in range(len(tokens)) if forwards else reversed(range(len(tokens))):
         token = tokens[index]

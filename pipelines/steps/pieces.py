@@ -41,6 +41,8 @@ class Line(NamedTuple):
 
 @dataclass(frozen=True)
 class Piece:
+    """What one call to a model is about."""
+
     lines: list[Line]
     outline: str = ""
 
@@ -62,7 +64,7 @@ class Piece:
         return first if first == last else f"{first} to {last}"
 
     def halves(self) -> list["Piece"]:
-        """None if it cannot be cut."""
+        """Returns the piece cut in two; nothing if it is a single line."""
         if len(self.lines) < 2:
             return []
         ends = list(accumulate(len(line.text) for line in self.lines))
@@ -95,7 +97,7 @@ def cut(
 
 
 def _best_cut(lines: list[Line], ends: list[int], start: int, least: int, most: int) -> int:
-    """The line that starts the next piece: the latest of the best rank, between two lengths if it can be."""
+    """Returns the line to start the next piece: the latest of the best rank, between two lengths."""
     latest = max(min(bisect_left(ends, most + 1), len(lines) - 1), start + 1)
     earliest = min(bisect_left(ends, least) + 1, latest)
     return max(range(earliest, latest + 1), key=lambda n: (lines[n].rank, n))
@@ -140,6 +142,7 @@ def _comment_line(comment: Comment, block: int, ids: bool) -> Line:
 
 
 def _shortened(line: Line) -> Iterator[Line]:
+    """Yields a long line in stretches that end with a line, a sentence or a word."""
     at = 0
     while at < len(line.text):
         stop = at + _MAX_LINE
@@ -168,6 +171,7 @@ class _Outline:
         self.count = _MAX_OUTLINE * len(self.entries) // max(sum(map(len, self.entries)), 1)
 
     def around(self, block: int) -> str:
+        """Returns the headings near a block, with a note of where that block is."""
         here = bisect_left(self.blocks, block)
         start = max(min(here - self.count // 2, len(self.entries) - self.count), 0)
         before, after = self.entries[start:here], self.entries[here : start + self.count]

@@ -23,13 +23,15 @@ _NARROW = "Narrow it: name fewer files, or use head, sed -n 'FROM,TOp', rg -l or
 
 
 class Result(NamedTuple):
+    """What a command line printed, and how it ended."""
+
     stdout: str
     stderr: str
     exit_code: int
 
 
 def run(line: str, files: Files, room: int) -> Result:
-    """`room` is for standard output, in bytes of JSON."""
+    """Runs a command line. `room` limits its standard output, in bytes of JSON."""
     shell = Process(files, Clock(), _spawn, "/", ["shell"], None, Stream(), Stream())
     notes = ""
     try:
@@ -79,6 +81,7 @@ def _redirect(process: Process, operator: str, target: str) -> None:
 
 
 def _spawn(process: Process) -> int:
+    """Runs one command, and returns its status."""
     process.clock.tick()
     check_words(process.argv)
     if (command := _COMMANDS.get(process.argv[0])) is None:
@@ -92,7 +95,7 @@ def _spawn(process: Process) -> int:
 
 
 def _fitted(stream: Stream, room: int) -> tuple[str, int]:
-    """As much as fits, in whole lines if it can, and its length in the stream."""
+    """Returns as much of the output as fits, in whole lines if it can, and its length in bytes."""
     end = min(len(stream), room)
     while (size := len(msgspec.json.encode(stream[:end].decode(errors="replace")))) > room:
         end = end * room // size - 1

@@ -6,6 +6,8 @@ from apostil.pipelines.library.snapshot import Page
 
 
 class Files:
+    """The files and folders of a view, by full path."""
+
     def __init__(self, pages: Mapping[str, Page]) -> None:
         self.pages = {f"/{path}": page for path, page in pages.items()}
         folders: dict[str, set[str]] = {"/": set()}
@@ -16,7 +18,7 @@ class Files:
         self.folders = {path: sorted(names) for path, names in folders.items()}
 
     def resolve(self, cwd: str, name: str) -> str | None:
-        """The full path of what exists under this name."""
+        """Returns the full path of what exists under this name; None if nothing does."""
         path = "/" if name.startswith("/") else cwd
         for step in name.split("/"):
             if path not in self.folders:
@@ -35,4 +37,5 @@ class Files:
 
 
 def joined(folder: str, name: str) -> str:
+    """Returns the path of a name in a folder."""
     return f"{folder}{name}" if not folder or folder.endswith("/") else f"{folder}/{name}"

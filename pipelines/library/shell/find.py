@@ -27,6 +27,7 @@ Test = Callable[[_Entry], bool]
 
 
 def find(process: Process) -> None:
+    """Runs `find`, with the tests and actions that `_Expression` knows."""
     starts = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), process.argv[1:]))
     expression = _Expression(process, process.argv[1 + len(starts) :])
 
@@ -46,6 +47,8 @@ def find(process: Process) -> None:
 
 
 class _Expression:
+    """The tests and actions of a `find` command, compiled to one function."""
+
     def __init__(self, process: Process, words: list[str]) -> None:
         self._process, self._words = process, deque(words)
         self.depths = {"-mindepth": 0, "-maxdepth": sys.maxsize}
@@ -147,6 +150,7 @@ class _Expression:
 
 
 def xargs(process: Process) -> None:
+    """Runs `xargs`, with -0, -I, -n and -r."""
     own = 1  # its own options end where the command begins
     while own < len(process.argv) and process.argv[own].startswith("-"):
         own += 2 if process.argv[own] in {"-I", "-n"} else 1

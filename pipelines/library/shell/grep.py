@@ -28,6 +28,7 @@ Chooser = Callable[[str, bool, int], bool]  # by a path as it is shown, whether 
 
 
 def grep(process: Process) -> None:
+    """Runs GNU `grep`."""
     options = Options(process.argv, _GREP, bare_number="C")
     dialect = _DIALECTS.get(options.latest("E", "P", "F", "G"), "basic")
     whole = options.latest("x") or options.latest("w")
@@ -48,6 +49,7 @@ def grep(process: Process) -> None:
 
 
 def rg(process: Process) -> None:
+    """Runs ripgrep, as it behaves when its output is no terminal."""
     options = Options(process.argv, _RG)
     patterns = [] if "files" in options else _patterns(options)
     names = options.operands or ([""] if process.stdin is None or "files" in options else ["-"])
@@ -104,7 +106,7 @@ def _rg_chooser(process: Process, options: Options) -> Chooser:
 
 
 def _fits(shown: str, glob: str, is_folder: bool) -> bool:
-    """As in an ignore file: a glob with no slash inside it is for the last name alone."""
+    """Returns whether a path matches a glob. As in an ignore file, one with no slash is for the last name."""
     if glob.endswith("/") and not is_folder:
         return False
     if "/" not in (glob := glob.rstrip("/")):
@@ -134,6 +136,8 @@ def _files(process: Process, names: list[str], chosen: Chooser) -> Iterator[str]
 
 
 class _Search:
+    """The search and its output, which `grep` and `rg` share."""
+
     def __init__(
         self, process: Process, options: Options, regex: Regex, names: list[str], chosen: Chooser | None
     ):
@@ -169,7 +173,7 @@ class _Search:
         process.status = 0 if found and mode == "q" else process.status or int(not found)
 
     def _weight(self, line: bytes) -> int:
-        """With -o, rg counts matches and not lines."""
+        """Returns what a line adds to a count: 1, or for `rg -o` the number of its matches."""
         return sum(1 for _ in self._regex.matches(line)) if self._is_rg and "o" in self._options else 1
 
     def _selected(self, data: bytes) -> Iterator[tuple[bool, bytes]]:

@@ -13,6 +13,7 @@ Entry = tuple[str, str]  # as it is shown, and its full path
 
 
 def ls(process: Process) -> None:
+    """Runs `ls`, one name to a line."""
     options = Options(
         process.argv,
         "l 1 a|all A|almost-all R|recursive d|directory r|reverse S t h|human-readable F|p color",
@@ -68,6 +69,7 @@ def _mtime(process: Process, path: str) -> int:
 
 
 def tree(process: Process) -> None:
+    """Runs `tree`."""
     options = Options(process.argv, "L= d f i a F P= I= noreport dirsfirst")
     folders, deepest, counts = process.files.folders, options.count("L", sys.maxsize), Counter[bool]()
 

@@ -8,7 +8,10 @@ _NUMBER = re.compile(r"[+-]?[0-9]{1,18}")
 
 
 class Options:
-    """In `known`, "n|lines=" is one option, named by its first spelling; "=" means that it takes a value."""
+    """A command's parsed options and operands.
+
+    In `known`, "n|lines=" is one option, named by its first spelling; "=" means that it takes a value.
+    """
 
     def __init__(self, argv: list[str], known: str, *, bare_number: str = "") -> None:
         self.operands: list[str] = []
@@ -38,20 +41,23 @@ class Options:
         return name in self._given
 
     def values(self, name: str) -> list[str]:
+        """Returns each value that an option was given."""
         return self._given.get(name, [])
 
     def value(self, name: str, default: str = "") -> str:
+        """Returns an option's last value."""
         return self._given.get(name, [default])[-1]
 
     def count(self, name: str, default: int) -> int:
+        """Returns an option's last value as a number, without its sign."""
         return abs(number(self.value(name))) if name in self else default
 
     def latest(self, *names: str) -> str | None:
-        """Which of these was given last."""
+        """Returns which of these options was given last, if any was."""
         return next((name for name in reversed(self._given) if name in names), None)
 
     def _take(self, spelling: str, value: str | None) -> bool:
-        """Whether the option took a value."""
+        """Records an option, and returns whether it took a value."""
         if (option := self._known.get(spelling)) is None:
             short = " ".join(known for known in self._known if len(known) == 2)
             raise UsageError(f"{spelling} is not supported here. The options are: {short}")
@@ -65,6 +71,7 @@ class Options:
 
 
 def number(text: str) -> int:
+    """Returns the whole number in an argument, or raises `UsageError`."""
     if not _NUMBER.fullmatch(text):
         raise UsageError(f"invalid number: {text!r}")
     return int(text)

@@ -17,6 +17,8 @@ _MAX_STEPS = 200_000_000  # states times bytes: about a second of RE2 at its slo
 
 
 class Regex:
+    """One or more patterns, of which any may match."""
+
     def __init__(
         self,
         sources: list[str],
@@ -26,7 +28,7 @@ class Regex:
         ignore_case: bool = False,
         whole: str | None = None,
     ) -> None:
-        """`whole` is "w" to match whole words, and "x" for whole lines."""
+        """Compiles the patterns. `whole` is "w" to match whole words, and "x" for whole lines."""
         source = "|".join(f"(?:{_translated(source, dialect)})" for source in clock.each(sources))
         frame = {"w": f"(?:^|[^{_WORD}])({{}})(?:[^{_WORD}]|$)", "x": "^(?:{})$"}.get(whole or "", "{}")
         try:
@@ -54,7 +56,10 @@ class Regex:
         return self._regex.search(line, start)
 
     def matching_lines(self, page: bytes) -> Iterator[int]:
-        """Their numbers. It goes from match to match where it can, since a call costs more than a line."""
+        """Yields the numbers of the lines that match.
+
+        It goes from match to match where it can, since a call costs more than a line.
+        """
         number, at = 1, 0
         while at < len(page):
             end = page.find(b"\n", at if self._anchored else at + self._max_line // 2)
@@ -67,7 +72,7 @@ class Regex:
             number += stretch.count(b"\n", done) + (done <= len(stretch))
 
     def matches(self, line: bytes) -> Iterator[tuple[int, int, regex.Match]]:
-        """The start, end and groups of each."""
+        """Yields the start, end and groups of each match in a line."""
         at, last = 0, -1
         while at <= len(line) and (match := self.search(line, at)):
             start, end = match.span(self._group)

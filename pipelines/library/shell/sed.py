@@ -32,6 +32,8 @@ Address = Callable[[_Line], bool]
 
 @dataclass
 class _Command:
+    """One command of a script, with the state of its range."""
+
     written: re.Match[str]
     first: Address | None
     last: Address | None  # None if the range ends at a number
@@ -56,6 +58,7 @@ class _Command:
 
 
 def sed(process: Process) -> None:
+    """Runs `sed`."""
     options = Options(process.argv, "n|quiet|silent E|r|regexp-extended e|expression=")
     if "e" not in options and not options.operands:
         raise UsageError("a script is missing, as in sed -n '10,20p' FILE")
@@ -87,7 +90,7 @@ def _lines(process: Process, names: list[str]) -> Iterator[tuple[_Line, bytes]]:
 def _edit(
     commands: list[_Command], line: _Line, show: Callable[[bytes], None], process: Process
 ) -> tuple[_Line, str]:
-    """The line after the script, and "d" or "q" if that ended it."""
+    """Returns the line after the script, and "d" or "q" if that ended it."""
     skipped_to = 0
     for index, command in enumerate(process.clock.each(commands)):
         verb = command.written["verb"]

@@ -30,6 +30,7 @@ class _Key(NamedTuple):
 
 
 def sort(process: Process) -> None:
+    """Runs `sort`."""
     options = Options(
         process.argv,
         "r|reverse n|numeric-sort u|unique f|ignore-case b|ignore-leading-blanks V|version-sort s|stable "
@@ -52,6 +53,7 @@ def sort(process: Process) -> None:
 
 
 def uniq(process: Process) -> None:
+    """Runs `uniq`."""
     options = Options(process.argv, "c|count d|repeated u|unique i|ignore-case")
     if len(options.operands) > 1:
         raise UsageError(f"{options.operands[1]}: Read-only file system")

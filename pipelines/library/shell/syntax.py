@@ -31,17 +31,22 @@ _NO_SUBSTITUTION = (
 
 @dataclass
 class Command:
+    """A command's words, not yet expanded, and its redirections."""
+
     words: list[str] = field(default_factory=list)
     redirections: list[tuple[str, str]] = field(default_factory=list)  # such as ("2>", "/dev/null")
 
 
 @dataclass
 class Pipeline:
+    """Commands joined by "|"."""
+
     joint: str  # to the one before: ";", "&&" or "||"
     commands: list[Command] = field(default_factory=lambda: [Command()])
 
 
 def parse(line: str) -> list[Pipeline]:
+    """Returns the pipelines of a command line, or raises `UsageError`."""
     pipelines = [Pipeline(";")]
     tokens = (token for token in _TOKEN.finditer(line) if token.lastgroup)
     for token in tokens:
@@ -67,7 +72,7 @@ def parse(line: str) -> list[Pipeline]:
 
 
 def expanded(words: list[str], files: Files, cwd: str, clock: Clock) -> list[str]:
-    """A glob that matches nothing stays as it is."""
+    """Returns the words with braces and globs expanded. A glob that matches nothing stays as it is."""
     argv: list[str] = []
     for word in words:
         for pattern in clock.each(alternatives(word)):
@@ -79,7 +84,7 @@ def expanded(words: list[str], files: Files, cwd: str, clock: Clock) -> list[str
 
 
 def alternatives(word: str) -> list[str]:
-    """`a.{md,mdx}` is `a.md` and `a.mdx`."""
+    """Expands braces: `a.{md,mdx}` gives `a.md` and `a.mdx`."""
     done, waiting = [], [word]
     while waiting:
         if braces := _BRACES.search(word := waiting.pop()):
@@ -94,6 +99,7 @@ def alternatives(word: str) -> list[str]:
 
 
 def matches(name: str, pattern: str) -> bool:
+    """Returns whether a name matches a glob."""
     return fnmatchcase(name, pattern.replace("[^", "[!"))
 
 
@@ -122,7 +128,7 @@ def _redirection(operator: str, tokens: Iterator[re.Match[str]]) -> tuple[str, s
 
 
 def _glob(pattern: str, files: Files, cwd: str, clock: Clock) -> list[str]:
-    """`**` stands for any number of folders."""
+    """Returns the paths that match. `**` stands for any number of folders."""
 
     def inside(shown: str) -> list[str]:
         clock.tick()

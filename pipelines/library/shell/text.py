@@ -14,6 +14,7 @@ _RANGE = re.compile(r"([1-9][0-9]{0,8})?(-)?([1-9][0-9]{0,8})?")
 
 
 def cat(process: Process) -> None:
+    """Runs `cat`."""
     options = Options(process.argv, "n|number")
     count, fresh = 0, True
     for _, data in process.inputs(options.operands):
@@ -27,6 +28,8 @@ def cat(process: Process) -> None:
 
 
 def head(process: Process) -> None:
+    """Runs `head`."""
+
     def part(data: bytes, amount: str, by_bytes: bool) -> bytes:
         count = number(amount)
         if amount.startswith("-"):
@@ -37,6 +40,8 @@ def head(process: Process) -> None:
 
 
 def tail(process: Process) -> None:
+    """Runs `tail`."""
+
     def part(data: bytes, amount: str, by_bytes: bool) -> bytes:
         count = abs(number(amount))
         if amount.startswith("+"):
@@ -57,6 +62,7 @@ def _ends(process: Process, part: Callable[[bytes, str, bool], bytes]) -> None:
 
 
 def wc(process: Process) -> None:
+    """Runs `wc`."""
     options = Options(process.argv, "l|lines w|words m|chars c|bytes")
     counters: dict[str, Callable[[bytes], int]] = {
         "l": lambda data: data.count(b"\n"),
@@ -79,6 +85,7 @@ def wc(process: Process) -> None:
 
 
 def cut(process: Process) -> None:
+    """Runs `cut`."""
     options = Options(process.argv, "d|delimiter= f|fields= c|characters|b|bytes= s|only-delimited")
     spans = []
     for written in options.value(options.latest("f", "c") or "").split(","):
@@ -99,6 +106,7 @@ def cut(process: Process) -> None:
 
 
 def echo(process: Process) -> None:
+    """Runs `echo`."""
     words, flags = process.argv[1:], ""
     while words and re.fullmatch("-[ne]+", words[0]):
         flags += words.pop(0)

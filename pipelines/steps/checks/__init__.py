@@ -1,6 +1,6 @@
 """The list of built-in checks.
 
-A check is a row here, and a function from a `CheckContext` to its `CheckHit`s in `functions.FUNCTIONS`.
+A check is a row here, and a function from a `CheckContext` to its `CheckHit`s in `functions.py`.
 The two are apart so that listing the checks, or validating a pipeline, imports none of them.
 """
 

@@ -40,6 +40,7 @@ _MAX_COMMENTS = 3  # comments; more abbreviations than this share one
 
 
 def abbreviations(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields the uses of each obscure abbreviation, or one hit for all if there are many."""
     places: dict[str, list[int]] = defaultdict(list)
     for match in _CAPITALS.finditer(context.text):
         places[match[0]].append(match.start())
@@ -68,7 +69,7 @@ def abbreviations(context: CheckContext) -> Iterator[CheckHit]:
 
 
 def _is_obscure(context: CheckContext, short: str, count: int) -> bool:
-    """Not well known, and not a word or a name in capitals."""
+    """Returns whether capitals are neither a well-known abbreviation nor a word or name."""
     if (
         short in _FAMILIAR
         or context.accepts(short)
@@ -82,7 +83,7 @@ def _is_obscure(context: CheckContext, short: str, count: int) -> bool:
 
 
 def _unexplained_uses(context: CheckContext, short: str, starts: list[int]) -> list[int]:
-    """Where it stands for a thing; nowhere if any of its uses explains it."""
+    """Returns where an abbreviation stands for a thing; nowhere if any use explains it."""
     used = []
     for start in starts:
         before, after = context.before(start, 24), context.after(start + len(short), 16)
@@ -97,7 +98,7 @@ def _unexplained_uses(context: CheckContext, short: str, starts: list[int]) -> l
 
 
 def _spelled_out(context: CheckContext, shorts: set[str]) -> set[str]:
-    """Those whose letters open a run of words, with or without the small words in it."""
+    """Returns the abbreviations whose letters open a run of words, with or without its small words."""
     words = context.words
     weighty = [word for word in words if word not in _SMALL_WORDS]
     found: set[str] = set()
@@ -112,7 +113,10 @@ def _spelled_out(context: CheckContext, shorts: set[str]) -> set[str]:
 
 
 def _is_expansion(context: CheckContext, short: str, words: list[str]) -> bool:
-    """Three initials come together by chance in any long text, so there the words must be capitalised."""
+    """Returns whether these words spell the abbreviation out.
+
+    Three initials come together by chance in any long text, so there the words must be capitalised.
+    """
     if (
         short.lower() in words
         or FUNCTION_WORDS.intersection(words) - _SMALL_WORDS
@@ -125,7 +129,7 @@ def _is_expansion(context: CheckContext, short: str, words: list[str]) -> bool:
 
 
 def _titles(context: CheckContext) -> set[str]:
-    """Each three capitalised words in a row."""
+    """Returns each three capitalised words in a row."""
     runs = re.findall(r"[A-Z][a-zà-ÿ]++(?:[ -](?:[a-z]{2,3} ){0,2}[A-Z][a-zà-ÿ]++){2,}", context.text)
     titles = [[word for word in re.split("[ -]", run) if word.istitle()] for run in runs]
     return {" ".join(words[n : n + 3]) for words in titles for n in range(len(words) - 2)}

@@ -35,6 +35,7 @@ _COUNTS = re.compile(r" (?!the |an? )[^\W\d]")
 
 
 def amounts(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each number that is given again in brackets, with another value."""
     for bracket in _BRACKETED.finditer(context.text):
         inside = bracket[1]
         if digits := _ONLY_DIGITS.fullmatch(inside):
@@ -69,7 +70,7 @@ def amounts(context: CheckContext) -> Iterator[CheckHit]:
 
 
 def _number_ending(text: str) -> tuple[int, int, str | None] | None:
-    """Where the number in words that ends the text starts, its value, and the kind of its unit."""
+    """Returns the start, the value and the kind of unit of the number in words that ends the text."""
     unit = _ENDS_IN_UNIT.search(text, max(len(text) - 32, 0))
     assert unit  # all of it is optional
     words = list(_WORD.finditer(text, 0, unit.start()))
@@ -81,7 +82,7 @@ def _number_ending(text: str) -> tuple[int, int, str | None] | None:
 
 
 def _is_list_item(context: CheckContext, digits: re.Match[str], bracket: re.Match[str], value: int) -> bool:
-    """ "(1) the first one (2) the second", a note's number or a year is no amount."""
+    """Returns whether bracketed digits number an item or a note, or are a year, and so no amount."""
     if not digits[0].isdecimal():
         return False
     if _VERB.match(context.text, bracket.end()):
@@ -95,7 +96,7 @@ def _is_list_item(context: CheckContext, digits: re.Match[str], bracket: re.Matc
 
 
 def _same_unit(unit: str | None, digits: re.Match[str]) -> bool:
-    """ "Three (15%)" and "two years (24 months)" give two measures of one thing."""
+    """Returns whether words and digits count the same thing, unlike "two years (24 months)"."""
     theirs = "money" if digits["sign"] else digits.lastgroup
     if theirs == "digits":
         return True
@@ -105,5 +106,5 @@ def _same_unit(unit: str | None, digits: re.Match[str]) -> bool:
 
 
 def _whole(digits: str) -> int:
-    """Without the cents, which words often leave out."""
+    """Returns the digits' value without the cents, which words often leave out."""
     return int(re.sub(r"[.,]\d\d?$|\D", "", digits))

@@ -27,6 +27,8 @@ _PAGE_BREAK = 12  # paragraphs of footnotes, footers and headers between the hal
 
 
 class _Bracket(NamedTuple):
+    """A bracket or a quotation mark."""
+
     offset: int
     kind: str  # a key of _REACH
     opens: bool
@@ -34,6 +36,7 @@ class _Bracket(NamedTuple):
 
 
 def brackets(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each bracket or quotation mark in prose that has no partner."""
     for bracket in _unmatched(context):
         before, after = context.before(bracket.offset, 120), context.after(bracket.offset, 120)
         words = context.letters[bracket.offset - len(before) : bracket.offset + len(after)].split()

@@ -1,4 +1,4 @@
-"""Runs checks on a document, and makes one finding of each fault however often it occurs."""
+"""Runs checks on a document, and makes one finding of each mistake however often it occurs."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
@@ -8,7 +8,7 @@ from apostil.pipelines.finding import Finding, Repeat
 from apostil.pipelines.steps import concealed
 from apostil.pipelines.steps.checks import Check
 from apostil.pipelines.steps.checks.context import CheckContext
-from apostil.pipelines.steps.checks.functions import FUNCTIONS
+from apostil.pipelines.steps.checks.functions import function_of
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.live import SEPARATOR
 
@@ -16,13 +16,15 @@ _MAX_PLACES_NAMED = 5
 
 
 class Checker:
+    """Runs checks on one document. They share what they work out about it."""
+
     def __init__(self, document: Document[object], accept_words: Sequence[str]) -> None:
         self._document, self._accept_words = document, accept_words
         self._whole = CheckContext(document, accept_words)
 
     def findings(self, check: Check) -> Iterator[Finding]:
         """Yields the findings on visible text, then those on concealed text. No finding is on both."""
-        run = FUNCTIONS[check.name]
+        run = function_of(check)
         hits = list(run(self._whole))
         hidden = [hit for hit in hits if self._is_concealed(hit)]
         visible = [hit for hit in hits if not self._is_concealed(hit)]
@@ -60,7 +62,10 @@ class Checker:
         )
 
     def _in_original(self, hit: CheckHit) -> CheckHit:
-        """No correction is certain for words with something struck, raised or lowered in them."""
+        """Returns the hit with its spans in the original text.
+
+        It loses its correction if the words have something struck, raised or lowered in them.
+        """
         live = self._whole.live
         replacement = None if live.is_marked(hit.spans) else hit.replacement
         return CheckHit(live.spans(hit.spans), hit.comment.replace(SEPARATOR, ""), replacement)

@@ -43,6 +43,7 @@ _PAIRS = {
 
 
 def consistency(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each use of the rarer of two spellings."""
     pairs = [
         pair
         for pair in (*_hyphenated(context), *_spelled(context))
@@ -94,7 +95,7 @@ def _spelled(context: CheckContext) -> Iterator[tuple[str, str, str]]:
 
 
 def _is_plain_use(context: CheckContext, start: int, form: str) -> bool:
-    """Not in a name, an address or a longer compound, and not broken by the end of a line."""
+    """Returns whether a word is not in a name, an address or a compound, nor broken over two lines."""
     end = start + len(form)
     typed, before, after = context.text[start:end], context.before(start, 20), context.after(end, 12)
     if typed.lower() != form or SOFT_HYPHEN in context.as_typed(start, end):

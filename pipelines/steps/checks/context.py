@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from apostil.pipelines.document import Block, Document, Span
 from apostil.pipelines.document.multisearch import find_all
 from apostil.pipelines.steps import languages
+from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.joined import LINE_BREAK, JoinedText
 from apostil.pipelines.steps.live import SEPARATOR, LiveText
 
@@ -33,9 +34,10 @@ _PASSAGE, _SURROUNDINGS, _SAMPLE = 200, 1500, 20_000  # characters on either sid
 
 
 class CheckContext:
-    """Offsets count in `text`, where a "\\n" ends each paragraph and a line break is a space.
+    """What every check is given.
 
-    `document` and `text` are the live text, and a check's spans count in that.
+    `document` and `text` are the live text, and a check's spans count in that. Offsets count in `text`, where
+    a line feed ends each paragraph and a line break is a space.
     """
 
     def __init__(self, document: Document[object], accept_words: Iterable[str] = ()) -> None:
@@ -47,10 +49,11 @@ class CheckContext:
         self._languages: dict[tuple[int, int], str | None] = {}
 
     def accepts(self, words: str) -> bool:
+        """Returns whether the pipeline's `accept_words` has these words."""
         return words.casefold() in self._accepted
 
     def shared(self, work: Callable[["CheckContext"], Result]) -> Result:
-        """`work(self)`, done once for all the checks that ask."""
+        """Returns `work(self)`, which is done once for all the checks that ask."""
         if work not in self._shared:
             self._shared[work] = work(self)
         result: Result = self._shared[work]
@@ -115,7 +118,7 @@ class CheckContext:
         return Counter(self.words)
 
     def occurrences(self, phrases: Iterable[str]) -> list[tuple[int, str]]:
-        """Where each of these phrases, spelled as in `letters`, stands as whole words."""
+        """Returns where each phrase, spelled as in `letters`, stands as whole words."""
         known = self.vocabulary
         wanted = [p for p in phrases if p in known or (" " in p.strip() and all(map(known.get, p.split())))]
         if not wanted:
@@ -125,31 +128,34 @@ class CheckContext:
         return [(at, p) for at, p in found if p in known or "\n" not in self.text[at : at + len(p)]]
 
     def raw(self, offset: int) -> int:
-        """The same place in `joined`."""
+        """Returns the offset in `joined.text` of an offset in `text`."""
         _, places, dropped = self._cleaned
         return offset + dropped[bisect_right(places, offset)]
 
     def spans(self, start: int, end: int) -> list[Span]:
+        """Returns the spans of `text[start:end]`."""
         last = self.raw(end - 1) + 1
         accent = unicodedata.combining(self.joined.text[last : last + 1] or " ")
         return self.joined.spans(self.raw(start), last + bool(accent))
 
     def as_typed(self, start: int, end: int) -> str:
-        """With its line breaks and soft hyphens."""
+        """Returns `text[start:end]` with its line breaks and soft hyphens."""
         return self.joined.text[self.raw(start) : self.raw(end - 1) + 1]
 
     def block(self, offset: int) -> Block:
+        """Returns the block that holds this offset."""
         return self.document.blocks[self.joined.indexes[self.joined.position(self.raw(offset))]]
 
     def before(self, offset: int, reach: int) -> str:
-        """Up to `reach` characters of the same paragraph."""
+        """Returns up to `reach` characters before the offset, in its paragraph."""
         return self.text[max(offset - reach, 0) : offset].rpartition("\n")[2]
 
     def after(self, offset: int, reach: int) -> str:
+        """Returns up to `reach` characters from the offset on, in its paragraph."""
         return self.text[offset : offset + reach].partition("\n")[0]
 
     def language(self, offset: int) -> str | None:
-        """ "en", "fr", "de" or "other": by the passage, else by what is around it. None if nothing tells."""
+        """Returns "en", "fr", "de" or "other", by the nearest text that tells; else None."""
         here = offset - len(self.before(offset, _PASSAGE)), offset + len(self.after(offset, _PASSAGE))
         windows = [here]
         for reach in (_SURROUNDINGS, _SAMPLE):
@@ -163,14 +169,18 @@ class CheckContext:
         return None
 
 
+CheckFunction = Callable[[CheckContext], Iterable[CheckHit]]
+
+
 def is_workbook(document: Document[object]) -> bool:
     return any(part.kind == "sheet" for part in document.parts)
 
 
 def _compose(match: re.Match[str]) -> str:
-    """The accented letter, then the accent again, to be dropped like any unseen character."""
+    """Returns the accented letter, then the accent again, to be dropped like any unseen character."""
     return unicodedata.normalize("NFC", match[0])[0] + match[0][1]
 
 
 def wordset(words: str) -> frozenset[str]:
+    """Returns the words of a list that is written with spaces."""
     return frozenset(words.split())

@@ -28,6 +28,7 @@ _NOT_A_DATE = re.compile(
 
 
 def dates(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each date that does not exist, or does not fall on the weekday named with it."""
     for start, end, readings in sorted([*_in_words(context), *_in_digits(context)]):
         possible = [(y, m, d) for y, m, d in readings if 1 <= m <= 12 and 1 <= d <= _length(y, m)]
         if not possible:

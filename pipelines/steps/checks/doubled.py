@@ -27,6 +27,7 @@ _SOMETIMES_MEANT = wordset("in on is to it an was will can you")  # "log in in t
 
 
 def doubled_words(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each word that is typed twice by mistake."""
     words = context.words
     doubled = {word for word in compress(words, map(eq, words, islice(words, 1, None))) if word.isalpha()}
     slips = []

@@ -1,8 +1,7 @@
 """The function behind each check in `CHECKS`. Importing this compiles the patterns of them all."""
 
-from collections.abc import Callable, Iterable
-
 from apostil.pipelines.steps.checks import (
+    Check,
     abbreviations,
     amounts,
     brackets,
@@ -18,11 +17,9 @@ from apostil.pipelines.steps.checks import (
     terms,
     undefined,
 )
-from apostil.pipelines.steps.checks.context import CheckContext
-from apostil.pipelines.steps.checks.hit import CheckHit
-from apostil.pipelines.steps.checks.sheets import error_values, runs, text_numbers, totals
+from apostil.pipelines.steps.checks.context import CheckFunction
 
-FUNCTIONS: dict[str, Callable[[CheckContext], Iterable[CheckHit]]] = {
+_FUNCTIONS: dict[str, CheckFunction] = {
     "cross-references": references.cross_references,
     "numbering": numbering.numbering,
     "defined-terms": terms.defined_terms,
@@ -36,11 +33,16 @@ FUNCTIONS: dict[str, Callable[[CheckContext], Iterable[CheckHit]]] = {
     "doubled-words": doubled.doubled_words,
     "consistency": consistency.consistency,
     "abbreviations": abbreviations.abbreviations,
-    "formula-runs": runs.formula_runs,
-    "short-totals": totals.short_totals,
-    "formula-errors": error_values.formula_errors,
-    "numbers-as-text": text_numbers.numbers_as_text,
     "hidden-content": hidden_content.hidden_content,
     "pending-revisions": hidden_content.pending_revisions,
     "empty-placeholders": hidden_content.empty_placeholders,
 }
+
+
+def function_of(check: Check) -> CheckFunction:
+    """Returns the function that runs a check."""
+    if check.scope == "workbooks":
+        from apostil.pipelines.steps.checks.sheets.functions import FUNCTIONS  # these load openpyxl
+
+        return FUNCTIONS[check.name]
+    return _FUNCTIONS[check.name]

@@ -11,6 +11,7 @@ _OPENING = 80  # characters
 
 
 def hidden_content(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each hidden sheet or slide, and for hidden text elsewhere."""
     document = context.live.original
     blocks, reported = document.blocks, set[int]()
     for part, following in zip(document.parts, [*document.parts[1:], None], strict=False):
@@ -36,6 +37,7 @@ def hidden_content(context: CheckContext) -> Iterator[CheckHit]:
 
 
 def pending_revisions(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields one hit, at the first pending change, which counts them all."""
     document = context.live.original
     if count := len(revisions.grouped(document)):
         first = min((span.block for revision in document.revisions for span in revision.spans), default=0)
@@ -52,6 +54,7 @@ def pending_revisions(context: CheckContext) -> Iterator[CheckHit]:
 
 
 def empty_placeholders(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each empty placeholder on a slide."""
     for index, block in enumerate(context.live.original.blocks):
         if block.story == "empty placeholder":
             yield CheckHit([Span(index, 0, 0)], "This placeholder is empty. Fill it or delete it.")

@@ -7,7 +7,10 @@ from apostil.pipelines.document import Span
 
 
 class CheckHit(NamedTuple):
-    """Of a check's faults with the same `key`, the first gets the comment, and each its correction."""
+    """One place where a check found a mistake.
+
+    Hits with the same `key` become one finding: the first gets the comment, and each its correction.
+    """
 
     spans: Sequence[Span]
     comment: str

@@ -12,12 +12,15 @@ _CANDIDATE = re.compile(r"[A-Z](?<!\w.)[A-Z] ?[0-9]{2}(?:[ \xa0-]{0,2}[A-Z0-9]){
 
 
 class PrintedIban(NamedTuple):
+    """An IBAN, and where it stands in the text."""
+
     start: int
     end: int
     number: str  # without spaces
 
 
 def ibans(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each IBAN with a wrong length or checksum."""
     for start, end, number in find_ibans(context.text):
         from stdnum import iban
 
@@ -52,7 +55,7 @@ def find_ibans(text: str) -> Iterator[PrintedIban]:
 
 @cache
 def _length(country: str) -> int:
-    """0 for a country without IBANs."""
+    """Returns the length of a country's IBANs; 0 if it has none."""
     from stdnum import numdb
 
     layout = numdb.get("iban").info(country)[0][1].get("bban")

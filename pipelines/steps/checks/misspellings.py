@@ -81,7 +81,7 @@ _waiting: list[subprocess.Popen[bytes]] = []
 
 
 def english(words: Iterable[str]) -> dict[str, list[str]]:
-    """The corrections for those of these lower-case words that are known misspellings."""
+    """Returns the corrections for those of these lower-case words that are known misspellings."""
     process = _waiting.pop() if _waiting and _waiting[-1].poll() is None else _start()
     found, complaint = process.communicate("\n".join(words).encode())
     if process.returncode not in {0, 2}:  # 2 is how it says that it found some
@@ -93,12 +93,12 @@ def english(words: Iterable[str]) -> dict[str, list[str]]:
 
 
 def _start() -> subprocess.Popen[bytes]:
-    """It ends with its input, and so with this process."""
+    """Starts `typos`, which ends with its input, and so with this process."""
     command, pipe = [_program(), "--isolated", "--threads", "1", "--format", "json", "-"], subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe)
 
 
 @cache
 def _program() -> str:
-    """It is installed beside the interpreter, which need not be on the PATH."""
+    """Returns the path of `typos`. It is installed beside the interpreter, perhaps off the PATH."""
     return shutil.which("typos", path=sysconfig.get_path("scripts")) or "typos"

@@ -50,11 +50,12 @@ _MAX_WORDS = 24  # words
 
 
 def may_begin(text: str) -> bool:
+    """Returns whether the text starts like a number in words."""
     return bool(_OPENING.match(text))
 
 
 def ending(words: list[str]) -> tuple[int, int]:
-    """How many of the last words make one number, and that number."""
+    """Returns how many of the last words make one number, and that number."""
     best = 0, 0
     for read in (_english, _french, _german):
         values: list[int] = []
@@ -84,7 +85,7 @@ def _german(word: str) -> list[int]:
 
 
 def _value(values: list[int], french: bool, german: bool) -> int | None:
-    """None unless the parts come in the order of one number: "two thirty" is two numbers."""
+    """Returns the number that these parts make; None if they are out of order, as in "two thirty"."""
     if _AND in (values[0], values[-1]):
         return None
     total = group = 0

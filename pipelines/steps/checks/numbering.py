@@ -22,11 +22,14 @@ _MAX_NESTING = 4  # lists in lists that are numbered alike
 
 
 class _Numbered(NamedTuple):
+    """A member of a numbered series."""
+
     value: int
     entry: OutlineEntry
 
 
 def numbering(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit where a series of clauses, items, schedules or figures skips or repeats a number."""
     series: dict[tuple[object, ...], list[_Numbered]] = defaultdict(list)
     clause: OutlineEntry | None = None  # the one that items are in
     latest: dict[tuple[str, str], OutlineEntry] = {}  # by kind and number
@@ -56,7 +59,7 @@ def numbering(context: CheckContext) -> Iterator[CheckHit]:
 
 
 def _is_of_a_series(context: CheckContext, entry: OutlineEntry) -> bool:
-    """Rather than a quantity, a date or a reference."""
+    """Returns whether a number belongs to a series, and is no quantity, date or reference."""
     block = context.document.blocks[entry.span.block]
     if block.story != "body" or (block.hidden and not context.document.parts):  # a hidden slide has its own
         return False
@@ -79,12 +82,12 @@ def _is_of_a_series(context: CheckContext, entry: OutlineEntry) -> bool:
 
 
 def _is_cited(before: str, entry: OutlineEntry) -> bool:
-    """Whether the end of a line has cut a reference such as "paragraph (b) of" in two."""
+    """Returns whether the end of a line has cut a reference such as "paragraph (b) of" in two."""
     return "".join(before.lower().split()[-1:]) in KINDS or bool(_IN_A_REFERENCE.match(entry.rest))
 
 
 def _item_values(number: str) -> Iterator[tuple[str, int]]:
-    """The item "(i)" is both the ninth letter and the first numeral."""
+    """Yields each style and value that an item can have: "(i)" is a letter and a numeral."""
     bare = number.strip("().")
     if bare.isdecimal():
         yield "digit", int(bare)
@@ -96,7 +99,7 @@ def _item_values(number: str) -> Iterator[tuple[str, int]]:
 
 
 def _hits(context: CheckContext, members: list[_Numbered]) -> Iterator[CheckHit]:
-    """Only a series that has counted up from 1 can be said to go wrong."""
+    """Yields the jumps and repeats in one series, once it has counted up from 1."""
     previous: _Numbered | None = None
     interrupted: list[int] = []  # where the lists stood that a new one has begun in
     for current, following in zip(members, [*(later.value for later in members[1:]), None], strict=True):
@@ -126,7 +129,7 @@ def _hits(context: CheckContext, members: list[_Numbered]) -> Iterator[CheckHit]
 
 
 def _repeats(previous: _Numbered, current: _Numbered) -> bool:
-    """The same number before other words; a title page or a list of contents repeats the words as well."""
+    """Returns whether one number comes before other words. A list of contents repeats the words too."""
     if current.value != previous.value or _PAGE_NUMBER.search(previous.entry.rest):
         return False
     one, other = (re.findall(r"\w+", each.entry.rest.lower()) for each in (previous, current))
@@ -135,7 +138,7 @@ def _repeats(previous: _Numbered, current: _Numbered) -> bool:
 
 
 def _skips(context: CheckContext, previous: _Numbered, current: _Numbered) -> bool:
-    """Whether the number after `previous` is nowhere between the two, in any form."""
+    """Returns whether the number after `previous` is nowhere between the two, in any form."""
     number, name = previous.entry.number.strip("()."), re.escape(previous.entry.name)
     if not 1 < current.value - previous.value <= (2 if number.isalpha() else _MAX_JUMP):
         return False

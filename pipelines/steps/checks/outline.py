@@ -38,6 +38,8 @@ _ROMAN = {"I": 1, "V": 5, "X": 10}
 
 
 class OutlineEntry(NamedTuple):
+    """A number that opens a paragraph or a line."""
+
     kind: str  # a value of KINDS, or "item" for "(a)"
     name: str  # the word before the number, if any
     number: str  # "4.2", "B", "(a)"
@@ -49,12 +51,12 @@ class OutlineEntry(NamedTuple):
 
 
 def outline(context: CheckContext) -> list[OutlineEntry]:
-    """In reading order. It errs on the side of more entries."""
+    """Returns the entries in reading order. It errs on the side of more."""
     return sorted([*_automatic(context), *_typed(context)], key=lambda entry: entry.span)
 
 
 def canonical(number: str) -> str:
-    """ "IV", "04" and "4.0" are all "4"."""
+    """Returns one spelling for equal numbers: "IV", "04" and "4.0" are all "4"."""
     if number and not number.strip("IVX"):
         values = [_ROMAN[letter] for letter in number]
         return str(sum(-a if a < b else a for a, b in zip(values, [*values[1:], 0], strict=True)))

@@ -59,6 +59,7 @@ _FILL_IN = "This blank has not been filled in."
 
 
 def placeholders(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each blank, prompt or drafting note."""
     taken = 0
     for start, end, is_blank in sorted(_found(context)):
         words = context.text[start:end]
@@ -69,6 +70,7 @@ def placeholders(context: CheckContext) -> Iterator[CheckHit]:
 
 
 def _found(context: CheckContext) -> Iterator[tuple[int, int, bool]]:
+    """Yields where each placeholder starts and ends, and whether it is a mere blank."""
     text = context.text
     for match in _SQUARE.finditer(text):
         if _BLANK.fullmatch(match[1]):
@@ -96,7 +98,7 @@ def _found(context: CheckContext) -> Iterator[tuple[int, int, bool]]:
 
 
 def _is_syntax(context: CheckContext, match: re.Match[str]) -> bool:
-    """In a manual, brackets mark the optional part of a command."""
+    """Returns whether brackets mark the optional part of a command, as in a manual."""
     around = context.before(match.start(), 30) + context.after(match.end(), 30)
     return any(sign in around for sign in ("=", "--", "|"))
 

@@ -63,6 +63,7 @@ class _Reference(NamedTuple):
 
 
 def cross_references(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each broken field, and each reference to a number that is not there."""
     if "! " in context.text or "Error: " in context.text:
         for match in _BROKEN_FIELD.finditer(context.text):
             yield CheckHit(
@@ -142,7 +143,7 @@ def _amends_another(context: CheckContext) -> bool:
 
 
 def _is_a_whole_contract(context: CheckContext) -> bool:
-    """Rather than a letter about one, or a PDF whose numbers may be pictures."""
+    """Returns whether this is a contract itself, and no PDF, whose numbers may be pictures."""
     speaks_of_itself = context.occurrences(["this agreement", "this contract"])
     return bool(speaks_of_itself) and context.document.format != "pdf" and context.shared(is_contract)
 
@@ -177,6 +178,7 @@ class _Targets:
             self.clauses.append((number, entry.span.block, bool(entry.name)))
 
     def has(self, kind: str, number: str, items: str) -> bool:
+        """Returns whether the document has this part."""
         numbers = self.numbers[kind]
         if kind != CLAUSE:
             # "Figure 2b" is in Figure 2, and an appendix may be headed by its letter alone.
@@ -190,7 +192,7 @@ class _Targets:
         return not item or not self._items_in(number) or item in self._items_in(number)
 
     def could_have(self, kind: str, reference: _Reference) -> bool:
-        """Whether the document numbers things of this kind in this way."""
+        """Returns whether the document numbers things of this kind in this way."""
         numbers, top = self.numbers[kind], reference.number.partition(".")[0]
         if kind != CLAUSE and not numbers:
             return kind not in _PICTURES and self.context.shared(is_contract)
@@ -206,7 +208,7 @@ class _Targets:
         return {"1", "2"} <= numbers and not cites_law and (int(top) < 100 or str(int(top) - 1) in numbers)
 
     def _items_in(self, number: str) -> set[str]:
-        """The letters of a clause's items, whether they open a paragraph or run on in one."""
+        """Returns the letters of a clause's items, whether they open a paragraph or run on in one."""
         if number not in self.items:
             blocks, found = self.context.document.blocks, set[str]()
             for place in self.places[number]:
@@ -222,6 +224,6 @@ class _Targets:
         return self.items[number]
 
     def _is_under(self, later: int, earlier: int) -> bool:
-        """2.1 is under 2, and so is a plain "1." under "Section 2"."""
+        """Returns whether a clause is under another, as 2.1 is under 2, or "1." under "Section 2"."""
         (number, _, named), (parent, _, parent_named) = self.clauses[later], self.clauses[earlier]
         return number.startswith(f"{parent}.") or (parent_named and not named)

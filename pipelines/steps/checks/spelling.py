@@ -20,6 +20,7 @@ _FEW_WORDS = 40  # words
 
 
 def spelling(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each known misspelling, with a correction where that is certain."""
     known = context.vocabulary.keys()
     corrections = {
         "en": _english(context),
@@ -63,7 +64,7 @@ def _proven(context: CheckContext, uses: list[tuple[int, str, str]]) -> set[str]
 
 
 def _english(context: CheckContext) -> dict[str, list[str]]:
-    """Asking `typos` takes as long as reading a small file, so it is asked only if there is a doubt."""
+    """Returns the corrections for English words. `typos` is slow, so it is asked only if one is in doubt."""
     known = context.vocabulary.keys()
     if not known or ("the" not in known and context.language(0) not in {"en", None}):
         return {}
@@ -80,7 +81,7 @@ def _english(context: CheckContext) -> dict[str, list[str]]:
 
 
 def _is_a_word(context: CheckContext, start: int, end: int, language: str, *, proven: bool = False) -> bool:
-    """Rather than a name, code, a piece of a word, or part of a foreign title."""
+    """Returns whether this is a plain word: no name, code, piece of a word or part of a foreign title."""
     typed, before, after = context.text[start:end], context.before(start, 30), context.after(end, 30)
     whole = before.rpartition(" ")[2] + typed + after.partition(" ")[0]
     if CODE.search(whole) or after.startswith((" [sic", " (sic", "...", "…")) or before.endswith("]"):
@@ -114,7 +115,7 @@ def _beside_a_name(before: str, after: str) -> bool:
 
 
 def _looks_foreign(before: str, after: str) -> bool:
-    """By the words on either side."""
+    """Returns whether the words on either side are not English."""
     neighbours = {
         word.lower() for word in re.findall(r"[^\W\d]+(?= $)", before) + re.findall(r"^ ([^\W\d]+)", after)
     }

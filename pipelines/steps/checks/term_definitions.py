@@ -44,12 +44,15 @@ _UNDERTAKINGS = wordset("shall hereby parties party agrees clause partie engage 
 
 
 class TermDefinition(NamedTuple):
+    """A place where a term is defined or set apart."""
+
     term: str
     start: int
     style: Style
 
 
 def definitions(context: CheckContext) -> list[TermDefinition]:
+    """Returns the definitions in reading order."""
     found = [
         TermDefinition(match[1], match.start(1), _style(context, match))
         for match in _QUOTED.finditer(context.text)
@@ -77,7 +80,7 @@ def _style(context: CheckContext, quoted: re.Match[str]) -> Style:
 
 
 def is_contract(context: CheckContext) -> bool:
-    """By how often it speaks of itself and of undertakings, or defines a term."""
+    """Returns whether the document often speaks of itself and of undertakings, or defines terms."""
     known, length = context.vocabulary, len(context.words)
     instruments, undertakings = (
         sum(known[word] for word in words) for words in (_INSTRUMENTS, _UNDERTAKINGS)
@@ -88,6 +91,6 @@ def is_contract(context: CheckContext) -> bool:
 
 
 def relies_on_definitions(context: CheckContext) -> bool:
-    """A report may say in passing what a word means."""
+    """Returns whether it is a contract or defines many terms, and not just one in passing."""
     count = sum(found.style != "mentions" for found in context.shared(definitions))
     return context.shared(is_contract) or count * 300 > len(context.words)

@@ -15,6 +15,7 @@ _MAX_NAMING_DISTANCE = 5000  # characters
 
 
 def defined_terms(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each term that is never used, or is defined twice."""
     by_term: dict[str, list[TermDefinition]] = defaultdict(list)
     for found in context.shared(definitions):
         if found.style != "mentions" and not context.accepts(found.term):
@@ -38,7 +39,7 @@ def defined_terms(context: CheckContext) -> Iterator[CheckHit]:
 
 
 def _restates(context: CheckContext, first: TermDefinition, second: TermDefinition) -> bool:
-    """A form in a schedule names the parties again, and one paragraph may refine its own term."""
+    """Returns whether a second definition is meant: a form names the parties again, say."""
     block = context.block(first.start)
     if block is context.block(second.start) or block.story != "body":
         return True
@@ -46,7 +47,7 @@ def _restates(context: CheckContext, first: TermDefinition, second: TermDefiniti
 
 
 def _used(context: CheckContext, by_term: dict[str, list[TermDefinition]]) -> tuple[set[str], set[str]]:
-    """The terms that are used, and those that occur in lower case."""
+    """Returns the terms that are used, and those that occur in lower case."""
     terms_of: dict[str, list[str]] = defaultdict(list)
     for term, places in by_term.items():
         words = context.letters[places[0].start : places[0].start + len(term)].strip().split(" ")
@@ -66,6 +67,6 @@ def _used(context: CheckContext, by_term: dict[str, list[TermDefinition]]) -> tu
 
 
 def _inflections(context: CheckContext, word: str) -> list[str]:
-    """Its singular, plural and cases, as far as the document has them."""
+    """Returns a word's singular, plural and cases, as far as the document has them."""
     forms = {stem + ending for stem in (word, _ENDING.sub("", word)) for ending in _ENDINGS}
     return [word, *sorted(filter(context.vocabulary.get, forms - {word}))] if len(word) > 2 else [word]

@@ -81,6 +81,7 @@ _RECURS = 2
 
 
 def undefined_terms(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each use of a capitalised term that has no definition."""
     if all(found.style == "mentions" for found in context.shared(definitions)) or not relies_on_definitions(
         context
     ):
@@ -122,7 +123,7 @@ def _stems(phrase: str) -> tuple[str, ...]:
 
 
 def _nouns(phrase: str) -> set[str]:
-    """The word that the phrase is built on, and what its singular may be."""
+    """Returns the word that the phrase is built on, and what its singular may be."""
     words = phrase.lower().replace("-", " ").split()
     is_french = not phrase.isascii() or words[-1].endswith(("ales", "els", "elles"))  # the noun comes first
     heads = {words[-1], words[0]} if is_french else {words[-1]}
@@ -130,7 +131,7 @@ def _nouns(phrase: str) -> set[str]:
 
 
 def _is_definable(phrase: str, count: int, defined_heads: set[str]) -> bool:
-    """Rather than a name: by its noun, or because it is in common words and recurs."""
+    """Returns whether a phrase looks like a term, by its noun or as common words that recur."""
     words, singulars = phrase.lower().replace("-", " ").split(), _nouns(phrase)
     if not _PROPER.isdisjoint(words) or singulars & _INSTITUTIONS:
         return False
@@ -149,7 +150,10 @@ def _is_definable(phrase: str, count: int, defined_heads: set[str]) -> bool:
 
 
 def _begins_with_a_name(context: CheckContext, phrase: str, uses: Counter[str]) -> bool:
-    """As in "Acme Software": by its capitals, or since it stands alone too, and never as a common word."""
+    """Returns whether a phrase is like "Acme Software".
+
+    Its first word is in capitals or also stands alone, and is never a common word.
+    """
     first, _, rest = phrase.partition(" ")
     if not rest or first.lower() in _DEFINABLE:
         return False
@@ -157,21 +161,21 @@ def _begins_with_a_name(context: CheckContext, phrase: str, uses: Counter[str]) 
 
 
 def _common_words(context: CheckContext) -> set[str]:
-    """Those that it gives a meaning, writes in lower case, or writes alone after "the"."""
+    """Returns the words that the document defines, writes in lower case, or writes after "the"."""
     meant = [found.term for found in context.shared(definitions) if found.style == "means"]
     after_the = re.findall(r" the ([A-Z][a-z]++)(?! [A-Z])", context.text)
     return {*context.text.split(), *map(str.lower, after_the + meant)}
 
 
 def _is_made_of(stems: tuple[str, ...], defined: set[tuple[str, ...]]) -> bool:
-    """Whether the phrase is a defined term, or several in a row."""
+    """Returns whether the phrase is a defined term, or several in a row."""
     return not stems or any(
         stems[:count] in defined and _is_made_of(stems[count:], defined) for count in range(1, len(stems) + 1)
     )
 
 
 def _is_used_as_term(context: CheckContext, start: int, end: int) -> bool:
-    """Rather than as part of a title or a name."""
+    """Returns whether the phrase here is a term, and no part of a title or a name."""
     block, phrase, language = context.block(start), context.text[start:end], context.language(start)
     *_, earlier, previous = ["", "", *context.before(start, 60).replace("'", " ").split()]
     opens_sentence = not earlier or not (earlier[-1].isalpha() or earlier[-1] == ",")
@@ -198,7 +202,7 @@ def _is_used_as_term(context: CheckContext, start: int, end: int) -> bool:
 
 
 def _describes(context: CheckContext, end: int) -> bool:
-    """As in "a Delaware company" and "the Terms and Conditions". A verb would end in s or ed."""
+    """Returns whether a noun follows, as in "a Delaware company". A verb would end in s or ed."""
     after = context.after(end, 30)
     if re.match(" (?:and|or) [A-Z]", after):
         return True
@@ -209,7 +213,7 @@ def _describes(context: CheckContext, end: int) -> bool:
 
 
 def _is_in_a_title(context: CheckContext, start: int, end: int) -> bool:
-    """Whether all the words of its sentence that could have a capital have one."""
+    """Returns whether all the words of its sentence that could have a capital have one."""
     before = _SENTENCE_END.split(context.before(start, 80))[-1]
     after = _SENTENCE_END.split(context.after(end, 80))[0]
     return _IN_TITLES.issuperset(re.findall(r"(?<![\w'(-])[a-zà-ÿ]{2,}", f"{before} {after}"))

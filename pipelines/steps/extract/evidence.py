@@ -34,9 +34,10 @@ _UNPLACED = _Item((0, 0), (0, 0), (0, 0))
 
 
 class EvidenceFinder:
-    """`choices` are texts that name a judgement. `exact` values are the file's own, not a model's.
+    """Finds the evidence for values in one passage.
 
-    `fit` scores a place for the field with a given pointer, and rules it out with a score below 0.
+    `choices` are texts that name a judgement. `exact` values are the file's own, not a model's. `fit` scores
+    a place for the field with a given pointer, and rules it out with a score below 0.
     """
 
     def __init__(
@@ -56,6 +57,7 @@ class EvidenceFinder:
         self._taken: set[Place] = set()
 
     def trace(self, data: Any, path: str = "", item: _Item | None = None) -> Tree:
+        """Returns the data with each value's evidence, or with the reason why it has none."""
         if isinstance(data, dict):
             return self.record(data, path, item)
         if isinstance(data, list):
@@ -71,10 +73,11 @@ class EvidenceFinder:
         return self._looked_up(data, path, item)
 
     def record(self, data: dict[str, Any], path: str = "", item: _Item | None = None) -> dict[str, Tree]:
+        """Returns `trace` for an object."""
         return {key: self.trace(value, pointer(path, key), item) for key, value in data.items()}
 
     def _items(self, data: list[Any], path: str, outer: _Item | None) -> list[Tree]:
-        """Each item is tied to a row, so that its "2" is not vouched for by another item's."""
+        """Traces a list. Each item is tied to a row, so that no other's "2" vouches for its own."""
         rows, after = [], outer.row[0] if outer else 0
         for value in data:
             rows.append(found := self._anchor(value, after))
@@ -93,7 +96,7 @@ class EvidenceFinder:
         return items
 
     def _anchor(self, data: Any, after: int) -> Place | None:
-        """The place of the item's most telling value, in the next row that has the most of its others."""
+        """Returns the place of an item's most telling value, in the next row that fits best."""
         scalars = list(_scalars(data))
         values = [(value, places) for value in scalars if (places := self._unquoted(value))]
         if not values:
@@ -162,7 +165,7 @@ class EvidenceFinder:
         return fit, sum(word.lower() in label for word in words)
 
     def _likelihood(self, value: str, path: str, place: Place) -> tuple[bool, tuple[int, int], bool, bool]:
-        """A place is likelier if it stands alone, after the field's label, with the value's own digits."""
+        """Ranks a place: best alone, after the field's label, with the value's own digits."""
         text, (start, end) = self._passage.text, place
         embedded = re.search(r"\w[-/:.]?\Z", text[max(start - 2, 0) : start]) or re.match(
             r"[-/:]?\w| ?%", text[end : end + 2]
@@ -171,7 +174,7 @@ class EvidenceFinder:
         return not embedded, self._label_score(path, place), same_digits, place not in self._taken
 
     def _unquoted(self, value: Any) -> list[Place]:
-        """With no quote to point at it, a figure inside a date or a code is there by chance."""
+        """Returns a value's places, but not inside a date or a code, where it is by chance."""
         if (key := (type(value), value)) in self._places:
             return self._places[key]
         places, text = self._passage.places(value), self._passage.text
@@ -190,7 +193,7 @@ class EvidenceFinder:
 
 
 def _scalars(data: Any) -> Iterator[Any]:
-    """Those of an item itself, not of the lists inside it."""
+    """Yields the values of an item itself, not those of the lists inside it."""
     if isinstance(data, dict):
         for value in data.values():
             yield from _scalars(value)

@@ -22,6 +22,8 @@ _PAYEE_ACCOUNT = f"{_SETTLEMENT}/TradeSettlementPaymentMeans/PayeePartyCreditorF
 
 
 class EmbeddedInvoice(NamedTuple):
+    """The data in an e-invoice's XML."""
+
     fields: dict[str, Any]  # those of the `invoice` schema
     payee_accounts: list[str]  # IBANs
     accounts: list[str]  # the buyer's too
@@ -30,9 +32,9 @@ class EmbeddedInvoice(NamedTuple):
 
 
 def read(pdf: bytes, warnings: list[str]) -> EmbeddedInvoice | None:
-    """Returns None if the PDF has no such data.
+    """Returns the embedded invoice; None if the PDF has none.
 
-    Takes back the reader's warning that the file with the data was not read.
+    Adds to `warnings`, and takes back the reader's warning that the file with the data was not read.
     """
     files = attachments(pdf)
     for name in sorted(files, key=lambda name: name.lower() not in _FILE_NAMES):
@@ -53,7 +55,7 @@ def read(pdf: bytes, warnings: list[str]) -> EmbeddedInvoice | None:
 
 
 def _parsed(data: bytes) -> etree._Element | None:
-    """With tags that are the same in every version."""
+    """Returns an invoice's XML with tags that are the same in every version; None for any other file."""
     parser = etree.XMLParser(resolve_entities=False, no_network=True, remove_comments=True, remove_pis=True)
     try:
         root = etree.fromstring(data.lstrip(), parser)
@@ -139,7 +141,7 @@ def _disagreements(root: etree._Element) -> Iterator[str]:
 
 
 def _unit_price(line: etree._Element) -> str | None:
-    """A price may be given for a hundred units."""
+    """Returns the price of one unit. The data may give it for a hundred."""
     price = _number(line, "TradeAgreement/NetPriceProductTradePrice/ChargeAmount")
     basis = amount(_number(line, "TradeAgreement/NetPriceProductTradePrice/BasisQuantity"))
     return f"{Decimal(price) / basis:f}" if price and basis and basis != 1 else price

@@ -13,7 +13,10 @@ ROUNDING = Decimal("0.005")  # for each line
 
 
 def warnings(invoice: dict[str, Any], *, sums: bool) -> Iterator[str]:
-    """`sums` is false for embedded data, which is checked against its own allowances and charges."""
+    """Yields a warning for an invalid IBAN, and for totals that do not add up.
+
+    `sums` is false for embedded data, which is checked against its own allowances and charges.
+    """
     account = invoice.get("iban")
     if isinstance(account, str) and not iban.is_valid(account, check_country=False):
         yield f"The IBAN {account} (/iban) is not valid: its length or checksum is wrong."
@@ -34,11 +37,12 @@ def warnings(invoice: dict[str, Any], *, sums: bool) -> Iterator[str]:
 def mismatch(
     what: str, parts: Sequence[Decimal | None], name: str, total: Decimal | None, slack: Decimal = ROUNDING
 ) -> Iterator[str]:
-    """Nothing if the parts add up to the total, or if any of them is unknown."""
+    """Yields a warning if the parts are all known and do not add up to the total."""
     known = [part for part in parts if part is not None]
     if total is not None and parts and len(known) == len(parts) and abs(sum(known) - total) > slack:
         yield f"The totals do not add up: {what} is {sum(known)}, but {name} is {total}."
 
 
 def amount(value: object) -> Decimal | None:
+    """Returns the value as a decimal number; None if it is none."""
     return Decimal(str(value)) if DECIMAL.fullmatch(str(value)) else None

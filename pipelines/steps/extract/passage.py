@@ -56,7 +56,7 @@ class Label(NamedTuple):
 
 
 class Passage:
-    """Its `text` is the live text, so a value is never found in struck words or with a note mark in it."""
+    """The live text of some blocks, in which no value is found in struck words or with a note mark in it."""
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         self._live = LiveText(Document("", tuple(filter(_has_content, blocks)), None))
@@ -88,7 +88,7 @@ class Passage:
         return self._found[key]
 
     def places(self, value: object) -> list[Place]:
-        """Where the whole of a value stands, in order."""
+        """Returns where the whole of a value stands, in order."""
         if isinstance(value, bool):
             return []
         text = str(value).strip()
@@ -102,7 +102,7 @@ class Passage:
         return sorted(place for place in found if not any(IN_A_CODE.match(self.text, at) for at in place))
 
     def row(self, at: int) -> Place:
-        """The table row, or else the line, that holds this offset."""
+        """Returns the table row, or else the line, that holds this offset."""
         number = bisect_right(self._rows, at)
         return self._rows[number - 1], self._rows[number] - 1
 
@@ -128,10 +128,11 @@ class Passage:
         return {(min(found)[0], end): {value for _, value in found} for end, found in sorted(by_end.items())}
 
     def shown(self, place: Place) -> str:
+        """Returns the words at a place, without the characters that nobody sees."""
         return self.text[slice(*place)].replace(SOFT_HYPHEN, "").replace(SEPARATOR, "").strip()
 
     def evidence(self, place: Place, *, context: bool = False) -> Evidence:
-        """With `context`, the quote takes in some words of its line on each side."""
+        """Returns the quote and location of a place; with `context`, with some words on each side."""
         start, end = place
         number = bisect_right(self._starts, start) - 1
         block = self._blocks[number]
@@ -242,6 +243,6 @@ def _folded(token: str) -> str:
 
 
 def _near_words(text: str) -> str:
-    """Up to the end of the line, or else of the last whole word."""
+    """Returns the text up to the end of its line, or else of its last whole word."""
     line, ends, _ = text.partition("\n")
     return line if ends or len(text) < _CONTEXT else line.rpartition(" ")[0]

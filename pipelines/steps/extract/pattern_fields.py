@@ -20,6 +20,7 @@ _POWER_OF_TEN = re.compile(f"10[{SMALL}]+")
 
 
 def mistakes(patterns: Mapping[str, str], schema: Schema) -> Iterator[tuple[str, str]]:
+    """Yields the field and the mistake for each pattern that is invalid or names no property."""
     for name, source in patterns.items():
         if name not in schema.fields:
             yield f"patterns.{name}", "is not one of the schema's properties"
@@ -32,6 +33,7 @@ def mistakes(patterns: Mapping[str, str], schema: Schema) -> Iterator[tuple[str,
 def find(
     patterns: Mapping[str, str], schema: Schema, passage: Passage, warnings: list[str]
 ) -> dict[str, Tree]:
+    """Returns each pattern's value: its first match, or all of them for an array. Adds to `warnings`."""
     found: dict[str, Tree] = {}
     for name, source in patterns.items():
         shape, path = schema.followed(schema.fields[name]), pointer("", name)
@@ -54,11 +56,13 @@ def _compiled(source: str) -> Pattern:
 
 
 class _Field:
+    """Turns one pattern's matches into values of the type that the schema asks for."""
+
     def __init__(self, pattern: Pattern, schema: Schema, passage: Passage, warnings: list[str]) -> None:
         self.pattern, self._schema, self._passage, self._warnings = pattern, schema, passage, warnings
 
     def value(self, groups: Groups, shape: dict[str, Any], path: str) -> Tree:
-        """An object's properties are the named groups; any other value is the first group that matched."""
+        """Returns an object of the named groups, or for any other type the first group that matched."""
         if properties := self._schema.followed(shape).get("properties"):
             return {
                 name: self._leaf(groups[number], groups[0], properties[name], pointer(path, name))
@@ -85,7 +89,7 @@ class _Field:
         return Leaf(readings[0], evidence)
 
     def _readings(self, text: str, shape: dict[str, Any]) -> list[Any]:
-        """What the text says in the type that the schema asks for, the likeliest first."""
+        """Returns what the text says in the type that the schema asks for, the likeliest first."""
         types = self._schema.types(shape)
         if self._schema.followed(shape).get("format") == "date":
             return list(dict.fromkeys(day.isoformat() for day, _, _ in value_parsing.dates(text)))

@@ -32,12 +32,16 @@ _EVIDENCE = {
 
 
 class BadSchema(ValueError):
+    """What is wrong with a schema, and where in it."""
+
     def __init__(self, mistake: str, path: KeyPath = ()) -> None:
         super().__init__(mistake)
         self.mistake, self.path = mistake, path
 
 
 class Schema:
+    """A compiled schema. A "shape" is a subschema cut down to what a model is asked for."""
+
     def __init__(self, source: dict[str, Any]) -> None:
         self.choices: set[str] = set()  # the texts of all its enumerations
         self._shapes: dict[str, dict[str, Any]] = {}  # of what its references lead to
@@ -63,7 +67,7 @@ class Schema:
         self.fields: dict[str, dict[str, Any]] = self.followed(self._shape).get("properties", {})
 
     def answer_form(self, without: Collection[str]) -> dict[str, Any]:
-        """The schema of a model's answer, in which any value may be null."""
+        """Returns the schema of a model's answer, in which any value may be null."""
         data = self.followed(self._shape)
         if without:
             left = {name: shape for name, shape in self.fields.items() if name not in without}
@@ -76,7 +80,7 @@ class Schema:
         } | ({"$defs": self._shapes} if self._shapes else {})
 
     def mendable_errors(self, data: Any, *, without: Collection[str], whole: bool) -> list[str]:
-        """What a model can mend without inventing. Unless `whole`, it saw only a part of the document."""
+        """Returns what a model can mend without inventing. Unless `whole`, it saw only a part."""
         found = []
         for error in self._errors(data):
             missing = _missing(error)
@@ -89,7 +93,7 @@ class Schema:
         return found
 
     def completed(self, data: Any) -> tuple[Any, list[FieldError]]:
-        """The data with null for all that is absent, and its errors.
+        """Returns the data with null for all that is absent, and its errors.
 
         Where the schema allows no null, an optional field is left out and a required list is empty.
         """
@@ -113,7 +117,7 @@ class Schema:
         return data, [FieldError(path, message) for path, message in errors]
 
     def followed(self, shape: dict[str, Any], seen: set[str] | None = None) -> dict[str, Any]:
-        """Past references and the choice of null, with the fields of all that it must match."""
+        """Returns a shape past its references and its choice of null, with all its `allOf` merged in."""
         seen, own = seen or set(), dict(shape)
         parts = list(own.pop("allOf", ()))
         if (reference := own.pop("$ref", None)) and reference not in seen:
@@ -127,6 +131,7 @@ class Schema:
         return own
 
     def types(self, shape: dict[str, Any]) -> list[str]:
+        """Returns the JSON types that a shape names."""
         found = self.followed(shape).get("type", [])
         return [found] if isinstance(found, str) else found
 
@@ -149,7 +154,7 @@ class Schema:
         return [cause for error in self._validator.iter_errors(data) for cause in _causes(error)]
 
     def _shape_of(self, node: Any, resolver: Resolver) -> dict[str, Any]:
-        """The schema in the few keywords that every endpoint knows, with every field present but nullable."""
+        """Returns a subschema in the few keywords that all endpoints know. Each field may be null."""
         if not isinstance(node, dict):
             return {}
         shape = {key: value for key, value in node.items() if key in _SHAPE}
@@ -252,7 +257,7 @@ def _both(one: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
 
 
 def _causes(error: ValidationError) -> Iterator[ValidationError]:
-    """For a value that fits none of several alternatives, the errors against the nearest."""
+    """Yields the error, or if no alternative fits, the errors against the nearest."""
     branches = [
         [cause for inner in branch for cause in _causes(inner)]
         for branch in getattr(error.kind, "context", ())

@@ -1,4 +1,4 @@
-"""Extracted data whose values carry their sources, so that both stay together when pieces are merged."""
+"""Extracted data whose values carry their evidence, so that both stay together when pieces are merged."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -15,6 +15,8 @@ _MAX_VALUE = 80
 
 
 class Leaf(Struct):
+    """One value, with its evidence or the reason why it has none."""
+
     value: str | int | float | bool
     evidence: Evidence | None = None
     doubt: str = ""  # why it has no source
@@ -25,6 +27,7 @@ Tree: TypeAlias = "dict[str, Tree] | list[Tree] | Leaf | None"
 
 
 def plain(tree: Tree) -> Any:
+    """Returns the data alone, with null for a misread value."""
     if isinstance(tree, dict):
         return {key: plain(child) for key, child in tree.items()}
     if isinstance(tree, list):
@@ -33,6 +36,7 @@ def plain(tree: Tree) -> Any:
 
 
 def leaves(tree: Tree, path: str = "") -> Iterator[tuple[str, Leaf]]:
+    """Yields each value with its JSON Pointer."""
     if isinstance(tree, Leaf):
         yield path, tree
     elif tree:
@@ -41,6 +45,7 @@ def leaves(tree: Tree, path: str = "") -> Iterator[tuple[str, Leaf]]:
 
 
 def evidence(tree: Tree) -> dict[str, Evidence]:
+    """Returns the evidence that there is, by JSON Pointer."""
     return {path: leaf.evidence for path, leaf in leaves(tree) if leaf.evidence}
 
 
@@ -55,7 +60,7 @@ def misreadings(tree: Tree) -> list[FieldError]:
 
 
 def doubts(tree: Tree) -> Iterator[str]:
-    """Warnings that name every value without a source."""
+    """Yields warnings that name every value without evidence."""
     by_doubt = defaultdict(list)
     for path, leaf in leaves(tree):
         if leaf.doubt:
@@ -66,7 +71,7 @@ def doubts(tree: Tree) -> Iterator[str]:
 
 
 class Merger:
-    """Joins what the pieces gave, in order. Lists grow; of two values, one with a source wins."""
+    """Joins what the pieces gave, in order. Lists grow; of two values, one with evidence wins."""
 
     def __init__(self, last_wins: Collection[str]) -> None:
         self.merged: Tree = None
@@ -75,6 +80,7 @@ class Merger:
         self._seen: dict[str, dict[bytes, int]] = defaultdict(dict)  # by list, where its items are
 
     def add(self, tree: Tree) -> None:
+        """Merges in the data of the next piece."""
         self.merged = self._join(self.merged, tree, "")
 
     def _join(self, old: Tree, new: Tree, path: str) -> Tree:
@@ -90,7 +96,7 @@ class Merger:
         return new if old is None else old
 
     def _extend(self, items: list[Tree], new: list[Tree], seen: dict[bytes, int]) -> list[Tree]:
-        """An item that an earlier piece gave too is new only if it has figures and both pieces hold it."""
+        """Adds items to a list. One that an earlier piece gave too is new only if both print its figures."""
         earlier = len(items)
         for item in new:
             at = seen.setdefault(msgspec.json.encode(plain(item), order="sorted"), len(items))
@@ -111,6 +117,7 @@ class Merger:
 
 
 def _is_held(item: Tree) -> bool:
+    """Returns whether at least half of an item's values have evidence."""
     return 2 * len(evidence(item)) >= len(list(leaves(item)))
 
 

@@ -70,7 +70,7 @@ _DATES = [
 
 
 def numbers(text: str) -> Iterator[tuple[Decimal, int, int]]:
-    """(value, start, end)."""
+    """Yields the value, start and end of each reading of each number."""
     for found in _NUMBER.finditer(text):
         start, end = found.span()
         if end - start > _MAX_NUMBER:
@@ -86,7 +86,7 @@ def numbers(text: str) -> Iterator[tuple[Decimal, int, int]]:
 
 
 def dates(text: str) -> Iterator[tuple[date, int, int]]:
-    """(value, start, end)."""
+    """Yields the value, start and end of each reading of each date."""
     for form in _DATES:
         for found in form.finditer(text):
             year = int(found["y"])
@@ -98,7 +98,7 @@ def dates(text: str) -> Iterator[tuple[date, int, int]]:
 
 
 def _in_context(text: str, start: int, end: int) -> Iterator[tuple[Decimal, int, int]]:
-    """With the sign and the scale that stand around the digits."""
+    """Yields the readings of some digits, with the sign and the scale that stand around them."""
     signs, before = [1], max(start - 6, 0)
     if minus := _MINUS.search(text, before, start):
         signs = [-1]

@@ -19,7 +19,7 @@ _DECISIVE = re.compile(
 
 
 def nearest(quote: str, blocks: Sequence[Block], candidates: Sequence[int]) -> Span | None:
-    """The words most like the quote that have the same numbers and negations; of equals, the first."""
+    """Returns the words most like the quote with the same numbers and negations; of equals, the first."""
     wanted = _simple(markdown.plain(quote))
     least = _MIN_SIMILARITY if len(wanted) >= _MIN_FUZZY_QUOTE else 100
     best, found = 0.0, None
@@ -36,7 +36,7 @@ def nearest(quote: str, blocks: Sequence[Block], candidates: Sequence[int]) -> S
 
 
 def carried_over(quote: str, replacement: str, words: str) -> str | None:
-    """The change from `quote` to `replacement`, made to the document's own `words`; None if in doubt."""
+    """Returns `words` with the change from `quote` to `replacement` made in them; None if in doubt."""
     old, new, real = quote.split(), replacement.split(), words.split()
     if len(old) != len(real) or any(
         OSA.distance(_simple(ours), _simple(theirs)) > 1 for ours, theirs in zip(old, real, strict=True)
@@ -51,7 +51,7 @@ def carried_over(quote: str, replacement: str, words: str) -> str | None:
 
 
 def _edges(text: str, start: int, end: int) -> list[tuple[int, int]]:
-    """Stretches of whole words that begin and end within a few words of a rough match."""
+    """Returns the stretches of whole words that begin and end within a few words of a rough match."""
     words = list(_WORD.finditer(text, max(start - 60, 0), end + 60))
     starts = sorted((word.start() for word in words), key=lambda at: abs(at - start))[:4]
     ends = sorted((word.end() for word in words), key=lambda at: abs(at - end))[:4]

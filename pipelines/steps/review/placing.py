@@ -1,4 +1,4 @@
-"""Turns a model's findings into findings on the document's own words."""
+"""Puts a model's findings on the document's own words, and drops those whose words are not there."""
 
 import re
 from collections import defaultdict
@@ -43,6 +43,7 @@ def place(document: Document[object], answers: Sequence[PieceFindings]) -> tuple
 
 
 def _placed(document: Document[object], answers: list[PieceFindings]) -> tuple[list[Finding], int]:
+    """Returns the findings on a document that has only what the model was shown, and how many are lost."""
     findings: list[Finding] = []
     strays: list[tuple[str, ModelFinding]] = []
     for rule, blocks, claimed, _, comments in answers:
@@ -88,6 +89,7 @@ def _named(claim: ModelFinding, blocks: range) -> list[int]:
 
 
 def _at(document: Document[object], found: Anchoring, rule: str, claim: ModelFinding) -> Finding | None:
+    """Returns the finding on a quote that stands in the document as it is."""
     if not found.places:
         return None
     # Of two "their"s, the model may mean either, and changing the wrong one would add a mistake.
@@ -109,6 +111,7 @@ def _on_comment(comments: Sequence[Comment], rule: str, claim: ModelFinding) -> 
 
 
 def _at_nearest(document: Document[object], blocks: range, rule: str, claim: ModelFinding) -> Finding | None:
+    """Returns the finding on the words that a slightly wrong quote meant, if there are any."""
     span = fuzzy_quotes.nearest(claim.quote, document.blocks, [*_named(claim, blocks), *blocks])
     if span is None:
         return None
@@ -151,6 +154,7 @@ def _keep_concealed(document: Document[object], finding: Finding, words: conceal
 
 
 def _finding(rule: str, claim: ModelFinding, spans: Spans, replacement: str | None, quote: str) -> Finding:
+    """Returns a finding. Wording that the model proposed, and that is no `replacement`, is suggested."""
     comment = claim.comment.strip()[:_MAX_COMMENT] or "Check these words."
     proposed = (claim.replacement or "").strip()
     # Models fill the field with nothing, or with the quote, to say that they propose no change.
@@ -163,6 +167,7 @@ def _finding(rule: str, claim: ModelFinding, spans: Spans, replacement: str | No
 
 
 def _merged(findings: list[Finding]) -> list[Finding]:
+    """Returns the findings without duplicates, each with the gravest severity that it was given."""
     by_block: dict[int, list[Finding]] = defaultdict(list)
     for finding in findings:
         neighbours = by_block[finding.spans[0].block if finding.spans else -1]

@@ -29,7 +29,7 @@ _Errors = dict[tuple[str, object], dict[int, list[int]]]  # by sheet and value: 
 
 
 def formula_errors(context: CheckContext) -> Iterator[CheckHit]:
-    """Cells that only pass on the error of another are not reported."""
+    """Yields a hit for each cell where an error arises, but none for those that only pass it on."""
     found = [
         (grid, cell)
         for grid in context.shared(grids)

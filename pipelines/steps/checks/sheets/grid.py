@@ -17,25 +17,29 @@ _LABELS_WITHIN, _TOP_CELLS = 30, 3
 
 
 class RowOrColumn(NamedTuple):
-    """A column (`down`) or a row."""
+    """A column (`down`) or a row. An index along it is the number of the row or column that crosses."""
 
     down: bool
     number: int
 
     def position(self, index: int) -> Position:
+        """Returns the row and column of the cell at this index."""
         return (index, self.number) if self.down else (self.number, index)
 
     def beside(self, distance: int) -> "RowOrColumn":
+        """Returns the parallel row or column at this distance."""
         return RowOrColumn(self.down, self.number + distance)
 
     def indexes(self, area: Area) -> range:
-        """The stretch of this line that the area covers."""
+        """Returns the stretch of this row or column that the area covers."""
         rows, columns = range(area.top, area.bottom + 1), range(area.left, area.right + 1)
         along, across = (rows, columns) if self.down else (columns, rows)
         return along if self.number in across else range(0)
 
 
 class Grid:
+    """The cells of one sheet."""
+
     def __init__(self, name: str, blocks: Sequence[Block], start: int, end: int) -> None:
         self.name, self._blocks, self._start = name, blocks, start
         self.cells = [block.cell if block.story == "body" else None for block in blocks[start:end]]
@@ -51,7 +55,7 @@ class Grid:
 
     @cached_property
     def patterns(self) -> dict[Position, Formula]:
-        """Copies of one formula share one object. Most are copies of a neighbour, which is quick to test."""
+        """Each cell's formula, as one object for all its copies. Most copy a neighbour."""
         found: dict[Position, Formula] = {}
         known: dict[object, Formula] = {}
         for cell in self.formulas:
@@ -90,18 +94,18 @@ class Grid:
         return [Span(self._indexes[id(cell)], 0, len(self.text(cell)))]
 
     def areas(self, formula: str | None) -> Iterator[Area]:
-        """What a formula refers to on this sheet."""
+        """Yields what a formula refers to on this sheet."""
         return (found.area for found in references(formula or "") if found.sheet in {"", self.name})
 
     def label(self, line: RowOrColumn, index: int) -> str:
-        """The nearest text before this step: a column's heading, or a row's label."""
+        """Returns the nearest text before this index: a column's heading, or a row's label."""
         near = (self.on(line, earlier) for earlier in range(index - 1, max(index - _LABELS_WITHIN, 0), -1))
         top = islice(self.columns.get(line.number, {}).values(), _TOP_CELLS if line.down else 0)
         cells = chain(near, (cell for cell in top if cell.row < index))
         return next((cell.value for cell in cells if cell and isinstance(cell.value, str)), "")
 
     def called_total(self, line: RowOrColumn, index: int) -> bool:
-        """Whether the row or column that crosses the line here is labelled as a total."""
+        """Returns whether the row or column that crosses here is labelled as a total."""
         return bool(_TOTAL.search(self.label(RowOrColumn(not line.down, index), line.number)))
 
 

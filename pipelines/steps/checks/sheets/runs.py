@@ -28,6 +28,7 @@ class _Run(NamedTuple):
 
 
 def formula_runs(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each cell that breaks a run of copied formulas, unless it looks meant."""
     for grid in context.shared(grids):
         runs = [run for down in (True, False) for run in _runs(grid, down)]
         interrupted = {(run.line, index) for run in runs for index in run.breaks}
@@ -65,7 +66,7 @@ def _runs(grid: Grid, down: bool) -> Iterator[_Run]:
 
 
 def _suspects(grid: Grid, run: _Run) -> list[int]:
-    """The breaks, unless they are too many or too regular to be slips."""
+    """Returns a run's breaks, unless they are too many or too regular to be slips."""
     if len(run.copies) < _MIN_COPIES or _CONSTANT.fullmatch(run.formula.at(1, 1)):
         return []
     kinds = {index: kind for index in run.breaks if (kind := _kind(grid, run.line.position(index)))}
@@ -77,12 +78,12 @@ def _suspects(grid: Grid, run: _Run) -> list[int]:
 
 
 def _kind(grid: Grid, position: Position) -> object:
-    """The formula, `float` for a typed number, or None. A text such as "n/a" is there on purpose."""
+    """Returns a cell's formula, `float` for a typed number, or None. A text such as "n/a" is meant."""
     return grid.patterns.get(position) or (float if is_number(grid.at(*position)) else None)
 
 
 def _last_row(grid: Grid, run: _Run) -> list[int]:
-    """The cell under a column's run, if it ends the column and has inputs like those of the rows above."""
+    """Returns the row under a column's run, if it ends the column and has inputs like those above."""
     line, last = run.line, run.copies[-1]
     if not line.down or len(run.copies) <= _MIN_COPIES or _kind(grid, line.position(last + 1)) is None:
         return []
@@ -103,6 +104,7 @@ def _last_row(grid: Grid, run: _Run) -> list[int]:
 
 
 def _deliberate(grid: Grid, run: _Run, index: int, interrupted: set[tuple[RowOrColumn, int]]) -> bool:
+    """Returns whether a break looks meant, as a subtotal or a row of inputs does."""
     line, position = run.line, run.line.position(index)
     if grid.called_total(line, index) and not grid.called_total(line, index - 1):
         return True

@@ -34,6 +34,7 @@ _NEARBY = 5
 
 
 def numbers_as_text(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each text cell that is meant as a number, and is no code or heading."""
     for grid in context.shared(grids):
         texts = [cell for cell in grid.cells if cell is not None and type(cell.value) is str]
         figures = set(filter(_FIGURE.fullmatch, {str(cell.value) for cell in texts}))
@@ -52,7 +53,7 @@ def numbers_as_text(context: CheckContext) -> Iterator[CheckHit]:
 
 
 def _summed(grid: Grid) -> dict[int, set[range]]:
-    """The stretches of each column that a total takes."""
+    """Returns the stretches of each column that a total takes."""
     summed: dict[int, set[range]] = defaultdict(set)
     seen = set()
     for (row, column), formula in grid.patterns.items():
@@ -65,7 +66,7 @@ def _summed(grid: Grid) -> dict[int, set[range]]:
 
 
 def _by_heading(grid: Grid, cells: list[Cell]) -> dict[str, list[Cell]]:
-    """A heading is the first text of a stretch of filled cells, or the text that stands alone above it."""
+    """Returns a column's cells by their heading: the first text of their stretch, or one above it."""
     wanted = {cell.row for cell in cells}
     groups: dict[str, list[Cell]] = defaultdict(list)
     heading, last, in_heading = "", -1, False
@@ -105,7 +106,7 @@ def _meant_as_numbers(grid: Grid, heading: str, cells: list[Cell], summed: set[r
 
 
 def _is_heading(grid: Grid, cell: Cell) -> bool:
-    """A year or a period's number at the top of a column."""
+    """Returns whether a cell is a year or a period's number at the top of a column."""
     if is_number(grid.at(cell.row - 1, cell.column)):
         return False
     beside = [grid.at(cell.row, cell.column + distance) for distance in (-1, 1)]

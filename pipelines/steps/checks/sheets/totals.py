@@ -28,6 +28,8 @@ _LONG_LIST = 5  # a total that stands elsewhere is taken to mean a list if it mi
 
 
 class _Total(NamedTuple):
+    """A formula that takes one stretch of a row or column."""
+
     home: Grid
     cell: Cell
     function: str
@@ -45,7 +47,7 @@ class _Total(NamedTuple):
 
 
 def short_totals(context: CheckContext) -> Iterator[CheckHit]:
-    """A formula that is sound in its first copies is taken to be so in the rest."""
+    """Yields a hit for each short total. One that is sound in its first copies is not read further."""
     sheets = {grid.name: grid for grid in context.shared(grids)}
     hits = list(_hits(sheets, _SAMPLE))
     if hits and any(max(grid.uses.values(), default=0) > _SAMPLE for grid in sheets.values()):
@@ -69,7 +71,7 @@ def _hits(sheets: dict[str, Grid], copies: float) -> Iterator[CheckHit]:
 
 
 def _totals(grid: Grid, sheets: dict[str, Grid], copies: float) -> Iterator[_Total]:
-    """Formulas that take one stretch of a column or a row, and nothing else from it."""
+    """Yields the formulas that take one stretch of a column or a row, and nothing else from it."""
     wanted: dict[Formula, float] = {}
     patterns = grid.patterns
     for cell in grid.formulas:
@@ -97,7 +99,7 @@ def _totals(grid: Grid, sheets: dict[str, Grid], copies: float) -> Iterator[_Tot
 
 
 def _reach(total: _Total, direction: int) -> int:
-    """The step where the range should begin (-1) or end (1)."""
+    """Returns the index at which the range should begin (-1) or end (1)."""
     grid, line, own = total.grid, total.line, total.own_index
     edge = total.indexes[-1] if direction > 0 else total.indexes[0]
     if own is not None and (own - edge) * direction == 1:
@@ -130,7 +132,7 @@ def _reach(total: _Total, direction: int) -> int:
 
 
 def _belongs(total: _Total, cell: Cell, index: int, model: Cell, edge: int) -> bool:
-    """Whether the cell is another figure like `model`, and no total, date or remark."""
+    """Returns whether the cell is another figure like `model`, and no total, date or remark."""
     grid, line = total.grid, total.line
     if not _is_figure(cell) or len({_unit(text) for text in map(grid.text, (cell, model)) if text}) > 1:
         return False
@@ -145,7 +147,7 @@ def _belongs(total: _Total, cell: Cell, index: int, model: Cell, edge: int) -> b
 
 
 def _taken_beside(total: _Total, index: int) -> bool:
-    """Whether the total next to this one takes in that step of its own line."""
+    """Returns whether the total next to this one takes in that index of its own row or column."""
     down, cell = total.line.down, total.cell
     for distance in (-1, 1):
         other = total.home.at(cell.row + distance * (not down), cell.column + distance * down)
@@ -164,7 +166,7 @@ def _has_heading(total: _Total, first: int) -> bool:
 
 
 def _same_series(total: _Total, edge: int, last: int) -> bool:
-    """Rows are all items of their list; columns are so only under headings such as "Q3" and "Q4"."""
+    """Returns whether two cells are of one list. Columns are so only under headings like Q3 and Q4."""
     if total.line.down:
         return True
     headings = [total.grid.label(RowOrColumn(True, index), total.line.number) for index in (edge, last)]
@@ -172,7 +174,7 @@ def _same_series(total: _Total, edge: int, last: int) -> bool:
 
 
 def _one_of_parts(total: _Total, indexes: range, taken: list[range]) -> bool:
-    """Whether other totals show that the line is summed in parts, such as halves of a year."""
+    """Returns whether other totals show that the figures are summed in parts, such as half-years."""
     missed = (index for index in (indexes[0], indexes[-1]) if index not in total.indexes)
     return any(
         index in taken[bisect_right(taken, index, key=lambda part: part.start) - 1] for index in missed
@@ -180,7 +182,7 @@ def _one_of_parts(total: _Total, indexes: range, taken: list[range]) -> bool:
 
 
 def _is_figure(cell: Cell | None) -> bool:
-    """A program that writes a workbook often leaves its formulas without results."""
+    """Returns whether a cell has a number, or a formula whose result was never stored."""
     return is_number(cell) or (cell is not None and cell.value is None and bool(cell.formula))
 
 
