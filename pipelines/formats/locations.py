@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-_LONGEST_HEADING = 60
+_MAX_HEADING = 60
 _TYPED = re.compile(
     r"(?P<dotted>\d{1,3}(?:\.\d{1,3})+)(?:\.?\t|\.?\s+(?=[A-Z“\"(]))"
     r"|(?P<top>\d{1,3})\.\s+(?=\w)"
@@ -19,6 +19,8 @@ _ROMAN_AFTER = {"(i)": "(h)", "(v)": "(u)", "(x)": "(w)"}
 
 
 class Label(NamedTuple):
+    """A paragraph's number or bullet."""
+
     text: str
     level: int  # from 0
     series: str  # the same for paragraphs that are counted together; empty for a bullet
@@ -32,6 +34,8 @@ class _Clause(NamedTuple):
 
 
 class Locations:
+    """Follows the headings and clause numbers of a body, to name each paragraph in turn."""
+
     def __init__(self) -> None:
         self._open: list[_Clause] = []  # from the outermost
         self._section = ""  # the heading or clause that unnumbered paragraphs are counted from, with a comma
@@ -40,6 +44,7 @@ class Locations:
         self._in_contents = False
 
     def next(self, text: str, heading: int, label: Label | None) -> str:
+        """Returns the location of the next paragraph with text."""
         # A table of contents often ends in its schedules, without page numbers.
         continued = self._in_contents and not heading and _ANNEX.match(text)
         self._in_contents = bool(continued or _CONTENTS_ENTRY.fullmatch(text, max(text.rfind("\t"), 0)))
@@ -49,7 +54,7 @@ class Locations:
             return self._clause(label, heading)
         if heading:
             words = " ".join(text.split())
-            name = f"“{words if len(words) <= _LONGEST_HEADING else words[:_LONGEST_HEADING].rstrip() + '…'}”"
+            name = f"“{words if len(words) <= _MAX_HEADING else words[:_MAX_HEADING].rstrip() + '…'}”"
             self._open, self._section, self._count = [], f"{name}, ", 0
             return f"heading {name}"
         self._count += 1
@@ -57,13 +62,13 @@ class Locations:
         return f"{self._section}paragraph {self._count}"
 
     def in_table(self, text: str, heading: int, label: Label | None) -> str | None:
-        """Some contracts are laid out in tables, but a plain number in a cell is that of its row."""
+        """Returns the location of a clause that is laid out in a table. A plain number is only its row's."""
         if label and label.series and (heading or label.complete):
             return self.next(text, heading, label)
         return None
 
     def _typed(self, text: str) -> Label | None:
-        """A number that the author typed."""
+        """Returns the number that the author typed at the start of the text, if any."""
         if not (found := _TYPED.match(text)):
             return None
         if found["named"]:

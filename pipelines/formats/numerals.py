@@ -4,14 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from string import ascii_lowercase
 
-_LARGEST = 32_767  # Word counts no further in letters or words
-_ROMAN = list(
-    zip(
-        (1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1),
-        ("m", "cm", "d", "cd", "c", "xc", "l", "xl", "x", "ix", "v", "iv", "i"),
-        strict=True,
-    )
-)
+from apostil.pipelines.document.roman import roman
+
+_MAX_NUMBER = 32_767  # Word counts no further in letters or words
 _UNITS = [
     *("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven"),
     *("twelve", "thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen"),
@@ -35,7 +30,7 @@ _IROHA = "イロハニホヘトチリヌルヲワカヨタレソツネナラム�
 
 
 def _letters(alphabet: str, number: int) -> str:
-    """After z come aa, bb and cc."""
+    """Returns the letter for a number. After z come aa, bb and cc."""
     rounds, index = divmod(number - 1, len(alphabet))
     return alphabet[index] * (rounds + 1)
 
@@ -50,14 +45,6 @@ def _series(first: str, length: int, number: int) -> str:
 
 def _digits(digits: str, number: int) -> str:
     return "".join(digits[int(digit)] for digit in str(number))
-
-
-def _roman(number: int) -> str:
-    written = ""
-    for worth, sign in _ROMAN:
-        count, number = divmod(number, worth)
-        written += sign * count
-    return written
 
 
 def _ordinal(number: int) -> str:
@@ -99,8 +86,8 @@ def _hebrew(number: int) -> str:
 _FORMATS: dict[str, Callable[[int], str]] = {
     "lowerLetter": partial(_letters, ascii_lowercase),
     "upperLetter": partial(_letters, ascii_lowercase.upper()),
-    "lowerRoman": _roman,
-    "upperRoman": lambda number: _roman(number).upper(),
+    "lowerRoman": lambda number: roman(number).lower(),
+    "upperRoman": roman,
     "ordinal": _ordinal,
     "cardinalText": lambda number: _words(number).capitalize(),
     "ordinalText": lambda number: _ordinal_words(number).capitalize(),
@@ -135,9 +122,12 @@ _FORMATS: dict[str, Callable[[int], str]] = {
 
 
 def numeral(number: int, form: str) -> str:
-    """`form` is a w:numFmt, or the first item of a custom format, such as "001". Unknown ones are decimal."""
+    """Returns a number as written in a format; as a decimal in an unknown one.
+
+    `form` is a w:numFmt, or the first item of a custom format, such as "001".
+    """
     if form in {"none", "bullet"}:
         return ""
-    if form in _FORMATS and 0 < number <= _LARGEST:
+    if form in _FORMATS and 0 < number <= _MAX_NUMBER:
         return _FORMATS[form](number)
     return str(number).zfill(2 if form == "decimalZero" else len(form) if form.isdecimal() else 0)

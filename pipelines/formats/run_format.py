@@ -16,6 +16,8 @@ _MAX_LENGTH = 20  # characters
 
 
 class RunFormat(NamedTuple):
+    """The formatting of a run that can give it a mark."""
+
     struck: bool = False
     script: Script | None = None  # set as superscript or subscript
     size: float = 12  # in points
@@ -23,7 +25,7 @@ class RunFormat(NamedTuple):
 
     @property
     def marks(self) -> frozenset[MarkKind]:
-        """The marks that it has whatever stands beside it."""
+        """The marks that the run has whatever stands beside it."""
         kinds: list[MarkKind | None] = ["struck" if self.struck else None, self.script]
         return frozenset(filter(None, kinds))
 

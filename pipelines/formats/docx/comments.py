@@ -1,4 +1,4 @@
-"""The comments part, and the side parts in which newer versions of Word keep more about each comment."""
+"""Writes the comments part, and the side parts in which newer versions of Word keep more about each."""
 
 import posixpath
 import random
@@ -9,19 +9,18 @@ from xml.sax.saxutils import escape, quoteattr
 from docx.opc.constants import CONTENT_TYPE
 from lxml import etree
 
-from apostil.pipelines.document.folding import squeezed
+from apostil.pipelines.document.comment_text import initials
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.docx import markup
 from apostil.pipelines.formats.docx.extensions import Extension
 from apostil.pipelines.formats.docx.signature import Signature, unused_ids
-from apostil.pipelines.formats.docx.source import Source, Stretch
+from apostil.pipelines.formats.docx.source import DocxSource
+from apostil.pipelines.formats.docx.threads import DATES, DURABLE_IDS, SIDE_PARTS, THREADS
 from apostil.pipelines.formats.package import Element, WorkingCopy
-from apostil.pipelines.note import initials
 
 _DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\r\n'
 _FIRST_ID = 50_000  # LibreOffice 7.4 shuffles the notes of a file in which a comment's id is below theirs
-_THREADS, _DURABLE_IDS, _DATES = "commentsExtended", "commentsIds", "commentsExtensible"
 _HEX_ID = re.compile(rb"""Id\s*=\s*["']([0-9A-Fa-f]{8})""")
 _HEX_IDS = range(1, 0x7FFFFFFF)  # Word refuses a file with any other
 _CONTROL_IN_COMMENT = (
@@ -31,30 +30,25 @@ _CONTROL_IN_COMMENT = (
 
 
 class Comments:
-    def __init__(self, source: Source, signature: Signature) -> None:
+    """The new comments of a copy."""
+
+    def __init__(self, source: DocxSource, signature: Signature) -> None:
         self._source, self._signature = source, signature
         short = quoteattr(initials(signature.author)).encode()
         self._attributes = b"%b w:initials=%b" % (signature.attributes, short)
         self._new: list[bytes] = []
         self._last_paragraphs: list[str] = []  # the id of each new comment's, by which side parts know it
-        self._earlier: dict[str, list[Stretch]] = {}
-        for key, stretch in source.main.comments.items():
-            self._earlier.setdefault(squeezed(source.comment_texts.get(key, "")), []).append(stretch)
-        taken = {*source.comment_texts, *(key for part in source.parts for key in part.comments)}
+        taken = {comment.key for comment in source.comments.values()}
+        taken.update(*(part.comment_ids for part in source.parts))
         self._ids = unused_ids(taken, _FIRST_ID)
         self._side_parts = {
-            link.kind: link.part for link in source.links if link.kind in {_THREADS, _DURABLE_IDS, _DATES}
+            link.kind: link.part for link in source.links if link.kind in SIDE_PARTS
         }
         self._paragraph_style = self._style(b"pPr", b"pStyle", "annotation text")
         self._mark_style = self._style(b"rPr", b"rStyle", "annotation reference")
 
     def __len__(self) -> int:
         return len(self._new)
-
-    def has(self, text: str, stretch: Stretch) -> bool:
-        """Returns whether the file came with this comment on any of this stretch of its body."""
-        earlier = self._earlier.get(squeezed(text), ())
-        return any(stretch.start <= end and start <= stretch.end for start, end in earlier)
 
     def add(self, text: str) -> tuple[bytes, bytes, bytes]:
         """Returns the start and end of the comment's range, and the run that refers to it."""
@@ -87,8 +81,8 @@ class Comments:
         if self._side_parts:
             content = self._w14.declared_in(content)
             self._extend_side_parts(package)
-        if self._source.comments:
-            package.put(self._source.comments.name, content)
+        if self._source.comments_part:
+            package.put(self._source.comments_part.name, content)
         else:
             main = self._source.main.name
             stem = posixpath.join(posixpath.dirname(main), "comments")
@@ -100,7 +94,7 @@ class Comments:
     @cached_property
     def _data(self) -> bytes:
         """The comments part before any is added, with an end tag."""
-        if part := self._source.comments:
+        if part := self._source.comments_part:
             root = markup.extent(part.data, 0)
             if not part.data.startswith(b"<w:comments", root.start):
                 raise damaged(f"its part {part.name} holds no comments")
@@ -115,14 +109,14 @@ class Comments:
     def _extend_side_parts(self, package: WorkingCopy) -> None:
         roots = {kind: package.edit(name) for kind, name in self._side_parts.items()}
         for paragraph in self._last_paragraphs:
-            if _THREADS in roots:
-                _append(roots[_THREADS], "commentEx", paraId=paragraph, done="0")
-            if _DURABLE_IDS in roots:
+            if THREADS in roots:
+                _append(roots[THREADS], "commentEx", paraId=paragraph, done="0")
+            if DURABLE_IDS in roots:
                 durable = self._hex_id()
-                _append(roots[_DURABLE_IDS], "commentId", paraId=paragraph, durableId=durable)
-                if _DATES in roots:
+                _append(roots[DURABLE_IDS], "commentId", paraId=paragraph, durableId=durable)
+                if DATES in roots:
                     _append(
-                        roots[_DATES], "commentExtensible", durableId=durable, dateUtc=self._signature.utc
+                        roots[DATES], "commentExtensible", durableId=durable, dateUtc=self._signature.utc
                     )
         for root in roots.values():
             root.extend(root.findall("{*}extLst"))  # it comes last

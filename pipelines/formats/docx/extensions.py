@@ -6,7 +6,6 @@ from itertools import chain, count
 from apostil.pipelines.formats.docx import markup
 
 _DECLARATION = re.compile(rb"""\sxmlns:([^\s=]+)\s*=\s*["']([^"']*)""")
-_ROOT = re.compile(rb"<[^\s?/>]+" + markup.TAG_REST)
 _URIS = {
     b"mc": b"http://schemas.openxmlformats.org/markup-compatibility/2006",
     b"w14": b"http://schemas.microsoft.com/office/word/2010/wordml",
@@ -15,9 +14,10 @@ _URIS = {
 
 
 class Extension:
+    """One such namespace in one part."""
+
     def __init__(self, data: bytes, usual_prefix: bytes) -> None:
-        root = _ROOT.search(data)
-        assert root is not None  # the part is well-formed
+        root = markup.root_tag(data)
         self._span, self._tag = root.span(), root[0]
         self.prefix = self._declared(usual_prefix)
 

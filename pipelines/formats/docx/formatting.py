@@ -33,18 +33,28 @@ def for_new_text(
 
     `marked` are the marks of the paragraph's text.
     """
-
-    def resolved(properties: bytes) -> RunFormat:
-        return styles.run_format(properties, layout.paragraph.styles)
-
     properties = _properties(layout, layout.atom_at(offset))
     script = next((kind for kind in wanted if kind != "struck"), None)
     own = next((m for m in marked if m.kind != "struck" and m.start <= offset < m.end), None)
-    if own and own.kind != script and not resolved(properties).script:
+    moved = own is not None and not styles.run_format(properties, layout.paragraph.styles).script
+    if own and moved and own.kind != script:
         # It is moved and set smaller, which no single property undoes.
         beside = own.start - 1 if own.start else min(own.end, layout.offsets[-1] - 1)
         properties = _properties(layout, layout.atom_at(beside))
-    if (own and own.kind) != script:
+    elif own and moved:
+        wanted -= {own.kind}  # it has that already, though by no property that says so
+    return with_marks(properties, styles, layout.paragraph.styles, wanted)
+
+
+def with_marks(
+    properties: bytes, styles: Styles, around: tuple[str, str], wanted: frozenset[MarkKind]
+) -> bytes:
+    """Returns a w:rPr with this content, changed to give exactly the wanted marks under the styles `around`."""
+
+    def resolved(properties: bytes) -> RunFormat:
+        return styles.run_format(properties, around)
+
+    if resolved(properties).script != (script := next((kind for kind in wanted if kind != "struck"), None)):
         properties = _without(properties, b"w:vertAlign")
         if resolved(properties).script != script:
             alignment = b'<w:vertAlign w:val="%b"/>' % _ALIGNMENTS[script]
@@ -57,13 +67,23 @@ def for_new_text(
     return b"<w:rPr>%b</w:rPr>" % properties if properties.strip() else b""
 
 
+def of_mark(paragraph_properties: bytes) -> bytes:
+    """Returns the content of the w:rPr in a w:pPr, without its revisions."""
+    tag = _PROPERTIES.search(paragraph_properties)
+    return _content(paragraph_properties, tag.end()) if tag else b""
+
+
 def _properties(layout: Layout, atom: int) -> bytes:
     """Returns the content of the w:rPr of the atom's run, without that run's own revisions."""
     data, run = layout.data, next(iter(layout.around(layout.positions[atom])), None)
     if run is None or run.name != RUN or not (tag := _PROPERTIES.match(data, run.inner)):
         return b""
-    properties = data[tag.end() : data.find(b"</w:rPr", tag.end())]
-    return _without(properties.partition(b"<w:rPrChange")[0], b"w:ins", b"w:moveTo")
+    return _content(data, tag.end())
+
+
+def _content(data: bytes, inner: int) -> bytes:
+    properties = data[inner : data.find(b"</w:rPr", inner)].partition(b"<w:rPrChange")[0]
+    return _without(properties, b"w:ins", b"w:moveTo", b"w:del", b"w:moveFrom")
 
 
 def _without(properties: bytes, *names: bytes) -> bytes:

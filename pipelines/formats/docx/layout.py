@@ -33,17 +33,19 @@ class Node:
     parent: "Node | None"
 
     def lineage(self) -> list["Node"]:
-        """From itself outwards."""
+        """Returns this node and those around it, from the innermost."""
         return [self, *self.parent.lineage()] if self.parent else [self]
 
 
 class Point(NamedTuple):
+    """A place in a part at which markup can be added."""
+
     position: int
     within: Node | None = None  # a run only if that has content on both sides
     text: int = 0  # where the w:t starts that has characters on both sides
 
     def outside_insertions(self) -> "Point":
-        """The same point among the characters, but not just inside the edge of a tracked insertion."""
+        """Returns the same point among the characters, but not just inside the edge of a tracked insertion."""
         node = self.within
         if node and node.name in INSERTIONS and self.position in (node.inner, node.close):
             return Point(
@@ -53,16 +55,23 @@ class Point(NamedTuple):
 
 
 def content_start(data: bytes, inner: int, properties: bytes) -> int:
-    """After the w:pPr or w:rPr that a paragraph or run may begin with."""
+    """Returns the position after the w:pPr or w:rPr that a paragraph or run may begin with."""
     tag = markup.opening(properties).match(data, data.find(b"<", inner))
     return markup.extent(data, tag.start()).end if tag else inner
 
 
+def atom_offsets(paragraph: Paragraph) -> list[int]:
+    """Returns where each atom starts in the paragraph's text, and where the last ends."""
+    return [0, *accumulate(len(markup.text(raw)) for raw in paragraph.pieces)]
+
+
 class Layout:
+    """The runs of a paragraph, and the elements around them."""
+
     def __init__(self, paragraph: Paragraph) -> None:
         self.paragraph, self.data = paragraph, paragraph.part.data
         self.positions = paragraph.positions
-        self.offsets = [0, *accumulate(len(markup.text(raw)) for raw in paragraph.pieces)]
+        self.offsets = atom_offsets(paragraph)
         self._nodes = _outline(self.data, paragraph.start, paragraph.close)
         self._starts = [node.start for node in self._nodes]
         self._byte_offsets: dict[int, list[int]] = {}
@@ -71,24 +80,24 @@ class Layout:
         return bisect_right(self.offsets, offset) - 1
 
     def before(self, offset: int) -> Point:
-        """The point just before this character of the block's text."""
+        """Returns the point just before this character of the block's text."""
         return self._in_atom(self.atom_at(offset), offset, after=False)
 
     def after(self, offset: int) -> Point:
         return self._in_atom(self.atom_at(offset), offset + 1, after=True)
 
     def around(self, position: int) -> list[Node]:
-        """The nodes that hold the position, from the innermost."""
+        """Returns the nodes that hold the position, from the innermost."""
         index = bisect_left(self._starts, position) - 1
         return [node for node in self._nodes[index].lineage() if position < node.end] if index >= 0 else []
 
     def runs(self, start: int, end: int) -> list[Node]:
-        """Those that start in this stretch."""
+        """Returns the runs that start in this stretch."""
         nodes = self._nodes[bisect_left(self._starts, start) : bisect_left(self._starts, end)]
         return [node for node in nodes if node.name == RUN]
 
     def indivisible(self, position: int) -> Node | None:
-        """Ruby text, or the alternatives for an emoji."""
+        """Returns the ruby text or the emoji with alternatives that holds the position, if one does."""
         nodes = self.around(position)
         inside_runs = (node for node in reversed(nodes) if node.parent and node.parent.name == RUN)
         return next(inside_runs, None)
@@ -100,6 +109,7 @@ class Layout:
         return found.start() if found else None
 
     def between_elements(self, position: int) -> Point:
+        """Returns the point at a position between two tags; outside the run, if it is at an edge of one."""
         node = next(iter(self.around(position)), None)
         if node and node.name == RUN:
             if _NOTHING.fullmatch(self.data, content_start(self.data, node.inner, b"w:rPr"), position):
@@ -129,6 +139,24 @@ class Layout:
         if atom not in self._byte_offsets:
             self._byte_offsets[atom] = [0, *accumulate(map(len, markup.CHARACTER.findall(raw)))]
         return self._byte_offsets[atom][characters]
+
+
+class Layouts:
+    """The layouts of the paragraphs that one writer touches, each worked out once."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, Layout] = {}
+
+    def of(self, paragraph: Paragraph) -> Layout:
+        if id(paragraph) not in self._known:
+            self._known[id(paragraph)] = Layout(paragraph)
+        return self._known[id(paragraph)]
+
+
+def paragraph_start(data: bytes, paragraph: markup.Extent) -> Point:
+    """Returns the point before a paragraph's content. In a <w:p/>, the patch must first `open` it."""
+    empty = paragraph.inner == paragraph.close
+    return Point(paragraph.inner if empty else content_start(data, paragraph.inner, b"w:pPr"))
 
 
 def _outline(data: bytes, start: int, end: int) -> list[Node]:

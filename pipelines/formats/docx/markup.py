@@ -19,7 +19,7 @@ from apostil.pipelines.formats.package import Element, Package, serialize
 
 TAG_REST = rb"""(?=[\s/>])(?:[^>"']++|"[^"]*+"|'[^']*+')*+>"""  # a tag from the end of its name
 CHARACTER = re.compile(rb"&[^;]+;|\r\n|[^\x80-\xbf][\x80-\xbf]*")  # one character of an element's text
-OFF = {"0", "false", "off"}
+ON, OFF = {"1", "true", "on"}, {"0", "false", "off"}
 
 _STRICT = "http://purl.oclc.org/ooxml"
 _PREFIXES = {
@@ -36,6 +36,7 @@ _PREFIXES = {
 _UTF8 = re.compile(rb"(?:\xef\xbb\xbf)?(?:<\?xml(?:[^>]*utf-8|(?![^>]*encoding))|\s*<\w[^\0])", re.IGNORECASE)
 _NAMESPACE = re.compile(rb"""xmlns:?([\w.-]*)\s*=\s*["']([^"']*)""")
 _ANY_TAG = re.compile(rb"<([\w:.\x80-\xff-]+)" + TAG_REST)
+_EITHER_TAG = re.compile(rb"<(/?)([\w:.\x80-\xff-]+)" + TAG_REST)
 _REFERENCE = re.compile(r"&(?:#x0*([0-9A-Fa-f]{1,8})|#0*([0-9]{1,8})|\w+);")
 _SURROGATES = range(0xD800, 0xE000)
 _CONTROL = re.compile("\r\n|[\n\r\x7f-\x9f]")
@@ -59,12 +60,13 @@ class _Nothing:
 
 
 def load(package: Package, name: str) -> bytes:
-    """The part as UTF-8 with Word's own prefixes, and with nothing but tags and text. Yet to be checked."""
+    """Returns the part as UTF-8, with Word's own prefixes and nothing but tags and text. It is not checked."""
     data = package.read(name)
     return data if _is_regular(data) else _respelled(package.xml(name))
 
 
 def check(name: str, data: bytes) -> None:
+    """Refuses a part that is not well-formed."""
     parser = etree.XMLParser(target=_Nothing(), resolve_entities=False, huge_tree=True)  # type: ignore[call-overload]
     try:
         etree.fromstring(data, parser)
@@ -84,7 +86,7 @@ def _is_regular(data: bytes) -> bool:
 
 
 def _opens_tag(data: bytes, sign: bytes, position: int) -> bool:
-    """Whether "<" is followed by the sign. Looking for the rarer of the two is many times faster."""
+    """Returns whether any "<" is followed by the sign. Looking for the rarer of the two is faster."""
     while position := data.find(sign, position) + 1:
         if data[position - 2] == ord("<"):
             return True
@@ -104,7 +106,7 @@ def _respelled(root: Element) -> bytes:
 
 
 def _copy_children(source: Element, target: Element) -> None:
-    """Moving them instead would take lxml quadratic time."""
+    """Copies an element's descendants. Moving them instead would take lxml quadratic time."""
     for child in source:
         copy = etree.SubElement(target, child.tag, child.attrib)
         copy.text, copy.tail = child.text, child.tail
@@ -127,7 +129,7 @@ def _attribute(name: bytes) -> re.Pattern[bytes]:
 
 
 def closing(data: bytes, name: bytes, position: int) -> tuple[int, int]:
-    """The end tag of the innermost element of this name that is open at `position`."""
+    """Returns the end tag of the innermost element of this name that is open at `position`."""
     depth = 1
     for tag in _closing(name).finditer(data, position):
         for nested in opening(name).findall(data, position, tag.start()):
@@ -139,13 +141,30 @@ def closing(data: bytes, name: bytes, position: int) -> tuple[int, int]:
 
 
 def extent(data: bytes, start: int) -> Extent:
-    """Of the first element that starts at or after `start`."""
+    """Returns where the first element lies that starts at or after `start`."""
     tag = _ANY_TAG.search(data, start)
     if tag is None:
         raise damaged("its XML has a tag that does not end")
     inner = tag.end()
     close, end = (inner, inner) if tag[0].endswith(b"/>") else closing(data, tag[1], inner)
     return Extent(tag.start(), inner, close, end)
+
+
+def root_tag(data: bytes) -> re.Match[bytes]:
+    """Returns the start tag of a part's root."""
+    if not (tag := _ANY_TAG.search(data)):
+        raise damaged("one of its parts is empty")
+    return tag
+
+
+def parent_end(data: bytes, position: int) -> tuple[bytes, int, int]:
+    """Returns the name of the innermost element that is open at `position`, and where its end tag lies."""
+    open_elements = 0
+    for tag in _EITHER_TAG.finditer(data, position):
+        if tag[1] and not open_elements:
+            return tag[2], tag.start(), tag.end()
+        open_elements += -1 if tag[1] else not tag[0].endswith(b"/>")
+    return b"", len(data), len(data)
 
 
 def depth(data: bytes, start: int, end: int) -> int:
@@ -162,23 +181,33 @@ def extents(data: bytes, name: bytes) -> Iterator[Extent]:
         position = found.end
 
 
+def by_id(data: bytes, name: bytes) -> dict[str, Extent]:
+    """Returns the elements of this name by their `w:id`."""
+    return {attribute(data[found.start : found.inner], b"w:id"): found for found in extents(data, name)}
+
+
 def elements(data: bytes, name: bytes) -> Iterator[bytes]:
     return (data[found.start : found.end] for found in extents(data, name))
 
 
 def element(data: bytes, name: bytes) -> bytes:
-    """The first of this name, or nothing."""
+    """Returns the first element of this name, or nothing."""
     return next(elements(data, name), b"")
 
 
 def attribute(tag: bytes, name: bytes) -> str:
-    """The first of this name, or nothing."""
+    """Returns the value of the first attribute of this name, or nothing."""
     found = _attribute(name).search(tag)
     return text(found[2]) if found else ""
 
 
+def date(tag: bytes) -> str:
+    """Returns the date of a comment or revision. Word's `w:date` is local time despite its "Z"."""
+    return attribute(tag, b":dateUtc") or attribute(tag, b"w:date").removesuffix("Z")
+
+
 def value(data: bytes, name: bytes) -> str | None:
-    """The `w:val` of the first element of this name; None without such an element."""
+    """Returns the `w:val` of the first element of this name; None without such an element."""
     tag = opening(name).search(data)
     return attribute(tag[0], b"w:val") if tag else None
 
@@ -198,7 +227,7 @@ def switch(data: bytes, name: bytes) -> bool | None:
 
 
 def text(raw: bytes) -> str:
-    """One character for each `CHARACTER`. Word shows a line end in the XML as a space."""
+    """Returns XML text decoded, with one character for each `CHARACTER`. Word shows a line end as a space."""
     try:
         decoded = raw.decode()
     except UnicodeDecodeError:  # only parts that are read whole have been checked

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from apostil.pipelines.formats.docx import markup
-from apostil.pipelines.formats.docx.styles import Format, Styles
+from apostil.pipelines.formats.docx.styles import ParagraphFormat, Styles
 from apostil.pipelines.formats.locations import Label
 from apostil.pipelines.formats.numerals import numeral
 
@@ -40,7 +40,7 @@ class _Level:
 
     @cached_property
     def restarts_below(self) -> int:
-        """The count begins anew after a paragraph of a level below this."""
+        """The level below which a paragraph makes this count begin anew."""
         level = markup.number(self.definition, b"w:lvlRestart")
         return _LEVELS if level is None else level
 
@@ -57,7 +57,7 @@ class _List:
 
 
 class Numbering:
-    """Lists that share an abstract definition share their count, in each story."""
+    """Counts numbered paragraphs. Lists with one abstract definition share their count, in each story."""
 
     def __init__(self, data: bytes, styles: Styles) -> None:
         self._styles = styles
@@ -67,8 +67,8 @@ class Numbering:
         self._lists: dict[int, _List] = {}
         self._counts: dict[tuple[str, str], list[int | None]] = {}
 
-    def next(self, paragraph: Format, story: str) -> Label | None:
-        """Counts the paragraph."""
+    def next(self, paragraph: ParagraphFormat, story: str) -> Label | None:
+        """Counts the paragraph, and returns its number or bullet."""
         if paragraph.list_id not in self._lists:
             self._lists[paragraph.list_id] = self._list(paragraph.list_id)
         owner = self._lists[paragraph.list_id]

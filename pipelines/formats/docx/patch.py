@@ -17,7 +17,7 @@ _MISPLACED = "it has text inside an element that cannot hold any"
 
 
 class Order(IntEnum):
-    """Of additions at one point. A comment takes in its own insertion, and none of its neighbour's."""
+    """The order of additions at one point. A comment takes in its own insertion, and not its neighbour's."""
 
     PROPERTIES = auto()
     PROPERTIES_END_TAG = auto()
@@ -30,6 +30,8 @@ class Order(IntEnum):
 
 
 class Patch:
+    """The additions to one part."""
+
     def __init__(self, data: bytes, stamps: Stamps) -> None:
         self._data, self.stamps = data, stamps
         self._points: dict[int, Point] = {}
@@ -58,6 +60,7 @@ class Patch:
             self.add(Point(element.end), order, b"</%b>" % name)
 
     def apply(self) -> bytes:
+        """Returns the part with all additions and deletions."""
         out: list[bytes | memoryview] = []
         view = memoryview(self._data)
         last, reopening, deleting = Point(0), b"", 0
@@ -82,7 +85,7 @@ class Patch:
         return self.stamps.declared_in(b"".join((*out, reopening, *rest)))
 
     def _stretch(self, view: memoryview, first: Point, last: Point) -> list[bytes | memoryview]:
-        """The bytes between two points, with the white space of a cut w:t as visible as it was."""
+        """Returns the bytes between two points, with the white space of a cut w:t as visible as it was."""
         start, end = first.position, last.position
         head = tail = b""
         if self._trims(first) and first.text != last.text:
@@ -99,7 +102,7 @@ class Patch:
         return [head, view[start:end], tail]
 
     def _trims(self, point: Point) -> bool:
-        """Whether the point cuts a w:t whose outer white space Word ignores."""
+        """Returns whether the point cuts a w:t whose outer white space Word ignores."""
         data = self._data
         return bool(point.text) and b"preserve" not in data[point.text : data.index(b">", point.text)]
 
@@ -113,7 +116,7 @@ class Patch:
                 raise damaged(_MISPLACED)
 
     def _cut(self, point: Point) -> tuple[bytes, bytes]:
-        """The tags that end the run at the point, and those that take it up again."""
+        """Returns the tags that end the run at the point, and those that take it up again."""
         closing, opening = (b"</w:t>", _PRESERVING) if point.text else (b"", b"")
         if (run := point.within) and run.name == RUN:
             head = self._data[run.start : content_start(self._data, run.inner, b"w:rPr")]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from apostil.pipelines.formats.docx import markup
-from apostil.pipelines.formats.docx.source import Source, Stretches, XmlPart
+from apostil.pipelines.formats.docx.source import DocxSource, Stretches, XmlPart
 
 _GUARDING = {"readOnly": "as read-only", "comments": "for comments only", "forms": "as a form"}
 _PERMISSION = re.compile(rb"<w:perm(Start|End)" + markup.TAG_REST)
@@ -20,7 +20,9 @@ Columns = tuple[int, int] | None  # the first and last, from 1, where a permissi
 
 
 class Protection:
-    def __init__(self, source: Source) -> None:
+    """The restriction that a document's settings enforce, if any."""
+
+    def __init__(self, source: DocxSource) -> None:
         self._source = source
         tag = _restriction(source)
         # Unlike the standard, Word enforces a protection that does not say whether it is enforced.
@@ -72,7 +74,7 @@ class Protection:
         return found
 
 
-def _restriction(source: Source) -> bytes:
+def _restriction(source: DocxSource) -> bytes:
     """Returns the w:documentProtection element of the settings, if there is one."""
     for link in source.links:
         if link.kind == "settings" and b"Protection" in source.package.read(link.part).replace(b"\0", b""):

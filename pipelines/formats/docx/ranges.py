@@ -8,16 +8,18 @@ that a paragraph of the body shows.
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple
 
-from apostil.pipelines.document import Block, Span
+from apostil.pipelines.document import Document, Span
 from apostil.pipelines.formats.docx import markup
-from apostil.pipelines.formats.docx.layout import Layout, Point, content_start
+from apostil.pipelines.formats.docx.layout import Layout, Layouts, Point, paragraph_start
 from apostil.pipelines.formats.docx.patch import Order, Patch
-from apostil.pipelines.formats.docx.source import NoteMark, Paragraph, Source, Stretch
+from apostil.pipelines.formats.docx.source import DocxSource, NoteMark, Paragraph
 
+_START = attrgetter("start")
 _PAGE_BREAK = re.compile(rb"<w:br\s[^>]*page")
 # Nothing is put in a text box, or in a cell or row that is deleted or merged away.
 _PARAGRAPH_OR_LIMIT = re.compile(
@@ -26,19 +28,21 @@ _PARAGRAPH_OR_LIMIT = re.compile(
 
 
 class Range(NamedTuple):
+    """Where the three markers of a comment go."""
+
     start: Point
     end: Point
     reference: Point
-    around: Stretch  # where the same comment would be, had it been written before
 
 
 class Ranges:
-    def __init__(
-        self, blocks: Sequence[Block], source: Source, layout_of: Callable[[Paragraph], Layout], patch: Patch
-    ) -> None:
+    """Finds ranges in the body of one document."""
+
+    def __init__(self, document: Document[DocxSource], layouts: Layouts, patch: Patch) -> None:
         """`patch` is that of the body, in which an empty paragraph may have to be opened or made."""
-        self._blocks, self._source, self._layout, self._patch = blocks, source, layout_of, patch
-        self._main, self._data = source.main, source.main.data
+        self._blocks, self._source = document.blocks, document.source
+        self._layout, self._patch = layouts.of, patch
+        self._main, self._data = self._source.main, self._source.main.data
         self._next: dict[int, int | None] = {}  # by position, where the next free paragraph starts
 
     def on_words(self, spans: Sequence[Span], changes: Sequence[Point]) -> Range | None:
@@ -46,7 +50,10 @@ class Ranges:
         points = list(changes)
         ends: list[tuple[Point, Layout]] = []
         for block, start, end in [span for span in spans if span.start < span.end] or spans[:1]:
-            layout = self._layout(self._blocks[block].place)
+            layout = self._layout(self._source.paragraphs[block])
+            if not self._blocks[block].text:
+                ends.append((self._start_of(layout.paragraph.start), layout))
+                continue
             first = min(start, layout.offsets[-1] - 1)
             reference = layout.note_reference(layout.atom_at(first))
             points.append(layout.before(first) if reference is None else layout.between_elements(reference))
@@ -55,9 +62,9 @@ class Ranges:
         points = sorted([last, *points], key=lambda point: point.position)
         return self._range(points[0], points[-1], layout)
 
-    def on_mark_of(self, paragraph: Paragraph | None) -> Range | None:
-        """Returns the range over the mark of the note that the paragraph is in, if it is in one."""
-        if not (mark := self._mark_of(paragraph)):
+    def on_mark(self, mark: NoteMark | None) -> Range | None:
+        """Returns the range over the mark of a note, if there is one and a reference to it can last."""
+        if mark is None:
             return None
         layout = self._layout(mark.paragraph)
         return self._range(layout.between_elements(mark.position), self._after(mark), layout)
@@ -68,21 +75,17 @@ class Ranges:
         An `empty` one lies before that text. LibreOffice hangs on some ranges that hold nothing but drawings.
         """
         if not self._shown:
-            blank, point = self._in_blank
-            return Range(point, point, point, blank)
-        if mark := self._mark_of(paragraph):
-            paragraph = mark.paragraph
-        position = paragraph.start if paragraph and paragraph.part is self._main else 0
-        nearest = self._shown[min(bisect_left(self._shown, position, key=_start), len(self._shown) - 1)]
+            return Range(self._in_blank, self._in_blank, self._in_blank)
+        if paragraph and paragraph.part is not self._main:
+            paragraph = self._source.flows[paragraph.flow].host
+        position = paragraph.start if paragraph else 0
+        nearest = self._shown[min(bisect_left(self._shown, position, key=_START), len(self._shown) - 1)]
         if found := self._over(nearest, empty=empty):
             return found
         # No paragraph after the nearest is free, so the last free one is before it.
         found = self._over(self._free[-1] if self._free else nearest, empty=empty, last_resort=True)
         assert found is not None
         return found
-
-    def _mark_of(self, paragraph: Paragraph | None) -> NoteMark | None:
-        return self._source.note_marks.get((paragraph.part, paragraph.story)) if paragraph else None
 
     def _after(self, mark: NoteMark) -> Point:
         layout = self._layout(mark.paragraph)
@@ -91,12 +94,11 @@ class Ranges:
             return layout.after(layout.offsets[atom + 1] - 1)
         return layout.between_elements(markup.extent(self._data, mark.position).end)
 
-    def _over(self, block: Block, *, empty: bool, last_resort: bool = False) -> Range | None:
-        layout = self._layout(block.place)
+    def _over(self, paragraph: Paragraph, *, empty: bool, last_resort: bool = False) -> Range | None:
+        layout = self._layout(paragraph)
         # A reference after a closing page break would stand alone on the next page.
-        end = layout.before(0) if empty else layout.after(len(block.text.rstrip()) - 1)
-        found = self._range(layout.before(0), end, layout, last_resort=last_resort)
-        return found and found._replace(around=Stretch(block.place.start, block.place.close))
+        end = layout.before(0) if empty else layout.after(len(self._blocks[paragraph.block].text.rstrip()) - 1)
+        return self._range(layout.before(0), end, layout, last_resort=last_resort)
 
     def _range(self, start: Point, end: Point, layout: Layout, *, last_resort: bool = False) -> Range | None:
         start, end = start.outside_insertions(), end.outside_insertions()
@@ -105,7 +107,7 @@ class Ranges:
             if reference and first.position < reference.position <= second.position:
                 after = self._after(second).outside_insertions()
                 reference = self._reference(after, self._layout(second.paragraph)) or reference
-        return reference and Range(start, end, reference, Stretch(start.position, end.position))
+        return reference and Range(start, end, reference)
 
     def _reference(self, end: Point, layout: Layout) -> Point | None:
         """Returns the first place from the end of a range on where a reference to it lasts and does no harm.
@@ -145,8 +147,8 @@ class Ranges:
             passed.append(position)
             tag = _PARAGRAPH_OR_LIMIT.search(self._data, position)
             if not tag or not tag["paragraph"]:
-                later = bisect_left(self._free, position, key=_start)
-                self._next[position] = _start(self._free[later]) if later < len(self._free) else None
+                later = bisect_left(self._free, position, key=_START)
+                self._next[position] = self._free[later].start if later < len(self._free) else None
             # LibreOffice 25.2 crashes on a reference that opens any control.
             elif self._data.find(b"<w:sdtContent", position, tag.start()) < 0 and self._is_free(tag.start()):
                 self._next[position] = tag.start()
@@ -160,8 +162,7 @@ class Ranges:
         """Returns where the paragraph's content starts, and makes room there, since it may be <w:p/>."""
         paragraph = markup.extent(self._data, position)
         self._patch.open(paragraph, b"w:p")
-        is_empty = paragraph.inner == paragraph.close
-        return Point(paragraph.inner if is_empty else content_start(self._data, paragraph.inner, b"w:pPr"))
+        return paragraph_start(self._data, paragraph)
 
     @cached_property
     def _fragile(self) -> list[tuple[NoteMark, NoteMark]]:
@@ -170,10 +171,12 @@ class Ranges:
         At a reference there, LibreOffice sorts the ids of all comments in among those of the notes, and so
         shows the wrong notes. Our ids are high enough to come last, but those of earlier comments are not.
         """
-        earlier = [key for key in map(markup.count, self._source.comment_texts) if key is not None]
+        keys = (markup.count(comment.key) for comment in self._source.comments.values())
+        earlier = [key for key in keys if key is not None]
         by_part = defaultdict(list)
-        for (part, _), mark in self._source.note_marks.items() if earlier else ():
-            by_part[part].append(mark)
+        for flow in self._source.flows if earlier else ():
+            if flow.mark:
+                by_part[flow.part].append(flow.mark)
         pairs = [
             (marks[0], marks[1])
             for marks in by_part.values()
@@ -184,22 +187,22 @@ class Ranges:
         return sorted(pairs, key=lambda pair: pair[1].position)
 
     @cached_property
-    def _shown(self) -> list[Block]:
+    def _shown(self) -> list[Paragraph]:
         """The paragraphs of the body that have visible text."""
-        return [block for block in self._blocks if block.story == "body" and not block.hidden]
+        blocks, body = self._blocks, self._source.flows[0]
+        return [one for one in body.paragraphs if blocks[one.block].text and not blocks[one.block].hidden]
 
     @cached_property
-    def _free(self) -> list[Block]:
-        return [block for block in self._shown if self._is_free(_start(block))]
+    def _free(self) -> list[Paragraph]:
+        return [paragraph for paragraph in self._shown if self._is_free(paragraph.start)]
 
     @cached_property
-    def _in_blank(self) -> tuple[Stretch, Point]:
-        """The first paragraph of a body without text, and a point after its drawings but no page break."""
+    def _in_blank(self) -> Point:
+        """A point in the first paragraph of a body without text: after its drawings, but no page break."""
         if not (tag := markup.opening(b"w:p").search(self._data, self._body.inner)):
-            return Stretch(0, 0), self._new_last_paragraph
+            return self._new_last_paragraph
         blank, start = markup.extent(self._data, tag.start()), self._start_of(tag.start())
-        point = start if _PAGE_BREAK.search(self._data, blank.start, blank.close) else Point(blank.close)
-        return Stretch(blank.start, blank.close), point
+        return start if _PAGE_BREAK.search(self._data, blank.start, blank.close) else Point(blank.close)
 
     @cached_property
     def _new_last_paragraph(self) -> Point:
@@ -216,8 +219,3 @@ class Ranges:
     @cached_property
     def _body(self) -> markup.Extent:
         return markup.extent(self._data, self._data.index(b"<w:body"))
-
-
-def _start(block: Block) -> int:
-    start: int = block.place.start
-    return start

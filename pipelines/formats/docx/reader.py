@@ -1,28 +1,31 @@
 """Reads a Word document: the body with what hangs on its paragraphs, then headers and footers."""
 
 import re
-from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Literal
+
+from msgspec.structs import replace
 
 from apostil.pipelines import limits
 from apostil.pipelines.document import Block, Document, Mark, Progress
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats import drawingml, opc
 from apostil.pipelines.formats.docx import markup
-from apostil.pipelines.formats.docx.numbering import Numbering
-from apostil.pipelines.formats.docx.source import Aside, NoteMark, Paragraph, Section, Source, XmlPart
-from apostil.pipelines.formats.docx.story import Attachment, Setting, Tag, Walk
-from apostil.pipelines.formats.docx.styles import Format, Styles
-from apostil.pipelines.formats.locations import Locations
+from apostil.pipelines.formats.docx.collector import Collector
+from apostil.pipelines.formats.docx.revisions import read_revisions
+from apostil.pipelines.formats.docx.source import DocxSource, Flow, NoteMark, Paragraph, XmlPart
+from apostil.pipelines.formats.docx.spans import SpanFinder
+from apostil.pipelines.formats.docx.styles import Styles
+from apostil.pipelines.formats.docx.threads import read_comments
+from apostil.pipelines.formats.docx.walk import Attachment, Host, Walk
 from apostil.pipelines.formats.numerals import numeral
 from apostil.pipelines.formats.package import Package
-from apostil.pipelines.formats.run_format import joined
-from apostil.pipelines.limits import check_pages
+from apostil.pipelines.formats.protocol import File
 
-Note = Literal["footnote", "endnote"]
-_NOTES: dict[Note, str] = {"footnote": "decimal", "endnote": "lowerRoman"}  # with their default numbers
+NoteKind = Literal["footnote", "endnote"]
+_NOTES: dict[NoteKind, str] = {"footnote": "decimal", "endnote": "lowerRoman"}  # with their default numbers
 _MARGINS: tuple[Literal["header", "footer"], ...] = ("header", "footer")
 _PAGES = re.compile(rb"Pages>(\d{1,9})<")
 _UNREAD = {
@@ -35,157 +38,156 @@ _UNREAD = {
 }
 
 
-def read(package: Package, kind: str, progress: Progress) -> Document[Source]:
-    name = opc.main_part(package) or ""
-    main = XmlPart(name, markup.load(package, name))
-    with ThreadPoolExecutor(
-        1
-    ) as pool:  # the check takes a third as long as the reading, and can go beside it
+def read(file: File) -> Document[DocxSource]:
+    """Returns the document in a Word file."""
+    name = opc.main_part(file.package) or ""
+    main = XmlPart(name, markup.load(file.package, name))
+    with ThreadPoolExecutor(1) as pool:  # the check takes a third as long as the reading, and can go beside
         checked = pool.submit(markup.check, name, main.data)
         try:
-            return Reader(package, main, progress).document(kind)
+            return _Reader(file.package, main, file.progress).document()
         finally:
             checked.result()
 
 
-class Reader:
-    """What the walks over a document's stories share."""
+class _Reader:
+    """Finds the flows of a document, and has each read in its turn."""
 
     def __init__(self, package: Package, main: XmlPart, progress: Progress) -> None:
-        self.package, self.main, self.progress = package, main, progress
+        self.package, self.main = package, main
         self.parts = [main]
-        self.links = opc.links(package, self.main.name)
-        self.styles = Styles(self._related("styles"))
-        self.formats: dict[bytes, Format] = {}  # by the content of w:pPr
-        self.run_styles: dict[
-            bytes, tuple[bool, bool]
-        ] = {}  # by w:rStyle tag: whether it hides, and may mark
-        self.cells: dict[bytes, tuple[int, bool, bool]] = {}  # by the content of w:tcPr
-        self.locations = Locations()
-        self.blocks: list[Block] = []
-        self.revisions: list[int] = []
-        self.sections: list[Section] = []
-        self.note_marks: dict[tuple[XmlPart, int], NoteMark] = {}
-        self.not_read = [_UNREAD[link.kind] for link in self.links if link.kind in _UNREAD]
-        self.counts: Counter[str] = Counter()
-        self.comment_texts: dict[str, str] = {}
+        self.links = opc.links(package, main.name)
+        self.definitions = {kind: self._related(kind) for kind in ("styles", "numbering")}
+        styles, numbering = (part.data if part else b"" for part in self.definitions.values())
+        self.collector = Collector(Styles(styles), numbering, progress)
+        self.collector.not_read += [_UNREAD[link.kind] for link in self.links if link.kind in _UNREAD]
         self.item_parts = {
             link.kind[:-1]: self._load(link.part)
             for link in self.links
             if link.kind in {"footnotes", "endnotes", "comments"}
         }
-        self.pending = {kind: self._items(kind) for kind in (*_NOTES, "comment")}
+        self.unread_notes = {
+            kind: markup.by_id(self.item_parts[kind].data, b"w:" + kind.encode())
+            for kind in _NOTES
+            if kind in self.item_parts
+        }
 
-    def document(self, kind: str) -> Document[Source]:
-        data = self.main.data
+    def document(self) -> Document[DocxSource]:
+        data, found = self.main.data, self.collector
         if b"<w:body" not in data:
             raise damaged("it has no body")
-        Walk(self, self.main, Setting("body")).read(data.index(b"<w:body"), len(data))
-        self.end_section(self._last_section, len(data))
+        self._walk(Flow(self.main, data.index(b"<w:body"), len(data), "body"))
+        found.end_section(self._last_section, len(data))
         self._margins()
-        self._unreferenced()
-        source = Source(
+        self._unused_notes()
+        finder, comments_part = SpanFinder(found.blocks), self.item_parts.get("comment")
+        comments, comment_sources = (
+            read_comments(self.package, self.links, comments_part, found, finder) if comments_part else ((), {})
+        )
+        for part in self.definitions.values():
+            if part and b"w:author" in part.data:
+                markup.check(part.name, part.data)
+                self.parts.append(part)
+        revisions, revision_tags = read_revisions(self.parts, found.flows, finder)
+        source = DocxSource(
             package=self.package,
             main=self.main,
-            parts=self.parts,
-            comments=self.item_parts.get("comment"),
-            comment_texts=self.comment_texts,
-            styles=self.styles,
             links=self.links,
-            sections=self.sections,
-            note_marks=self.note_marks,
+            parts=self.parts,
+            comments_part=comments_part,
+            styles=found.styles,
+            sections=found.sections,
+            flows=found.flows,
+            paragraphs=found.paragraphs,
+            twins=dict(found.twins),
+            comments=comment_sources,
+            revisions=revision_tags,
         )
-        revisions = [min(block, max(len(self.blocks) - 1, 0)) for block in self.revisions]
-        warnings = [f"Text in {what} was not read." for what in dict.fromkeys(self.not_read)]
-        return Document(kind, self.blocks, source, [], self._pages(), revisions, warnings)
+        return Document(
+            "docx",
+            tuple(found.blocks),
+            source,
+            tables=tuple(found.tables),
+            comments=comments,
+            revisions=revisions,
+            pages=self._pages(),
+            warnings=tuple(f"Text in {what} was not read." for what in dict.fromkeys(found.not_read)),
+        )
 
     def _pages(self) -> int:
-        """Only a layout could count them. These are what Word last noted, or what breaks make certain."""
-        check_pages(certain := self.counts["page break"] + 1)
+        """Returns the pages that Word last noted, or that breaks make certain. Only a layout could count."""
+        limits.check_pages(certain := self.collector.counts["page break"] + 1)
         properties = opc.related(self.package, "", "extended-properties")
         noted = _PAGES.search(self.package.read(properties[0])) if properties else None
         return max(certain, min(int(noted[1]), limits.PAGES) if noted else 0)
 
-    @cached_property
-    def numbering(self) -> Numbering:
-        return Numbering(self._related("numbering"), self.styles)
+    def _walk(self, flow: Flow) -> None:
+        Walk(self.collector, flow, self._attach).read()
 
-    def count_repeated(self, text: str) -> None:
-        """Counts text that is stored once however often it shows, and so could dwarf the file."""
-        self.counts["repeated"] += len(text)
-        limits.check_text(self.counts["repeated"])
-
-    def revision(self) -> None:
-        self.revisions.append(len(self.blocks))
-
-    def end_section(self, properties: bytes, end: int) -> None:
-        self.sections.append(Section(properties, end, len(self.blocks)))
-
-    def new_table(self, *, numbered: bool) -> tuple[int, str]:
-        """Its id and its name. People count only the tables of the body."""
-        self.counts["table"] += 1
-        self.counts["body table"] += numbered
-        return self.counts["table"], f"table {self.counts['body table']}"
-
-    def attach(self, attachment: Attachment, part: XmlPart, host: Setting) -> None:
-        """Reads what hangs on a paragraph. `host` is the setting of that paragraph."""
-        tag = attachment.tag
-        if attachment.kind == "comment":
-            self._comment(markup.attribute(tag[0], b"w:id"), host)
-        elif attachment.kind == "footnote" or attachment.kind == "endnote":
-            self._note(attachment.kind, tag, host)
+    def _attach(self, attachment: Attachment, host: Host) -> None:
+        """Reads what hangs on a paragraph."""
+        if attachment.kind == "footnote" or attachment.kind == "endnote":
+            self._note(attachment.kind, attachment, host)
         else:
-            self._drawing(attachment, part, host)
+            self._drawing(attachment, host)
 
-    def _drawing(self, attachment: Attachment, part: XmlPart, host: Setting) -> None:
-        tag, setting = attachment.tag, host
-        if host.story in {"body", *_NOTES} and host.aside:
-            name = "diagram" if attachment.kind == "diagram" else "text box"
-            aside = Aside(host.aside.host, name)
-            setting = host._replace(story="text box", location=f"{name} at {host.location}", aside=aside)
+    def _drawing(self, attachment: Attachment, host: Host) -> None:
+        outer, box = host.flow, markup.extent(host.flow.part.data, attachment.tag.start())
+        flow = Flow(outer.part, box.inner, box.close, outer.story, outer.name, outer.location, outer.host)
+        flow.cell, flow.hidden, flow.deleted = host.cell, attachment.hidden, attachment.deleted
+        if outer.story in {"body", *_NOTES}:
+            flow.story, flow.name = "text box", "diagram" if attachment.kind == "diagram" else "text box"
+            flow.location, flow.host = f"{flow.name} at {host.location}", host.paragraph
         if attachment.kind == "text box":
-            box = markup.extent(part.data, tag.start())
-            Walk(self, part, setting).read(box.inner, box.close)
+            self._walk(flow)
             return
-        word_art = attachment.kind == "word art"
-        story, location, place, cell, hidden = setting
-        for text, marks in (
-            [(markup.attribute(tag[0], b" string"), ())] if word_art else self._diagram(part, tag[0])
-        ):
-            self.count_repeated(text)
+        flow.drawn = True
+        index = self.collector.add_flow(flow)
+        for text, marks in self._drawn_lines(attachment, outer.part):
+            self.collector.count_repeated(text)
             if text.strip():
-                self.blocks.append(Block(text, location, place, cell, story, hidden, marks=marks))
+                block = Block(text, flow.location, flow.cell, flow.story, flow.hidden, marks=marks)
+                if flow.deleted:
+                    block = Block("", flow.location, None, flow.story, flow.hidden, deleted=True)
+                self.collector.add(block, Paragraph(flow.part, index, box.start, box.start, box.start, [], []))
 
-    def _diagram(self, part: XmlPart, tag: bytes) -> list[tuple[str, tuple[Mark, ...]]]:
-        links = self.links if part is self.main else opc.links(self.package, part.name)
-        wanted = markup.attribute(tag, b"r:dm")
-        return [
-            (paragraph.text, paragraph.marks({}))
-            for link in links
-            if link.id == wanted
-            for paragraph in drawingml.paragraphs(self.package.xml(link.part))
-        ]
-
-    def _note(self, kind: Note, tag: Tag, host: Setting) -> None:
-        reference, key = tag[0], markup.attribute(tag[0], b"w:id")
-        if not (note := self.pending[kind].pop(key, None)):
+    def _drawn_lines(self, attachment: Attachment, part: XmlPart) -> Iterator[tuple[str, tuple[Mark, ...]]]:
+        """Yields the text and marks of each line of a diagram or of WordArt."""
+        tag = attachment.tag[0]
+        if attachment.kind == "word art":
+            yield markup.attribute(tag, b" string"), ()
             return
-        mark = ""
-        if markup.attribute(reference, b"w:customMarkFollows") not in {"1", "true", "on"}:
+        for link in self.links if part is self.main else opc.links(self.package, part.name):
+            if link.id == markup.attribute(tag, b"r:dm"):
+                for paragraph in drawingml.paragraphs(self.package.xml(link.part)):
+                    yield paragraph.text, paragraph.marks({})
+
+    def _note(self, kind: NoteKind, attachment: Attachment, host: Host) -> None:
+        tag, counts = attachment.tag, self.collector.counts
+        key = markup.attribute(tag[0], b"w:id")
+        if not (note := self.unread_notes.get(kind, {}).pop(key, None)):
+            return
+        number = ""
+        if not attachment.deleted and markup.attribute(tag[0], b"w:customMarkFollows") not in markup.ON:
             start, form = self._note_numbers[kind]
-            mark = numeral(start + self.counts[kind], form)
-            self.counts[kind] += 1
-        part, first = self.item_parts[kind], len(self.blocks)
-        holder = host.aside.host if host.aside and host.story == "body" else None
-        if holder and holder.start < tag.start() < holder.close:
-            self.note_marks[part, note.inner] = NoteMark(holder, tag.start(), markup.count(key) or 0)
-        location = f"{kind} {mark}" if mark else f"{kind} to {host.location}"
-        Walk(self, part, Setting(kind, location, None, host.cell, host.hidden)).read(note.inner, note.close)
-        if first < len(self.blocks) and self.blocks[first].story == kind:
-            self.blocks[first].label = self.blocks[first].label or mark
+            number = numeral(start + counts[kind], form)
+            counts[kind] += 1
+        location = f"{kind} {number}" if number else f"{kind} to {host.location}"
+        flow = Flow(self.item_parts[kind], note.inner, note.close, kind, kind, location, cell=host.cell)
+        flow.hidden, flow.deleted = attachment.hidden, attachment.deleted
+        if host.flow.story == "body":
+            flow.host = host.paragraph
+            if not flow.deleted and host.paragraph.start < tag.start() < host.paragraph.close:
+                flow.mark = NoteMark(host.paragraph, tag.start(), markup.count(key) or 0)
+        self._walk(flow)
+        blocks = self.collector.blocks
+        first = next((one.block for one in flow.paragraphs if blocks[one.block].text), None)
+        if first is not None and not blocks[first].label:
+            blocks[first] = replace(blocks[first], label=number)
 
     @cached_property
-    def _note_numbers(self) -> dict[Note, tuple[int, str]]:
+    def _note_numbers(self) -> dict[NoteKind, tuple[int, str]]:
+        """The first number and the number format of each kind of note."""
         numbers = {}
         for kind, default in _NOTES.items():
             name = f"w:{kind}Pr".encode()
@@ -194,58 +196,29 @@ class Reader:
             numbers[kind] = start, markup.value(properties, b"w:numFmt") or default
         return numbers
 
-    def _comment(self, key: str, host: Setting) -> None:
-        if not (comment := self.pending["comment"].pop(key, None)):
-            return
-        part = self.item_parts["comment"]
-        author = markup.attribute(part.data[comment.start : comment.inner], b"w:author")
-        aside = Aside(
-            host.aside.host if host.aside else None, f"comment by {author}" if author else "comment"
-        )
-        first, revisions = len(self.blocks), len(self.revisions)
-        Walk(self, part, Setting("comment", host.location, aside)).read(comment.inner, comment.close)
-        text, marks = joined([(block.text, block.marks) for block in self.blocks[first:]])
-        self.comment_texts[key] = text
-        del self.blocks[first:], self.revisions[revisions:]
-        if text:
-            self.blocks.append(
-                Block(text, host.location, aside, host.cell, "comment", author=author, marks=marks)
-            )
-
     def _margins(self) -> None:
-        """Each header and footer once, for the first section that shows it. One that none shows is hidden."""
+        """Reads each header and footer once. One that no section shows is hidden."""
         hosts = self._margin_hosts()
-        seen: set[tuple[str, str, bool]] = set()
+        order = {key: position for position, key in enumerate(hosts)}
         done: set[str] = set()
         for kind in _MARGINS:
             links = [link for link in self.links if link.kind == kind]
-            order = {key: position for position, key in enumerate(hosts)}
             for link in sorted(links, key=lambda link: order.get(link.id, len(order))):
-                if link.part in done:
-                    continue
-                done.add(link.part)
-                part, first = self._load(link.part), len(self.blocks)
-                setting = Setting(kind, kind, Aside(hosts.get(link.id), kind), hidden=link.id not in hosts)
-                Walk(self, part, setting).read(0, len(part.data))
-                new = [
-                    b
-                    for b in self.blocks[first:]
-                    if not {(kind, b.text, False), (kind, b.text, b.hidden)} & seen
-                ]
-                seen.update((kind, block.text, block.hidden) for block in new)
-                self.blocks[first:] = new
+                if link.part not in done:
+                    done.add(link.part)
+                    part, host = self._load(link.part), hosts.get(link.id)
+                    self._walk(Flow(part, 0, len(part.data), kind, kind, kind, host, hidden=link.id not in hosts))
 
     def _margin_hosts(self) -> dict[str, Paragraph | None]:
-        """By relationship id, the first paragraph of the first section that shows the header or footer."""
+        """Returns the first paragraph of the first section that shows a header or footer, by its `r:id`."""
         hosts: dict[str, Paragraph | None] = {}
         inherited: dict[tuple[str, str], str] = {}
-        start = 0
-        for properties, _, end in self.sections:
+        blocks, paragraphs, start = self.collector.blocks, self.collector.paragraphs, 0
+        for properties, _, end in self.collector.sections:
             for kind in _MARGINS:
                 for tag in markup.elements(properties, f"w:{kind}Reference".encode()):
                     inherited[kind, markup.attribute(tag, b"w:type")] = markup.attribute(tag, b"r:id")
-            places = (self.blocks[n].place for n in range(start, end) if self.blocks[n].story == "body")
-            host = next(places, None)
+            host = next((paragraphs[n] for n in range(start, end) if blocks[n].story == "body"), None)
             for (_, pages), key in inherited.items():
                 if pages == "first" and not markup.switch(properties, b"w:titlePg"):
                     continue
@@ -254,20 +227,13 @@ class Reader:
             start = end
         return hosts
 
-    def _unreferenced(self) -> None:
-        """Notes and comments that nothing refers to are in the file, but Word does not show them."""
-        for kind in _NOTES:
-            for note in list(self.pending[kind].values()):
-                part = self.item_parts[kind]
+    def _unused_notes(self) -> None:
+        """Reads the notes that nothing refers to. They are in the file, but Word does not show them."""
+        for kind, notes in self.unread_notes.items():
+            part, location = self.item_parts[kind], f"unused {kind}"
+            for note in list(notes.values()):
                 if b"w:type" not in part.data[note.start : note.inner]:
-                    location = f"unused {kind}"
-                    setting = Setting(kind, location, Aside(None, location), hidden=True)
-                    Walk(self, part, setting).read(note.inner, note.close)
-        first = len(self.blocks)
-        for key in list(self.pending["comment"]):
-            self._comment(key, Setting("comment", "on no text"))
-        for block in self.blocks[first:]:
-            block.hidden = True
+                    self._walk(Flow(part, note.inner, note.close, kind, location, location, hidden=True))
 
     @cached_property
     def _last_section(self) -> bytes:
@@ -276,18 +242,15 @@ class Reader:
 
     @cached_property
     def _settings(self) -> bytes:
-        return self._related("settings")
+        return part.data if (part := self._related("settings")) else b""
 
-    def _related(self, kind: str) -> bytes:
-        return next((markup.load(self.package, link.part) for link in self.links if link.kind == kind), b"")
+    def _related(self, kind: str) -> XmlPart | None:
+        """Returns the main part's part of this kind, which is searched but not checked."""
+        name = next((link.part for link in self.links if link.kind == kind), None)
+        return XmlPart(name, markup.load(self.package, name)) if name else None
 
     def _load(self, name: str) -> XmlPart:
+        """Returns a part that holds text, after checking it."""
         self.parts.append(XmlPart(name, markup.load(self.package, name)))
         markup.check(name, self.parts[-1].data)
         return self.parts[-1]
-
-    def _items(self, kind: str) -> dict[str, markup.Extent]:
-        """The footnotes, endnotes or comments, by id."""
-        data = self.item_parts[kind].data if kind in self.item_parts else b""
-        items = markup.extents(data, f"w:{kind}".encode())
-        return {markup.attribute(data[item.start : item.inner], b"w:id"): item for item in items}

@@ -16,7 +16,7 @@ _FIRST_REVISION = 100_000  # clear of the ids of new comments
 
 
 class Signature:
-    """Word keeps dates to the minute, and takes `w:date` for local time despite its "Z"."""
+    """Who writes, and when. Word keeps minutes only, and takes `w:date` for local time despite its "Z"."""
 
     def __init__(self, author: str) -> None:
         now = datetime.now(UTC)

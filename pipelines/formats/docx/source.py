@@ -1,4 +1,7 @@
-"""What the reader leaves for the writer. All positions are byte offsets into a part."""
+"""The way from a document's blocks, comments and revisions back to the bytes of its file.
+
+All positions are byte offsets into a part.
+"""
 
 from bisect import bisect_right
 from dataclasses import dataclass, field
@@ -7,12 +10,16 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from apostil.pipelines.document import Cell, Story
+from apostil.pipelines.formats.docx.markup import Extent
 from apostil.pipelines.formats.docx.styles import Styles
 from apostil.pipelines.formats.opc import Link
 from apostil.pipelines.formats.package import Package
 
 
 class Stretch(NamedTuple):
+    """Some bytes of a part."""
+
     start: int
     end: int
 
@@ -27,6 +34,7 @@ class Stretches:
         self._all.append(Stretch(start, end))
 
     def at(self, position: int) -> Stretch | None:
+        """Returns the outermost stretch that holds the position."""
         index = bisect_right(self._outermost, position, key=lambda stretch: stretch.start) - 1
         return self._outermost[index] if index >= 0 and position < self._outermost[index].end else None
 
@@ -41,35 +49,29 @@ class Stretches:
 
 @dataclass(eq=False)
 class XmlPart:
+    """A part of the package, and what the reader noticed in it."""
+
     name: str
     data: bytes
     fields: Stretches = field(default_factory=Stretches)  # from first to last w:fldChar
     controls: Stretches = field(default_factory=Stretches)  # those that hold nothing but text
     fixed_controls: Stretches = field(default_factory=Stretches)  # of those, the ones that nobody types into
-    comments: dict[str, Stretch] = field(default_factory=dict)  # by id: from first to last marker
+    comment_ids: set[str] = field(default_factory=set)  # that its markers use
+    revised: bool = False  # whether it was seen to have revisions
 
 
 class Paragraph(Struct, gc=False):
-    """A place that can hold a comment: one w:p, or several whose marks are deleted."""
+    """Where a block is: one w:p, or several that deleted paragraph marks join."""
 
     part: XmlPart
-    story: int  # where its body or note starts; no range leaves that
+    flow: int  # the index in `DocxSource.flows`
     start: int
     last: int  # where the last w:p starts
     close: int  # where its end tag starts
     positions: list[int]  # where each atom starts: an element that shows characters
     pieces: list[bytes]  # the characters of each atom, as XML text
     styles: tuple[str, str] = "", ""  # the ids of its own style and of its table's
-
-    def shares_story(self, other: "Paragraph") -> bool:
-        return self.part is other.part and self.story == other.story
-
-
-class Aside(NamedTuple):
-    """A place where Word allows no comment."""
-
-    host: Paragraph | None  # None for the start of the document
-    where: str
+    block: int = -1
 
 
 class NoteMark(NamedTuple):
@@ -80,20 +82,71 @@ class NoteMark(NamedTuple):
     id: int
 
 
+class Flow(Struct):
+    """One run of paragraphs that no range can leave: the body, a note, a text box or a header."""
+
+    part: XmlPart
+    start: int
+    end: int
+    story: Story
+    name: str = ""  # what a comment that cannot be in it calls it: "header", "diagram"; none for the body
+    location: str = ""  # of all its blocks; none in the body, where each has its own
+    host: Paragraph | None = None  # the paragraph that it hangs on; None for the start of the document
+    cell: Cell | None = None  # of the host
+    hidden: bool = False
+    deleted: bool = False  # a pending revision removes its reference or its shape
+    drawn: bool = False  # its text is no paragraphs of Word's own, and cannot be changed
+    mark: NoteMark | None = None
+    paragraphs: list[Paragraph] = []  # in order, without those that are joined to an earlier one
+    hidden_text: dict[int, list[Paragraph]] = {}  # by the start of the paragraph that it is in
+
+
 class Section(NamedTuple):
+    """A section of the body."""
+
     properties: bytes
     end: int
     next_block: int
 
 
-@dataclass
-class Source:
+class CommentMarkers(Struct):
+    """Where a comment's range and reference are. -1 stands for a marker that is missing."""
+
+    flow: int
+    start: int = -1
+    end: int = -1
+    reference: int = -1
+
+
+class CommentSource(NamedTuple):
+    """Where a comment is in the file."""
+
+    key: str  # its w:id
+    element: Extent  # in the comments part
+    markers: CommentMarkers | None
+
+
+class RevisionTag(NamedTuple):
+    """Where a revision is in the file."""
+
+    part: XmlPart
+    element: Extent
+    flow: int  # -1 outside the text, as in a style
+
+
+@dataclass(frozen=True)
+class DocxSource:
+    """A Word file as it was read."""
+
     package: Package
     main: XmlPart
-    parts: list[XmlPart]  # all that hold text
-    comments: XmlPart | None
-    comment_texts: dict[str, str]  # by id
-    styles: Styles
     links: list[Link]  # of the main part
+    parts: list[XmlPart]  # all that hold text or revisions
+    comments_part: XmlPart | None
+    styles: Styles
     sections: list[Section]
-    note_marks: dict[tuple[XmlPart, int], NoteMark]  # by the part and story of the note's paragraphs
+    flows: list[Flow]
+    paragraphs: list[Paragraph]  # parallel to the blocks
+    twins: dict[int, list[Paragraph]]  # by block: the same line in other headers or footers
+    comments: dict[str, CommentSource]  # by id
+    revisions: dict[str, list[RevisionTag]]  # by id; several where the line has twins

@@ -25,8 +25,8 @@ _POINTS = {"": 0.5, "pt": 1, "mm": 72 / 25.4, "cm": 72 / 2.54, "in": 72, "pc": 1
 _DEFAULT_SIZE = 10  # points
 
 
-class Format(NamedTuple):
-    """Of a paragraph."""
+class ParagraphFormat(NamedTuple):
+    """What a paragraph's properties and style say about it."""
 
     style: str
     heading: int
@@ -42,11 +42,13 @@ class Format(NamedTuple):
 
 
 class Styles:
+    """The styles part, in which each style is looked up on first use."""
+
     def __init__(self, data: bytes) -> None:
         self._data = data
         self._starts: dict[str, int] = {}
         self._chains: dict[str, bytes] = {}
-        self._by_tags: dict[bytes, Format] = {}
+        self._by_tags: dict[bytes, ParagraphFormat] = {}
         self._run_formats: dict[tuple[bytes, tuple[str, str]], RunFormat] = {}
         self._defaults = _in_force(markup.element(data, b"w:rPrDefault"))
         self._default = ""
@@ -91,8 +93,8 @@ class Styles:
     def list_id(self, style: str) -> int:
         return markup.number(self._chain(style), b"w:numId") or 0
 
-    def format(self, properties: bytes) -> Format:
-        """From the content of a w:pPr. Paragraphs mostly differ in ways that do not matter here."""
+    def format(self, properties: bytes) -> ParagraphFormat:
+        """Returns a paragraph's format from the content of its w:pPr, most of which does not matter here."""
         tags = b"".join(_TELLING.findall(properties.partition(b"PrChange")[0]))
         if b"PrChange" in properties:
             tags += b"<w:ins/>" + (b"<w:sectPr/>" if b"<w:sectPr" in properties else b"")
@@ -100,7 +102,7 @@ class Styles:
             self._by_tags[tags] = self._format(tags)
         return self._by_tags[tags]
 
-    def _format(self, direct: bytes) -> Format:
+    def _format(self, direct: bytes) -> ParagraphFormat:
         style = markup.value(direct, b"w:pStyle") or self._default
         inherited = self._chain(style)
         both = direct + inherited
@@ -108,7 +110,7 @@ class Styles:
         if outline is None:
             named = _HEADING.fullmatch((markup.value(inherited, b"w:name") or "").lower())
             outline = int(named[1]) - 1 if named else _BODY_TEXT
-        return Format(
+        return ParagraphFormat(
             style=style,
             heading=outline + 1 if outline < _BODY_TEXT else 0,
             list_id=markup.number(both, b"w:numId") or 0,
@@ -123,7 +125,7 @@ class Styles:
         )
 
     def _chain(self, style: str) -> bytes:
-        """The style's definition, then those that it is based on: the first match is the one in force."""
+        """Returns the style's definition, then those that it is based on: the first match is in force."""
         if style not in self._chains:
             definitions: list[bytes] = []
             current: str | None = style
@@ -136,7 +138,7 @@ class Styles:
 
     @staticmethod
     def _is_default(tag: bytes) -> bool:
-        chosen = markup.attribute(tag, b"w:default") in {"1", "true", "on"}
+        chosen = markup.attribute(tag, b"w:default") in markup.ON
         return chosen and markup.attribute(tag, b"w:type") == "paragraph"
 
 

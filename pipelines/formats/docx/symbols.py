@@ -5,7 +5,11 @@ from xml.sax.saxutils import escape
 
 from apostil.pipelines.formats.docx import markup
 
+CHARACTERS = {b"tab": b"\t", b"ptab": b"\t", b"noBreakHyphen": "\u2011".encode()}  # by the name of their tag
 _UNKNOWN = "□"
+_RUN_CONTENT = re.compile(
+    rb"<(?:w:(t|delText|tab|ptab|noBreakHyphen|br|cr|sym|txbxContent|rt)|m:t)" + markup.TAG_REST + b"([^<]*)"
+)
 
 
 def _run_of(first: int, characters: str) -> dict[int, str]:
@@ -44,8 +48,22 @@ _JOINTS = {"m:oMathPara": "\n", "m:eqArr": "; ", "m:m": "; ", "m:mr": ", ", "m:f
 _Children = list[tuple[str, str]]  # name and text
 
 
+def run_text(data: bytes, start: int, end: int) -> str:
+    """Returns what the runs in this stretch show, deleted ones too, without the text of their text boxes."""
+    pieces = []
+    while tag := _RUN_CONTENT.search(data, start, end):
+        name, start = tag[1], tag.end()
+        if name in {b"txbxContent", b"rt"}:
+            start = markup.extent(data, tag.start()).end
+        elif name in {b"br", b"cr"}:
+            pieces.append("\n")
+        else:
+            pieces.append(markup.text(symbol(tag[0]) if name == b"sym" else CHARACTERS.get(name, tag[2])))
+    return "".join(pieces)
+
+
 def symbol(tag: bytes) -> bytes:
-    """A w:sym, as XML text."""
+    """Returns what a w:sym shows, as XML text."""
     digits = markup.attribute(tag, b"w:char")
     code = int(digits, 16) if re.fullmatch(r"[0-9A-Fa-f]{1,4}", digits) else 0
     font = markup.attribute(tag, b"w:font").lower()
@@ -57,7 +75,7 @@ def symbol(tag: bytes) -> bytes:
 
 
 def form_value(field: bytes) -> bytes:
-    """What the check box or drop-down list in a w:fldChar shows, as XML text."""
+    """Returns what the check box or drop-down list in a w:fldChar shows, as XML text."""
     if b"<w:checkBox" in field:
         checked = markup.switch(field, b"w:checked")
         return ("☒" if (markup.switch(field, b"w:default") if checked is None else checked) else "☐").encode()
@@ -67,7 +85,7 @@ def form_value(field: bytes) -> bytes:
 
 
 def equation(data: bytes) -> bytes:
-    """An equation on one line, such as "(a+b)/2", as XML text."""
+    """Returns an equation on one line, such as "(a+b)/2", as XML text."""
     stack: list[_Children] = [[]]
     for tag in _MATH_TAG.finditer(data):
         name = tag[2].decode()

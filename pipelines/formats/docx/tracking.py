@@ -2,21 +2,20 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from docx.oxml.parser import OxmlElement
 from lxml import etree
 
-from apostil.pipelines.document import Block, Span
-from apostil.pipelines.document.word_diff import Edit
+from apostil.pipelines.document import Document, MarkKind, Span
+from apostil.pipelines.document.changes import Edit
 from apostil.pipelines.formats.docx import formatting, markup
-from apostil.pipelines.formats.docx.layout import INSERTIONS, RUN, Layout, Point, content_start
+from apostil.pipelines.formats.docx.layout import INSERTIONS, RUN, Layout, Layouts, Point, content_start, paragraph_start
 from apostil.pipelines.formats.docx.patch import Order, Patch
 from apostil.pipelines.formats.docx.protection import Protection
-from apostil.pipelines.formats.docx.source import Stretch
-from apostil.pipelines.formats.docx.styles import Styles
+from apostil.pipelines.formats.docx.source import DocxSource, Stretch
 
 _TYPED_INTO = re.compile(rb"<w:instrText[^>]*>\s*(?:HYPERLINK|FORMTEXT)")  # their result is the author's text
 _NOT_TEXT = re.compile(rb"<(?:m:|w:(?:drawing|pict|object|\w+Reference|del|moveFrom|fldSimple|sdt)[\s/>])")
@@ -28,17 +27,18 @@ _IN_FIXED_CONTROL = (
 )
 
 
-class Untrackable(Exception):
+class Obstacle(Exception):
     """Word would lose the change, or could not take it back. The message says why, for the caller."""
 
 
 @dataclass
-class Changes:
-    """All of one note's, which are written together or not at all."""
+class Splices:
+    """The tracked changes that make one replacement, which are written together or not at all."""
 
     deletions: list[tuple[Point, Point]] = field(default_factory=list)
     insertions: list[tuple[Point, bytes]] = field(default_factory=list)  # with the run to insert
     marks: list[int] = field(default_factory=list)  # where the paragraphs start whose mark is deleted
+    filled: list[markup.Extent] = field(default_factory=list)  # the empty paragraphs that gain text
 
     def points(self) -> list[Point]:
         return [
@@ -48,6 +48,8 @@ class Changes:
 
     def write(self, data: bytes, patch: Patch) -> None:
         stamps = patch.stamps
+        for empty in self.filled:
+            patch.open(empty, b"w:p")
         for start, end in self.deletions:
             patch.delete(start, end)
         for point, run in self.insertions:
@@ -59,41 +61,55 @@ class Changes:
 class Tracker:
     """Works out the tracked changes that make edits."""
 
-    def __init__(
-        self,
-        blocks: Sequence[Block],
-        layout_of: Callable[[int], Layout],
-        styles: Styles,
-        protection: Protection,
-    ) -> None:
-        self._blocks, self._layout, self._styles, self._protection = blocks, layout_of, styles, protection
+    def __init__(self, document: Document[DocxSource], layouts: Layouts, protection: Protection) -> None:
+        self._blocks, self._source = document.blocks, document.source
+        self._layouts, self._protection = layouts, protection
 
-    def plan(self, edits: Sequence[Edit]) -> Changes:
-        """Returns the changes, or raises `Untrackable`."""
-        changes = Changes()
+    def plan(self, edits: Sequence[Edit]) -> Splices:
+        """Returns the splices, or raises `Obstacle`."""
+        splices = Splices()
         gaps: dict[Span, tuple[Point, int]] = {}  # text of other marks follows where an insertion was made
         for spans, text, marks in edits:
             for first, second in pairwise(span.block for span in spans):
-                changes.marks += self._marks_between(first, second)
+                splices.marks += self._marks_between(first, second)
             for span in spans:
-                changes.deletions += self._deletions(span)
+                splices.deletions += self._deletions(span)
             if not text:
                 continue
             block, start, end = spans[-1]
+            if not self._blocks[block].text:
+                self._fill(splices, block, text, marks)
+                continue
             gap = Span(block, end, end)
             if start < end:
-                gaps[gap] = changes.deletions[-1][1], start
+                gaps[gap] = splices.deletions[-1][1], start
             elif gap not in gaps:
                 gaps[gap] = self._gap(block, start)
             point, model = gaps[gap]
             layout, marked = self._layout(block), self._blocks[block].marks
-            properties = formatting.for_new_text(layout, self._styles, marked, model, marks)
+            properties = formatting.for_new_text(layout, self._source.styles, marked, model, marks)
             run = b"<w:r>%b%b</w:r>" % (properties, _run_content(text))
-            changes.insertions.append((point.outside_insertions(), run))
-        return changes
+            splices.insertions.append((point.outside_insertions(), run))
+        return splices
+
+    def _layout(self, block: int) -> Layout:
+        return self._layouts.of(self._source.paragraphs[block])
+
+    def _fill(self, splices: Splices, block: int, text: str, marks: frozenset[MarkKind]) -> None:
+        """Adds the insertion of text into an empty paragraph, in the formatting of its mark."""
+        paragraph = self._source.paragraphs[block]
+        if self._blocks[block].deleted:
+            raise Obstacle("A pending change deletes the paragraph.")
+        empty = markup.extent(paragraph.part.data, paragraph.start)
+        self._check_unlocked(block, empty.start)
+        point = paragraph_start(paragraph.part.data, empty)
+        properties = formatting.of_mark(paragraph.part.data[empty.inner : point.position])
+        properties = formatting.with_marks(properties, self._source.styles, paragraph.styles, marks)
+        splices.filled.append(empty)
+        splices.insertions.append((point, b"<w:r>%b%b</w:r>" % (properties, _run_content(text))))
 
     def _deletions(self, span: Span) -> list[tuple[Point, Point]]:
-        """Only characters are deleted: a picture, bookmark or note reference among them stays."""
+        """Returns the stretches to delete. A picture, bookmark or note reference among the words stays."""
         found: list[tuple[Point, Point]] = []
         layout, offset = self._layout(span.block), span.start
         while offset < span.end:
@@ -101,7 +117,7 @@ class Tracker:
             if computed := _computed_field(layout, atom):
                 first, end = _text_of(layout, computed)
                 if first < span.start or end > span.end:
-                    raise Untrackable(_IN_FIELD)
+                    raise Obstacle(_IN_FIELD)
                 found += self._whole_field(span.block, computed)
             else:
                 self._check(span.block, atom)
@@ -118,7 +134,7 @@ class Tracker:
             if 0 <= neighbour < layout.offsets[-1]:
                 try:
                     options.append((self._beside(block, neighbour, after=neighbour < offset), neighbour))
-                except Untrackable as obstacle:
+                except Obstacle as obstacle:
                     obstacles.append(obstacle)
         if not options:
             raise obstacles[0]
@@ -133,7 +149,7 @@ class Tracker:
             return layout.after(offset) if after else layout.before(offset)
         first, end = _text_of(layout, computed)
         if offset != (end - 1 if after else first):
-            raise Untrackable(_IN_FIELD)
+            raise Obstacle(_IN_FIELD)
         runs = self._whole_field(block, computed)
         return runs[-1][1] if after else runs[0][0]
 
@@ -144,29 +160,29 @@ class Tracker:
         names = [node.name for node in layout.around(position)]
         wrappers = [name in INSERTIONS for name in names[1:]]
         if names[:1] != [RUN]:
-            raise Untrackable("The words are in an equation.")
+            raise Obstacle("The words are in an equation.")
         if b"w:fldSimple" in names:
-            raise Untrackable(_IN_FIELD)
+            raise Obstacle(_IN_FIELD)
         if wrappers != sorted(wrappers, reverse=True):  # an insertion that holds more than runs cannot be cut
-            raise Untrackable("The words are in a link or a content control that is itself a pending change.")
+            raise Obstacle("The words are in a link or a content control that is itself a pending change.")
         if layout.indivisible(position):
-            raise Untrackable("The words are ruby text or an emoji, which Word keeps in one piece.")
+            raise Obstacle("The words are ruby text or an emoji, which Word keeps in one piece.")
         if layout.note_reference(atom) is not None:
-            raise Untrackable("The words include the mark of a footnote or endnote.")
+            raise Obstacle("The words include the mark of a footnote or endnote.")
 
     def _check_unlocked(self, block: int, position: int) -> None:
         part, cell = self._layout(block).paragraph.part, self._blocks[block].cell
         if self._protection.guards(part, position, cell.column if cell else 0):
-            raise Untrackable(self._protection.reason)
+            raise Obstacle(self._protection.reason)
         if part.fixed_controls.at(position):
-            raise Untrackable(_IN_FIXED_CONTROL)
+            raise Obstacle(_IN_FIXED_CONTROL)
 
     def _whole_field(self, block: int, whole: Stretch) -> list[tuple[Point, Point]]:
         """Returns a stretch for each of its runs."""
         layout = self._layout(block)
         opening, closing = (layout.around(position)[:1] for position in whole)
         if _NOT_TEXT.search(layout.data, *whole) or [node.name for node in opening + closing] != [RUN, RUN]:
-            raise Untrackable(_IN_FIELD)
+            raise Obstacle(_IN_FIELD)
         self._check_unlocked(block, whole.start)
         for atom in range(*(bisect_left(layout.positions, position) for position in whole)):
             self._check(block, atom)
@@ -182,15 +198,15 @@ class Tracker:
         paragraph, end = self._layout(first).paragraph, self._layout(second).paragraph.start
         data = paragraph.part.data
         if paragraph.last >= end:
-            raise Untrackable("The words are partly hidden text.")
+            raise Obstacle("The words are partly hidden text.")
         if _BARRIER.search(data, paragraph.close, end):
-            raise Untrackable("The words run across a table, a picture or the edge of a content control.")
+            raise Obstacle("The words run across a table, a picture or the edge of a content control.")
         marks = []
         for start in (paragraph.last, *(t.start() for t in _PARAGRAPH.finditer(data, paragraph.close, end))):
             whole = markup.extent(data, start)
             properties = data[whole.inner : content_start(data, whole.inner, b"w:pPr")]
             if b"<w:sectPr" in properties:
-                raise Untrackable("The words run across a section break.")
+                raise Obstacle("The words run across a section break.")
             self._check_unlocked(first, whole.close)
             if markup.value(properties, b"w:del") is None and markup.value(properties, b"w:moveFrom") is None:
                 marks.append(start)
@@ -198,7 +214,7 @@ class Tracker:
 
 
 def _run_content(text: str) -> bytes:
-    """Text, tabs and line breaks as the children of a w:r."""
+    """Returns text, tabs and line breaks as the children of a w:r."""
     run = OxmlElement("w:r")
     run.text = text
     return etree.tostring(run, encoding="UTF-8").partition(b">")[2].removesuffix(b"</w:r>")
@@ -211,12 +227,12 @@ def _depth(layout: Layout, offset: int) -> int:
 
 
 def _computed_field(layout: Layout, atom: int) -> Stretch | None:
-    """The field that the atom is in, if Word would overwrite a change to its result."""
+    """Returns the field that the atom is in, if Word would overwrite a change to its result."""
     found, data = layout.paragraph.part.fields.at(layout.positions[atom]), layout.data
     if found is None:
         return None
     if found.start < layout.paragraph.start or found.end > layout.paragraph.close:
-        raise Untrackable("The words are in a table of contents or another field that Word rebuilds.")
+        raise Obstacle("The words are in a table of contents or another field that Word rebuilds.")
     plain = _TYPED_INTO.search(data, *found) and data.count(b"<w:fldChar ", *found) <= 2
     return None if plain else found
 
@@ -227,7 +243,7 @@ def _text_of(layout: Layout, stretch: Stretch) -> tuple[int, int]:
 
 
 def _delete_mark(data: bytes, paragraph: int, patch: Patch, deletion: bytes) -> None:
-    """Into w:pPr/w:rPr, either of which may be missing, at the place that the schema gives it."""
+    """Adds the deletion to the paragraph's w:pPr/w:rPr, either of which may be missing."""
     whole = markup.extent(data, paragraph)
     if whole.inner == whole.end or content_start(data, whole.inner, b"w:pPr") == whole.inner:
         patch.open(whole, b"w:p")
