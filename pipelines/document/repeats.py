@@ -70,7 +70,7 @@ class ExistingComments:
         block = self._document.blocks[first]
         if any(_meet(ours, theirs) for ours in change.spans for theirs in comment.spans):
             return True
-        if found.where and not self._part_starts:
+        if (found.where or found.quote) and not self._part_starts:
             return block.story in _MARGINS or self._beside(comment.block, first)
         if found.where.startswith(("the sheet ", "the hidden sheet")):  # of charts; its notes are on another
             return block.cell is None

@@ -12,7 +12,9 @@ from apostil.pipelines.formats.docx.styles import ParagraphFormat, Styles
 from apostil.pipelines.formats.locations import Locations
 
 _TEXT = re.compile(rb"<w:(?:t|delText)(?:\s[^>]*)?>([^<]*)")
-_HISTORY = re.compile(rb"<w:(ins|del|moveFrom|moveTo|\w+Change)\s[^>]*?w:author=(\S*)|<w:delText[^>]*>([^<]*)")
+_HISTORY = re.compile(
+    rb"<w:(ins|del|moveFrom|moveTo|\w+Change)\s[^>]*?w:author=(\S*)|<w:delText[^>]*>([^<]*)"
+)
 
 
 class Collector:

@@ -41,9 +41,7 @@ class Comments:
         taken = {comment.key for comment in source.comments.values()}
         taken.update(*(part.comment_ids for part in source.parts))
         self._ids = unused_ids(taken, _FIRST_ID)
-        self._side_parts = {
-            link.kind: link.part for link in source.links if link.kind in SIDE_PARTS
-        }
+        self._side_parts = {link.kind: link.part for link in source.links if link.kind in SIDE_PARTS}
         self._paragraph_style = self._style(b"pPr", b"pStyle", "annotation text")
         self._mark_style = self._style(b"rPr", b"rStyle", "annotation reference")
 
@@ -115,9 +113,7 @@ class Comments:
                 durable = self._hex_id()
                 _append(roots[DURABLE_IDS], "commentId", paraId=paragraph, durableId=durable)
                 if DATES in roots:
-                    _append(
-                        roots[DATES], "commentExtensible", durableId=durable, dateUtc=self._signature.utc
-                    )
+                    _append(roots[DATES], "commentExtensible", durableId=durable, dateUtc=self._signature.utc)
         for root in roots.values():
             root.extend(root.findall("{*}extLst"))  # it comes last
 

@@ -49,7 +49,7 @@ def for_new_text(
 def with_marks(
     properties: bytes, styles: Styles, around: tuple[str, str], wanted: frozenset[MarkKind]
 ) -> bytes:
-    """Returns a w:rPr with this content, changed to give exactly the wanted marks under the styles `around`."""
+    """Returns a w:rPr with this content, changed to give just the wanted marks under the styles `around`."""
 
     def resolved(properties: bytes) -> RunFormat:
         return styles.run_format(properties, around)

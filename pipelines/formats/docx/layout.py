@@ -45,7 +45,7 @@ class Point(NamedTuple):
     text: int = 0  # where the w:t starts that has characters on both sides
 
     def outside_insertions(self) -> "Point":
-        """Returns the same point among the characters, but not just inside the edge of a tracked insertion."""
+        """Returns the same point among the characters, but outside any insertion at whose edge it is."""
         node = self.within
         if node and node.name in INSERTIONS and self.position in (node.inner, node.close):
             return Point(

@@ -60,7 +60,7 @@ class _Nothing:
 
 
 def load(package: Package, name: str) -> bytes:
-    """Returns the part as UTF-8, with Word's own prefixes and nothing but tags and text. It is not checked."""
+    """Returns the part as UTF-8, with Word's own prefixes and nothing but tags and text, unchecked."""
     data = package.read(name)
     return data if _is_regular(data) else _respelled(package.xml(name))
 

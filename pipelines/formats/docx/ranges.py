@@ -97,7 +97,9 @@ class Ranges:
     def _over(self, paragraph: Paragraph, *, empty: bool, last_resort: bool = False) -> Range | None:
         layout = self._layout(paragraph)
         # A reference after a closing page break would stand alone on the next page.
-        end = layout.before(0) if empty else layout.after(len(self._blocks[paragraph.block].text.rstrip()) - 1)
+        end = (
+            layout.before(0) if empty else layout.after(len(self._blocks[paragraph.block].text.rstrip()) - 1)
+        )
         return self._range(layout.before(0), end, layout, last_resort=last_resort)
 
     def _range(self, start: Point, end: Point, layout: Layout, *, last_resort: bool = False) -> Range | None:

@@ -82,7 +82,9 @@ class _Reader:
         self._unused_notes()
         finder, comments_part = SpanFinder(found.blocks), self.item_parts.get("comment")
         comments, comment_sources = (
-            read_comments(self.package, self.links, comments_part, found, finder) if comments_part else ((), {})
+            read_comments(self.package, self.links, comments_part, found, finder)
+            if comments_part
+            else ((), {})
         )
         for part in self.definitions.values():
             if part and b"w:author" in part.data:
@@ -149,7 +151,9 @@ class _Reader:
                 block = Block(text, flow.location, flow.cell, flow.story, flow.hidden, marks=marks)
                 if flow.deleted:
                     block = Block("", flow.location, None, flow.story, flow.hidden, deleted=True)
-                self.collector.add(block, Paragraph(flow.part, index, box.start, box.start, box.start, [], []))
+                self.collector.add(
+                    block, Paragraph(flow.part, index, box.start, box.start, box.start, [], [])
+                )
 
     def _drawn_lines(self, attachment: Attachment, part: XmlPart) -> Iterator[tuple[str, tuple[Mark, ...]]]:
         """Yields the text and marks of each line of a diagram or of WordArt."""
@@ -207,7 +211,9 @@ class _Reader:
                 if link.part not in done:
                     done.add(link.part)
                     part, host = self._load(link.part), hosts.get(link.id)
-                    self._walk(Flow(part, 0, len(part.data), kind, kind, kind, host, hidden=link.id not in hosts))
+                    self._walk(
+                        Flow(part, 0, len(part.data), kind, kind, kind, host, hidden=link.id not in hosts)
+                    )
 
     def _margin_hosts(self) -> dict[str, Paragraph | None]:
         """Returns the first paragraph of the first section that shows a header or footer, by its `r:id`."""

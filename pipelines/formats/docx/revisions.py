@@ -66,7 +66,7 @@ def read_revisions(
     # A line that several headers share is one block, so each of its revisions has a tag in each of them.
     merged: dict[tuple[Revision, object], list[RevisionTag]] = defaultdict(list)
     for part in parts:
-        if part.revised or b"w:author" in part.data and _may_be_revised(part):
+        if part.revised or _may_be_revised(part):
             seen = Counter[Revision]()
             for revision, tag in _Scan(part, flows, by_part[part], finder).revisions():
                 seen[revision] += 1
@@ -78,7 +78,8 @@ def read_revisions(
 
 def _may_be_revised(part: XmlPart) -> bool:
     """Returns whether any author that the part names is not that of a comment."""
-    return part.data.count(b"w:author") > part.data.count(b"<w:comment ")
+    authors = part.data.count(b"w:author")
+    return authors > 0 and authors > part.data.count(b"<w:comment ")
 
 
 def _order(revision: Revision) -> tuple[bool, int, int]:
@@ -138,7 +139,11 @@ class _Scan:
         """Returns the revision that an element records, yet without id, author and date."""
         if self._subject:
             return Revision("", "formatted", self._subject, ())
-        if name in _CONTENT and element.inner < element.close and self._data[element.inner : element.close].strip():
+        if (
+            name in _CONTENT
+            and element.inner < element.close
+            and self._data[element.inner : element.close].strip()
+        ):
             return self._of_runs(_CONTENT[name], element, flow)
         if name in _CONTENT or name == b"rPrChange":
             return self._among_properties(_CONTENT.get(name, "formatted"), element, flow)

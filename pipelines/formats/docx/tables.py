@@ -63,7 +63,7 @@ class OpenTable:
                 tables[self.index] = replace(table, header_rows=self._row)
 
     def next_cell(self, form: CellFormat) -> None:
-        """Moves on a cell. A merged cell grows in place, since its blocks hold it before its extent is known."""
+        """Moves on a cell. A merged cell grows in place, as its blocks hold it before its size is known."""
         column = self._next_column
         self._next_column += form.columns
         self.cell = Cell(self.index, self._row, column, columns=form.columns)

@@ -65,7 +65,9 @@ def _placed(comment: Comment, markers: CommentMarkers, text: Collector, finder: 
     if not spans:
         return replace(comment, location=flow.location or "start of the document", hidden=flow.hidden)
     block = spans[-1].block
-    return replace(comment, location=text.blocks[block].location, block=block, spans=spans, hidden=flow.hidden)
+    return replace(
+        comment, location=text.blocks[block].location, block=block, spans=spans, hidden=flow.hidden
+    )
 
 
 def _in_threads(
@@ -84,7 +86,9 @@ def _in_threads(
         for own, source in thread:
             name = comment_id(len(comments))
             comments.append(
-                replace(first_comment, id=name, text=own.text, author=own.author, date=own.date, parent=parent)
+                replace(
+                    first_comment, id=name, text=own.text, author=own.author, date=own.date, parent=parent
+                )
             )
             sources[name], parent = source, parent or name
     return tuple(comments), sources
@@ -95,7 +99,7 @@ def _order(comment: Comment) -> tuple[int, tuple[Span, ...]]:
 
 
 def paragraph_ids(data: bytes, comment: Extent) -> list[str]:
-    """Returns the ids of a comment's paragraphs. The side parts know it by one of them, as a rule the last."""
+    """Returns the ids of a comment's paragraphs. The side parts know it by one, as a rule the last."""
     tags = markup.opening(b"w:p").findall(data, comment.inner, comment.close)
     return [key.upper() for tag in tags if (key := markup.attribute(tag, b":paraId"))]
 
@@ -103,9 +107,13 @@ def paragraph_ids(data: bytes, comment: Extent) -> list[str]:
 class _Details:
     """What the side parts say of each comment, by its w:id."""
 
-    def __init__(self, package: Package, links: Sequence[Link], data: bytes, elements: dict[str, Extent]) -> None:
+    def __init__(
+        self, package: Package, links: Sequence[Link], data: bytes, elements: dict[str, Extent]
+    ) -> None:
         entries = {link.kind: _entries(package, link.part) for link in links if link.kind in SIDE_PARTS}
-        owners = {own: key for key, at in elements.items() for own in paragraph_ids(data, at)} if entries else {}
+        owners = (
+            {own: key for key, at in elements.items() for own in paragraph_ids(data, at)} if entries else {}
+        )
         self.resolved: set[str] = set()
         self._parents: dict[str, str] = {}
         for entry in entries.get(THREADS, ()):
@@ -134,7 +142,7 @@ class _Details:
 
 
 def _entries(package: Package, name: str) -> list[dict[str, str]]:
-    """Returns the attributes of each entry of a side part, by their local names; "" for one that is missing."""
+    """Returns the attributes of each entry of a side part by local name, with "" for missing ones."""
     return [
         defaultdict(str, {str(key).rpartition("}")[2]: str(value) for key, value in entry.items()})
         for entry in package.xml(name).iterchildren("*")

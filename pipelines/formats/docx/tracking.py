@@ -12,7 +12,15 @@ from lxml import etree
 from apostil.pipelines.document import Document, MarkKind, Span
 from apostil.pipelines.document.changes import Edit
 from apostil.pipelines.formats.docx import formatting, markup
-from apostil.pipelines.formats.docx.layout import INSERTIONS, RUN, Layout, Layouts, Point, content_start, paragraph_start
+from apostil.pipelines.formats.docx.layout import (
+    INSERTIONS,
+    RUN,
+    Layout,
+    Layouts,
+    Point,
+    content_start,
+    paragraph_start,
+)
 from apostil.pipelines.formats.docx.patch import Order, Patch
 from apostil.pipelines.formats.docx.protection import Protection
 from apostil.pipelines.formats.docx.source import DocxSource, Stretch

@@ -224,7 +224,9 @@ class Walk:
         if text and not deleted:
             paragraph.styles = holder.styles
             marks = self._marks(paragraph) if self.may_mark else ()
-            self.collector.add(Block(text, location, self.cell, self.flow.story, True, marks=marks), paragraph)
+            self.collector.add(
+                Block(text, location, self.cell, self.flow.story, True, marks=marks), paragraph
+            )
         elif text or any(map(self._hides_text, member.removals)):
             self._add_deleted(paragraph, location, hidden=True)
         else:
@@ -234,7 +236,9 @@ class Walk:
     def _hides_text(self, removal: Stretch) -> bool:
         if not (self.runs or self.format.hidden):
             return False
-        return any(self._hidden_at(tag.start()) for tag in markup.opening(b"w:delText").finditer(self.data, *removal))
+        return any(
+            self._hidden_at(tag.start()) for tag in markup.opening(b"w:delText").finditer(self.data, *removal)
+        )
 
     def _cell_is_empty(self) -> bool:
         """Returns whether the current cell has no block yet. Word keeps a paragraph in every cell."""
@@ -250,7 +254,9 @@ class Walk:
     def _location(self, text: str, label: Label | None) -> str:
         locations = self.collector.locations
         if self.tables:
-            return (label and locations.in_table(text, self.format.heading, label)) or self.tables[-1].row_name
+            return (label and locations.in_table(text, self.format.heading, label)) or self.tables[
+                -1
+            ].row_name
         return locations.next(text, self.format.heading, label)
 
     def _location_without_text(self) -> str:
@@ -515,7 +521,9 @@ def _within(paragraph: Paragraph, member: _Member) -> Paragraph:
     """Returns the part of a joined paragraph that lies in one w:p."""
     own = slice(*(bisect_right(paragraph.positions, edge) for edge in (member.start, member.close)))
     positions, pieces = paragraph.positions[own], paragraph.pieces[own]
-    return Paragraph(paragraph.part, paragraph.flow, member.start, member.start, member.close, positions, pieces)
+    return Paragraph(
+        paragraph.part, paragraph.flow, member.start, member.start, member.close, positions, pieces
+    )
 
 
 def _text(paragraph: Paragraph) -> str:

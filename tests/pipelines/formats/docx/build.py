@@ -116,12 +116,34 @@ def deleted(text, key=902):
     return f'<w:del w:id="{key}" {BY_LEGAL}><w:r><w:delText>{text}</w:delText></w:r></w:del>'
 
 
+def stamp(tag, key=903):
+    """A revision that stands among properties."""
+    return f'<w:{tag} w:id="{key}" {BY_LEGAL}/>'
+
+
+def mark(tag, key=904):
+    """Paragraph properties with a revision of the paragraph's mark."""
+    return f"<w:rPr>{stamp(tag, key)}</w:rPr>"
+
+
+def former(tag, properties="", key=905):
+    """The record of what properties such as "rPr" were before a revision."""
+    return f'<w:{tag}Change w:id="{key}" {BY_LEGAL}><w:{tag}>{properties}</w:{tag}></w:{tag}Change>'
+
+
+def moved(end, *content):
+    """The end "From" or "To" of a move."""
+    key = 910 + len(end)
+    start = f'<w:move{end}RangeStart w:id="{key}" {BY_LEGAL} w:name="move1"/>'
+    return start + inserted(*content, key=key + 1, tag=f"move{end}") + f'<w:move{end}RangeEnd w:id="{key}"/>'
+
+
 def field(instruction, *result, inner=""):
-    def mark(kind):
+    def edge(kind):
         return f'<w:r><w:fldChar w:fldCharType="{kind}"/></w:r>'
 
     code = f'<w:r><w:instrText xml:space="preserve"> {instruction} </w:instrText></w:r>{inner}'
-    return mark("begin") + code + mark("separate") + runs(*result) + mark("end")
+    return edge("begin") + code + edge("separate") + runs(*result) + edge("end")
 
 
 def link(*content):
@@ -232,6 +254,22 @@ def rich_docx(**options) -> bytes:
         header1=p("Strictly confidential"),
         footer1=p("Version 3"),
         **options,
+    )
+
+
+def threaded() -> bytes:
+    """A resolved thread of two, an open comment, and one that nothing refers to."""
+    said = {5: "Please halve this.", 2: "Agreed.", 1: "Too long.", 9: "Forgotten."}
+    entries = '<x:commentEx x:paraId="0000000A" x:done="1"/>'
+    entries += '<x:commentEx x:paraId="0000000B" x:paraIdParent="0000000A"/>'
+    return word(
+        p("Deliver in ", commented(1, commented(2, "10 days")), "."),
+        p("Pay in ", commented(5, "45 days"), "."),
+        comments="".join(
+            comment(key, text).replace("<w:p>", f'<w:p w14:paraId="{key + 9:08X}">')
+            for key, text in said.items()
+        ),
+        commentsExtended=SIDE_PARTS["commentsExtended"].replace(b"/>", f">{entries}</x:commentsEx>".encode()),
     )
 
 

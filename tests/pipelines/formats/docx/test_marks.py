@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from apostil.pipelines import formats
+from apostil.pipelines.apply import apply
 from apostil.pipelines.document import Span, marks
-from apostil.pipelines.document.word_diff import Edit
+from apostil.pipelines.document.changes import Edit, Replace
 from apostil.pipelines.finding import Finding
-from apostil.pipelines.note import Note
 from tests.pipelines.formats.docx import build as b
 from tests.pipelines.formats.docx.readback import annotated, name, rejected, roots
 from tests.support.open_xml_sdk import new_complaints
@@ -112,15 +112,15 @@ KINDS = [frozenset(kinds.split()) for kinds in ("", "struck", "raised", "lowered
 
 
 def written(data, *edits):
-    notes = [Note("", edit.spans, "", edit.text, [edit]) for edit in edits]
-    return formats.write(formats.read(data), notes, "Reviewer").data
+    changes = [Replace(edit.spans, edit.text, (edit,)) for edit in edits]
+    return apply(formats.read(data), changes, "Reviewer").data
 
 
 @given(st.sampled_from(NEIGHBOURS), st.sampled_from(["", VOID]), st.sampled_from(KINDS), st.integers(5, 6))
 def test_new_text_has_exactly_its_marks_and_otherwise_its_neighbours_format(own, style, kinds, start):
     coloured = '<w:color w:val="FF0000"/>'
     data = b.word(b.p(b.run("Line ", coloured), b.run("2", own + coloured), properties=style), styles=STYLES)
-    copy = written(data, Edit([Span(0, start, 6)], "new", kinds))
+    copy = written(data, Edit((Span(0, start, 6),), "new", kinds))
     (block,) = formats.read(copy).blocks
     assert marks.stretches(3, marks.within(block.marks, start, start + 3)) == [(0, 3, kinds)]
     assert "color" in [name(node) for node in roots(copy)[0].iterfind(".//{*}ins//{*}rPr/*")]
@@ -130,5 +130,5 @@ def test_new_text_has_exactly_its_marks_and_otherwise_its_neighbours_format(own,
 def test_new_run_properties_are_in_the_order_of_the_schema():
     own = by_style("Up") + '<w:b/><w:color w:val="FF0000"/><w:u w:val="single"/><w:lang w:val="en-GB"/>'
     data = b.word(*(b.p(b.run("old", own), properties=style) for style in ["", VOID] * 5), styles=STYLES)
-    copy = written(data, *(Edit([Span(n, 0, 3)], "new", KINDS[n // 2]) for n in range(10)))
+    copy = written(data, *(Edit((Span(n, 0, 3),), "new", KINDS[n // 2]) for n in range(10)))
     assert new_complaints(copy, data, "docx") == []

@@ -63,7 +63,7 @@ def test_empty_paragraphs_count_and_deleted_ones_do_not():
     removed = b.item(b.deleted("x")).replace(
         "</w:pPr>", f'<w:rPr><w:del w:id="1" {b.BY_LEGAL}/></w:rPr></w:pPr>'
     )
-    assert labels(b.item("x"), b.item(""), removed, b.item("x")) == ["1.", "3."]
+    assert labels(b.item("x"), b.item(""), removed, b.item("x")) == ["1.", "2.", "", "3."]
 
 
 def test_numbers_through_styles_and_list_styles():

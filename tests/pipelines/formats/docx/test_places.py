@@ -90,7 +90,7 @@ def test_the_open_xml_sdk_accepts_a_first_comment_that_is_on_a_note(kind):
     assert [path for path in files(copy) if path.endswith("notes.xml.rels")] == []
 
 
-def test_every_range_is_in_the_body_and_ends_after_something_in_a_paragraph():
+def test_every_range_is_in_the_body_and_ends_after_something_in_its_paragraph():
     original = everywhere()
     across = Finding("Across", "Rich second\nClosing", replacement="Rich")
     body, *others = roots(annotated(original, across, *on_every_block(original)))
@@ -98,7 +98,7 @@ def test_every_range_is_in_the_body_and_ends_after_something_in_a_paragraph():
     for end in body.iter("{*}commentRangeEnd"):
         (paragraph,) = end.iterancestors("{*}p")
         before = [name(node) for node in paragraph.iter()][: list(paragraph.iter()).index(end)]
-        assert {"t", "delText", "footnoteReference"} & set(before)
+        assert {"t", "delText", "footnoteReference", "commentRangeStart"} & set(before)
 
 
 @pytest.mark.parametrize(
@@ -200,6 +200,11 @@ def test_a_document_that_is_one_control_gains_a_paragraph_for_the_reference():
     copy = annotated(b.word(b.control(b.p("Red wine"), properties=LIST), b.section()), Finding("Why", "wine"))
     assert [name(node) for node in roots(copy)[0][0]] == ["sdt", "p", "sectPr"]
     assert comments(copy) == [("“wine”: Why", "Red wine")]
+
+
+def test_a_comment_that_was_moved_nearby_is_not_written_twice():
+    copy = annotated(everywhere(), Finding("Why", "Red wine"))
+    assert annotated(copy, Finding("Why", "Red wine")) == copy
 
 
 def test_libreoffice_keeps_all_text_and_shows_every_comment(tmp_path):

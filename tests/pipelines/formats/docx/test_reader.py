@@ -3,12 +3,12 @@ import re
 import pytest
 
 from apostil.pipelines import formats, limits
-from apostil.pipelines.document import Mark, markdown, unreported
+from apostil.pipelines.document import Cell, Mark, Table, markdown
 from apostil.pipelines.errors import TooLarge, Unreadable
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.formats.docx import reader
 from apostil.pipelines.formats.drawingml import DRAWING
-from apostil.pipelines.formats.package import Package
+from apostil.pipelines.formats.protocol import File
 from tests.pipelines.formats.docx import build as b
 from tests.pipelines.formats.docx.readback import annotated, comments
 
@@ -32,10 +32,11 @@ def test_every_story_is_read_once_and_marked():
         ("body", "clause 1.1(a)", "Subject to clause 1.1, see the price list."),
         ("body", "table 1, row 1", "Item"),
         ("body", "table 1, row 1", "Price"),
-        *(("body", "table 1, row 2", text) for text in ("Support", "1,200", "net", "gross")),
+        *(("body", "table 1, row 2", text) for text in ("Support", "1,200")),
+        *(("body", "table 1.1, row 1", text) for text in ("net", "gross")),
+        ("body", "table 1, row 2", ""),
         ("body", "clause 1.1, paragraph 2", "The Supplier uses best endeavours"),
         ("body", "clause 1.1, paragraph 2", " secretly"),
-        ("comment", "clause 1.1, paragraph 2", "Too strong?"),
         ("body", "clause 1.1, paragraph 3", "Signed by the Customer"),
         ("text box", "text box at clause 1.1, paragraph 3", "Draft for discussion"),
         ("header", "header", "Strictly confidential"),
@@ -104,9 +105,9 @@ def test_revisions_are_read_as_accepted():
             b.table(b.row("old", properties=f'<w:del w:id="8" {b.BY_LEGAL}/>'), b.row("new")),
         )
     )
-    assert [block.text for block in document.blocks] == ["Kept", "Joined here", "Before a table", "new"]
+    shown = [None if block.deleted else block.text for block in document.blocks]
+    assert shown == ["Kept", "Joined here", None, "Before a table", None, "new"]
     assert document.blocks[-1].location == "table 1, row 1"
-    assert document.revisions == [1, 1, 1, 2, 3]
     assert "tracked changes" in document.warnings[0]
 
 
@@ -164,7 +165,9 @@ def test_special_characters_are_read_and_take_comments(content, shown):
     data = b.word(b.p("left", content, "right"))
     assert [block.text for block in formats.read(data).blocks] == [f"left{shown}right"]
     copy = annotated(data, Finding("Before", f"t{shown}"), Finding("After", f"{shown}r"))
-    assert [block.text for block in formats.read(copy).blocks] == [f"left{shown}right", "Before", "After"]
+    document = formats.read(copy)
+    assert [block.text for block in document.blocks] == [f"left{shown}right"]
+    assert [document.words(comment.spans) for comment in document.comments] == [f"t{shown}".rstrip(), f"{shown}r"]
 
 
 def test_hidden_text_through_styles():
@@ -205,28 +208,91 @@ def test_headings_through_styles_that_may_form_a_circle():
     assert found[1].location == "“Scope”, paragraph 1"
 
 
-def test_merged_and_nested_cells_keep_the_table_whole():
-    found = blocks(
-        b.table(
-            b.row(b.cell(b.p("wide"), properties='<w:gridSpan w:val="2"/><w:vMerge w:val="restart"/>'), "c"),
-            b.row(b.cell(b.p("covered"), properties='<w:gridSpan w:val="2"/><w:vMerge/>'), "d"),
-            b.row(
-                b.cell(b.table(b.row("x", "y")), b.p("z", b.reference("footnote", 1))),
-                properties='<w:gridBefore w:val="1"/>',
+def test_tables_know_their_merged_cells_header_rows_and_nested_tables():
+    wide = '<w:gridSpan w:val="2"/><w:vMerge w:val="restart"/>'
+    document = formats.read(
+        b.word(
+            b.table(
+                b.row(b.cell(b.p("wide"), properties=wide), "c", properties="<w:tblHeader/>"),
+                b.row(
+                    b.cell(b.p("covered"), b.p(), properties='<w:gridSpan w:val="2"/><w:vMerge/>'),
+                    b.cell(b.p()),
+                ),
+                b.row(
+                    b.cell(b.table(b.row("x", "y")), b.p("z", b.reference("footnote", 1))),
+                    properties='<w:gridBefore w:val="1"/><w:tblHeader/>',
+                ),
             ),
-        ),
-        b.table(b.row("next")),
+            b.table(
+                b.row(
+                    b.cell(b.p("next"), properties='<w:hMerge w:val="restart"/>'),
+                    b.cell(b.p(), properties="<w:hMerge/>"),
+                )
+            ),
+            footnotes=b.note("footnote", 1, b.p("note")),
+        )
+    )
+    assert [(x.text, x.location, x.cell) for x in document.blocks] == [
+        ("wide", "table 1, row 1", Cell(0, 1, 1, rows=2, columns=2)),
+        ("c", "table 1, row 1", Cell(0, 1, 3)),
+        ("covered", "table 1, row 2", Cell(0, 2, 1, columns=2)),
+        ("", "table 1, row 2", Cell(0, 2, 3)),
+        ("x", "table 1.1, row 1", Cell(1, 1, 1)),
+        ("y", "table 1.1, row 1", Cell(1, 1, 2)),
+        ("z", "table 1, row 3", Cell(0, 3, 2)),
+        ("note", "footnote 1", Cell(0, 3, 2)),
+        ("next", "table 2, row 1", Cell(2, 1, 1, columns=2)),
+    ]
+    assert [block.text for block in document.blocks if block.hidden] == ["covered"]
+    assert document.tables == (Table("table 1", None, 1), Table("table 1.1", Cell(0, 3, 2)), Table("table 2"))
+
+
+def test_an_empty_paragraph_is_a_block_that_is_not_counted():
+    found = blocks(b.p("One"), "<w:p/>", b.p(" "), b.p("Two"))
+    assert [x.location for x in found] == [
+        "paragraph 1",
+        "after paragraph 1",
+        "after paragraph 1",
+        "paragraph 2",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("quote", "replacement"),
+    [
+        ("Two", ""),
+        ("One Two", "Both"),
+        ("One Two Three", "Three"),
+        ("secret", ""),
+        ("note", ""),
+        ("cell", ""),
+    ],
+)
+def test_blocks_keep_their_ids_in_a_copy_with_replacements(quote, replacement):
+    data = b.word(
+        b.p("One"),
+        b.p(),
+        b.p("Two"),
+        b.p("Three", b.run("secret", "<w:vanish/>"), b.reference("footnote", 1)),
+        b.table(b.row("cell")),
+        b.p("Last"),
         footnotes=b.note("footnote", 1, b.p("note")),
     )
-    assert [(x.text, x.cell.table, x.cell.row, x.cell.column) for x in found] == [
-        ("wide", 1, 1, 1),
-        ("c", 1, 1, 3),
-        ("covered", 1, 2, 1),
-        ("d", 1, 2, 3),
-        *((text, 1, 3, 2) for text in ("x", "y", "z", "note")),
-        ("next", 2, 1, 1),
+    copy = formats.read(annotated(data, Finding("Why", quote, replacement=replacement)))
+    assert copy.revisions
+    assert [(x.story, x.hidden) for x in copy.blocks] == [
+        (x.story, x.hidden) for x in formats.read(data).blocks
     ]
-    assert [block.text for block in found if block.hidden] == ["covered"]
+    assert copy.blocks[-1].text == "Last"
+
+
+@pytest.mark.parametrize("empty", ["<w:p/>", b.p(properties="<w:rPr><w:b/></w:rPr>")])
+def test_an_empty_cell_takes_a_comment_and_new_words(empty):
+    data = b.word(b.table(b.row("Fee", b.cell(empty), b.cell(empty))))
+    findings = [Finding("Why", block="b2", replacement="100"), Finding("Why", block="b3")]
+    copy = formats.read(annotated(data, *findings))
+    assert [block.text for block in copy.blocks] == ["Fee", "100", ""]
+    assert [comment.spans for comment in copy.comments] == [((1, 0, 3),), ((2, 0, 0),)]
 
 
 def test_notes_are_numbered_in_the_order_of_their_references():
@@ -264,7 +330,7 @@ def test_diagrams_and_watermarks_are_read():
         diagramData1=DIAGRAM,
         header1=b.p('<w:r><w:pict><v:shape><v:textpath string="DRAFT"/></v:shape></w:pict></w:r>'),
     )
-    assert [(x.location, x.text) for x in found[1:]] == [
+    assert [(x.location, x.text) for x in found[1:] if x.text] == [
         ("diagram at paragraph 1", "Parent"),
         ("header", "DRAFT"),
     ]
@@ -281,15 +347,15 @@ def test_diagrams_and_watermarks_are_read():
 def test_text_that_is_stored_once_and_shown_often_is_refused_while_it_is_read(data, monkeypatch):
     monkeypatch.setattr(limits, "TEXT_CHARACTERS", 1000)
     with pytest.raises(TooLarge):
-        reader.read(Package(data), "docx", unreported)
+        reader.read(File(data))
 
 
 def test_what_is_not_read_is_named():
     document = formats.read(b.word(b.p("Text"), aFChunk1=b"<html/>", chart1=b"<chart/>", chart2=b"<chart/>"))
-    assert document.warnings == [
+    assert document.warnings == (
         "Text in imported content that Word converts on opening was not read.",
         "Text in charts was not read.",
-    ]
+    )
 
 
 def test_a_long_document_reports_progress():

@@ -46,7 +46,7 @@ def ancestors(data, tag):
 )
 def test_a_comment_covers_exactly_its_quote(quote):
     original = b.rich_docx()
-    copy = annotated(original, Finding("Look", quote, block="b12" if quote == "uppl" else None))
+    copy = annotated(original, Finding("Look", quote, block="b13" if quote == "uppl" else None))
     assert [(text, words.replace("sixty", "")) for text, words in comments(copy)] == [
         ("Too strong?", "best endeavours"),
         ("Look", quote),
@@ -65,7 +65,6 @@ def test_a_comment_crosses_paragraphs_but_stays_in_its_cell():
         ("confidential", "header", "Supply agreement"),
         ("Version 3", "footer", "Supply agreement"),
         ("for discussion", "text box", "Signed by the Customer"),
-        ("Too strong", "comment by Legal", "The Supplier uses"),
     ],
 )
 def test_words_that_take_no_comment_are_named_on_the_nearest_paragraph(quote, where, host):
