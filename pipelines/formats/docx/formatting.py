@@ -82,7 +82,10 @@ def _properties(layout: Layout, atom: int) -> bytes:
 
 
 def _content(data: bytes, inner: int) -> bytes:
-    properties = data[inner : data.find(b"</w:rPr", inner)].partition(b"<w:rPrChange")[0]
+    properties = data[inner : data.find(b"</w:rPr", inner)]
+    if b"w:id" not in properties:
+        return properties
+    properties = properties.partition(b"<w:rPrChange")[0]
     return _without(properties, b"w:ins", b"w:moveTo", b"w:del", b"w:moveFrom")
 
 

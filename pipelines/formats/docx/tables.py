@@ -35,14 +35,14 @@ def cell_format(properties: bytes) -> CellFormat:
 class OpenTable:
     """A table that is being read. It enters the document's list with its first row."""
 
-    def __init__(self, parent: Cell | None, style: str) -> None:
+    def __init__(self, parent: Cell | None, covered: bool, style: str) -> None:
         self.parent = parent
         self.style = style  # only if it may mark text
         self.index = -1
         self.name = self.row_name = ""
         self.nested = 0  # how many tables lie directly inside it
         self.cell = parent
-        self.covered = False  # whether a merged cell hides the current one
+        self.covered = self._all_covered = covered  # whether a merged cell hides the current one
         self._row = self._next_column = 0
         self._tops: dict[int, Cell] = {}  # by column, the latest cell that nothing covers
         self._left: Cell | None = None
@@ -66,8 +66,8 @@ class OpenTable:
         """Moves on a cell. A merged cell grows in place, as its blocks hold it before its size is known."""
         column = self._next_column
         self._next_column += form.columns
-        self.cell = Cell(self.index, self._row, column, columns=form.columns)
-        self.covered = False
+        self.cell = Cell(self.index, self._row, column, None, None, False, 1, form.columns)
+        self.covered = self._all_covered
         if form.joins_left and (left := self._left):
             self.covered = True
             if left.row == self._row:

@@ -151,33 +151,48 @@ class Walk:
 
     def _add(self, paragraph: Paragraph) -> str:
         """Counts a paragraph and adds the block of its visible text. Returns the location of its place."""
-        form, flow, text, label = self.format, self.flow, _text(paragraph), None
+        form, flow, label = self.format, self.flow, None
+        text = _text(paragraph) if paragraph.pieces else ""
         if self.may_mark or form.may_mark or self.table_style:
             self.may_mark, paragraph.styles = True, (form.style, self.table_style)
         if form.list_id and (text or not (form.mark_hidden or form.ends_section)):
             label = self.collector.numbering.next(form, flow.story)
-        if label:
-            self.collector.count_repeated(label.text)
-        if text:
-            location = self.latest = flow.location or self._location(text, label)
+            self.collector.count_repeated(label.text if label else "")
+        if not text:
+            return self._add_empty(paragraph, label)
+        if flow.location:
+            location = flow.location
+        elif self.tables:
+            clause = label and self.collector.locations.in_table(text, form.heading, label)
+            location = clause or self.tables[-1].row_name
         else:
-            location = self._location_without_text()
-        # A merged cell hides those that it covers, which are blocks only for any text that they have.
-        if text or not self.covered or self.data.find(b"<w:delText", paragraph.start, paragraph.close) >= 0:
-            block = Block(
-                text,
-                location,
-                self.cell,
-                flow.story,
-                flow.hidden or self.covered,
-                form.heading if text and not flow.location else 0,
-                label.text if label else "",
-                label.level + 1 if label else 0,
-                self._marks(paragraph) if self.may_mark and text else (),
-            )
+            location = self.collector.locations.next(text, form.heading, label)
+        block = Block(
+            text,
+            location,
+            self.cell,
+            flow.story,
+            flow.hidden or self.covered,
+            0 if flow.location else form.heading,
+            label.text if label else "",
+            label.level + 1 if label else 0,
+            self._marks(paragraph) if self.may_mark else (),
+        )
+        self.collector.add(block, paragraph)
+        flow.paragraphs.append(paragraph)
+        self.latest = location
+        return location
+
+    def _add_empty(self, paragraph: Paragraph, label: Label | None) -> str:
+        flow, location = self.flow, self._location_without_text()
+        # A merged cell hides those that it covers, which are blocks only for any text that they have or had.
+        if not self.covered or self.data.find(b"<w:delText", paragraph.start, paragraph.close) >= 0:
+            block = Block("", location, self.cell, flow.story, flow.hidden or self.covered)
+            if label:
+                block = replace(block, label=label.text, depth=label.level + 1)
             self.collector.add(block, paragraph)
             flow.paragraphs.append(paragraph)
-        return location if text or self.tables or flow.location else self.latest
+        return location if self.tables or flow.location else self.latest
 
     def _add_members(self, *, ended: bool) -> None:
         """Adds for each w:p a block, then its hidden text, then its notes and text boxes.
@@ -250,14 +265,6 @@ class Walk:
 
     def _marks(self, paragraph: Paragraph) -> tuple[Mark, ...]:
         return formatting.marks(Layout(paragraph), self.collector.styles)
-
-    def _location(self, text: str, label: Label | None) -> str:
-        locations = self.collector.locations
-        if self.tables:
-            return (label and locations.in_table(text, self.format.heading, label)) or self.tables[
-                -1
-            ].row_name
-        return locations.next(text, self.format.heading, label)
 
     def _location_without_text(self) -> str:
         return self.flow.location or (self.tables and self.tables[-1].row_name) or f"after {self.latest}"
@@ -403,7 +410,9 @@ class Walk:
         if not tag[0].endswith(b"/>"):
             named = _TABLE_STYLE.match(self.data, tag.end())
             style = markup.attribute(named[1], b"w:val") if named else ""
-            self.tables.append(OpenTable(self.cell, style if self.collector.styles.may_mark(style) else ""))
+            self.tables.append(
+                OpenTable(self.cell, self.covered, style if self.collector.styles.may_mark(style) else "")
+            )
             self._enter_cell()
 
     def _table_end(self, tag: Tag) -> None:
@@ -441,19 +450,19 @@ class Walk:
         data, end = self.data, tag.end()
         if _CELL_PROPERTIES.match(data, end):
             end = data.index(b"</w:tcPr", end)
-        if self.tables and self.tables[-1].index >= 0 and tag.start() >= self.deleted_until:
+        if self.tables and (table := self.tables[-1]).index >= 0 and end > self.deleted_until:
             form = cell_format(data[tag.end() : end])
             if form.deleted:
                 self.deleted_until = self._skip(tag)
             else:
-                self.tables[-1].next_cell(form)
-                self._enter_cell()
+                table.next_cell(form)
+                self.cell, self.covered = table.cell, table.covered
         return end
 
     def _enter_cell(self) -> None:
-        if tables := self.tables:
-            self.cell, self.table_style = tables[-1].cell, tables[-1].style
-            self.covered = tables[-1].covered or (len(tables) > 1 and any(table.covered for table in tables))
+        if self.tables:
+            table = self.tables[-1]
+            self.cell, self.covered, self.table_style = table.cell, table.covered, table.style
         else:
             self.cell, self.covered, self.table_style = self.flow.cell, False, ""
 

@@ -90,7 +90,8 @@ def test_notes_headers_and_comments_have_marks():
         comments=f'<w:comment w:id="0" {b.BY_LEGAL}>{line * 2}</w:comment>',
         header1=line,
     )
-    assert shown(data) == ["x", "a~~b~~\na~~b~~", "a~~b~~", "a~~b~~"]
+    assert shown(data) == ["x", "a~~b~~", "a~~b~~"]
+    assert formats.read(data).comments[0].text == "a~~b~~\na~~b~~"
 
 
 @pytest.mark.parametrize(

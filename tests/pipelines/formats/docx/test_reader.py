@@ -167,7 +167,10 @@ def test_special_characters_are_read_and_take_comments(content, shown):
     copy = annotated(data, Finding("Before", f"t{shown}"), Finding("After", f"{shown}r"))
     document = formats.read(copy)
     assert [block.text for block in document.blocks] == [f"left{shown}right"]
-    assert [document.words(comment.spans) for comment in document.comments] == [f"t{shown}".rstrip(), f"{shown}r"]
+    assert [document.words(comment.spans) for comment in document.comments] == [
+        f"t{shown}".rstrip(),
+        f"{shown}r",
+    ]
 
 
 def test_hidden_text_through_styles():
