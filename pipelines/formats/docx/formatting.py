@@ -1,6 +1,7 @@
 """The struck, raised and lowered text of a paragraph, and the run properties that give new text its marks."""
 
 import re
+from itertools import groupby
 
 from apostil.pipelines.document import Mark, MarkKind
 from apostil.pipelines.formats.docx import markup
@@ -20,10 +21,9 @@ _AFTER_ALIGNMENT = re.compile(
 def marks(layout: Layout, styles: Styles) -> tuple[Mark, ...]:
     """Returns the marks of the paragraph's text."""
     paragraph = layout.paragraph
-    return marks_of(
-        (markup.text(piece), styles.run_format(_properties(layout, atom), paragraph.styles))
-        for atom, piece in enumerate(paragraph.pieces)
-    )
+    atoms = range(len(paragraph.pieces))
+    runs = groupby(atoms, lambda atom: styles.run_format(_properties(layout, atom), paragraph.styles))
+    return marks_of((markup.text(b"".join(paragraph.pieces[n] for n in same)), form) for form, same in runs)
 
 
 def for_new_text(

@@ -27,6 +27,7 @@ from apostil.pipelines.formats.protocol import File
 NoteKind = Literal["footnote", "endnote"]
 _NOTES: dict[NoteKind, str] = {"footnote": "decimal", "endnote": "lowerRoman"}  # with their default numbers
 _MARGINS: tuple[Literal["header", "footer"], ...] = ("header", "footer")
+_MIN_CHECKED_BESIDE = 50_000  # bytes; a thread costs more than checking fewer
 _PAGES = re.compile(rb"Pages>(\d{1,9})<")
 _UNREAD = {
     "aFChunk": "imported content that Word converts on opening",
@@ -42,6 +43,9 @@ def read(file: File) -> Document[DocxSource]:
     """Returns the document in a Word file."""
     name = opc.main_part(file.package) or ""
     main = XmlPart(name, markup.load(file.package, name))
+    if len(main.data) < _MIN_CHECKED_BESIDE:
+        markup.check(name, main.data)
+        return _Reader(file.package, main, file.progress).document()
     with ThreadPoolExecutor(1) as pool:  # the check takes a third as long as the reading, and can go beside
         checked = pool.submit(markup.check, name, main.data)
         try:

@@ -537,5 +537,5 @@ def _within(paragraph: Paragraph, member: _Member) -> Paragraph:
 
 def _text(paragraph: Paragraph) -> str:
     """Returns the paragraph's text; nothing if it is all blank."""
-    text = markup.text(b"".join(paragraph.pieces)).replace(_LINE_BREAK, "\n")
-    return "" if text.isspace() else text
+    text = markup.text(b"".join(paragraph.pieces))
+    return "" if text.isspace() else text.replace(_LINE_BREAK, "\n")
