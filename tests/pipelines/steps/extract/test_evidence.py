@@ -56,8 +56,8 @@ def traced(data, *texts, quotes=None, choices=()):
     ],
 )
 def test_a_value_is_found_however_it_is_spelled(value, text):
-    assert traced(value, "Before", text).source == tree.Source(text.replace("\u00ad", ""), "line 2")
-    assert traced(value, "Before", text, quotes={"": text}).source.location == "line 2"
+    assert traced(value, "Before", text).evidence == tree.Source(text.replace("\u00ad", ""), "line 2")
+    assert traced(value, "Before", text, quotes={"": text}).evidence.location == "line 2"
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_a_value_is_found_however_it_is_spelled(value, text):
 )
 def test_a_value_that_is_not_there_has_no_source_and_a_warning(value, text):
     found = traced({"a/b": value}, text)
-    assert not tree.sources(found)
+    assert not tree.evidence(found)
     assert "/a~1b" in next(tree.doubts(found))
 
 
@@ -91,14 +91,14 @@ def test_a_value_that_is_not_there_has_no_source_and_a_warning(value, text):
 def test_an_amount_is_found_in_every_style_and_a_near_one_is_not(cents, marks, error):
     amount = Decimal(cents).scaleb(-2)
     text = f"Total {amount:,.2f} EUR".translate(str.maketrans(",.", marks))
-    assert traced(str(amount), text).source
-    assert not traced(str(amount + Decimal(error).scaleb(-2)), text).source
+    assert traced(str(amount), text).evidence
+    assert not traced(str(amount + Decimal(error).scaleb(-2)), text).evidence
 
 
 @given(st.dates(), st.sampled_from(["%d.%m.%Y", "%m/%d/%Y", "%d %B %Y", "%b %d, %Y", "%Y/%m/%d"]))
 def test_a_date_is_found_in_every_style(day, style):
     text = day.strftime(style.replace("%Y", f"{day.year:04}"))
-    assert traced(day.isoformat(), f"Due {text}.").source
+    assert traced(day.isoformat(), f"Due {text}.").evidence
 
 
 @pytest.mark.parametrize(
@@ -115,7 +115,7 @@ def test_a_date_is_found_in_every_style(day, style):
 def test_a_partial_or_invented_quote_gives_no_source(value, quote, doubt):
     texts = ("Example Tools Ltd, 5 March 2027", "Total 1.234,50")
     leaf = traced(value, *texts, quotes={"": quote}, choices={"USD"})
-    assert leaf.source is None
+    assert leaf.evidence is None
     assert doubt in leaf.doubt
 
 
@@ -123,7 +123,7 @@ def test_a_quote_says_which_of_equal_values_is_meant():
     found = traced(
         {"net": -5, "due": -5}, "Net -5", "-5 due", "Paid -5", quotes={"net": "Net -5", "/data/due": "-5 due"}
     )
-    assert tree.sources(found) == {
+    assert tree.evidence(found) == {
         "/net": tree.Source("Net -5", "line 1"),
         "/due": tree.Source("-5 due", "line 2"),
     }
@@ -134,7 +134,7 @@ def test_a_judgement_rests_on_its_quote():
     found = traced(
         {"renews": True, "kind": "rolling"}, "It runs on each year.", quotes=quotes, choices={"rolling"}
     )
-    assert set(tree.sources(found)) == {"/renews", "/kind"}
+    assert set(tree.evidence(found)) == {"/renews", "/kind"}
 
 
 def test_an_item_is_vouched_for_only_by_its_own_row():
@@ -146,7 +146,7 @@ def test_an_item_is_vouched_for_only_by_its_own_row():
     ]
     items = [("Bolt", 2), ("Bolt", 2), ("Nut", 2), ("Washer", 9)]
     found = traced([{"name": name, "count": count} for name, count in items], *cells)
-    assert {path: source.location for path, source in tree.sources(found).items()} == {
+    assert {path: source.location for path, source in tree.evidence(found).items()} == {
         "/0/name": "R2C1",
         "/0/count": "R2C2",
         "/1/name": "R3C1",
@@ -158,13 +158,13 @@ def test_an_item_is_vouched_for_only_by_its_own_row():
 def test_equal_figures_in_one_row_each_get_their_own_cell():
     cells = [Block(text, f"C{c}", cell=Cell(0, 1, c)) for c, text in enumerate(["Part 3", "3", "3"], 1)]
     found = traced([{"name": "Part 3", "count": 3, "price": 3}], *cells)
-    assert [source.location for source in tree.sources(found).values()] == ["C1", "C2", "C3"]
+    assert [source.location for source in tree.evidence(found).values()] == ["C1", "C2", "C3"]
 
 
 def test_a_cell_gives_its_stored_value_and_hidden_text_is_marked():
     cell = Block("0.33", "Costs!B7", cell=Cell(0, 7, 2, value=0.3333), hidden=True)
-    assert traced(0.3333, cell).source == tree.Source("0.33", "Costs!B7 (hidden)")
-    assert traced(0.33, cell, quotes={"": "| 7 | 0.33 |"}).source
+    assert traced(0.3333, cell).evidence == tree.Source("0.33", "Costs!B7 (hidden)")
+    assert traced(0.33, cell, quotes={"": "| 7 | 0.33 |"}).evidence
 
 
 @pytest.mark.parametrize(
@@ -187,7 +187,7 @@ def test_a_cell_gives_its_stored_value_and_hidden_text_is_marked():
 def test_a_value_is_found_beside_marks_whether_its_quote_has_them_or_not(text, quote, value):
     blocks = document(("1.", "Before ~~it~~"), ("2.", text)).blocks
     for quotes in ({}, {"": quote}):
-        assert traced(value, *blocks, quotes=quotes).source.location == "paragraph 2"
+        assert traced(value, *blocks, quotes=quotes).evidence.location == "paragraph 2"
 
 
 @pytest.mark.parametrize(
@@ -204,7 +204,7 @@ def test_a_value_is_found_beside_marks_whether_its_quote_has_them_or_not(text, q
 )
 def test_a_struck_or_run_together_value_is_never_verified(text, value):
     for quotes in ({}, {"": text}, {"": f"Total: {value}"}):
-        assert traced(value, *document(text).blocks, quotes=quotes).source is None
+        assert traced(value, *document(text).blocks, quotes=quotes).evidence is None
 
 
 def test_a_label_in_the_row_or_the_cell_above_tells_equal_values_apart():
@@ -216,5 +216,5 @@ def test_a_label_in_the_row_or_the_cell_above_tells_equal_values_apart():
     ]
     data = {"deposit": 900, "monthlyRent": 900, "fee": 900}
     for quotes in ({}, {f"/{name}": "900" for name in data}):
-        found = tree.sources(traced(data, "Fee 900", *table, "Fee 5, other 900", quotes=quotes))
+        found = tree.evidence(traced(data, "Fee 900", *table, "Fee 5, other 900", quotes=quotes))
         assert [source.location for source in found.values()] == ["2:1", "2:2", "line 1"]
