@@ -1,4 +1,4 @@
-"""What differs between the kinds of pipeline. Ask this table, and never test a kind's name."""
+"""What differs between the kinds of pipeline. A kind that takes files also has a runner."""
 
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple

@@ -3,6 +3,7 @@
 A runner only waits, for its `Executor` and for the model, so one process can run many.
 """
 
+from apostil.pipelines.errors import InvalidPipeline
 from apostil.pipelines.llm import Model, TokenUsage
 from apostil.pipelines.runners.executor import Executor
 from apostil.pipelines.runners.interface import (
@@ -47,8 +48,11 @@ async def run(
     """Runs the pipeline and leaves its artefacts in `run_input.folder`, or raises a `PipelineError`."""
     run_input.definition.check_model(model is not None)
     # Each runner is imported on first use, so that reading a report loads no step.
-    if run_input.definition.traits.makes_copy:
-        from apostil.pipelines.runners.document import run as runner
-    else:
-        from apostil.pipelines.runners.extraction import run as runner
+    match run_input.definition.kind:
+        case "document":
+            from apostil.pipelines.runners.document import run as runner
+        case "extraction":
+            from apostil.pipelines.runners.extraction import run as runner
+        case other:
+            raise InvalidPipeline([("kind", f"a {other} pipeline takes no files")])
     return await runner(run_input, executor or Executor(), model, usage or TokenUsage())

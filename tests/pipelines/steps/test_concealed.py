@@ -151,3 +151,34 @@ def test_what_a_model_repeats_of_included_text_stays_out_of_the_copy():
     written = " ".join(comments(job.copy))
     assert "Too vague." in written
     assert not any(words in written for words in ("Zanzibar", "60", "Who is"))
+
+
+@pytest.mark.parametrize("block", ["c1", "b2", ""])
+def test_a_finding_on_an_included_comment_goes_where_that_comment_is(block):
+    answer = model.findings(finding("we would take less", "Delete this.", block=block))
+    job = Job(reviewing(["comments"]), letter())
+    with StandIn(answer) as server:
+        (annotation,) = job.finish(server.model())["annotations"]
+    assert (annotation["block"], annotation["outcome"]) == ("b2", "commented")
+    assert comments(job.copy) == ["In the comment by Legal, “we would take less”: Delete this."]
+
+
+def test_a_finding_on_a_comment_repeats_no_hidden_words():
+    answer = model.findings(finding("we would take less", "Less than Zanzibar?", block="c1"))
+    job = Job(reviewing(["comments", "hidden"]), letter())
+    with StandIn(answer) as server:
+        job.finish(server.model())
+    (written,) = comments(job.copy)
+    assert "Zanzibar" not in written
+
+
+def test_a_comment_that_was_not_sent_takes_no_finding():
+    with StandIn(model.findings(finding("we would take less", block="c1"))) as server:
+        assert Job(reviewing([]), letter()).finish(server.model())["annotations"] == []
+
+
+@pytest.mark.parametrize("include", [[], ["comments"]])
+def test_a_comment_is_evidence_only_if_it_was_sent(include):
+    with StandIn(extracted({"price": "take less"})) as server:
+        report = Job(extracting(include), letter()).finish(server.model())
+    assert list(report["sources"]) == ["/price"] * len(include)

@@ -1,5 +1,7 @@
 import io
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import docx
@@ -10,9 +12,10 @@ from hypothesis import strategies as st
 from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
 from apostil.pipelines.definition import from_data
-from apostil.pipelines.document import Comment
+from apostil.pipelines.document import Block, Comment
 from apostil.pipelines.errors import InvalidPipeline
 from apostil.pipelines.steps.checks import CHECKS
+from apostil.pipelines.steps.checks.functions import function_of
 from tests.pipelines.model_jobs import word
 from tests.pipelines.steps.typed import corrected, document, findings, quotes
 from tests.support.needs import libreoffice
@@ -183,3 +186,25 @@ def test_the_manual_lists_every_check_with_its_severity():
     manual = (Path(__file__).parents[3] / "docs" / "checks.md").read_text()
     listed = re.findall(r"^\| `([a-z-]+)` \| (error|warning|info) \|", manual, re.MULTILINE)
     assert listed == [(check.name, check.severity) for check in CHECKS.values()]
+
+
+def test_every_listed_check_has_its_own_function():
+    assert [function_of(check).__name__.replace("_", "-") for check in CHECKS.values()] == list(CHECKS)
+
+
+def test_validating_a_pipeline_imports_no_check():
+    program = (
+        "import sys; from apostil.pipelines.definition import from_data;"
+        "from_data({'id': 'a', 'steps': [{'check': 'spelling'}]}); print(*sys.modules)"
+    )
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert [name for name in loaded if ".steps.checks" in name] == ["apostil.pipelines.steps.checks"]
+
+
+def test_empty_paragraphs_change_no_finding():
+    spaced = [
+        each
+        for n, line in enumerate(CONTRACT, 1)
+        for each in (Block(line, f"paragraph {n}"), *[Block("", "")] * 5)
+    ]
+    assert by_rule(document(*spaced)) == FAULTS
