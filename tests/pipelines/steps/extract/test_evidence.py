@@ -56,7 +56,7 @@ def traced(data, *texts, quotes=None, choices=()):
     ],
 )
 def test_a_value_is_found_however_it_is_spelled(value, text):
-    assert traced(value, "Before", text).evidence == tree.Source(text.replace("\u00ad", ""), "line 2")
+    assert traced(value, "Before", text).evidence == tree.Evidence(text.replace("\u00ad", ""), "line 2")
     assert traced(value, "Before", text, quotes={"": text}).evidence.location == "line 2"
 
 
@@ -124,8 +124,8 @@ def test_a_quote_says_which_of_equal_values_is_meant():
         {"net": -5, "due": -5}, "Net -5", "-5 due", "Paid -5", quotes={"net": "Net -5", "/data/due": "-5 due"}
     )
     assert tree.evidence(found) == {
-        "/net": tree.Source("Net -5", "line 1"),
-        "/due": tree.Source("-5 due", "line 2"),
+        "/net": tree.Evidence("Net -5", "line 1"),
+        "/due": tree.Evidence("-5 due", "line 2"),
     }
 
 
@@ -163,7 +163,7 @@ def test_equal_figures_in_one_row_each_get_their_own_cell():
 
 def test_a_cell_gives_its_stored_value_and_hidden_text_is_marked():
     cell = Block("0.33", "Costs!B7", cell=Cell(0, 7, 2, value=0.3333), hidden=True)
-    assert traced(0.3333, cell).evidence == tree.Source("0.33", "Costs!B7 (hidden)")
+    assert traced(0.3333, cell).evidence == tree.Evidence("0.33", "Costs!B7 (hidden)")
     assert traced(0.33, cell, quotes={"": "| 7 | 0.33 |"}).evidence
 
 
