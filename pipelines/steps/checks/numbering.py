@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from apostil.pipelines.calendar_names import months
+from apostil.pipelines.document.roman import roman_value
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.outline import CLAUSE, KINDS, OutlineEntry, canonical, outline
@@ -94,8 +95,8 @@ def _item_values(number: str) -> Iterator[tuple[str, int]]:
         return
     if len(bare) == 1:
         yield "letter", ord(bare) - ord("a") + 1
-    if not bare.strip("ivx"):
-        yield "numeral", int(canonical(bare.upper()))
+    if not bare.strip("ivx") and (value := roman_value(bare)):
+        yield "numeral", value
 
 
 def _hits(context: CheckContext, members: list[_Numbered]) -> Iterator[CheckHit]:

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from apostil.pipelines.document import Span
+from apostil.pipelines.document.roman import roman_value
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.joined import LINE_BREAK
 
@@ -34,7 +35,6 @@ _RUN_ON = re.compile(
     r"""(?P<before>\w*)[.:]? +(?P<number>(?P<parent>\d[\d.]*)\.1)(?P<punctuation>\.?)(?= [A-ZÀ-Ý"“„«])"""
 )
 _NOTES = {"footnote", "endnote"}
-_ROMAN = {"I": 1, "V": 5, "X": 10}
 
 
 class OutlineEntry(NamedTuple):
@@ -58,8 +58,7 @@ def outline(context: CheckContext) -> list[OutlineEntry]:
 def canonical(number: str) -> str:
     """Returns one spelling for equal numbers: "IV", "04" and "4.0" are all "4"."""
     if number and not number.strip("IVX"):
-        values = [_ROMAN[letter] for letter in number]
-        return str(sum(-a if a < b else a for a, b in zip(values, [*values[1:], 0], strict=True)))
+        return str(roman_value(number) or number)
     return ".".join([part.lstrip("0") or "0" for part in number.upper().split(".")]).removesuffix(".0")
 
 

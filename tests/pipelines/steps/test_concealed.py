@@ -128,12 +128,12 @@ def test_a_model_is_sent_only_what_the_pipeline_includes(made, include, sent, pi
 
 def test_each_step_sees_its_own_share_under_the_ids_of_the_text_view():
     job = Job(reviewing([], ["hidden"]), letter())
-    with StandIn(lambda _: model.findings(finding("pay it", block="b4"), finding("Zanzibar will"))) as server:
+    with StandIn(lambda _: model.findings(finding("pay it", block="b5"), finding("Zanzibar will"))) as server:
         report = job.finish(server.model())
     plain, full = (request.section("passage") for request in server.requests)
-    assert plain == "[b2] The price is fair.\n\n[b4] We will pay it."
-    assert "[b3] (hidden) Hidden:" in full
-    assert [annotation["block"] for annotation in report["annotations"]] == ["b3", "b4"]
+    assert plain == "[b3] The price is fair.\n\n[b5] We will pay it."
+    assert "[b4] (hidden) Hidden:" in full
+    assert [annotation["block"] for annotation in report["annotations"]] == ["b4", "b5"]
     assert any(warning.startswith("Dropped 1 ") for warning in report["warnings"])
     assert [done for _, done in job.executor.reports] == sorted(done for _, done in job.executor.reports)
 
@@ -153,13 +153,13 @@ def test_what_a_model_repeats_of_included_text_stays_out_of_the_copy():
     assert not any(words in written for words in ("Zanzibar", "60", "Who is"))
 
 
-@pytest.mark.parametrize("block", ["c1", "b2", ""])
+@pytest.mark.parametrize("block", ["c1", "b3", ""])
 def test_a_finding_on_an_included_comment_goes_where_that_comment_is(block):
     answer = model.findings(finding("we would take less", "Delete this.", block=block))
     job = Job(reviewing(["comments"]), letter())
     with StandIn(answer) as server:
         (annotation,) = job.finish(server.model())["annotations"]
-    assert (annotation["block"], annotation["outcome"]) == ("b2", "commented")
+    assert (annotation["block"], annotation["outcome"]) == ("b3", "commented")
     assert comments(job.copy) == ["In the comment by Legal, “we would take less”: Delete this."]
 
 

@@ -69,13 +69,13 @@ def test_a_stored_schema_that_doubles_fails_its_job_at_once():
     ],
 )
 def test_a_recursive_schema_that_doubles_takes_only_shallow_data(schema):
-    assert Schema(schema).settle(nested(4))[0] == nested(4)
+    assert Schema(schema).completed(nested(4))[0] == nested(4)
     with pytest.raises(TooLarge, match="limit of 10,000"):
-        Schema(schema).settle(nested(40))
+        Schema(schema).completed(nested(40))
 
 
 @pytest.mark.parametrize(
     "schema", [{"properties": {"a": ROOT}}, chain(lambda next_: {"properties": {"a": next_, "b": next_}}, 60)]
 )
 def test_definitions_may_be_shared_and_trees_deep(schema):
-    assert Schema(schema).faults(nested(50), without=(), whole=True) == []
+    assert Schema(schema).mendable_errors(nested(50), without=(), whole=True) == []

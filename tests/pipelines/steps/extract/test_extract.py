@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from apostil.pipelines.definition import from_data, from_yaml
 from apostil.pipelines.errors import InvalidPipeline, ModelFailed, ModelNotConfigured
-from apostil.pipelines.runners import REPORT, TEXT
+from apostil.pipelines.runners import DOCUMENT, REPORT, TEXT
 from apostil.pipelines.steps.extract.schema import Schema
 from tests.pipelines.model_jobs import Job, word
 from tests.support.stand_ins.model import PROVIDERS, Reply, StandIn, extracted, failing
@@ -43,6 +43,7 @@ def test_values_come_with_verified_sources(provider):
     with StandIn(answer) as server:
         report = job.finish(server.model(provider))
     assert report == {
+        "kind": "extraction",
         "extraction": answer["data"],
         "valid": True,
         "errors": [],
@@ -52,7 +53,7 @@ def test_values_come_with_verified_sources(provider):
         },
         "warnings": ["No source for /buyer: the value was not found in the document."],
     }
-    assert (set(job.left), job.result.format) == ({REPORT, TEXT}, "docx")
+    assert (set(job.artefacts), job.result.format) == ({DOCUMENT, REPORT, TEXT}, "docx")
     (request,) = server.requests
     assert all(text in request.system for text in ("It is an order.", "In euros.", '"format": "date"'))
     assert "Codes" in request.section("supporting-document")

@@ -64,6 +64,7 @@ def test_findings_become_comments_and_invented_ones_are_counted(provider):
             "location": report["annotations"][1]["location"],
             "placed": True,
             "outcome": "tracked",
+            "spans": report["annotations"][1]["spans"],
         }
     ]
     assert report["warnings"] == [
