@@ -1,1 +1,32 @@
-"""Bytes in, bytes and findings out. Usable as a plain library."""
+"""Bytes in, bytes and findings out. Knows nothing of Redis, MCP or settings.
+
+The names in `__all__` are the public interface, which docs/python.md describes.
+"""
+
+from apostil.pipelines.annotate import Annotated, annotate
+from apostil.pipelines.apply import apply
+from apostil.pipelines.document import Block, Comment, Document, Revision, Span
+from apostil.pipelines.document.changes import Change, Copy, Outcome
+from apostil.pipelines.document.markdown import render
+from apostil.pipelines.errors import PipelineError
+from apostil.pipelines.finding import Annotation, Finding
+from apostil.pipelines.formats import read
+
+__all__ = [
+    "Annotated",
+    "Annotation",
+    "Block",
+    "Change",
+    "Comment",
+    "Copy",
+    "Document",
+    "Finding",
+    "Outcome",
+    "PipelineError",
+    "Revision",
+    "Span",
+    "annotate",
+    "apply",
+    "read",
+    "render",
+]

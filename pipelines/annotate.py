@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from apostil.pipelines import formats
 from apostil.pipelines.apply import apply
@@ -12,7 +12,9 @@ from apostil.pipelines.document import Document, Span, block_id
 from apostil.pipelines.document.changes import Outcome, Replace
 from apostil.pipelines.document.words import cuts_word_in
 from apostil.pipelines.finding import Annotation, Finding
-from apostil.pipelines.placement import Placement, place
+
+if TYPE_CHECKING:
+    from apostil.pipelines.placement import Placement
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class Annotated:
 
 def annotate(document: Document[Any], findings: Sequence[Finding], author: str) -> Annotated:
     """Returns a copy of the document with the findings as comments and tracked changes."""
+    from apostil.pipelines.placement import place  # with its fuzzy matching, too slow to load for `--help`
+
     placements = place(
         document, findings, repeats=Replace in formats.implementation(document.format).CAPABILITIES.tracked
     )
@@ -37,7 +41,7 @@ def annotate(document: Document[Any], findings: Sequence[Finding], author: str) 
 
 
 def _annotation(
-    document: Document[object], finding: Finding, placement: Placement, outcomes: list[Outcome]
+    document: Document[object], finding: Finding, placement: "Placement", outcomes: list[Outcome]
 ) -> Annotation:
     spans, outcome = placement.spans, placement.outcome(outcomes)
     written = outcome.kind not in {"not_found", "ambiguous", "refused"}

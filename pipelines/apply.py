@@ -104,4 +104,4 @@ class _Plan:
             return "This format has no tracked changes. With `track: false` the change is made directly."
         if tracked:
             return "The words of this format are never changed. With `track: true` the change is marked."
-        return f"This change cannot be made in a {self._document.format.upper()} file."
+        return f"{self._document.format.upper()} files cannot take this change."

@@ -1,25 +1,22 @@
-"""Tells a file's format from its content, and hands it to that format's reader and writer."""
+"""Tells a file's format from its content, and hands it to that format's reader and writer.
+
+Parsing libraries are imported on first use, so that a command which parses nothing starts quickly.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from lxml.etree import XMLSyntaxError
 from msgspec.structs import replace
 
-from apostil.pipelines import limits, names
+from apostil.pipelines import limits
 from apostil.pipelines.document import Document, Progress, revisions, unreported
 from apostil.pipelines.document.changes import Change, Copy
-from apostil.pipelines.errors import PasswordProtected, UnsupportedFormat, damaged, out_of_memory
-from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.package import Package
+from apostil.pipelines.errors import damaged, out_of_memory
 from apostil.pipelines.formats.protocol import File, Format, WriteOptions
-from apostil.pipelines.formats.sniff import TAKEN, container
+from apostil.pipelines.formats.sniff import container
 
 NAMES = ("docx", "xlsx", "pptx", "pdf", "odt", "ods", "odp")  # of those that take comments
-_ODF = {"text": "odt", "spreadsheet": "ods", "presentation": "odp"}
-_MANIFEST = "META-INF/manifest.xml"
-_OOXML = {"document": "docx", "workbook": "xlsx", "presentation": "pptx"}
 
 
 def read(
@@ -34,7 +31,9 @@ def read(
     extension = kind
     with _blaming_the_file():
         if kind == "zip":
-            kind, extension = _packaged_format(file.package)
+            from apostil.pipelines.formats.package_kind import packaged_format
+
+            kind, extension = packaged_format(file.package)
         document = implementation(kind).read(file)
     if kind != "xlsx":  # its reader has counted, and a second pass over a million cells is dear
         said = sum([len(comment.text) + len(comment.author) for comment in document.comments])
@@ -84,35 +83,11 @@ def implementation(kind: str) -> Format[Any]:
             return image
 
 
-def _packaged_format(package: Package) -> tuple[str, str]:
-    """Returns the format, and the extension under which its program opens the file."""
-    if "encrypted-package" in package:  # how LibreOffice locks a whole document
-        raise PasswordProtected
-    if "content.xml" in package:
-        stated = _media_type(package)
-        kind = _ODF.get(stated.strip().rpartition(".")[2].removesuffix("-template"))
-    elif main := opc.main_part(package):
-        stated = opc.content_type(package, main)
-        kind = None if main.endswith(".bin") else _OOXML.get(package.root_name(main))
-    else:
-        kind = None
-    if kind is None:
-        raise UnsupportedFormat(f"The file is a ZIP archive that holds no document of a known kind. {TAKEN}")
-    return kind, names.extension_for_type(kind, stated)
-
-
-def _media_type(package: Package) -> str:
-    """Of an OpenDocument file, which need not have the part that states it."""
-    if "mimetype" in package:
-        return package.read("mimetype").decode(errors="replace")
-    if _MANIFEST not in package:
-        return ""
-    return str(package.xml(_MANIFEST).xpath("string(*[@* = '/']/@*[local-name() = 'media-type'])"))
-
-
 @contextmanager
 def _blaming_the_file() -> Iterator[None]:
     """Turns the errors that only a file can cause into its refusal. Any other is a bug of ours."""
+    from lxml.etree import XMLSyntaxError
+
     try:
         yield
     except MemoryError:

@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from apostil.pipelines.document import Document, Progress, unreported
 from apostil.pipelines.document.changes import Change, Copy
-from apostil.pipelines.formats.package import Package
+
+if TYPE_CHECKING:
+    from apostil.pipelines.formats.package import Package
 
 Source = TypeVar("Source")
 SIGNATURE_VOID = "The original is digitally signed. The signature no longer holds for the annotated copy."
@@ -22,8 +24,10 @@ class File:
     spare_cores: int = 0  # that a reader may share a long file with
 
     @cached_property
-    def package(self) -> Package:
+    def package(self) -> "Package":
         """The file as a ZIP package."""
+        from apostil.pipelines.formats.package import Package
+
         return Package(self.data)
 
 

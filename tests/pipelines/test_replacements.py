@@ -93,7 +93,7 @@ def test_the_second_change_to_the_same_words_is_a_suggestion():
         ["Pay now."], *(Finding("", "now", replacement=new) for new in ("soon", "later"))
     )
     assert (texts, [report.outcome for report in reports]) == (["Pay soon."], ["tracked", "suggested"])
-    assert "earlier finding" in reports[1].reason
+    assert "earlier change" in reports[1].reason
 
 
 WORDS = ["30", "130", "300", "30.5", "1,300", "3", "days", "day", "hereof", "thereof", "here", "of"]

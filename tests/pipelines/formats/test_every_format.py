@@ -24,18 +24,16 @@ REPLACEMENTS = [b"", b'""', b'"-1"', b'"99999999999"', b'"x"', b"0", b"214748364
 
 
 def text_of(data):
-    return [(block.story, block.text) for block in formats.read(data).blocks if block.story != "comment"]
+    return [(block.story, block.text) for block in formats.read(data).blocks]
 
 
 def test_every_line_of_the_text_view_anchors_and_no_comment_is_written_twice(kind):
     original = RICH[kind]()
     document = formats.read(original)
     lines = [line for line in markdown.render(document).splitlines() if re.search(r"\[b\d+\] [^(]", line)]
-    findings = [
-        Finding(f"Comment {n}: {AWKWARD}", line) for n, line in enumerate(lines) if "(comment" not in line
-    ]
+    findings = [Finding(f"Comment {n}: {AWKWARD}", line) for n, line in enumerate(lines)]
     copy = annotate(document, findings, "Legal")
-    said = "".join(block.text for block in formats.read(copy.data).blocks if block.story == "comment")
+    said = "".join(comment.text for comment in formats.read(copy.data).comments)
     assert all(annotation.placed for annotation in copy.annotations)
     assert said.count('<b>&amp;</b> =1+1  "é" שלום 🙂') == len(findings) > 2
     assert text_of(copy.data) == text_of(original)
@@ -100,11 +98,11 @@ def test_a_mutated_file_gives_a_result_or_a_typed_error(kind):
     assert set(outcomes) <= {"result", "unreadable", "too_large", "password_protected"}
 
 
-@pytest.mark.parametrize("stage", ["read", "annotate"])
+@pytest.mark.parametrize("stage", ["read", "write"])
 def test_a_bug_of_ours_is_not_blamed_on_the_file(kind, stage, monkeypatch):
     def faulty(*_):
         raise AttributeError("planted")
 
-    monkeypatch.setattr(formats.module(kind), stage, faulty)
+    monkeypatch.setattr(formats.implementation(kind), stage, faulty)
     with pytest.raises(AttributeError, match="planted"):
         read_and_written(kind, range(20))
