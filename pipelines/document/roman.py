@@ -1,9 +1,9 @@
 """Roman numerals, written and read."""
 
-_SIGNS = {
-    **{"M": 1000, "CM": 900, "D": 500, "CD": 400, "C": 100, "XC": 90, "L": 50, "XL": 40},
-    **{"X": 10, "IX": 9, "V": 5, "IV": 4, "I": 1},
-}
+_VALUES = (1000, 900, 500, 400, 100, 90, 50, 40, 10, 9, 5, 4, 1)
+_SIGNS = dict(
+    zip(("M", "CM", "D", "CD", "C", "XC", "L", "XL", "X", "IX", "V", "IV", "I"), _VALUES, strict=True)
+)
 
 
 def roman(number: int) -> str:
