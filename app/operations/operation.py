@@ -26,9 +26,8 @@ async def ignore_progress(progress: float, message: str) -> None:
     """Does nothing: the `Notify` of a door that cannot pass progress on."""
 
 
+# The base of what an operation takes. A docstring here, or on a subclass, would go into a tool's schema.
 class Arguments(BaseModel):
-    """The base of what an operation takes."""
-
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
