@@ -205,7 +205,7 @@ NOT_FOR_CALLERS = {
     "a one-time link": {"jobs.uploads.receive", "admin.users.invited", "admin.users.accept"},
     "the operation or page that uses it": {
         *("audit.record", "jobs.status.own_job", "library.tools.operations"),
-        *("operation.ignore_progress", "admin.job_admin.owners"),
+        *("operation.ignore_progress", "admin.job_admin.owners", "jobs.artefacts.up_to_date"),
     },
 }
 

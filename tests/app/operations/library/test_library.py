@@ -9,6 +9,7 @@ import httpx
 import openpyxl
 import pytest
 from mcp.shared.exceptions import MCPError
+from msgspec import to_builtins
 
 from apostil.app.access.library import LibraryReader
 from apostil.app.errors import Refusal
@@ -58,7 +59,7 @@ def post(url, method, **params):
 async def use(org, tool, reader=None, **arguments):
     call = tools.LibraryCall(org.services, reader or LibraryReader(org.name, signed_in=True), "")
     operation = (await tools.operations(call))[tool]
-    return await operation(call, operation.parse(arguments))
+    return to_builtins(await operation(call, operation.parse(arguments)))
 
 
 async def paths(org, reader=None):
