@@ -11,6 +11,7 @@ import pytest
 
 from apostil.storage import backup, installation
 from apostil.storage.errors import BadBackup
+from apostil.storage.jobs.records import AwaitedInput
 from apostil.storage.location import Location
 from apostil.storage.store import open_store
 from apostil.workers import sweeper
@@ -46,7 +47,12 @@ async def test_every_record_and_file_comes_back_as_it_was(source, target, file):
     await redis.hset("apostil:new-hash", mapping={ODD: ""} | dict.fromkeys(range(777), 1))
     for n in range(20):
         await ended(source, filename=ODD, idempotency=f"once-{n}")
-    await accepted(source, status="awaiting_upload", awaited={1: "b.docx"}, upload_by=2**42)
+    await accepted(
+        source,
+        status="awaiting_upload",
+        awaited={"document": AwaitedInput("b.docx", "token")},
+        upload_by=2**42,
+    )
     source.blobs.put({"library/default/snapshot_1": b"pages"})
     before = await records(source)
     await redis.set("another-program", 1)

@@ -26,6 +26,16 @@ def old_numbers(document: Document[object]) -> list[int]:
     return numbers
 
 
+def old_texts(text: str) -> dict[int, str]:
+    """Returns what follows each block's id in a text view of version 1, by the block's number."""
+    texts: dict[int, str] = {}
+    start = 0
+    while (found := text.find(marker := f"[b{len(texts) + 1}] ", start)) >= 0:
+        texts[len(texts)] = text[start:found]
+        start = found + len(marker)
+    return texts | {len(texts): text[start:]}
+
+
 def number_in(block: str | None) -> int | None:
     """Returns the number of a block id, or None for a location."""
     return int(found[1]) if (found := _ID.fullmatch(block or "")) else None

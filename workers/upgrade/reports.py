@@ -17,12 +17,13 @@ from apostil.pipelines.document import Document, Progress, Span, block_id
 from apostil.pipelines.document.anchor import Query, Spans, locate
 from apostil.pipelines.document.changes import Outcome
 from apostil.pipelines.document.comment_text import writable
-from apostil.pipelines.document.folding import squeezed
+from apostil.pipelines.document.folding import keys, squeezed
 from apostil.pipelines.finding import Annotation, Severity
 from apostil.pipelines.runners import Artefact, DocumentReport, ExtractionReport, InputFile, Report
 from apostil.pipelines.runners.artefacts import write_document, write_report
 from apostil.workers.upgrade import block_ids
 
+_AROUND = 40  # characters on either side of a quote that tell its block from others
 _TRACKING_FORMATS = {"docx", "odt", "pdf"}
 
 
@@ -30,6 +31,7 @@ class OldFiles(NamedTuple):
     """What a finished job of version 1 left."""
 
     report: Path
+    text: Path
     document: InputFile
     copy: Path | None  # an extraction has none
 
@@ -59,7 +61,8 @@ def upgrade(progress: Progress, files: OldFiles, folder: Path) -> list[Artefact]
     document = formats.read(files.document.path.read_bytes(), images=files.copy is None)
     report, old = _decoded(files.report)
     if isinstance(report, DocumentReport) and files.copy and old:
-        report.annotations = _annotations(old, document, formats.read(files.copy.read_bytes()))
+        copy = formats.read(files.copy.read_bytes())
+        report.annotations = _annotations(old, files.text.read_text(errors="replace"), document, copy)
     return [*write_document(folder, document, files.document.filename), write_report(folder, report)]
 
 
@@ -103,11 +106,11 @@ class _Comments:
 
 
 def _annotations(
-    old: Sequence[_OldAnnotation], document: Document[object], copy: Document[object]
+    old: Sequence[_OldAnnotation], old_text: str, document: Document[object], copy: Document[object]
 ) -> list[Annotation]:
     before, after = _Comments(document), _Comments(copy)
     annotations = []
-    for entry, spans in zip(old, _spans(old, document, after), strict=True):
+    for entry, spans in zip(old, _spans(old, old_text, document, after), strict=True):
         block = spans[0].block if spans else None
         outcome = _unplaced(entry) or _outcome(entry, block, before, after, document.format)
         annotation = _with_outcome(entry, outcome)
@@ -116,32 +119,40 @@ def _annotations(
 
 
 def _spans(
-    old: Sequence[_OldAnnotation], document: Document[object], in_copy: _Comments
+    old: Sequence[_OldAnnotation], old_text: str, document: Document[object], in_copy: _Comments
 ) -> list[tuple[Span, ...]]:
-    """Returns each finding's words: at its location, where the copy has its comment, and nearest its id."""
+    """Returns each finding's words.
+
+    Of the blocks that have its quote, the best has the words that its id had in the old text. Next counts
+    that the copy has its comment there, that no like finding is there already, and how near its id is.
+    """
     numbers, places = block_ids.old_numbers(document), _places(old, document)
+    old_blocks = block_ids.old_texts(old_text)
     taken: set[tuple[str, int, int]] = set()
-    found = []
+    found: list[tuple[Span, ...]] = []
     for entry in old:
         wanted = block_ids.number_in(entry.block) or 0
-        first_in = {
-            spans[0].block: spans for spans in reversed(places.get((entry.quote, entry.location), ()))
-        }
+        here = places.get((entry.quote, entry.location), ()) if wanted else ()
+        first_in = {spans[0].block: spans for spans in reversed(here)}
+        starts = [spans[0] for spans in first_in.values()]
+        around = [
+            document.blocks[n].text[max(start - _AROUND, 0) : end + _AROUND] for n, start, end in starts
+        ]
+        old_key, *new_keys = keys([old_blocks.get(wanted, ""), *around])
         ranks = [
             (
+                key not in old_key,
                 not in_copy.saying(entry, block),
                 numbers[block] != wanted and (entry.comment, block, entry.occurrence) in taken,
                 abs(numbers[block] - wanted),
                 block,
             )
-            for block in first_in
+            for block, key in zip(first_in, new_keys, strict=True)
         ]
-        if entry.block and ranks:
+        if ranks:
             block = min(ranks)[-1]
             taken.add((entry.comment, block, entry.occurrence))
-            found.append(_occurrence(document, first_in[block], entry.occurrence))
-        else:
-            found.append(())
+        found.append(_occurrence(document, first_in[block], entry.occurrence) if ranks else ())
     return found
 
 

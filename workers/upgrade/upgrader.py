@@ -82,7 +82,8 @@ class Upgrader:
             copy = local(job.artefacts[COPY].blob) if COPY in job.artefacts else None
             document = InputFile(job.filename, local(job.inputs[MAIN_INPUT]))
             paths = [path for path in (report, document.path, copy) if path]
-            return reports.OldFiles(report, document, copy), sum(path.stat().st_size for path in paths)
+            files = reports.OldFiles(report, local(job.artefacts[TEXT].blob), document, copy)
+            return files, sum(path.stat().st_size for path in paths)
 
         report = await asyncio.to_thread(local, job.artefacts[REPORT].blob)
         try:

@@ -2,6 +2,7 @@ from apostil.storage.jobs.records import Job
 from apostil.storage.redis.connection import now_ms
 from tests.app.doors.console import furniture
 from tests.app.doors.console.people import SCRIPTED, member
+from tests.pipelines.formats.docx import build
 from tests.support import samples
 
 HOSTILE = '<img src=x onerror="alert(1)">{{ 7 * 7 }}'
@@ -131,3 +132,15 @@ async def test_the_list_pages_through_every_job_once(org, manager):
         seen += documents(page)
         links = page.html.xpath("//a[.='Older']/@href")
     assert seen == [str(n) for n in reversed(range(120))]
+
+
+async def test_a_review_shows_marks_and_a_table_inside_a_table(editor):
+    inner = build.table(build.row("in", "side"))
+    document = build.word(
+        build.p("(hidden) may ", build.run("not", build.STRUCK), " use 20 m", build.run("2", build.RAISED)),
+        build.table(build.row("left", build.cell(inner, build.p()))),
+    )
+    page = await editor.open(await editor.process("comment", "Lease.docx", document))
+    assert page.texts("//article/p") == ["(hidden) may not use 20 m2"]
+    assert (page.texts("//s"), page.texts("//sup"), page.texts("//*[@class='tag']")) == (["not"], ["2"], [])
+    assert page.texts("//td//td") == ["in", "side"]
