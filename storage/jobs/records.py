@@ -158,7 +158,7 @@ class Jobs:
         return None
 
     async def hold_upload(self, job_id: str, name: str, sender: str, seconds: float) -> bool:
-        """Takes or renews the right to send one of a job's inputs. Returns False while another sender has it."""
+        """Takes or renews the right to send an input. Returns False if another has it."""
         return bool(await self._hold_upload(id=job_id, input=name, sender=sender, lease=int(seconds * 1000)))
 
     async def drop_upload(self, job_id: str, name: str, sender: str, stage: str) -> None:

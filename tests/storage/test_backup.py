@@ -6,6 +6,8 @@ import random
 import stat
 import tarfile
 import tracemalloc
+import zlib
+from contextlib import suppress
 
 import pytest
 
@@ -106,6 +108,12 @@ def rewritten(data, change):
     return buffer.getvalue()
 
 
+def unpacked(data):
+    """Some changed bytes only take the same zeros from another place, which is no damage."""
+    with suppress(OSError, EOFError, zlib.error):
+        return gzip.decompress(data)
+
+
 async def test_a_bad_archive_is_refused_and_changes_nothing(source, target, file):
     await ended(source)
     source.blobs.put({"library/default/snapshot_1": random.Random(1).randbytes(50_000)})
@@ -113,9 +121,10 @@ async def test_a_bad_archive_is_refused_and_changes_nothing(source, target, file
     await accepted(target)
     good, before = file.read_bytes(), (await records(target), files(target, ""))
     places = [*range(10, len(good), 997), *range(len(good) - 8, len(good))]
+    flipped = [good[:place] + bytes([good[place] ^ 0x55]) + good[place + 1 :] for place in places]
     damaged = [
         *(good[:place] for place in (0, *places)),
-        *(good[:place] + bytes([good[place] ^ 0x55]) + good[place + 1 :] for place in places),
+        *(data for data in flipped if unpacked(data) != unpacked(good)),
         b"PK\x03\x04",
         gzip.compress(b"text"),
         rewritten(good, lambda members: members | {"files/../escaped": b""}),
