@@ -3,8 +3,6 @@
 import asyncio
 import time
 
-import msgspec
-
 from apostil.storage.jobs.records import Job, encode
 from apostil.storage.redis.connection import PREFIX, now_ms
 from tests.app.doors.console.people import member
@@ -34,7 +32,7 @@ async def record_jobs(org, owner):
                     "done",
                     ended=now,
                 )
-                batch.hset(f"{PREFIX}job:{job.id}", mapping=encode(msgspec.to_builtins(job)))
+                batch.hset(f"{PREFIX}job:{job.id}", mapping=encode(job))
                 for facet in ("", f":status:{status}", f":pipeline:{pipeline}", f":owner:{owner}"):
                     batch.zadd(f"{PREFIX}jobs:{org.name}{facet}", {job.id: job.created})
             await batch.execute()

@@ -8,7 +8,6 @@ into the file.
 """
 
 import argparse
-import dataclasses
 import io
 import random
 import re
@@ -108,8 +107,11 @@ class Trial:
     """A copy of a document to plant one fault in. A planter returns the blocks where it may be reported."""
 
     def __init__(self, document, data, rng):
-        self.document = dataclasses.replace(document, blocks=list(document.blocks))
-        self.blocks, self.data, self.rng = self.document.blocks, data, rng
+        self._read, self.blocks, self.data, self.rng = document, list(document.blocks), data, rng
+
+    @property
+    def document(self):
+        return replace(self._read, blocks=tuple(self.blocks))
 
     def pick(self, choices):
         if not (choices := list(choices)):
@@ -130,8 +132,11 @@ class Trial:
         return found if len(found) >= 10 else []
 
     def swap(self, index, start, end, words):
-        text = self.blocks[index].text
-        self.blocks[index] = replace(self.blocks[index], text=text[:start] + words + text[end:])
+        block, shift = self.blocks[index], len(words) - (end - start)
+        marks = [mark for mark in block.marks if mark.end <= start]
+        marks += [replace(m, start=m.start + shift, end=m.end + shift) for m in block.marks if m.start >= end]
+        text = block.text[:start] + words + block.text[end:]
+        self.blocks[index] = replace(block, text=text, marks=tuple(marks))
         return {index}
 
     def append(self, sentences):
@@ -141,7 +146,7 @@ class Trial:
 
     def set_cell(self, index, text, **changes):
         block = self.blocks[index]
-        self.blocks[index] = replace(block, text=text, cell=replace(block.cell, **changes))
+        self.blocks[index] = replace(block, text=text, marks=(), cell=replace(block.cell, **changes))
         return {index}
 
     def columns(self, wanted, length):
@@ -156,8 +161,9 @@ class Trial:
 
     def save(self, opened):
         opened.save(out := io.BytesIO())
-        self.document = formats.read(out.getvalue())
-        return set(range(len(self.document.blocks)))
+        self._read = formats.read(out.getvalue())
+        self.blocks = list(self._read.blocks)
+        return set(range(len(self.blocks)))
 
     def open(self, openers):
         try:
@@ -197,7 +203,7 @@ def numbering(trial):
             numbered[found[1]].append((int(found[2]), index))
     runs = [steps[n : n + 3] for steps in numbered.values() for n in range(len(steps))]
     _, (_, second), (_, third) = trial.pick(run for run in runs if [value for value, _ in run] == [1, 2, 3])
-    trial.blocks[second] = replace(trial.blocks[second], text="", label="")
+    trial.blocks[second] = replace(trial.blocks[second], text="", label="", marks=())
     return {third}
 
 
@@ -449,7 +455,7 @@ def print_cost(corpus):
 
 def readable(folder):
     for path in sorted(folder.rglob("*.*")):
-        if path.suffix[1:].lower() in formats.MODULES:
+        if path.suffix[1:].lower() in formats.NAMES:
             try:
                 yield path, (data := path.read_bytes()), formats.read(data)
             except PipelineError:
