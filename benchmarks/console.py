@@ -13,7 +13,7 @@ JOBS, REPEATS = 100_000, 30
 
 
 async def record_jobs(org, owner):
-    """Half fail in one pipeline and half succeed in another: the worst case for two filters."""
+    """Stores jobs, half failed in one pipeline and half done in another: the worst case for two filters."""
     now = now_ms()
     for start in range(0, JOBS, 5000):
         async with org.store.redis.pipeline() as batch:

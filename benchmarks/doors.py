@@ -41,7 +41,7 @@ async def row(feature, actions):
 
 
 async def job(door, prefix, http, path):
-    """From the file to its result and its copy. Over stdio the file is named, elsewhere it is sent."""
+    """Runs a job from the file to its result and copy. Over stdio the file is named, elsewhere it is sent."""
     sent = (
         {"filename": path.name, "content_base64": base64.b64encode(path.read_bytes()).decode()}
         if http

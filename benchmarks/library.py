@@ -66,7 +66,7 @@ def timed_sync(deployment, folder):
 
 
 async def milliseconds(http, method, **params):
-    """Over bare HTTP, since a client library's own cost would flatter every ratio."""
+    """Times one request over bare HTTP, since a client library's own cost would flatter every ratio."""
     started = time.perf_counter()
     response = await http.post("/mcp", json={"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
     assert '"result"' in response.text, response.text

@@ -50,7 +50,7 @@ def spread(values):
 
 @asynccontextmanager
 async def served(parsers, pipeline="comment"):
-    """An organisation on a server of its own, and a maker of connections to it."""
+    """Yields an organisation on a server of its own, and a function that opens connections to it."""
     with Deployment() as deployment:
         deployment.serve("--workers", parsers)
         async with deployment.organisation() as org, AsyncExitStack() as lines:
@@ -64,7 +64,7 @@ async def served(parsers, pipeline="comment"):
 
 
 async def process_many(line, count, after_each=lambda done: None):
-    """Whole jobs, eight at a time: submit, wait, read the result, download. Returns how many were done."""
+    """Submits, follows and downloads jobs, eight at a time. Returns how many were done."""
     waiting, done, deadline = iter(range(count)), 0, time.monotonic() + _MAX_RUN_SECONDS
 
     async def client(own):
@@ -80,7 +80,7 @@ async def process_many(line, count, after_each=lambda done: None):
 
 
 async def polls(size=1000):
-    """So many polls stay open while as many jobs end: a client that is woken polls for another job.
+    """Times wake-ups while `size` polls stay open and as many jobs end. A woken client polls for another.
 
     A delay runs from before the job's end is sent to Redis until the client has read the answer.
     """
@@ -117,7 +117,7 @@ async def polls(size=1000):
 
 
 async def large(size=100):
-    """Status calls, 5 ms apart, while curl sends a file of so many megabytes and a worker reviews it."""
+    """Times status calls, 5 ms apart, while curl sends a file of `size` megabytes and a worker reviews it."""
 
     async def latencies(until):
         taken = []
@@ -165,7 +165,7 @@ async def large(size=100):
 
 
 async def scaling(size=120):
-    """So many reviews of a 10,000-paragraph contract by one worker process, and as many by two.
+    """Times `size` reviews of a 10,000-paragraph contract by one worker process, and as many by two.
 
     They take turns, since a shared machine's speed drifts.
     """
@@ -193,7 +193,7 @@ async def scaling(size=120):
 
 
 async def memory(size=10_000):
-    """The resident memory of a server and its parser, after each tenth of so many jobs."""
+    """Prints the resident memory of a server and its parser, after each tenth of `size` jobs."""
     async with served(1) as (org, line):
         (server,) = org.deployment.processes
         samples, started = [], time.perf_counter()
@@ -212,7 +212,7 @@ async def memory(size=10_000):
 
 
 async def capacity(size=1000):
-    """What Redis and S3 do for one whole job, over so many jobs through the processes of compose.yaml."""
+    """Counts what Redis and S3 do for one job, over `size` jobs through the processes of compose.yaml."""
     stack = Stack(SERVERS=1, WORKERS=1, PARSERS=1)
     (s3,) = stack.named("s3")
     s3.overrides = {"RUST_LOG": "garage_api_common=info", "NO_COLOR": "1"}  # a line for each request

@@ -31,7 +31,7 @@ _FLOODED = ("comment", "review", "proofread")
 
 
 class Flood:
-    """Each way starts its flood and returns."""
+    """The ways to flood a server. Each starts its flood and returns; its docstring is its row's title."""
 
     def __init__(self, deployment, key, stack, ended):
         self._stack, self._ended = stack, ended

@@ -95,7 +95,7 @@ _PROSE = {}
 
 
 def prose(blocks):
-    """(block, language) of the paragraphs that are sentences in English, French or German."""
+    """Yields (block, language) for the paragraphs that are sentences in English, French or German."""
     for index, block in enumerate(blocks):
         if block.story == "body" and len(block.text) > 80 and block.text.rstrip().endswith("."):
             counts = Counter({name: len(re.findall(sign, block.text)) for name, sign in SIGNS.items()})
@@ -127,7 +127,7 @@ class Trial:
         return [(n, match) for n, _ in self.prose() for match in re.finditer(pattern, self.blocks[n].text)]
 
     def definitions(self):
-        """None in a document that merely says what a word or two mean."""
+        """Returns the definitions of terms: none if the document merely says what a word or two mean."""
         found = self.matches(DEFINITION)
         return found if len(found) >= 10 else []
 
@@ -150,7 +150,7 @@ class Trial:
         return {index}
 
     def columns(self, wanted, length):
-        """Runs of cells, one below another, that are all as wanted."""
+        """Returns the runs of cells, one below another, that are all as wanted."""
         cells = {
             (b.cell.table, b.cell.column, b.cell.row): n
             for n, b in enumerate(self.blocks)
@@ -288,7 +288,7 @@ def abbreviations(trial):
 
 
 def _shape(block):
-    """The formula, with rows counted from the cell."""
+    """Returns the formula, with rows counted from the cell."""
     return re.sub(r"(?<=[A-Z])\d+\b(?!\()", lambda row: str(int(row[0]) - block.cell.row), block.cell.formula)
 
 
@@ -398,7 +398,7 @@ def findings(document, check):
 
 
 def is_found(trial, places, check, before):
-    """A fault that the document already had elsewhere shows as a higher count, with its location."""
+    """Returns whether the check reports the fault. One that the document had elsewhere raises a count."""
     for finding in findings(trial.document, check):
         block = finding.spans[0].block if finding.spans else None
         if (finding.comment, block) not in before and (
@@ -409,7 +409,7 @@ def is_found(trial, places, check, before):
 
 
 def recall(corpus, check, rng, trials):
-    """Goes round the documents that have a place for the fault."""
+    """Plants the fault in turn in each document that has a place for it, and lists the misses."""
     hosts, misses, done = rng.sample(corpus, len(corpus)), [], 0
     if CHECKS[check].scope == "text":
         hosts = [host for host in hosts if host[2].format not in {"xlsx", "ods"}]
@@ -433,7 +433,7 @@ def recall(corpus, check, rng, trials):
 
 
 def seconds(work, *arguments):
-    """The better of two runs, each after the pause in which a parser waits for its next job."""
+    """Returns the better of two runs, each after the pause in which a parser waits for its next job."""
     return min(timeit.repeat(lambda: work(*arguments), lambda: time.sleep(0.02), repeat=2, number=1))
 
 

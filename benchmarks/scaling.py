@@ -28,7 +28,7 @@ SIZES = {
 
 
 def job(data, notes):
-    """The least of three runs, in a process of its own that collects garbage as a parser does."""
+    """Returns the least time of three runs, and the peak memory. It collects garbage as a parser does."""
     gc.set_threshold(500_000)
     findings, seconds = [Finding(**note) for note in notes], []
     for _ in range(3):

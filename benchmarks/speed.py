@@ -31,7 +31,7 @@ def one_of_each(found):
 
 
 async def apostil_seconds(found):
-    """Submitting, waiting, reading the result, and downloading the copy and its text."""
+    """Times each task: submitting, waiting, reading the result, and downloading the copy and its text."""
     seconds = {}
     with Deployment() as deployment:
         deployment.serve()

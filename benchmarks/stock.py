@@ -15,7 +15,7 @@ from pypdf.annotations import Text
 
 
 def matches(notes, places):
-    """Each note with the first of the (place, its text) that has its quote."""
+    """Yields each note's comment with the first of the (place, its text) that has its quote."""
     places = list(places)
     for note in notes:
         for place, words in places:
@@ -44,7 +44,7 @@ def workbook(source, target, notes):
 
 
 def deck(source, target, notes):
-    """python-pptx cannot write comments, so these go in the speaker notes."""
+    """Writes the comments into the speaker notes, since python-pptx cannot write real ones."""
     presentation = pptx.Presentation(source)
     texts = (
         (s, shape.text_frame.text) for s in presentation.slides for shape in s.shapes if shape.has_text_frame

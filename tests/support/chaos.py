@@ -56,7 +56,7 @@ BUILDERS = {
 
 
 def words_in(data):
-    """A file's text and comments, read without Apostil."""
+    """Returns a file's text and comments, read without Apostil."""
     if data.startswith(b"%PDF"):
         (page,) = pypdf.PdfReader(io.BytesIO(data)).pages
         return page.extract_text() + "".join(
@@ -124,7 +124,7 @@ class Report:
 
 
 class Clients:
-    """Each repeats a call that met an outage, as a caller is told to, and accepts no other refusal."""
+    """The callers. Each repeats a call that met an outage, as it is told to, and accepts no other refusal."""
 
     def __init__(self, stack, web, report):
         self.stack, self.web, self.report = stack, web, report
@@ -215,7 +215,7 @@ class FaultInjector:
         self.stack, self.store, self.report = stack, store, report
 
     async def run(self, plan, clients):
-        """Faults overlap, unless they are of one service."""
+        """Kills and restarts containers by the plan. Faults overlap, unless they are of one service."""
         async with asyncio.TaskGroup() as group:
             reviving = {}
             for fault in plan:
@@ -234,7 +234,7 @@ class FaultInjector:
             clients.released = sys.maxsize
 
     async def revive(self, container, seconds):
-        """What starts while Redis is down exits, and the restart policy starts it again."""
+        """Starts the container again, as often as it takes: what starts while Redis is down exits."""
         await asyncio.sleep(seconds)
         starts = container.log.count(_READY)
 
@@ -248,7 +248,7 @@ class FaultInjector:
                 await asyncio.sleep(0.3)
 
     async def time_takeovers(self, killed):
-        """Of the jobs that were running, those that a claim then finds abandoned were the dead worker's."""
+        """Times the running jobs that a claim then finds abandoned, which were the dead worker's."""
         running = await self.read(self.store.history.newest, "default", {"status": "running"}, None, 1000)
         while running:
             await asyncio.sleep(0.2)
@@ -266,7 +266,7 @@ class FaultInjector:
 
 
 def faults(chance, jobs, count):
-    """One in each stretch of the jobs."""
+    """Yields one fault for each stretch of the jobs."""
     services = [FAULTS[n % len(FAULTS)] for n in range(count)]
     chance.shuffle(services)
     for n, service in enumerate(services):
@@ -278,7 +278,7 @@ def faults(chance, jobs, count):
 
 
 async def audit(store, planned, report):
-    """Ending a job adds to the usage, so a job that ended twice would leave the totals above the records."""
+    """Checks records, credits and usage. A job that ended twice would leave the totals above the records."""
     jobs = {job.id: job for job in await store.history.newest("default", {}, None, 10 * len(planned))}
     today = datetime.now(UTC).date()
     rows = await store.usage.rows("default", [today - timedelta(1), today])
