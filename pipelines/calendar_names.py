@@ -9,7 +9,9 @@ _MONTHS = {
     "it": "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
     "nl": "januari februari maart april mei juni juli augustus september oktober november december",
     "pt": "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
-    "abbreviated": "jan/janv feb/févr mar/mrz/mrt apr/avr may jun jul/juil aug sep/sept oct/okt nov dec/déc/dez",
+    "abbreviated": (
+        "jan/janv feb/févr mar/mrz/mrt apr/avr may jun jul/juil aug sep/sept oct/okt nov dec/déc/dez"
+    ),
 }
 _WEEKDAYS = {
     "en": "monday tuesday wednesday thursday friday saturday sunday",
