@@ -1,10 +1,12 @@
 """The document model, the changes that can be made to it, and how quotes find their words."""
 
 from apostil.pipelines.document.model import (
+    FURNITURE,
     Block,
     Cell,
     Comment,
     Document,
+    Link,
     Mark,
     MarkKind,
     Part,
@@ -23,10 +25,12 @@ from apostil.pipelines.document.model import (
 )
 
 __all__ = [
+    "FURNITURE",
     "Block",
     "Cell",
     "Comment",
     "Document",
+    "Link",
     "Mark",
     "MarkKind",
     "Part",

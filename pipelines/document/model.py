@@ -9,8 +9,27 @@ from typing import Generic, Literal, NamedTuple, TypeVar
 from msgspec import Struct
 
 Story = Literal[
-    "body", "header", "footer", "footnote", "endnote", "text box", "speaker notes", "empty placeholder"
+    "body",
+    "header",
+    "footer",
+    "footnote",
+    "endnote",
+    "text box",
+    "speaker notes",
+    "empty placeholder",
+    "chart",
+    "alt text",
+    "validation message",
+    "contents",
+    "page number",
+    "line number",
+    "stamp",
+    "watermark",
 ]
+# What a page repeats around its text.
+FURNITURE: frozenset[Story] = frozenset(
+    {"header", "footer", "page number", "line number", "stamp", "watermark"}
+)
 MarkKind = Literal["struck", "raised", "lowered"]
 RevisionKind = Literal["inserted", "deleted", "moved to", "moved from", "formatted"]
 RevisionSubject = Literal[
@@ -41,6 +60,14 @@ class Mark(Struct, frozen=True, gc=False, array_like=True):
     kind: MarkKind
     start: int
     end: int
+
+
+class Link(Struct, frozen=True, gc=False, array_like=True):
+    """An address outside the document, to which `text[start:end]` of its block leads."""
+
+    start: int
+    end: int
+    target: str
 
 
 class Cell(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
@@ -82,6 +109,7 @@ class Block(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     # A paragraph that pending revisions remove or join to another. It has no text and no cell, and is there
     # so that the blocks after it keep their ids.
     deleted: bool = False
+    links: tuple[Link, ...] = ()  # in order
 
     @property
     def concealed(self) -> bool:
