@@ -110,6 +110,7 @@ class Block(Struct, frozen=True, gc=False, array_like=True, omit_defaults=True):
     # so that the blocks after it keep their ids.
     deleted: bool = False
     links: tuple[Link, ...] = ()  # in order
+    continued: bool = False  # PDF: it is the rest of a paragraph that the end of a page or column cut
 
     @property
     def concealed(self) -> bool:

@@ -4,6 +4,7 @@ import re
 from xml.sax.saxutils import escape
 
 from apostil.pipelines.formats.docx import markup
+from apostil.pipelines.formats.symbol_fonts import SYMBOL_FONTS
 
 CHARACTERS = {b"tab": b"\t", b"ptab": b"\t", b"noBreakHyphen": "\u2011".encode()}  # by the name of their tag
 _UNKNOWN = "□"
@@ -11,35 +12,6 @@ _RUN_CONTENT = re.compile(
     rb"<(?:w:(t|delText|tab|ptab|noBreakHyphen|br|cr|sym|txbxContent|rt)|m:t)" + markup.TAG_REST + b"([^<]*)"
 )
 
-
-def _run_of(first: int, characters: str) -> dict[int, str]:
-    return dict(enumerate(characters, first))
-
-
-_FONTS = {
-    "symbol": {
-        **_run_of(0x20, " !∀#∃%&∋()∗+,−./0123456789:;<=>?≅ΑΒΧΔΕΦΓΗΙϑΚΛΜΝΟΠΘΡΣΤΥςΩΞΨΖ[∴]⊥_"),
-        **_run_of(0x60, "‾αβχδεφγηιϕκλμνοπθρστυϖωξψζ{|}∼"),
-        **_run_of(0xA0, "€ϒ′≤⁄∞ƒ♣♦♥♠↔←↑→↓°±″≥×∝∂•÷≠≡≈…⏐⎯↵ℵℑℜ℘⊗⊕∅∩∪⊃⊇⊄⊂⊆∈∉∠∇®©™∏√⋅¬∧∨⇔⇐⇑⇒⇓◊⟨®©™∑"),
-        **_run_of(0xF1, "⟩∫"),
-    },
-    "wingdings": {
-        0x28: "☎",
-        0x2A: "✉",
-        0x6C: "●",
-        0x6E: "■",
-        0x9F: "•",
-        0xA7: "▪",
-        0xA8: "☐",
-        0xD8: "➢",
-        **_run_of(0x4A, "☺😐☹"),
-        **_run_of(0x6F, "☐☐☐☐"),
-        **_run_of(0xDF, "←→↑↓"),
-        **_run_of(0xE7, "←→↑↓"),
-        **_run_of(0xFB, "✗✓☒☑"),
-    },
-    "wingdings 2": {**_run_of(0x4F, "✗✓☒☑☒☒"), 0xA3: "☐"},
-}
 
 _MATH_TAG = re.compile(rb"<(/?)([mw]:\w+)" + markup.TAG_REST + b"([^<]*)")
 _SIMPLE = re.compile(r"[\w.]*|\([^()]*\)")
@@ -67,8 +39,8 @@ def symbol(tag: bytes) -> bytes:
     digits = markup.attribute(tag, b"w:char")
     code = int(digits, 16) if re.fullmatch(r"[0-9A-Fa-f]{1,4}", digits) else 0
     font = markup.attribute(tag, b"w:font").lower()
-    if font in _FONTS or code >> 8 == 0xF0:
-        character = _FONTS.get(font, {}).get(code & 0xFF, _UNKNOWN)
+    if font in SYMBOL_FONTS or code >> 8 == 0xF0:
+        character = SYMBOL_FONTS.get(font, {}).get(code & 0xFF, _UNKNOWN)
     else:
         character = chr(code) if chr(code).isprintable() else _UNKNOWN
     return escape(character).encode()

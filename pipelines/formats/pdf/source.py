@@ -1,5 +1,6 @@
 """The way back from a document to its PDF, which the reader leaves for the writer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msgspec import Struct
@@ -39,3 +40,4 @@ class PdfSource:
     comments: dict[str, CommentSource] = field(default_factory=dict)  # by id
     scanned: list[int] = field(default_factory=list)  # pages, from 0
     transcripts: dict[int, Layer] = field(default_factory=dict)  # what OCR read, by page
+    check_boxes: dict[int, Sequence[Box]] = field(default_factory=dict)  # drawn ones, upright, by page

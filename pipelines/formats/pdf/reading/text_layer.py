@@ -47,7 +47,8 @@ def _ligatures_in_order(page: Page, word: re.Match[str]) -> str:
 class TextLayer:
     """The `Layer` of a page whose text is in the file."""
 
-    def __init__(self, page: Page) -> None:
+    def __init__(self, page: Page, check_boxes: Sequence[Box] = ()) -> None:
+        self.check_boxes = list(check_boxes)
         self.page, self._rect, self.garbled = page, c.FS_RECTF(), False
         self.text = text = page.text()
         if _UNUSUAL.search(text):

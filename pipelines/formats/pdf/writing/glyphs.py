@@ -16,6 +16,7 @@ class Glyphs:
     def __init__(self, document: Document[PdfSource], number: int) -> None:
         self._blocks, self._sources = document.blocks, document.source.blocks
         self._transcript = document.source.transcripts.get(number)
+        self._check_boxes = document.source.check_boxes.get(number, ())
         self.page = document.source.pdf.readable_page(number)
         self._indexes: dict[int, Sequence[int]] = {}  # by block, the glyph of each character
 
@@ -57,4 +58,4 @@ class Glyphs:
 
     @cached_property
     def _layer(self) -> Layer:
-        return self._transcript or TextLayer(self.page)
+        return self._transcript or TextLayer(self.page, self._check_boxes)
