@@ -19,8 +19,9 @@ from apostil.pipelines.formats.elements import (
     integer,
     is_true,
 )
+from apostil.pipelines.formats.number_formats.codes import NumberFormat, number_format
+from apostil.pipelines.formats.number_formats.digits import general
 from apostil.pipelines.formats.package import Element
-from apostil.pipelines.formats.xlsx.digits import general
 from apostil.pipelines.formats.xlsx.markup import (
     SharedStrings,
     area_named,
@@ -29,7 +30,6 @@ from apostil.pipelines.formats.xlsx.markup import (
     unescaped,
     well_formed,
 )
-from apostil.pipelines.formats.xlsx.number_format import NumberFormat, number_format
 from apostil.pipelines.formats.xlsx.rich_text import Kinds, joined, moved, rich_text
 from apostil.pipelines.formats.xlsx.rows import RICH, Fields, attributes
 from apostil.pipelines.formats.xlsx.sheet import Sheet, position_of

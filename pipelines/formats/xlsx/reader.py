@@ -12,13 +12,13 @@ from apostil.pipelines.formats.elements import (
     is_true,
     relationship_id,
 )
+from apostil.pipelines.formats.number_formats.codes import BUILT_IN
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.formats.protocol import File
 from apostil.pipelines.formats.xlsx import surroundings
 from apostil.pipelines.formats.xlsx.cells import Cells, Style, Values
 from apostil.pipelines.formats.xlsx.comments import Comments, Persons
 from apostil.pipelines.formats.xlsx.markup import Bulk, SharedStrings, shown
-from apostil.pipelines.formats.xlsx.number_format import BUILT_IN
 from apostil.pipelines.formats.xlsx.revision_log import read_log
 from apostil.pipelines.formats.xlsx.rich_text import font_kinds
 from apostil.pipelines.formats.xlsx.rows import Rows

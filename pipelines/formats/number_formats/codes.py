@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 
-from apostil.pipelines.formats.xlsx import dates, digits
+from apostil.pipelines.formats.number_formats import dates, digits
 
 # What these show depends on the computer, so dates take the one form that cannot be misread.
 BUILT_IN = {

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
-from apostil.pipelines.formats.xlsx.number_format import BUILT_IN, NumberFormat
+from apostil.pipelines.formats.number_formats.codes import BUILT_IN, NumberFormat
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from datetime import datetime
 from openpyxl.utils.datetime import WINDOWS_EPOCH
 
 from apostil.pipelines.calendar_names import ENGLISH_MONTHS, ENGLISH_WEEKDAYS
-from apostil.pipelines.formats.xlsx.digits import Show, general
+from apostil.pipelines.formats.number_formats.digits import Show, general
 
 CODE = re.compile(r"y+|m+|d+|h+|s+|\[(?:h+|m+|s+)\]|am/pm|a/p|A/P")
 _INVENTED_DAYS = {0: (1900, 1, 0), 60: (1900, 2, 29)}  # Excel takes 1900 for a leap year
