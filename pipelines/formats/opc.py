@@ -53,6 +53,16 @@ def related(package: Package, source: str, kind: str) -> list[str]:
     return [link.part for link in links(package, source) if link.kind == kind]
 
 
+def addresses(package: Package, source: str) -> dict[str, str]:
+    """Returns the targets of a part's hyperlinks that lead out of the file, by relationship id."""
+    name = _rels_name(source)
+    return {
+        link.get("Id", ""): link.get("Target", "")
+        for link in (package.xml(name).iterchildren("{*}Relationship") if name in package else ())
+        if link.get("TargetMode") == "External" and link.get("Type", "").endswith("/hyperlink")
+    }
+
+
 def main_part(package: Package) -> str | None:
     return next(iter(related(package, "", "officeDocument")), None)
 
