@@ -10,9 +10,9 @@ from itertools import chain, count
 
 from lxml import etree
 
+from apostil.pipelines.document.a1 import Position
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.a1 import Position
 from apostil.pipelines.formats.elements import (
     local_name,
 )

@@ -13,8 +13,8 @@ from openpyxl.utils.datetime import from_ISO8601, to_excel
 
 from apostil.pipelines import limits
 from apostil.pipelines.document import Block, Cell, Mark
+from apostil.pipelines.document.a1 import LAST_ROW, Formula, Position
 from apostil.pipelines.errors import damaged
-from apostil.pipelines.formats.a1 import LAST_ROW, Formula, Position
 from apostil.pipelines.formats.elements import (
     integer,
     is_true,

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from lxml import etree
 
+from apostil.pipelines.document.a1 import Position
 from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.a1 import Position
 from apostil.pipelines.formats.elements import add_child, is_true, iso_date, new_guid, new_root
 from apostil.pipelines.formats.package import Element, Package, WorkingCopy
 from apostil.pipelines.formats.xlsx.markup import area_named, shown, stored, string_in

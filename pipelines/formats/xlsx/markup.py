@@ -9,8 +9,8 @@ from functools import cached_property
 
 from lxml import etree
 
+from apostil.pipelines.document.a1 import LAST_COLUMN, LAST_ROW, Area
 from apostil.pipelines.errors import Unreadable, damaged
-from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Area
 from apostil.pipelines.formats.package import Element, Package, parse, serialize
 
 _PIECE = 1 << 21

@@ -14,9 +14,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from apostil.pipelines.document import Block, Revision, RevisionKind, RevisionSubject, Span, revision_id
+from apostil.pipelines.document.a1 import Area, Position, references
 from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.a1 import Area, Position, references
 from apostil.pipelines.formats.elements import child, is_true, iso_date, local_name
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.formats.xlsx.cells import Values

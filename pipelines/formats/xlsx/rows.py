@@ -11,8 +11,8 @@ from html import escape
 
 from lxml import etree
 
+from apostil.pipelines.document.a1 import LAST_COLUMN, LAST_ROW
 from apostil.pipelines.document.cell_names import cell_name
-from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW
 from apostil.pipelines.formats.elements import (
     integer,
     is_true,

@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from apostil.pipelines.document import Block
+from apostil.pipelines.document.a1 import LAST_COLUMN, LAST_ROW, Area, Position
 from apostil.pipelines.document.cell_names import cell_name, sheet_reference
 from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Area, Position
 from apostil.pipelines.formats.elements import (
     integer,
     is_true,

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from apostil.pipelines.document import Block, Mark, MarkKind, Story
+from apostil.pipelines.document.a1 import LAST_COLUMN, LAST_ROW, Area, Position
 from apostil.pipelines.formats import drawingml, opc
-from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Area, Position
 from apostil.pipelines.formats.elements import (
     integer,
     is_true,

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 
 from apostil.pipelines.document import Document
+from apostil.pipelines.document.a1 import LAST_COLUMN, LAST_ROW, Position
 from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.document.changes import AddComment, Change, Copy, Outcome
 from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Position
 from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
 from apostil.pipelines.formats.xlsx import boxes
 from apostil.pipelines.formats.xlsx.comments import REPLY, Comments, CommentsWriter, PersonsWriter

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from apostil.pipelines.document import Block, Cell, Revision, RevisionKind, RevisionSubject, Span, revision_id
+from apostil.pipelines.document.a1 import LAST_COLUMN, LAST_ROW, Area
 from apostil.pipelines.document.cell_names import cell_name, column_letters
-from apostil.pipelines.formats.a1 import LAST_COLUMN, LAST_ROW, Area
 from apostil.pipelines.formats.odf.annotations import signature_of
 from apostil.pipelines.formats.odf.inline import Inline
 from apostil.pipelines.formats.odf.names import CHANGE_INFO, TABLE, P

@@ -8,8 +8,8 @@ from functools import cached_property
 from odf import style
 
 from apostil.pipelines.document import Cell, Document
+from apostil.pipelines.document.a1 import Position
 from apostil.pipelines.document.changes import AddComment, Change, Copy, Outcome
-from apostil.pipelines.formats.a1 import Position
 from apostil.pipelines.formats.odf import grid, names
 from apostil.pipelines.formats.odf.elements import Signature, add_text, from_odfpy, new
 from apostil.pipelines.formats.odf.file import CONTENT, OdfFile

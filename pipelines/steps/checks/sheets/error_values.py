@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import chain
 
 from apostil.pipelines.document import Cell
-from apostil.pipelines.formats.a1 import Formula, references
+from apostil.pipelines.document.a1 import Formula, references
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.sheets.grid import Grid, grids

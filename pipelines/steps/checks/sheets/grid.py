@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from apostil.pipelines.document import Block, Cell, Span
-from apostil.pipelines.formats.a1 import Area, Formula, Position, references
+from apostil.pipelines.document.a1 import Area, Formula, Position, references
 from apostil.pipelines.steps.checks.context import CheckContext
 
 _TOTAL = re.compile(r"total|\bsum\b|summe|gesamt|somme|average|\bmean\b|moyenne|durchschnitt", re.IGNORECASE)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from apostil.pipelines.formats.a1 import Formula, Position
+from apostil.pipelines.document.a1 import Formula, Position
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.sheets.grid import Grid, RowOrColumn, grids, is_number

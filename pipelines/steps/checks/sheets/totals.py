@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from apostil.pipelines.calendar_names import months
 from apostil.pipelines.document import Cell
+from apostil.pipelines.document.a1 import Formula, Reference, references
 from apostil.pipelines.document.cell_names import cell_name
-from apostil.pipelines.formats.a1 import Formula, Reference, references
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.sheets.grid import YEAR, Grid, RowOrColumn, grids, is_number

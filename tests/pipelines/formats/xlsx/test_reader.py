@@ -7,9 +7,9 @@ from openpyxl.formula.translate import Translator
 
 from apostil.pipelines import formats, limits
 from apostil.pipelines.document import Comment, markdown
+from apostil.pipelines.document.a1 import Formula
 from apostil.pipelines.document.cell_names import cell_name, sheet_reference
 from apostil.pipelines.errors import TooLarge, Unreadable
-from apostil.pipelines.formats.a1 import Formula
 from apostil.pipelines.formats.xlsx import markup
 from tests.pipelines.formats.marked import marked
 from tests.pipelines.formats.xlsx.build import (
