@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from openpyxl.utils.cell import column_index_from_string, get_column_letter
+from apostil.pipelines.document.cell_names import column_letters, column_number
 
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 Position = tuple[int, int]  # row and column, from 1
@@ -36,7 +36,7 @@ class Area(NamedTuple):
             raise ValueError(f"{name!r} names no cell")
         left, top, right, bottom = match.groups()
         rows = sorted((int(top), int(bottom or top)))
-        columns = sorted((column_index_from_string(left), column_index_from_string(right or left)))
+        columns = sorted((column_number(left), column_number(right or left)))
         return cls(rows[0], columns[0], rows[1], columns[1])
 
     @property
@@ -84,7 +84,7 @@ class Formula:
                 if match[0].isdigit():
                     field = f"{{{{{rows.setdefault(int(match[0]) - row, len(rows))}}}}}"
                 else:
-                    distance = column_index_from_string(match[0]) - column
+                    distance = column_number(match[0]) - column
                     field = f"{{{columns.setdefault(distance, len(columns))}}}"
                 pieces += (_literal(text[done : match.start()]), field)
                 done = match.end()
@@ -110,4 +110,4 @@ def _literal(text: str) -> str:
 
 @cache
 def _wrapped_letters(column: int) -> str:
-    return get_column_letter((column - 1) % LAST_COLUMN + 1)
+    return column_letters((column - 1) % LAST_COLUMN + 1)

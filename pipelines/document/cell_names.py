@@ -13,6 +13,12 @@ def column_letters(column: int) -> str:
     return "" if column < 1 else column_letters((column - 1) // 26) + chr(65 + (column - 1) % 26)
 
 
+@cache
+def column_number(letters: str) -> int:
+    """Returns the number of a column, from 1, for its letters in either case."""
+    return column_number(letters[:-1]) * 26 + ord(letters[-1].upper()) - 64 if letters else 0
+
+
 def cell_name(row: int, column: int) -> str:
     return f"{column_letters(column)}{row}"
 
