@@ -1,25 +1,25 @@
 """Turns quotes into spans: the one routine that decides which words a finding is on."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple
 
 from apostil.pipelines import limits
 from apostil.pipelines.document import folding, markdown, marks
 from apostil.pipelines.document.haystack import MARKUP, Haystack, Match
-from apostil.pipelines.document.model import Document, Mark, Span
+from apostil.pipelines.document.model import Cell, Document, Mark, Span
+from apostil.pipelines.document.places import Place, PlaceError, Places
 
 Spans = Sequence[Span]
 PLACES_NAMED = 8  # of a quote that occurs several times
+_MAX_COMPARED = 1000  # occurrences, to tell whether a quote settles which of several places is meant
 
 
 class Query(NamedTuple):
     """Words to find."""
 
     quote: str = ""  # none, with `block`, for all of that
-    block: str | None = None  # a block id or a location
+    block: str | None = None  # a place as `Places` finds it
     occurrence: int | Literal["all"] | None = None  # from 1
     unique: bool = False  # with no `occurrence`, any further places are to be named
     spans: Spans = ()  # where they are known already
@@ -32,7 +32,8 @@ class Anchoring(NamedTuple):
     whole: bool = True  # False where the quote stands only inside a longer word or number
     rivals: Sequence[Spans] = ()  # the first few places of a `unique` query that has several
     occurrences: int = 0  # how many there are, where `occurrence` asked for a later one
-    unknown_block: bool = False
+    place_error: PlaceError | None = None  # why `block` names no place, or not just one
+    cell: Cell | None = None  # the empty cell of a sheet that a query with no quote names
     too_many: bool = False  # "all" would take the job past its limit of places
 
 
@@ -59,8 +60,21 @@ def locate(document: Document[object], queries: Sequence[Query]) -> list[Anchori
 
 def _open(query: Query, found: Anchoring, whole: bool) -> bool:
     """Returns whether the query is still to be searched for."""
-    settled = found.places or found.unknown_block or (found.occurrences and not whole)
+    settled = found.places or found.place_error or (found.occurrences and not whole)
     return not settled and bool(marks.TAG.sub("", query.quote).strip())
+
+
+class _Scope(NamedTuple):
+    """The blocks that a query's `block` names. Where it could mean several places, those of them all."""
+
+    blocks: Sequence[int]
+    place: Place | None = None
+    error: PlaceError | None = None
+
+    def in_several(self, found: Sequence[Spans]) -> bool:
+        """Returns whether these occurrences lie in more than one of the places that could be meant."""
+        rivals = self.error.rivals if self.error else ()
+        return sum(any(spans[0].block in rival.blocks for spans in found) for rival in rivals) > 1
 
 
 class _Finder:
@@ -70,6 +84,8 @@ class _Finder:
         self._unbuilt = _haystacks(document)
         self._searches: dict[tuple[Haystack, str, str | None, bool], _Search] = {}
         self._room = limits.PLACES
+        self._places = Places(document)
+        self._scopes: dict[str, _Scope] = {}
 
     def haystacks(self) -> Iterator[Haystack]:
         """Yields each haystack, built when it is first needed."""
@@ -83,11 +99,15 @@ class _Finder:
             return Anchoring([query.spans])
         if query.block is None:
             return Anchoring()
-        if not (named := self._named(query.block)):
-            return Anchoring(unknown_block=True)
+        scope = self._scope(query.block)
+        if scope.place is None:
+            return Anchoring() if scope.blocks and query.quote else Anchoring(place_error=scope.error)
+        if query.quote:
+            return Anchoring()
+        named = self._places.paragraphs(scope.place)
         spans = [Span(n, 0, len(self._blocks[n].text)) for n in named if self._blocks[n].text]
-        spans = spans or [Span(n, 0, 0) for n in named[:1] if not self._blocks[n].deleted]
-        return Anchoring([spans] if spans and not query.quote else ())
+        spans = spans or [Span(n, 0, 0) for n in named[:1]]
+        return Anchoring([spans] if spans else (), cell=scope.place.cell)
 
     def parsed(self, quote: str) -> tuple[str, tuple[Mark, ...]]:
         """Returns the quote's text and marks. Tags that the document itself has are text."""
@@ -99,13 +119,16 @@ class _Finder:
         key = (haystack, query.quote, query.block, whole)
         if key not in self._searches:
             text, quoted_marks = self.parsed(query.quote)
-            named = None if query.block is None else self._named(query.block)
+            named = None if query.block is None else self._scope(query.block).blocks
             marked = _marked_words(text, quoted_marks)
             self._searches[key] = _Search(
                 Match(spans, exact and self._marked_alike(spans, marked))
                 for spans, exact in haystack.matches(text, named, whole=whole)
             )
         search = self._searches[key]
+        scope = _Scope(()) if query.block is None or query.occurrence else self._scope(query.block)
+        if scope.error and scope.in_several(search.best(_MAX_COMPARED)):
+            return Anchoring(place_error=scope.error)
         if query.occurrence == "all":
             places = search.best(self._room + 1)
             if len(places) > self._room:
@@ -118,19 +141,15 @@ class _Finder:
         places = search.first(number := query.occurrence or 1)
         return Anchoring(places[-1:], whole) if len(places) == number else Anchoring(occurrences=len(places))
 
-    def _named(self, block: str) -> list[int]:
-        name = block.strip("[] ").casefold()
-        if (number := name.removeprefix("b")).isdecimal() and len(number) < 10:
-            return [int(number) - 1] if 0 < int(number) <= len(self._blocks) else []
-        return self._by_location.get(name, [])
-
-    @cached_property
-    def _by_location(self) -> dict[str, list[int]]:
-        found = defaultdict(list)
-        for index, block in enumerate(self._blocks):
-            if not block.deleted:
-                found[block.location.casefold()].append(index)
-        return found
+    def _scope(self, typed: str) -> _Scope:
+        if typed not in self._scopes:
+            try:
+                place = self._places.find(typed)
+                self._scopes[typed] = _Scope(self._places.indexes(place), place)
+            except PlaceError as error:
+                blocks = [index for rival in error.rivals for index in self._places.indexes(rival)]
+                self._scopes[typed] = _Scope(blocks, error=error)
+        return self._scopes[typed]
 
     def _marked_alike(self, spans: Spans, wanted: list[tuple[str, bytes]]) -> bool:
         """Returns whether these words are marked as the quote is.

@@ -4,7 +4,7 @@ All of it is immutable, plain data, which a job stores. Only `Document.source` l
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Generic, Literal, NamedTuple, Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -191,6 +191,19 @@ class Document(Struct, Generic[Source_co], frozen=True):
             ]
             offset += end - start + 1
         return found
+
+
+class Content(Protocol):
+    """What a `Document` and a stored one have in common."""
+
+    @property
+    def blocks(self) -> Sequence[Block]: ...
+
+    @property
+    def parts(self) -> Sequence[Part]: ...
+
+    @property
+    def tables(self) -> Sequence[Table]: ...
 
 
 def block_id(index: int) -> str:

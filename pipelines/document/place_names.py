@@ -1,0 +1,99 @@
+"""An index of the names by which a document's places are known: locations, clause numbers and titles."""
+
+from collections.abc import Iterator, Sequence
+from operator import attrgetter
+
+from msgspec import Struct
+
+from apostil.pipelines.document.model import Content, Story
+from apostil.pipelines.document.sections import ANNEXES, Section, clause_name, sections
+
+_ALIKE = str.maketrans("‐‑‒–—−’‘“”", "------''\"\"")
+
+
+class NamedPlace(Struct, gc=False, array_like=True, omit_defaults=True):
+    """Some blocks, under one of their names."""
+
+    key: str
+    start: int
+    end: int  # the block after the last
+    name: str = ""  # of a clause, as its location has it
+    inside: str = ""  # the name or title of the outermost section around it
+    listed: bool = False  # it is an item of a plain numbered list inside a clause
+
+
+def tidied(name: str) -> str:
+    """Returns a name with single spaces, and plain dashes and quotation marks."""
+    return " ".join((name if name.isascii() else name.translate(_ALIKE)).split())
+
+
+def number_key(number: Sequence[str]) -> str:
+    return f"\\number {' '.join(number)}"
+
+
+def title_key(title: str) -> str:
+    return "\\title " + tidied(title).strip("\"'. ").casefold()
+
+
+def table_key(table: int) -> str:
+    return f"\\table {table}"
+
+
+def index(document: Content, known_sections: Sequence[Section] | None = None) -> list[NamedPlace]:
+    """Returns the places by key, and then in reading order. A sheet's cells are not among them."""
+    found = [*_locations(document), *_sections(text_sections(document) if known_sections is None else known_sections)]
+    return sorted(found, key=attrgetter("key"))
+
+
+def text_sections(document: Content) -> list[Section]:
+    """Returns the headings and clauses. A workbook has none."""
+    in_sheets = bool(document.parts) and document.parts[0].kind == "sheet"
+    return [] if in_sheets else sections(document.blocks)
+
+
+def _locations(document: Content) -> list[NamedPlace]:
+    """Returns each stretch of blocks with one location, and each table. A note between does not end one."""
+    sheets = sum(part.kind == "sheet" for part in document.parts)
+    found: list[NamedPlace] = []
+    latest: dict[Story, tuple[str, NamedPlace]] = {}
+    lasting: dict[str, NamedPlace] = {}  # those that other text may interrupt
+    tables: dict[int, NamedPlace] = {}
+    for position, block in enumerate(document.blocks):
+        if cell := block.cell:
+            if cell.table < sheets:
+                continue
+            while cell:
+                tables.setdefault(cell.table, NamedPlace(table_key(cell.table), position, 0)).end = position + 1
+                cell = document.tables[cell.table].parent if cell.table < len(document.tables) else None
+        if block.deleted:
+            continue
+        location, place = latest.get(block.story, ("", None))
+        if place is None or location != block.location:
+            if (place := lasting.get(block.location)) is None:
+                found.append(place := NamedPlace(tidied(block.location).casefold(), position, 0))
+                if block.location.startswith(("table ", "header", "footer")):
+                    lasting[block.location] = place
+            latest[block.story] = block.location, place
+        place.end = position + 1
+    for number, place in tables.items():
+        found.append(place)
+        if number < len(document.tables):
+            found.append(NamedPlace(tidied(document.tables[number].name).casefold(), place.start, place.end))
+    return found
+
+
+def _sections(found: Sequence[Section]) -> Iterator[NamedPlace]:
+    around: list[tuple[Section, tuple[str, ...]]] = []  # each open section, and its number as a clause
+    for section in found:
+        del around[section.level - 1 :]
+        inside = around[0][0].name or around[0][0].title if around else ""
+        clause = clause_name(section.name) if section.name else None
+        if clause:
+            listed = clause.word == "clause" and any(
+                number and number != clause.number[: len(number)] for _, number in around
+            )
+            yield NamedPlace(number_key(clause.number), section.start, section.end, section.name, inside, listed)
+        if section.title and not section.title.endswith("…"):
+            yield NamedPlace(title_key(section.title), section.start, section.end, section.name, inside)
+        holds_clauses = clause is None or clause.word in ANNEXES | {"part", "chapter", "title", "book"}
+        around.append((section, () if holds_clauses or not clause else clause.number))
