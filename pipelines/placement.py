@@ -129,10 +129,10 @@ def _not_found(
 ) -> Placement:
     """Returns the placement of a finding that is on no words: a comment at the start of the document."""
     where = "the document" if finding.block is None else f"block {quoted(finding.block)}"
-    if found.unknown_block:
-        reason = (
-            f"The document has no block or place {quoted(finding.block or '')}. Use an id from the text view."
-        )
+    if found.place_error:
+        reason = str(found.place_error)
+        if found.place_error.rivals:
+            return Placement(known=Outcome("ambiguous", reason))
     elif found.occurrences:
         times = "only once" if found.occurrences == 1 else f"only {found.occurrences:,} times"
         reason = f"The quote occurs {times} in {where}."

@@ -6,7 +6,7 @@ from operator import attrgetter
 from msgspec import Struct
 
 from apostil.pipelines.document.model import Content, Story
-from apostil.pipelines.document.sections import ANNEXES, Section, clause_name, sections
+from apostil.pipelines.document.sections import Section, clause_name, sections
 
 _ALIKE = str.maketrans("‐‑‒–—−’‘“”", "------''\"\"")
 
@@ -41,7 +41,10 @@ def table_key(table: int) -> str:
 
 def index(document: Content, known_sections: Sequence[Section] | None = None) -> list[NamedPlace]:
     """Returns the places by key, and then in reading order. A sheet's cells are not among them."""
-    found = [*_locations(document), *_sections(text_sections(document) if known_sections is None else known_sections)]
+    found = [
+        *_locations(document),
+        *_sections(text_sections(document) if known_sections is None else known_sections),
+    ]
     return sorted(found, key=attrgetter("key"))
 
 
@@ -63,7 +66,9 @@ def _locations(document: Content) -> list[NamedPlace]:
             if cell.table < sheets:
                 continue
             while cell:
-                tables.setdefault(cell.table, NamedPlace(table_key(cell.table), position, 0)).end = position + 1
+                tables.setdefault(cell.table, NamedPlace(table_key(cell.table), position, 0)).end = (
+                    position + 1
+                )
                 cell = document.tables[cell.table].parent if cell.table < len(document.tables) else None
         if block.deleted:
             continue
@@ -83,17 +88,12 @@ def _locations(document: Content) -> list[NamedPlace]:
 
 
 def _sections(found: Sequence[Section]) -> Iterator[NamedPlace]:
-    around: list[tuple[Section, tuple[str, ...]]] = []  # each open section, and its number as a clause
-    for section in found:
-        del around[section.level - 1 :]
-        inside = around[0][0].name or around[0][0].title if around else ""
-        clause = clause_name(section.name) if section.name else None
-        if clause:
-            listed = clause.word == "clause" and any(
-                number and number != clause.number[: len(number)] for _, number in around
-            )
-            yield NamedPlace(number_key(clause.number), section.start, section.end, section.name, inside, listed)
-        if section.title and not section.title.endswith("…"):
-            yield NamedPlace(title_key(section.title), section.start, section.end, section.name, inside)
-        holds_clauses = clause is None or clause.word in ANNEXES | {"part", "chapter", "title", "book"}
-        around.append((section, () if holds_clauses or not clause else clause.number))
+    outermost = ""
+    for start, end, level, name, title, listed in found:
+        inside = outermost if level > 1 else ""
+        if level == 1:
+            outermost = name or title
+        if name and (clause := clause_name(name)):
+            yield NamedPlace(number_key(clause.number), start, end, name, inside, listed)
+        if title and not title.endswith("…"):
+            yield NamedPlace(title_key(title), start, end, name, inside)

@@ -37,8 +37,8 @@ class Place(NamedTuple):
     """The blocks at a place."""
 
     blocks: range  # with the notes, page furniture and empty paragraphs that lie between them
-    area: Area | None = None  # for cells of a sheet: those that are meant
-    sheet: int = -1  # the sheet of `area`
+    part: int | None = None  # the index of the page, slide or sheet that was named; of several, the first
+    area: Area | None = None  # for cells of that sheet: those that are meant
     cell: Cell | None = None  # for a single cell that is empty, and so has no block
 
     def has(self, block: Block) -> bool:
@@ -46,7 +46,7 @@ class Place(NamedTuple):
         if self.area is None:
             return True
         cell = block.cell
-        return cell is not None and cell.table == self.sheet and self.area.holds(cell.row, cell.column)
+        return cell is not None and cell.table == self.part and self.area.holds(cell.row, cell.column)
 
 
 class PlaceError(Exception):
@@ -95,7 +95,9 @@ class Places:
 
     def table(self, number: int) -> range:
         """Returns the blocks of the table with this index, which is no sheet."""
-        return next((range(one.start, one.end) for one in self._named(place_names.table_key(number))), range(0))
+        return next(
+            (range(one.start, one.end) for one in self._named(place_names.table_key(number))), range(0)
+        )
 
     def part(self, number: int) -> range:
         """Returns the blocks of the page, slide or sheet with this index."""
@@ -112,9 +114,11 @@ class Places:
                     return cell.row, cell.column
             return _AFTER_ALL_CELLS
 
-        first, stop = (bisect_left(blocks, at, key=position) for at in (area.corner, (area.bottom, area.right + 1)))
+        first, stop = (
+            bisect_left(blocks, at, key=position) for at in (area.corner, (area.bottom, area.right + 1))
+        )
         empty = first == stop and area.corner == (area.bottom, area.right)
-        return Place(blocks[first:stop], area, sheet, Cell(sheet, *area.corner) if empty else None)
+        return Place(blocks[first:stop], sheet, area, Cell(sheet, *area.corner) if empty else None)
 
     @cached_property
     def _names(self) -> Sequence[NamedPlace]:
@@ -144,12 +148,12 @@ class Places:
             kind = parts[0].kind
             wrong = f"{kind} {first}" if first <= last else f"{kind}s {first}-{last}"
             raise PlaceError(f"The document has no {wrong}. Its {kind}s are 1 to {len(parts)}.")
-        return Place(range(self.part(first - 1).start, self.part(min(last, len(parts)) - 1).stop))
+        return Place(range(self.part(first - 1).start, self.part(min(last, len(parts)) - 1).stop), first - 1)
 
     def _in_a_sheet(self, text: str) -> Place | None:
         """Returns the sheet or cells that the text names, or None if it is another kind of place."""
         if (sheet := self._sheet(text)) is not None:
-            return Place(self.part(sheet))
+            return Place(self.part(sheet), sheet)
         name, mark, reference = text.removeprefix("=").rpartition("!")
         area = _area(reference)
         if not mark:
@@ -223,7 +227,9 @@ class Places:
             others = [one for one, name in found if name and name.word in _CLAUSE_WORDS]
             alike = others if typed.word == "clause" else alike or others
             # Lacking clauses of that number, "4" may mean Part 4, but never Schedule 4.
-            alike = alike or [one for one, name in found if not typed.word and name and name.word not in ANNEXES]
+            alike = alike or [
+                one for one, name in found if not typed.word and name and name.word not in ANNEXES
+            ]
         alike = [one for one in alike if lists or not one.listed] or alike
         number = folding.squeezed(text).rstrip(".")
         return [one for one in alike if number.endswith(one.name.split()[-1].casefold())] or alike
@@ -254,7 +260,9 @@ class Places:
         parts = self._document.parts
         if self._sheets:
             sheets = ", ".join(sheet_reference(part.name) for part in parts[:_MAX_NAMED])
-            return f"Give a sheet ({sheets}{', …' * (len(parts) > _MAX_NAMED)}), cells as in Sheet!B7, or an id."
+            return (
+                f"Give a sheet ({sheets}{', …' * (len(parts) > _MAX_NAMED)}), cells as in Sheet!B7, or an id."
+            )
         numbered = f"a {parts[0].kind} such as “{parts[0].kind} 1”, " if parts else ""
         return f'Give {numbered}a block id, or a clause or heading from view="outline".'
 

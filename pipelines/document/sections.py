@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import takewhile
 from typing import NamedTuple
 
 from apostil.pipelines.document.model import FURNITURE, Block
@@ -15,6 +17,12 @@ _STEP = re.compile(r"\d+[^\W\d]*|[^\W\d]+")
 _ROMAN = re.compile("[ivx]|[ivxl]{2,7}")
 _PAGE = re.compile(r", page \S+$")
 _END_OF_TITLE = re.compile(r"[.:;](?:\s|$)|\s[–—-]\s|\t")
+_SIGNATURES = re.compile(
+    r"\W*(?:(?:in|as) witness\b|signature pages?\b|signatures? (?:to )?follows?|executed (?:as a deed|on the)"
+    r"|signed (?:by|for and on)|(?:the )?remainder of (?:this |the )?page"
+    r"|this agreement has been entered into on)",
+    re.IGNORECASE,
+)
 _MAX_TITLE, _OPENING = 100, 50  # characters of a title, and of the text that stands in for a missing one
 
 
@@ -33,8 +41,10 @@ class Section(NamedTuple):
     level: int  # from 1
     name: str  # "clause 21.2" or "Article IV"; empty for a heading with no number
     title: str  # where it has none, its first words and "…"
+    listed: bool = False  # it is only an item of a numbered list inside a clause
 
 
+@lru_cache(maxsize=4096)
 def clause_name(text: str) -> ClauseName | None:
     """Returns the word and number of a name such as "Section 4.02(b)", or None if it is no such name."""
     if not (found := _NAME.fullmatch(text.casefold())):
@@ -52,6 +62,7 @@ class _Open(NamedTuple):
     name: str
     clause: ClauseName | None
     heading: int
+    listed: bool = False
 
 
 def sections(blocks: Sequence[Block]) -> list[Section]:
@@ -72,14 +83,22 @@ def sections(blocks: Sequence[Block]) -> list[Section]:
             name, clause = _own_name(block)
             if clause or (block.heading and not block.cell):
                 new = _Open(len(found), name, clause, block.heading)
-                close(next((n for n in range(len(stack)) if not _holds(stack[n:], new)), len(stack)))
+                if (depth := _depth_in_a_list(stack, new)) is not None:
+                    new = new._replace(listed=True)
+                else:
+                    depth = next((n for n, outer in enumerate(stack) if not _holds(outer, new)), len(stack))
+                close(depth)
                 title = _title(block, name)
                 if not title and (following := _title_after(blocks, index)) is not None:
                     title_block, title = following, _title(blocks[following], "")
                 stack.append(new)
-                found.append(Section(index, index + 1, len(stack), name, title))
+                found.append(Section(index, index + 1, len(stack), name, title, new.listed))
+            elif stack and _SIGNATURES.match(block.text):
+                close(sum(1 for _ in takewhile(_outlasts_signatures, stack)))
             elif not block.cell:  # text after a lettered list belongs to the clause again
-                while stack and stack[-1].name.endswith(")") and not _lies_in(block, stack[-1]):
+                while (
+                    stack and stack[-1].name.endswith(")") and not block.location.startswith(stack[-1].name)
+                ):
                     close(len(stack) - 1)
         last = index
     close(0)
@@ -94,7 +113,11 @@ def _own_name(block: Block) -> tuple[str, ClauseName | None]:
     if not (clause := clause_name(name)):
         return "", None
     # In a PDF, every paragraph of a clause has the clause's location. The first starts with the number.
-    own = name[name.rindex("(") + 1 : -1] if name.endswith(")") and "(" in name else name.removeprefix("clause ")
+    own = (
+        name[name.rindex("(") + 1 : -1]
+        if name.endswith(")") and "(" in name
+        else name.removeprefix("clause ")
+    )
     opening = " ".join(block.text[: len(own) + 12].split()).lstrip("(").casefold()
     typed = opening.startswith(own.casefold()) and not opening[len(own) : len(own) + 1].isalnum()
     if typed and name.endswith(")"):
@@ -102,31 +125,44 @@ def _own_name(block: Block) -> tuple[str, ClauseName | None]:
     return (name, clause) if typed or any(map(str.isalnum, block.label)) else ("", None)
 
 
-def _lies_in(block: Block, section: _Open) -> bool:
-    return bool(section.heading) or block.location.startswith(section.name)
+def _outlasts_signatures(section: _Open) -> bool:
+    """Returns whether signatures are part of a section. They are not of the clause that comes before them."""
+    return section.clause is None or section.clause.word in ANNEXES
 
 
-def _holds(stack: Sequence[_Open], new: _Open) -> bool:
-    """Returns whether a new section lies inside the first of these, which are open one in the other."""
-    outer, own, inner = stack[0], stack[0].clause, new.clause
+def _depth_in_a_list(stack: Sequence[_Open], new: _Open) -> int | None:
+    """Returns how many open sections lie around a clause that only starts or continues a numbered list."""
+    if new.heading or not new.clause or new.clause.word != "clause":
+        return None
+    number = new.clause.number
+    for depth in reversed(range(len(stack))):
+        if not (own := stack[depth].clause) or own.word in ANNEXES:
+            break
+        if not stack[depth].listed:
+            plain = own.word == "clause" and len(own.number) == 1 and not stack[depth].heading
+            return depth + 1 if number == ("1",) and not plain and own.word not in _DIVISIONS[:4] else None
+        if number[:-1] == own.number and new.name.endswith(")"):
+            return depth + 1
+        if len(own.number) == 1 and own.number[0].isdecimal() and number == (str(int(own.number[0]) + 1),):
+            return depth
+    return None
+
+
+def _holds(outer: _Open, new: _Open) -> bool:
+    """Returns whether a new section lies inside an open one."""
+    own, inner = outer.clause, new.clause
     if inner and inner.word in ANNEXES:
         return own is None and 0 < outer.heading < new.heading
     if own and own.word in ANNEXES:
         return bool(inner) or not 0 < new.heading <= outer.heading
-    if not (own and inner):
-        return 0 < outer.heading < new.heading or (own is None and not new.heading)
-    if len(own.number) < len(inner.number) and inner.number[: len(own.number)] == own.number:
-        return True
-    if len(own.number) == 1 and _rank(own) < _rank(inner) and own.word not in {"section", "§"}:
-        return own.word != "article" or len(inner.number) == 1 or not inner.number[1].isdigit()
-    # A plain numbered list inside the clause, or an item of one.
-    if new.heading or not (outer.heading or len(own.number) > 1 or own.word != inner.word):
-        return 0 < outer.heading < new.heading
-    if (listed := stack[1].clause if len(stack) > 1 else None) is None or not listed.number[0].isdigit():
-        return inner.number == ("1",)
-    first = int(listed.number[0])
-    same_item = len(inner.number) > 1 and inner.number[0] == str(first) and inner.number[1].isalpha()
-    return inner.number == ("1",) or (len(listed.number) == 1 and (inner.number == (str(first + 1),) or same_item))
+    if own and inner:
+        if len(own.number) < len(inner.number) and inner.number[: len(own.number)] == own.number:
+            return True
+        # Section 5.1 is no part of Article IV, but may be of Part 2.
+        dotted = len(inner.number) > 1 and inner.number[1].isdecimal() and not new.name.endswith(")")
+        if _rank(own) < min(_rank(inner), _DIVISIONS.index("article" if dotted else "section")):
+            return True
+    return 0 < outer.heading < new.heading or (own is None and not new.heading)
 
 
 def _rank(clause: ClauseName) -> int:
@@ -141,7 +177,9 @@ def _title(block: Block, name: str) -> str:
         text = "".join(text.split(None, words)[words:]).lstrip(".:–—- \t\n")
     caption = " ".join(_END_OF_TITLE.split(text, 1)[0].split())
     whole = " ".join(text.split())
-    if len(whole) <= _MAX_TITLE and (not name or (block.heading and not whole.endswith((";", ",", "and", "or")))):
+    if len(whole) <= _MAX_TITLE and (
+        not name or (block.heading and not whole.endswith((";", ",", "and", "or")))
+    ):
         return whole.removesuffix(".")
     words_in_caption = [word for word in caption.split() if len(word) > 4]
     capitalised = 2 * sum(not word[0].islower() for word in words_in_caption) > len(words_in_caption)

@@ -76,7 +76,7 @@ def test_repeats_are_tracked_under_one_comment():
             {"quote": "within thirty day of"},
             "The nearest words are “within thirty days of”, in paragraph 2 [b2]",
         ),
-        ({"quote": "Pay", "block": "b9"}, "has no block or place “b9”"),
+        ({"quote": "Pay", "block": "b9"}, "has no block b9"),
         ({"quote": "Pay", "block": "b1"}, "not in block “b1”. The nearest words are “Pay”, in paragraph 2"),
         ({"quote": "Pay", "occurrence": 2}, "occurs only once in the document"),
         ({"quote": "zzz"}, "The quote is not in the document."),

@@ -60,7 +60,9 @@ SIGNED = Document(
 
 def workbook(*names):
     cells = [(sheet, row, column) for sheet in range(len(names)) for row in (1, 2, 5) for column in (1, 2, 4)]
-    blocks = [Block("x", f"{names[s]}!{cell_name(row, column)}", Cell(s, row, column)) for s, row, column in cells]
+    blocks = [
+        Block("x", f"{names[s]}!{cell_name(row, column)}", Cell(s, row, column)) for s, row, column in cells
+    ]
     parts = tuple(Part("sheet", name, 9 * number) for number, name in enumerate(names))
     return Document("xlsx", tuple(blocks), None, parts, tuple(map(Table, names)))
 
@@ -138,7 +140,27 @@ def test_a_place_that_is_unknown_or_ambiguous_says_so(document, typed, words, ri
     assert len(raised.value.rivals) == rivals
 
 
-WORDS = ["b", "1", "0", ".", "-", " ", "(", ")", "a", "IV", "!", ":", "page ", "Section ", " of ", ", ", "§", "²", "'"]
+WORDS = [
+    "b",
+    "1",
+    "0",
+    ".",
+    "-",
+    " ",
+    "(",
+    ")",
+    "a",
+    "IV",
+    "!",
+    ":",
+    "page ",
+    "Section ",
+    " of ",
+    ", ",
+    "§",
+    "²",
+    "'",
+]
 
 
 @given(st.sampled_from([CONTRACT, SIGNED, BOOK]), st.lists(st.sampled_from(WORDS), max_size=7).map("".join))
@@ -154,6 +176,11 @@ def test_sections_have_their_levels_and_titles():
         (3, "Section 4.01(a)", "by post…"),
         (1, "Article V", ""),
     ]
+
+
+def test_the_signatures_are_no_part_of_the_last_clause():
+    blocks = (clause("9", "Law", 1), Block("IN WITNESS whereof", "clause 9, paragraph 2"))
+    assert numbers(Document("docx", blocks, None), "9") == [1]
 
 
 def test_a_quote_is_looked_for_at_its_place_and_may_settle_which_is_meant():
