@@ -1,5 +1,6 @@
 """A number in each of Word's common number formats."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from string import ascii_lowercase
@@ -25,6 +26,10 @@ _ORDINAL_ENDINGS = {
 }
 _RUSSIAN = "абвгдежзиклмнопрстуфхцчшщыэюя"
 _HAN = "〇一二三四五六七八九"
+_HANGUL = "영일이삼사오육칠팔구"
+_KOREAN_UNITS = ("", "하나", "둘", "셋", "넷", "다섯", "여섯", "일곱", "여덟", "아홉")
+_KOREAN_TENS = ("", "열", "스물", "서른", "마흔", "쉰", "예순", "일흔", "여든", "아흔")
+_HALF_WIDTH_KANA = "".join(map(chr, range(ord("ｱ"), ord("ﾝ")))) + "ｦﾝ"
 _KANA = "アイウエオカキクケコサシスセソタチツテトナニヌネノハヒフヘホマミムメモヤユヨラリルレロワヲン"
 _IROHA = "イロハニホヘトチリヌルヲワカヨタレソツネナラムウヰノオクヤマケフコエテアサキユメミシヱヒモセスン"
 
@@ -68,11 +73,13 @@ def _ordinal_words(number: int) -> str:
     return words.removesuffix(ending) + _ORDINAL_ENDINGS[ending]
 
 
-def _han(number: int) -> str:
+def _counted(digits: str, ten: str, number: int) -> str:
+    """Returns a number below 100 with a sign for ten, as in 二十三."""
     if number >= 100:
-        return _digits(_HAN, number)
+        return _digits(digits, number)
     tens, units = divmod(number, 10)
-    return (_HAN[tens] if tens > 1 else "") + ("十" if tens else "") + (_HAN[units] if units else "")
+    written = (digits[tens] if tens > 1 else "") + ten if tens else ""
+    return written + (digits[units] if units else "")
 
 
 def _hebrew(number: int) -> str:
@@ -83,6 +90,19 @@ def _hebrew(number: int) -> str:
     return written.replace(" ", "").replace("יה", "טו").replace("יו", "טז")
 
 
+def _legal(digits: str, powers: str, number: int) -> str:
+    """Returns a number in the signs that cannot be altered by a stroke, as in 壹佰零贰."""
+    places = zip(reversed(str(number)), ["", *powers], strict=False)
+    signs = [digits[0] if digit == "0" else digits[int(digit)] + power for digit, power in places]
+    return re.sub(f"{digits[0]}+", digits[0], "".join(reversed(signs))).rstrip(digits[0])
+
+
+def _korean_words(number: int) -> str:
+    tens, units = divmod(number, 10)
+    return _KOREAN_TENS[tens] + _KOREAN_UNITS[units] if number < 100 else str(number)
+
+
+_HAN_COUNTING = partial(_counted, _HAN, "十")
 _FORMATS: dict[str, Callable[[int], str]] = {
     "lowerLetter": partial(_letters, ascii_lowercase),
     "upperLetter": partial(_letters, ascii_lowercase.upper()),
@@ -116,8 +136,20 @@ _FORMATS: dict[str, Callable[[int], str]] = {
     "irohaFullWidth": partial(_cycle, _IROHA),
     "ganada": partial(_cycle, "가나다라마바사아자차카타파하"),
     "chosung": partial(_cycle, "ㄱㄴㄷㄹㅁㅂㅅㅇㅈㅊㅋㅌㅍㅎ"),
-    **dict.fromkeys(("chineseCounting", "chineseCountingThousand", "japaneseCounting"), _han),
-    **dict.fromkeys(("taiwaneseCounting", "taiwaneseCountingThousand"), _han),
+    **dict.fromkeys(("chineseCounting", "chineseCountingThousand", "japaneseCounting"), _HAN_COUNTING),
+    **dict.fromkeys(("taiwaneseCounting", "taiwaneseCountingThousand"), _HAN_COUNTING),
+    "koreanCounting": partial(_counted, _HANGUL, "십"),
+    "koreanDigital": partial(_digits, _HANGUL),
+    "koreanDigital2": partial(_digits, "零一二三四五六七八九"),
+    "koreanLegal": _korean_words,
+    "chineseLegalSimplified": partial(_legal, "零壹贰叁肆伍陆柒捌玖", "拾佰仟萬"),
+    "ideographLegalTraditional": partial(_legal, "零壹貳參肆伍陸柒捌玖", "拾佰仟萬"),
+    "japaneseLegal": lambda number: _legal("〇壱弐参四伍六七八九", "拾百阡萬", number).replace("〇", ""),
+    **dict.fromkeys(("japaneseDigitalTenThousand", "taiwaneseDigital"), partial(_digits, _HAN)),
+    "decimalFullWidth2": partial(_digits, "０１２３４５６７８９"),
+    "ideographEnclosedCircle": partial(_series, "㊀", 10),
+    "aiueo": partial(_cycle, _HALF_WIDTH_KANA),
+    "thaiLetters": partial(_letters, "กขคงจฉชซฌญฎฏฐฑฒณดตถทธนบปผฝพฟภมยรลวศษสหฬอฮ"),
 }
 
 

@@ -16,6 +16,7 @@ from apostil.pipelines.formats.docx.layout import Layout
 from apostil.pipelines.formats.docx.source import CommentMarkers, Flow, Paragraph, Stretch
 from apostil.pipelines.formats.docx.styles import MARKING
 from apostil.pipelines.formats.docx.tables import OpenTable, cell_format
+from apostil.pipelines.formats.headings import is_heading
 from apostil.pipelines.formats.locations import Label
 
 Tag = re.Match[bytes]
@@ -173,7 +174,9 @@ class Walk:
             self.cell,
             flow.story,
             flow.hidden or self.covered,
-            0 if flow.location else form.heading,
+            form.heading
+            if form.heading and not flow.location and is_heading(text, numbered=bool(label))
+            else 0,
             label.text if label else "",
             label.level + 1 if label else 0,
             self._marks(paragraph) if self.may_mark else (),
