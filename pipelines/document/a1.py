@@ -21,6 +21,18 @@ _REFERENCE = re.compile(
 _COORDINATE = re.compile(r"(?<![$A-Z])[A-Z]+|(?<![$0-9])[0-9]+")
 
 
+class Address(NamedTuple):
+    """A cell of a workbook."""
+
+    sheet: int  # its index
+    row: int = 1
+    column: int = 1
+
+    @property
+    def position(self) -> Position:
+        return self.row, self.column
+
+
 class Area(NamedTuple):
     """A rectangle of cells, with both edges included."""
 
@@ -38,6 +50,14 @@ class Area(NamedTuple):
         rows = sorted((int(top), int(bottom or top)))
         columns = sorted((column_number(left), column_number(right or left)))
         return cls(rows[0], columns[0], rows[1], columns[1])
+
+    @classmethod
+    def referenced(cls, name: str) -> "Area":
+        """Returns the area that a formula names, which may be whole rows or columns: "4:5", "C:E"."""
+        first, _, last = name.replace("$", "").partition(":")
+        if first.isdigit():
+            return cls.named(f"A{first}:XFD{last}")
+        return cls.named(f"{first}1:{last}{LAST_ROW}" if first.isalpha() else name)
 
     @property
     def corner(self) -> Position:
@@ -62,13 +82,8 @@ class Reference(NamedTuple):
 def references(formula: str) -> Iterator[Reference]:
     for match in _REFERENCE.finditer(formula):
         if name := match["area"]:
-            first, _, last = name.replace("$", "").partition(":")
-            if first.isdigit():
-                name = f"A{first}:XFD{last}"
-            elif first.isalpha():
-                name = f"{first}1:{last}{LAST_ROW}"
             sheet = (match["sheet"] or "").strip("'").replace("''", "'")
-            yield Reference(sheet, Area.named(name), *match.span())
+            yield Reference(sheet, Area.referenced(name), *match.span())
 
 
 class Formula:

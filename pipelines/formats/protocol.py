@@ -31,6 +31,10 @@ class File:
         return Package(self.data)
 
 
+class Unwritable(Exception):
+    """A change cannot be made exactly. The message is the reason that its outcome gives."""
+
+
 class WriteOptions(NamedTuple):
     author: str
     track: bool = True  # False makes insertions, deletions and replacements directly

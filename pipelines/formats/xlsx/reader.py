@@ -6,6 +6,7 @@ from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH
 
 from apostil.pipelines import limits
 from apostil.pipelines.document import Block, Comment, Document, Part, Span, Table, comment_id
+from apostil.pipelines.document.a1 import Address
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.elements import (
@@ -22,7 +23,7 @@ from apostil.pipelines.formats.xlsx.markup import Bulk, SharedStrings, shown
 from apostil.pipelines.formats.xlsx.revision_log import read_log
 from apostil.pipelines.formats.xlsx.rich_text import font_kinds
 from apostil.pipelines.formats.xlsx.rows import Rows
-from apostil.pipelines.formats.xlsx.sheet import Address, Sheet, SheetEntry
+from apostil.pipelines.formats.xlsx.sheet import Sheet, SheetEntry
 from apostil.pipelines.formats.xlsx.workbook import Workbook
 
 _MAX_NAME = 255  # characters; every cell's location repeats its sheet's name

@@ -23,18 +23,6 @@ _PIXELS_A_DIGIT = 7
 PIXELS_A_POINT = 4 / 3
 
 
-class Address(NamedTuple):
-    """A cell of a workbook."""
-
-    sheet: int  # its index
-    row: int = 1
-    column: int = 1
-
-    @property
-    def position(self) -> Position:
-        return self.row, self.column
-
-
 class SheetEntry(NamedTuple):
     """A sheet as its workbook lists it."""
 

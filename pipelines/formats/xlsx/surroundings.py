@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from apostil.pipelines.document import Block, Mark, MarkKind, Story
-from apostil.pipelines.document.a1 import LAST_COLUMN, LAST_ROW, Area, Position
+from apostil.pipelines.document.a1 import LAST_COLUMN, LAST_ROW, Address, Area, Position
 from apostil.pipelines.formats import drawingml, opc
 from apostil.pipelines.formats.elements import (
     integer,
@@ -15,7 +15,7 @@ from apostil.pipelines.formats.elements import (
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.formats.xlsx.markup import area_named, shown, well_formed
 from apostil.pipelines.formats.xlsx.rich_text import Kinds, joined, moved
-from apostil.pipelines.formats.xlsx.sheet import Address, Sheet
+from apostil.pipelines.formats.xlsx.sheet import Sheet
 
 _WITH_TEXT = {"chart", "chartEx", "chartUserShapes", "diagramData"}
 _TEXT_ELEMENT = re.compile(rb"</(?:\w+:)?t>")

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from apostil.pipelines.document.a1 import Address
 from apostil.pipelines.formats.package import Package
-from apostil.pipelines.formats.xlsx.sheet import Address, Sheet
+from apostil.pipelines.formats.xlsx.sheet import Sheet
 
 
 @dataclass

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 
 from apostil.pipelines.document import Document
-from apostil.pipelines.document.a1 import LAST_COLUMN, LAST_ROW, Position
+from apostil.pipelines.document.a1 import LAST_COLUMN, LAST_ROW, Address, Position
 from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.document.changes import AddComment, Change, Copy, Outcome
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
 from apostil.pipelines.formats.xlsx import boxes
 from apostil.pipelines.formats.xlsx.comments import REPLY, Comments, CommentsWriter, PersonsWriter
-from apostil.pipelines.formats.xlsx.sheet import Address, Sheet
+from apostil.pipelines.formats.xlsx.sheet import Sheet
 from apostil.pipelines.formats.xlsx.workbook import Workbook
 
 CAPABILITIES = Capabilities(frozenset({AddComment}), frozenset({AddComment}))
