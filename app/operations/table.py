@@ -35,15 +35,17 @@ _STATUS = (
 _RESULT = {
     "document": (
         "The result of a job that has succeeded: the findings, warnings to pass on to the user, and the "
-        'annotated copy. {delivery} With view="text" it gives the document as Markdown with block ids such '
-        "as [b12], to read and to quote from. Pass `next_cursor` as `cursor` for the next page; `text_url` "
-        "is the whole text."
+        "annotated copy. {delivery} Other views read the submitted document: `text` is Markdown with block "
+        "ids such as [b12], to quote from; `outline` lists clauses, slides or sheets; `search` finds the "
+        "words of `query`; `changes` and `comments` list its tracked changes and threads; `formulas` a "
+        "workbook's. In a long document use `outline` or `search`, then `text` with `at`. Pass "
+        "`next_cursor` as `cursor` for the next page; `text_url` is the whole text."
     ),
     "extraction": (
         "The result of a job that has succeeded: `extraction`, whether it is `valid` under the schema, the "
         "quote and location of each value in `sources`, and warnings to pass on to the user. If there is a "
         '`next_cursor`, pass it as `cursor`: the next page continues the arrays. With view="text" it gives '
-        "the document's text."
+        "the document's text, and `outline` and `search` find a place in it for `at`."
     ),
 }
 _DOWNLOAD = "Save it for the user with `curl -fsS -o FILENAME DOWNLOAD_URL`; the link needs no key."

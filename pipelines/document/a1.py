@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from apostil.pipelines.document.cell_names import column_letters, column_number
+from apostil.pipelines.document.cell_names import cell_name, column_letters, column_number
 
 LAST_ROW, LAST_COLUMN = 1_048_576, 16_384
 Position = tuple[int, int]  # row and column, from 1
@@ -62,6 +62,12 @@ class Area(NamedTuple):
     @property
     def corner(self) -> Position:
         return self.top, self.left
+
+    @property
+    def name(self) -> str:
+        """Such as "B7" or "B7:C9"."""
+        last = cell_name(self.bottom, self.right)
+        return last if self.corner == (self.bottom, self.right) else f"{cell_name(*self.corner)}:{last}"
 
     def moved(self, down: int, right: int) -> "Area":
         return Area(self.top + down, self.left + right, self.bottom + down, self.right + right)

@@ -1,6 +1,7 @@
 """Turns quotes into spans: the one routine that decides which words a finding is on."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 from typing import Literal, NamedTuple
 
@@ -110,10 +111,19 @@ class _Finder:
         return Anchoring([spans] if spans else (), cell=scope.place.cell)
 
     def parsed(self, quote: str) -> tuple[str, tuple[Mark, ...]]:
-        """Returns the quote's text and marks. Tags that the document itself has are text."""
+        """Returns the quote's text and marks. Tags and brackets that the document itself has are text."""
+        if ("[" in quote or "](" in quote) and self._addresses:
+            whole = marks.unlinked(quote, self._addresses)
+            bare = markdown.plain(whole)
+            cut_off = bare.count("[") > bare.count("]") and not next(self.haystacks()).holds(bare)
+            quote = marks.unlinked(quote, self._addresses, cut_off=True) if cut_off else whole
         if marks.TAG.search(quote) and not next(self.haystacks()).holds(quote):
             return marks.untagged(quote)
         return quote, ()
+
+    @cached_property
+    def _addresses(self) -> set[str]:
+        return {marks.address(link) for block in self._blocks for link in block.links}
 
     def find(self, haystack: Haystack, query: Query, whole: bool) -> Anchoring:
         key = (haystack, query.quote, query.block, whole)

@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from apostil.pipelines.document.model import Cell, Document
+from apostil.pipelines.document.model import Cell, Content, Document
 
 _BARE_NAME = re.compile(r"(?![A-Z]{1,3}\d+$|(?:R\d*)?(?:C\d*)?$)[^\W\d][\w.]*", re.IGNORECASE)
 
@@ -26,6 +26,10 @@ def cell_name(row: int, column: int) -> str:
 def sheet_reference(name: str) -> str:
     """Returns a sheet's name as it stands before the "!"."""
     return name if _BARE_NAME.fullmatch(name) else "'" + name.replace("'", "''") + "'"
+
+
+def is_workbook(document: Content) -> bool:
+    return bool(document.parts) and document.parts[0].kind == "sheet"
 
 
 def cell_location(document: Document[object], cell: Cell) -> str:

@@ -1,10 +1,11 @@
-"""Marks as they are typed: `~~struck~~`, `<sup>raised</sup>` and `<sub>lowered</sub>`."""
+"""Marks and links as they are typed: `~~struck~~`, `<sup>up</sup>`, `<sub>down</sub>`, `[words](address)`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
+from urllib.parse import quote
 
-from apostil.pipelines.document.model import Mark, MarkKind, merged_marks
+from apostil.pipelines.document.model import Link, Mark, MarkKind, merged_marks
 
 TAG = re.compile("~~|</?su[bp]>")
 _TAGS: dict[MarkKind, tuple[str, str]] = {
@@ -13,6 +14,8 @@ _TAGS: dict[MarkKind, tuple[str, str]] = {
     "lowered": ("<sub>", "</sub>"),
 }
 _KINDS = {tag: kind for kind, tags in _TAGS.items() for tag in tags}
+LINK_END = re.compile(r"\]\(([^\s()]+)\)")
+_ENDS_AN_ADDRESS = re.compile(r"[\s()|]")
 _ZERO_WIDTH = "\u200b"
 
 
@@ -27,6 +30,44 @@ def tagged(text: str, marks: Sequence[Mark]) -> str:
         written += [*(_TAGS[kind][0] for kind in wanted[len(opened) :]), text[start:end]]
         opened = wanted
     return "".join([*written, *(_TAGS[kind][1] for kind in reversed(opened))])
+
+
+def linked(text: str, marks: Sequence[Mark], links: Sequence[Link]) -> str:
+    """Returns `tagged` text with its links. One whose words are its address needs no markup."""
+    written, done = [], 0
+    for link in links:
+        words = text[link.start : link.end]
+        start = link.end - len(words.lstrip())
+        end = start + len(words := words.strip())
+        if words and start >= done and link.target.rstrip("/").removeprefix("mailto:") != words.rstrip("/"):
+            before, own = (tagged(text[a:b], within(marks, a, b)) for a, b in ((done, start), (start, end)))
+            written.append(f"{before}[{own}]({address(link)})")
+            done = end
+    return "".join([*written, tagged(text[done:], within(marks, done, len(text)))])
+
+
+def address(link: Link) -> str:
+    """Returns a link's address as it is typed."""
+    return _ENDS_AN_ADDRESS.sub(lambda found: quote(found[0]), link.target)
+
+
+def unlinked(text: str, addresses: Collection[str], *, cut_off: bool = False) -> str:
+    """Returns the text without the markup of links to these addresses.
+
+    With `cut_off`, a last "[" that is never closed counts as the start of one too.
+    """
+    opened: list[int] = []
+    dropped: list[tuple[int, int]] = []
+    for bracket in re.finditer(r"[\[\]]", text):
+        if bracket[0] == "[":
+            opened.append(bracket.start())
+            continue
+        start = opened.pop() if opened else None
+        if (end := LINK_END.match(text, bracket.start())) and end[1] in addresses:
+            dropped += [end.span()] if start is None else [(start, start + 1), end.span()]
+    dropped += [(start, start + 1) for start in opened[-1:] if cut_off]
+    edges = [0, *(edge for span in sorted(dropped) for edge in span), len(text)]
+    return "".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 
 def untagged(text: str) -> tuple[str, tuple[Mark, ...]]:

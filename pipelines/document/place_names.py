@@ -5,6 +5,7 @@ from operator import attrgetter
 
 from msgspec import Struct
 
+from apostil.pipelines.document.cell_names import is_workbook
 from apostil.pipelines.document.model import Content, Story
 from apostil.pipelines.document.sections import Section, clause_name, sections
 
@@ -50,8 +51,7 @@ def index(document: Content, known_sections: Sequence[Section] | None = None) ->
 
 def text_sections(document: Content) -> list[Section]:
     """Returns the headings and clauses. A workbook has none."""
-    in_sheets = bool(document.parts) and document.parts[0].kind == "sheet"
-    return [] if in_sheets else sections(document.blocks)
+    return [] if is_workbook(document) else sections(document.blocks)
 
 
 def _locations(document: Content) -> list[NamedPlace]:

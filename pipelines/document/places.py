@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from apostil.pipelines.document import folding, place_names
 from apostil.pipelines.document.a1 import LAST_COLUMN, LAST_ROW, Area
-from apostil.pipelines.document.cell_names import column_number, sheet_reference
+from apostil.pipelines.document.cell_names import column_number, is_workbook, sheet_reference
 from apostil.pipelines.document.comment_text import quoted
 from apostil.pipelines.document.model import Block, Cell, Content, block_id
 from apostil.pipelines.document.place_names import NamedPlace
@@ -127,9 +127,7 @@ class Places:
     @cached_property
     def _sheets(self) -> dict[str, int]:
         """The index of each sheet, by its folded name."""
-        parts = self._document.parts
-        if not parts or parts[0].kind != "sheet":
-            return {}
+        parts = self._document.parts if is_workbook(self._document) else ()
         return {place_names.tidied(part.name).casefold(): number for number, part in enumerate(parts)}
 
     def _between_ids(self, first: int, last: int) -> Place:

@@ -36,6 +36,7 @@ class _Token(NamedTuple):
 def edits(document: Document[object], spans: Sequence[Span], quote: str, replacement: str) -> list[Edit]:
     """Returns the edits that replace the words under `spans`, which the caller typed as `quote`."""
     quote, replacement = _without_markup(document, spans[0], quote, replacement)
+    quote, replacement = _without_links(document, spans, quote, replacement)
     tags_are_text = bool(marks.TAG.search(document.words(spans)))
     typed = quote if tags_are_text else marks.TAG.sub("", quote)
     spans, replacement = _with_outer_space(document, list(spans), typed, replacement)
@@ -171,6 +172,20 @@ def _counterpart(
 
 def _class_of(character: str) -> str:
     return next((pattern for pattern in _CLASSES if re.match(pattern, character)), "")
+
+
+def _without_links(
+    document: Document[object], spans: Sequence[Span], quote: str, replacement: str
+) -> tuple[str, str]:
+    """Drops the markup of the text view's links, from the new text too."""
+    addresses = {marks.address(link) for span in spans for link in document.blocks[span.block].links}
+    if not addresses:
+        return quote, replacement
+    cut_off = quote.count("[") > quote.count("]") and "[" not in document.words(spans)
+    bare, new = (marks.unlinked(text, addresses, cut_off=cut_off) for text in (quote, replacement))
+    if bare != quote and marks.LINK_END.search(new):
+        raise UnclearReplacement("A link's address cannot be changed. Change only its words, or comment.")
+    return bare, new
 
 
 def _without_markup(document: Document[object], first: Span, quote: str, replacement: str) -> tuple[str, str]:

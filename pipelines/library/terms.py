@@ -7,7 +7,7 @@ from collections import Counter
 from functools import lru_cache
 from hashlib import blake2b
 
-import snowballstemmer
+from apostil.pipelines.document.stems import FILLERS, stem
 
 PACKING = [("term", "<u8"), ("count", "<u2")]  # of `packed`, as numpy reads it
 _ENTRY = struct.Struct("<QH")
@@ -16,14 +16,6 @@ _RUN = re.compile(f"[{_UNSPACED}]+")
 _WORD = re.compile(rf"[^\W_{_UNSPACED}]+")
 _IDENTIFIER = re.compile(r"(?<![a-z0-9])[a-z0-9]++(?:[_.][a-z0-9]++)+")
 _IGNORED = re.compile("[\u0300-\u036f\u00ad\u200b-\u200d]")  # accents, soft hyphens and joiners
-_FILLERS = frozenset(
-    re.findall(
-        r"\w+",
-        "a about an and any are as at be been being but by can could did do does for from had has have how i "
-        "if in into is it its me my of on or our s should so some such t than that the their them then there "
-        "these they this those to us was we were what when where which who why will with would you your",
-    )
-)
 
 
 def words(text: str) -> list[str]:
@@ -38,8 +30,7 @@ def words(text: str) -> list[str]:
 @lru_cache(maxsize=1 << 16)
 def term(word: str) -> int:
     """Returns a hash of the word's stem."""
-    stem = snowballstemmer.stemmer("english").stemWord(word)  # threads cannot share a stemmer
-    return int.from_bytes(blake2b(stem.encode(), digest_size=8).digest())
+    return int.from_bytes(blake2b(stem(word).encode(), digest_size=8).digest())
 
 
 def packed(text: str) -> bytes:
@@ -54,5 +45,5 @@ def query_terms(query: str) -> dict[int, int]:
     Words such as "how" count only where there are no others, and an identifier counts double.
     """
     everything = words(query)
-    telling = [word for word in everything if word not in _FILLERS] or everything
+    telling = [word for word in everything if word not in FILLERS] or everything
     return {term(word): 2 if _IDENTIFIER.fullmatch(word) else 1 for word in telling}

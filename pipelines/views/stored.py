@@ -1,60 +1,75 @@
 """A document as a job stores it: all but its source, in one file that can be read in pieces.
 
-The file is MessagePack: the length of the header, the header, and then each list in chunks of
-about `_CHUNK` items. The header says where every chunk starts, so a view decodes only those that it shows.
+The file has the length of its header, the header, and then lists in chunks, which the header locates. A long
+document also has the indexes behind its views. For a short one they are made when a view asks for them,
+which takes a few milliseconds, and costs nothing for the many jobs whose views nobody reads.
 """
 
 import struct
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Hashable, Iterator, Sequence
-from functools import cache
-from itertools import accumulate, pairwise
-from typing import Any, Generic, Self, TypeVar, cast, overload
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Self
 
 from msgspec import Struct, msgpack
 
-from apostil.pipelines.document import Block, Comment, Document, Part, Revision, Table
+from apostil.pipelines.document import Block, Comment, Document, Part, Revision, Table, place_names
+from apostil.pipelines.document.cell_names import is_workbook
+from apostil.pipelines.document.place_names import NamedPlace
+from apostil.pipelines.document.places import Places
+from apostil.pipelines.document.sections import Section
+from apostil.pipelines.views import chunks
+from apostil.pipelines.views.chunks import Chunks, Item, Read, StoredList
+from apostil.pipelines.views.formulas import FormulaRun, formula_runs
+from apostil.pipelines.views.markup import ChangeEntry, QuotedComment, change_entries, quoted_comments
+from apostil.pipelines.views.outline import OutlineItem, outline_items
 
-Item = TypeVar("Item")
-Read = Callable[[int, int], bytes]  # (start, length) of a file; fewer bytes at its end
-_CHUNK = 128
 _MAX_CHUNK = 4096  # blocks, where a chunk grows to the end of a row
 _LENGTH = struct.Struct("<I")
 _FIRST_READ = 128 * 1024  # holds the header, and all of most documents
-
-
-class _Chunks(Struct, array_like=True):
-    """Where one list lies."""
-
-    starts: list[int]  # the index of each chunk's first item, and then the number of items
-    offsets: list[int]  # in bytes from the end of the header, likewise
+# Past these sizes of the stored lists, in bytes, a document's indexes are stored with it.
+_MAX_WITHOUT_OUTLINE, _MAX_WITHOUT_INDEXES = 120_000, 320_000
 
 
 class _Header(Struct):
     format: str
     pages: int
-    lists: dict[str, _Chunks]
+    warnings: tuple[str, ...]
+    lists: dict[str, Chunks]  # their offsets count from the end of the header
+    words: int | None = None  # the offset of the word index
 
 
 def encode(document: Document[object]) -> bytes:
     """Returns the file that `StoredDocument` reads."""
-    lists: dict[str, Sequence[object]] = {
-        "parts": document.parts,
-        "tables": document.tables,
-        "comments": document.comments,
-        "blocks": document.blocks,
-        "revisions": document.revisions,
-    }
+    header = _Header(document.format, document.pages, document.warnings, {})
     body: list[bytes] = []
-    places, size = {}, 0
-    for name, items in lists.items():
-        starts = _row_starts(document) if name == "blocks" else [*range(0, len(items), _CHUNK), len(items)]
-        chunks = [msgpack.encode(items[start:end]) for start, end in pairwise(starts)]
-        places[name] = _Chunks(starts, list(accumulate(map(len, chunks), initial=size)))
-        body += chunks
-        size = places[name].offsets[-1]
-    header = msgpack.encode(_Header(document.format, document.pages, places))
-    return b"".join([_LENGTH.pack(len(header)), header, *body])
+    size = 0
+
+    def add(name: str, items: Sequence[object], starts: list[int] | None = None) -> None:
+        nonlocal size
+        header.lists[name], encoded = chunks.encode(items, size, starts)
+        body.extend(encoded)
+        size = header.lists[name].offsets[-1]
+
+    add("parts", document.parts)
+    add("tables", document.tables)
+    add("comments", document.comments)
+    add("blocks", document.blocks, _row_starts(document))
+    add("revisions", document.revisions)
+    needs_outline, needs_indexes = size > _MAX_WITHOUT_OUTLINE, size > _MAX_WITHOUT_INDEXES
+    if needs_outline:
+        sections = place_names.text_sections(document)
+        add("names", place_names.index(document, sections))
+        add("outline", outline_items(document, sections))
+        add("changes", change_entries(document))
+        add("threads", quoted_comments(document))
+    if needs_indexes:
+        from apostil.pipelines.views import word_index
+
+        add("formulas", formula_runs(enumerate(document.blocks)) if is_workbook(document) else ())
+        header.words = size
+        body.append(word_index.build(document.blocks))
+    encoded = msgpack.encode(header)
+    return b"".join([_LENGTH.pack(len(encoded)), encoded, *body])
 
 
 def _row_starts(document: Document[object]) -> list[int]:
@@ -68,7 +83,7 @@ def _row_starts(document: Document[object]) -> list[int]:
 
     starts, count = [0], len(document.blocks)
     while starts[-1] < count:
-        end, limit = min(starts[-1] + _CHUNK, count), min(starts[-1] + _MAX_CHUNK, count)
+        end, limit = min(starts[-1] + chunks.CHUNK, count), min(starts[-1] + _MAX_CHUNK, count)
         if last := row(end - 1):
             while end < limit and row(end) == last:
                 end += 1
@@ -76,69 +91,16 @@ def _row_starts(document: Document[object]) -> list[int]:
     return starts
 
 
-class StoredList(Sequence[Item], Generic[Item]):
-    """A list whose chunks are read and decoded when they are first needed."""
-
-    def __init__(self, read: Read, chunks: _Chunks, kind: type[Item]) -> None:
-        self._read, self._starts, self._offsets = read, chunks.starts, chunks.offsets
-        self._decoder = _decoder(cast(Hashable, kind))
-        self._decoded: dict[int, list[Item]] = {}
-
-    def __len__(self) -> int:
-        return self._starts[-1]
-
-    def __iter__(self) -> Iterator[Item]:
-        return iter(self[:])
-
-    @overload
-    def __getitem__(self, index: int) -> Item: ...
-
-    @overload
-    def __getitem__(self, index: slice) -> list[Item]: ...
-
-    def __getitem__(self, index: int | slice) -> Item | list[Item]:
-        starts = self._starts
-        if isinstance(index, slice):
-            start, stop, step = index.indices(len(self))
-            if start >= stop:
-                return []
-            chunks = range(bisect_right(starts, start) - 1, bisect_left(starts, stop))
-            self._load([chunk for chunk in chunks if chunk not in self._decoded])
-            items = [item for chunk in chunks for item in self._decoded[chunk]]
-            return items[start - starts[chunks[0]] : stop - starts[chunks[0]] : step]
-        index = range(len(self))[index]
-        if (chunk := bisect_right(starts, index) - 1) not in self._decoded:
-            self._load([chunk])
-        return self._decoded[chunk][index - starts[chunk]]
-
-    def page_starts(self, size: int) -> list[int]:
-        """Returns the first item of each page, for pages of whole chunks and about `size` stored bytes."""
-        chunks = [0]
-        while (chunk := bisect_left(self._offsets, self._offsets[chunks[-1]] + size)) < len(self._starts) - 1:
-            chunks.append(chunk)
-        return [self._starts[chunk] for chunk in chunks]
-
-    def _load(self, chunks: list[int]) -> None:
-        """Decodes these chunks, after one read that covers them all."""
-        if chunks:
-            offsets, start = self._offsets, self._offsets[chunks[0]]
-            data = memoryview(self._read(start, offsets[chunks[-1] + 1] - start))
-            for chunk in chunks:
-                self._decoded[chunk] = self._decoder.decode(
-                    data[offsets[chunk] - start : offsets[chunk + 1] - start]
-                )
-
-
 class StoredDocument:
-    """A job's document, with the lists of a `Document`. Reading any of them may block."""
+    """A job's document, with the lists of a `Document` and the indexes of its views. Reading may block."""
 
     def __init__(self, read: Read) -> None:
         self._read_file, self._opening = read, read(0, _FIRST_READ)
         self._body = 0
         (length,) = _LENGTH.unpack_from(self._opening)
-        header = msgpack.decode(self._read(_LENGTH.size, length), type=_Header)
+        self._header = header = msgpack.decode(self._read(_LENGTH.size, length), type=_Header)
         self._body = _LENGTH.size + length
-        self.format, self.pages = header.format, header.pages
+        self.format, self.pages, self.warnings = header.format, header.pages, header.warnings
         self.blocks = StoredList(self._read, header.lists["blocks"], Block)
         self.parts = StoredList(self._read, header.lists["parts"], Part)
         self.tables = StoredList(self._read, header.lists["tables"], Table)
@@ -160,15 +122,58 @@ class StoredDocument:
             tuple(self.comments),
             tuple(self.revisions),
             self.pages,
+            self.warnings,
         )
+
+    @property
+    def places(self) -> Places:
+        return Places(self, lambda: self._names)
+
+    @property
+    def outline(self) -> Sequence[OutlineItem]:
+        return self._index("outline", OutlineItem, lambda: outline_items(self.whole(), self._sections))
+
+    @property
+    def changes(self) -> Sequence[ChangeEntry]:
+        if not self.revisions:
+            return ()
+        return self._index("changes", ChangeEntry, lambda: change_entries(self.whole()))
+
+    @cached_property
+    def threads(self) -> Sequence[QuotedComment]:
+        """The comments with their words, in the order of their blocks."""
+        if not self.comments:
+            return ()
+        return self._index("threads", QuotedComment, lambda: quoted_comments(self.whole()))
+
+    @property
+    def formulas(self) -> Sequence[FormulaRun]:
+        return self._index("formulas", FormulaRun, lambda: formula_runs(enumerate(self.blocks)))
+
+    @property
+    def words(self) -> Read:
+        """A way to read the document's `word_index`."""
+        if (offset := self._header.words) is not None:
+            return lambda start, length: self._read(offset + start, length)
+        from apostil.pipelines.views import word_index
+
+        built = word_index.build(self.blocks[:])
+        return lambda start, length: built[start : start + length]
+
+    @cached_property
+    def _names(self) -> Sequence[NamedPlace]:
+        return self._index("names", NamedPlace, lambda: place_names.index(self.whole(), self._sections))
+
+    @cached_property
+    def _sections(self) -> list[Section]:
+        return place_names.text_sections(self.whole())
+
+    def _index(self, name: str, kind: type[Item], make: Callable[[], Sequence[Item]]) -> Sequence[Item]:
+        stored = self._header.lists.get(name)
+        return make() if stored is None else StoredList(self._read, stored, kind)
 
     def _read(self, start: int, length: int) -> bytes:
         start += self._body
         if start + length <= len(self._opening):
             return self._opening[start : start + length]
         return self._read_file(start, length)
-
-
-@cache
-def _decoder(kind: Any) -> msgpack.Decoder[Any]:
-    return msgpack.Decoder(list[kind])

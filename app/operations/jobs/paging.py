@@ -1,8 +1,9 @@
 """Cuts a job's findings, warnings and extracted values into pages that a model's context can take."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from apostil.app.operations.paging import PAGE_BYTES, encoded_size, page_end
@@ -11,7 +12,8 @@ from apostil.pipelines.finding import Annotation
 from apostil.pipelines.runners import ExtractionReport
 from apostil.pipelines.steps.extract.results import Evidence, FieldError
 
-_MAX_FIELD = 1_500  # characters of one quote or comment, in an annotation that would fill a page
+Entry = TypeVar("Entry", bound=Struct)
+_MAX_FIELD = 1_500  # characters of one quote or comment, in an entry that would fill a page
 _WARNING_BYTES = 3_500
 
 
@@ -23,15 +25,16 @@ def public(annotation: Annotation) -> Annotation:
 def annotations_page(annotations: list[Annotation], start: int) -> tuple[list[Annotation], int | None]:
     """Returns one page as callers see it, and the start of the next."""
     end = page_end(annotations, start)
-    page = [_clipped(public(annotation)) for annotation in annotations[start:end]]
+    page = [clipped(public(annotation)) for annotation in annotations[start:end]]
     return page, end if end < len(annotations) else None
 
 
-def _clipped(annotation: Annotation) -> Annotation:
-    if encoded_size(annotation) <= PAGE_BYTES:
-        return annotation
-    long = {n: v for n, v in asdict(annotation).items() if isinstance(v, str) and len(v) > _MAX_FIELD}
-    return replace(annotation, **{name: f"{value[:_MAX_FIELD]}…" for name, value in long.items()})
+def clipped(entry: Entry) -> Entry:
+    """Returns an entry that fits a page. One that does not has its long texts cut short."""
+    if encoded_size(entry) <= PAGE_BYTES:
+        return entry
+    long = {n: v for n, v in asdict(entry).items() if isinstance(v, str) and len(v) > _MAX_FIELD}
+    return replace(entry, **{name: f"{value[:_MAX_FIELD]}…" for name, value in long.items()})
 
 
 def first_warnings(warnings: Sequence[str]) -> list[str]:

@@ -3,29 +3,46 @@
 import asyncio
 import re
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self, cast
 
-from pydantic import Field
+from msgspec.structs import replace
+from pydantic import Field, model_validator
 
 from apostil.app.errors import Refusal, RefusalCode, invalid
-from apostil.app.operations.jobs import artefacts, outputs, paging
+from apostil.app.operations.jobs import artefacts, outputs, paging, views
 from apostil.app.operations.jobs.status import JobArguments, own_job
+from apostil.app.operations.jobs.views import ListView, ViewResult
 from apostil.app.operations.operation import PipelineCall, Result
 from apostil.app.operations.paging import MAX_RESULT_BYTES, text_page
 from apostil.app.operations.timestamps import timestamp
 from apostil.pipelines.finding import Annotation
 from apostil.pipelines.runners import COPY, TEXT, DocumentReport, ExtractionReport
 from apostil.pipelines.steps.extract.results import Evidence, FieldError
+from apostil.pipelines.views.text import Position
 from apostil.storage.blobs import Blobs
 from apostil.storage.jobs.records import Job
 from apostil.storage.redis.connection import now_ms
 
 
 class ResultArguments(JobArguments):
-    view: Literal["annotations", "text"] = Field(
-        "annotations", description="`text` is the document itself, as Markdown with block ids."
+    view: Literal["annotations", "text", ListView] = "annotations"
+    at: str | None = Field(
+        None,
+        max_length=200,
+        description="Only this place: 21.2, Schedule 1, a heading, b40-b60, page 3-5, slide 2, Costs!A1:F40.",
     )
-    cursor: str | None = Field(None, description="The `next_cursor` of the page before, in the same view.")
+    query: str | None = Field(None, max_length=1000, description='The words for view="search".')
+    cursor: str | None = Field(
+        None, description="The `next_cursor` of the page before, with the same arguments."
+    )
+
+    @model_validator(mode="after")
+    def _suits_the_view(self) -> Self:
+        if (self.view == "search") != bool(self.query and self.query.strip()):
+            raise ValueError('give view="search" and a query together')
+        if self.at and self.view == "annotations":
+            raise ValueError('at needs a view, such as view="text"')
+        return self
 
 
 class DocumentResult(Result):
@@ -63,7 +80,7 @@ class TextResult(Result):
     next_cursor: str | None = None
 
 
-JobResult = DocumentResult | ExtractionResult | TextResult
+JobResult = DocumentResult | ExtractionResult | TextResult | ViewResult
 
 
 async def get_job_result(call: PipelineCall, given: ResultArguments) -> JobResult:
@@ -71,32 +88,64 @@ async def get_job_result(call: PipelineCall, given: ResultArguments) -> JobResul
     job = await own_job(call, given.job_id)
     if job.status != "succeeded":
         raise Refusal(RefusalCode.NOT_READY, _why_not(job))
-    start = 0
-    if given.cursor:
-        if not (cursor := re.fullmatch(rf"{given.view}-([0-9]{{1,12}})", given.cursor)):
-            raise invalid(("cursor", "give the next_cursor of the page before, with the same view"))
-        start = int(cursor[1])
+    start = _position(given)
     job = await artefacts.up_to_date(call.services, job)
-    result, following = await call.store.reading(lambda: _page(call, job, given.view, start))
-    if job.origin and isinstance(result, DocumentResult) and given.view == "annotations" and not start:
+    if given.view == "annotations":
+        result, item = await call.store.reading(lambda: _page(call, job, start.item))
+        following = None if item is None else Position(item)
+    else:
+        result, following = await call.store.reading(lambda: _view(call, job, given, start))
+    if job.origin and isinstance(result, DocumentResult) and given.view == "annotations" and not start.item:
         await asyncio.to_thread(_save_beside_the_original, call.store.blobs, job, result)
     if following is not None:
-        result.next_cursor = f"{given.view}-{following}"
+        result.next_cursor = f"{given.view}-{following.item}{f'.{following.offset}' * bool(following.offset)}"
     return result
 
 
-def _page(call: PipelineCall, job: Job, view: str, start: int) -> tuple[JobResult, int | None]:
-    """Returns a page of a view, and the start of the next."""
+def _position(given: ResultArguments) -> Position:
+    """Returns where the page starts that a cursor asks for."""
+    if not given.cursor:
+        return Position()
+    if not (cursor := re.fullmatch(rf"{given.view}-([0-9]{{1,12}})(?:\.([0-9]{{1,12}}))?", given.cursor)):
+        raise invalid(("cursor", "give the next_cursor of the page before, with the same view"))
+    return Position(int(cursor[1]), int(cursor[2] or 0))
+
+
+def _view(
+    call: PipelineCall, job: Job, given: ResultArguments, start: Position
+) -> tuple[JobResult, Position | None]:
+    """Returns a page of a view of the document, and the start of the next."""
+    blobs = call.store.blobs
+    document = artefacts.document(blobs, job)
+    if document and given.view != "text":
+        return views.list_view(document, cast(ListView, given.view), given.at, given.query or "", start)
+    if document:
+        page, following = views.text_view(document, given.at, start)
+        if given.at:
+            return page, following
+        text = page.text or ""
+    elif given.view == "text" and not given.at:
+        data = blobs.read(job.artefacts[TEXT].blob, start.item, MAX_RESULT_BYTES)
+        shown = text_page(data)
+        text, following = (
+            shown.decode(errors="ignore"),
+            Position(start.item + len(shown)) if shown != data else None,
+        )
+    else:
+        raise Refusal(
+            RefusalCode.NOT_FOUND,
+            "This job is of an earlier version of Apostil, and has only its findings and its whole text.",
+        )
+    report = artefacts.report(blobs, job)
+    if isinstance(report, ExtractionReport):
+        return TextResult(paging.first_warnings(report.warnings), text), following
+    return replace(_delivery(call, job, report), text=text), following
+
+
+def _page(call: PipelineCall, job: Job, start: int) -> tuple[JobResult, int | None]:
+    """Returns a page of what the job found, and the start of the next."""
     report = artefacts.report(call.store.blobs, job)
     warnings = paging.first_warnings(report.warnings)
-    if view == "text":
-        data = call.store.blobs.read(job.artefacts[TEXT].blob, start, MAX_RESULT_BYTES)
-        page = text_page(data)
-        result = (
-            _delivery(call, job, report) if isinstance(report, DocumentReport) else TextResult(warnings, "")
-        )
-        result.text = page.decode(errors="ignore")
-        return result, start + len(page) if page != data else None
     if isinstance(report, ExtractionReport):
         part, following = paging.extraction_page(report, start)
         return ExtractionResult(part.extraction, part.valid, part.errors, part.sources, warnings), following

@@ -8,7 +8,7 @@ from apostil.app.doors.console.review_layout import Grid, Paragraph, Title
 from apostil.pipelines.document import Block, Cell, Comment, Document, Mark, Part, Span, Table
 from apostil.pipelines.finding import Annotation
 from apostil.pipelines.runners import DocumentReport
-from apostil.pipelines.views import stored
+from apostil.pipelines.views import chunks, stored
 from apostil.pipelines.views.stored import StoredDocument
 
 PIECES = ["word", "é", " ", "\n\n", "|", "# ", "<br>", "[b2] ", "(hidden) ", "---"]
@@ -60,7 +60,7 @@ def plain(*texts, kind="docx"):
 
 @given(documents(), st.integers(1, 200))
 def test_no_block_title_or_finding_is_lost_between_pages(document, size):
-    with mock.patch.object(outcomes, "_PAGE_BYTES", size), mock.patch.object(stored, "_CHUNK", 2):
+    with mock.patch.object(outcomes, "_PAGE_BYTES", size), mock.patch.object(chunks, "CHUNK", 2):
         found = pages(document, *([(index, 0, 1)] for index in range(len(document.blocks))))
     content = [item for page in found for item in page.content]
     assert list(map(text, paragraphs(content))) == [block.text for block in document.blocks]

@@ -1,0 +1,161 @@
+"""The search view: blocks that have a phrase, and then those that best match the stems of its words."""
+
+import math
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+from numpy.typing import NDArray
+
+from apostil.pipelines.document import Block, block_id, marks
+from apostil.pipelines.document.places import Place
+from apostil.pipelines.document.stems import FILLERS, stem
+from apostil.pipelines.views.lists import Hit, Listing
+from apostil.pipelines.views.stored import StoredDocument
+from apostil.pipelines.views.word_index import KEY_LETTERS, WordIndex, fold
+
+Numbers = NDArray[np.int64]
+_HITS, _MAX_LOOKED_AT = 10, 120  # blocks for one page
+_MAX_WORDS = 12  # of a query that are looked up
+_MAX_RANKED = 20_000  # blocks for one word; one that is in more only adds to the score of those for others
+_OPENING = 4  # words; a match this early in a block is likely its title, or the term that it defines
+# Those that can take a short stem past the letters that the index keeps.
+_ENDINGS = (
+    b"ing ings ingly ation ations ement ements ment ments ness ively ities ility ance ances ence".split()
+)
+_EXCERPT, _BEFORE = 240, 70  # characters in all, and before the match
+
+
+class _Term:
+    """One word of a query, in all its forms."""
+
+    def __init__(self, word: bytes) -> None:
+        self._word = word
+        self._stem = stem(word.decode()) if word.isalpha() else ""  # bytes are letters only in ASCII
+        # "party" has the stem "parti", and "hoping" has "hope".
+        shared = self._stem[:-1] if len(self._stem) > 3 and self._stem[-1] in "eil" else self._stem
+        self._prefix = shared.encode() if self._stem and word.startswith(shared.encode()) else word
+        self._pattern = re.compile(rb"(?<![^ ])%b[^ ]*" % re.escape(self._prefix))
+
+    def places(self, index: WordIndex) -> Numbers:
+        if len(self._stem) < 3:
+            return index.places(self._word)
+        found = [places for start, places in index.starting(self._prefix).items() if self._may_be(start)]
+        return np.sort(np.concatenate(found)) if found else np.empty(0, np.int64)
+
+    def first_in(self, folded: bytes) -> int | None:
+        """Returns the offset of the first form of the word in a folded text."""
+        return next((found.start() for found in self._pattern.finditer(folded) if self._is(found[0])), None)
+
+    def _is(self, word: bytes) -> bool:
+        return word == self._word or (word.isalpha() and stem(word.decode()) == self._stem)
+
+    def _may_be(self, start: bytes) -> bool:
+        """Returns whether a word with these first letters can be a form of this one."""
+        if len(start) < KEY_LETTERS or self._is(start):
+            return self._is(start)
+        ending = start[len(self._prefix) :]
+        return len(self._prefix) >= KEY_LETTERS - 2 or any(
+            self._is(self._prefix + whole) for whole in _ENDINGS if whole.startswith(ending)
+        )
+
+
+def search(document: StoredDocument, place: Place | None, start: int, query: str) -> Listing[Hit]:
+    """Lists the next few blocks that match. Case, accents and punctuation do not count."""
+    words = fold(marks.TAG.sub("", query)).split()
+    telling = [word for word in words if word.decode() not in FILLERS] or words
+    terms = [_Term(word) for word in list(dict.fromkeys(telling))[:_MAX_WORDS]]
+    index, scope = WordIndex(document.words), place.blocks if place else range(len(document.blocks))
+    phrase = re.compile(rb"(?<![^ ])%b(?![^ ])" % b" +".join(map(re.escape, words)))
+    with_phrase = _with_phrase(index, words, scope)
+
+    def candidates() -> Iterator[tuple[int, bool]]:
+        """Yields blocks from `start` on, and whether they are to have the phrase."""
+        yield from ((int(block), True) for block in with_phrase[start : start + _MAX_LOOKED_AT + 1])
+        ranked = _ranked(index, terms, scope)
+        yield from ((int(block), False) for block in ranked[max(start - len(with_phrase), 0) :])
+
+    hits: list[Hit] = []
+    positions: list[int] = []
+    for position, (number, exact) in enumerate(islice(candidates(), _MAX_LOOKED_AT + 1), start):
+        if position == start + _MAX_LOOKED_AT:
+            return Listing(hits, positions, position)
+        block = document.blocks[number]
+        folded = fold(block.text)
+        found = phrase.search(folded)
+        offsets = (
+            [found.start()] if found else [at for one in terms if (at := one.first_in(folded)) is not None]
+        )
+        if offsets and bool(found) == exact and (place is None or place.has(block)):
+            if len(hits) == _HITS:
+                return Listing(hits, positions, position)
+            hits.append(Hit(block_id(number), block.location, _excerpt(block, folded, offsets)))
+            positions.append(position)
+    return Listing(hits, positions, None)
+
+
+def _with_phrase(index: WordIndex, words: list[bytes], scope: range) -> Numbers:
+    """Returns the blocks that may have the words in a row: first those that open with them."""
+    last = (1 << index.bits) - 1  # positions start again after this one
+    starts: Numbers | None = None
+    for shift, word in sorted(enumerate(words), key=lambda pair: -len(pair[1]))[:_MAX_WORDS]:
+        own = _inside(index, index.places(word), scope)
+        if starts is None:
+            starts = own & ~last | (own - shift) & last
+        elif len(own):
+            wanted = starts & ~last | (starts + shift) & last
+            starts = starts[own[np.minimum(np.searchsorted(own, wanted), len(own) - 1)] == wanted]
+        else:
+            starts = own
+    if starts is None:
+        return np.empty(0, np.int64)
+    blocks, _, first = _blocks(index, np.sort(starts, kind="stable"))
+    return np.concatenate(
+        [blocks[first == 0], blocks[(first > 0) & (first < _OPENING)], blocks[first >= _OPENING]]
+    )
+
+
+def _ranked(index: WordIndex, terms: list[_Term], scope: range) -> Numbers:
+    """Returns the blocks that may have any of the words. Rare words count most, and then early or many."""
+    found = [_blocks(index, _inside(index, term.places(index), scope)) for term in terms]
+    if not found:
+        return np.empty(0, np.int64)
+    candidates = np.unique(np.concatenate([blocks[:_MAX_RANKED] for blocks, _, _ in found]))
+    scores = np.zeros(len(candidates))
+    for blocks, counts, first in found:
+        if len(blocks):
+            at = np.minimum(np.searchsorted(blocks, candidates), len(blocks) - 1)
+            weights = math.log(1 + len(scope) / len(blocks)) * (
+                1.3 - 0.3 / counts[at] + 0.4 * (first[at] < _OPENING)
+            )
+            scores += weights * (blocks[at] == candidates)
+    return candidates[np.argsort(-scores, kind="stable")]
+
+
+def _inside(index: WordIndex, places: Numbers, scope: range) -> Numbers:
+    first, stop = np.searchsorted(places, [scope.start << index.bits, scope.stop << index.bits])
+    return places[first:stop]
+
+
+def _blocks(index: WordIndex, places: Numbers) -> tuple[Numbers, Numbers, Numbers]:
+    """Returns the blocks of sorted places, how many places each has, and the position of its first."""
+    blocks = places >> index.bits
+    firsts = np.flatnonzero(np.diff(blocks, prepend=-1))
+    return blocks[firsts], np.diff(firsts, append=len(places)), places[firsts] & ((1 << index.bits) - 1)
+
+
+def _excerpt(block: Block, folded: bytes, offsets: list[int]) -> str:
+    """Returns the stretch of a block with the most matches, which are at these offsets of its folded text."""
+    text, start, end = block.text, 0, len(block.text)
+    if len(text) > _EXCERPT:
+        scaled = [offset * len(text) // len(folded) for offset in offsets]  # folding changes few lengths
+        best = max(scaled, key=lambda at: sum(at <= other < at + _EXCERPT - _BEFORE for other in scaled))
+        start = max(min(best - _BEFORE, len(text) - _EXCERPT), 0)
+        start = text.find(" ", start, best) + 1 or start if start else 0
+        end = start + _EXCERPT
+        end = max(text.rfind(" ", best + 1, end), 0) or end if end < len(text) else len(text)
+    words = marks.tagged(text[start:end], marks.within(block.marks, start, end))
+    words = " ".join(words.replace("\u00ad\n", "").replace("\u00ad", "").split())
+    tags = "(hidden) " * block.hidden + f"({block.story}) " * (block.story != "body")
+    return f"{tags}{'…' * (start > 0)}{words}{'…' * (end < len(text))}"
