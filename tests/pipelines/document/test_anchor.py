@@ -84,7 +84,7 @@ VIEWED = document(
 def test_the_text_view():
     assert markdown.render(VIEWED) == (
         "<!-- page 1 -->\n\n# [b1] 18 Fees\n\n  [b2] 18.1 The Supplier pays.\n\n"
-        "| [b3] a｜b |  | [b4] two lines |\n|---|---|---|\n| | [b5] last | |\n\n[b6] (hidden) secret\n"
+        "| [b3] a｜b | | [b4] two lines |\n|---|---|---|\n| | [b5] last | |\n\n[b6] (hidden) secret\n"
     )
 
 

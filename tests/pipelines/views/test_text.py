@@ -53,7 +53,8 @@ def test_an_area_has_its_columns_its_header_and_only_its_own_comments():
         sheet(["Item", "Net", "Tax"], ["a", 1, 2], ["b", 3, 4]), comments=comments
     )
     assert list(pages(document, "Costs!B3:C9")) == [
-        "# Sheet Costs\n\n| | B | C |\n|---|---|---|\n| 1 | [b2] Net | [b3] Tax |\n| 3 | [b8] 3 | [b9] 4 |\n\n"
+        "# Sheet Costs\n\n| | B | C |\n|---|---|---|\n| 1 | [b2] Net | [b3] Tax |\n"
+        "| 3 | [b8] 3 | [b9] 4 |\n\n"
         "[c7] (comment, Costs) On 7\n"
     ]
     assert list(pages(document, "Costs!F9")) == ["# Sheet Costs\n\n<!-- no text at this place -->\n"]

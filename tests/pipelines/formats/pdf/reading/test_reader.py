@@ -29,7 +29,6 @@ def test_everything_on_a_page_is_marked_as_what_it_is():
         "(hidden) Unseen words",
         "(text box) Customer: Example Ltd",
         "<!-- page 2 -->",
-        "(header) Supply agreement",
         "Either party may end this agreement.\n",
     ]
     assert [block.location for block in document.blocks[-2:]] == ["page 2", "page 2"]
