@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from apostil.pipelines import limits
 from apostil.pipelines.document import folding, markdown, marks
 from apostil.pipelines.document.haystack import MARKUP, Haystack, Match
-from apostil.pipelines.document.model import Cell, Document, Mark, Span
+from apostil.pipelines.document.model import FURNITURE, Cell, Document, Mark, Span
 from apostil.pipelines.document.places import Place, PlaceError, Places
 
 Spans = Sequence[Span]
@@ -185,7 +185,11 @@ def _marked_words(text: str, found: Sequence[Mark]) -> list[tuple[str, bytes]]:
 
 
 def _haystacks(document: Document[object]) -> Iterator[Haystack]:
-    """Yields the text, body first; that without struck words; then the text view, with numbers and markup."""
+    """Yields each form in which a quote may have been copied.
+
+    These are the text, body first; that without struck words; the text as a viewer has it, with the notes
+    and furniture at a page's end; and the text view, with numbers and markup.
+    """
     blocks = document.blocks
     order = [n for n, block in enumerate(blocks) if block.story == "body" and not block.hidden]
     if len(order) < len(blocks):
@@ -195,6 +199,8 @@ def _haystacks(document: Document[object]) -> Iterator[Haystack]:
         yield Haystack(
             blocks, [marks.without_struck(blocks[n].text, blocks[n].marks) for n in order], order, "\n"
         )
+    if any(block.story in FURNITURE or block.story == "footnote" for block in blocks):
+        yield Haystack(blocks, [block.text for block in blocks], list(range(len(blocks))), "\n")
     owners = [MARKUP] * (2 * len(blocks) + 1)
     owners[1::2] = range(len(blocks))
     for ids in (False, True):

@@ -96,3 +96,12 @@ def test_furniture_that_says_nothing_new_is_shown_once():
         *("<!-- page 2 -->", "[b6] Words 2"),
         *("<!-- page 3 -->", "[b10] Words 3", "[b12] (page number) A-1"),
     ]
+
+
+def test_a_quote_over_a_page_end_is_found_with_its_furniture_or_without():
+    stories = [("Secret", "stamp"), ("It no longer", "body"), ("Secret", "stamp"), ("publishes it.", "body")]
+    blocks = tuple(Block(text, "", story=story) for text, story in stories)
+    document = Document("pdf", blocks, None, (Part("page", "1", 0), Part("page", "2", 2)))
+    quotes = ["longer publishes", "longer Secret publishes", "longer <!-- page 2 --> [b4] publishes"]
+    found = anchor(document, [Query(quote) for quote in quotes])
+    assert [(spans[0], spans[-1]) for spans in found] == [(Span(1, 6, 12), Span(3, 0, 9))] * 3
