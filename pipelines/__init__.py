@@ -8,6 +8,7 @@ from apostil.pipelines.apply import apply
 from apostil.pipelines.document import Block, Comment, Document, Revision, Span
 from apostil.pipelines.document.changes import Change, Copy, Outcome
 from apostil.pipelines.document.markdown import render
+from apostil.pipelines.edit_request import EditRequest, EditResult
 from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.finding import Annotation, Finding
 from apostil.pipelines.formats import read
@@ -20,6 +21,8 @@ __all__ = [
     "Comment",
     "Copy",
     "Document",
+    "EditRequest",
+    "EditResult",
     "Finding",
     "Outcome",
     "PipelineError",

@@ -13,6 +13,7 @@ PACKAGE_PARTS = 60_000
 PAGES = 5_000
 TEXT_CHARACTERS = 50_000_000
 ANNOTATIONS = 5_000
+EDITS = 5_000
 PLACES = 50_000  # of all the findings that are on every occurrence of their quote
 SUPPORTING_DOCUMENTS = 20
 # What one pass over a document may use: so much for any, and more for each MB of input and each scanned page.

@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from apostil.pipelines import limits
-from apostil.pipelines.document import Block, Comment, Document, Span, block_id, markdown, revisions
+from apostil.pipelines.document import Block, Cell, Comment, Document, Span, block_id, markdown, revisions
 from apostil.pipelines.document.anchor import PLACES_NAMED, Anchoring, Query, Spans, locate
-from apostil.pipelines.document.changes import AddComment, Change, Outcome, Replace
+from apostil.pipelines.document.cell_names import cell_location
+from apostil.pipelines.document.changes import AddComment, Change, Delete, Outcome, Replace
 from apostil.pipelines.document.comment_text import NewComment, quoted, writable
 from apostil.pipelines.document.folding import keys, squeezed
 from apostil.pipelines.document.nearest import nearest
@@ -25,6 +26,7 @@ class Placement(NamedTuple):
     location: str = ""
     changes: Sequence[Change] = ()
     known: Outcome | None = None  # its outcome, where that is known before writing
+    instead: Outcome | None = None  # its outcome once it is commented, where the comment stands for a change
 
     def outcome(self, outcomes: Sequence[Outcome]) -> Outcome:
         """Returns the finding's outcome, given those of its changes."""
@@ -37,6 +39,8 @@ class Placement(NamedTuple):
                 if least.kind == "refused"
                 else self.known
             )
+        if self.instead and least.kind == "commented":
+            return self.instead
         count = sum(outcome.kind == least.kind for outcome in outcomes)
         if least.reason and count < len(outcomes):
             return Outcome(least.kind, f"In {count:,} of {len(outcomes):,} places: {least.reason}")
@@ -67,6 +71,8 @@ def place(
 
 def _placement(document: Document[object], finding: Finding, found: Anchoring, repeats: bool) -> Placement:
     if not found.places:
+        if found.cell:
+            return _on_empty_cell(document, finding, found.cell)
         if finding.block is not None:
             return _not_found(document, finding, found, None)
         return Placement(changes=[AddComment((), NewComment(writable(finding.comment)))])
@@ -83,6 +89,15 @@ def _placement(document: Document[object], finding: Finding, found: Anchoring, r
     return Placement(first, location, changes)
 
 
+def _on_empty_cell(document: Document[object], finding: Finding, cell: Cell) -> Placement:
+    location, comment = cell_location(document, cell), NewComment(writable(finding.comment))
+    if text := writable(finding.replacement or ""):
+        return Placement((), location, [Replace((), text, (), comment, cell)])
+    if comment.text:
+        return Placement((), location, [AddComment((), comment, cell)])
+    return Placement((), location, known=Outcome("present", "The cell is empty already."))
+
+
 def _change(document: Document[object], finding: Finding, place: Spans) -> Change:
     spans = tuple(sorted(place))
     words = document.words(spans)
@@ -91,7 +106,22 @@ def _change(document: Document[object], finding: Finding, place: Spans) -> Chang
     if finding.replacement is None:
         return AddComment(spans, comment)
     text = writable(finding.replacement)
+    if not text and _are_whole_clauses(document, spans, finding.quote):
+        return Delete(spans[0].block, spans[-1].block, comment=comment)
     return Replace(spans, text, tuple(edits(document, spans, finding.quote or words, text)), comment)
+
+
+def _are_whole_clauses(document: Document[object], spans: Spans, quote: str) -> bool:
+    """Returns whether deleting only these words would leave a bare number, or an unasked empty paragraph."""
+    blocks = [document.blocks[span.block] for span in spans]
+    if document.format not in {"docx", "odt"} or not (spans[1:] or blocks[0].label or quote.endswith("\n")):
+        return False
+    return all(
+        block.story == "body"
+        and not (block.cell or block.hidden or block.marks or block.text[:start].strip())
+        and not block.text[end:].strip()
+        for block, (_, start, end) in zip(blocks, spans, strict=True)
+    )
 
 
 def _refusal(document: Document[object], finding: Finding, found: Anchoring) -> Outcome | None:

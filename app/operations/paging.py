@@ -1,6 +1,8 @@
 """Cuts lists and text into pages that a model's context can take."""
 
 from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Any
 
 import msgspec
 
@@ -21,6 +23,17 @@ def page_end(items: Sequence[object], start: int, room: int = PAGE_BYTES) -> int
         if room < 0:
             return max(end, start + 1)
     return len(items)
+
+
+def lists_page(lists: Sequence[list[Any]], start: int) -> tuple[list[list[Any]], int | None]:
+    """Returns each list's share of a page that runs through them in turn, and the start of the next."""
+    edges = [0, *accumulate(map(len, lists))]
+    end = page_end([item for items in lists for item in items], start)
+    shares = [
+        items[max(start - first, 0) : max(min(end, stop) - first, 0)]
+        for items, (first, stop) in zip(lists, pairwise(edges), strict=True)
+    ]
+    return shares, end if end < edges[-1] else None
 
 
 def text_page(data: bytes) -> bytes:

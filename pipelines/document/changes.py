@@ -1,6 +1,6 @@
 """The changes that can be asked of a document, and what becomes of each.
 
-Findings, a caller's edits, comparison and cleaning all yield these. Blocks, spans and ids are those of the
+Findings, a caller's edits, comparison and cleaning yield these. Blocks, spans and ids are those of the
 document as it was read, whatever the other changes do.
 """
 
@@ -16,7 +16,10 @@ from apostil.pipelines.document.model import Cell, MarkKind, Span
 
 
 class Edit(NamedTuple):
-    """Deletes `spans`, then inserts `text` at the end of the last. A pure insertion has one empty span."""
+    """Deletes `spans`, then inserts `text` at the end of the last. A pure insertion has one empty span.
+
+    The paragraph ends between the spans are deleted too, and a line feed in `text` makes one.
+    """
 
     spans: tuple[Span, ...]
     text: str
@@ -63,7 +66,10 @@ class Replace(_Change, frozen=True):
 
 
 class Insert(_Change, frozen=True):
-    """Adds paragraphs beside a block, or a row beside the row that holds it."""
+    """Adds paragraphs beside a block, or a row beside the row that holds it.
+
+    Of several in one gap, those after a block come first, and each kind in the order given.
+    """
 
     block: int
     before: bool = False
@@ -72,9 +78,18 @@ class Insert(_Change, frozen=True):
     like: int | None = None  # the block whose style and numbering they take; by default `block`
     comment: NewComment = NewComment()
 
+    @property
+    def lines(self) -> list[str]:
+        """The text of each paragraph, or of each cell."""
+        cells = [(runs,) for runs in self.paragraphs] if self.cells is None else self.cells
+        return [" ".join("".join(run.text for run in runs) for runs in cell) for cell in cells]
+
 
 class Delete(_Change, frozen=True):
-    """Removes whole paragraphs with their numbers, or the rows that hold them."""
+    """Removes whole paragraphs of one story with their numbers, or the rows that hold them.
+
+    Notes and text boxes go with the paragraphs that they hang on, and so does a table between two of those.
+    """
 
     first: int
     last: int  # included
@@ -97,31 +112,24 @@ class Reject(_Change, frozen=True):
 class Reply(_Change, frozen=True):
     """Answers in a thread."""
 
-    thread: str  # the id of its first comment
+    thread: str  # the id of any of its comments; a writer gets that of the first
     text: str
 
 
 class Resolve(_Change, frozen=True):
     """Marks threads as done, or opens them again."""
 
-    threads: tuple[str, ...]  # the ids of their first comments
+    threads: tuple[str, ...]  # as in `Reply`
     resolved: bool = True
 
 
 class RemoveComments(_Change, frozen=True):
-    """Deletes comments. The replies to a thread's first comment are always named with it."""
+    """Deletes comments. A thread goes with its first comment, and a writer gets its replies named too."""
 
     comments: tuple[str, ...]
 
 
-class Strip(_Change, frozen=True):
-    """Removes personal metadata, and what else a recipient should not get. It comes with no other change."""
-
-    comments: bool = True
-    hidden: bool = True
-
-
-Change = AddComment | Replace | Insert | Delete | Accept | Reject | Reply | Resolve | RemoveComments | Strip
+Change = AddComment | Replace | Insert | Delete | Accept | Reject | Reply | Resolve | RemoveComments
 OutcomeKind = Literal[
     "commented", "tracked", "changed", "suggested", "present", "not_found", "ambiguous", "refused"
 ]

@@ -3,13 +3,15 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 
 from apostil.pipelines.document.cell_names import cell_location
-from apostil.pipelines.document.changes import AddComment, Edit
+from apostil.pipelines.document.changes import AddComment, Edit, Replace
 from apostil.pipelines.document.comment_text import Lead, NewComment, lead, quoted
 from apostil.pipelines.document.folding import squeezed
 from apostil.pipelines.document.marks import without_struck
 from apostil.pipelines.document.model import Comment, Document, Span
+from apostil.pipelines.document.neighbours import beside
 from apostil.pipelines.document.words import cuts_word_in
 
 _MAX_LINES = 40  # of one new comment that is looked for inside a longer one
@@ -100,21 +102,32 @@ def _meet(one: Span, other: Span) -> bool:
     return start < end or (start == end and (one.start == one.end or other.start == other.end))
 
 
-def already_made(document: Document[object], spans: Sequence[Span], edits: Sequence[Edit]) -> bool:
-    """Returns whether the edits change nothing, or only add words at the ends that stand there already."""
+def already_made(document: Document[object], change: Replace) -> bool:
+    """Returns whether a replacement changes nothing, or only adds words at its ends that stand there."""
+    spans, edits = change.spans, change.edits
     if not spans:
         return False
     first, last = spans[0], spans[-1]
+    opening, closing = document.blocks[first.block], document.blocks[last.block]
+    if not edits or (opening.cell and opening.cell.formula == change.text):
+        return True
     before, after = (
         "".join(edit.text for edit in edits if list(edit.spans) == [(block, at, at)])
         for block, at in ((first.block, first.start), (last.block, last.end))
     )
-    opening, closing = document.blocks[first.block], document.blocks[last.block]
-    return not edits or (
-        all(edit.text for edit in edits)
-        and len(before + after) == sum(len(edit.text) for edit in edits)
-        and without_struck(opening.text, opening.marks).endswith(before, 0, first.start)
-        and without_struck(closing.text, closing.marks).startswith(after, last.end)
-        and not cuts_word_in(opening, first.start - len(before))
-        and not cuts_word_in(closing, last.end + len(after))
+    if not all(edit.text for edit in edits) or len(before + after) != sum(len(edit.text) for edit in edits):
+        return False
+    above = _live_texts(document, first.block, before.count("\n"), before=True)
+    below = _live_texts(document, last.block, after.count("\n"), before=False)
+    return (
+        "\n".join([*above[:0:-1], above[0][: first.start]]).endswith(before)
+        and "\n".join([below[0][last.end :], *below[1:]]).startswith(after)
+        and ("\n" in before or not cuts_word_in(opening, first.start - len(before)))
+        and ("\n" in after or not cuts_word_in(closing, last.end + len(after)))
     )
+
+
+def _live_texts(document: Document[object], block: int, count: int, *, before: bool) -> list[str]:
+    """Returns the text of a block and of so many beside it, nearest first, without what is struck."""
+    blocks = (document.blocks[n] for n in (block, *islice(beside(document, block, before=before), count)))
+    return [without_struck(one.text, one.marks) for one in blocks]

@@ -21,6 +21,10 @@ class PendingChange(NamedTuple):
         return self.revisions[0].id
 
     @property
+    def author(self) -> str:
+        return self.revisions[0].author
+
+    @property
     def kind(self) -> Literal["inserted", "deleted", "replaced", "moved", "formatted"]:
         kinds = {revision.kind for revision in self.revisions}
         if kinds & {"moved to", "moved from"}:

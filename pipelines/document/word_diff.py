@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
-from apostil.pipelines.document import folding, markdown, marks
+from apostil.pipelines.document import folding, markdown, marks, paragraph_diff
 from apostil.pipelines.document.changes import Edit
 from apostil.pipelines.document.model import Document, Mark, MarkKind, Span, merged_marks
+from apostil.pipelines.document.paragraph_diff import END, Difference
+from apostil.pipelines.document.typed_numbers import automatic_label, shape, without_number
 
 # Scripts that are written without spaces change by the character.
 _TOKEN = re.compile(
@@ -19,6 +21,7 @@ _UNCLEAR_MARKS = (
     "Some digits of this number are raised or lowered. Quote it as the text view has it, with <sup> or <sub>."
 )
 _AUTOMATIC_NUMBER = "The paragraph's number is automatic, and cannot be replaced. Quote the words after it."
+_BETWEEN_PARAGRAPHS = re.compile(r"[ \t]*\n(?:[ \t]*\n)* *(?:(?:#+ )?\[b\d+\] )?")
 _CLASSES = (r"\d", r"[^\W\d]")  # digits, letters
 
 
@@ -35,6 +38,9 @@ class _Token(NamedTuple):
 
 def edits(document: Document[object], spans: Sequence[Span], quote: str, replacement: str) -> list[Edit]:
     """Returns the edits that replace the words under `spans`, which the caller typed as `quote`."""
+    has_paragraphs = document.format != "pdf" and not _in_a_sheet(document, spans[0])
+    if has_paragraphs:
+        quote, replacement = _with_plain_ends(document, spans, quote, replacement)
     quote, replacement = _without_markup(document, spans[0], quote, replacement)
     quote, replacement = _without_links(document, spans, quote, replacement)
     tags_are_text = bool(marks.TAG.search(document.words(spans)))
@@ -53,8 +59,12 @@ def edits(document: Document[object], spans: Sequence[Span], quote: str, replace
             new_marks = merged_marks([*new_marks, *carried])
     new = _tokens(text, new_marks)
     # A sign that the caller typed otherwise than the document has it is not one that they ask to change.
+    if has_paragraphs and (END in words or END in text):
+        differences = _paragraph_differences(old, new, _tokens(typed) if words != typed else None)
+    else:
+        differences = _differences(old, new, as_typed=words != typed)
     found = []
-    for a, b, c, d in _differences(old, new, as_typed=words != typed):
+    for a, b, c, d in differences:
         at = old[a].start if a < len(old) else len(words)
         removed = _runs(old[a:b]) or [(at, at)]
         added = [(kinds, "".join(t.text for t in run)) for kinds, run in groupby(new[c:d], lambda t: t.marks)]
@@ -88,10 +98,49 @@ def _runs(tokens: list[_Token]) -> list[tuple[int, int]]:
     return [(tokens[a].start, tokens[b - 1].end) for a, b in pairwise([0, *breaks, len(tokens)]) if a < b]
 
 
-def _differences(old: list[_Token], new: list[_Token], *, as_typed: bool) -> list[list[int]]:
-    """Returns [old start, old end, new start, new end] for each. Two with only a space between are one."""
+def _differences(old: list[_Token], new: list[_Token], *, as_typed: bool) -> list[Difference]:
     ours, theirs = ([_compared(token, as_typed) for token in tokens] for tokens in (old, new))
-    changes: list[list[int]] = []
+    return _by_words(old, ours, theirs)
+
+
+def _paragraph_differences(
+    old: list[_Token], new: list[_Token], quote: list[_Token] | None
+) -> list[Difference]:
+    """Returns the differences where either text has a paragraph's end.
+
+    White space counts as the `quote` has it, so an end that both it and the new text type as a space stays.
+    """
+    as_typed = quote is not None
+    ours, theirs = ([END if END in t.text else _compared(t, as_typed) for t in side] for side in (old, new))
+    if quote is not None:
+        real, quoted = (
+            [_compared(t._replace(marks=frozenset()), True) for t in side] for side in (old, quote)
+        )
+        for same in Indel.opcodes(real, quoted).as_matching_blocks():
+            for at in range(same.a, same.a + same.size):
+                if real[at] == " ":
+                    ours[at] = END if END in quote[at - same.a + same.b].text else " "
+
+    def by_words(a: int, b: int, c: int, d: int) -> list[Difference]:
+        found = _by_words(old[a:b], ours[a:b], theirs[c:d])
+        return [[a + start, a + end, c + new_start, c + new_end] for start, end, new_start, new_end in found]
+
+    found = []
+    for a, b, c, d in paragraph_diff.differences(ours, theirs, by_words):
+        # Deleted words take the space on the side that is no paragraph's end.
+        if c == d and b < len(old) and END in old[a].text and ours[a] == old[b].text == " ":
+            a, b = a + 1, b + 1
+        elif c == d and a and END in old[b - 1].text and ours[b - 1] == old[a - 1].text == " ":
+            a, b = a - 1, b - 1
+        before, after = ("".join(token.text for token in side) for side in (old[a:b], new[c:d]))
+        if before != after or not before.isspace():
+            found.append([a, b, c, d])
+    return found
+
+
+def _by_words(old: list[_Token], ours: list[str], theirs: list[str]) -> list[Difference]:
+    """Returns the differences between the tokens as compared. Two with only a space between are one."""
+    changes: list[Difference] = []
     for change in Indel.opcodes(ours, theirs):
         if change.tag == "equal":
             continue
@@ -195,15 +244,41 @@ def _without_markup(document: Document[object], first: Span, quote: str, replace
     label = block.label
     if label and first.start == 0 and quote.lstrip().startswith(label) and not block.text.startswith(label):
         number = next(iter(replacement.split()), "")
-        if number != label and _shape(number) == _shape(label):
+        if number != label and shape(number) == shape(label):
             raise UnclearReplacement(_AUTOMATIC_NUMBER)
         quote = quote.lstrip().removeprefix(label).lstrip()
         replacement = re.sub(rf"^\s*{re.escape(label)}\s+|^\s+", "", replacement)
     return quote, replacement
 
 
-def _shape(label: str) -> str:
-    return re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "0", label)) if not label.isalpha() else label
+def _in_a_sheet(document: Document[object], span: Span) -> bool:
+    return document.format in {"xlsx", "ods"} and document.blocks[span.block].cell is not None
+
+
+def _with_plain_ends(
+    document: Document[object], spans: Sequence[Span], quote: str, replacement: str
+) -> tuple[str, str]:
+    """Makes all that the text view shows between two paragraphs one line feed, in the new text too."""
+    first, last = document.blocks[spans[0].block], document.blocks[spans[-1].block]
+    if first.cell and "<br>" not in first.text + last.text:
+        quote, replacement = quote.replace("<br>", END), replacement.replace("<br>", END)
+    if END not in quote + replacement or any(END in document.words([span]) for span in spans):
+        return quote, replacement
+    labels = {automatic_label(document, document.blocks[span.block]) for span in spans} - {""}
+    by_shape = {shape(label): label for label in sorted(labels, key=lambda label: (len(label), label))[::-1]}
+    reach = len(spans) + replacement.count(END)
+
+    def plain(text: str) -> str:
+        opening, *lines = _BETWEEN_PARAGRAPHS.split(text)
+        for number, line in enumerate(lines):
+            typed = next(iter(line.split()), "")
+            label = typed if typed in labels else by_shape.get(shape(typed), automatic_label(document, last))
+            lines[number] = without_number(line, label, reach)
+        text = END.join([opening, *lines])
+        text = text.lstrip(END) if spans[0].start == 0 else text
+        return text.rstrip(END) if spans[-1].end == len(last.text) else text
+
+    return plain(quote), plain(replacement)
 
 
 def _without_decoration(words: str, quote: str, replacement: str) -> str:

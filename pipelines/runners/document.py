@@ -68,15 +68,25 @@ def _find_and_write(
     definition, folder, filename = run_input.definition, run_input.folder, run_input.document.filename
     found = _find(part_of(progress, _READ, _CHECKED), run_input, document, answers)
     progress(_CHECKED)
-    copy = annotate(document, [*run_input.options.annotations, *found.findings], definition.author)
+    options = run_input.options
+    copy = annotate(
+        document,
+        options.annotations,
+        options.author or definition.author,
+        edits=options.edits,
+        track=options.track,
+        proposals=found.findings,
+    )
     said = summary.summarise(
         copy.annotations,
+        copy.edits,
         found.gaps,
         has_steps=bool(definition.steps),
         warned=bool(document.warnings),
         incomplete=found.incomplete,
     )
-    report = DocumentReport(said, [*found.gaps, *copy.warnings, *found.warnings], copy.annotations)
+    warnings = [*found.gaps, *copy.warnings, *found.warnings]
+    report = DocumentReport(said, warnings, copy.annotations, copy.edits)
     made = (
         artefacts.write_copy(folder, copy.data, names.annotated_name(filename, document.extension)),
         *artefacts.write_document(folder, document, filename),
@@ -103,6 +113,8 @@ def _find(
 
         foreign_share = local.unchecked_share(document, definition)
         findings = chain(findings, local.findings(document, definition, progress))
+    if any(edit.action in {"accept", "reject"} for edit in options.edits):  # its count would be out of date
+        findings = (finding for finding in findings if finding.rule != "pending-revisions")
     kept, dropped = _gravest(findings, limits.ANNOTATIONS - len(options.annotations))
     has_steps = bool(definition.steps)
     gaps = summary.gaps(document, has_steps=has_steps, foreign_share=foreign_share, dropped=dropped)

@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from apostil.pipelines.definition import Definition
+from apostil.pipelines.edit_request import EditRequest
 from apostil.pipelines.finding import Finding
 
 COPY, TEXT, DOCUMENT, REPORT = "copy", "text", "document", "report"  # the names of artefacts
@@ -24,6 +25,9 @@ class RunOptions(Struct, frozen=True, omit_defaults=True):
 
     annotations: Sequence[Finding] = ()  # the caller's own findings
     instructions: str = ""  # for a model
+    edits: Sequence[EditRequest] = ()
+    author: str = ""  # in place of the pipeline's
+    track: bool = True
 
 
 @dataclass(frozen=True)

@@ -3,18 +3,20 @@
 import msgspec
 from msgspec import Struct
 
+from apostil.pipelines.edit_request import EditResult
 from apostil.pipelines.finding import Annotation
 from apostil.pipelines.steps.extract.results import ExtractionReport
 
 __all__ = ["DocumentReport", "ExtractionReport", "Report", "decode_report"]
 
 
-class DocumentReport(Struct, tag_field="kind", tag="document"):
+class DocumentReport(Struct, tag_field="kind", tag="document", omit_defaults=True):
     """The findings of a document pipeline, and what the copy got for each."""
 
     summary: str
     warnings: list[str]
     annotations: list[Annotation]
+    edits: list[EditResult] = []
 
 
 Report = DocumentReport | ExtractionReport

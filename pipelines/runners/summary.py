@@ -1,11 +1,12 @@
 """A result's summary: what was found, what the copy got, and what was not checked."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from apostil.pipelines import limits
 from apostil.pipelines.document import Document
 from apostil.pipelines.document.changes import OutcomeKind
+from apostil.pipelines.edit_request import EditResult
 from apostil.pipelines.finding import SEVERITIES, Annotation
 
 _OUTCOMES: dict[OutcomeKind, str] = {
@@ -41,19 +42,28 @@ def gaps(document: Document[object], *, has_steps: bool, foreign_share: float, d
         )
     if dropped:
         found.append(
-            f"{_findings(dropped)} past the limit of {limits.ANNOTATIONS:,} went unwritten; "
+            f"{_counted(dropped, 'finding')} past the limit of {limits.ANNOTATIONS:,} went unwritten; "
             "errors were kept first, then warnings."
         )
     return found
 
 
 def summarise(
-    annotations: Sequence[Annotation], gaps: Sequence[str], *, has_steps: bool, warned: bool, incomplete: bool
+    annotations: Sequence[Annotation],
+    edits: Sequence[EditResult],
+    gaps: Sequence[str],
+    *,
+    has_steps: bool,
+    warned: bool,
+    incomplete: bool,
 ) -> str:
     """Returns the summary. `warned` is for a reader's warnings, and `incomplete` for a review with holes."""
     gaps = [*gaps, _INCOMPLETE] if incomplete else gaps
+    counts = [f"{_counted(len(edits), 'edit')}: {_by_outcome(edit.outcome for edit in edits)}."] * bool(edits)
     if annotations:
-        return " ".join([_counts(annotations), *gaps])
+        return " ".join([*counts, _counts(annotations), *gaps])
+    if edits:
+        return " ".join([*counts, *(gaps or ["No findings."] * has_steps)])
     if gaps:
         return " ".join([*gaps, _UNCHANGED])
     if not has_steps:
@@ -63,12 +73,17 @@ def summarise(
 
 def _counts(annotations: Sequence[Annotation]) -> str:
     severities = Counter(annotation.severity for annotation in annotations)
-    outcomes = Counter(_OUTCOMES[annotation.outcome] for annotation in annotations)
     by_severity = ", ".join(f"{severities[name]:,} {name}" for name in SEVERITIES if severities[name])
-    names = dict.fromkeys(_OUTCOMES.values())
-    by_outcome = ", ".join(f"{outcomes[name]:,} {name}" for name in names if outcomes[name])
-    return f"{_findings(len(annotations))} ({by_severity}): {by_outcome}."
+    by_outcome = _by_outcome(annotation.outcome for annotation in annotations)
+    return f"{_counted(len(annotations), 'finding')} ({by_severity}): {by_outcome}."
 
 
-def _findings(count: int) -> str:
-    return f"{count:,} finding{'' if count == 1 else 's'}"
+def _by_outcome(kinds: Iterable[OutcomeKind]) -> str:
+    outcomes = Counter(map(_OUTCOMES.__getitem__, kinds))
+    return ", ".join(
+        f"{outcomes[name]:,} {name}" for name in dict.fromkeys(_OUTCOMES.values()) if outcomes[name]
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -13,8 +13,9 @@ from apostil.app.operations.jobs import artefacts, outputs, paging, views
 from apostil.app.operations.jobs.status import JobArguments, own_job
 from apostil.app.operations.jobs.views import ListView, ViewResult
 from apostil.app.operations.operation import PipelineCall, Result
-from apostil.app.operations.paging import MAX_RESULT_BYTES, text_page
+from apostil.app.operations.paging import MAX_RESULT_BYTES, lists_page, text_page
 from apostil.app.operations.timestamps import timestamp
+from apostil.pipelines.edit_request import EditResult
 from apostil.pipelines.finding import Annotation
 from apostil.pipelines.runners import COPY, TEXT, DocumentReport, ExtractionReport
 from apostil.pipelines.steps.extract.results import Evidence, FieldError
@@ -55,6 +56,7 @@ class DocumentResult(Result):
     text_url: str
     summary: str
     warnings: list[str]
+    edits: list[EditResult] | None = None
     annotations: list[Annotation] | None = None
     text: str | None = None
     output_path: str | None = None
@@ -149,9 +151,10 @@ def _page(call: PipelineCall, job: Job, start: int) -> tuple[JobResult, int | No
     if isinstance(report, ExtractionReport):
         part, following = paging.extraction_page(report, start)
         return ExtractionResult(part.extraction, part.valid, part.errors, part.sources, warnings), following
-    result, following = _delivery(call, job, report), None
-    if call.pipeline.json_annotations:
-        result.annotations, following = paging.annotations_page(report.annotations, start)
+    result, listed = _delivery(call, job, report), call.pipeline.json_annotations
+    (edits, annotations), following = lists_page([report.edits, report.annotations * listed], start)
+    result.edits = edits if report.edits else None
+    result.annotations = [paging.clipped(paging.public(one)) for one in annotations] if listed else None
     return result, following
 
 

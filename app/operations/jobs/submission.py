@@ -6,9 +6,10 @@ from pydantic import AfterValidator, Field, model_validator
 
 from apostil.app.operations.operation import Arguments
 from apostil.pipelines import limits
+from apostil.pipelines.edit_request import Action, EditRequest
 from apostil.pipelines.finding import Severity
 
-_MAX_TEXT = 10_000
+_MAX_TEXT, _MAX_NEW_TEXT, _MAX_CELLS = 10_000, 100_000, 1_000
 Filename = Annotated[str, Field(min_length=1, max_length=1024)]
 Url = Annotated[str, Field(min_length=1, max_length=8192)]
 
@@ -20,10 +21,13 @@ def _not_blank(text: str) -> str:
 
 
 Words = Annotated[str, Field(max_length=_MAX_TEXT), AfterValidator(_not_blank)]
+Name = Annotated[str, Field(max_length=200), AfterValidator(_not_blank)]  # of a place, an id or a person
 
 
 class CallerAnnotation(Arguments):
-    quote: Words = Field(description="The words to comment on, copied from the document. Keep it short.")
+    quote: Words | None = Field(
+        None, description="The words to comment on, copied from the document. Keep it short."
+    )
     comment: Words | None = Field(None, description="A replacement needs none.")
     replacement: str | None = Field(
         None,
@@ -38,14 +42,40 @@ class CallerAnnotation(Arguments):
     block: str | None = Field(
         None,
         max_length=200,
-        description="Look only in this block of the text view, such as b12, or at this location.",
+        description="Look only here: b12, 21.2, page 4, Costs!B7. With no quote, all of it.",
     )
 
     @model_validator(mode="after")
     def _says_something(self) -> Self:
         if self.comment is None and self.replacement is None:
             raise ValueError("give a comment, a replacement or both")
+        if self.quote is None and not (self.block or "").strip():
+            raise ValueError("give a quote, or a block for all of that")
         return self
+
+
+class CallerEdit(Arguments):
+    action: Action
+    after: Name | None = None
+    before: Name | None = None
+    text: Annotated[str, Field(max_length=_MAX_NEW_TEXT), AfterValidator(_not_blank)] | None = None
+    cells: list[Annotated[str, Field(max_length=_MAX_TEXT)]] | None = Field(None, max_length=_MAX_CELLS)
+    like: Name | None = None
+    block: Name | None = None
+    through: Name | None = None
+    row: bool | None = None
+    id: Name | None = None
+    author: Name | None = None
+    all: bool | None = None
+    comment: Words | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_action(self) -> Self:
+        self.request()
+        return self
+
+    def request(self) -> EditRequest:
+        return EditRequest(**{name: value for name, value in vars(self).items() if value is not None})
 
 
 class SupportingDocument(Arguments):
@@ -72,6 +102,7 @@ class Submission(Arguments):
     source_job_id: str | None = Field(
         None, description="Use the document of this earlier job of yours again."
     )
+    from_copy: bool | None = Field(None, description="With source_job_id: go on from that job's copy.")
     sha256: str | None = Field(
         None, pattern="^[0-9a-fA-F]{64}$", description="The file is checked against this."
     )
@@ -94,6 +125,25 @@ class Submission(Arguments):
         max_length=limits.ANNOTATIONS,
         description="Your own findings, written into the file as comments.",
     )
+    edits: list[CallerEdit] | None = Field(
+        None,
+        max_length=limits.EDITS,
+        description=(
+            "insert: `after` or `before` a block (b12) or place (21.2), `text` (a paragraph a line, "
+            "**bold**, *italic*, no automatic number) or a row's `cells`; "
+            "styled as its neighbour or `like` a block. "
+            "delete: whole paragraphs from `block`, `through` another, or their `row`. "
+            "accept, reject (changes) and resolve, reopen, remove (comments): by `id`, `author` or `all`. "
+            "reply: `id` of a comment or change, and `comment`, which the others may also have. "
+            "All ids are those before any edit. To change words, use an annotation's replacement."
+        ),
+    )
+    author: Annotated[str, Field(max_length=100), AfterValidator(_not_blank)] | None = Field(
+        None, description="The name on your comments and changes."
+    )
+    track: bool | None = Field(
+        None, description="false makes your changes directly, also in slides and cells (=… is a formula)."
+    )
 
     @model_validator(mode="after")
     def _comes_one_way(self) -> Self:
@@ -104,6 +154,8 @@ class Submission(Arguments):
         ]
         if len(routes) > 1:
             raise ValueError(f"give the document one way, not as both {routes[0]} and {routes[1]}")
+        if self.from_copy and self.source_job_id is None:
+            raise ValueError("from_copy needs source_job_id, the job whose copy is meant")
         if not self.filename and routes in ([], ["content_base64"]):
             raise ValueError(
                 "give filename (alone, for an upload command, or with content_base64), url or source_job_id"

@@ -7,6 +7,7 @@ import secrets
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import pybase64
@@ -21,7 +22,7 @@ from apostil.pipelines import limits, names
 from apostil.pipelines.errors import PasswordProtected
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.formats.sniff import container
-from apostil.pipelines.runners import RunOptions
+from apostil.pipelines.runners import COPY, RunOptions
 from apostil.storage.errors import Denied
 from apostil.storage.jobs import records
 from apostil.storage.jobs.records import MAIN_INPUT, REQUEST, AwaitedInput, Job
@@ -30,7 +31,15 @@ from apostil.workers.fetch.addresses import Guard
 from apostil.workers.job_request import JobRequest, RequestedInput
 
 _DATA_URL = re.compile(r"\s*data:[^,]{0,200},")
+_FOR_A_COPY = ("annotations", "edits", "author", "from_copy")
 _USE_UPLOAD = "Send the whole file, or pass filename alone and run the upload command."
+
+
+class _EarlierFile(NamedTuple):
+    """The document or the copy of one of the caller's jobs."""
+
+    job: Job
+    blob: str
 
 
 @dataclass
@@ -79,9 +88,11 @@ async def submit_document(call: PipelineCall, given: Submission) -> Receipt:
             idempotency.check_repeat(first, fingerprint)
             return _receipt(call, first)
     call.pipeline.check_model(call.services.settings.model is not None)
-    if given.annotations and not call.pipeline.traits.makes_copy:
-        raise invalid(("annotations", "an extraction pipeline writes no comments; leave them out"))
-    source = await _source_job(call, given.source_job_id) if given.source_job_id is not None else None
+    if not call.pipeline.traits.makes_copy and (writing := [n for n in _FOR_A_COPY if getattr(given, n)]):
+        raise invalid((writing[0], "an extraction pipeline makes no copy of the document; leave this out"))
+    source = None
+    if given.source_job_id is not None:
+        source = await _earlier_file(call, given.source_job_id, from_copy=bool(given.from_copy))
     job = Job(
         new_id("job"),
         **msgspec.structs.asdict(account),
@@ -115,10 +126,16 @@ def _receipt(call: PipelineCall, job: Job) -> Receipt:
     return Receipt(job.id, job.status, awaited)
 
 
-async def _source_job(call: PipelineCall, job_id: str) -> Job:
+async def _earlier_file(call: PipelineCall, job_id: str, *, from_copy: bool) -> _EarlierFile:
     source = await own_job(call, job_id)
+    if from_copy:
+        if COPY in source.artefacts:
+            return _EarlierFile(source, source.artefacts[COPY].blob)
+        if source.ended:
+            raise Refusal(RefusalCode.NOT_FOUND, f"That job made no copy: its status is {source.status}.")
+        raise Refusal(RefusalCode.NOT_READY, "That job has no copy yet. Wait for the job, then try again.")
     if MAIN_INPUT in source.inputs:
-        return source
+        return _EarlierFile(source, source.inputs[MAIN_INPUT])
     if source.ended:
         raise Refusal(
             RefusalCode.NOT_FOUND, "That job ended before its document arrived. Submit the document itself."
@@ -128,15 +145,15 @@ async def _source_job(call: PipelineCall, job_id: str) -> Job:
     )
 
 
-def _store_files(call: PipelineCall, given: Submission, job: Job, source: Job | None) -> None:
+def _store_files(call: PipelineCall, given: Submission, job: Job, source: _EarlierFile | None) -> None:
     """Fills in the job's files, and returns once they are durable."""
     blobs, intake = call.store.blobs, _Intake(job, Guard(call.services.settings.fetch_allow))
     sha256, data = given.sha256 and given.sha256.lower(), None
     if source:
-        job.origin = source.origin
-        intake.add_stored(MAIN_INPUT, names.base_name(given.filename or source.filename))
+        job.origin = source.job.origin
+        intake.add_stored(MAIN_INPUT, names.base_name(given.filename or source.job.filename))
         if sha256:
-            _check_sha256(blobs.read(source.inputs[MAIN_INPUT]), sha256)
+            _check_sha256(blobs.read(source.blob), sha256)
     elif isinstance(given, LocalSubmission) and given.path:
         job.origin = str(path := Path(given.path).expanduser().absolute())
         data = intake.add_content(MAIN_INPUT, names.base_name(path.name), _read(path), sha256)
@@ -148,13 +165,20 @@ def _store_files(call: PipelineCall, given: Submission, job: Job, source: Job | 
         argument = f"supporting_documents.{index}.content_base64"
         intake.add(records.supporting_input(index + 1), supporting, argument)
     job.filename = intake.inputs[MAIN_INPUT].filename or "document"
-    findings = [Finding(**annotation.model_dump(exclude_none=True)) for annotation in given.annotations or ()]
-    request = JobRequest(
-        call.pipeline.as_json(), intake.inputs, RunOptions(findings, given.instructions or "")
-    )
+    request = JobRequest(call.pipeline.as_json(), intake.inputs, _options(given))
     if source:
-        blobs.copy(source.inputs[MAIN_INPUT], job.inputs[MAIN_INPUT])
+        blobs.copy(source.blob, job.inputs[MAIN_INPUT])
     blobs.put(intake.contents | {job.blob(REQUEST): msgspec.json.encode(request)})
+
+
+def _options(given: Submission) -> RunOptions:
+    return RunOptions(
+        annotations=[Finding(**one.model_dump(exclude_none=True)) for one in given.annotations or ()],
+        instructions=given.instructions or "",
+        edits=[edit.request() for edit in given.edits or ()],
+        author=" ".join((given.author or "").split()),
+        track=given.track is not False,
+    )
 
 
 def _content_of(argument: str, value: str) -> bytes:
