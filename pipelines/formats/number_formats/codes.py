@@ -9,6 +9,7 @@ from functools import lru_cache
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 
 from apostil.pipelines.formats.number_formats import dates, digits
+from apostil.pipelines.formats.number_formats.locales import Locale
 
 # What these show depends on the computer, so dates take the one form that cannot be misread.
 BUILT_IN = {
@@ -22,7 +23,7 @@ BUILT_IN = {
 }
 _MAX_CODE = 255
 _TOKEN = re.compile(
-    rf'"[^"]*"?|[\\_*].|\[[^]]*]|general|e[+-]|e+|g+|a{{3,}}|{dates.CODE.pattern}|.',
+    rf'"[^"]*"?|[\\_*].|\[[^]]*]|general|e[+-]|b[12]|{dates.CODE.pattern}|.',
     re.IGNORECASE | re.DOTALL,
 )
 _CONDITION = re.compile(r"\[(<>|[<>]=?|=)\s*([-+]?(?:\d+\.?\d*|\.\d+))\s*]")
@@ -34,7 +35,7 @@ _COMPARISONS = {
     "=": operator.eq,
     "<>": operator.ne,
 }
-_ERA_CODES = {"e": "yyyy", "ee": "yyyy", "aaa": "ddd", "aaaa": "dddd", "g": '"', "gg": '"', "ggg": '"'}
+_ERA_NAMES = {"g", "gg", "ggg"}
 Condition = tuple[str, float]
 
 
@@ -43,9 +44,10 @@ class NumberFormat:
 
     def __init__(self, code: str, epoch: datetime) -> None:
         sections, conditions = _sections(code[:_MAX_CODE])
+        locale = Locale.of(code, names_era=any(token in _ERA_NAMES for token in sections[0]))
         self._text = sections.pop() if len(sections) > 3 or "@" in sections[-1] else ["@"]
         self._choices = [
-            (_COMPARISONS[comparison], limit, _signed(tokens, comparison, limit, epoch))
+            (_COMPARISONS[comparison], limit, _signed(tokens, comparison, limit, epoch, locale))
             for tokens, (comparison, limit) in zip(
                 sections, _completed(conditions, len(sections)), strict=False
             )
@@ -99,7 +101,7 @@ def _meaning(token: str) -> str:
         return code
     if first == "[":
         return '"' + symbol if token.startswith("[$") and (symbol := token[2:-1].partition("-")[0]) else ""
-    return _ERA_CODES.get(code, '"' + token)
+    return "" if code in {"b1", "b2"} else '"' + token  # these two choose a calendar
 
 
 def _completed(conditions: dict[int, Condition], count: int) -> list[Condition]:
@@ -112,9 +114,9 @@ def _completed(conditions: dict[int, Condition], count: int) -> list[Condition]:
     return [conditions.get(index, condition) for index, condition in enumerate(usual)]
 
 
-def _signed(tokens: list[str], comparison: str, limit: float, epoch: datetime) -> digits.Show:
+def _signed(tokens: list[str], comparison: str, limit: float, epoch: datetime, locale: Locale) -> digits.Show:
     is_date = any(dates.CODE.fullmatch(token) for token in tokens)
-    show = dates.section(tokens, epoch) if is_date else digits.section(tokens)
+    show = dates.section(tokens, epoch, locale) if is_date else digits.section(tokens)
     if comparison in {"<", "<=", "="} and limit <= 0:  # a section for negative numbers has its own sign
         return lambda number: show(abs(number))
     if comparison in {">", ">="} and limit >= 0:

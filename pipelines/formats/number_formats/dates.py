@@ -7,8 +7,9 @@ from openpyxl.utils.datetime import WINDOWS_EPOCH
 
 from apostil.pipelines.calendar_names import ENGLISH_MONTHS, ENGLISH_WEEKDAYS
 from apostil.pipelines.formats.number_formats.digits import Show, general
+from apostil.pipelines.formats.number_formats.locales import BUDDHIST, NO_ERA, Locale
 
-CODE = re.compile(r"y+|m+|d+|h+|s+|\[(?:h+|m+|s+)\]|am/pm|a/p|A/P")
+CODE = re.compile(r"y+|e+|g+|b{2,}|a{3,}|m+|d+|h+|s+|\[(?:h+|m+|s+)\]|am/pm|a/p|A/P")
 _INVENTED_DAYS = {0: (1900, 1, 0), 60: (1900, 2, 29)}  # Excel takes 1900 for a leap year
 _LAST_DAY = datetime.max.toordinal()  # noqa: DTZ901
 _HALVES = {"am/pm": ("AM", "PM"), "A/P": ("A", "P"), "a/p": ("a", "p")}
@@ -16,14 +17,20 @@ _FIELDS = {
     "y": ("{short_year:02}", "{short_year:02}", "{year}"),
     "m": ("{month}", "{month:02}", "{month_name:.3}", "{month_name}", "{month_name:.1}", "{month_name}"),
     "d": ("{day}", "{day:02}", "{weekday:.3}", "{weekday}"),
+    "e": ("{era_year}", "{era_year:0>2}"),
+    "g": ("{era[0]}", "{era[1]}", "{era[2]}"),
+    "b": ("", "{short_buddhist_year:02}", "{buddhist_year}"),
+    "a": ("", "", "{local_weekday[0]}", "{local_weekday[1]}"),
     "h": ("{hour}", "{hour:02}"),
     "minute": ("{minute}", "{minute:02}"),
     "s": ("{second}", "{second:02}"),
 }
 
 
-def section(tokens: list[str], epoch: datetime) -> Show:
+def section(tokens: list[str], epoch: datetime, locale: Locale) -> Show:
+    """Returns the function that shows a serial number by these tokens."""
     template, decimals = _template(tokens)
+    has_eras = locale.calendar_years or any(token[0] in "eg" for token in tokens)
     halves = next((_HALVES[token] for token in tokens if token in _HALVES), ())
     ticks_a_second, first_day, since_1900 = 10**decimals, epoch.toordinal(), epoch == WINDOWS_EPOCH
 
@@ -34,13 +41,21 @@ def section(tokens: list[str], epoch: datetime) -> Show:
         days, hour = divmod(seconds // 3600, 24)
         date = datetime.fromordinal(min(first_day + days + (since_1900 and days < 60), _LAST_DAY))
         year, month, day = (since_1900 and _INVENTED_DAYS.get(days)) or (date.year, date.month, date.day)
+        era, era_year = locale.era(year, month, day) if has_eras else (NO_ERA, year)
+        weekday = (first_day + days - 1) % 7
+        year = era_year if locale.calendar_years else year
         return template.format(
             year=year,
             short_year=year % 100,
+            buddhist_year=date.year + BUDDHIST,
+            short_buddhist_year=(date.year + BUDDHIST) % 100,
+            era=era,
+            era_year="元" if era_year == 1 and locale.first_year_named else f"{era_year}",
+            local_weekday=locale.weekdays[weekday],
             month=month,
             month_name=ENGLISH_MONTHS[month - 1],
             day=day,
-            weekday=ENGLISH_WEEKDAYS[(first_day + days - 1) % 7],
+            weekday=ENGLISH_WEEKDAYS[weekday],
             hour=(hour - 1) % 12 + 1 if halves else hour,
             minute=seconds // 60 % 60,
             second=seconds % 60,

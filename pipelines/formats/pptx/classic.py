@@ -19,6 +19,7 @@ from apostil.pipelines.formats.elements import (
 from apostil.pipelines.formats.package import Element, WorkingCopy
 from apostil.pipelines.formats.pptx import geometry
 from apostil.pipelines.formats.pptx.deck import Deck, Draft, Post, Slide, Thread, add_part
+from apostil.pipelines.formats.thread_fallback import reads_as_resolved
 
 _P15 = "http://schemas.microsoft.com/office/powerpoint/2012/main"
 _THREADING_EXTENSION = "{C676402C-5697-4E1C-873F-D02D1690AC5C}"  # also says that the date is in UTC
@@ -27,6 +28,8 @@ _UNIT = Inches(1) / 576  # what PowerPoint counts positions in, though the schem
 
 def threads(deck: Deck, slide: Slide) -> Iterator[Thread]:
     """Yields the slide's classic comments, each with its replies."""
+    if not (link := slide.comments_link(modern=False)):
+        return
     grouped: dict[tuple[str | None, str | None], list[Element]] = {}
     for comment in _existing(deck, slide):
         parent = descendant(comment, "parentCm")
@@ -35,14 +38,18 @@ def threads(deck: Deck, slide: Slide) -> Iterator[Thread]:
     for comments in grouped.values():
         comments.sort(key=lambda comment: descendant(comment, "parentCm") is not None)
         position = geometry.point(child(comments[0], "pos")) * _UNIT
-        yield Thread([_post(deck, comment) for comment in comments], position)
+        posts = [_post(deck, comment) for comment in comments]
+        resolved = reads_as_resolved("\n".join(post.text for post in posts))
+        yield Thread(posts, link.part, False, position, resolved=resolved)
 
 
 def _post(deck: Deck, comment: Element) -> Post:
     threading = descendant(comment, "threadingInfo")
     bias = None if threading is None else threading.get("timeZoneBias")
     date = iso_date(comment.get("dt"), None if bias is None else integer(bias))
-    return Post(clean(comment.findtext("{*}text", "")), deck.authors.get(comment.get("authorId"), ""), date)
+    return Post(
+        clean(comment.findtext("{*}text", "")), deck.authors.get(comment.get("authorId"), ""), date, comment
+    )
 
 
 def write(deck: Deck, package: WorkingCopy, drafts: dict[Slide, list[Draft]], name: str, date: str) -> None:

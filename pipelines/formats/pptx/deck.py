@@ -8,6 +8,7 @@ from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.drawingml import Fonts
 from apostil.pipelines.formats.elements import (
     child,
+    integer,
 )
 from apostil.pipelines.formats.package import Element, Package, WorkingCopy
 from apostil.pipelines.formats.pptx.labels import Bullets
@@ -24,12 +25,15 @@ class Post(NamedTuple):
     text: str
     author: str
     date: str
+    element: Element
 
 
 class Thread(NamedTuple):
     """A comment that the file already has, with its replies."""
 
     posts: list[Post]
+    part: str
+    modern: bool
     position: complex  # x + iy in EMU, from the corner of its shape, or else of the slide
     shape_id: str | None = None  # only modern comments name their shape
     words: TextRange | None = None  # and their words
@@ -61,6 +65,7 @@ class Shape:
     """A shape, table or other frame that may hold text."""
 
     element: Element
+    kind: str  # its element's name: "sp", "graphicFrame", "grpSp", "pic"
     hidden: bool
     id: str = ""
     role: str = ""  # the type of placeholder; empty for any other shape
@@ -68,6 +73,7 @@ class Shape:
     bullets: Bullets = field(default_factory=dict)  # inherited from those
     fonts: Fonts = field(default_factory=dict)  # likewise
     lines: int = 1  # paragraphs, or rows of a table
+    twins: list[tuple[Slide, str, Element]] = field(default_factory=list)  # the same on later slides, unread
     blocks: range = range(0)  # the indexes of its blocks in the document
     edges: Edges | None = None  # in its group, once they are worked out
 
@@ -79,6 +85,8 @@ class Place(NamedTuple):
     shape: Shape | None = None
     line: int = 0  # the index of the paragraph, or of the table's row
     where: str = ""  # for words that are not on the slide itself: "speaker notes"
+    element: Element | None = None  # the paragraph, or the properties that hold an alternative text
+    part: str = ""  # which holds that
 
 
 class Deck:
@@ -92,6 +100,7 @@ class Deck:
         self.relationships = opc.relationship_namespace(package)
         self.slides: list[Slide] = []
         self.places: list[Place] = []  # one for each block
+        self.posts: dict[str, tuple[Slide, Thread, Post]] = {}  # by the comment's id
 
     def listed_slides(self) -> list[tuple[str, str | None]]:
         """Returns the id and part of each slide in the order shown; no part where the file has lost it."""
@@ -103,6 +112,10 @@ class Deck:
 
     def related(self, kind: str) -> str | None:
         return next((link.part for link in self.links if link.kind == kind), None)
+
+    def shown_number(self, slide: Slide) -> int:
+        """Returns the number that a field on the slide shows."""
+        return slide.number + integer(self.root.get("firstSlideNum"), 1) - 1
 
     @cached_property
     def authors(self) -> dict[str | None, str]:

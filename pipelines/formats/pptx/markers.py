@@ -6,7 +6,6 @@ from pptx.util import Inches
 
 from apostil.pipelines.formats.elements import (
     child,
-    local_name,
 )
 from apostil.pipelines.formats.pptx import geometry
 from apostil.pipelines.formats.pptx.deck import Deck, Place, Shape, Slide, Thread
@@ -49,7 +48,7 @@ class Markers:
         wanted = (0, 0)
         if place.shape and (box := self._box(place.shape)):
             line = (box.bottom - box.top) / max(place.shape.lines, 1)
-            if local_name(place.shape.element) != "graphicFrame":  # text seldom fills its shape
+            if place.shape.kind != "graphicFrame":  # text seldom fills its shape
                 line = min(line, _LINE)
             wanted = (
                 int(min(max(box.right / _PITCH, 0), self._columns - 1)),

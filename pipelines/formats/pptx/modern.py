@@ -12,7 +12,6 @@ from apostil.pipelines.formats.elements import (
     descendant,
     integer,
     iso_date,
-    local_name,
     new_guid,
 )
 from apostil.pipelines.formats.package import Element, WorkingCopy
@@ -35,7 +34,7 @@ _COMMENTS_TYPE = "application/vnd.ms-powerpoint.comments+xml"
 _AUTHORS_TYPE = "application/vnd.ms-powerpoint.authors+xml"
 _COMMENTS_EXTENSION = "{6950BFC3-D8DA-4A85-94F7-54DA5524770B}"
 _NO_GUID = "{00000000-0000-0000-0000-000000000000}"
-_MONIKERS = {"sp": "spMk", "graphicFrame": "graphicFrameMk"}
+_MONIKERS = {"sp": "spMk", "graphicFrame": "graphicFrameMk", "pic": "picMk"}
 _ANY_MONIKER = [f"{{{_AC}}}{kind}Mk" for kind in ("sp", "graphicFrame", "grpSp", "pic", "cxnSp", "ink")]
 
 
@@ -47,6 +46,8 @@ def threads(deck: Deck, slide: Slide) -> Iterator[Thread]:
         shape_ids = [moniker.get("id") for moniker in comment.iter(_ANY_MONIKER)]  # groups come first
         yield Thread(
             [_post(deck, entry) for entry in (comment, *comment.iter("{*}reply"))],
+            link.part,
+            True,
             geometry.point(child(comment, "pos")),
             shape_ids[-1] if shape_ids else None,
             _words(comment),
@@ -57,7 +58,7 @@ def threads(deck: Deck, slide: Slide) -> Iterator[Thread]:
 def _post(deck: Deck, entry: Element) -> Post:
     body = child(entry, "txBody")
     text = "" if body is None else "\n".join(paragraph.text for paragraph in paragraphs(body))
-    return Post(text, deck.authors.get(entry.get("authorId"), ""), iso_date(entry.get("created"), 0))
+    return Post(text, deck.authors.get(entry.get("authorId"), ""), iso_date(entry.get("created"), 0), entry)
 
 
 def _words(comment: Element) -> TextRange | None:
@@ -83,7 +84,7 @@ def write(deck: Deck, package: WorkingCopy, drafts: dict[Slide, list[Draft]], na
 
 def _anchor(comment: Element, draft: Draft, slide_moniker: dict[str, str]) -> None:
     shape = draft.shape
-    moniker = _MONIKERS.get(local_name(shape.element)) if shape and shape.id else None
+    moniker = _MONIKERS.get(shape.kind) if shape and shape.id else None
     if moniker:
         kind = "txMkLst" if draft.words else "deMkLst"
         anchor = etree.SubElement(comment, f"{{{_AC}}}{kind}", nsmap={"ac": _AC})

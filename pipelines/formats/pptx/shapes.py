@@ -4,6 +4,7 @@ import math
 import unicodedata
 from collections.abc import Iterator
 
+from apostil.pipelines.formats.drawingml import alt_text
 from apostil.pipelines.formats.elements import (
     descendant,
     is_true,
@@ -21,46 +22,57 @@ _NOWHERE = Box(math.inf, math.inf, math.inf, math.inf)
 _OVERLAP = 1  # EMU
 
 
-def shapes(root: Element, layout: Template | None = None) -> Iterator[Shape]:
+def shapes(root: Element, layout: Template | None = None, *, placeholders: bool = True) -> Iterator[Shape]:
     """Yields the shapes of a slide, notes page, layout or master. The members of a group come together."""
     tree = descendant(root, "spTree")
-    return iter(()) if tree is None else _walk(tree, layout, hidden=False)
+    return iter(()) if tree is None else _walk(tree, layout, hidden=False, placeholders=placeholders)
 
 
-def _walk(group: Element, layout: Template | None, *, hidden: bool) -> Iterator[Shape]:
+def described_shapes(root: Element) -> Iterator[tuple[Shape, Element]]:
+    """Yields the pictures and other shapes that have an alternative text, with the element that holds it."""
+    for properties in root.iter("{*}cNvPr"):
+        if alt_text(properties) and len(outer := list(properties.iterancestors())) > 2:
+            names = [local_name(ancestor) for ancestor in outer]
+            if "Fallback" not in names and "oleObj" not in names:
+                groups = (entry for group in outer[1:-3] for entry in group.iterfind("*/{*}cNvPr"))
+                hidden = any(is_true(entry.get("hidden")) for entry in groups)
+                yield Shape(outer[1], names[1], hidden, properties.get("id", "")), properties
+
+
+def _walk(group: Element, layout: Template | None, *, hidden: bool, placeholders: bool) -> Iterator[Shape]:
     titles: list[Shape] = []
     content: list[Shape] = []
     marginals: list[Shape] = []
-    for element in _members(group):
-        if shape := _shape(element, layout, hidden=hidden):
+    for kind, element in _members(group):
+        if (shape := _shape(element, kind, layout, hidden=hidden)) and (placeholders or not shape.role):
             (titles if shape.role in TITLES else marginals if shape.role in MARGINALS else content).append(
                 shape
             )
     for shape in (*titles, *_as_laid_out(content), *marginals):
-        if local_name(shape.element) == "grpSp":
-            yield from _walk(shape.element, layout, hidden=shape.hidden)
+        if shape.kind == "grpSp":
+            yield from _walk(shape.element, layout, hidden=shape.hidden, placeholders=placeholders)
         else:
             yield shape
 
 
-def _members(group: Element) -> Iterator[Element]:
+def _members(group: Element) -> Iterator[tuple[str, Element]]:
     for element in group.iterchildren("*"):
         name = local_name(element)
         if name == "AlternateContent":
             if (choice := next(element.iterchildren("*"), None)) is not None:
                 yield from _members(choice)
         elif name not in _NEVER_TEXT:
-            yield element
+            yield name, element
 
 
-def _shape(element: Element, layout: Template | None, *, hidden: bool) -> Shape | None:
+def _shape(element: Element, kind: str, layout: Template | None, *, hidden: bool) -> Shape | None:
     """Returns the shape of an element; None for mere decoration."""
     properties = next(element.iterchildren("*"), element)
     placeholder = descendant(properties, "ph")
     if placeholder is None and next(element.iter("{*}t", "{*}graphicData"), None) is None:
         return None
     identity = descendant(properties, "cNvPr")
-    shape = Shape(element, hidden)
+    shape = Shape(element, kind, hidden)
     if identity is not None:
         shape.id = identity.get("id", "")
         shape.hidden |= is_true(identity.get("hidden"))

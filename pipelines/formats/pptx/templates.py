@@ -36,8 +36,8 @@ def _family(role: str) -> str:
 class Template:
     """A layout, whose parent is its master, or a master."""
 
-    def __init__(self, root: Element, parent: "Template | None") -> None:
-        self.root, self.parent = root, parent
+    def __init__(self, part: str, root: Element, parent: "Template | None") -> None:
+        self.part, self.root, self.parent = part, root, parent
         self._inherited: dict[tuple[str, str | None], Inheritance] = {}
 
     def inheritance(self, role: str, index: str | None) -> Inheritance:
@@ -82,10 +82,10 @@ class Templates:
     def layout(self, part: str) -> Template:
         if part not in self._layouts:
             masters = map(self._master, opc.related(self._package, part, "slideMaster"))
-            self._layouts[part] = Template(self._package.xml(part), next(masters, None))
+            self._layouts[part] = Template(part, self._package.xml(part), next(masters, None))
         return self._layouts[part]
 
     def _master(self, part: str) -> Template:
         if part not in self._masters:
-            self._masters[part] = Template(self._package.xml(part), None)
+            self._masters[part] = Template(part, self._package.xml(part), None)
         return self._masters[part]

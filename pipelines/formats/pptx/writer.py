@@ -57,7 +57,14 @@ class _SlideDrafts:
 
     def draft(self, change: AddComment, place: Place) -> Draft:
         shape, words = place.shape, None
-        if self._ranged and shape and change.comment.words and (whole := self._shape_text(shape.element)):
+        in_text = shape and change.spans[0].block in shape.blocks
+        if (
+            self._ranged
+            and shape
+            and in_text
+            and change.comment.words
+            and (whole := self._shape_text(shape.element))
+        ):
             within = [span for span in change.spans if span.block in shape.blocks]
             last_line = self._places[within[-1].block].line
             words = whole.between((place.line, within[0].start), (last_line, within[-1].end))

@@ -12,21 +12,11 @@ from typing import NamedTuple
 
 from apostil.pipelines.document import Document
 from apostil.pipelines.document.a1 import Address, Area
-from apostil.pipelines.formats.spreadsheet.functions import FUNCTIONS, plain_name
+from apostil.pipelines.formats.spreadsheet.functions import plain_name
 from apostil.pipelines.formats.spreadsheet.tokens import Token, sheet_names, tokens
 
 _MAX_ARRAY = 1_000_000  # cells that are followed one by one; a larger array counts as its whole sheet
-_FOLLOWED = {
-    *FUNCTIONS,
-    "ANCHORARRAY",
-    "SINGLE",
-    "UNIQUE",
-    "SEQUENCE",
-    "SORTBY",
-    "_XLWS.FILTER",
-    "_XLWS.SORT",
-}
-_FOLLOWED -= {"INDIRECT", "OFFSET", "CELL"}
+_READ_ANYWHERE = {"INDIRECT", "OFFSET", "CELL", "TABLE", "EVALUATE"}
 _STRETCHING = {"SUMIF", "AVERAGEIF", "LOOKUP"}  # they extend one range to the size of another
 _RELATIVE = re.compile(r"(?<![$A-Za-z])[A-Za-z]|(?<![$0-9])[0-9]")
 _COLUMN_NAME = re.compile(r"\[((?:'.|[^]['])+)\]")
@@ -160,7 +150,7 @@ class Dependants:
                 case "name":
                     names.append(token["name"].lower())
                 case "function":
-                    unknown |= (function := plain_name(token["function"])) not in _FOLLOWED
+                    unknown |= (function := plain_name(token["function"])) in _READ_ANYWHERE
                     stretches += function in _STRETCHING
                 case "columns" | "sign":  # a colon here spans the cells between two results
                     unknown |= token[0] in {":", "["} or bool(token["columns"])

@@ -1,8 +1,9 @@
 """A sheet's cells as blocks."""
 
 import math
+import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, lru_cache
@@ -12,12 +13,14 @@ from msgspec.structs import replace
 from openpyxl.utils.datetime import from_ISO8601, to_excel
 
 from apostil.pipelines import limits
-from apostil.pipelines.document import Block, Cell, Mark
-from apostil.pipelines.document.a1 import LAST_ROW, Formula, Position
+from apostil.pipelines.document import Block, Cell, Link, Mark
+from apostil.pipelines.document.a1 import LAST_ROW, Area, Formula, Position
+from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats.elements import (
     integer,
     is_true,
+    relationship_id,
 )
 from apostil.pipelines.formats.number_formats.codes import NumberFormat, number_format
 from apostil.pipelines.formats.number_formats.digits import general
@@ -36,6 +39,7 @@ from apostil.pipelines.formats.xlsx.sheet import Sheet, position_of
 
 # The text, the value, whether that is an error, whether the number format hides it, and the text's marks.
 Content = tuple[str, float | str | bool | None, bool, bool, tuple[Mark, ...]]
+_LINK_FORMULA = re.compile(r'=HYPERLINK\(\s*"([^"#][^"]*)"\s*[,)]')
 _NOTHING: Content = ("", None, False, False, ())
 
 
@@ -112,6 +116,7 @@ class Cells:
         self.uncalculated = 0
         self._sheet, self._values = sheet, values
         self._shared: dict[str, Formula] = {}
+        self._links: list[tuple[Area, str]] = []
         self._blanked: set[Position] = set()  # by their number format
 
     def add(self, cells: Iterable[Fields]) -> None:
@@ -138,7 +143,10 @@ class Cells:
             text, value, error, blanked, marks = read(raw) if raw else _NOTHING
             if formula:
                 formula = self._formula(formula, row, column)
-                self.uncalculated += not raw and '"str"' not in markup
+                if "cm=" in markup:
+                    sheet.spilling.add((row, column))
+                if formula and not raw and '"str"' not in markup:
+                    text, self.uncalculated = formula, self.uncalculated + 1
                 characters += len(formula or "")
             if text or formula:
                 cell = Cell(table, row, column, value, formula, error)
@@ -166,15 +174,37 @@ class Cells:
                     cell=replace(cell, rows=area.bottom - area.top + 1, columns=area.right - area.left + 1),
                     hidden=area.corner in self._blanked or sheet.hides(*area.corner),
                 )
-            wanted, at = (area.top, area.left + 1), 0
-            while (at := bisect_left(blocks, wanted, at, key=position_of)) < len(blocks):
-                row, column = position_of(blocks[at])
-                if row > area.bottom:
-                    break
-                if area.holds(row, column):
-                    blocks[at], wanted = replace(blocks[at], hidden=True), (row, column + 1)
-                else:
-                    wanted = row + (column > area.right), area.left
+            for at in self._inside(area):
+                if position_of(blocks[at]) != area.corner:
+                    blocks[at] = replace(blocks[at], hidden=True)
+
+    def add_links(self, addresses: dict[str, str]) -> None:
+        """Gives cells their links, from the sheet's own list and from `HYPERLINK` formulas."""
+        for link in self._sheet.frame.iterfind("{*}hyperlinks/{*}hyperlink") if addresses else ():
+            if target := addresses.get(relationship_id(link)):
+                fragment = link.get("location")
+                self._links.append(
+                    (area_named(link.get("ref")), f"{target}#{fragment}" if fragment else target)
+                )
+        for area, target in self._links:
+            for at in self._inside(area):
+                if text := self.blocks[at].text:
+                    self.blocks[at] = replace(self.blocks[at], links=(Link(0, len(text), target),))
+                    self.characters += len(target)
+            limits.check_text(self.characters)
+
+    def _inside(self, area: Area) -> Iterator[int]:
+        """Yields the indexes of the blocks in an area, in time that follows their number and not its size."""
+        blocks, wanted, at = self.blocks, area.corner, 0
+        while (at := bisect_left(blocks, wanted, at, key=position_of)) < len(blocks):
+            row, column = position_of(blocks[at])
+            if row > area.bottom:
+                break
+            if area.holds(row, column):
+                yield at
+                wanted = row, column + 1
+            else:
+                wanted = row + (column > area.right), area.left
 
     def _column(self, letters: str) -> tuple[int, str, bool]:
         column = area_named(f"{letters}1").left
@@ -186,10 +216,15 @@ class Cells:
             text = "=" + shown(text).removeprefix("=")
             if "si=" in tag:
                 self._shared[attributes(tag).get("si", "")] = Formula(text, row, column)
+            elif "ref=" in tag:
+                self._sheet.arrays[row, column] = area_named(attributes(tag).get("ref"))
+            if link := text.startswith("=HYPERLINK") and _LINK_FORMULA.match(text):
+                self._links.append((Area(row, column, row, column), link[1]))
             return text
         if shared := self._shared.get(_shared_index(tag)):
             return shared.at(row, column)
         if "dataTable" in tag:
+            self._sheet.arrays[row, column] = area_named(attributes(tag).get("ref") or cell_name(row, column))
             return "=TABLE({},{})".format(*(attributes(tag).get(cell, "") for cell in ("r1", "r2")))
         return None
 

@@ -16,6 +16,7 @@ from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.elements import add_child, is_true, iso_date, new_guid, new_root
 from apostil.pipelines.formats.package import Element, Package, WorkingCopy
+from apostil.pipelines.formats.thread_fallback import reads_as_resolved
 from apostil.pipelines.formats.xlsx.markup import area_named, shown, stored, string_in
 from apostil.pipelines.formats.xlsx.rich_text import font_kinds
 from apostil.pipelines.formats.xlsx.sheet import Sheet
@@ -92,7 +93,8 @@ class Comments:
         names = {str(index): shown(author.text or "") for index, author in enumerate(authors)}
         for position in sorted({*self._notes, *self.threads}):
             if position not in self.threads and (text := self.note(position)).strip():
-                yield Post(position, 0, text, names.get(self._notes[position].get("authorId", ""), ""))
+                author = names.get(self._notes[position].get("authorId", ""), "")
+                yield Post(position, 0, text, author, resolved=reads_as_resolved(text))
             for number, post in enumerate(thread := self.threads.get(position, [])):
                 author = self._persons.names.get(post.get("personId", ""), "")
                 resolved = is_true(thread[0].get("done"))

@@ -9,6 +9,7 @@ from apostil.pipelines.document import Block, Comment, Document, Part, Span, Tab
 from apostil.pipelines.document.a1 import Address
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.charts import CUT_SHORT
 from apostil.pipelines.formats.elements import (
     is_true,
     relationship_id,
@@ -19,6 +20,8 @@ from apostil.pipelines.formats.protocol import File
 from apostil.pipelines.formats.xlsx import surroundings
 from apostil.pipelines.formats.xlsx.cells import Cells, Style, Values
 from apostil.pipelines.formats.xlsx.comments import Comments, Persons
+from apostil.pipelines.formats.xlsx.drawings import Drawings
+from apostil.pipelines.formats.xlsx.header_rows import last_header_row
 from apostil.pipelines.formats.xlsx.markup import Bulk, SharedStrings, shown
 from apostil.pipelines.formats.xlsx.revision_log import read_log
 from apostil.pipelines.formats.xlsx.rich_text import font_kinds
@@ -31,9 +34,10 @@ _MAX_NAME = 255  # characters; every cell's location repeats its sheet's name
 
 def read(file: File) -> Document[Workbook]:
     """Returns the workbook in a file."""
-    reader = _Reader(file.package)
-    entries = _sheet_entries(file.package, reader.book.part)
+    package, main = file.package, opc.main_part(file.package) or ""
+    entries = _sheet_entries(package, main)
     limits.check_pages(len(entries), "sheets")
+    reader = _Reader(Workbook(package, main, _values(package, main)), len(entries))
     for index, entry in enumerate(entries):
         for done in reader.read_sheet(entry):
             file.progress((index + done) / len(entries))
@@ -44,9 +48,9 @@ def read(file: File) -> Document[Workbook]:
 class _Reader:
     """Gathers a workbook's blocks and comments, one sheet after another."""
 
-    def __init__(self, package: Package) -> None:
-        self.book = Workbook(package, main := opc.main_part(package) or "")
-        self._package, self._values, self._persons = package, _values(package, main), Persons(package, main)
+    def __init__(self, book: Workbook, sheet_count: int) -> None:
+        self.book, self._package, self._persons = book, book.package, Persons(book.package, book.part)
+        self._drawings = Drawings(book.package, sheet_count)
         self._blocks: list[Block] = []
         self._parts: list[Part] = []
         self._comments: list[Comment] = []
@@ -57,11 +61,12 @@ class _Reader:
         """Adds a sheet, and yields the fraction of it that is done."""
         bulk = Bulk(self._package, entry.part, "sheetData")
         sheet = Sheet(self._package, entry, bulk.frame, len(self._parts))
-        rows, cells = Rows(sheet, bulk), Cells(sheet, self._values, self._characters)
+        rows, cells = Rows(sheet, bulk), Cells(sheet, self.book.values, self._characters)
         for piece, done in bulk.pieces("row"):
             cells.add(rows.cells(piece))
             yield done
         cells.settle_merged()
+        cells.add_links(opc.addresses(self._package, sheet.part))
         self._uncalculated += cells.uncalculated
         self._characters = cells.characters
         self._parts.append(Part("sheet", sheet.name, len(self._blocks), sheet.hidden))
@@ -73,21 +78,27 @@ class _Reader:
         limits.check_text(self._characters)
 
     def document(self) -> Document[Workbook]:
-        log = read_log(self.book, self._blocks, self._values)
+        log = read_log(self.book, self._blocks)
         return Document(
             "xlsx",
             tuple(self._blocks),
             self.book,
             tuple(self._parts),
-            tuple(Table(sheet.name) for sheet in self.book.sheets),
+            (
+                *(Table(sheet.name, None, last_header_row(self.book, sheet)) for sheet in self.book.sheets),
+                *self._drawings.tables,
+            ),
             tuple(self._comments),
             log.revisions,
             pages=len(self._parts),
-            warnings=tuple(_warnings(self.book, self._uncalculated, log.unread)),
+            warnings=(
+                *_warnings(self.book, self._uncalculated, log.unread),
+                *[CUT_SHORT] * self._drawings.cut_short,
+            ),
         )
 
     def _add_surroundings(self, sheet: Sheet) -> None:
-        found = surroundings.text_boxes(self._package, sheet)
+        found = [*self._drawings.blocks(sheet), *surroundings.validation_messages(sheet)]
         for block in surroundings.headers_and_footers(sheet):
             if (block.story, block.text) not in self._printed:
                 self._printed.add((block.story, block.text))
@@ -173,7 +184,7 @@ def _warnings(book: Workbook, uncalculated: int, unread_changes: int) -> list[st
     warnings = []
     if uncalculated:
         warnings.append(
-            f"Formulas with no stored result ({uncalculated:,}) were read as empty. "
+            f"Formulas with no stored result ({uncalculated:,}) show as their formulas. "
             "Open the workbook, save it and submit it again to have their results read."
         )
     if unread_changes:

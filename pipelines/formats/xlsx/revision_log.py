@@ -19,7 +19,6 @@ from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.elements import child, is_true, iso_date, local_name
 from apostil.pipelines.formats.package import Element, Package
-from apostil.pipelines.formats.xlsx.cells import Values
 from apostil.pipelines.formats.xlsx.markup import Bulk, shown, string_in
 from apostil.pipelines.formats.xlsx.rows import Rows, attributes
 from apostil.pipelines.formats.xlsx.sheet import Sheet, position_of
@@ -46,7 +45,7 @@ class Log(NamedTuple):
     unread: int = 0  # pending changes of other kinds, or whose place is not certain
 
 
-def read_log(book: Workbook, blocks: Sequence[Block], values: Values) -> Log:
+def read_log(book: Workbook, blocks: Sequence[Block]) -> Log:
     """Returns the changes that nobody has accepted or rejected yet."""
     if not (headers := opc.related(book.package, book.part, "revisionHeaders")):
         return Log()
@@ -64,7 +63,7 @@ def read_log(book: Workbook, blocks: Sequence[Block], values: Values) -> Log:
         if entries and shifts * (len(entries) + len(sheet.blocks)) <= _MAX_STEPS:
             if not final:
                 _replay(entries)
-            for count, revisions in _SheetLog(book, sheet, blocks, values).revisions(entries):
+            for count, revisions in _SheetLog(book, sheet, blocks).revisions(entries):
                 unread -= count
                 found += revisions
     found.sort(key=lambda revision: revision.spans[:1])
@@ -129,8 +128,8 @@ def _shifted(entry: _Entry, area: Area, by: _Entry) -> Area | None:
 class _SheetLog:
     """Turns the changes of one sheet into revisions."""
 
-    def __init__(self, book: Workbook, sheet: Sheet, blocks: Sequence[Block], values: Values) -> None:
-        self._sheet, self._blocks, self._values = sheet, blocks, values
+    def __init__(self, book: Workbook, sheet: Sheet, blocks: Sequence[Block]) -> None:
+        self._sheet, self._blocks, self._values = sheet, blocks, book.values
         rows = Rows(sheet, bulk := Bulk(book.package, sheet.part, "sheetData"))
         self._markup = {
             f"{letters}{digits}": markup

@@ -86,12 +86,11 @@ def _spelled(element: Element, *names: str) -> str:
 
 def _from_attributes_on(cell: Element) -> str:
     """Respells a cell. An inline string with fonts of its own keeps its markup, as a value of type RICH."""
-    kind, formula, value = _spelled(cell, "t", "vm"), "", ""
+    kind, formula, value = _spelled(cell, "t", "vm", "cm"), "", ""
     for child in cell.iterchildren("{*}f", "{*}v", "{*}is"):
         if (name := local_name(child)) == "f":
-            formula = (
-                f"<f{_spelled(child, 't', 'si', 'r1', 'r2')}>{escape(child.text or '', quote=False)}</f>"
-            )
+            stated = _spelled(child, "t", "si", "ref", "r1", "r2")
+            formula = f"<f{stated}>{escape(child.text or '', quote=False)}</f>"
         elif name == "is" and child.find("{*}r/{*}rPr") is not None:
             markup = etree.tostring(child, encoding="unicode", with_tail=False)
             kind, value = f' t="{RICH}"', f"<v>{escape(markup, quote=False)}</v>"

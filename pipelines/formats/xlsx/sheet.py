@@ -42,6 +42,8 @@ class Sheet:
         self.links = opc.links(package, self.part)
         self.takes_notes = local_name(frame) == "worksheet"
         self.blocks = range(0)  # the indexes of its cells among the document's blocks
+        self.arrays: dict[Position, Area] = {}  # the cells that an array formula fills, by the first of them
+        self.spilling: set[Position] = set()  # those of them whose size follows their result
         self.row_heights: dict[int, float] = {}  # in points, where not the default; 0 for a hidden row
         merged = (area_named(merge.get("ref")) for merge in frame.iterfind("{*}mergeCells/{*}mergeCell"))
         self.merged = {area.corner: area for area in merged}

@@ -1,56 +1,33 @@
-"""A sheet's text outside its cells: shapes, charts, diagrams, input messages, headers and footers."""
+"""A sheet's text outside its cells and drawings: validation messages, headers and footers."""
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
-from apostil.pipelines.document import Block, Mark, MarkKind, Story
-from apostil.pipelines.document.a1 import LAST_COLUMN, LAST_ROW, Address, Area, Position
-from apostil.pipelines.formats import drawingml, opc
-from apostil.pipelines.formats.elements import (
-    integer,
-    is_true,
-    local_name,
-)
-from apostil.pipelines.formats.package import Element, Package
-from apostil.pipelines.formats.xlsx.markup import area_named, shown, well_formed
+from apostil.pipelines.document import Block, MarkKind, Story
+from apostil.pipelines.document.a1 import Address
+from apostil.pipelines.formats.elements import is_true, local_name
+from apostil.pipelines.formats.xlsx.markup import area_named, shown
 from apostil.pipelines.formats.xlsx.rich_text import Kinds, joined, moved
 from apostil.pipelines.formats.xlsx.sheet import Sheet
 
-_WITH_TEXT = {"chart", "chartEx", "chartUserShapes", "diagramData"}
-_TEXT_ELEMENT = re.compile(rb"</(?:\w+:)?t>")
 _HEADER_CODE = re.compile(r'(&(?:"[^"]*"|K[0-9A-Fa-f+-]{6}|\d+|P[+-]\d+|.))', re.DOTALL)
 _HEADER_MEANINGS = {"&&": "&", "&P": "#", "&N": "#"}
 _HEADER_SWITCHES: dict[str, MarkKind] = {"&S": "struck", "&X": "raised", "&Y": "lowered"}
 _ONLY_IF = {"even": "differentOddEven", "firs": "differentFirst"}
+_MESSAGES = {"prompt": "showInputMessage", "error": "showErrorMessage"}  # and the flag that shows each
 
 
-class _Text(NamedTuple):
-    """A paragraph that is drawn over the cell at `address`."""
-
-    address: Address
-    text: str
-    marks: tuple[Mark, ...]
-    hidden: bool
-
-
-def text_boxes(package: Package, sheet: Sheet) -> list[tuple[Address, Block]]:
-    """Returns the text that is drawn over a sheet, each paragraph with the cell under its corner."""
-    found = sorted([*_drawn(package, sheet), *_input_messages(sheet)], key=lambda entry: entry.address)
-    return [
-        (
-            address,
-            Block(
-                text,
-                sheet.location(address.row, address.column) if sheet.takes_notes else sheet.reference,
-                story="text box",
-                hidden=hidden or sheet.hidden,
-                marks=marks,
-            ),
-        )
-        for address, text, marks, hidden in found
-        if text.strip()
-    ]
+def validation_messages(sheet: Sheet) -> Iterator[tuple[Address, Block]]:
+    """Yields what Excel says when a cell is chosen or gets a wrong value, with the first such cell."""
+    for rule in sheet.frame.iter("{*}dataValidation"):
+        cells = rule.get("sqref") or rule.findtext("{*}sqref") or ""
+        for name, flag in _MESSAGES.items():
+            if rule.get(name, "").strip() and is_true(rule.get(flag)) and re.match(r"\$?[A-Z]+\$?\d", cells):
+                area = area_named(cells)
+                text = shown("\n".join(filter(None, (rule.get(f"{name}Title"), rule.get(name)))))
+                hidden = sheet.hidden or (" " not in cells and sheet.hides_all(area))
+                block = Block(text, sheet.location(*area.corner), None, "validation message", hidden)
+                yield Address(sheet.index, *area.corner), block
 
 
 def headers_and_footers(sheet: Sheet) -> Iterator[Block]:
@@ -84,73 +61,3 @@ def _sections(line: str, sheet_name: str) -> Iterator[list[tuple[str, Kinds]]]:
         else:
             runs.append((meanings.get(piece[:2], "") if index % 2 else piece, tuple(sorted(kinds))))
     yield runs
-
-
-def _input_messages(sheet: Sheet) -> Iterator[_Text]:
-    for rule in sheet.frame.iterfind("{*}dataValidations/{*}dataValidation[@prompt][@sqref]"):
-        text = "\n".join(filter(None, (rule.get("promptTitle"), rule.get("prompt"))))
-        cells = rule.get("sqref", "")
-        if is_true(rule.get("showInputMessage")) and re.match(r"\$?[A-Z]+\$?\d", cells):
-            area = area_named(cells)
-            yield _Text(
-                Address(sheet.index, *area.corner),
-                shown(text),
-                (),
-                " " not in cells and sheet.hides_all(area),
-            )
-
-
-def _drawn(package: Package, sheet: Sheet) -> Iterator[_Text]:
-    if not (part := sheet.linked("drawing")):
-        return
-    linked = {link.id: link.part for link in opc.links(package, part) if link.kind in _WITH_TEXT}
-    for anchor in package.xml(part).iter("{*}twoCellAnchor", "{*}oneCellAnchor", "{*}absoluteAnchor"):
-        address, collapsed = Address(sheet.index, *_corner(anchor, "from")), _is_collapsed(anchor, sheet)
-        for body, paragraph, marks in _paragraphs(anchor):
-            yield _Text(address, paragraph, marks, collapsed or _is_hidden(body))
-        for graphic in anchor.iter("{*}chart", "{*}relIds"):
-            for inner in [linked.pop(link) for link in dict.fromkeys(graphic.values()) if link in linked]:
-                for _, paragraph, marks in _paragraphs_of(package, inner):
-                    yield _Text(address, paragraph, marks, collapsed or _is_hidden(graphic))
-
-
-def _corner(anchor: Element, end: str) -> Position:
-    row, column = (max(integer(anchor.findtext(f"{{*}}{end}/{{*}}{axis}"), 0), 0) for axis in ("row", "col"))
-    return min(row + 1, LAST_ROW), min(column + 1, LAST_COLUMN)
-
-
-def _is_collapsed(anchor: Element, sheet: Sheet) -> bool:
-    """Returns whether the shape takes its size from cells that are all hidden."""
-    if anchor.find("{*}to") is None or anchor.get("editAs", "twoCell") != "twoCell":
-        return False
-    (top, left), (bottom, right) = _corner(anchor, "from"), _corner(anchor, "to")
-    if not integer(anchor.findtext("{*}to/{*}rowOff"), 0):
-        bottom -= 1
-    if not integer(anchor.findtext("{*}to/{*}colOff"), 0):
-        right -= 1
-    return sheet.hides_all(Area(top, left, max(bottom, top), max(right, left)))
-
-
-def _paragraphs_of(package: Package, graphic: str) -> Iterator[tuple[Element, str, tuple[Mark, ...]]]:
-    for part in (graphic, *opc.related(package, graphic, "chartUserShapes")):
-        if _TEXT_ELEMENT.search(data := package.read(part)):  # most of a chart is a copy of its numbers
-            yield from _paragraphs(well_formed(data, part))
-
-
-def _paragraphs(root: Element) -> Iterator[tuple[Element, str, tuple[Mark, ...]]]:
-    """Yields the text body, text and marks of each paragraph."""
-    for body in dict.fromkeys(paragraph.getparent() for paragraph in root.iter("{*}p")):
-        if body is not None and next(body.iterancestors("{*}Fallback"), None) is None:
-            fonts = drawingml.list_fonts(body.find("{*}lstStyle"))
-            for paragraph in drawingml.paragraphs(body):
-                text = shown(paragraph.text)
-                yield body, text, moved(paragraph.marks(fonts), 0, len(text))
-
-
-def _is_hidden(element: Element) -> bool:
-    """Returns whether a shape is hidden. A form control is marked so, and yet shows through its VML twin."""
-    return any(
-        is_true(properties.get("hidden")) and properties.find(".//{*}compatExt") is None
-        for shape in element.iterancestors("{*}sp", "{*}grpSp", "{*}graphicFrame")
-        for properties in shape.iterfind("*/{*}cNvPr")
-    )

@@ -123,13 +123,15 @@ class _Plan:
     def _place(self, change: AddComment) -> tuple[Address, str, str]:
         """Returns the comment's cell and, if its words are elsewhere, where they are and why."""
         index = change.spans[0].block if change.spans else None
-        if cell := change.cell or (index is not None and self._blocks[index].cell):
+        if cell := change.cell or (
+            index is not None and index not in self._book.anchors and self._blocks[index].cell
+        ):
             address, where, moved = Address(cell.table, cell.row, cell.column), "", ""
         elif index is None:
             return self._start, "", ""
         else:
             address, where = self._visible(self._book.anchors[index]), self._blocks[index].story
-            moved = f"A {where} cannot hold a note"
+            moved = f"The {where} cannot hold a note"
         sheet = self._book.sheets[address.sheet]
         if not sheet.takes_notes:
             where = "hidden sheet" if sheet.hidden else f"sheet {sheet.name}"

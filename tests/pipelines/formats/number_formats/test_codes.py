@@ -55,6 +55,14 @@ from apostil.pipelines.formats.number_formats.codes import BUILT_IN, NumberForma
         ("mm:ss.00", 61.25 / 86400, "01:01.25"),
         ("[h]:mm", 1.5, "36:00"),
         ("yyyy-mm-dd", 0, "1900-01-00"),
+        ('[$-411]ggge"年"m"月"d"日"(aaa)', 45383, "令和6年4月1日(月)"),
+        ("[$-411]ge\\.m\\.d", 43585, "H31.4.30"),
+        ('[$-ja-JP-x-gannen]ggge"年"', 43586, "令和元年"),
+        ("ggee", 32515, "昭64"),
+        ("[$-404]e/m/d", 45383, "113/4/1"),
+        ("[$-107041E]d/m/yyyy", 45383, "1/4/2567"),
+        ("d/m/bb", 45383, "1/4/67"),
+        ("e aaaa", 45383, "2024 Monday"),
         ("yyyy-mm-dd", 59, "1900-02-28"),
         ("yyyy-mm-dd", 60, "1900-02-29"),
         ("yyyy-mm-dd", 61, "1900-03-01"),
@@ -75,7 +83,18 @@ def test_the_last_section_is_for_text():
     assert not NumberFormat(BUILT_IN[44], WINDOWS_EPOCH).changes_text
 
 
-CODES = [*'0#?.,%/;@"\\_*[]{} 18ymdhse', "E+", "[h]", "AM/PM", "General", "[<0]", "[$€]", "0" * 60, "%" * 90]
+CODES = [
+    *'0#?.,%/;@"\\_*[]{} 18ymdhsegba',
+    "[$-411]",
+    "E+",
+    "[h]",
+    "AM/PM",
+    "General",
+    "[<0]",
+    "[$€]",
+    "0" * 60,
+    "%" * 90,
+]
 
 
 @given(

@@ -6,6 +6,7 @@ import zipfile
 
 import pptx
 from lxml import etree
+from PIL import Image
 from pptx.chart.data import CategoryChartData
 from pptx.enum.chart import XL_CHART_TYPE
 from pptx.opc.constants import CONTENT_TYPE, RELATIONSHIP_TYPE
@@ -88,6 +89,11 @@ def add_box(holder, text, left=1, top=1, width=2, height=0.5):
     box = holder.shapes.add_textbox(*map(Inches, (left, top, width, height)))
     box.text = text
     return box
+
+
+def add_picture(holder, description):
+    Image.new("RGB", (8, 8), "teal").save(picture := io.BytesIO(), "PNG")
+    holder.shapes.add_picture(picture, 0, 0)._element.xpath(".//p:cNvPr")[0].set("descr", description)
 
 
 def set_paragraphs(shape, *contents):

@@ -2,7 +2,7 @@ import pptx
 import pytest
 
 from apostil.pipelines import formats, limits
-from apostil.pipelines.document import Table
+from apostil.pipelines.document import Link, Table
 from apostil.pipelines.errors import TooLarge
 from tests.pipelines.formats.marked import marked
 from tests.pipelines.formats.pptx import build
@@ -33,7 +33,10 @@ def test_everything_is_read_and_marked_as_what_it_is(saved_as):
         ("1", "footer", False, "", "Confidential"),
         ("1", "speaker notes", False, "", "Pause for questions"),
         ("2", "body", False, "", "Regions"),
-        ("2", "text box", False, "", "Sales by region"),
+        ("2", "chart", False, "", "Sales by region"),
+        ("2", "chart", False, "", "Sales"),
+        ("2", "chart", False, "", "North"),
+        ("2", "chart", False, "", "1"),
         ("2", "empty placeholder", False, "", ""),
         ("2", "body", False, "", "Grouped words"),
         ("2", "body", True, "", "Old price"),
@@ -53,14 +56,16 @@ def test_everything_is_read_and_marked_as_what_it_is(saved_as):
         ("It is.", "Finance", "c1", 3),
         ("Add a source.", "Legal", None, 3),
     ]
-    assert [(b.cell.row, b.cell.column, b.cell.columns) for b in document.blocks if b.cell] == [
+    assert [
+        (b.cell.row, b.cell.column, b.cell.columns) for b in document.blocks if b.cell and b.story == "body"
+    ] == [
         (1, 1, 2),
         (2, 1, 1),
         (2, 2, 1),
     ]
-    assert document.tables == (Table("table 1", header_rows=1),)
-    assert document.parts == (("slide", "1", 0, False), ("slide", "2", 5, False), ("slide", "3", 16, True))
-    assert document.warnings == ("The labels and values of charts were not read (slide 2).",)
+    assert document.tables == (Table("table 1", header_rows=1), Table("table 2", header_rows=1))
+    assert document.parts == (("slide", "1", 0, False), ("slide", "2", 5, False), ("slide", "3", 19, True))
+    assert not document.warnings
 
 
 def test_a_modern_thread_follows_its_shape():
@@ -161,11 +166,12 @@ def test_breaks_fields_and_equations_read_as_shown():
     deck, slide = blank()
     deck.element.set("firstSlideNum", "7")
     equation = (
-        '<mc:AlternateContent><mc:Choice Requires="a14"><a14:m><m:oMath><m:r><m:t>x=1</m:t></m:r></m:oMath>'
+        '<mc:AlternateContent><mc:Choice Requires="a14"><a14:m><m:oMath><m:sSup>'
+        "<m:e><m:r><m:t>𝑥</m:t></m:r></m:e><m:sup><m:r><m:t>2</m:t></m:r></m:sup></m:sSup></m:oMath>"
         f"</a14:m></mc:Choice><mc:Fallback>{run('x=1')}</mc:Fallback></mc:AlternateContent>"
     )
     set_paragraphs(add_box(slide, ""), f"{run('a&#9;b&#x90;')}<a:br/>{SLIDE_NUMBER}", equation)
-    assert texts(deck) == ["a\tb \n7", "x=1"]
+    assert texts(deck) == ["a\tb \n7", "x^2"]
 
 
 def test_alternatives_are_read_once_and_unknown_shapes_like_any_other():
@@ -305,3 +311,42 @@ def test_the_footer_of_a_notes_page_is_part_of_the_speaker_notes():
     slide.notes_slide.notes_text_frame.text = "Internal only"
     slide.notes_slide.notes_placeholder.element.xpath(".//p:ph")[0].set("type", "ftr")
     assert [(block.text, block.story) for block in blocks(deck)] == [("Internal only", "speaker notes")]
+
+
+def test_a_slide_number_is_no_speaker_note_and_no_text():
+    deck, slide = blank()
+    set_paragraphs(add_box(slide, ""), SLIDE_NUMBER)
+    add_box(slide, "1", top=3)
+    slide.notes_slide.notes_text_frame.text = "Slowly"
+    slide.notes_slide.shapes._spTree.append(add_box(slide, "1")._element)
+    assert [(block.text, block.story) for block in blocks(deck)] == [
+        ("1", "body"),
+        ("Slowly", "speaker notes"),
+    ]
+
+
+def test_links_of_runs_and_of_whole_shapes_have_their_address():
+    deck, slide = blank()
+    paragraph = add_box(slide, "See ").text_frame.paragraphs[0]
+    for text in ("the ", "terms"):
+        (added := paragraph.add_run()).text = text
+        added.hyperlink.address = "https://example.com/terms"
+    add_box(slide, "Order", top=3).click_action.hyperlink.address = "mailto:sales@example.com"
+    assert [block.links for block in blocks(deck)] == [
+        (Link(4, 13, "https://example.com/terms"),),
+        (Link(0, 5, "mailto:sales@example.com"),),
+    ]
+
+
+def test_alternative_text_follows_the_slides_shapes():
+    deck, slide = blank()
+    build.add_picture(slide, "A bar chart")
+    build.add_picture(slide, "photo.PNG")
+    build.add_picture(group := slide.shapes.add_group_shape(), "Old logo")
+    group._element.xpath(".//p:cNvPr")[0].set("hidden", "1")
+    add_box(slide, "Caption", top=6)
+    assert [(b.text, b.story, b.hidden) for b in blocks(deck)] == [
+        ("Caption", "body", False),
+        ("A bar chart", "alt text", False),
+        ("Old logo", "alt text", True),
+    ]

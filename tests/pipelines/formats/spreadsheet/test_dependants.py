@@ -23,7 +23,7 @@ def dependants(formulas, changed=(B2,), **more):
     [
         *("='Q1 costs'!B2", "=SUM('q1 COSTS'!$A:$C)", "=SUM('Q1 costs'!2:2)", "=SUM(First:Last!B2)"),
         *("=rate", "=Twice+1", "=Left", "=SUM(Sales)", "=SUM(Sales[Net '[€']])", "=SUM(Sales[[Item]:[Tax]])"),
-        *('=INDIRECT("x")', "=OFFSET(A1,1,1)", "=Macro()", "=SUM(A1:INDEX(C:C,3))"),
+        *('=INDIRECT("x")', "=OFFSET(A1,1,1)", "=Macro(Rate)", "=SUM(A1:INDEX(C:C,3))"),
         "=SUMIF(A1:A5,1,'Q1 costs'!B1)",
     ],
 )
@@ -34,7 +34,15 @@ def test_a_formula_that_may_read_the_cell_is_stale(formula):
 @pytest.mark.parametrize(
     "formula",
     [
-        *("=B2", "='Q1 costs'!B3", "=\"'Q1 costs'!B2\"", "='[1]Q1 costs'!B2", "=Other", "=LOG10(2)+TODAY()"),
+        *(
+            "=B2",
+            "='Q1 costs'!B3",
+            "=\"'Q1 costs'!B2\"",
+            "='[1]Q1 costs'!B2",
+            "=Other",
+            "=Macro(B2)",
+            "=LOG10(2)+TODAY()",
+        ),
         *("=SUM(Sales[Tax])", "=Sales[[#This Row],[Net '[€']]]", "=SUMIF(A1:A5,'Q1 costs'!B1,B1:B5)"),
     ],
 )

@@ -149,6 +149,13 @@ def rich_xlsx():
     return saved(book)
 
 
+def with_chart_values(data):
+    """Gives the chart of a workbook that openpyxl saved a stored value."""
+    parts, name = parts_of(data), "xl/charts/chart1.xml"
+    cache = b'</f><numCache><ptCount val="3"/><pt idx="0"><v>2400</v></pt></numCache>'
+    return zipped(parts | {name: parts[name].replace(b"</f>", cache)})
+
+
 def large_xlsx(size, seed):
     """A ledger of `size` cells as Excel saves it, with shared strings and stored results."""
     chance = random.Random(seed)

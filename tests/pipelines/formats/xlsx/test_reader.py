@@ -1,12 +1,14 @@
 import re
 
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.formula.translate import Translator
+from openpyxl.worksheet.table import Table
 
 from apostil.pipelines import formats, limits
-from apostil.pipelines.document import Comment, markdown
+from apostil.pipelines.document import Comment, Link, markdown
 from apostil.pipelines.document.a1 import Formula
 from apostil.pipelines.document.cell_names import cell_name, sheet_reference
 from apostil.pipelines.errors import TooLarge, Unreadable
@@ -20,8 +22,10 @@ from tests.pipelines.formats.xlsx.build import (
     raw,
     raw_parts,
     rich_xlsx,
+    saved,
     text_row,
     thread,
+    with_chart_values,
     zipped,
 )
 
@@ -45,7 +49,7 @@ def test_a_workbook_reads_as_a_person_sees_it():
     )
     cells = {block.location: block for block in document.blocks if block.cell}
     assert cells["'Q1 costs'!B2"].cell.value == 0.15
-    assert (cells["'Q1 costs'!E2"].text, cells["'Q1 costs'!E2"].cell.formula) == ("", "=B2*C2")
+    assert (cells["'Q1 costs'!E2"].text, cells["'Q1 costs'!E2"].cell.formula) == ("=B2*C2", "=B2*C2")
     assert (cells["'Q1 costs'!A7"].text, cells["'Q1 costs'!A7"].cell.value) == ("TRUE", True)
     assert [name for name, block in cells.items() if block.cell.error] == ["'Q1 costs'!B7"]
     assert [cells[name].hidden for name in ("'Q1 costs'!A3", "'Q1 costs'!A4", "Margins!A1")] == [
@@ -55,7 +59,7 @@ def test_a_workbook_reads_as_a_person_sees_it():
     ]
     assert cells["Margins!A1"].cell.table == 1
     assert [(b.story, b.text, b.location) for b in document.blocks if not b.cell] == [
-        ("text box", "Costs by item", "'Q1 costs'!G2"),
+        ("chart", "Costs by item", "'Q1 costs'!G2"),
         ("header", "Draft budget", "header of Q1 costs"),
         ("footer", "Page #", "footer of Q1 costs"),
     ]
@@ -208,21 +212,24 @@ def test_threads_are_read_without_their_twins():
 
 def test_text_outside_cells():
     after = (
-        '<dataValidations><dataValidation sqref="B2:B9" showInputMessage="1" prompt="In euros"/>'
+        '<dataValidations><dataValidation sqref="B2:B9" showInputMessage="1" prompt="In euros" '
+        'showErrorMessage="1" errorTitle="Stop" error="Too high"/><dataValidation sqref="C1" error="Unused"/>'
         "</dataValidations><headerFooter>"
         '<oddHeader>&amp;L&amp;"Arial,Bold"&amp;12R&amp;&amp;D&amp;R&amp;KFF0000Secret</oddHeader>'
         "<oddFooter>&amp;C&amp;A&amp;R&amp;P</oddFooter><firstFooter>Old</firstFooter>"
         '</headerFooter><drawing r:id="rId9"/>'
     )
     related = [
-        drawing(("Shown", ""), ("Unseen", 'hidden="1"')),
+        drawing(("Shown", 'descr="Our logo"'), ("Unseen", 'hidden="1" descr="logo.png"')),
         ("rId3", "oleObject", "embeddings/a.bin", ""),
     ]
     document = formats.read(raw("", after=after, related=related))
     assert [(block.story, block.text, block.hidden) for block in document.blocks] == [
-        ("text box", "In euros", False),
         ("text box", "Shown", False),
+        ("alt text", "Our logo", False),
         ("text box", "Unseen", True),
+        ("validation message", "In euros", False),
+        ("validation message", "Stop\nToo high", False),
         ("header", "R&D", False),
         ("header", "Secret", False),
         ("footer", "Old", True),
@@ -365,3 +372,41 @@ def test_text_outside_the_cells_counts_toward_the_limit(monkeypatch):
     monkeypatch.setattr(limits, "TEXT_CHARACTERS", 50)
     with pytest.raises(TooLarge, match="50 characters"):
         formats.read(raw("", related=thread("A1", "x" * 60)))
+
+
+def test_a_cells_link_has_its_address():
+    book = openpyxl.Workbook()
+    book.active.append(["Terms", '=HYPERLINK("https://example.com/b","Prices")', "Inside"])
+    book.active["A1"].hyperlink = "https://example.com/a"
+    blocks = formats.read(saved(book)).blocks
+    assert blocks[0].links == (Link(0, 5, "https://example.com/a"),)
+    assert [[link.target for link in block.links] for block in blocks[1:]] == [["https://example.com/b"], []]
+
+
+@pytest.mark.parametrize(
+    ("mark", "expected"),
+    [
+        (lambda sheet: None, 0),
+        (lambda sheet: setattr(sheet, "freeze_panes", "B3"), 2),
+        (lambda sheet: setattr(sheet, "freeze_panes", "B1"), 0),
+        (lambda sheet: setattr(sheet, "print_title_rows", "1:2"), 2),
+        (lambda sheet: setattr(sheet, "print_title_cols", "A:A"), 0),
+        (lambda sheet: setattr(sheet.auto_filter, "ref", "A2:B3"), 2),
+        (lambda sheet: sheet.add_table(Table(displayName="Costs", ref="A2:B3")), 2),
+    ],
+)
+def test_header_rows_are_those_that_the_file_marks(mark, expected):
+    book = openpyxl.Workbook()
+    for row in (["Budget"], ["Item", "Cost"], ["Rent", 5]):
+        book.active.append(row)
+    mark(book.active)
+    assert formats.read(saved(book)).tables[0].header_rows == expected
+
+
+def test_a_charts_table_comes_after_the_sheets():
+    document = formats.read(with_chart_values(rich_xlsx()))
+    assert [table.name for table in document.tables] == ["Q1 costs", "Margins", "table 3"]
+    assert [(b.text, b.cell and b.cell.table) for b in document.blocks if b.story == "chart"] == [
+        ("Costs by item", None),
+        ("2400", 2),
+    ]

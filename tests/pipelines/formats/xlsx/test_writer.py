@@ -292,7 +292,7 @@ def test_each_note_says_what_became_of_it():
     ]
     copy = write(data, *findings)
     assert [entry.outcome for entry in copy.annotations] == ["commented", "suggested", "commented"]
-    assert copy.annotations[2].reason == "A header cannot hold a note, so the comment is on Costs!A1."
+    assert copy.annotations[2].reason == "The header cannot hold a note, so the comment is on Costs!A1."
     assert re.search(r"“Rent”:\s+Suggested: “Lease”", comments(copy.data)[0][2])
     assert [entry.outcome for entry in write(copy.data, *findings).annotations] == ["present"] * 3
 

@@ -1,11 +1,10 @@
-"""The text of SmartArt and charts, which lies in parts of its own."""
+"""The text of SmartArt, which lies in parts of its own."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 
-from apostil.pipelines.formats.drawingml import Paragraph, clean, paragraphs
+from apostil.pipelines.formats.drawingml import Paragraph, paragraphs
 from apostil.pipelines.formats.elements import (
-    child,
     integer,
 )
 from apostil.pipelines.formats.package import Element
@@ -24,11 +23,3 @@ def diagram_texts(data: Element) -> Iterator[tuple[Paragraph, int]]:
         if (point := points.pop(key, None)) is not None:
             yield from ((paragraph, depth) for paragraph in paragraphs(point))
             pending += ((inner, depth + 1) for inner in reversed(children[key]))
-
-
-def chart_texts(chart: Element) -> Iterator[tuple[Paragraph, int]]:
-    """Yields the titles of the chart and its axes, whether typed or taken from a cell."""
-    for title in chart.iter("{*}title"):
-        if (source := child(title, "tx")) is not None:
-            from_cells = (Paragraph(clean(value.text or "")) for value in source.iter("{*}v"))
-            yield from ((paragraph, 0) for paragraph in paragraphs(source) or from_cells)
