@@ -42,7 +42,7 @@ def read(file: File) -> Document[bytes]:
         file.progress(number / count)
     if len(notices) == count:
         raise Unreadable(ocr.NOTHING_FOUND)
-    return replace(assemble(pages).document("image", file.data), warnings=tuple(notices))
+    return replace(assemble(pages, {}).document("image", file.data), warnings=tuple(notices))
 
 
 def write(document: Document[bytes], changes: Sequence[Change], options: WriteOptions) -> Copy:

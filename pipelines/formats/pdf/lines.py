@@ -72,7 +72,7 @@ def cut(layer: Layer, line: Line, stretches: Iterable[tuple[int, int]]) -> list[
     for start, end in stretches:
         first, last = layer.glyph_box(indexes[start]), layer.glyph_box(indexes[end - 1])
         left, right = min(first.left, last.left), max(first.right, last.right)
-        glyphs = _ranges(layer, indexes[start:end])
+        glyphs = glyph_ranges(layer, indexes[start:end])
         piece = Line(
             line.text[start:end], glyphs, left, line.bottom, right, line.top, line.hidden, line.askew
         )
@@ -108,7 +108,7 @@ def joined(pieces: Sequence[Line]) -> Line:
     return line
 
 
-def _ranges(layer: Layer, indexes: Sequence[int]) -> GlyphRanges:
+def glyph_ranges(layer: Layer, indexes: Sequence[int]) -> GlyphRanges:
     """Returns glyphs as few ranges. White space between two does not part them."""
     if isinstance(indexes, range):
         return (indexes,)

@@ -4,15 +4,17 @@ They take and give plain addresses, which ctypes passes in a third of the time t
 """
 
 import ctypes
-from collections.abc import Callable
-from ctypes import c_int, c_ulong, c_void_p
+from array import array
+from collections import deque
+from collections.abc import Callable, Sequence
+from ctypes import c_double, c_int, c_uint, c_ulong, c_void_p
 from typing import Any
 
 import pypdfium2.raw as c
 
 
 def address(handle: Any) -> int:
-    return ctypes.cast(handle, c_void_p).value or 0
+    return c_void_p.from_buffer(handle).value or 0
 
 
 def _bound(function: Any, result: Any, *arguments: Any) -> Callable[..., Any]:
@@ -28,3 +30,37 @@ object_matrix = _bound(c.FPDFPageObj_GetMatrix, c_int, c_void_p, c_void_p)
 object_bounds = _bound(c.FPDFPageObj_GetBounds, c_int, *[c_void_p] * 5)
 render_mode = _bound(c.FPDFTextObj_GetTextRenderMode, c_int, c_void_p)
 character_box = _bound(c.FPDFText_GetLooseCharBox, c_int, c_void_p, c_int, c_void_p)
+page_text = _bound(c.FPDFText_GetText, c_int, c_void_p, c_int, c_int, c_void_p)
+unicode = _bound(c.FPDFText_GetUnicode, c_uint, c_void_p, c_int)
+character_matrix = _bound(c.FPDFText_GetMatrix, c_int, c_void_p, c_int, c_void_p)
+character_origin = _bound(c.FPDFText_GetCharOrigin, c_int, c_void_p, c_int, c_void_p, c_void_p)
+font_size = _bound(c.FPDFText_GetFontSize, c_double, c_void_p, c_int)
+is_generated = _bound(c.FPDFText_IsGenerated, c_int, c_void_p, c_int)
+fill_colour = _bound(c.FPDFPageObj_GetFillColor, c_int, *[c_void_p] * 5)
+font_of_object = _bound(c.FPDFTextObj_GetFont, c_void_p, c_void_p)
+content_id = _bound(c.FPDFPageObj_GetMarkedContentID, c_int, c_void_p)
+count_of_marks = _bound(c.FPDFPageObj_CountMarks, c_int, c_void_p)
+child_of_element = _bound(c.FPDF_StructElement_GetChildAtIndex, c_void_p, c_void_p, c_int)
+content_id_of_child = _bound(c.FPDF_StructElement_GetChildMarkedContentID, c_int, c_void_p, c_int)
+count_of_element = _bound(c.FPDF_StructElement_CountChildren, c_int, c_void_p)
+element_type = _bound(c.FPDF_StructElement_GetType, c_ulong, c_void_p, c_void_p, c_ulong)
+
+
+def fill(function: Callable[..., Any], code: str, count: int, *arguments: Sequence[int]) -> "array[Any]":
+    """Calls a function for each item of the arguments, and returns the numbers that the calls write.
+
+    The function takes `count` more arguments, each the address of a number of this `array` type code.
+    """
+    numbers = array(code, bytes(4 * count * len(arguments[0])))
+    start, step = numbers.buffer_info()[0], 4 * count
+    end = start + 4 * len(numbers)
+    deque(map(function, *arguments, *[range(start + at, end, step) for at in range(0, step, 4)]), 0)
+    return numbers
+
+
+def fill_structs(function: Callable[..., Any], count: int, *arguments: Sequence[int]) -> "array[float]":
+    """Does the same for a function whose last argument is the address of a struct of `count` floats."""
+    numbers = array("f", bytes(4 * count * len(arguments[0])))
+    start = numbers.buffer_info()[0]
+    deque(map(function, *arguments, range(start, start + 4 * len(numbers), 4 * count)), 0)
+    return numbers

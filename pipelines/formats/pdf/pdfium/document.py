@@ -4,10 +4,14 @@ This calls PDFium's C functions directly: pypdfium2's wrapper objects cost more 
 """
 
 import ctypes
+import struct
 import weakref
+from array import array
+from codecs import utf_16_le_decode
 from collections.abc import Callable
-from ctypes import POINTER, c_double, c_ushort
+from ctypes import POINTER, c_ushort
 from functools import cached_property
+from itertools import repeat
 from math import atan2, cos, hypot, isfinite, pi, sin
 from typing import Any
 
@@ -21,6 +25,11 @@ from apostil.pipelines.formats.pdf.pdfium import direct
 # A short document's pages stay open for the writer, unless they are heavy.
 _MAX_OPEN_PAGES, _MAX_OPEN_OBJECTS = 16, 50_000
 _SAMPLES = 7
+_MAX_NAME = 256  # bytes
+# PDFium writes its answers here. Like PDFium itself, it is for one thread at a time.
+_SCRATCH = ctypes.create_string_buffer(32)
+_SCRATCH_ADDRESS = ctypes.addressof(_SCRATCH)
+_RECT, _POINT = struct.Struct("4f").unpack_from, struct.Struct("2d").unpack_from
 _ASCENT, _DESCENT = 0.9, 0.22  # of a usual font, in ems
 
 
@@ -37,22 +46,25 @@ class Page:
 
     def __init__(self, handle: Any) -> None:
         self.handle, self.characters = handle, c.FPDFText_LoadPage(handle)
+        self.characters_address = direct.address(self.characters)
         self.objects: int = c.FPDFPage_CountObjects(handle)
-        self._rect, self._matrix = c.FS_RECTF(), c.FS_MATRIX()
+        self._font_names: dict[int, str] = {}
         self.turns = self._usual_turns()  # quarter turns, clockwise, that make most of the text upright
         if self.turns != (shown := c.FPDFPage_GetRotation(handle)):
             # PDFium orders text as the page is shown, which scrambles lines that are shown sideways.
             c.FPDFText_ClosePage(self.characters)
             c.FPDFPage_SetRotation(handle, self.turns)
             self.characters = c.FPDFText_LoadPage(handle)
+            self.characters_address = direct.address(self.characters)
             c.FPDFPage_SetRotation(handle, shown)
-        self.characters_address = direct.address(self.characters)
 
     def _usual_turns(self) -> int:
-        count = c.FPDFText_CountChars(self.characters)
-        samples = range(0, count, count // _SAMPLES + 1)
-        drawn = (index for index in samples if not c.FPDFText_IsGenerated(self.characters, index))
-        turns = [round(self.size_and_angle(index)[1] / (pi / 2)) % 4 for index in drawn]
+        count, turns = c.FPDFText_CountChars(self.characters), []
+        for index in range(0, count, count // _SAMPLES + 1):
+            if not direct.is_generated(self.characters_address, index):
+                turns.append(round(self.size_and_angle(index)[1] / (pi / 2)) % 4)
+                if turns.count(turns[-1]) > _SAMPLES // 2:
+                    break
         return max(turns, key=turns.count, default=0)
 
     def close(self) -> None:
@@ -62,45 +74,55 @@ class Page:
     @cached_property
     def box(self) -> Box:
         """The part of the page that shows."""
-        rect = self._rect
+        rect = c.FS_RECTF()
         c.FPDF_GetPageBoundingBox(self.handle, rect)
         return Box(rect.left, rect.bottom, rect.right, rect.top)
 
     def text(self) -> str:
         """Returns one item for each of PDFium's characters, so a surrogate pair is two."""
         count = max(c.FPDFText_CountChars(self.characters), 0)
-        buffer = (c_ushort * (count + 1))()
-        written = c.FPDFText_GetText(self.characters, 0, count, buffer)
-        text = bytes(buffer)[:-2].decode("utf-16-le", errors="surrogatepass")
+        buffer = array("H", bytes(2 * count + 2))
+        written = direct.page_text(self.characters_address, 0, count, buffer.buffer_info()[0])
+        text = utf_16_le_decode(buffer, "surrogatepass", True)[0][:-1]
         if written - 1 == len(text) == count:
             return text
         # The quick way drops some characters and joins others, which would shift every index after them.
-        codes = (c.FPDFText_GetUnicode(self.characters, index) for index in range(count))
-        return "".join("\ufffe" if code == 2 else chr(min(code, 0x10FFFF)) for code in codes)
+        codes = map(direct.unicode, repeat(self.characters_address), range(count))
+        return "".join(
+            ["\ufffe" if code == 2 else chr(code if code < 0x10FFFF else 0xFFFD) for code in codes]
+        )
 
     def character_box(self, index: int) -> Box:
-        rect = self._rect
-        direct.character_box(self.characters_address, index, ctypes.addressof(rect))
-        return Box(rect.left, rect.bottom, rect.right, rect.top)
+        direct.character_box(self.characters_address, index, _SCRATCH_ADDRESS)
+        left, top, right, bottom = _RECT(_SCRATCH)
+        return Box(left, bottom, right, top)
 
     def size_and_angle(self, index: int) -> tuple[float, float]:
         """Returns the size and angle of a character's type, as it appears on the page."""
-        matrix = self._matrix
-        c.FPDFText_GetMatrix(self.characters, index, matrix)
-        size = c.FPDFText_GetFontSize(self.characters, index)
-        size, angle = abs(size) * hypot(matrix.c, matrix.d), atan2(matrix.b * size, matrix.a * size)
+        direct.character_matrix(self.characters_address, index, _SCRATCH_ADDRESS)
+        a, b, up_x, up_y = _RECT(_SCRATCH)
+        size = direct.font_size(self.characters_address, index)
+        size, angle = abs(size) * hypot(up_x, up_y), atan2(b * size, a * size)
         return (size, angle) if isfinite(size + angle) else (0, 0)
+
+    def font_name(self, index: int) -> str:
+        """Returns the name of a character's font in lower case, without the tag of a subset."""
+        font = direct.font_of_object(direct.object_of_character(self.characters_address, index))
+        if font not in self._font_names:
+            name = ctypes.create_string_buffer(_MAX_NAME)
+            c.FPDFFont_GetBaseFontName(ctypes.cast(font, c.FPDF_FONT), name, _MAX_NAME)
+            self._font_names[font] = name.value.decode("latin-1").rpartition("+")[2].lower()
+        return self._font_names[font]
 
     def content_id(self, index: int) -> int | None:
         """Returns the MCID of the marked content that a character is in."""
-        number: int = c.FPDFPageObj_GetMarkedContentID(c.FPDFText_GetTextObject(self.characters, index))
+        number: int = direct.content_id(direct.object_of_character(self.characters_address, index))
         return number if number >= 0 else None
 
     def origin(self, index: int) -> tuple[float, float]:
         """Returns the point on its baseline where a character starts."""
-        x, y = c_double(), c_double()
-        c.FPDFText_GetCharOrigin(self.characters, index, x, y)
-        return x.value, y.value
+        direct.character_origin(self.characters_address, index, _SCRATCH_ADDRESS, _SCRATCH_ADDRESS + 8)
+        return _POINT(_SCRATCH)
 
     def glyph(self, index: int) -> Strip:
         """Returns the strip that a character covers, at the height of its line."""
@@ -129,20 +151,20 @@ class Pdf:
         self.handle = self._document.raw
         self.page_count = len(self._document)
         self._pages: dict[int, Page] = {}
+        self._open_objects = 0
         weakref.finalize(self, _close, self._document, self._pages).atexit = False
 
     def page(self, number: int) -> Page | None:
         """Returns the page with this number, from 0; None if it is damaged."""
         pages = self._pages
         if number not in pages:
-            while (
-                len(pages) >= _MAX_OPEN_PAGES
-                or sum(page.objects for page in pages.values()) > _MAX_OPEN_OBJECTS
-            ):
-                pages.popitem()[1].close()
+            while len(pages) >= _MAX_OPEN_PAGES or self._open_objects > _MAX_OPEN_OBJECTS:
+                self._open_objects -= (closed := pages.popitem()[1]).objects
+                closed.close()
             if not (handle := c.FPDF_LoadPage(self.handle, number)):
                 return None
             pages[number] = Page(handle)
+            self._open_objects += pages[number].objects
         return pages[number]
 
     def readable_page(self, number: int) -> Page:

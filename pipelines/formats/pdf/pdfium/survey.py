@@ -4,10 +4,9 @@ Every page gets one, so PDFium is called in bulk here, through `map`.
 """
 
 import ctypes
-from array import array
-from collections import deque
-from collections.abc import Iterator, Sequence
-from ctypes import c_int, c_uint
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from ctypes import c_float, c_int, c_uint
 from functools import cached_property
 from itertools import compress, groupby, repeat
 from operator import sub
@@ -25,48 +24,85 @@ TURNS: list[Matrix] = [(1, 0, 0, 1, 0, 0), (0, -1, 1, 0, 0, 0), (-1, 0, 0, -1, 0
 # Plain tuples, since a page can have thousands. A step lies between two pieces of text drawn in turn.
 Step = tuple[float, float, int, int, Matrix]  # the lower and the higher baseline, both pieces, their matrix
 Rule = tuple[float, float, float, float, int]  # a level, thin path: y, thickness, left, right, address
-_ONLY = [bytes(kind == wanted for kind in range(256)) for wanted in range(c.FPDF_PAGEOBJ_FORM + 1)]
 _MIN_STEP, _MIN_LENGTH = 0.3, 0.5  # points
 _MAX_STEP = 0.7  # of a line's height
 _NEARLY_WHITE = 250
+_MAX_SEGMENTS = 24  # that are looked at in one path
 
 
-class _Group(NamedTuple):
-    """What the page, or one form on it, draws."""
+class Drawn(NamedTuple):
+    """Objects of one kind that the page, or one form on it, draws."""
 
     objects: list[int]
-    kinds: bytes
-    matrix: Matrix
+    matrix: Matrix  # from their coordinates to upright ones
 
-    def of_kind(self, kind: int) -> list[int]:
-        count = self.kinds.count(kind)
-        if count == len(self.kinds):
-            return self.objects
-        return list(compress(self.objects, self.kinds.translate(_ONLY[kind]))) if count else []
+    def edges(self) -> Sequence[Sequence[float]]:
+        """Returns the upright left, bottom, right and top edges of the objects, each as a list."""
+        return _edges(self.objects, self.matrix)
 
 
 class Survey:
-    """All that a page draws, in upright coordinates."""
+    """All that a page draws, by kind. `inkless` are the pieces of text that are drawn without ink."""
 
     def __init__(self, page: Page) -> None:
-        self._groups: list[_Group] = []
+        self.texts: list[Drawn] = []
+        self.pictures: list[Drawn] = []  # images and shadings
+        self.inkless: list[int] = []
+        self.shapes: list[Drawn] = []  # paths
+        self.forms: list[Drawn] = []
         address = direct.address(page.handle)
         pending = [
             (list(map(direct.object_of_page, repeat(address), range(page.objects))), TURNS[page.turns])
         ]
         for objects, matrix in pending:
-            self._groups.append(group := _Group(objects, bytes(map(direct.object_type, objects)), matrix))
-            for form in group.of_kind(c.FPDF_PAGEOBJ_FORM):
+            modes = list(map(direct.render_mode, objects))  # -1 for what is no text
+            if c.FPDF_TEXTRENDERMODE_INVISIBLE in modes:
+                self.inkless += compress(objects, map(c.FPDF_TEXTRENDERMODE_INVISIBLE.__eq__, modes))
+            texts, others = objects, []
+            if -1 in modes:
+                others = [item for item, mode in zip(objects, modes, strict=True) if mode < 0]
+                texts = [item for item, mode in zip(objects, modes, strict=True) if mode >= 0]
+            if texts:
+                self.texts.append(Drawn(texts, matrix))
+            for form in self._sort(others, matrix) if others else ():
                 members = list(map(direct.object_of_form, repeat(form), range(direct.count_of_form(form))))
-                pending.append((members, product(_matrices([form]), matrix)))
+                pending.append(
+                    (members, product(direct.fill_structs(direct.object_matrix, 6, [form]), matrix))
+                )
+
+    def _sort(self, objects: list[int], matrix: Matrix) -> list[int]:
+        """Adds the paths and pictures among objects that are no text, and returns the forms."""
+        by_kind: dict[int, list[int]] = defaultdict(list)
+        for item in objects:
+            by_kind[direct.object_type(item)].append(item)
+        forms = by_kind.pop(c.FPDF_PAGEOBJ_FORM, [])
+        self.forms += [Drawn(forms, matrix)] * bool(forms)
+        for kind, items in by_kind.items():
+            (self.shapes if kind == c.FPDF_PAGEOBJ_PATH else self.pictures).append(Drawn(items, matrix))
+        return forms
 
     @cached_property
     def paths(self) -> list[Path]:
         found: list[Path] = []
-        for group in self._groups:
-            if paths := group.of_kind(c.FPDF_PAGEOBJ_PATH):
-                lefts, bottoms, rights, tops = _edges(paths, group.matrix)
-                found += zip(lefts, bottoms, rights, tops, paths, repeat(group.matrix))
+        for drawn in self.shapes:
+            lefts, bottoms, rights, tops = drawn.edges()
+            found += zip(lefts, bottoms, rights, tops, drawn.objects, repeat(drawn.matrix))
+        return found
+
+    @cached_property
+    def origins(self) -> list[Sequence[float]]:
+        """For each of `texts`, the six numbers of each object's own matrix."""
+        return [direct.fill_structs(direct.object_matrix, 6, drawn.objects) for drawn in self.texts]
+
+    def pale_texts(self) -> list[Drawn]:
+        """Returns the pieces of text whose fill is white or clear."""
+        found = []
+        for objects, matrix in self.texts:
+            channels = direct.fill(direct.fill_colour, "I", 4, objects)
+            if max(channels[1::4]) >= _NEARLY_WHITE or 0 in channels[3::4]:
+                colours = zip(objects, *(channels[at::4] for at in range(4)), strict=True)
+                pale = [item for item, *colour in colours if _is_pale(colour)]
+                found += [Drawn(pale, matrix)] * bool(pale)
         return found
 
     def rules(self, tallest: float) -> list[Rule]:
@@ -80,14 +116,13 @@ class Survey:
     def steps(self, tallest: float) -> list[Step]:
         """Returns the steps that are small enough to lie within a line of this height, lowest first."""
         found: list[Step] = []
-        for group in self._groups:
-            if len(texts := group.of_kind(c.FPDF_PAGEOBJ_TEXT)) > 1:
-                found += _steps(texts, group.matrix, _MAX_STEP * tallest)
+        for drawn, origins in zip(self.texts, self.origins, strict=True):
+            found += _steps(drawn, origins, _MAX_STEP * tallest)
         return sorted(found)
 
 
-def _steps(texts: list[int], matrix: Matrix, limit: float) -> Iterator[Step]:
-    origins = _matrices(texts)
+def _steps(drawn: Drawn, origins: Sequence[float], limit: float) -> Iterator[Step]:
+    texts, matrix = drawn
     levels = origins[5::6]
     _, across, _, up, _, offset = matrix
     if abs(across) > 1e-6:
@@ -107,14 +142,30 @@ def gap_at(step: Step) -> float:
     return max(lefts) - min(rights)
 
 
-def has_ink(rule: Rule) -> bool:
-    path = ctypes.cast(rule[-1], c.FPDF_PAGEOBJECT)
+class Paint(NamedTuple):
+    """Whether a path's inside and its outline show on white paper."""
+
+    fill: bool
+    stroke: bool
+
+
+def paint(address: int) -> Paint:
+    path = ctypes.cast(address, c.FPDF_PAGEOBJECT)
     fills, strokes = c_int(), c_int()
     c.FPDFPath_GetDrawMode(path, fills, strokes)
-    *colour, opacity = channels = [c_uint() for _ in range(4)]
-    if not (c.FPDFPageObj_GetStrokeColor if strokes else c.FPDFPageObj_GetFillColor)(path, *channels):
-        return True
-    return opacity.value > 0 and min(channel.value for channel in colour) < _NEARLY_WHITE
+    channels = [c_uint() for _ in range(4)]
+
+    def shows(get_colour: Callable[..., int]) -> bool:
+        return not get_colour(path, *channels) or not _is_pale([channel.value for channel in channels])
+
+    return Paint(
+        bool(fills) and shows(c.FPDFPageObj_GetFillColor),
+        bool(strokes) and shows(c.FPDFPageObj_GetStrokeColor),
+    )
+
+
+def _is_pale(colour: Sequence[int]) -> bool:
+    return not colour[3] or min(colour[:3]) >= _NEARLY_WHITE
 
 
 def pieces(page: Page, indexes: Sequence[int]) -> list[int]:
@@ -125,9 +176,7 @@ def pieces(page: Page, indexes: Sequence[int]) -> list[int]:
 
 def _edges(objects: Sequence[int], matrix: Matrix) -> Sequence[Sequence[float]]:
     """Returns the left, bottom, right and top edges of the objects, each as a list."""
-    numbers = array("f", bytes(16 * len(objects)))
-    start, end = numbers.buffer_info()[0], numbers.buffer_info()[0] + 16 * len(objects)
-    deque(map(direct.object_bounds, objects, *[range(start + at, end, 16) for at in (0, 4, 8, 12)]), 0)
+    numbers = direct.fill(direct.object_bounds, "f", 4, objects)
     edges = [numbers[at::4] for at in range(4)]
     if matrix == TURNS[0]:
         return edges
@@ -151,9 +200,18 @@ def _scaled(sides: Sequence[Sequence[float]], factor: float, offset: float) -> l
     return [[edge * factor + offset for edge in side] for side in sides[:: 1 if factor > 0 else -1]]
 
 
-def _matrices(objects: list[int]) -> Sequence[float]:
-    """Returns six numbers for each."""
-    numbers = array("f", bytes(24 * len(objects)))
-    start = numbers.buffer_info()[0]
-    deque(map(direct.object_matrix, objects, range(start, start + 24 * len(objects), 24)), 0)
-    return numbers
+def outline(address: int) -> tuple[bool, bool]:
+    """Returns whether a path has the four sides of an upright rectangle, and whether any side is slanted."""
+    path = ctypes.cast(address, c.FPDF_PAGEOBJECT)
+    x, y, last = c_float(), c_float(), (0.0, 0.0)
+    level = plumb = slanted = 0
+    for index in range(min(c.FPDFPath_CountSegments(path), _MAX_SEGMENTS)):
+        segment = c.FPDFPath_GetPathSegment(path, index)
+        c.FPDFPathSegment_GetPoint(segment, x, y)
+        across, up = abs(x.value - last[0]), abs(y.value - last[1])
+        last, kind = (x.value, y.value), c.FPDFPathSegment_GetType(segment)
+        if kind == c.FPDF_SEGMENT_LINETO:
+            level += up * 20 < across
+            plumb += across * 20 < up
+            slanted += across < 4 * up < 16 * across
+    return level + plumb >= 3 and min(level, plumb) > 0, slanted > 0

@@ -1,5 +1,6 @@
 """The markup and filled form fields that a page already has, as the file states them."""
 
+import ctypes
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,13 +12,15 @@ import pypdfium2.raw as c
 from msgspec import Struct
 from pypdf.generic import IndirectObject
 
+from apostil.pipelines.document import Story
 from apostil.pipelines.errors import Unreadable
 from apostil.pipelines.formats.pdf.geometry import Box, Point
 from apostil.pipelines.formats.pdf.objects import Objects
 from apostil.pipelines.formats.pdf.pdfium.document import Page, Pdf, wide_string
 from apostil.pipelines.formats.pdf.source import OWN_NAME
 
-_IGNORED = {c.FPDF_ANNOT_LINK, c.FPDF_ANNOT_POPUP}
+_CHOICES = {c.FPDF_FORMFIELD_COMBOBOX, c.FPDF_FORMFIELD_LISTBOX}
+_MAX_ADDRESS = 4096  # bytes
 _NO_VALUES = {c.FPDF_FORMFIELD_UNKNOWN, c.FPDF_FORMFIELD_PUSHBUTTON, c.FPDF_FORMFIELD_SIGNATURE}
 _BUTTONS = {c.FPDF_FORMFIELD_CHECKBOX, c.FPDF_FORMFIELD_RADIOBUTTON}
 _UNSEEN = c.FPDF_ANNOT_FLAG_HIDDEN | c.FPDF_ANNOT_FLAG_NOVIEW
@@ -27,12 +30,20 @@ _DATE = re.compile(r"(?:D:)?(\d{4})(\d\d)?(\d\d)?(\d\d)?(\d\d)?(\d\d)?(?:([Z+-])
 
 
 class Field(Struct, gc=False):
-    """A form field that is filled in."""
+    """A form field that is filled in, or a picture's alternative text."""
 
     name: str
     value: str
     box: Box
     hidden: bool
+    story: Story = "text box"
+
+
+class LinkArea(Struct, gc=False):
+    """A part of the page that leads to an address outside the file."""
+
+    target: str
+    quads: list[list[Point]]
 
 
 class Markup(Struct, gc=False):
@@ -53,10 +64,11 @@ class Markup(Struct, gc=False):
 
 
 class Annotations(Struct, gc=False):
-    """One page's filled fields and markup, in the page's own coordinates."""
+    """One page's filled fields, markup and links, in the page's own coordinates."""
 
     fields: list[Field]
     markup: list[Markup]
+    links: list[LinkArea]
 
     def struck_out(self) -> list[list[Point]]:
         """Returns the stretches that others have struck out. Our own strike-outs only suggest a change."""
@@ -75,14 +87,19 @@ class AnnotationReader:
         self._pdf = pdf
 
     def read(self, number: int, page: Page) -> Annotations:
-        found, unlinked = Annotations([], []), []
+        found, unlinked = Annotations([], [], []), []
         for index in range(c.FPDFPage_GetAnnotCount(page.handle)):
             if not (annotation := c.FPDFPage_GetAnnot(page.handle, index)):
                 continue
             kind = c.FPDFAnnot_GetSubtype(annotation)
             if kind == c.FPDF_ANNOT_WIDGET:
                 found.fields += _filled(self._pdf.form, annotation)
-            elif kind not in _IGNORED:
+            elif kind == c.FPDF_ANNOT_LINK:
+                if target := _address(self._pdf, annotation):
+                    found.links.append(
+                        LinkArea(target, list(_quads(annotation)) or [_box(annotation).corners()])
+                    )
+            elif kind != c.FPDF_ANNOT_POPUP:
                 found.markup.append(markup := _markup(page, annotation, index, kind))
                 if markup.answers is None and c.FPDFAnnot_HasKey(annotation, b"IRT"):
                     unlinked.append(markup)
@@ -117,8 +134,8 @@ def _markup(page: Page, annotation: Any, index: int, kind: int) -> Markup:
     return Markup(
         index,
         kind,
-        text=_tidy(_entry(annotation, b"Contents")),
-        author=" ".join(_tidy(_entry(annotation, b"T")).split()),
+        text=tidy(_entry(annotation, b"Contents")),
+        author=" ".join(tidy(_entry(annotation, b"T")).split()),
         date=_iso_date(_entry(annotation, b"M")) or _iso_date(_entry(annotation, b"CreationDate")),
         box=_box(annotation),
         quads=list(_quads(annotation)),
@@ -138,10 +155,28 @@ def _filled(form: Any, widget: Any) -> Iterator[Field]:
     flags = c.FPDFAnnot_GetFormFieldFlags(form, widget)
     if kind == c.FPDF_FORMFIELD_TEXTFIELD and flags & c.FPDF_FORMFLAG_TEXT_PASSWORD:
         return
-    if value := _tidy(wide_string(c.FPDFAnnot_GetFormFieldValue, form, widget)):
+    chosen = ", ".join(_chosen(form, widget)) if kind in _CHOICES else ""
+    if value := tidy(chosen or wide_string(c.FPDFAnnot_GetFormFieldValue, form, widget)):
         name = wide_string(c.FPDFAnnot_GetFormFieldAlternateName, form, widget)
         name = name or wide_string(c.FPDFAnnot_GetFormFieldName, form, widget)
-        yield Field(" ".join(_tidy(name).split()), value, _box(widget), _is_unseen(widget))
+        yield Field(" ".join(tidy(name).split()), value, _box(widget), _is_unseen(widget))
+
+
+def _chosen(form: Any, widget: Any) -> Iterator[str]:
+    """Yields the chosen options of a list as they are shown. The field's value is only their code."""
+    for index in range(c.FPDFAnnot_GetOptionCount(form, widget)):
+        if c.FPDFAnnot_IsOptionSelected(form, widget, index):
+            yield wide_string(c.FPDFAnnot_GetOptionLabel, form, widget, index)
+
+
+def _address(pdf: Pdf, annotation: Any) -> str:
+    """Returns where a link leads; nothing if that is in the file itself."""
+    action = c.FPDFLink_GetAction(c.FPDFAnnot_GetLink(annotation))
+    if not action or c.FPDFAction_GetType(action) != c.PDFACTION_URI:
+        return ""
+    address = ctypes.create_string_buffer(_MAX_ADDRESS)
+    c.FPDFAction_GetURIPath(pdf.handle, action, address, _MAX_ADDRESS)
+    return " ".join(tidy(address.value.decode(errors="replace")).split())
 
 
 def _iso_date(written: str) -> str:
@@ -180,5 +215,6 @@ def _quads(annotation: Any) -> Iterator[list[Point]]:
         yield [(quad.x1, quad.y1), (quad.x2, quad.y2), (quad.x3, quad.y3), (quad.x4, quad.y4)]
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
+    """Returns a string of the file with one kind of line end, and no other control character."""
     return _UNPRINTABLE.sub(" ", _LINE_END.sub("\n", text)).strip()

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from apostil.pipelines.document import Mark, MarkKind, merged_marks
 from apostil.pipelines.formats.pdf.geometry import Box
 from apostil.pipelines.formats.pdf.lines import Layer, Line
-from apostil.pipelines.formats.pdf.pdfium.survey import Rule, Step, gap_at, has_ink, pieces
+from apostil.pipelines.formats.pdf.pdfium.survey import Rule, Step, gap_at, paint, pieces
 from apostil.pipelines.formats.pdf.reading.text_layer import TextLayer
 
 _INK = re.compile(r"\S")
@@ -104,7 +104,7 @@ def _strike(rule: Rule, lines: Sequence["_Measured"]) -> None:
     before = min(box.left for _, _, box, _ in struck) - left
     after = right - max(box.right for _, _, box, _ in struck)
     with_tab = before + after <= min(_TAB * em, (right - left) / 2)
-    if (max(before, after) <= _OVERHANG * em or with_tab) and has_ink(rule):
+    if (max(before, after) <= _OVERHANG * em or with_tab) and any(paint(rule[-1])):
         for line, n, _, _ in struck:
             line.found.append(("struck", n, n + 1))
 

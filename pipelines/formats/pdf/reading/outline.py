@@ -1,63 +1,113 @@
-"""Tells headings and running heads from the rest. Only the whole document shows what is usual in it."""
+"""Says what each paragraph is. Only the whole document shows what is usual in it."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections import Counter
+from collections.abc import Mapping, Sequence
 
-from apostil.pipelines.document import Story
+from apostil.pipelines.document.folding import SOFT_HYPHEN
+from apostil.pipelines.formats.pdf.pdfium.structure import Bookmark
+from apostil.pipelines.formats.pdf.reading.contents import mark_contents
+from apostil.pipelines.formats.pdf.reading.furniture import mark_furniture
+from apostil.pipelines.formats.pdf.reading.headings import mark_bookmarked, mark_headings
+from apostil.pipelines.formats.pdf.reading.hyphens import settle_hyphens
 from apostil.pipelines.formats.pdf.reading.page import PageContent
-from apostil.pipelines.formats.pdf.reading.paragraphs import Paragraph
+from apostil.pipelines.formats.pdf.reading.paragraphs import ITEM, Paragraph, ends_sentence, stops_short
 
-_NUMBER = re.compile(r"\d+")
-_MARGIN = 0.12  # of the page's height
-_HEADING_SIZE = 1.15  # of the body's type
-_MAX_HEADING = 150  # characters
+_NOTE_MARK = re.compile(r"\d{1,3}(?!\d)|[*∗†‡§¶]+")
+_SMALL = 0.95  # of the body's type
+_FULL_LINE = 30  # characters, in a narrow column
 
 
-def mark_outline(pages: Sequence[PageContent]) -> None:
-    """Sets the paragraphs' `story` and `heading`."""
+def mark_outline(pages: Sequence[PageContent], bookmarks: Mapping[int, Sequence[Bookmark]]) -> None:
+    """Sets the paragraphs' `story`, `heading` and `continued`."""
+    everything = [paragraph for page in pages for paragraph in page.paragraphs]
     characters: Counter[int] = Counter()  # by type size, in half points
-    short: list[Paragraph] = []
-    marginal: dict[tuple[Story, str, int], dict[int, Paragraph]] = defaultdict(dict)
-    for number, page in enumerate(pages):
+    for paragraph in everything:
+        characters[round(2 * paragraph.size)] += len(paragraph.text)
+    del characters[0]
+    body_size = max(characters, key=characters.__getitem__, default=0) / 2
+    settle_hyphens(everything)
+    mark_furniture(pages, body_size)
+    by_page = [_body(page.paragraphs) for page in pages]
+    for paragraphs in by_page:
+        _mark_footnotes(paragraphs, body_size)
+    mark_contents(_body(everything))
+    for number, marked in bookmarks.items():
+        if 0 <= number < len(pages):
+            mark_bookmarked(_body(by_page[number]), marked)
+    body = _body(everything)
+    _mark_continued(pages)
+    mark_headings(body, body_size)
+
+
+def _body(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
+    return [paragraph for paragraph in paragraphs if paragraph.story == "body" and not paragraph.hidden]
+
+
+def _mark_footnotes(paragraphs: Sequence[Paragraph], body_size: float) -> None:
+    """Marks what is tagged as a note, and what ends a page from the first paragraph that opens like one."""
+    for paragraph in paragraphs:
+        if paragraph.role == "footnote":
+            paragraph.story = "footnote"
+    called = {
+        one.text[mark.start : mark.end]
+        for one in paragraphs
+        for mark in one.marks
+        if mark.kind == "raised" and mark.start
+    }
+    if not called:
+        return
+    called.update(*map(_NOTE_MARK.findall, list(called)))
+    for index, paragraph in enumerate(paragraphs):
+        if (
+            not (index and (found := _NOTE_MARK.match(paragraph.text)) and found[0] in called)
+            or paragraph.cell
+        ):
+            continue
+        is_raised = bool(paragraph.marks) and paragraph.marks[0].start == 0
+        first = paragraph.lines[0]
+        below = [
+            one
+            for one in paragraphs
+            if one.lines[0].top <= first.top
+            and one.lines[0].left < first.right
+            and first.left < one.lines[0].right + 20
+        ]
+        is_small = all(0 < one.size < _SMALL * body_size for one in below)
+        if is_small or (is_raised and all(_NOTE_MARK.match(one.text) for one in below)):
+            for note in below:
+                note.story, note.heading = "footnote", 0
+
+
+def _mark_continued(pages: Sequence[PageContent]) -> None:
+    last = None
+    for page in pages:
+        interrupted = True
         for paragraph in page.paragraphs:
-            if paragraph.size:
-                characters[round(2 * paragraph.size)] += len(paragraph.text)
-            if len(paragraph.text) > _MAX_HEADING or paragraph.cell or not paragraph.lines:
+            if paragraph.story != "body" or paragraph.hidden:
+                interrupted = True
                 continue
-            short.append(paragraph)
-            level = (paragraph.lines[0].bottom - page.box.bottom) / ((page.box.top - page.box.bottom) or 1)
-            if (
-                (level <= _MARGIN or level >= 1 - _MARGIN)
-                and len(paragraph.lines) < 3
-                and page.paragraphs[1:]
-            ):
-                story: Story = "footer" if level < 0.5 else "header"
-                for pattern in _patterns(paragraph.text, number):
-                    marginal[story, pattern, round(min(max(level, -1), 2) * 100)][number] = paragraph
-    body = max(characters, key=characters.__getitem__, default=0)
-    large = [p for p in short if round(2 * p.size) >= _HEADING_SIZE * body > 0 and _is_titular(p.text)]
-    titles = set(map(id, large))
-    for (story, pattern, _), repeated in marginal.items():
-        if len(repeated) >= max(2, min(len(pages) // 3, 6)):
-            for paragraph in repeated.values():
-                if id(paragraph) not in titles or paragraph.text == pattern:  # "Article 2" may open page 2
-                    paragraph.story = story
-    headings = [paragraph for paragraph in large if paragraph.story == "body"]
-    sizes = sorted({round(2 * paragraph.size) for paragraph in headings}, reverse=True)
-    for paragraph in headings:
-        paragraph.heading = min(sizes.index(round(2 * paragraph.size)) + 1, 6)
+            if last and (interrupted or paragraph.text[0].islower()):
+                paragraph.continued = _goes_on(last, paragraph, interrupted)
+            last, interrupted = paragraph, False
 
 
-def _patterns(text: str, page: int) -> Iterator[str]:
-    """Yields what may stay the same in a running head: all of it, or all but the page's number."""
-    yield text
-    for number in islice(_NUMBER.finditer(text), 8):
-        yield f"{text[: number.start()]}\0{int(number[0]) - page}\0{text[number.end() :]}"
-
-
-def _is_titular(text: str) -> bool:
-    if text.count("\n") > 2 or text.endswith((".", ",", ";")):
+def _goes_on(paragraph: Paragraph, following: Paragraph, interrupted: bool) -> bool:
+    """Returns whether a paragraph is the rest of the one before, past furniture or in another column."""
+    last, first = paragraph.lines[-1], following.lines[0]
+    if following.cell or following.heading or paragraph.cell or paragraph.heading:
         return False
-    return (text[0].isalnum() or text[0] in '§(“"') and sum(map(str.isalpha, text)) > 1
+    if last.text[-1] == SOFT_HYPHEN:
+        return True
+    if len(paragraph.text) < _FULL_LINE or (
+        ITEM.match(following.text) and (last.text[-1] == "," or not stops_short(last.text))
+    ):
+        return False
+    height = last.top - last.bottom
+    if following.text[0].islower():
+        return interrupted or (first.bottom > last.top and not ends_sentence(last.text))
+    if ends_sentence(last.text) or abs(first.top - first.bottom - height) > height / 8:
+        return False
+    is_full = last.right > max(first.right, *(line.right for line in paragraph.lines)) - 6 * height
+    is_prose = len(first.text) > 2 * _FULL_LINE or first.text.endswith((".", ";"))
+    return is_prose and ((is_full and len(last.text) > 2 * _FULL_LINE) or stops_short(last.text))

@@ -1,19 +1,25 @@
 """Makes one page's lines, from the file or from OCR, into paragraphs and cells."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import cast
 
 from msgspec import Struct
 
+from apostil.pipelines.document import Link
 from apostil.pipelines.formats.pdf import tables
 from apostil.pipelines.formats.pdf.geometry import Box
 from apostil.pipelines.formats.pdf.lines import Layer, Line
-from apostil.pipelines.formats.pdf.reading import marks
-from apostil.pipelines.formats.pdf.reading.annotations import Annotations, Field
+from apostil.pipelines.formats.pdf.reading import marks, order
+from apostil.pipelines.formats.pdf.reading.annotations import Annotations, Field, LinkArea
 from apostil.pipelines.formats.pdf.reading.comments import Thread, threads
+from apostil.pipelines.formats.pdf.reading.headings import with_titles_joined
+from apostil.pipelines.formats.pdf.reading.overlays import take_overlays
 from apostil.pipelines.formats.pdf.reading.paragraphs import Paragraph, paragraphs
 from apostil.pipelines.formats.pdf.reading.positions import Positions
+from apostil.pipelines.formats.pdf.reading.right_to_left import is_right_to_left
+from apostil.pipelines.formats.pdf.reading.styles import Styles
 
 
 class PageContent(Struct, gc=False):
@@ -24,25 +30,59 @@ class PageContent(Struct, gc=False):
     threads: Sequence[Thread] = ()
 
 
-def read_page(layer: Layer, lines: Sequence[Line], annotations: Annotations | None = None) -> PageContent:
-    """Returns the content of a page that has these lines."""
+def read_page(
+    layer: Layer, lines: Sequence[Line], annotations: Annotations | None = None, styles: Styles | None = None
+) -> PageContent:
+    """Returns the content of a page that has these lines. A scan has no `styles`."""
     if annotations and (struck := annotations.struck_out()):
         marks.mark_struck_out(layer, lines, [layer.upright(quad) for quad in struck])
-    shown = tables.find_tables(layer, [line for line in lines if not line.hidden])
-    found: list[Paragraph] = []
-    for is_line, items in groupby(shown, lambda item: isinstance(item, Line)):
-        if is_line:
-            found += paragraphs([item for item in items if isinstance(item, Line)])
-        else:
-            found += [cell for item in items if isinstance(item, tables.Grid) for cell in _cells(item)]
+    shown, overlays = take_overlays(layer, [line for line in lines if not line.hidden])
+    if not (in_order := order.goes_down(shown)):
+        shown = order.whole_lines(layer, shown)
+    items = tables.find_tables(layer, shown)
+    if not in_order:
+        items = order.in_reading_order(items, leftwards=is_right_to_left(layer.text[:200]))
+    found = _paragraphs_and_cells(items, styles)
+    if styles:
+        styles.describe(found)
+    found += overlays
     if hidden := [line for line in lines if line.hidden]:
         found += paragraphs(hidden)
-    if annotations and annotations.fields:
-        found = _with_fields(layer, found, annotations.fields)
-    page = PageContent(layer.box, found)
+    fields = [*(annotations.fields if annotations else ()), *(styles.alt_texts() if styles else ())]
+    page = PageContent(layer.box, _with_fields(layer, found, fields) if fields else found)
+    if annotations and annotations.links:
+        _add_links(layer, page.paragraphs, annotations.links)
     if annotations and annotations.markup:
-        page.threads = threads(layer, found, annotations.markup)
+        page.threads = threads(layer, page.paragraphs, annotations.markup)
     return page
+
+
+def _paragraphs_and_cells(items: Sequence[Line | tables.Grid], styles: Styles | None) -> list[Paragraph]:
+    found: list[Paragraph] = []
+    for kind, alike in groupby(items, type):
+        if kind is Line:
+            lines = cast("list[Line]", list(alike))
+            found += with_titles_joined(paragraphs(lines, styles.elements(lines) if styles else ()))
+        else:
+            found += [cell for grid in cast("Iterator[tables.Grid]", alike) for cell in _cells(grid)]
+    return found
+
+
+def _add_links(layer: Layer, found: Sequence[Paragraph], links: Sequence[LinkArea]) -> None:
+    """Gives the paragraphs their links. One that goes on in the next line is one."""
+    positions = Positions(layer, found)
+    spans = [
+        (span, link.target)
+        for link in links
+        for span in positions.spans_under(map(layer.upright, link.quads))
+    ]
+    for (number, start, end), target in sorted(spans):
+        paragraph = found[number]
+        last = paragraph.links[-1] if paragraph.links else Link(0, 0, "")
+        if last.target == target and not paragraph.text[last.end : start].strip():
+            paragraph.links = (*paragraph.links[:-1], Link(last.start, max(end, last.end), target))
+        elif last.end <= start:
+            paragraph.links += (Link(start, end, target),)
 
 
 def _cells(grid: tables.Grid) -> list[Paragraph]:
@@ -61,6 +101,6 @@ def _with_fields(layer: Layer, found: Sequence[Paragraph], fields: Sequence[Fiel
         near = positions.nearest(layer.upright(field.box.corners()))
         label = field.name and f"{field.name.rstrip(':')}:"
         after[last_cells.get(id(found[near].grid), near) if found else near].append(
-            Paragraph(field.value, (), hidden=field.hidden, story="text box", label=label, field=field.box)
+            Paragraph(field.value, (), hidden=field.hidden, story=field.story, label=label, field=field.box)
         )
     return after[-1] + [one for number, paragraph in enumerate(found) for one in (paragraph, *after[number])]

@@ -2,44 +2,67 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 
 from msgspec import Struct
 
-from apostil.pipelines.document import Mark, Story, merged_marks
+from apostil.pipelines.document import Link, Mark, Story, merged_marks
 from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.formats.pdf.geometry import Box
 from apostil.pipelines.formats.pdf.lines import GlyphRanges, Line
+from apostil.pipelines.formats.pdf.pdfium.structure import Role
+from apostil.pipelines.formats.pdf.reading.right_to_left import is_right_to_left
 from apostil.pipelines.formats.pdf.tables import Grid, GridCell
 
-_ITEM = re.compile(
-    r"[•◦▪■●‣\uf000-\uf0ff]|(?:[-–*]|\(?(?:\d{1,3}|[a-z]|[ivx]+)\)|\d{1,2}(?:\.\d+)*\.|\d\.\d+) "
+# What opens a clause or the item of a list.
+ITEM = re.compile(
+    r"(?P<bullet>[•◦▪■●○‣➢☐☒☑\uf000-\uf0ff] ?|· )"
+    r"|(?P<bracketed>\(?(?:\d{1,3}|[a-zA-Z]|[a-z]{2}|[ivxl]{2,6}|[IVXL]{2,6})\)) "
+    r"|(?:[-–*]|\[\d{1,3}\]|(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})\.) "
+    r"|(?:(?i:article|section|clause) )?\d{1,3}(?:\.\d{1,3})+\.? (?![a-z])"
+    r"|(?i:article|section|clause) (?:\d{1,3}|[IVXL]+)[.:]? (?![a-z])"
 )
-_SENTENCE_ENDS = tuple(".:;!?。")
+SIGNATURE_LINE = re.compile(r"(?i)(?:by|name|title|date|its|attn|attention) ?:|/s/")
+_SENTENCE_END = re.compile(r"""(?:[.:;!?。؟][”"’')\]]*|[;,] (?:and|or|and/or))$""")
+_INLINE_ITEM = re.compile(r"\S +\((?:\d{1,2}|[a-zA-Z]|[ivx]{2,5})\) ")
+_LEADER = re.compile(r"(?:\. ?){4}[. ]*(?:\d{1,4}|[ivx]+)$")  # ends an entry of a table of contents
+_LAST_WORD_GOES_ON = re.compile(r"(?:,|\b(?:[Ss]ections?|[Cc]lauses?|[Aa]rticles?|of|the|to|in|No\.))$")
+_NOTICE = re.compile(
+    r"\[?\*+\]? ?(?i:= |confidential (?:treatment|portion|material)|certain )"
+)  # on redactions
 _FULL_LINE = 50  # characters
+_TAIL = 12  # characters that are enough to tell how a line ends
 
 
 class Paragraph(Struct, gc=False):
-    """Lines that become one block: a paragraph, a table's cell or a form field's value."""
+    """Lines that become one block: a paragraph, a table's cell, a form field's value or a picture's text."""
 
     text: str
-    lines: Sequence[Line]  # none for a field
-    marks: tuple[Mark, ...] = ()
-    hidden: bool = False
-    size: float = 0  # of its first glyph; 0 where that is not known
+    lines: Sequence[Line]  # none for a field or picture
     story: Story = "body"
+    hidden: bool = False
+    marks: tuple[Mark, ...] = ()
+    links: tuple[Link, ...] = ()
+    size: float = 0  # of its first glyph; 0 where that is not known
+    bold: bool = False  # known only of a short one
+    role: Role = ""  # as far as the file says
     heading: int = 0
+    minor: bool = False  # a heading that ends no clause, since nothing but its weight or capitals sets it off
+    continued: bool = False
     label: str = ""
     grid: Grid | None = None  # the table that it is a cell of
     cell: GridCell | None = None
     field: Box | None = None  # in the page's own coordinates
 
     @classmethod
-    def of(cls, lines: Sequence[Line]) -> "Paragraph":
+    def of(cls, lines: Sequence[Line], story: Story = "body") -> "Paragraph":
         text = "\n".join([line.text for line in lines]).replace(f"{SOFT_HYPHEN}\n", SOFT_HYPHEN)
-        paragraph = cls(text, lines, hidden=lines[0].hidden)
-        if any(line.marks for line in lines):
-            paragraph.marks = paragraph._marks()
+        paragraph = cls(text, lines, story, lines[0].hidden)
+        for line in lines:
+            if line.marks:
+                paragraph.marks = paragraph._marks()
+                break
         return paragraph
 
     @property
@@ -65,32 +88,175 @@ class Paragraph(Struct, gc=False):
         return merged_marks(found)
 
 
-def paragraphs(lines: Sequence[Line]) -> list[Paragraph]:
-    """Returns lines that are in reading order as paragraphs."""
-    steps = sorted([step for a, b in pairwise(lines) if (step := a.bottom - b.bottom) > 4])
-    leading = steps[len(steps) // 4] if len(steps) > 1 else 0
-    starts = [n for n in range(len(lines)) if not n or _ends_paragraph(lines[n - 1], lines[n], leading)]
-    return [Paragraph.of(lines[start:end]) for start, end in pairwise([*starts, len(lines)])]
+def ends_sentence(text: str) -> bool:
+    return _SENTENCE_END.search(text[-_TAIL:]) is not None
 
 
-def _ends_paragraph(line: Line, following: Line, leading: float) -> bool:
-    """Returns whether a line is its paragraph's last. `leading` is the page's usual step between lines."""
-    height, next_height = line.top - line.bottom, following.top - following.bottom
-    step = line.bottom - following.bottom
-    if line.hidden != following.hidden or step < -height:
-        return True
-    if step > 3 * height or step > 1.25 * max(leading, 1.1 * height):
-        return True
-    if step < height / 2 or line.text[-1] == SOFT_HYPHEN:  # raised or lowered glyphs, or a broken word
+def stops_short(text: str) -> bool:
+    """Returns whether a text ends in a way that no paragraph does."""
+    return _LAST_WORD_GOES_ON.search(text[-_TAIL:]) is not None
+
+
+def paragraphs(lines: Sequence[Line], elements: Sequence[int] = ()) -> list[Paragraph]:
+    """Returns lines that are in reading order as paragraphs.
+
+    `elements` has for each line the paragraph that the file's tags put it in, or 0.
+    """
+    found = []
+    widest = max([line.right for line in lines], default=0)
+    for start, end in pairwise([*_after_gaps(lines), len(lines)]):
+        if end - start == 1:
+            found.append(Paragraph.of(lines[start:end]))
+        else:
+            found += _Group(lines[start:end], elements[start:end], widest).paragraphs()
+    return found
+
+
+def _after_gaps(lines: Sequence[Line]) -> Iterator[int]:
+    """Yields the index of the first line, and of each that stands apart from the one before."""
+    steps = [line.bottom - following.bottom for line, following in pairwise(lines)]
+    usual = sorted([step for step in steps if step > 4])
+    leading = usual[len(usual) // 4] if len(usual) > 1 else 0
+    if lines:
+        yield 0
+    for index, step in enumerate(steps, 1):
+        line, following = lines[index - 1], lines[index]
+        height = line.top - line.bottom
+        if line.askew or following.askew:
+            apart = line.askew != following.askew or not _touch(line, following)
+        elif step < height / 2:  # raised or lowered glyphs, more of the same row, or another column
+            apart = step < -height or following.right < line.left - height
+        elif step > 3 * height or (step > 1.375 * height and step > 1.25 * leading):
+            apart = True
+        elif step <= 1.75 * height:
+            apart = following.left > line.right + height or following.right < line.left - 6 * height
+        else:
+            apart = len(line.text) < _FULL_LINE or not _is_double_spaced(lines, steps, index)
+        if apart:
+            yield index
+
+
+def _touch(line: Line, other: Line) -> bool:
+    return (
+        line.left - 12 < other.right
+        and other.left - 12 < line.right
+        and (line.bottom - 12 < other.top and other.bottom - 12 < line.top)
+    )
+
+
+def _is_double_spaced(lines: Sequence[Line], steps: Sequence[float], index: int) -> bool:
+    """Returns whether the step to this line is the same as one inside a sentence nearby."""
+    return any(
+        abs(steps[n] - steps[index - 1]) < 1 and _runs_on(lines[n].text, lines[n + 1].text)
+        for n in range(max(index - 4, 0), min(index + 3, len(steps)))
+    )
+
+
+def _runs_on(text: str, following: str) -> bool:
+    if len(text) < _FULL_LINE or ends_sentence(text) or ITEM.match(following):
         return False
-    ended = line.text.endswith(_SENTENCE_ENDS)
-    if step > 1.75 * height and (ended or len(line.text) < _FULL_LINE):  # not double spacing, but a gap
-        return True
-    if following.text[0].islower():
-        return following.text[1:2] == ")"
-    if not 0.8 * height <= next_height <= 1.25 * height:
-        return True
-    if _ITEM.match(following.text) and (ended or not following.text[0].isalnum()):
-        return True
-    room = following.right - line.right  # a line that only wrapped leaves no room for the next word
-    return room > (4 if ended else 10) * height or (ended and following.left - line.left > height)
+    return following[0].islower() or stops_short(text)
+
+
+class _Group:
+    """Lines with no gap between them. `widest` is how far right the page's text reaches."""
+
+    def __init__(self, lines: Sequence[Line], elements: Sequence[int], widest: float) -> None:
+        self._lines, self._elements, self._widest = lines, elements, widest
+        self._start = 0  # of the paragraph so far
+
+    def paragraphs(self) -> list[Paragraph]:
+        found, lines = [], self._lines
+        for index in range(1, len(lines)):
+            text = lines[index].text
+            goes_on = text[0].islower() and text[1:2] not in ".)" and ")" not in text[2:5]
+            if (not goes_on or self._elements) and self._starts_paragraph(index):
+                found.append(Paragraph.of(lines[self._start : index]))
+                self._start = index
+        return [*found, Paragraph.of(lines[self._start :])]
+
+    def _starts_paragraph(self, index: int) -> bool:
+        line, following = self._lines[index - 1], self._lines[index]
+        before, text, height = line.text, following.text, line.top - line.bottom
+        if before[-1] == SOFT_HYPHEN or line.askew or line.bottom - following.bottom < height / 2:
+            return False
+        tagged = self._elements[index - 1 : index + 1]
+        same_tag = bool(tagged) and tagged[0] == tagged[1] > 0
+        item, ended = ITEM.match(text), ends_sentence(before)
+        if tagged and all(tagged) and not same_tag:  # unless each line has a tag of its own
+            return bool(item) or ended or not text[0].islower() or self._has_room(line, following)
+        if item and self._opens_item(item, index, ended):
+            return True
+        if same_tag or text[0].islower():
+            return False
+        if _NOTICE.match(text) or (before.isdigit() and line.left > following.left + 4 * height):
+            return True
+        if not 0.8 * height <= following.top - following.bottom <= 1.25 * height:
+            return True
+        if before[-1].isalnum() and ".." in before.replace(" ", "") and _LEADER.search(before):
+            return True
+        if ended and (self._is_indented(index) or (following.marks and following.marks[0].start == 0)):
+            return True
+        is_centred = (
+            abs(line.left + line.right - following.left - following.right)
+            < 4
+            < abs(line.left - following.left)
+        )
+        if is_centred and not ended:
+            return False
+        return self._has_room(line, following, 1 if ended or item else 3) and (
+            ended or not stops_short(before)
+        )
+
+    def _opens_item(self, item: re.Match[str], index: int, ended: bool) -> bool:
+        """Returns whether a number at the start of a line opens an item, and is not part of a sentence."""
+        line, following = self._lines[index - 1], self._lines[index]
+        if item["bullet"] or self._has_room(line, following):
+            return True
+        aligned = abs(following.left - line.left) < 2
+        earlier = self._lines[max(self._start, index - 9) : index]
+        may_run_on = item["bracketed"] and aligned and not line.text.endswith(".")
+        if may_run_on and any(_INLINE_ITEM.search(one.text) for one in earlier):
+            return False
+        if aligned and line.text[-1].isdigit() and ITEM.match(line.text):  # entries of a table of contents
+            return True
+        first = self._lines[self._start]
+        hangs = not aligned and index - self._start > 1 and ITEM.match(first.text)
+        return ended or bool(hangs and abs(following.left - first.left) < 2)
+
+    def _is_indented(self, index: int) -> bool:
+        """Returns whether a line is indented like a first line, or lies a little apart."""
+        first, line, following = self._lines[self._start], self._lines[index - 1], self._lines[index]
+        height, shift = line.top - line.bottom, following.left - line.left
+        if line is first:  # its second line may hang
+            after = self._lines[index + 1 : index + 2]
+            return (
+                shift > height
+                and bool(after)
+                and after[0].left < following.left - height
+                and not ITEM.match(after[0].text)
+                and not ITEM.match(line.text)
+            )
+        step, last_step = line.bottom - following.bottom, self._lines[index - 2].bottom - line.bottom
+        return abs(shift) > height * 0.8 or step > last_step + height / 5 > height
+
+    def _has_room(self, line: Line, following: Line, spare: int = 1) -> bool:
+        """Returns whether the next word would have fitted on a line, with `spare` times its height left."""
+        room = line.left - self._edges[0] if is_right_to_left(line.text) else self._edges[1] - line.right
+        height = line.top - line.bottom
+        if room < spare * height:
+            return False
+        word = len(following.text.partition(" ")[0]) if following.text[0] < "\u2e80" else 1
+        return (
+            room
+            > 1.2 * (word + 1) * (following.right - following.left) / len(following.text) + spare * height
+        )
+
+    @cached_property
+    def _edges(self) -> tuple[float, float]:
+        """How far left and right the lines could reach. A few short ones say nothing of that."""
+        lines = self._lines
+        left, right = min([line.left for line in lines]), max([line.right for line in lines])
+        if right - left < (self._widest - left) / 2 and not any(line.text[0].islower() for line in lines):
+            return left, self._widest
+        return left, right

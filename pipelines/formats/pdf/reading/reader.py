@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import closing
 from itertools import groupby
+from math import isfinite
 from typing import Literal, NamedTuple
 
 import pypdfium2.raw as c
@@ -13,16 +14,22 @@ from apostil.pipelines.document import Document, Progress
 from apostil.pipelines.errors import NeedsOcr, Unreadable, damaged
 from apostil.pipelines.formats.pdf.geometry import Box
 from apostil.pipelines.formats.pdf.lines import Line
+from apostil.pipelines.formats.pdf.pdfium import structure
 from apostil.pipelines.formats.pdf.pdfium.document import Page, Pdf, wide_string
 from apostil.pipelines.formats.pdf.reading import marks, scans
 from apostil.pipelines.formats.pdf.reading.annotations import AnnotationReader
 from apostil.pipelines.formats.pdf.reading.assembly import assemble
+from apostil.pipelines.formats.pdf.reading.check_boxes import add_check_boxes
 from apostil.pipelines.formats.pdf.reading.page import PageContent, read_page
+from apostil.pipelines.formats.pdf.reading.right_to_left import in_typed_order
+from apostil.pipelines.formats.pdf.reading.styles import Styles
 from apostil.pipelines.formats.pdf.reading.text_layer import TextLayer, close_seams
 from apostil.pipelines.formats.pdf.reading.transcript import Transcript
+from apostil.pipelines.formats.pdf.reading.unseen import white_on_white
 from apostil.pipelines.formats.pdf.source import PdfSource
 from apostil.pipelines.formats.protocol import File
 
+_MIN_HEIGHT = 1.3  # points, of a line that can be read
 _MAX_NAMED = 10  # pages or files in one warning
 
 
@@ -32,6 +39,7 @@ class _TypedPage(NamedTuple):
     content: PageContent
     pictured: bool  # a picture fills it, whose text is not read
     garbled: bool  # its fonts do not say which letters they draw
+    check_boxes: list[Box]
 
 
 def read(file: File) -> Document[PdfSource]:
@@ -52,7 +60,7 @@ class _Reader:
         self.pages: dict[int, PageContent] = {}
         self.warnings: list[str] = []
         self.characters = 0
-        self.annotations = AnnotationReader(pdf)
+        self.annotations, self.tagged = AnnotationReader(pdf), structure.is_tagged(pdf)
 
     def read_text_layers(self, spare_cores: int) -> None:
         broken, garbled, pictured = [], [], []
@@ -65,6 +73,8 @@ class _Reader:
                 else:
                     pictured += [number] * page.pictured
                     garbled += [number] * page.garbled
+                    if page.check_boxes:
+                        self.source.check_boxes[number] = page.check_boxes
                     self._add(number, page.content)
         if len(broken) == self.pdf.page_count:
             raise damaged("none of its pages can be read")
@@ -110,7 +120,8 @@ class _Reader:
 
     def document(self) -> Document[PdfSource]:
         blank = PageContent(Box(0, 0, 1, 1), [])
-        assembly = assemble([self.pages.get(number, blank) for number in range(self.pdf.page_count)])
+        pages = [self.pages.get(number, blank) for number in range(self.pdf.page_count)]
+        assembly = assemble(pages, structure.bookmarks(self.pdf))
         self.source.blocks, self.source.comments = assembly.block_sources, assembly.comment_sources
         warnings = self.warnings + _unread(self.pdf) + ["The document has no text."] * (not self.characters)
         return replace(assembly.document("pdf", self.source), warnings=tuple(warnings))
@@ -119,18 +130,20 @@ class _Reader:
         if (page := self.pdf.page(number)) is None:
             return "broken"
         layer = TextLayer(page)
-        lines = layer.lines()
+        lines = layer.lines(layer.survey.inkless + white_on_white(page, layer.survey))
         if scans.is_scan(page, lines, layer.box):
             return "scanned"
         pictured = scans.is_mostly_picture(page, lines)
+        if layer.right_to_left:
+            lines = in_typed_order(layer, lines)
         marks.mark_drawn(layer, lines)
         close_seams(lines)
         _settle_hidden(page, lines, layer.box)
-        content = read_page(layer, lines, self.annotations.read(number, page))
-        for paragraph in content.paragraphs:  # OCR's measure of type is too rough for headings
-            if paragraph.lines and not (paragraph.hidden or paragraph.cell):
-                paragraph.size = page.size_and_angle(paragraph.lines[0].glyphs[0].start)[0]
-        return _TypedPage(content, pictured, layer.garbled)
+        add_check_boxes(layer, lines)
+        content = read_page(
+            layer, lines, self.annotations.read(number, page), Styles(layer, tagged=self.tagged)
+        )
+        return _TypedPage(content, pictured, layer.garbled, layer.check_boxes)
 
     def _add(self, number: int, page: PageContent) -> None:
         self.characters += sum([len(paragraph.text) for paragraph in page.paragraphs])
@@ -141,15 +154,20 @@ class _Reader:
 
 
 def _settle_hidden(page: Page, lines: list[Line], box: Box) -> None:
-    """Hides text off the page, and shows text without ink if it is the OCR layer of a picture."""
+    """Hides text that is off the page or tiny, and shows unseen text that is the OCR layer of a picture."""
     inkless = sum([line.hidden for line in lines])
     ocr_layer = inkless and scans.has_ocr_layer(page, inkless / len(lines))
     left, bottom, right, top = box
     for line in lines:
-        if line.top < bottom or line.bottom > top or line.right < left or line.left > right:
+        on_page = line.top >= bottom and line.bottom <= top and line.right >= left and line.left <= right
+        if not (on_page and isfinite(line.left + line.bottom + line.right + line.top)):
             line.hidden = True
         elif ocr_layer:
             line.hidden = False
+        elif (
+            line.top - line.bottom < _MIN_HEIGHT and line.right - line.left < _MIN_HEIGHT * len(line.text) / 2
+        ):
+            line.hidden = True
 
 
 def _unread(pdf: Pdf) -> list[str]:

@@ -1,81 +1,85 @@
 """The lines of a page's text layer."""
 
 import re
-import struct
-from collections.abc import Iterable, Iterator, Sequence
-from ctypes import addressof
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, repeat
 from math import isfinite, pi
-
-import pypdfium2.raw as c
 
 from apostil.pipelines.document import Mark, merged_marks
 from apostil.pipelines.document.folding import SOFT_HYPHEN
-from apostil.pipelines.formats.pdf.geometry import Box, Point, Strip, transformed
+from apostil.pipelines.formats.pdf.geometry import Box, Point, Strip, inverse, transformed
 from apostil.pipelines.formats.pdf.lines import Line, Path
 from apostil.pipelines.formats.pdf.pdfium import direct
 from apostil.pipelines.formats.pdf.pdfium.document import Page
 from apostil.pipelines.formats.pdf.pdfium.survey import TURNS, Survey
+from apostil.pipelines.formats.pdf.reading.characters import FILLER, Characters
 
 _HYPHEN = "\ufffe"  # PDFium's mark for one at a line's end, which it puts no line break after
-_FILLER = "\x1f"  # keeps the place of a surrogate pair's second half, and counts as white space
-_SEAM = "\x1e"  # between digits that touch but are drawn at different heights; it counts as white space too
-_CONTROLS = "\x00-\x09\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff\uffff"
-_UNUSUAL = re.compile(f"[{_CONTROLS}\u0590-\u08ff\ue000-\uf8ff\ufffd]")
-_NO_LETTER = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
-_UNPRINTABLE = re.compile(f"[\ud800-\udbff][\udc00-\udfff]|[{_CONTROLS}]")
-_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]{2,}")
+_SEAM = "\x1e"  # between digits that touch but are drawn at different heights; it counts as white space
 _LINE = re.compile(f"[^\\s{_HYPHEN}][^\r\n{_HYPHEN}]*{_HYPHEN}?|{_HYPHEN}")
-_WORD = re.compile(r"[^\s-]+-*|-+")
-_RECT = struct.Struct("4f")
+# A number or bullet with no space after it.
+_GLUED_NUMBER = re.compile(
+    r"(?:\d{1,3}(?:(?:\.\d{1,3})+\.?|[.)])|\(?(?:[a-zA-Z]|[ivxlIVXL]{2,6})\)|\(\d{1,2}\)|[•●▪■·◦○➢])"
+    r"(?=[^\W\d_]|[“\"\[])"
+)
 _MAX_SIZE = 100_000  # points
-
-
-def _printable(units: str) -> str:
-    if len(units) == 1:
-        return " "
-    return units.encode("utf-16-le", errors="surrogatepass").decode("utf-16-le") + _FILLER
-
-
-def _ligatures_in_order(page: Page, word: re.Match[str]) -> str:
-    """Returns a right-to-left word with each ligature's letters in order: PDFium reverses those too."""
-    glyphs = groupby(range(*word.span()), page.character_box)
-    return "".join(word.string[index] for _, letters in glyphs for index in reversed(list(letters)))
+_LARGE = 30  # points; a line's ends must differ by more than that to be taken for two texts
 
 
 class TextLayer:
-    """The `Layer` of a page whose text is in the file."""
+    """The `Layer` of a page whose text is in the file. Drawn check boxes are glyphs after the page's own."""
 
     def __init__(self, page: Page, check_boxes: Sequence[Box] = ()) -> None:
-        self.check_boxes = list(check_boxes)
-        self.page, self._rect, self.garbled = page, c.FS_RECTF(), False
-        self.text = text = page.text()
-        if _UNUSUAL.search(text):
-            self.garbled = len(_NO_LETTER.findall(text)) > max(len(text) / 4, 10)
-            text = _UNPRINTABLE.sub(lambda found: _printable(found[0]), text)
-            self.text = _RIGHT_TO_LEFT.sub(lambda word: _ligatures_in_order(page, word), text)
+        self.page, characters = page, Characters(page)
+        self.text, self.garbled = characters.text, characters.garbled
+        self.right_to_left = characters.right_to_left
         self.box = Box(*self._turned(*page.box))
+        self.check_boxes: list[Box] = []
+        self._count = len(self.text)
+        for box in check_boxes:
+            self.add_check_box(box)
 
-    def lines(self) -> list[Line]:
-        """Returns the lines in the order in which they are drawn. Those without ink are `hidden`."""
-        lines: list[Line] = []
-        for match in _LINE.finditer(self.text):
-            line, whole = self._measured(match[0].rstrip(), match.start())
-            for piece in (line,) if whole else self._words(match):
-                if not lines or not _extend(lines[-1], piece):
-                    lines.append(piece)
-        if _FILLER in self.text:
+    def add_check_box(self, box: Box) -> range:
+        """Makes a glyph of an upright box, and returns it."""
+        self.check_boxes.append(box)
+        self.text += "☐"
+        return range(len(self.text) - 1, len(self.text))
+
+    def lines(self, unseen: Collection[int] = ()) -> list[Line]:
+        """Returns the lines in the order in which they are drawn. Those of `unseen` objects are hidden."""
+        text, lines = self.text, list[Line]()
+        starts, texts = _split(text)
+        all_hidden = bool(unseen) and len(unseen) == sum(len(drawn.objects) for drawn in self.survey.texts)
+        unseen = () if all_hidden else set(unseen)
+        for start, line in zip(starts, self._measured(starts, texts), strict=True):
+            glyphs = line.glyphs[0]
+            if line.askew or (unseen and not set(self._objects(glyphs)).isdisjoint(unseen)):
+                for piece, spaced in self._pieces(glyphs, unseen):
+                    if not any(_extend(earlier, piece, spaced) for earlier in lines[:-3:-1]):
+                        lines.append(piece)
+            elif not lines or line.top < lines[-1].bottom or not _extend(lines[-1], line, False):
+                lines.append(line)
+                if (found := _GLUED_NUMBER.match(line.text)) and self._is_seam(start + found.end()):
+                    line.text = f"{found[0]} {line.text[found.end() :]}"
+        if all_hidden or FILLER in text or _HYPHEN in text:
             for line in lines:
-                line.text = line.text.replace(_FILLER, "")
+                line.text = line.text.replace(FILLER, "").replace(_HYPHEN, SOFT_HYPHEN)
+                line.hidden |= all_hidden
         return lines
 
     def glyph_box(self, index: int) -> Box:
+        if index >= self._count:
+            return self.check_boxes[index - self._count]
         box = self.page.character_box(index)
         return Box(*self._turned(*box)) if self.page.turns else box
 
     def glyph_on_page(self, index: int) -> Strip:
-        return self.page.glyph(index)
+        if index < self._count:
+            return self.page.glyph(index)
+        x, y, length, height, _ = self.glyph_box(index).strip()
+        turns = self.page.turns
+        return Strip(*transformed(x, y, inverse(TURNS[turns])), length, height, turns * pi / 2)
 
     def upright(self, points: Iterable[Point]) -> Box:
         return Box.around(transformed(x, y, TURNS[self.page.turns]) for x, y in points)
@@ -93,41 +97,65 @@ class TextLayer:
         if not 0 < size < _MAX_SIZE or self._is_askew(angle):
             return None
         x, y = self.page.origin(index)
-        baseline = self._turned(x, y, x, y)[1]
+        baseline = self._turned(x, y, x, y)[1] if self.page.turns else y
         return (size, baseline) if isfinite(baseline) else None
 
-    def _measured(self, words: str, start: int) -> tuple[Line, bool]:
-        """Returns the words as one line, and whether they are that: PDFium misses some line ends."""
-        characters, rect, into = self.page.characters_address, self._rect, addressof(self._rect)
-        direct.character_box(characters, start, into)
-        left, top, right, bottom = _RECT.unpack(rect)
-        direct.character_box(characters, start + len(words) - 1, into)
-        end_left, end_top, end_right, end_bottom = _RECT.unpack(rect)
-        if self.page.turns:
-            left, bottom, right, top = self._turned(left, bottom, right, top)
-            end_left, end_bottom, end_right, end_top = self._turned(end_left, end_bottom, end_right, end_top)
-        rise, quarter = end_top + end_bottom - top - bottom, (top - bottom) / 4
-        askew = not -quarter < rise < quarter and self._is_askew(self.page.size_and_angle(start)[1])
-        whole = askew or end_top > bottom + quarter
-        if askew:
-            bottom, top = min(bottom, end_bottom), max(top, end_top)
-        elif whole and end_bottom < bottom and top - bottom < 0.8 * (end_top - end_bottom):
-            bottom, top = end_bottom, end_top  # it opens with a footnote's mark
-        if end_right < right:
-            left, end_right = min(left, end_left), right
-        if words[-1] == _HYPHEN:
-            words = words[:-1] + SOFT_HYPHEN
-        mode = direct.render_mode(direct.object_of_character(characters, start))
-        glyphs = (range(start, start + len(words)),)
-        inkless = mode == c.FPDF_TEXTRENDERMODE_INVISIBLE
-        return Line(words, glyphs, left, bottom, end_right, top, inkless, askew), whole
+    def _measured(self, starts: list[int], texts: list[str]) -> list[Line]:
+        """Returns each text as a line, measured at its two ends. It is `askew` if those are not level."""
+        lasts = [start + len(words) - 1 for start, words in zip(starts, texts, strict=True)]
+        lines = []
+        for start, last, words, (left, bottom, right, top), (end_left, end_bottom, end_right, end_top) in zip(
+            starts, lasts, texts, self._boxes(starts), self._boxes(lasts), strict=True
+        ):
+            uneven = False
+            if not (-0.3 < end_top - top < 0.3 and left < end_left):
+                height, end_height = top - bottom, end_top - end_bottom
+                uneven = (
+                    not bottom + height / 4 < end_top
+                    or not end_bottom < top
+                    or abs(height - end_height) > _LARGE
+                    or self._is_askew(self.page.size_and_angle(start)[1])
+                )
+                if uneven:
+                    bottom, top = min(bottom, end_bottom), max(top, end_top)
+                elif end_bottom < bottom and height < 0.8 * end_height:  # it opens with a footnote's mark
+                    bottom, top = end_bottom, end_top
+                left, end_right = min(left, end_left), max(right, end_right)
+            lines.append(Line(words, (range(start, last + 1),), left, bottom, end_right, top, False, uneven))
+        return lines
 
-    def _words(self, line: re.Match[str]) -> Iterator[Line]:
-        for word in _WORD.finditer(self.text, *line.span()):
-            yield self._measured(word[0], word.start())[0]
+    def _boxes(self, indexes: list[int]) -> Iterable[tuple[float, float, float, float]]:
+        characters = [self.page.characters_address] * len(indexes)
+        numbers = direct.fill_structs(direct.character_box, 4, characters, indexes)
+        boxes = zip(numbers[::4], numbers[3::4], numbers[2::4], numbers[1::4], strict=True)
+        return [self._turned(*box) for box in boxes] if self.page.turns else boxes
+
+    def _pieces(self, glyphs: range, unseen: Collection[int]) -> Iterator[tuple[Line, bool]]:
+        """Yields each text object of what PDFium takes for one line, and whether a space comes before it."""
+        inked = [index for index in glyphs if not self.text[index].isspace()]
+        objects, starts, texts = [], [], []
+        for item, pairs in groupby(zip(self._objects(inked), inked, strict=True), lambda pair: pair[0]):
+            indexes = [index for _, index in pairs]
+            objects.append(item)
+            starts.append(indexes[0])
+            texts.append(self.text[indexes[0] : indexes[-1] + 1])
+        for item, start, piece in zip(objects, starts, self._measured(starts, texts), strict=True):
+            piece.askew = piece.askew and self._is_askew(self.page.size_and_angle(start)[1])
+            piece.hidden = item in unseen
+            yield (
+                piece,
+                start > glyphs.start and self.text[max(start - 80, 0) : start].rstrip(FILLER).endswith(" "),
+            )
+
+    def _objects(self, indexes: Iterable[int]) -> Iterator[int]:
+        return map(direct.object_of_character, repeat(self.page.characters_address), indexes)
+
+    def _is_seam(self, index: int) -> bool:
+        """Returns whether a glyph is drawn apart from the one before it."""
+        return len(set(self._objects((index - 1, index)))) > 1
 
     def _is_askew(self, angle: float) -> bool:
-        return abs((angle / (pi / 2) - self.page.turns + 2) % 4 - 2) > 0.01
+        return abs((angle / (pi / 2) - self.page.turns + 2) % 4 - 2) > 0.03
 
     def _turned(
         self, left: float, bottom: float, right: float, top: float
@@ -150,19 +178,44 @@ def close_seams(lines: Iterable[Line]) -> None:
                 )
 
 
-def _extend(line: Line, piece: Line) -> bool:
+def _split(text: str) -> tuple[list[int], list[str]]:
+    """Returns where each of PDFium's lines starts, and its text, without white space at either end."""
+    starts, texts, at = [], [], 0
+    for row in text.replace("\r", "\n").split("\n"):
+        if _HYPHEN in row:
+            for found in _LINE.finditer(row):
+                starts.append(at + found.start())
+                texts.append(found[0].rstrip())
+        elif words := row.lstrip():
+            starts.append(at + len(row) - len(words))
+            texts.append(words.rstrip())
+        at += len(row) + 1
+    return starts, texts
+
+
+def _extend(line: Line, piece: Line, spaced: bool) -> bool:
     """Adds a piece that goes on where the line stops: PDFium breaks lines at raised and lowered glyphs."""
-    if piece.top < line.bottom:
+    if line.hidden != piece.hidden or line.askew != piece.askew:
         return False
     shorter, height = sorted((line.top - line.bottom, piece.top - piece.bottom))
+    if line.askew:
+        if not 0 <= piece.glyphs[0].start - line.glyphs[-1].stop <= 4 * spaced:
+            return False
+        line.left, line.bottom = min(line.left, piece.left), min(line.bottom, piece.bottom)
+        line.right, line.top = max(line.right, piece.right), max(line.top, piece.top)
+        line.text += " " * spaced + piece.text
+        line.glyphs += piece.glyphs
+        return True
     gap = piece.left - line.right
     if min(line.top, piece.top) - max(line.bottom, piece.bottom) < shorter / 2:
         return False
-    if not -height / 2 < gap < 2 * height or line.hidden != piece.hidden or line.askew or piece.askew:
+    if not (-height / 2 < gap < 2 * height or (spaced and gap > 0)):
         return False
-    if gap > height / 8:
+    if height - shorter > _LARGE and len(line.text) > 2:  # a watermark, and no initial
+        return False
+    if gap > height / 8 or spaced:
         line.text += " "
-    elif line.text[-1].isdigit() and piece.text[0].isdigit():
+    elif line.text[-1].isdigit() and piece.text[0].isdigit() and abs(line.bottom - piece.bottom) > 0.3:
         line.text += _SEAM
     line.text += piece.text
     line.glyphs += piece.glyphs

@@ -71,7 +71,11 @@ def test_page_numbers_are_footers_and_numbered_titles_are_not_headers():
         for n in (1, 2, 3)
     ]
     blocks = formats.read(pdf(*sheets)).blocks
-    assert [(block.story, block.heading) for block in blocks] == [("body", 1), ("body", 0), ("footer", 0)] * 3
+    assert [(block.story, block.heading) for block in blocks] == [
+        ("body", 1),
+        ("body", 0),
+        ("page number", 0),
+    ] * 3
 
 
 def test_text_off_the_page_is_hidden():

@@ -317,7 +317,7 @@ def test_pages_that_the_reader_has_closed_take_notes():
     data = large_pdf(40, 1)
     copy = annotated(data, *(Finding("Here.", f"Section {n}", block=f"page {n}") for n in range(1, 41))).data
     said = [comment.location for comment in formats.read(copy).comments]
-    assert said == [f"page {n}" for n in range(1, 41)]
+    assert said == [f"Section {n}, page {n}" for n in range(1, 41)]
 
 
 def outcomes(copy):
