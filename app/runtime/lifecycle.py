@@ -1,6 +1,7 @@
 """A server from its start to its stop."""
 
 import gc
+import importlib
 import socket
 from collections.abc import Callable
 
@@ -31,6 +32,8 @@ async def serve(
             app = create_app(services, listener)
             async with background(services, parsers):
                 await _welcome(services, settings.public_url or server.own_url(listener))
+                # Or the first search would hold up all callers while numpy loads.
+                importlib.import_module("apostil.pipelines.views.search")
                 gc.freeze()  # or a full collection walks every imported module, and stalls all callers
                 async with server.serving(services, listener, app):
                     await stop.wait()

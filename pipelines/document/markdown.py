@@ -19,7 +19,10 @@ _MIN_ROOM_FOR_REPEATS = (
 
 
 def render(document: Document[object], *, ids: bool = True) -> str:
-    return "".join(pieces(document, ids=ids)).lstrip("\n")
+    """Returns the whole document as Markdown."""
+    turns = _turns(document, _shown(document), ids=ids)
+    turns[0] = turns[0].lstrip("\n")
+    return "".join(turns)
 
 
 def plain(quote: str) -> str:
@@ -43,6 +46,26 @@ def pieces(
     from which their ids come, and `sheets` is the number of sheets there.
     """
     shown = _shown(document)
+    turns = _turns(document, shown, ids=ids, tags=tags, comments=comments, indexes=indexes, sheets=sheets)
+    if len(shown) == len(document.blocks):
+        return turns
+    out = [""] * (2 * len(document.blocks))
+    for position, index in enumerate(shown):
+        out[2 * index : 2 * index + 2] = turns[2 * position : 2 * position + 2]
+    return [*out, turns[-1]]
+
+
+def _turns(
+    document: Document[object],
+    shown: Sequence[int],
+    *,
+    ids: bool,
+    tags: bool = True,
+    comments: bool = True,
+    indexes: Sequence[int] = (),
+    sheets: int | None = None,
+) -> list[str]:
+    """Returns `pieces` for the shown blocks alone."""
     blocks = [document.blocks[n] for n in shown] if len(shown) < len(document.blocks) else document.blocks
     numbers = [indexes[n] for n in shown] if indexes else shown
     titles: dict[int, str] = defaultdict(str)  # by the position in `shown` that they come before
@@ -63,9 +86,10 @@ def pieces(
             break
         block = blocks[index]
         if block.cell is None:
-            indent = "#" * min(block.heading, 6) + " " if block.heading else "  " * max(block.depth - 1, 0)
+            indent = "#" * min(block.heading, 6) + " " if block.heading else "  " * (block.depth - 1)
             marker = f"[b{numbers[index] + 1}] " if ids else ""
-            out += (f"{opening}\n\n{indent}{marker}{_tags(block)}", block.text)
+            tag = _tags(block) if block.label or block.hidden or block.story != "body" else ""
+            out += (f"{opening}\n\n{indent}{marker}{tag}", block.text)
             closing, index = "", index + 1
         else:
             cells, first = _table_from(blocks, index, titles), len(out)
@@ -77,11 +101,8 @@ def pieces(
             index += len(cells)
     for index in [n for n, block in enumerate(blocks) if block.marks or block.links] if tags else ():
         out[2 * index + 1] = marks.linked(out[2 * index + 1], blocks[index].marks, blocks[index].links)
-    if len(shown) < len(document.blocks):
-        sparse, out = out, [""] * (2 * len(document.blocks))
-        for position, index in enumerate(shown):
-            out[2 * index : 2 * index + 2] = sparse[2 * position : 2 * position + 2]
-    return [*out, f"{opening}\n"]
+    out.append(f"{opening}\n")
+    return out
 
 
 def _shown(document: Document[object]) -> Sequence[int]:
@@ -90,7 +111,12 @@ def _shown(document: Document[object]) -> Sequence[int]:
     doubtful = [n for n, block in enumerate(blocks) if not block.text or block.story in FURNITURE]
     left_out = _idle_furniture(document, [n for n in doubtful if blocks[n].text])
     empty = [n for n in doubtful if not blocks[n].text]
-    filled = {block.cell for block in blocks if block.cell and block.text} if empty else set()
+    rows = {cell.row for n in empty if (cell := blocks[n].cell)}
+    filled = (
+        {cell for block in blocks if (cell := block.cell) and cell.row in rows and block.text}
+        if rows
+        else set()
+    )
     for index in empty:
         block = blocks[index]
         if block.cell and block.cell not in filled:
@@ -169,10 +195,10 @@ def _tags(block: Block, known_story: str = "body") -> str:
 def _table_from(blocks: Sequence[Block], start: int, titles: dict[int, str]) -> list[Cell]:
     first = blocks[start].cell
     assert first
-    cells = [first]
+    cells, table = [first], first.table
     for index in range(start + 1, len(blocks)):
         cell = blocks[index].cell
-        if cell is None or cell.table != first.table or index in titles:
+        if cell is None or cell.table != table or index in titles:
             break
         cells.append(cell)
     return cells
@@ -191,7 +217,8 @@ def _table(
     columns = sorted({cell.column for cell in cells})
     slots = {column: slot for slot, column in enumerate(columns)}
     last = len(columns) - 1
-    grid = not is_sparse(cells)
+    # With no more columns than that, no table can be sparse.
+    grid = len(columns) <= _MAX_EMPTY_CELLS or not is_sparse(cells)
     rule = "\n|" + "---|" * (len(columns) + sheet)
     head = "\n\n| | " + " | ".join(map(column_letters, columns)) + f" |{rule}" if sheet else "\n"
     pending_rule = "" if sheet else rule
@@ -207,15 +234,16 @@ def _table(
     story = "body"
     for index, cell, block in zip(indexes, cells, blocks, strict=True):
         here, text = slots[cell.column], block.text
-        if not grid:
+        if here == slot + 1 and cell.row == row:
+            lead = " | "
+        elif not grid:
             lead = f"\n\n{block.location}: "
         elif cell.row != row:
             if row >= 0:
                 head, pending_rule = f"{between(row, slot, last + 1)} |{pending_rule}", ""
             row = cell.row
-            lead = f"{head}\n{f'| {row}' if sheet else ''}{f'{between(row, -1, here)} | '[not sheet :]}"
-        elif here == slot + 1:
-            lead = " | "
+            before = f"{between(row, -1, here)} | " if here else " | "
+            lead = f"{head}\n| {row}{before}" if sheet else f"{head}\n{before[1:]}"
         else:
             lead = f"{between(row, slot, here)} | " if here > slot else "<br>"
         if ids:

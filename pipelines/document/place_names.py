@@ -9,7 +9,7 @@ from apostil.pipelines.document.cell_names import is_workbook
 from apostil.pipelines.document.model import Content, Story
 from apostil.pipelines.document.sections import Section, clause_name, sections
 
-_ALIKE = str.maketrans("‐‑‒–—−’‘“”", "------''\"\"")
+_ALIKE = {**dict.fromkeys("‐‑‒–—−", "-"), **dict.fromkeys("’‘", "'"), **dict.fromkeys("“”", '"')}
 
 
 class NamedPlace(Struct, gc=False, array_like=True, omit_defaults=True):
@@ -25,7 +25,13 @@ class NamedPlace(Struct, gc=False, array_like=True, omit_defaults=True):
 
 def tidied(name: str) -> str:
     """Returns a name with single spaces, and plain dashes and quotation marks."""
-    return " ".join((name if name.isascii() else name.translate(_ALIKE)).split())
+    return " ".join(_plain(name).split())
+
+
+def _plain(text: str) -> str:
+    for character, plain in () if text.isascii() else _ALIKE.items():
+        text = text.replace(character, plain)
+    return text
 
 
 def number_key(number: Sequence[str]) -> str:
@@ -66,20 +72,23 @@ def _locations(document: Content) -> list[NamedPlace]:
             if cell.table < sheets:
                 continue
             while cell:
-                tables.setdefault(cell.table, NamedPlace(table_key(cell.table), position, 0)).end = (
-                    position + 1
-                )
+                if cell.table not in tables:
+                    tables[cell.table] = NamedPlace(table_key(cell.table), position, 0)
+                tables[cell.table].end = position + 1
                 cell = document.tables[cell.table].parent if cell.table < len(document.tables) else None
         if block.deleted:
             continue
         location, place = latest.get(block.story, ("", None))
         if place is None or location != block.location:
             if (place := lasting.get(block.location)) is None:
-                found.append(place := NamedPlace(tidied(block.location).casefold(), position, 0))
+                found.append(place := NamedPlace(block.location, position, 0))
                 if block.location.startswith(("table ", "header", "footer")):
                     lasting[block.location] = place
             latest[block.story] = block.location, place
         place.end = position + 1
+    keys = _plain("\0".join([place.key for place in found])).casefold().split("\0")
+    for place, key in zip(found, keys, strict=False):
+        place.key = key
     for number, place in tables.items():
         found.append(place)
         if number < len(document.tables):

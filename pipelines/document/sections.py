@@ -80,7 +80,7 @@ def sections(blocks: Sequence[Block]) -> list[Section]:
         if block.story in FURNITURE or not (block.text or block.cell):
             continue
         if block.story == "body" and block.text and index != title_block:
-            name, clause = _own_name(block)
+            name, clause = ("", None) if "paragraph " in block.location else _own_name(block)
             if clause or (block.heading and not block.cell):
                 new = _Open(len(found), name, clause, block.heading)
                 if (depth := _depth_in_a_list(stack, new)) is not None:
@@ -93,7 +93,7 @@ def sections(blocks: Sequence[Block]) -> list[Section]:
                     title_block, title = following, _title(blocks[following], "")
                 stack.append(new)
                 found.append(Section(index, index + 1, len(stack), name, title, new.listed))
-            elif stack and _SIGNATURES.match(block.text):
+            elif stack and stack[-1].clause and _SIGNATURES.match(block.text):
                 close(sum(1 for _ in takewhile(_outlasts_signatures, stack)))
             elif not block.cell:  # text after a lettered list belongs to the clause again
                 while (

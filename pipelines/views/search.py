@@ -18,7 +18,7 @@ from apostil.pipelines.views.word_index import KEY_LETTERS, WordIndex, fold
 Numbers = NDArray[np.int64]
 _HITS, _MAX_LOOKED_AT = 10, 120  # blocks for one page
 _MAX_WORDS = 12  # of a query that are looked up
-_MAX_RANKED = 20_000  # blocks for one word; one that is in more only adds to the score of those for others
+_MAX_RANKED = 3000  # occurrences whose blocks are ranked; those of the rarest words come first
 _OPENING = 4  # words; a match this early in a block is likely its title, or the term that it defines
 # Those that can take a short stem past the letters that the index keeps.
 _ENDINGS = (
@@ -42,7 +42,7 @@ class _Term:
         if len(self._stem) < 3:
             return index.places(self._word)
         found = [places for start, places in index.starting(self._prefix).items() if self._may_be(start)]
-        return np.sort(np.concatenate(found)) if found else np.empty(0, np.int64)
+        return found[0] if len(found) == 1 else np.sort(np.concatenate([np.empty(0, np.int64), *found]))
 
     def first_in(self, folded: bytes) -> int | None:
         """Returns the offset of the first form of the word in a folded text."""
@@ -110,7 +110,7 @@ def _with_phrase(index: WordIndex, words: list[bytes], scope: range) -> Numbers:
             starts = own
     if starts is None:
         return np.empty(0, np.int64)
-    blocks, _, first = _blocks(index, np.sort(starts, kind="stable"))
+    blocks, first = _blocks(index, np.sort(starts, kind="stable"))
     return np.concatenate(
         [blocks[first == 0], blocks[(first > 0) & (first < _OPENING)], blocks[first >= _OPENING]]
     )
@@ -118,18 +118,15 @@ def _with_phrase(index: WordIndex, words: list[bytes], scope: range) -> Numbers:
 
 def _ranked(index: WordIndex, terms: list[_Term], scope: range) -> Numbers:
     """Returns the blocks that may have any of the words. Rare words count most, and then early or many."""
-    found = [_blocks(index, _inside(index, term.places(index), scope)) for term in terms]
-    if not found:
-        return np.empty(0, np.int64)
-    candidates = np.unique(np.concatenate([blocks[:_MAX_RANKED] for blocks, _, _ in found]))
-    scores = np.zeros(len(candidates))
-    for blocks, counts, first in found:
-        if len(blocks):
-            at = np.minimum(np.searchsorted(blocks, candidates), len(blocks) - 1)
-            weights = math.log(1 + len(scope) / len(blocks)) * (
-                1.3 - 0.3 / counts[at] + 0.4 * (first[at] < _OPENING)
-            )
-            scores += weights * (blocks[at] == candidates)
+    found = sorted((_inside(index, term.places(index), scope) for term in terms), key=len)
+    rarest = np.concatenate([np.empty(0, np.int64), *(places[:_MAX_RANKED] for places in found)])
+    candidates, _ = _blocks(index, np.sort(rarest[:_MAX_RANKED]))
+    starts, scores = candidates << index.bits, np.zeros(len(candidates))
+    for places in filter(len, found):
+        first, stop = (np.searchsorted(places, edges) for edges in (starts, starts + (1 << index.bits)))
+        early = places[np.minimum(first, len(places) - 1)] - starts < _OPENING
+        weights = 1.3 - 0.3 / np.maximum(stop - first, 1) + 0.4 * early
+        scores += math.log(1 + len(scope) / len(places)) * weights * (stop > first)
     return candidates[np.argsort(-scores, kind="stable")]
 
 
@@ -138,11 +135,11 @@ def _inside(index: WordIndex, places: Numbers, scope: range) -> Numbers:
     return places[first:stop]
 
 
-def _blocks(index: WordIndex, places: Numbers) -> tuple[Numbers, Numbers, Numbers]:
-    """Returns the blocks of sorted places, how many places each has, and the position of its first."""
+def _blocks(index: WordIndex, places: Numbers) -> tuple[Numbers, Numbers]:
+    """Returns the blocks of sorted places, and the first position in each."""
     blocks = places >> index.bits
     firsts = np.flatnonzero(np.diff(blocks, prepend=-1))
-    return blocks[firsts], np.diff(firsts, append=len(places)), places[firsts] & ((1 << index.bits) - 1)
+    return blocks[firsts], places[firsts] & ((1 << index.bits) - 1)
 
 
 def _excerpt(block: Block, folded: bytes, offsets: list[int]) -> str:

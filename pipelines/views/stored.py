@@ -26,8 +26,7 @@ from apostil.pipelines.views.outline import OutlineItem, outline_items
 _MAX_CHUNK = 4096  # blocks, where a chunk grows to the end of a row
 _LENGTH = struct.Struct("<I")
 _FIRST_READ = 128 * 1024  # holds the header, and all of most documents
-# Past these sizes of the stored lists, in bytes, a document's indexes are stored with it.
-_MAX_WITHOUT_OUTLINE, _MAX_WITHOUT_INDEXES = 120_000, 320_000
+_MAX_WITHOUT_INDEXES = 150_000  # bytes of the stored lists
 
 
 class _Header(Struct):
@@ -55,16 +54,14 @@ def encode(document: Document[object]) -> bytes:
     add("comments", document.comments)
     add("blocks", document.blocks, _row_starts(document))
     add("revisions", document.revisions)
-    needs_outline, needs_indexes = size > _MAX_WITHOUT_OUTLINE, size > _MAX_WITHOUT_INDEXES
-    if needs_outline:
+    if size > _MAX_WITHOUT_INDEXES:
+        from apostil.pipelines.views import word_index
+
         sections = place_names.text_sections(document)
         add("names", place_names.index(document, sections))
         add("outline", outline_items(document, sections))
         add("changes", change_entries(document))
         add("threads", quoted_comments(document))
-    if needs_indexes:
-        from apostil.pipelines.views import word_index
-
         add("formulas", formula_runs(enumerate(document.blocks)) if is_workbook(document) else ())
         header.words = size
         body.append(word_index.build(document.blocks))

@@ -52,13 +52,16 @@ def _folded(character: str) -> str:
 
 def fold(text: str) -> bytes:
     """Returns a text's words in lower case and without accents, with only spaces between them."""
-    data = text.replace("\u00ad\n", "").encode(errors="replace")
-    foreign = {one for one in set(data.translate(None, _ASCII).decode()) if _folded(one) != one}
-    if len(foreign) > _MAX_REPLACED:
-        data = data.decode().translate({ord(one): _folded(one) for one in foreign}).encode()
-    else:
-        for character in foreign:
-            data = data.replace(character.encode(), _folded(character).encode())
+    if not text.isascii():
+        text = text.replace("\u00ad\n", "") if "\u00ad" in text else text
+        others = set(text.encode(errors="replace").translate(None, _ASCII).decode())
+        foreign = {one: _folded(one) for one in others if _folded(one) != one}
+        if len(foreign) > _MAX_REPLACED:
+            text = text.translate(str.maketrans(foreign))
+        else:
+            for character, folded in foreign.items():
+                text = text.replace(character, folded)
+    data = text.encode(errors="replace")
     if b"," in data:  # 1,200 is 1200
         array = np.frombuffer(b" %b " % data, np.uint8)
         commas = np.flatnonzero(array == ord(","))
@@ -80,25 +83,36 @@ def build(blocks: Sequence[Block]) -> bytes:
     joined = _END_OF_BLOCK.join(texts)
     if joined.count(_END_OF_BLOCK) >= len(texts):
         joined = _END_OF_BLOCK.join([text.replace(_END_OF_BLOCK, " ") for text in texts])
-    data = b" " + fold(joined).translate(None, _FIRST_BYTES) + b" " * KEY_LETTERS
+    data = b"\0%b        " % fold(joined)
+    data = data if data.isascii() else data.translate(None, _FIRST_BYTES)
     codes = np.frombuffer(data.translate(_CODES), np.uint8)
-    starts = np.flatnonzero((codes[1:] > 0) & (codes[:-1] == 0)) + 1
-    postings, going = np.zeros(len(starts), np.uint64), np.ones(len(starts), np.bool_)
-    for letter in range(KEY_LETTERS):
-        code = codes[letter:][starts]
-        going &= code > 0
-        postings <<= _LETTER_BITS
-        postings |= code * going
-    firsts = np.searchsorted(starts, np.flatnonzero(np.frombuffer(b"\0" + data[1:], np.uint8) == 0))
+    in_word = codes > 0
+    starts = np.flatnonzero(in_word[1:] > in_word[:-1]) + 1
+    postings = _keys(codes, starts)
+    firsts = np.searchsorted(starts, np.flatnonzero(np.frombuffer(data, np.uint8) == 0))
     counts = np.diff(firsts, append=len(starts))
     bits = max(_PLACE_BITS - len(blocks).bit_length(), 0)
-    positions = (np.arange(len(starts)) - np.repeat(firsts, counts)) & ((1 << bits) - 1)
+    places = np.arange(len(starts), dtype=np.uint32)
+    places -= np.repeat(firsts.astype(np.uint32), counts)
+    places &= (1 << bits) - 1
+    places |= np.repeat(np.arange(len(firsts), dtype=np.uint32) << bits, counts)
     postings <<= _PLACE_BITS
-    postings |= (np.repeat(np.arange(len(firsts)), counts) << bits | positions).view(np.uint64)
+    postings |= places
     postings.sort()
     return np.concatenate(
         [np.array([len(postings), bits], np.uint64), postings[::_STRIDE], postings]
     ).tobytes()
+
+
+def _keys(codes: NDArray[np.uint8], starts: NDArray[np.intp]) -> Postings:
+    """Returns `_key` of each word."""
+    keys, going = np.zeros(len(starts), np.uint64), np.ones(len(starts), np.bool_)
+    for letter in range(KEY_LETTERS):
+        code = codes[letter:].take(starts)
+        going &= code > 0
+        keys <<= _LETTER_BITS
+        keys |= code * going
+    return keys
 
 
 class WordIndex:

@@ -32,7 +32,7 @@ def storing(document, indexed=None):
     if indexed is None:
         return StoredDocument.from_bytes(stored.encode(document))
     limit = -1 if indexed else 10**12
-    with mock.patch.multiple(stored, _MAX_WITHOUT_OUTLINE=limit, _MAX_WITHOUT_INDEXES=limit):
+    with mock.patch.object(stored, "_MAX_WITHOUT_INDEXES", limit):
         return storing(document)
 
 
