@@ -15,12 +15,20 @@ from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.docx import markup
 from apostil.pipelines.formats.docx.extensions import Extension
 from apostil.pipelines.formats.docx.signature import Signature, unused_ids
-from apostil.pipelines.formats.docx.source import DocxSource
+from apostil.pipelines.formats.docx.source import DocxSource, XmlPart
+from apostil.pipelines.formats.docx.thread_edits import attribute
 from apostil.pipelines.formats.docx.threads import DATES, DURABLE_IDS, SIDE_PARTS, THREADS
+from apostil.pipelines.formats.docx.tree import Tree
 from apostil.pipelines.formats.package import Element, WorkingCopy
 
 _DECLARATION = b'<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\r\n'
 _FIRST_ID = 50_000  # LibreOffice 7.4 shuffles the notes of a file in which a comment's id is below theirs
+# An empty one, its content type and its type of relationship.
+_THREADS_PART = (
+    b'%b<w15:commentsEx xmlns:w15="http://schemas.microsoft.com/office/word/2012/wordml"/>' % _DECLARATION,
+    "application/vnd.openxmlformats-officedocument.wordprocessingml.commentsExtended+xml",
+    "http://schemas.microsoft.com/office/2011/relationships/commentsExtended",
+)
 _HEX_ID = re.compile(rb"""Id\s*=\s*["']([0-9A-Fa-f]{8})""")
 _HEX_IDS = range(1, 0x7FFFFFFF)  # Word refuses a file with any other
 _CONTROL_IN_COMMENT = (
@@ -30,34 +38,42 @@ _CONTROL_IN_COMMENT = (
 
 
 class Comments:
-    """The new comments of a copy."""
+    """The new comments of a copy, and the new state of its threads."""
 
-    def __init__(self, source: DocxSource, signature: Signature) -> None:
+    def __init__(self, source: DocxSource, signature: Signature, *, threaded: bool) -> None:
+        """`threaded` says whether any thread is to be answered or resolved, which needs a side part."""
         self._source, self._signature = source, signature
         short = quoteattr(initials(signature.author)).encode()
         self._attributes = b"%b w:initials=%b" % (signature.attributes, short)
         self._new: list[bytes] = []
-        self._last_paragraphs: list[str] = []  # the id of each new comment's, by which side parts know it
+        self.keys: list[str] = []  # the `w:id` of each new comment
+        self._last_paragraphs: dict[str, str] = {}  # by `w:id`: the id by which side parts know a comment
+        self._parents: dict[str, str] = {}  # of the replies
+        self.resolved: dict[str, bool] = {}  # by `w:id`, for the comments whose state is to be written
         taken = {comment.key for comment in source.comments.values()}
         taken.update(*(part.comment_ids for part in source.parts))
         self._ids = unused_ids(taken, _FIRST_ID)
         self._side_parts = {link.kind: link.part for link in source.links if link.kind in SIDE_PARTS}
+        self._identified = threaded or bool(self._side_parts)
         self._paragraph_style = self._style(b"pPr", b"pStyle", "annotation text")
         self._mark_style = self._style(b"rPr", b"rStyle", "annotation reference")
 
-    def __len__(self) -> int:
-        return len(self._new)
+    def __bool__(self) -> bool:
+        return bool(self._new or self.resolved)
 
-    def add(self, text: str) -> tuple[bytes, bytes, bytes]:
-        """Returns the start and end of the comment's range, and the run that refers to it."""
+    def add(self, text: str, parent: str | None = None) -> tuple[bytes, bytes, bytes]:
+        """Returns the start and end of a new comment's range, and the run that refers to it."""
         key = next(self._ids)
+        self.keys.append(str(key))
+        if parent is not None:
+            self._parents[str(key)] = parent
         runs = [_run(line) for line in text.split("\n")]
         runs[0] = b"<w:r>%b<w:annotationRef/></w:r>%b" % (self._mark_style, runs[0])
         attributes = [b""] * len(runs)
-        if self._side_parts:
+        if self._identified:
             ids = [self._hex_id() for _ in runs]
             attributes = [b' %b:paraId="%b"' % (self._w14.prefix, one.encode()) for one in ids]
-            self._last_paragraphs.append(ids[-1])
+            self._last_paragraphs[str(key)] = ids[-1]
         paragraphs = b"".join(
             b"<w:p%b>%b%b</w:p>" % (own, self._paragraph_style, run)
             for own, run in zip(attributes, runs, strict=True)
@@ -69,25 +85,23 @@ class Comments:
             b'<w:r>%b<w:commentReference w:id="%d"/></w:r>' % (self._mark_style, key),
         )
 
-    def save(self, package: WorkingCopy) -> list[str]:
-        """Puts the new comments in the package, and returns any warning about them."""
-        if not self._new:
+    def save(self, package: WorkingCopy, patched: dict[XmlPart, bytes]) -> list[str]:
+        """Puts the comments in the package, whose `patched` parts have changed. Returns any warning."""
+        if not self:
             return []
-        data, new = self._data, b"".join(self._new)
+        part, new = self._source.comments_part, b"".join(self._new)
+        data = patched[part] if part and part in patched else self._data
         root = markup.extent(data, 0)
         content = data[: root.close] + new + data[root.close :]
-        if self._side_parts:
+        if self._identified:
             content = self._w14.declared_in(content)
-            self._extend_side_parts(package)
-        if self._source.comments_part:
-            package.put(self._source.comments_part.name, content)
+        if part:
+            package.put(name := part.name, content)
         else:
-            main = self._source.main.name
-            stem = posixpath.join(posixpath.dirname(main), "comments")
-            name = package.unused_name(stem + "{}.xml") if f"{stem}.xml" in package else f"{stem}.xml"
-            opc.unrelate(package, main, "comments")  # Word allows one, and that may have lost its part
-            opc.add_part(package, main, name, content, CONTENT_TYPE.WML_COMMENTS, "comments")
-        return [_CONTROL_IN_COMMENT] if b"<w:sdtContent" in data else []
+            name = self._add_part(package, "comments", content, CONTENT_TYPE.WML_COMMENTS, "comments")
+        if self._identified:
+            self._extend_side_parts(package, name)
+        return [_CONTROL_IN_COMMENT] if new and b"<w:sdtContent" in data else []
 
     @cached_property
     def _data(self) -> bytes:
@@ -104,11 +118,29 @@ class Comments:
     def _w14(self) -> Extension:
         return Extension(self._data, b"w14")
 
-    def _extend_side_parts(self, package: WorkingCopy) -> None:
-        roots = {kind: package.edit(name) for kind, name in self._side_parts.items()}
-        for paragraph in self._last_paragraphs:
+    def _add_part(self, package: WorkingCopy, stem: str, content: bytes, kind: str, relationship: str) -> str:
+        main = self._source.main.name
+        path = posixpath.join(posixpath.dirname(main), stem)
+        name = package.unused_name(path + "{}.xml") if f"{path}.xml" in package else f"{path}.xml"
+        opc.unrelate(package, main, stem)  # Word allows one, and that may have lost its part
+        opc.add_part(package, main, name, content, kind, relationship)
+        return name
+
+    def _extend_side_parts(self, package: WorkingCopy, comments: str) -> None:
+        names = dict(self._side_parts)
+        earlier = {*self._parents.values(), *self.resolved}.difference(self.keys)
+        if earlier and THREADS not in names:
+            names[THREADS] = self._add_part(package, THREADS, *_THREADS_PART)
+        roots = {kind: package.edit(name) for kind, name in names.items()}
+        entries = (
+            self._thread_entries(Tree(package.edit(comments)), roots[THREADS], earlier) if earlier else {}
+        )
+        for key, paragraph in self._last_paragraphs.items():
             if THREADS in roots:
-                _append(roots[THREADS], "commentEx", paraId=paragraph, done="0")
+                parent = entries.get(self._parents.get(key, ""))
+                said = {} if parent is None else {"paraIdParent": attribute(parent, "paraId")}
+                done = "0" if parent is None else attribute(parent, "done") or "0"
+                _append(roots[THREADS], "commentEx", paraId=paragraph, **said, done=done)
             if DURABLE_IDS in roots:
                 durable = self._hex_id()
                 _append(roots[DURABLE_IDS], "commentId", paraId=paragraph, durableId=durable)
@@ -116,6 +148,25 @@ class Comments:
                     _append(roots[DATES], "commentExtensible", durableId=durable, dateUtc=self._signature.utc)
         for root in roots.values():
             root.extend(root.findall("{*}extLst"))  # it comes last
+
+    def _thread_entries(self, comments: Tree, threads: Element, keys: set[str]) -> dict[str, Element]:
+        """Returns the entries of these earlier comments, in their new state. Any that is missing is added."""
+        known = {attribute(entry, "paraId").upper(): entry for entry in threads.iterchildren("*")}
+        entries = {}
+        for comment in comments.all("comment"):
+            if (key := comments.get(comment, "id")) not in keys:
+                continue
+            paragraphs = comments.all("p", within=comment) or [comments.ensured(comment, "p")]
+            ids = [attribute(paragraph, "paraId") for paragraph in paragraphs]
+            entry = next((known[own.upper()] for own in reversed(ids) if own and own.upper() in known), None)
+            if entry is None:
+                if not ids[-1]:
+                    paragraphs[-1].set(f"{{{self._w14.uri}}}paraId", self._hex_id())
+                entry = _append(threads, "commentEx", paraId=attribute(paragraphs[-1], "paraId"), done="0")
+            if key in self.resolved:
+                entry.set(str(entry.tag).replace("}commentEx", "}done"), f"{self.resolved[key]:d}")
+            entries[key] = entry
+        return entries
 
     def _hex_id(self) -> str:
         """Returns a new paragraph id or durable id. Like Word's they are random, since files get merged."""
@@ -136,10 +187,12 @@ class Comments:
         return b"<w:%b><w:%b w:val=%b/></w:%b>" % (properties, element, quoteattr(style).encode(), properties)
 
 
-def _append(root: Element, name: str, **attributes: str) -> None:
+def _append(root: Element, name: str, **attributes: str) -> Element:
     """Adds an entry to a side part, whose elements and attributes share one namespace."""
     namespace = str(root.tag)[: str(root.tag).find("}") + 1]
-    etree.SubElement(root, namespace + name, {namespace + key: value for key, value in attributes.items()})
+    return etree.SubElement(
+        root, namespace + name, {namespace + key: value for key, value in attributes.items()}
+    )
 
 
 def _run(line: str) -> bytes:

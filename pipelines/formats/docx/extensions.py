@@ -19,7 +19,7 @@ class Extension:
     def __init__(self, data: bytes, usual_prefix: bytes) -> None:
         root = markup.root_tag(data)
         self._span, self._tag = root.span(), root[0]
-        self.prefix = self._declared(usual_prefix)
+        self.prefix, self.uri = self._declared(usual_prefix), _URIS[usual_prefix].decode()
 
     def declared_in(self, data: bytes) -> bytes:
         """Returns the part, whose root tag must still be as it was, with the declaration."""

@@ -1,17 +1,27 @@
 """The struck, raised and lowered text of a paragraph, and the run properties that give new text its marks."""
 
 import re
+from collections import Counter
 from itertools import groupby
 
+from docx.oxml.parser import OxmlElement
+from lxml import etree
+
 from apostil.pipelines.document import Mark, MarkKind
+from apostil.pipelines.document.changes import Runs
 from apostil.pipelines.formats.docx import markup
-from apostil.pipelines.formats.docx.layout import RUN, Layout
+from apostil.pipelines.formats.docx.layout import RUN, Layout, content_start
 from apostil.pipelines.formats.docx.styles import Styles
 from apostil.pipelines.formats.run_format import RunFormat, marks_of
 
 _PROPERTIES = re.compile(rb"\s*<w:rPr(?:\s[^>]*)?(?<!/)>")
+_EMPHASIS = re.compile(
+    rb"""<w:(?:rStyle|[biu]|caps|highlight|vertAlign)(?=[\s/>])(?!\sw:val=.(?:0|false|none))"""
+)
 _ALIGNMENTS = {"raised": b"superscript", "lowered": b"subscript", None: b"baseline"}
 # The schema fixes the order of run properties: each of these finds the first that comes later.
+_AFTER_FONT = re.compile(rb"<(?!/|w:(?:rStyle|rFonts)[\s/>])|\Z")
+_AFTER_BOLD = re.compile(rb"<(?!/|w:(?:rStyle|rFonts|b|bCs)[\s/>])|\Z")
 _AFTER_STRIKE = re.compile(rb"<(?!/|w:(?:rStyle|rFonts|[bi](?:Cs)?|caps|smallCaps)[\s/>])|\Z")
 _AFTER_ALIGNMENT = re.compile(
     rb"<(?:w:(?:rtl|cs|em|lang|eastAsianLayout|specVanish|oMath)[\s/>]|(?!/|w:))|\Z"
@@ -67,10 +77,50 @@ def with_marks(
     return b"<w:rPr>%b</w:rPr>" % properties if properties.strip() else b""
 
 
-def of_mark(paragraph_properties: bytes) -> bytes:
-    """Returns the content of the w:rPr in a w:pPr, without its revisions."""
-    tag = _PROPERTIES.search(paragraph_properties)
-    return _content(paragraph_properties, tag.end()) if tag else b""
+def usual(layout: Layout) -> bytes:
+    """Returns the run properties of most of a paragraph's plain text; of its mark, if it has no text."""
+    lengths = Counter[bytes]()
+    for atom, piece in enumerate(layout.paragraph.pieces):
+        if piece.strip():
+            lengths[_properties(layout, atom)] += len(piece)
+    if lengths:
+        properties = max(lengths, key=lambda one: (not _EMPHASIS.search(one), lengths[one]))
+    else:
+        inner = markup.extent(layout.data, layout.paragraph.last).inner
+        own = (
+            layout.data[inner : content_start(layout.data, inner, b"w:pPr")]
+            if inner < layout.paragraph.close
+            else b""
+        )
+        properties = _content(own, tag.end()) if (tag := _PROPERTIES.search(own)) else b""
+    return _without(properties, b"w:vanish", b"w:specVanish")
+
+
+def new_runs(runs: Runs, like: Layout, styles: Styles) -> bytes:
+    """Returns the runs of a new paragraph, set like the text of another.
+
+    Where some of them are bold or italic, the others are not, whatever that text is.
+    """
+    base = usual(like)
+    if any(run.bold for run in runs):
+        base = _without(base, b"w:b", b"w:bCs")
+    if any(run.italic for run in runs):
+        base = _without(base, b"w:i", b"w:iCs")
+    written = []
+    for run in runs:
+        properties = _with(base, b"<w:b/><w:bCs/>", _AFTER_FONT) if run.bold else base
+        properties = _with(properties, b"<w:i/><w:iCs/>", _AFTER_BOLD) if run.italic else properties
+        written.append(new_run(with_marks(properties, styles, like.paragraph.styles, run.marks), run.text))
+    return b"".join(written)
+
+
+def new_run(properties: bytes, text: str) -> bytes:
+    """Returns a run with a w:rPr, and with text that may have tabs and line breaks; nothing for no text."""
+    if not text:
+        return b""
+    run = OxmlElement("w:r")
+    run.text = text
+    return b"<w:r>%b%b" % (properties, etree.tostring(run, encoding="UTF-8").partition(b">")[2])
 
 
 def _properties(layout: Layout, atom: int) -> bytes:

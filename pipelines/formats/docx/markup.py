@@ -157,6 +157,12 @@ def root_tag(data: bytes) -> re.Match[bytes]:
     return tag
 
 
+def name_end(data: bytes, start: int) -> int:
+    """Returns where the name of the tag ends that starts at `start`."""
+    tag = _ANY_TAG.match(data, start)
+    return tag.end(1) if tag else start
+
+
 def parent_end(data: bytes, position: int) -> tuple[bytes, int, int]:
     """Returns the name of the innermost element that is open at `position`, and where its end tag lies."""
     open_elements = 0

@@ -1,6 +1,7 @@
 """Collects what is to be added to a part, and splices it in, cutting runs where it must."""
 
 import re
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from enum import IntEnum, auto
 
@@ -38,9 +39,11 @@ class Patch:
         self._additions: dict[int, list[tuple[Order, bytes]]] = defaultdict(list)
         self._deletions: Counter[int] = Counter()  # how many start at a position, less how many end
         self._opened: set[int] = set()  # ends of tags that closed themselves and now have content
+        self.labels: dict[int, bytes] = {}  # attributes for tags, by where the tag's name ends
+        self._labelled: list[int] = []
 
     def __bool__(self) -> bool:
-        return bool(self._points)
+        return bool(self._points or self.labels)
 
     def add(self, point: Point, order: Order, xml: bytes) -> None:
         self._points[point.position] = point
@@ -62,7 +65,7 @@ class Patch:
     def apply(self) -> bytes:
         """Returns the part with all additions and deletions."""
         out: list[bytes | memoryview] = []
-        view = memoryview(self._data)
+        view, self._labelled = memoryview(self._data), sorted(self.labels)
         last, reopening, deleting = Point(0), b"", 0
         for position in sorted(self._points):
             point, was_deleting = self._points[position], deleting
@@ -99,7 +102,17 @@ class Patch:
             tail = _LEADING_SPACE.sub(_as_preserving, self._data[end : last.position], count=1)
         elif end in self._opened:
             end, tail = end - 2, b">"
-        return [head, view[start:end], tail]
+        return [head, self._copy(start, end) if self._labelled else view[start:end], tail]
+
+    def _copy(self, start: int, end: int) -> bytes:
+        """Returns some of the part's bytes, with their labels."""
+        pieces: list[bytes] = []
+        for position in self._labelled[
+            bisect_right(self._labelled, start) : bisect_right(self._labelled, end)
+        ]:
+            pieces += (self._data[start:position], self.labels[position])
+            start = position
+        return b"".join((*pieces, self._data[start:end]))
 
     def _trims(self, point: Point) -> bool:
         """Returns whether the point cuts a w:t whose outer white space Word ignores."""
@@ -119,7 +132,7 @@ class Patch:
         """Returns the tags that end the run at the point, and those that take it up again."""
         closing, opening = (b"</w:t>", _PRESERVING) if point.text else (b"", b"")
         if (run := point.within) and run.name == RUN:
-            head = self._data[run.start : content_start(self._data, run.inner, b"w:rPr")]
+            head = self._copy(run.start, content_start(self._data, run.inner, b"w:rPr"))
             return closing + b"</w:r>", self.stamps.renumbered(head) + opening
         return closing, opening
 
@@ -128,7 +141,7 @@ class Patch:
         xml = b"".join(xml for _, xml in additions)
         if any(order == Order.INSERTION for order, _ in additions):
             for node in reversed(_insertions_around(point)):  # an insertion cannot lie inside another
-                tag = self.stamps.renumbered(self._data[node.start : node.inner])
+                tag = self.stamps.renumbered(self._copy(node.start, node.inner))
                 xml = b"</%b>%b%b" % (node.name, xml, tag)
         return xml
 

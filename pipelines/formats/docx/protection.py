@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from apostil.pipelines.formats.docx import markup
-from apostil.pipelines.formats.docx.source import DocxSource, Stretches, XmlPart
+from apostil.pipelines.formats.docx.source import DocxSource, Flow, Stretches, XmlPart
 
 _GUARDING = {"readOnly": "as read-only", "comments": "for comments only", "forms": "as a form"}
 _PERMISSION = re.compile(rb"<w:perm(Start|End)" + markup.TAG_REST)
@@ -19,11 +19,21 @@ _FORCED_TRACKING = (
 Columns = tuple[int, int] | None  # the first and last, from 1, where a permission is for part of a table
 
 
+class Obstacle(Exception):
+    """A change cannot be made exactly, or may not be made. The message says why, for the caller."""
+
+
+def check_editable(flow: Flow) -> None:
+    """Raises `Obstacle` if a flow's text is not Word's own paragraphs."""
+    if flow.drawn:
+        raise Obstacle(f"The words are in the {flow.name}, whose text is not changed.")
+
+
 class Protection:
     """The restriction that a document's settings enforce, if any."""
 
-    def __init__(self, source: DocxSource) -> None:
-        self._source = source
+    def __init__(self, source: DocxSource, *, track: bool) -> None:
+        self._source, self._track = source, track
         tag = _restriction(source)
         # Unlike the standard, Word enforces a protection that does not say whether it is enforced.
         enforced = markup.attribute(tag, b"w:enforcement") not in markup.OFF
@@ -31,16 +41,33 @@ class Protection:
         self._permitted: dict[XmlPart, dict[Columns, Stretches]] = {}
 
     @property
-    def reason(self) -> str:
+    def _reason(self) -> str:
         return f"The document is protected {_GUARDING[self._mode]}."
 
     def warnings(self, *, tracked: bool) -> list[str]:
         """Returns what to tell of a copy, which may have gained tracked changes."""
         if self._mode in _GUARDING:
-            return [f"{self.reason} Comments were written all the same, and no guarded words were changed."]
+            return [f"{self._reason} Comments were written all the same, and no guarded words were changed."]
         return [_FORCED_TRACKING] if tracked and self._mode == "trackedChanges" else []
 
-    def guards(self, part: XmlPart, position: int, column: int) -> bool:
+    def check(self, part: XmlPart, position: int, column: int) -> None:
+        """Raises `Obstacle` if what is at this position and in this table column may not be edited."""
+        if self._mode == "trackedChanges" and not self._track:
+            raise Obstacle("The document is protected so that every change is tracked.")
+        if self._guards(part, position, column):
+            raise Obstacle(self._reason)
+
+    def check_settling(self, part: XmlPart, position: int, column: int) -> None:
+        """Raises `Obstacle` if a revision there may not be accepted or rejected."""
+        if self._mode == "trackedChanges":
+            raise Obstacle(_FORCED_TRACKING)
+        self.check(part, position, column)
+
+    def check_removing_comments(self) -> None:
+        if self._mode in {"readOnly", "forms"}:
+            raise Obstacle(self._reason)
+
+    def _guards(self, part: XmlPart, position: int, column: int) -> bool:
         """Returns whether Word would refuse to change what is at this position and in this table column."""
         if self._mode not in _GUARDING:
             return False

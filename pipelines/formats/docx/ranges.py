@@ -16,6 +16,7 @@ from typing import NamedTuple
 from apostil.pipelines.document import Document, Span
 from apostil.pipelines.formats.docx import markup
 from apostil.pipelines.formats.docx.layout import Layout, Layouts, Point, paragraph_start
+from apostil.pipelines.formats.docx.markup import Extent
 from apostil.pipelines.formats.docx.patch import Order, Patch
 from apostil.pipelines.formats.docx.source import DocxSource, NoteMark, Paragraph
 
@@ -45,11 +46,25 @@ class Ranges:
         self._main, self._data = self._source.main, self._source.main.data
         self._next: dict[int, int | None] = {}  # by position, where the next free paragraph starts
 
-    def on_words(self, spans: Sequence[Span], changes: Sequence[Point]) -> Range | None:
-        """Returns the range over words of the body and their changes, if a reference to it can last."""
+    def on_words(
+        self,
+        spans: Sequence[Span],
+        changes: Sequence[Point] = (),
+        revisions: Sequence[tuple[int, Extent]] = (),
+    ) -> Range | None:
+        """Returns the range over words of the body and their changes, if a reference to it can last.
+
+        `revisions` are elements that it takes in too, each with its block.
+        """
         points = list(changes)
         ends: list[tuple[Point, Layout]] = []
-        for block, start, end in [span for span in spans if span.start < span.end] or spans[:1]:
+        for block, element in revisions:
+            layout = self._layout(self._source.paragraphs[block])
+            points.append(layout.between_elements(element.start))
+            ends.append((layout.between_elements(element.end), layout))
+        for block, start, end in [span for span in spans if span.start < span.end] or (
+            [] if revisions else spans[:1]
+        ):
             layout = self._layout(self._source.paragraphs[block])
             if not self._blocks[block].text:
                 ends.append((self._start_of(layout.paragraph.start), layout))
@@ -58,8 +73,8 @@ class Ranges:
             reference = layout.note_reference(layout.atom_at(first))
             points.append(layout.before(first) if reference is None else layout.between_elements(reference))
             ends.append((layout.after(max(end - 1, first)), layout))
-        last, layout = max(ends, key=lambda found: found[0].position)
-        points = sorted([last, *points], key=lambda point: point.position)
+        layout = max(ends, key=lambda found: found[0].position)[1]
+        points = sorted([*(end for end, _ in ends), *points], key=lambda point: point.position)
         return self._range(points[0], points[-1], layout)
 
     def on_mark(self, mark: NoteMark | None) -> Range | None:

@@ -145,6 +145,7 @@ class _Reader:
             flow.story, flow.name = "text box", "diagram" if attachment.kind == "diagram" else "text box"
             flow.location, flow.host = f"{flow.name} at {host.location}", host.paragraph
         if attachment.kind == "text box":
+            flow.boxed = True
             self._walk(flow)
             return
         flow.drawn = True

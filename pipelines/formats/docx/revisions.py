@@ -148,9 +148,9 @@ class _Scan:
         if name in _CONTENT or name == b"rPrChange":
             return self._among_properties(_CONTENT.get(name, "formatted"), element, flow)
         if name in _CONTROL_TAGS:
-            edge = _CONTROL_EDGE.search(self._data, element.end)
             end = self._data.find(name.replace(b"Start", b"End"), element.end)
-            if edge and edge[1] and edge.start() < end:  # the control's end, which goes with its start
+            edges = _CONTROL_EDGE.findall(self._data, element.end, max(end, 0))
+            if edges and all(edges):  # only the end of a control, which goes with its start
                 return None
             return Revision("", _CONTROL_TAGS[name], "text", self._point(flow, element.start))
         kind, subject, changed = _PROPERTIES[name]

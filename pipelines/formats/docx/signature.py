@@ -13,6 +13,11 @@ from apostil.pipelines.formats.docx.extensions import Extension
 _ID = re.compile(rb"""w:id\s*=\s*["']([^"']*)["']""")
 _DATE = "%Y-%m-%dT%H:%M:00Z"
 _FIRST_REVISION = 100_000  # clear of the ids of new comments
+LABEL = "apostil-accept"  # an attribute that says how a revision is to be settled; it is never saved
+
+
+def label(*, accept: bool) -> bytes:
+    return f' {LABEL}="{accept:d}"'.encode()
 
 
 class Signature:
@@ -25,15 +30,18 @@ class Signature:
 
 
 class Stamps:
-    """The attributes of the new revisions in one part."""
+    """The attributes of the new revisions in one part. Without `track`, they are labelled to be accepted."""
 
-    def __init__(self, data: bytes, signature: Signature, ids: Iterator[int]) -> None:
-        self._data, self._signature, self._ids = data, signature, ids
-        self._used = False
+    def __init__(self, data: bytes, signature: Signature, ids: Iterator[int], *, track: bool) -> None:
+        self._data, self._signature, self._ids, self._track = data, signature, ids, track
+        self.used = False  # whether the part is to have any
 
     def new(self) -> bytes:
-        self._used = True
-        return b'w:id="%d" %b' % (next(self._ids), self._attributes)
+        self.used = True
+        return b'w:id="%d" %b' % (self.new_id(), self._attributes)
+
+    def new_id(self) -> int:
+        return next(self._ids)
 
     def renumbered(self, tags: bytes) -> bytes:
         """Returns the tags with new ids, which a revision needs when it is cut in two."""
@@ -41,7 +49,7 @@ class Stamps:
 
     def declared_in(self, data: bytes) -> bytes:
         """Returns the changed part with the namespace that the stamps use."""
-        return self._extension.declared_in(data) if self._used else data
+        return self._extension.declared_in(data) if self.used and self._track else data
 
     @cached_property
     def _extension(self) -> Extension:
@@ -50,6 +58,8 @@ class Stamps:
     @cached_property
     def _attributes(self) -> bytes:
         signature = self._signature
+        if not self._track:
+            return signature.attributes + label(accept=True)
         return b'%b %b:dateUtc="%b"' % (signature.attributes, self._extension.prefix, signature.utc.encode())
 
 

@@ -4,6 +4,7 @@ All positions are byte offsets into a part.
 """
 
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -95,10 +96,20 @@ class Flow(Struct):
     cell: Cell | None = None  # of the host
     hidden: bool = False
     deleted: bool = False  # a pending revision removes its reference or its shape
+    boxed: bool = False  # it is a text box, of which the file may hold a second copy
     drawn: bool = False  # its text is no paragraphs of Word's own, and cannot be changed
     mark: NoteMark | None = None
     paragraphs: list[Paragraph] = []  # in order, without those that are joined to an earlier one
     hidden_text: dict[int, list[Paragraph]] = {}  # by the start of the paragraph that it is in
+
+    def holder_of(self, paragraph: Paragraph) -> Paragraph:
+        """Returns the paragraph that some hidden text, or a joined paragraph, is part of; else itself."""
+        index = bisect_right(self.paragraphs, paragraph.start, key=lambda one: one.start) - 1
+        return (
+            self.paragraphs[index]
+            if index >= 0 and paragraph.start <= self.paragraphs[index].close
+            else paragraph
+        )
 
 
 class Section(NamedTuple):
@@ -150,3 +161,25 @@ class DocxSource:
     twins: dict[int, list[Paragraph]]  # by block: the same line in other headers or footers
     comments: dict[str, CommentSource]  # by id
     revisions: dict[str, list[RevisionTag]]  # by id; several where the line has twins
+
+    def flow_of(self, block: int) -> Flow:
+        return self.flows[self.paragraphs[block].flow]
+
+    def with_twins(self, block: int) -> list[Paragraph]:
+        return [self.paragraphs[block], *self.twins.get(block, ())]
+
+    def versions(self, blocks: Sequence[int], others: Sequence[int] = ()) -> list[dict[int, Paragraph]]:
+        """Returns the paragraphs of some blocks, and again for each further header or footer that has them.
+
+        Where such a header lacks one of the `others`, its first block stands in.
+        """
+        found = [{block: self.paragraphs[block] for block in (*blocks, *others)}]
+        for twin in self.twins.get(blocks[0], ()):
+            beside = {
+                block: own
+                for block in (*blocks[1:], *others)
+                for own in reversed(self.twins.get(block, ()))
+                if own.flow == twin.flow
+            }
+            found.append({**dict.fromkeys(others, twin), **beside, blocks[0]: twin})
+        return found

@@ -6,11 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from docx.oxml.parser import OxmlElement
-from lxml import etree
-
 from apostil.pipelines.document import Document, MarkKind, Span
-from apostil.pipelines.document.changes import Edit
+from apostil.pipelines.document.changes import Replace
 from apostil.pipelines.formats.docx import formatting, markup
 from apostil.pipelines.formats.docx.layout import (
     INSERTIONS,
@@ -22,9 +19,12 @@ from apostil.pipelines.formats.docx.layout import (
     paragraph_start,
 )
 from apostil.pipelines.formats.docx.patch import Order, Patch
-from apostil.pipelines.formats.docx.protection import Protection
-from apostil.pipelines.formats.docx.source import DocxSource, Stretch
+from apostil.pipelines.formats.docx.protection import Obstacle, Protection
+from apostil.pipelines.formats.docx.source import DocxSource, Paragraph, Stretch, XmlPart
 
+SPLIT = "apostil-split"  # an element that stands for a new paragraph end until the part is a tree
+
+_UNSPLITTABLE = {b"w:sdt", b"w:customXml", b"w:fldSimple"}
 _TYPED_INTO = re.compile(rb"<w:instrText[^>]*>\s*(?:HYPERLINK|FORMTEXT)")  # their result is the author's text
 _NOT_TEXT = re.compile(rb"<(?:m:|w:(?:drawing|pict|object|\w+Reference|del|moveFrom|fldSimple|sdt)[\s/>])")
 _BARRIER = re.compile(rb"</?w:(?:tbl|tc|sdt|customXml|sectPr|altChunk|drawing|pict)[\s/>]")
@@ -35,18 +35,21 @@ _IN_FIXED_CONTROL = (
 )
 
 
-class Obstacle(Exception):
-    """Word would lose the change, or could not take it back. The message says why, for the caller."""
-
-
 @dataclass
 class Splices:
-    """The tracked changes that make one replacement, which are written together or not at all."""
+    """The tracked changes that make one replacement in one part. They are written together or not at all."""
 
+    part: XmlPart
     deletions: list[tuple[Point, Point]] = field(default_factory=list)
-    insertions: list[tuple[Point, bytes]] = field(default_factory=list)  # with the run to insert
+    insertions: list[tuple[Point, list[bytes]]] = field(default_factory=list)  # with the run of each line
     marks: list[int] = field(default_factory=list)  # where the paragraphs start whose mark is deleted
     filled: list[markup.Extent] = field(default_factory=list)  # the empty paragraphs that gain text
+    joins: list[tuple[int, int]] = field(default_factory=list)  # where the last must be set like the first
+
+    @property
+    def restructures(self) -> bool:
+        """Whether a `Restructurer` has to finish the work."""
+        return bool(self.joins) or any(len(runs) > 1 for _, runs in self.insertions)
 
     def points(self) -> list[Point]:
         return [
@@ -54,67 +57,122 @@ class Splices:
             *(point for point, _ in self.insertions),
         ]
 
-    def write(self, data: bytes, patch: Patch) -> None:
+    def write(self, patch: Patch) -> None:
         stamps = patch.stamps
         for empty in self.filled:
             patch.open(empty, b"w:p")
         for start, end in self.deletions:
             patch.delete(start, end)
-        for point, run in self.insertions:
-            patch.add(point, Order.INSERTION, b"<w:ins %b>%b</w:ins>" % (stamps.new(), run))
+        for point, runs in self.insertions:
+            lines = [run and b"<w:ins %b>%b</w:ins>" % (stamps.new(), run) for run in runs]
+            patch.add(point, Order.INSERTION, f"<{SPLIT}/>".encode().join(lines))
         for paragraph in self.marks:
-            _delete_mark(data, paragraph, patch, b"<w:del %b/>" % stamps.new())
+            _delete_mark(self.part.data, paragraph, patch, b"<w:del %b/>" % stamps.new())
 
 
 class Tracker:
-    """Works out the tracked changes that make edits."""
+    """Works out the tracked changes that make a replacement in some paragraphs, given by their blocks."""
 
-    def __init__(self, document: Document[DocxSource], layouts: Layouts, protection: Protection) -> None:
-        self._blocks, self._source = document.blocks, document.source
-        self._layouts, self._protection = layouts, protection
+    def __init__(
+        self,
+        document: Document[DocxSource],
+        layouts: Layouts,
+        protection: Protection,
+        paragraphs: dict[int, Paragraph],
+    ) -> None:
+        self._blocks, self._styles = document.blocks, document.source.styles
+        self._layouts, self._protection, self._paragraphs = layouts, protection, paragraphs
+        self._splices = Splices(next(iter(paragraphs.values())).part)
 
-    def plan(self, edits: Sequence[Edit]) -> Splices:
+    def plan(self, change: Replace) -> Splices:
         """Returns the splices, or raises `Obstacle`."""
-        splices = Splices()
+        splices = self._splices
+        # Among lines that are broken inside one paragraph, a new line is another of those.
+        breaks = any("\n" in self._blocks[block].text[start:end] for block, start, end in change.spans)
         gaps: dict[Span, tuple[Point, int]] = {}  # text of other marks follows where an insertion was made
-        for spans, text, marks in edits:
-            for first, second in pairwise(span.block for span in spans):
-                splices.marks += self._marks_between(first, second)
-            for span in spans:
-                splices.deletions += self._deletions(span)
-            if not text:
-                continue
+        for spans, text, marks in change.edits:
+            self._delete(spans)
             block, start, end = spans[-1]
-            if not self._blocks[block].text:
-                self._fill(splices, block, text, marks)
-                continue
-            gap = Span(block, end, end)
+            gap, lines = Span(block, end, end), [text] if breaks else text.split("\n")
             if start < end:
                 gaps[gap] = splices.deletions[-1][1], start
-            elif gap not in gaps:
-                gaps[gap] = self._gap(block, start)
-            point, model = gaps[gap]
-            layout, marked = self._layout(block), self._blocks[block].marks
-            properties = formatting.for_new_text(layout, self._source.styles, marked, model, marks)
-            run = b"<w:r>%b%b</w:r>" % (properties, _run_content(text))
-            splices.insertions.append((point.outside_insertions(), run))
+            if not text:
+                continue
+            if not self._blocks[block].text:
+                self._fill(block, lines, marks)
+            elif len(lines) > 1 and end == len(self._blocks[block].text):
+                self._insert(gap, gaps, lines[:1], marks)
+                gaps[gap] = self._at_edge(
+                    block, ["", *lines[1:]], marks, Point(self._paragraphs[block].close)
+                )
+            elif len(lines) > 1 and end == 0 and self._blocks[block].story not in {"footnote", "endnote"}:
+                first = markup.extent(splices.part.data, self._paragraphs[block].start)
+                self._at_edge(block, [*lines[:-1], ""], marks, paragraph_start(splices.part.data, first))
+                self._insert(gap, gaps, lines[-1:], marks)
+            else:
+                self._insert(gap, gaps, lines, marks)
         return splices
 
     def _layout(self, block: int) -> Layout:
-        return self._layouts.of(self._source.paragraphs[block])
+        return self._layouts.of(self._paragraphs[block])
 
-    def _fill(self, splices: Splices, block: int, text: str, marks: frozenset[MarkKind]) -> None:
-        """Adds the insertion of text into an empty paragraph, in the formatting of its mark."""
-        paragraph = self._source.paragraphs[block]
+    def _delete(self, spans: Sequence[Span]) -> None:
+        splices = self._splices
+        for first, second in pairwise(span.block for span in spans):
+            splices.marks += self._marks_between(first, second)
+        for span in spans:
+            splices.deletions += self._deletions(span)
+        if len(spans) > 1 and spans[0].start:
+            ends = self._paragraphs[spans[0].block].last, self._paragraphs[spans[-1].block].last
+            if _paragraph_format(splices.part.data, ends[0]) != _paragraph_format(splices.part.data, ends[1]):
+                splices.joins.append(ends)
+
+    def _insert(
+        self, gap: Span, gaps: dict[Span, tuple[Point, int]], lines: list[str], marks: frozenset[MarkKind]
+    ) -> None:
+        if lines == [""]:
+            return
+        if gap not in gaps:
+            gaps[gap] = self._gap(gap.block, gap.start)
+        point, model = gaps[gap]
+        layout, marked = self._layout(gap.block), self._blocks[gap.block].marks
+        properties = formatting.for_new_text(layout, self._styles, marked, model, marks)
+        self._add(point.outside_insertions(), properties, lines)
+
+    def _fill(self, block: int, lines: list[str], marks: frozenset[MarkKind]) -> None:
         if self._blocks[block].deleted:
             raise Obstacle("A pending change deletes the paragraph.")
-        empty = markup.extent(paragraph.part.data, paragraph.start)
-        self._check_unlocked(block, empty.start)
-        point = paragraph_start(paragraph.part.data, empty)
-        properties = formatting.of_mark(paragraph.part.data[empty.inner : point.position])
-        properties = formatting.with_marks(properties, self._source.styles, paragraph.styles, marks)
-        splices.filled.append(empty)
-        splices.insertions.append((point, b"<w:r>%b%b</w:r>" % (properties, _run_content(text))))
+        empty = markup.extent(self._splices.part.data, self._paragraphs[block].start)
+        self._splices.filled.append(empty)
+        # In a note or an empty control, the words belong after the mark or inside.
+        inside = self._splices.part.data.find(b"</w:sdtContent", empty.inner, empty.close)
+        layout = self._layout(block)
+        self._at_edge(
+            block, lines, marks, Point(empty.close) if inside < 0 else layout.between_elements(inside)
+        )
+
+    def _at_edge(
+        self, block: int, lines: list[str], marks: frozenset[MarkKind], point: Point
+    ) -> tuple[Point, int]:
+        """Inserts lines outside all that a paragraph holds, set as most of it is. Returns the gap there."""
+        layout = self._layout(block)
+        self._check_unlocked(block, point.position)
+        if self._splices.part.fields.at(point.position):
+            raise Obstacle(_IN_FIELD)
+        properties = formatting.with_marks(
+            formatting.usual(layout), self._styles, layout.paragraph.styles, marks
+        )
+        self._add(point, properties, lines)
+        return point, max(layout.offsets[-1] - 1, 0)
+
+    def _add(self, point: Point, properties: bytes, lines: list[str]) -> None:
+        part, around = self._splices.part, point.within.lineage() if point.within else []
+        enclosed = any(node.name in _UNSPLITTABLE for node in around)
+        if len(lines) > 1 and (
+            enclosed or part.fields.at(point.position) or part.controls.at(point.position)
+        ):
+            raise Obstacle("The words are in a field or a content control, in which no paragraph can end.")
+        self._splices.insertions.append((point, [formatting.new_run(properties, line) for line in lines]))
 
     def _deletions(self, span: Span) -> list[tuple[Point, Point]]:
         """Returns the stretches to delete. A picture, bookmark or note reference among the words stays."""
@@ -180,8 +238,7 @@ class Tracker:
 
     def _check_unlocked(self, block: int, position: int) -> None:
         part, cell = self._layout(block).paragraph.part, self._blocks[block].cell
-        if self._protection.guards(part, position, cell.column if cell else 0):
-            raise Obstacle(self._protection.reason)
+        self._protection.check(part, position, cell.column if cell else 0)
         if part.fixed_controls.at(position):
             raise Obstacle(_IN_FIXED_CONTROL)
 
@@ -221,11 +278,11 @@ class Tracker:
         return marks
 
 
-def _run_content(text: str) -> bytes:
-    """Returns text, tabs and line breaks as the children of a w:r."""
-    run = OxmlElement("w:r")
-    run.text = text
-    return etree.tostring(run, encoding="UTF-8").partition(b">")[2].removesuffix(b"</w:r>")
+def _paragraph_format(data: bytes, paragraph: int) -> bytes:
+    """Returns a paragraph's own properties, without those of its mark."""
+    whole = markup.extent(data, paragraph)
+    own = data[whole.inner : content_start(data, whole.inner, b"w:pPr")] if whole.inner < whole.close else b""
+    return own.partition(b"<w:rPr")[0].removesuffix(b"</w:pPr>").removeprefix(b"<w:pPr>")
 
 
 def _depth(layout: Layout, offset: int) -> int:

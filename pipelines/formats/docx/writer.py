@@ -1,152 +1,259 @@
-"""Writes changes into a copy of a Word document."""
+"""Writes changes into a copy of a Word document.
 
-import re
+Comments and changes to words are spliced into each part's bytes. Only a part whose structure changes is then
+parsed, and `finishing` does the rest. A direct edit is a tracked one that is accepted there.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from functools import cached_property
 
-from apostil.pipelines.document import Document, Span
-from apostil.pipelines.document.changes import AddComment, Change, Copy, Outcome, Replace
-from apostil.pipelines.document.comment_text import NewComment
+from apostil.pipelines.document import Comment, Document, Revision, Span
+from apostil.pipelines.document.changes import (
+    Accept,
+    AddComment,
+    Change,
+    Copy,
+    Delete,
+    Insert,
+    Outcome,
+    Reject,
+    RemoveComments,
+    Replace,
+    Reply,
+    Resolve,
+)
 from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.docx import markup
+from apostil.pipelines.formats.docx.commenting import SCATTERED, Commenter
 from apostil.pipelines.formats.docx.comments import Comments
+from apostil.pipelines.formats.docx.drafting import Drafter, NewParagraphs, NewRow, Step
+from apostil.pipelines.formats.docx.finishing import TreeWork, finish
 from apostil.pipelines.formats.docx.layout import Layouts
-from apostil.pipelines.formats.docx.patch import Order, Patch
-from apostil.pipelines.formats.docx.protection import Protection
-from apostil.pipelines.formats.docx.ranges import Range, Ranges
-from apostil.pipelines.formats.docx.signature import Signature, Stamps, revision_ids
-from apostil.pipelines.formats.docx.source import DocxSource, Paragraph, XmlPart
-from apostil.pipelines.formats.docx.tracking import Obstacle, Splices, Tracker
+from apostil.pipelines.formats.docx.patch import Patch
+from apostil.pipelines.formats.docx.protection import Obstacle, Protection, check_editable
+from apostil.pipelines.formats.docx.signature import Signature, Stamps, label, revision_ids
+from apostil.pipelines.formats.docx.source import DocxSource, Flow, XmlPart
+from apostil.pipelines.formats.docx.tracking import Splices, Tracker
 from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
 
-CAPABILITIES = Capabilities(tracked=frozenset({AddComment, Replace}), direct=frozenset({AddComment}))
-
-_CELL_EDGE = re.compile(rb"</?w:tc[\s>]")
-_SCATTERED = "The words run across table cells, notes or text boxes."
-_COMMENTED_STORIES = {"body", "footnote", "endnote"}
-
-
-class _Place(NamedTuple):
-    """Where a comment goes, and what it and the caller must be told if that is not on its words."""
-
-    range: Range
-    reason: str = ""
-    where: str = ""
+_KINDS: frozenset[type[Change]] = frozenset(
+    {AddComment, Replace, Insert, Delete, Accept, Reject, Reply, Resolve, RemoveComments}
+)
+CAPABILITIES = Capabilities(tracked=_KINDS, direct=_KINDS)
 
 
 def write(document: Document[DocxSource], changes: Sequence[Change], options: WriteOptions) -> Copy:
     """Returns a copy of the document with the changes."""
-    writer = _Writer(document, Signature(options.author))
+    writer = _Writer(document, options, threaded=any(isinstance(one, Reply | Resolve) for one in changes))
     outcomes = [writer.write(change) for change in changes]
-    if not (writer.comments or writer.tracked):
-        return Copy(document.source.package.data, outcomes)
-    package = document.source.package.working_copy()
-    for part, patch in writer.patches.items():
-        if patch:
-            package.put(part.name, patch.apply())
-    warnings = [
-        *writer.comments.save(package),
-        *writer.protection.warnings(tracked=writer.tracked),
-        *opc.signature_warnings(package),
-    ]
-    return Copy(package.save(), outcomes, warnings)
+    data, warnings = writer.save()
+    return Copy(data, outcomes, warnings)
 
 
 class _Writer:
-    def __init__(self, document: Document[DocxSource], signature: Signature) -> None:
-        self.blocks, self.signature = document.blocks, signature
-        self.source = source = document.source
-        self.revision_ids = revision_ids(part.data for part in source.parts)
-        self.patches: dict[XmlPart, Patch] = {}
-        layouts = Layouts()
-        self.comments, self.protection = Comments(source, signature), Protection(source)
-        self.ranges = Ranges(document, layouts, self._patch(source.main))
-        self.tracker = Tracker(document, layouts, self.protection)
-        self.tracked = False
+    """Takes the changes one by one. One that meets an obstacle leaves no trace."""
+
+    def __init__(self, document: Document[DocxSource], options: WriteOptions, *, threaded: bool) -> None:
+        self._document, self._source, self._track = document, document.source, options.track
+        self._signature = Signature(options.author)
+        self._revision_ids = revision_ids(part.data for part in self._source.parts)
+        self._patches: dict[XmlPart, Patch] = {}
+        self._work: dict[XmlPart, TreeWork] = {}
+        self._layouts, self._protection = Layouts(), Protection(self._source, track=options.track)
+        self._comments = Comments(self._source, self._signature, threaded=threaded)
+        self._commenter = Commenter(document, self._layouts, self._comments, self._patch(self._source.main))
+        self._drafter = Drafter(document, self._layouts, self._protection)
+        self._answered: set[str] = set()  # the `w:id`s of the comments in threads that gain a reply
+        self._removed: set[str] = set()
+        self._edited = False
 
     def write(self, change: Change) -> Outcome:
-        if isinstance(change, Replace):
-            return self._replace(change)
-        assert isinstance(change, AddComment)
-        return Outcome("commented", self._comment(change.spans, change.comment))
+        try:
+            match change:
+                case AddComment():
+                    revisions = [self._revisions[key] for key in change.revisions]
+                    return Outcome(
+                        "commented", self._commenter.add(change.spans, change.comment, None, revisions)
+                    )
+                case Replace():
+                    return self._replace(change)
+                case Insert():
+                    return self._insert(change)
+                case Delete():
+                    return self._delete(change)
+                case Accept() | Reject():
+                    return self._settle(change.revisions, accept=isinstance(change, Accept))
+                case Reply():
+                    return self._reply(change)
+                case Resolve():
+                    threads = (self._threads[first] for first in change.threads)
+                    keys = (self._key(comment) for thread in threads for comment in thread)
+                    self._comments.resolved.update(dict.fromkeys(keys, change.resolved))
+                case RemoveComments():
+                    self._protection.check_removing_comments()
+                    self._removed.update(self._source.comments[one].key for one in change.comments)
+        except Obstacle as obstacle:
+            return Outcome("refused", str(obstacle))
+        return Outcome("changed")
+
+    def save(self) -> tuple[bytes, list[str]]:
+        """Returns the copy, and the warnings about it."""
+        source = self._source
+        if not (self._comments or self._work or self._removed or self._edited):
+            return source.package.data, []
+        package = source.package.working_copy()
+        patched = {
+            part: patch.apply() for part, patch in self._patches.items() if patch or part in self._work
+        }
+        for part, data in patched.items():
+            package.put(part.name, data)
+        warnings = self._comments.save(package, patched)
+        if self._work or self._removed:
+            warnings += finish(
+                package, source, self._work, set(self._comments.keys), self._answered, self._removed
+            )
+        warnings += self._protection.warnings(tracked=self._edited)
+        return package.save(), [*warnings, *opc.signature_warnings(package)]
+
+    def _made(self, reason: str = "") -> Outcome:
+        self._edited = True
+        return Outcome("tracked" if self._track else "changed", reason)
 
     def _replace(self, change: Replace) -> Outcome:
         try:
-            splices = self._track(change)
+            planned = self._splices(change)
         except Obstacle as obstacle:
             suggestion = change.as_suggestion().comment
             if not suggestion.wording():
                 return Outcome("refused", f"{obstacle} A suggestion would show hidden text.")
-            self._comment(change.spans, suggestion)
+            self._commenter.add(change.spans, suggestion)
             return Outcome("suggested", str(obstacle))
-        displaced = self._comment(change.spans, change.comment, splices) if change.comment.text else ""
-        return Outcome("tracked", displaced)
-
-    def _track(self, change: Replace) -> Splices:
-        flow = self.source.flows[self.source.paragraphs[change.spans[0].block].flow]
-        if flow.drawn or flow.story not in _COMMENTED_STORIES:
-            raise Obstacle(f"The words are in the {flow.name}, where changes are only suggested.")
-        if len(self._in_one_range(change.spans)) < len(change.spans):
-            raise Obstacle(_SCATTERED)
-        splices = self.tracker.plan(change.edits)
-        splices.write(flow.part.data, self._patch(flow.part))
-        self.tracked = True
-        return splices
-
-    def _in_one_range(self, spans: Sequence[Span]) -> list[Span]:
-        """Returns the first spans, as far as one range can cover them.
-
-        A range cannot leave its flow, and LibreOffice drops one that leaves its table cell.
-        """
-        kept: list[Span] = []
-        last: Paragraph | None = None
-        in_body = (span for span in spans if self.blocks[span.block].story in _COMMENTED_STORIES)
-        for span in list(in_body) or spans:
-            paragraph = self.source.paragraphs[span.block]
-            if last and last.flow != paragraph.flow:
-                continue
-            if last and _CELL_EDGE.search(paragraph.part.data, last.close, paragraph.start):
-                break
-            kept.append(span)
-            last = paragraph
-        return kept
-
-    def _comment(self, spans: Sequence[Span], comment: NewComment, splices: Splices | None = None) -> str:
-        """Adds a comment. Returns why it is not on its words, if it is not."""
-        on, reason, where = self._place(spans, splices)
-        patch = self._patch(self.source.main)
-        inserted = {point.position for point, _ in splices.insertions} if splices else set()
-        if on.start == on.end:
-            inserted.add(on.start.position)
-        start, end, reference = self.comments.add(comment.wording(quoting=bool(reason), where=where))
-        patch.add(
-            on.start, Order.START_BEFORE_INSERTION if on.start.position in inserted else Order.START, start
+        for splices, flow in planned:
+            splices.write(self._patch(splices.part))
+            if splices.restructures or flow.boxed or not self._track:
+                self._tree_work(flow, stamped=True).joins.extend(splices.joins)
+        return self._made(
+            self._commenter.add(change.spans, change.comment, planned[0][0]) if change.comment.text else ""
         )
-        order = Order.END_AFTER_INSERTION if on.end.position in inserted else Order.END
-        patch.add(on.end, order, end)
-        patch.add(on.reference, order, reference)
-        return reason
 
-    def _place(self, wanted: Sequence[Span], splices: Splices | None) -> _Place:
-        if not wanted:
-            return _Place(self.ranges.near(None, empty=True))
-        spans = self._in_one_range(wanted)
-        paragraph = self.source.paragraphs[spans[0].block]
-        flow = self.source.flows[paragraph.flow]
-        if flow.story == "body":
-            if found := self.ranges.on_words(spans, splices.points() if splices else ()):
-                partly = len(spans) < len(wanted)
-                return _Place(found, f"{_SCATTERED} The comment is on their first part." if partly else "")
-            cause = "The words are in a content control that ends the document, and would lose a comment."
-            return _Place(self.ranges.near(paragraph), f"{cause} It is on a paragraph nearby.")
-        if flow.host and flow.host.part is not self.source.main:  # a text box in a note
-            marked = self.ranges.on_mark(self.source.flows[flow.host.flow].mark)
-        else:
-            marked = self.ranges.on_mark(flow.mark)
-        instead = "on the note's mark" if marked else "on the nearest paragraph of the body"
-        reason = f"The words are in the {flow.name}, where Word shows no comment, so it is {instead}."
-        return _Place(marked or self.ranges.near(flow.host), reason, flow.name)
+    def _splices(self, change: Replace) -> list[tuple[Splices, Flow]]:
+        """Returns the splices of a replacement: once, or for each header or footer that has its words."""
+        source = self._source
+        spans = sorted({*change.spans, *(span for edit in change.edits for span in edit.spans)})
+        blocks = list(dict.fromkeys(span.block for span in spans))
+        check_editable(source.flow_of(blocks[0]))
+        if len(self._commenter.in_one_range(spans)) < len(spans):
+            raise Obstacle(SCATTERED)
+        versions = source.versions(blocks)
+        if any(len(source.with_twins(block)) != len(versions) for block in blocks) or any(
+            len(version) < len(blocks) for version in versions
+        ):
+            raise Obstacle("Another header or footer has only some of these lines. Change them one by one.")
+        return [
+            (
+                Tracker(self._document, self._layouts, self._protection, version).plan(change),
+                source.flows[version[blocks[0]].flow],
+            )
+            for version in versions
+        ]
+
+    def _insert(self, change: Insert) -> Outcome:
+        steps, displaced = self._drafter.insertion(change), ""
+        if change.comment.text:
+            lines = _lines_of(steps[0])
+            if self._source.flow_of(change.block).story == "body" and lines:
+                start, end, reference = self._comments.add(change.comment.wording())
+                lines[0] = start + lines[0]
+                lines[-1] += end + reference
+            else:
+                displaced = self._commenter.add([self._whole(change.block)], change.comment)
+        self._add_steps(steps, [change.block])
+        return self._made(displaced)
+
+    def _delete(self, change: Delete) -> Outcome:
+        if not (steps := self._drafter.deletion(change)):
+            return Outcome("present", "A pending change deletes these paragraphs already.")
+        flow, blocks = self._source.flow_of(change.first), range(change.first, change.last + 1)
+        own = [block for block in blocks if self._source.flow_of(block) is flow]
+        displaced = ""
+        if change.comment.text:
+            spans = [self._whole(block) for block in own if self._document.blocks[block].text]
+            displaced = self._commenter.add(
+                self._commenter.in_one_range(spans) or [self._whole(own[0])], change.comment
+            )
+        self._add_steps(steps, own)
+        return self._made(displaced)
+
+    def _add_steps(self, steps: Sequence[Step], blocks: Sequence[int]) -> None:
+        for block in blocks:
+            for paragraph in self._source.with_twins(block):
+                self._tree_work(self._source.flows[paragraph.flow], stamped=True)
+        for step in steps:
+            self._tree_work(step.part, stamped=True).steps.append(step)
+
+    def _settle(self, ids: Sequence[str], *, accept: bool) -> Outcome:
+        blocks, tags = self._document.blocks, []
+        for key in ids:
+            spans = self._revisions[key].spans
+            cell = blocks[spans[0].block].cell if spans else None
+            for tag in self._source.revisions[key]:
+                self._protection.check_settling(tag.part, tag.element.start, cell.column if cell else 0)
+                tags.append(tag)
+        for part, element, flow in tags:
+            self._patch(part).labels[markup.name_end(part.data, element.start)] = label(accept=accept)
+            self._tree_work(self._source.flows[flow] if flow >= 0 else part)
+        return Outcome("changed")
+
+    def _reply(self, change: Reply) -> Outcome:
+        keys = [self._key(comment) for comment in self._threads[change.thread]]
+        markers = self._source.comments[change.thread].markers
+        if markers is None or markers.reference < 0:
+            raise Obstacle("The comment is on no text, so Word shows neither it nor a reply.")
+        *_, reference = self._comments.add(change.text, parent=keys[0])
+        self._tree_work(self._source.flows[markers.flow]).replies.append(
+            (keys, self._comments.keys[-1], reference)
+        )
+        self._answered.update(keys)
+        return Outcome("commented")
+
+    def _whole(self, block: int) -> Span:
+        return Span(block, 0, len(self._document.blocks[block].text))
+
+    def _key(self, comment: Comment) -> str:
+        return self._source.comments[comment.id].key
+
+    @cached_property
+    def _revisions(self) -> dict[str, Revision]:
+        return {revision.id: revision for revision in self._document.revisions}
+
+    @cached_property
+    def _threads(self) -> dict[str, list[Comment]]:
+        threads = defaultdict(list)
+        for comment in self._document.comments:
+            threads[comment.parent or comment.id].append(comment)
+        return threads
 
     def _patch(self, part: XmlPart) -> Patch:
-        if part not in self.patches:
-            self.patches[part] = Patch(part.data, Stamps(part.data, self.signature, self.revision_ids))
-        return self.patches[part]
+        if part not in self._patches:
+            stamps = Stamps(part.data, self._signature, self._revision_ids, track=self._track)
+            self._patches[part] = Patch(part.data, stamps)
+        return self._patches[part]
+
+    def _tree_work(self, place: Flow | XmlPart, *, stamped: bool = False) -> TreeWork:
+        """Returns what is to be done in the tree of a part. `stamped` work writes revisions of its own."""
+        part = place.part if isinstance(place, Flow) else place
+        if part not in self._work:
+            self._work[part] = TreeWork(self._patch(part).stamps)
+        work = self._work[part]
+        work.stamps.used |= stamped
+        if isinstance(place, Flow) and place.boxed and place.paragraphs:
+            work.boxes.add(place.paragraphs[0].start)
+        return work
+
+
+def _lines_of(step: NewParagraphs | NewRow) -> list[bytes]:
+    """Returns the lines that a comment on an insertion covers; in a row, its first cell with text."""
+    if isinstance(step, NewParagraphs):
+        return step.lines
+    return next((lines for lines in step.cells.values() if any(lines)), [])

@@ -159,8 +159,6 @@ def test_a_comment_says_why_it_is_not_on_its_words(quote, outcome, reason):
         ("Preamble", "a table of contents"),
         ("Chosen", "a content control"),
         ("xyz", "an equation"),
-        ("Boxed", "the text box"),
-        ("Running foot", "the footer"),
         ("Left cell Chosen", "across table cells"),
     ],
 )
@@ -189,9 +187,9 @@ def test_a_change_is_made_although_its_comment_is_there():
 
 @pytest.mark.parametrize(("comment", "outcome"), [("Why", "commented"), ("", "refused")])
 def test_no_comment_repeats_hidden_words(comment, outcome):
-    secret = b.p("Shown", b.run("secret", "<w:vanish/>"))
+    secret = b.p("Shown", b.field("REF a", b.run("a secret", "<w:vanish/>")))
     data = b.word(b.p("Text"), b.section("header1"), header1=secret)
-    finding = Finding(comment, "secret", replacement="secret plan")
+    finding = Finding(comment, "secret", replacement="plan")
     assert "secret" not in str(comments(annotated(data, finding)))
     assert report(data, finding)[0] == outcome
 

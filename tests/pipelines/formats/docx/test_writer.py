@@ -69,7 +69,7 @@ def test_a_comment_crosses_paragraphs_but_stays_in_its_cell():
 )
 def test_words_that_take_no_comment_are_named_on_the_nearest_paragraph(quote, where, host):
     text, words = comments(annotated(b.rich_docx(), Finding("Look", quote, replacement="other")))[-1]
-    assert text == f"In the {where}, “{quote}”: Look\nSuggested: “other”"
+    assert text == f"In the {where}, “{quote}”: Look"
     assert words.startswith(host)
 
 
@@ -218,7 +218,7 @@ def test_a_comment_is_referred_to_outside_a_control_that_word_refills(body):
     [
         (b.p("use best endeavours"), "best endeavours", "all endeavours", ["best"], ["all"]),
         (b.p("a very big dog"), "a very big", "a big", ["very "], []),
-        (b.p("a dog"), "a dog", "a\tbig\ndog", [" "], ["\tbig\n"]),
+        (b.p("a dog"), "a dog", "a\tbig dog", [], ["\tbig"]),
         (b.p(b.inserted("one two three")), "two", "2 & <3", ["two"], ["2 & <3"]),
         (b.p(b.inserted(b.inserted("one two", key=3), tag="moveTo")), "one", "1", ["one"], ["1"]),
         (b.p(b.run("one two three", RESTYLED)), "two", "2", ["two"], ["2"]),

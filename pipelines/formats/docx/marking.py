@@ -1,0 +1,157 @@
+"""Marks paragraphs, rows and all that they hold as inserted or deleted, in a tree."""
+
+from collections.abc import Container
+
+from apostil.pipelines.formats.docx.signature import Stamps
+from apostil.pipelines.formats.docx.styles import Styles
+from apostil.pipelines.formats.docx.tree import CONTROLS, Tree, unwrap
+from apostil.pipelines.formats.elements import local_name
+from apostil.pipelines.formats.package import Element
+
+_DELETED = {"t": "delText", "instrText": "delInstrText"}
+_MATH_STRUCTURES = {
+    *("acc", "bar", "borderBox", "box", "d", "eqArr", "f", "func", "groupChr", "limLow", "limUpp", "m"),
+    *("nary", "phant", "rad", "sPre", "sSub", "sSubSup", "sSup"),
+}
+_PRESERVE = {"{http://www.w3.org/XML/1998/namespace}space": "preserve"}
+
+
+class Marker:
+    """Writes revisions into one tree, whose root must declare the namespace that the stamps use."""
+
+    def __init__(self, tree: Tree, stamps: Stamps, styles: Styles) -> None:
+        self._tree, self._stamps, self._styles = tree, stamps, styles
+        self._attributes: dict[str, str] = {}
+        self._latest: Element | None = None  # the deletion that the next run may join
+
+    def revision(self, name: str) -> Element:
+        """Returns a new revision with its id, author and date."""
+        tree = self._tree
+        if not self._attributes:
+            self._attributes = dict(tree.parsed(b"<w:ins %b/>" % self._stamps.new())[0].attrib)
+        return tree.root.makeelement(
+            tree.w + name, {**self._attributes, tree.w + "id": str(self._stamps.new_id())}
+        )
+
+    def has_mark(self, paragraph: Element, *names: str) -> bool:
+        """Returns whether the paragraph's mark has a revision of any of these kinds."""
+        tree = self._tree
+        mark = tree.child(tree.child(paragraph, "pPr"), "rPr")
+        return any(tree.child(mark, name) is not None for name in names)
+
+    def is_numbered(self, paragraph: Element) -> bool:
+        """Returns whether the paragraph's style gives it a number."""
+        tree = self._tree
+        return bool(self._styles.list_id(tree.get(tree.child(tree.child(paragraph, "pPr"), "pStyle"), "val")))
+
+    def mark_paragraph(self, paragraph: Element, name: str) -> None:
+        """Marks a paragraph's end as "ins" or "del", unless it is so already."""
+        if not self.has_mark(paragraph, name, "moveFrom"):
+            tree = self._tree
+            mark = tree.ensured(tree.ensured(paragraph, "pPr"), "rPr", before=("sectPr", "pPrChange"))
+            mark.insert(int(name == "del" and tree.child(mark, "ins") is not None), self.revision(name))
+
+    def mark_row(self, row: Element, name: str) -> None:
+        """Marks a row as "ins" or "del", unless it is so already."""
+        tree = self._tree
+        if (properties := tree.child(row, "trPr")) is None:
+            row.insert(int(tree.child(row, "tblPrEx") is not None), properties := tree.new("trPr"))
+        if tree.child(properties, name) is None:
+            tree.add(properties, self.revision(name), before=("trPrChange",))
+
+    def delete_all(self, element: Element, spared_comments: Container[str]) -> None:
+        """Deletes a row or note with all that is in it."""
+        self._delete_inside(element, spared_comments, whole=True)
+
+    def delete_content(self, paragraph: Element, spared_comments: Container[str]) -> None:
+        """Deletes what a paragraph holds, but for a note's own mark and these comments' references."""
+        self._delete_inside(paragraph, spared_comments, whole=False)
+
+    def delete_control(self, control: Element) -> None:
+        """Deletes a content control's own tags."""
+        tree = self._tree
+        content = tree.child(control, "sdtContent") if tree.name(control) == "sdt" else control
+        if content is None or tree.name(control.getprevious()) == "customXmlDelRangeStart":
+            return
+        opening, closing = (self.revision("customXmlDelRangeStart") for _ in range(2))
+        for start in (opening, closing):  # Word knows no other date here
+            for key in [key for key in start.attrib if str(key).endswith("dateUtc")]:
+                del start.attrib[key]
+        first, last = (
+            tree.new("customXmlDelRangeEnd", id=tree.get(start, "id")) for start in (opening, closing)
+        )
+        control.addprevious(opening)
+        content.insert(int(tree.child(content, "customXmlPr") is not None), first)
+        content.append(closing)
+        control.addnext(last)
+
+    def _delete_inside(self, element: Element, spared: Container[str], *, whole: bool) -> None:
+        tree = self._tree
+        for field in tree.all("fldSimple", within=element):
+            self._spell_out(field)
+        for node in list(element.iter("*")):
+            name = tree.name(node)
+            if name == "r":
+                if not self._is_spared(node, spared, whole=whole):
+                    self._delete_run(node)
+            elif name == "p" and (whole or node is not element):
+                self.mark_paragraph(node, "del")
+            elif name == "tr":
+                self.mark_row(node, "del")
+            elif name in CONTROLS:
+                self.delete_control(node)
+            elif name.endswith("math}r"):
+                self._delete_run(node)
+            elif name.partition("math}")[2] in _MATH_STRUCTURES:
+                self._delete_structure(node)
+
+    def _is_spared(self, run: Element, comments: Container[str], *, whole: bool) -> bool:
+        tree = self._tree
+        return any(
+            (name == "commentReference" and tree.get(child, "id") in comments)
+            or (name in {"footnoteRef", "endnoteRef"} and not whole and tree.child(run, "t") is None)
+            for child in run
+            if (name := tree.name(child))
+        )
+
+    def _delete_run(self, run: Element) -> None:
+        tree = self._tree
+        if tree.name(tree.ancestor(run, "del", "moveFrom", "p", "r")) in {"del", "moveFrom"}:
+            return
+        if run.tag != tree.r and tree.all("del", "moveFrom", within=run):
+            return
+        for child in run:
+            if (name := tree.name(child)) in _DELETED:
+                child.tag = tree.w + _DELETED[name]
+        if self._latest is None or run.getprevious() is not self._latest:
+            self._latest = self.revision("del")
+            run.addprevious(self._latest)
+        self._latest.append(run)
+
+    def _delete_structure(self, structure: Element) -> None:
+        """Deletes a fraction or other part of an equation, which Word records in its properties."""
+        math = str(structure.tag).removesuffix(local_name(structure))
+        if (properties := structure.find(name := f"{math}{local_name(structure)}Pr")) is None:
+            structure.insert(0, properties := structure.makeelement(name))
+        if (parent := properties.find(f"{math}ctrlPr")) is None:
+            properties.append(parent := structure.makeelement(f"{math}ctrlPr"))
+        if not self._tree.all("del", within=parent):
+            inserted = self._tree.child(parent, "ins")
+            holder, deletion = parent if inserted is None else inserted, self.revision("del")
+            deletion.extend(list(holder))
+            holder.append(deletion)
+
+    def _spell_out(self, field: Element) -> None:
+        """Writes a simple field as the runs that mean the same, since only runs can be deleted."""
+        tree = self._tree
+        code = tree.root.makeelement(tree.w + "instrText", _PRESERVE)
+        code.text = tree.get(field, "instr")
+        begin, separate, end = (
+            tree.new("fldChar", fldCharType=kind) for kind in ("begin", "separate", "end")
+        )
+        begin.attrib.update({key: value for key, value in field.items() if key != tree.w + "instr"})
+        begin.extend(list(field.iterchildren(tree.w + "fldData")))
+        runs = [tree.new("r") for _ in range(4)]
+        for run, child in zip(runs, (begin, code, separate, end), strict=True):
+            run.append(child)
+        unwrap(field, [*runs[:3], *field, runs[3]])
