@@ -168,8 +168,10 @@ class _Plan:
             return ""
         if direct:
             return "This format has no tracked changes. With `track: false` the change is made directly."
+        if tracked and self._document.format == "pdf":
+            return "The words of a PDF never change. Without `track: false` the change is marked on the page."
         if tracked:
-            return "The words of this format are never changed. With `track: true` the change is marked."
+            return "In this format the change can only be tracked. Leave out `track: false`."
         reason = _UNSUPPORTED.get(type(change), "{} files cannot take this change.")
         return reason.format(self._document.format.upper())
 

@@ -82,4 +82,5 @@ def as_replacement(document: Document[object], change: Insert | Delete, rows: Ro
         block, text = rows.around(change.block)[not change.before], f"New row: {' | '.join(change.lines)}"
     at = 0 if change.before else len(document.blocks[block].text)
     point = (Span(block, at, at),)
-    return Replace(whole_spans(document, Extent(block, block)), text, (Edit(point, text),), change.comment)
+    wording = f"{text} ¶ …" if change.before else f"… {text}"
+    return Replace(whole_spans(document, Extent(block, block)), wording, (Edit(point, text),), change.comment)

@@ -22,13 +22,6 @@ def public(annotation: Annotation) -> Annotation:
     return replace(annotation, spans=())
 
 
-def annotations_page(annotations: list[Annotation], start: int) -> tuple[list[Annotation], int | None]:
-    """Returns one page as callers see it, and the start of the next."""
-    end = page_end(annotations, start)
-    page = [clipped(public(annotation)) for annotation in annotations[start:end]]
-    return page, end if end < len(annotations) else None
-
-
 def clipped(entry: Entry) -> Entry:
     """Returns an entry that fits a page. One that does not has its long texts cut short."""
     if encoded_size(entry) <= PAGE_BYTES:

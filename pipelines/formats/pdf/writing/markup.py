@@ -17,7 +17,7 @@ from apostil.pipelines.formats.pdf.writing.update import Update, pointer
 NOTE_SIZE = 18
 _YELLOW, _RED, _BLUE = b"1 0.88 0.2", b"0.86 0.1 0.1", b"0.1 0.3 0.9"
 _AMBER, _GREY = b"1 0.7 0", b"0.25 0.25 0.25"
-_PRINT, _POPUP_FLAGS = 4, 28
+_PRINT, _FIXED_ICON = 4, 28  # flags; the second also keeps the size and angle on a zoomed or turned page
 _POPUP_WIDTH, _POPUP_HEIGHT = 200, 120
 _MULTIPLY = b"/ExtGState<</Multiply<</Type/ExtGState/BM/Multiply>>>>"
 _CALIBRATED = (  # close to sRGB, and allowed whatever the file's output intent
@@ -91,6 +91,21 @@ class Markup:
             entries += b"/IRT %d 0 R/RT/Group" % caret
         self._add(entries, _RED, bounds(lines), b"%b %b" % (self._stroke(_RED), b" ".join(strokes)), text)
 
+    def reply(self, answered: bytes, box: Box, text: str) -> None:
+        """Answers the annotation with this reference and box. It draws nothing, lest it cover the words."""
+        self._add(b"/Subtype/Text/Name/Comment/IRT %b" % answered, _YELLOW, box, b"", text, answer=True)
+
+    def state(self, answered: bytes, box: Box, state: str, not_before: str) -> None:
+        """Sets an annotation's review state, such as "Completed", as of now or of a later ISO date."""
+        theirs = f"D:{''.join(filter(str.isdigit, not_before))}Z"
+        texts = {
+            b"StateModel": "Review",
+            b"State": state,
+            b"M": max(self._date, theirs) if not_before else self._date,
+        }
+        entries = b"/Subtype/Text/IRT %b" % answered
+        self._add(entries, _YELLOW, box, b"", f"{state} set by {self._author}", answer=True, texts=texts)
+
     def _fill(self, colour: bytes) -> bytes:
         return (b"%b rg" if self._allowed.device_colour else b"/Colours cs %b sc") % colour
 
@@ -104,7 +119,16 @@ class Markup:
         )
 
     def _add(
-        self, entries: bytes, colour: bytes, box: Box, drawing: bytes, text: str, *, resources: bytes = b""
+        self,
+        entries: bytes,
+        colour: bytes,
+        box: Box,
+        drawing: bytes,
+        text: str,
+        *,
+        resources: bytes = b"",
+        answer: bool = False,
+        texts: dict[bytes, str] | None = None,
     ) -> int:
         update, allowed = self._update, self._allowed
         resources += b"" if allowed.device_colour else _CALIBRATED
@@ -118,17 +142,17 @@ class Markup:
             b"M": self._date,
             b"CreationDate": self._date,
             b"NM": f"{OWN_NAME}{uuid4()}",
-        }
+        } | (texts or {})
         entries += b"".join(b"/%b%b" % (key, update.string(value, number)) for key, value in texts.items())
         entries += b"/AP<</N %d 0 R>>%b" % (look, b"/C[%b]" % colour if allowed.colour_entry else b"")
         if self._tags:
             entries += self._tags.add(number, self._page, self.content_id)
-        if not allowed.popups:
-            self._put(number, entries, box, _PRINT)
+        if answer or not allowed.popups:
+            self._put(number, entries, box, _FIXED_ICON if answer else _PRINT)
             return number
         popup = update.reserve()
         self._put(number, b"%b/Popup %d 0 R" % (entries, popup), box, _PRINT)
-        self._put(popup, b"/Subtype/Popup/Open false/Parent %d 0 R" % number, self._beside(box), _POPUP_FLAGS)
+        self._put(popup, b"/Subtype/Popup/Open false/Parent %d 0 R" % number, self._beside(box), _FIXED_ICON)
         return number
 
     def _put(self, number: int, entries: bytes, box: Box, flags: int) -> None:

@@ -50,7 +50,19 @@ class Tags:
         self._elements.append(number)
         return b"/StructParent %d" % (self._first_key + len(self._elements) - 1)
 
+    def remove(self, annotation: Any) -> None:
+        """Takes a removed annotation out of the element that has nothing else."""
+        objects, key = self._objects, self._objects.integer(annotation, "/StructParent")
+        if isinstance(element := None if key is None else self._look_up(key), IndirectObject):
+            kids = objects.array(objects.resolve(element), "/K") or [
+                objects.get(objects.resolve(element), "/K")
+            ]
+            if len(kids) == 1 and objects.get(objects.resolve(kids[0]), "/Obj") is not None:
+                self._update.amend(element, {"/K": b"[]"})
+
     def finish(self) -> None:
+        if not self._elements:
+            return
         update, first, end = self._update, self._first_key, self._first_key + len(self._elements)
         pairs = b" ".join(b"%d %d 0 R" % pair for pair in enumerate(self._elements, first))
         key, new = "/Nums", pairs

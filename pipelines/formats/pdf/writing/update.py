@@ -83,15 +83,18 @@ class Update:
         """Stores a dictionary again, byte for byte but for the syntax of these values."""
         self._store(reference, self._objects.entries_of(reference), values)
 
-    def add_annotations(self, page: IndirectObject, numbers: list[int], *, tagged: bool) -> None:
-        """Stores the page again with a longer /Annots. A tagged one takes its tab order from the structure.
+    def set_annotations(
+        self, page: IndirectObject, kept: list[bytes] | None, numbers: list[int], *, tagged: bool
+    ) -> None:
+        """Stores the page again with new annotations after those `kept`, by default all that it had.
 
-        The array always becomes the page's own, since other pages may share one that is stored apart.
+        A tagged page takes its tab order from the structure. The array always becomes the page's own, since
+        other pages may share one that is stored apart.
         """
         entries = self._objects.entries_of(page)
-        earlier, count = (
-            self._earlier_annotations(entries["/Annots"][1]) if "/Annots" in entries else (b"", 0)
-        )
+        earlier, count = b" ".join(kept or ()), len(kept or ())
+        if kept is None and "/Annots" in entries:
+            earlier, count = self._earlier_annotations(entries["/Annots"][1])
         self.longest_array = max(self.longest_array, count + len(numbers))
         values = {"/Annots": b"[%b]" % b" ".join([earlier, *(b"%d 0 R" % n for n in numbers)])}
         self._store(page, entries, values | ({"/Tabs": b"/S"} if tagged else {}))
@@ -115,7 +118,7 @@ class Update:
         if isinstance(array, IndirectObject) and self._objects.stored(array):
             if self._encryption:  # strings in the array are encrypted for its own number
                 items = found if isinstance(found := from_pypdf(array.get_object), ArrayObject) else []
-                return b" ".join(map(self._by_reference, items)), len(items)
+                return b" ".join(map(self.by_reference, items)), len(items)
             array = self._objects.parsed(self._objects.followed(stored))[0]
         if not isinstance(array, ArrayObject):
             return b"", 0
@@ -123,7 +126,8 @@ class Update:
             return self._objects.items(stored), len(array)
         return b" ".join(pointer(item) for item in array if isinstance(item, IndirectObject)), len(array)
 
-    def _by_reference(self, item: PdfObject) -> bytes:
+    def by_reference(self, item: PdfObject) -> bytes:
+        """Returns the syntax of an array's item. A dictionary is stored apart, and referred to."""
         if not isinstance(item, DictionaryObject):
             return _syntax(item)
         number = self.reserve()

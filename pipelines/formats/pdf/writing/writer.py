@@ -1,4 +1,4 @@
-"""Writes comments and suggested replacements on a PDF's pages."""
+"""Writes comments, suggested changes and answers on a PDF's pages."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,7 +7,21 @@ from itertools import count
 from pypdf.generic import IndirectObject
 
 from apostil.pipelines.document import Document, Span
-from apostil.pipelines.document.changes import AddComment, Change, Copy, Edit, Outcome, Replace
+from apostil.pipelines.document.changes import (
+    AddComment,
+    Change,
+    Copy,
+    Delete,
+    Edit,
+    Insert,
+    Outcome,
+    RemoveComments,
+    Replace,
+    Reply,
+    Resolve,
+)
+from apostil.pipelines.document.neighbours import Rows, as_replacement
+from apostil.pipelines.document.threads import Threads, named
 from apostil.pipelines.errors import PasswordProtected, Unreadable, damaged
 from apostil.pipelines.formats.pdf.geometry import Box, Point, by_line
 from apostil.pipelines.formats.pdf.objects import Objects
@@ -18,16 +32,21 @@ from apostil.pipelines.formats.pdf.writing.glyphs import Glyphs
 from apostil.pipelines.formats.pdf.writing.markup import NOTE_SIZE, Markup, Target
 from apostil.pipelines.formats.pdf.writing.standards import ACCESSIBLE, Claims
 from apostil.pipelines.formats.pdf.writing.tags import Tags
+from apostil.pipelines.formats.pdf.writing.threads import PageThreads
 from apostil.pipelines.formats.pdf.writing.update import Update
 from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
 
-CAPABILITIES = Capabilities(tracked=frozenset({AddComment, Replace}), direct=frozenset({AddComment}))
+_COMMENTS: frozenset[type[Change]] = frozenset({AddComment, Reply, Resolve, RemoveComments})
+CAPABILITIES = Capabilities(tracked=_COMMENTS | {Replace, Insert, Delete}, direct=_COMMENTS)
 _PERMISSIONS = "The PDF's permissions forbid comments. Ask its owner for a copy that allows them."
 _SIGNATURE = "The PDF is certified or locked by a signature that forbids comments. Ask for an unsigned copy."
 _DAMAGE = "The PDF is too damaged to take comments safely. Open it, save it again, and submit that."
 _MARKED = Outcome("suggested", "The words of a PDF never change, so the change is marked up on the page.")
 _SUGGESTED = Outcome("suggested", "The words of a PDF never change, so the comment suggests the new ones.")
 _HIDDEN = Outcome("refused", "The words of a PDF never change, and a suggestion would show hidden text.")
+_STILL_INSIDE = (
+    "No viewer shows the removed comments, but the copy holds the original whole. `clean` writes it afresh."
+)
 _NOTE_STEP = NOTE_SIZE + 4
 _MAX_SIDE = 14_400  # points, of a page
 
@@ -49,8 +68,7 @@ def write(document: Document[PdfSource], changes: Sequence[Change], options: Wri
         signatures = restrictions.signature_levels(objects)
         if restrictions.forbidden_by_signature(signatures):
             return unchanged(_SIGNATURE)
-        writer = _Writer(document, objects, options.author, signed=bool(signatures))
-        return writer.write([change for change in changes if isinstance(change, AddComment | Replace)])
+        return _Writer(document, objects, options.author, signed=bool(signatures)).write(changes)
     except (Unreadable, PasswordProtected):  # PDFium's reading of the file still stands
         return unchanged(_DAMAGE)
 
@@ -64,6 +82,7 @@ class _Writer:
         self.tags = self._tags() if self.claims.keeps(ACCESSIBLE) else None
         self.target = Target(self.update, self.claims.allowed, self.tags, author)
         self.sources, self.first_page = document.source.blocks, document.source.first_page
+        self.rows, self.threads = Rows(document), Threads(document)
         self.icons = Counter(comment.page for comment in document.source.comments.values() if comment.is_icon)
 
     def _tags(self) -> Tags | None:
@@ -76,42 +95,71 @@ class _Writer:
             self.claims.lost[ACCESSIBLE] = "it has no sound structure tree in which to tag the comments"
             return None
 
-    def write(self, changes: Sequence[AddComment | Replace]) -> Copy:
+    def write(self, changes: Sequence[Change]) -> Copy:
         """Writes page by page, so that each is opened once."""
-        pdf = self.document.source.pdf
+        pdf, comments = self.document.source.pdf, self.document.source.comments
         planned = [self._planned(change) for change in changes]
-        by_page: dict[int, list[AddComment | Replace]] = defaultdict(list)
+        marked: dict[int, list[AddComment | Replace]] = defaultdict(list)  # by page, as are the answers
+        answers: dict[int, list[tuple[Change, str]]] = defaultdict(list)
         for change, outcome in planned:
-            for number in self._pages(change) if outcome.kind != "refused" else ():
-                by_page[number].append(change)
+            if isinstance(change, Reply | Resolve | RemoveComments):
+                for comment in named(change):
+                    answers[comments[comment].page].append((change, comment))
+            elif isinstance(change, AddComment | Replace) and outcome.kind != "refused":
+                for number in self._pages(change):
+                    marked[number].append(change)
         added: dict[IndirectObject, list[int]] = defaultdict(list)  # a file can show one page twice
-        for number in sorted(by_page):
-            page = self.objects.page(number)
-            glyphs = Glyphs(self.document, number)
+        kept: dict[IndirectObject, list[bytes]] = {}
+        for number in sorted({*marked, *answers}):
+            page, glyphs = self.objects.page(number), Glyphs(self.document, number)
             markup = Markup(self.target, page, glyphs.page.box)
-            places = self._free_places(number, glyphs.page.box)
-            for change in by_page[number]:
-                if isinstance(change, AddComment) or change.comment.text:
-                    self._write_comment(change, number, glyphs, markup, places)
-                for edit in change.edits if isinstance(change, Replace) else ():
-                    self._write_edit(edit, number, glyphs, markup)
-            if markup.numbers:
+            self._mark_up(number, marked[number], markup, glyphs)
+            if number in answers:
+                kept[page] = self._answer(number, answers[number], markup)
+            if markup.numbers or number in answers:
                 added[page] += markup.numbers
         outcomes = [outcome for _, outcome in planned]
         if not added:
             return Copy(pdf.data, outcomes)
         for page, numbers in added.items():
-            self.update.add_annotations(page, numbers, tagged=bool(self.tags))
+            self.update.set_annotations(page, kept.get(page), numbers, tagged=bool(self.tags))
         if self.tags:
             self.tags.finish()
         self.claims.check_limits(self.update)
         warnings = [restrictions.SIGNED] * self.signed + self.claims.withdraw_lost(self.update)
+        warnings += [_STILL_INSIDE] * any(isinstance(change, RemoveComments) for change in changes)
         return Copy(_checked(pdf, pdf.data + self.update.finish()), outcomes, warnings)
 
-    def _planned(self, change: AddComment | Replace) -> tuple[AddComment | Replace, Outcome]:
+    def _mark_up(
+        self, number: int, changes: Sequence[AddComment | Replace], markup: Markup, glyphs: Glyphs
+    ) -> None:
+        places = self._free_places(number, glyphs.page.box)
+        for change in changes:
+            if isinstance(change, AddComment) or change.comment.text:
+                self._write_comment(change, number, glyphs, markup, places)
+            for edit in change.edits if isinstance(change, Replace) else ():
+                self._write_edit(edit, number, glyphs, markup)
+
+    def _answer(self, number: int, answers: Sequence[tuple[Change, str]], markup: Markup) -> list[bytes]:
+        """Makes changes to a page's comments, each with one id. Returns the annotations that stay."""
+        threads = PageThreads(self.document.source, self.objects, self.update, number)
+        markup.content_id = None
+        for change, comment in answers:
+            source = self.document.source.comments[comment]
+            if isinstance(change, Reply):
+                threads.reply(markup, source, change.text)
+            elif isinstance(change, Resolve):
+                threads.set_state(markup, source, resolved=change.resolved)
+            else:
+                threads.remove(source, is_first=not self.threads.by_id[comment].parent)
+        return threads.finish(self.tags)
+
+    def _planned(self, change: Change) -> tuple[Change, Outcome]:
         """Returns what is written for a change, and its outcome."""
-        if isinstance(change, AddComment):
-            return change, Outcome("commented")
+        if isinstance(change, Insert | Delete):
+            change = as_replacement(self.document, change, self.rows)
+        if not isinstance(change, Replace):
+            return change, Outcome("commented" if isinstance(change, AddComment | Reply) else "changed")
         if self._can_mark_up(change):
             return change, _MARKED
         suggestion = change.as_suggestion()

@@ -9,6 +9,7 @@ import pypdfium2
 import pytest
 from pypdf import PdfReader
 
+from apostil.pipelines import EditRequest, annotate, read
 from apostil.pipelines.finding import Finding
 from tests.pipelines.formats.pdf.build import LEFT, File, Sheet, annotated, annotations, encrypted, show
 from tests.support import needs
@@ -18,6 +19,12 @@ FINDINGS = [
     Finding("House style.", "best", replacement="reasonable"),
     Finding("", "the goods", replacement="goods"),
     Finding("General."),
+]
+EDITS = [
+    EditRequest("resolve", id="c1", comment="Done."),
+    EditRequest("remove", id="c2"),
+    EditRequest("insert", after="b1", text="More."),
+    EditRequest("delete", block="b1"),
 ]
 ARCHIVAL, ACCESSIBLE = "http://www.aiim.org/pdfa/ns/id/", "http://www.aiim.org/pdfua/ns/id/"
 
@@ -121,8 +128,11 @@ CONFORMING = {
 def test_verapdf_passes_the_copies_of_files_that_it_passes(tmp_path):
     for name, data in CONFORMING.items():
         once = annotated(data, *FINDINGS)
-        twice = annotated(once.data, Finding("More.", "shall"), "House style")
-        assert not once.warnings + twice.warnings
+        twice = annotate(
+            read(once.data), [Finding("More.", "shall"), Finding("Why?", "House style")], edits=EDITS
+        )
+        assert [edit.outcome for edit in twice.edits] == ["changed", "changed", "suggested", "suggested"]
+        assert not once.warnings + twice.warnings[1:]
         for stage, content in (("original", data), ("once", once.data), ("twice", twice.data)):
             (tmp_path / f"{name}-{stage}.pdf").write_bytes(content)
     command = [needs.program("verapdf"), "--format", "json", *sorted(tmp_path.iterdir())]
