@@ -12,7 +12,8 @@ from pathlib import Path
 from tests.pipelines.formats.samples import LARGE
 from tests.support.deployment import Deployment
 
-SIZES = [("docx", 200), ("docx", 30_000), ("pdf", 1000), ("pptx", 1000), ("xlsx", 5000), ("xlsx", 1_000_000)]
+# The small ones are about the largest whose indexes are not stored.
+SIZES = [("docx", 450), ("docx", 30_000), ("pdf", 1000), ("pptx", 1000), ("xlsx", 2300), ("xlsx", 1_000_000)]
 ROUNDS = 15
 
 

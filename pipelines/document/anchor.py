@@ -155,7 +155,7 @@ class _Finder:
         if typed not in self._scopes:
             try:
                 place = self._places.find(typed)
-                self._scopes[typed] = _Scope(self._places.indexes(place), place)
+                self._scopes[typed] = _Scope([*self._places.indexes(place), *self._places.over(place)], place)
             except PlaceError as error:
                 blocks = [index for rival in error.rivals for index in self._places.indexes(rival)]
                 self._scopes[typed] = _Scope(blocks, error=error)

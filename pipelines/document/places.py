@@ -93,6 +93,14 @@ class Places:
         story = "body" if "body" in stories or not indexes else self._blocks[indexes[0]].story
         return [index for index in indexes if self._blocks[index].story == story]
 
+    def over(self, place: Place) -> range:
+        """Returns the blocks of a chart, text box or picture that has a single cell as its location."""
+        if place.area is None or place.part is None or ":" in place.area.name:
+            return range(0)
+        location = f"{sheet_reference(self._document.parts[place.part].name)}!{place.area.name}"
+        found = list(self._named(place_names.tidied(location).casefold()))
+        return range(found[0].start, max(one.end for one in found)) if found else range(0)
+
     def table(self, number: int) -> range:
         """Returns the blocks of the table with this index, which is no sheet."""
         return next(

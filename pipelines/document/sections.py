@@ -81,6 +81,8 @@ def sections(blocks: Sequence[Block]) -> list[Section]:
             continue
         if block.story == "body" and block.text and index != title_block:
             name, clause = ("", None) if "paragraph " in block.location else _own_name(block)
+            if clause and not block.label and any(one.name == name for one in stack):
+                name, clause = "", None  # text of the clause that happens to start with its number
             if clause or (block.heading and not block.cell):
                 new = _Open(len(found), name, clause, block.heading)
                 if (depth := _depth_in_a_list(stack, new)) is not None:

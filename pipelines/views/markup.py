@@ -92,6 +92,8 @@ def _entry(document: Document[object], change: PendingChange) -> ChangeEntry:
         old = "".join(one.deleted or one.withdrawn for one in worded if one.kind in {"deleted", "moved from"})
         new = _words(document, [one for one in worded if one.kind in {"inserted", "moved to"}])
     subject = next((one.subject for one in own if one.subject not in {"text", "paragraph"}), None)
+    if subject:
+        old, new = old.strip("\n"), new.strip("\n")
     return ChangeEntry(
         change.id,
         change.kind,

@@ -34,6 +34,8 @@ def page(
     A page ends with a whole paragraph or row where one fits. It repeats the header of a table that it starts
     in, and the name of a sheet.
     """
+    if place and place.cell and (floating := document.places.over(place)):
+        place = Place(floating)
     scope = _scope(document, place)
     rest = range(min(max(start.item, scope.start), scope.stop), scope.stop)
     blocks, stop = _candidates(document, place, rest, 0 if start.offset else room)

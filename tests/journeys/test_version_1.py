@@ -17,7 +17,7 @@ from apostil.storage.redis.private import PrivateRedis
 from apostil.storage.store import open_store
 from apostil.workers.upgrade.upgrader import Upgrader
 from tests.storage.stored import files
-from tests.support.deployment import Deployment, connect
+from tests.support.deployment import Deployment, Refused, connect
 from tests.support.stand_ins.model import StandIn
 
 DATA = Path(__file__).with_name("version_1")
@@ -117,6 +117,12 @@ async def test_a_queued_job_runs_on_the_blocks_that_its_old_ids_named(upgraded):
     assert [block.text[-8:] for block in copy.blocks[4:6]] == ["30 days.", "14 days."]
 
 
+async def test_an_old_job_has_the_new_views(upgraded):
+    async with agent_of(upgraded) as agent:
+        [comment] = (await agent.result(job_id("contract"), view="comments"))["comments"]
+    assert (comment["quote"], comment["text"]) == ("Supply agreement", "Is this final?")
+
+
 async def test_upload_addresses_and_earlier_jobs_can_still_be_used(upgraded):
     async with agent_of(upgraded) as agent:
         again = await agent.call("submit_document", source_job_id=job_id("contract"))
@@ -184,3 +190,13 @@ async def test_a_job_whose_input_cannot_be_read_keeps_its_findings_and_its_text(
     assert "not recorded" in report.annotations[1].reason
     assert "cannot read its document" in report.warnings[-1]
     assert (job.outdated, artefacts.document(store.blobs, job)) == (False, None)
+
+
+async def test_such_a_job_serves_its_old_text_and_refuses_other_views():
+    with Deployment() as deployment:
+        (unpack(deployment.folder).data_dir / f"files/jobs/{job_id('contract')}/input-0").unlink()
+        deployment.serve("--workers", 0)
+        async with agent_of(deployment) as agent:
+            assert "[b4] The Buyer pays" in (await agent.result(job_id("contract"), view="text"))["text"]
+            with pytest.raises(Refused, match=r"^\[not_found\] .*earlier version"):
+                await agent.result(job_id("contract"), view="outline")

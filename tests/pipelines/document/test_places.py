@@ -3,6 +3,7 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from apostil.pipelines.document import Block, Cell, Document, Part, Span, Table
 from apostil.pipelines.document.anchor import Query, locate
@@ -176,6 +177,18 @@ def test_sections_have_their_levels_and_titles():
         (3, "Section 4.01(a)", "by post…"),
         (1, "Article V", ""),
     ]
+
+
+def test_text_that_starts_with_its_clauses_number_opens_no_clause():
+    texts = ("1. Terms", "1 year is the term.", "(a) or less")
+    blocks = map(Block, texts, ("clause 1, page 1", "clause 1, page 1", "clause 1(a), page 1"))
+    assert [one.name for one in sections(list(blocks))] == ["clause 1", "clause 1(a)"]
+
+
+def test_a_quote_at_a_cell_is_found_in_the_chart_that_lies_there():
+    book = workbook("Only")
+    book = replace(book, blocks=(*book.blocks, Block("Sales", "Only!F9", story="chart")))
+    assert locate(book, [Query("Sales", "F9")])[0].places == [[Span(9, 0, 5)]]
 
 
 def test_the_signatures_are_no_part_of_the_last_clause():
