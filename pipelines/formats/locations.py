@@ -7,10 +7,11 @@ _MAX_HEADING = 60
 _TITLE_START = r"[^\W\d_a-zß-ÿа-я]|[“\"‘'\[(]"
 _TYPED = re.compile(
     rf"(?P<dotted>\d{{1,3}}(?:\.\d{{1,3}})+)(?:\.?\t|\.?\s+(?=[^\W\d]|{_TITLE_START}))"
-    r"|(?P<top>\d{1,3})\.\s+(?=[\w“\"\[(])"
+    r"|(?P<top>\d{1,3}[A-Z]?)\.\s+(?=[\w“\"\[(])"
     rf"|(?P<bare>\d{{1,2}}|[IVX]{{1,5}}(?=\.))\.?\s+(?={_TITLE_START})"
     r"|\(?(?P<item>[a-zA-Z]|[ivx]{2,6}|(?P<letter>[a-z])(?P=letter)|\d{1,2})\)\s"
-    r"|(?P<named>(?i:article|section|clause|schedule|exhibit|annex|appendix|attachment)\s+"
+    r"|(?P<initial>[a-zA-Z])\.\s+(?=\S)"
+    r"|(?P<named>(?i:article|section|clause|chapter|schedule|exhibit|annex|appendix|attachment)\s+"
     r"(?:\d+(?:\.\d+)*[A-Z]?|[IVXL]+|[A-Z](?:-\d+)?|[“\"]\w{1,2}[”\"])(?![\w(]|\.\d)|§\s?\d+[a-z]?\b)"
     r"(?:\.?\s*$|\.?\s*[\t\n:–—-]|\.?\s+(?=[A-Z“\"\[]))"
 )
@@ -42,14 +43,14 @@ class Label(NamedTuple):
 class TypedNumber(NamedTuple):
     """A number that the author typed at the start of a paragraph."""
 
-    kind: str  # "dotted" (7.4), "top" (7.), "bare" (7 or VII.), "item" ((a)) or "named" (Article 7)
+    kind: str  # "dotted" (7.4), "top" (7.), "bare" (7 or VII.), "item" ((a)), "initial" (a.), "named"
     text: str
     end: int  # where the words after it start
 
     @property
     def depth(self) -> int | None:
         """From 0; None for an item, whose depth depends on what came before."""
-        return None if self.kind == "item" else self.text.count(".")
+        return None if self.kind in {"item", "initial"} else self.text.removesuffix(".0").count(".")
 
     @property
     def is_annex(self) -> bool:
@@ -58,9 +59,9 @@ class TypedNumber(NamedTuple):
 
 def typed_number(text: str, *, titled: bool = False) -> TypedNumber | None:
     """Returns the number at the start of a text. One with no stop counts only if the text is `titled`."""
-    if not (text[0] in _NUMBER_STARTS or ")" in text[1:5]) or not (found := _TYPED.match(text)):
+    if not (text[0] in _NUMBER_STARTS or text[1:2] == "." or ")" in text[1:5]) or not (found := _TYPED.match(text)):
         return None
-    kind = next(kind for kind in ("dotted", "top", "item", "named", "bare") if found[kind])
+    kind = next(kind for kind in ("dotted", "top", "item", "named", "bare", "initial") if found[kind])
     number = found[kind]
     if kind == "bare" and not (
         titled or text.isupper() or (number[0] > "9" and has_caption(text[found.end() :]))
@@ -69,7 +70,7 @@ def typed_number(text: str, *, titled: bool = False) -> TypedNumber | None:
     if kind == "named":
         word, _, rest = " ".join(number.split()).partition(" ")
         number = " ".join([word.title(), rest.strip('“”"')]).strip()
-    return TypedNumber(kind, f"({number})" if kind == "item" else number, found.end())
+    return TypedNumber(kind, f"({number})" if kind in {"item", "initial"} else number, found.end())
 
 
 def is_title(text: str) -> bool:
@@ -143,8 +144,13 @@ class Locations:
     def _label(self, number: TypedNumber, words: str) -> Label | None:
         """Returns a typed number as a label, unless it is only a figure that opens a sentence."""
         text, last = number.text, self._typed_last
-        if number.kind == "item":
-            return self._item(text)
+        letter = text.strip("()")
+        previous = f"({chr(ord(letter) - 1)})" if len(letter) == 1 and letter.isalpha() else None
+        follows = any(clause.label.text == previous for clause in self._open)
+        if number.kind == "item" or follows or (letter in {"a", "A"} and self._open):
+            return self._item(f"({letter})")
+        if number.kind == "initial":  # of a name, then
+            return None
         values = tuple(int(part) for part in text.rpartition(" ")[2].split(".") if part.isdecimal())
         if number.kind == "dotted" and words[:1].islower() and not _may_follow(values, last):
             return None
@@ -156,7 +162,7 @@ class Locations:
             if counted or (values[0] == 1 and self._section):  # a list inside a clause
                 return self._item(f"({text})")
         self._typed_last = () if number.is_annex else values or (0,)
-        return Label(text, 0 if number.kind == "named" else text.count("."), "typed", complete=captioned)
+        return Label(text, 0 if number.kind == "named" else number.depth or 0, "typed", complete=captioned)
 
     def _item(self, text: str) -> Label:
         letters = [clause.label.text for clause in self._open if clause.label.series == "letters"]

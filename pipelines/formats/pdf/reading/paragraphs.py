@@ -127,7 +127,8 @@ def _after_gaps(lines: Sequence[Line]) -> Iterator[int]:
         elif step < height / 2:  # raised or lowered glyphs, more of the same row, or another column
             apart = step < -height or following.right < line.left - height
         elif step > 3 * height or (step > 1.375 * height and step > 1.25 * leading):
-            apart = True
+            is_near = step < 4 * height and abs(following.left - line.left) < 4 * height
+            apart = not (is_near and following.text[0].islower() and _runs_on(line.text, following.text))
         elif step <= 1.75 * height:
             apart = following.left > line.right + height or following.right < line.left - 6 * height
         else:
