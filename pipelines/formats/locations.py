@@ -59,7 +59,9 @@ class TypedNumber(NamedTuple):
 
 def typed_number(text: str, *, titled: bool = False) -> TypedNumber | None:
     """Returns the number at the start of a text. One with no stop counts only if the text is `titled`."""
-    if not (text[0] in _NUMBER_STARTS or text[1:2] == "." or ")" in text[1:5]) or not (found := _TYPED.match(text)):
+    if not (text[0] in _NUMBER_STARTS or text[1:2] == "." or ")" in text[1:5]) or not (
+        found := _TYPED.match(text)
+    ):
         return None
     kind = next(kind for kind in ("dotted", "top", "item", "named", "bare", "initial") if found[kind])
     number = found[kind]

@@ -31,6 +31,7 @@ _ACCENTS = dict(
 )
 _ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
 _AFTER_LIGATURE = re.compile(r"(?:f[fil]|Th) (?=[^\W\d_])")
+_MAX_ACCENT_DISTANCE = 4  # points, from its letter
 _MIN_SPACE = 0.08  # of the height of the type
 
 Edits = Iterator[tuple[int, str]]  # an index, and the character that is to stand there
@@ -98,7 +99,9 @@ class Characters:
             for letter in neighbours:
                 if not (0 <= letter < len(text) and text[letter].isalpha() and text[letter] not in _ACCENTS):
                     continue
-                if not self._page.character_box(letter).holds(*accent.strip()[:2]):
+                box, (x, y, *_) = self._page.character_box(letter), accent.strip()
+                along = box.bottom < y < box.top if self._page.turns % 2 else box.left < x < box.right
+                if not (along and box.grown(_MAX_ACCENT_DISTANCE).holds(x, y)):
                     continue
                 base = "i" if text[letter] == "ı" else text[letter]
                 whole = unicodedata.normalize("NFC", base + _ACCENTS[found[0]])

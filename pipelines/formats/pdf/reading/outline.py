@@ -105,7 +105,9 @@ def _goes_on(paragraph: Paragraph, following: Paragraph, interrupted: bool) -> b
         return False
     height = last.top - last.bottom
     if following.text[0].islower():
-        return interrupted or (first.bottom > last.top and not ends_sentence(last.text))
+        if ends_sentence(last.text):
+            return interrupted and len(last.text) > 2 * _FULL_LINE
+        return interrupted or first.bottom > last.top
     if ends_sentence(last.text) or abs(first.top - first.bottom - height) > height / 8:
         return False
     is_full = last.right > max(first.right, *(line.right for line in paragraph.lines)) - 6 * height

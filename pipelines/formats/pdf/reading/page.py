@@ -40,9 +40,10 @@ def read_page(
     if not (in_order := order.goes_down(shown)):
         shown = order.whole_lines(layer, shown)
     items = tables.find_tables(layer, shown)
+    leftwards = is_right_to_left(layer.text[:300])
     if not in_order:
-        items = order.in_reading_order(items, leftwards=is_right_to_left(layer.text[:200]))
-    found = _paragraphs_and_cells(items, styles)
+        items = order.in_reading_order(items, leftwards=leftwards)
+    found = _paragraphs_and_cells(items, styles, leftwards=leftwards)
     if styles:
         styles.describe(found)
     found += overlays
@@ -57,12 +58,16 @@ def read_page(
     return page
 
 
-def _paragraphs_and_cells(items: Sequence[Line | tables.Grid], styles: Styles | None) -> list[Paragraph]:
+def _paragraphs_and_cells(
+    items: Sequence[Line | tables.Grid], styles: Styles | None, *, leftwards: bool
+) -> list[Paragraph]:
     found: list[Paragraph] = []
     for kind, alike in groupby(items, type):
         if kind is Line:
             lines = cast("list[Line]", list(alike))
-            found += with_titles_joined(paragraphs(lines, styles.elements(lines) if styles else ()))
+            found += with_titles_joined(
+                paragraphs(lines, styles.elements(lines) if styles else (), leftwards=leftwards)
+            )
         else:
             found += [cell for grid in cast("Iterator[tables.Grid]", alike) for cell in _cells(grid)]
     return found

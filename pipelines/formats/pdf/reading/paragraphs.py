@@ -6,25 +6,25 @@ from functools import cached_property
 from itertools import pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from apostil.pipelines.document import Link, Mark, Story, merged_marks
 from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.formats.pdf.geometry import Box
 from apostil.pipelines.formats.pdf.lines import GlyphRanges, Line
 from apostil.pipelines.formats.pdf.pdfium.structure import Role
-from apostil.pipelines.formats.pdf.reading.right_to_left import is_right_to_left
 from apostil.pipelines.formats.pdf.tables import Grid, GridCell
 
 # What opens a clause or the item of a list.
 ITEM = re.compile(
-    r"(?P<bullet>[•◦▪■●○‣➢☐☒☑\uf000-\uf0ff] ?|· )"
+    r"(?P<bullet>[•◦▪■●○‣➢☐☒☑\ue000-\uf8ff] ?|· |o (?=[A-Z]))"
     r"|(?P<bracketed>\(?(?:\d{1,3}|[a-zA-Z]|[a-z]{2}|[ivxl]{2,6}|[IVXL]{2,6})\)) "
     r"|(?:[-–*]|\[\d{1,3}\]|(?:\d{1,3}|[a-zA-Z]|[ivx]{2,5}|[IVX]{2,5})\.) "
     r"|(?:(?i:article|section|clause) )?\d{1,3}(?:\.\d{1,3})+\.? (?![a-z])"
     r"|(?i:article|section|clause) (?:\d{1,3}|[IVXL]+)[.:]? (?![a-z])"
 )
 SIGNATURE_LINE = re.compile(r"(?i)(?:by|name|title|date|its|attn|attention) ?:|/s/")
-_SENTENCE_END = re.compile(r"""(?:[.:;!?。؟][”"’')\]]*|[;,] (?:and|or|and/or))$""")
+_SENTENCE_END = re.compile(r"""(?:[.:;!?。：；！？؟؛][”"’')\]」）]*|[;,] (?:and|or|and/or))$""")
 _INLINE_ITEM = re.compile(r"\S +\((?:\d{1,2}|[a-zA-Z]|[ivx]{2,5})\) ")
 _LEADER = re.compile(r"(?:\. ?){4}[. ]*(?:\d{1,4}|[ivx]+)$")  # ends an entry of a table of contents
 _LAST_WORD_GOES_ON = re.compile(r"(?:,|\b(?:[Ss]ections?|[Cc]lauses?|[Aa]rticles?|of|the|to|in|No\.))$")
@@ -97,19 +97,21 @@ def stops_short(text: str) -> bool:
     return _LAST_WORD_GOES_ON.search(text[-_TAIL:]) is not None
 
 
-def paragraphs(lines: Sequence[Line], elements: Sequence[int] = ()) -> list[Paragraph]:
-    """Returns lines that are in reading order as paragraphs.
+def paragraphs(
+    lines: Sequence[Line], elements: Sequence[int] = (), *, leftwards: bool = False
+) -> list[Paragraph]:
+    """Returns lines that are in reading order as paragraphs. They run `leftwards` in Arabic and Hebrew.
 
     `elements` has for each line the paragraph that the file's tags put it in, or 0.
     """
-    found = []
-    widest = max([line.right for line in lines], default=0)
-    for start, end in pairwise([*_after_gaps(lines), len(lines)]):
-        if end - start == 1:
-            found.append(Paragraph.of(lines[start:end]))
-        else:
-            found += _Group(lines[start:end], elements[start:end], widest).paragraphs()
-    return found
+    shapes = [replace(line, left=-line.right, right=-line.left) for line in lines] if leftwards else lines
+    starts = []
+    widest = max([line.right for line in shapes], default=0)
+    for start, end in pairwise([*_after_gaps(shapes), len(lines)]):
+        starts.append(start)
+        if end - start > 1:
+            starts += [start + n for n in _Group(shapes[start:end], elements[start:end], widest).starts()]
+    return [Paragraph.of(lines[start:end]) for start, end in pairwise([*starts, len(lines)])]
 
 
 def _after_gaps(lines: Sequence[Line]) -> Iterator[int]:
@@ -119,20 +121,18 @@ def _after_gaps(lines: Sequence[Line]) -> Iterator[int]:
     leading = usual[len(usual) // 4] if len(usual) > 1 else 0
     if lines:
         yield 0
-    for index, step in enumerate(steps, 1):
-        line, following = lines[index - 1], lines[index]
+    for index, (step, (line, following)) in enumerate(zip(steps, pairwise(lines), strict=True), 1):
         height = line.top - line.bottom
         if line.askew or following.askew:
             apart = line.askew != following.askew or not _touch(line, following)
         elif step < height / 2:  # raised or lowered glyphs, more of the same row, or another column
             apart = step < -height or following.right < line.left - height
-        elif step > 3 * height or (step > 1.375 * height and step > 1.25 * leading):
-            is_near = step < 4 * height and abs(following.left - line.left) < 4 * height
-            apart = not (is_near and following.text[0].islower() and _runs_on(line.text, following.text))
-        elif step <= 1.75 * height:
+        elif step <= 1.375 * height or (step <= 1.75 * height and step <= 1.25 * leading):
             apart = following.left > line.right + height or following.right < line.left - 6 * height
+        elif following.text[0].islower() and step < 4 * height and _runs_on(line, following):
+            apart = abs(following.left - line.left) > 4 * height
         else:
-            apart = len(line.text) < _FULL_LINE or not _is_double_spaced(lines, steps, index)
+            apart = step > 3 * height or not (_is_long(line) and _is_widely_spaced(lines, steps, index))
         if apart:
             yield index
 
@@ -145,18 +145,27 @@ def _touch(line: Line, other: Line) -> bool:
     )
 
 
-def _is_double_spaced(lines: Sequence[Line], steps: Sequence[float], index: int) -> bool:
-    """Returns whether the step to this line is the same as one inside a sentence nearby."""
-    return any(
-        abs(steps[n] - steps[index - 1]) < 1 and _runs_on(lines[n].text, lines[n + 1].text)
-        for n in range(max(index - 4, 0), min(index + 3, len(steps)))
+def _is_widely_spaced(lines: Sequence[Line], steps: Sequence[float], index: int) -> bool:
+    """Returns whether the step to this line is the same as one inside a sentence nearby, and the least."""
+    near, step = range(max(index - 4, 0), min(index + 3, len(steps))), steps[index - 1]
+    inside = [steps[n] for n in near if 0 < steps[n] < step + 1 and _runs_on(lines[n], lines[n + 1])]
+    return bool(inside) and min(inside) > 0.85 * step
+
+
+def _runs_on(line: Line, following: Line) -> bool:
+    """Returns whether a sentence surely goes on from one line to the next."""
+    if not _is_long(line) or ends_sentence(line.text) or ITEM.match(following.text):
+        return False
+    first = following.text[0]
+    return (
+        (first.isalpha() and not first.isupper())
+        or stops_short(line.text)
+        or abs(line.right - following.right) < 0.5
     )
 
 
-def _runs_on(text: str, following: str) -> bool:
-    if len(text) < _FULL_LINE or ends_sentence(text) or ITEM.match(following):
-        return False
-    return following[0].islower() or stops_short(text)
+def _is_long(line: Line) -> bool:
+    return len(line.text) >= _FULL_LINE or line.right - line.left > _FULL_LINE / 3 * (line.top - line.bottom)
 
 
 class _Group:
@@ -166,15 +175,18 @@ class _Group:
         self._lines, self._elements, self._widest = lines, elements, widest
         self._start = 0  # of the paragraph so far
 
-    def paragraphs(self) -> list[Paragraph]:
-        found, lines = [], self._lines
+    def starts(self) -> Iterator[int]:
+        """Yields the index of each line but the first that starts a paragraph."""
+        lines, elements = self._lines, self._elements
         for index in range(1, len(lines)):
-            text = lines[index].text
-            goes_on = text[0].islower() and text[1:2] not in ".)" and ")" not in text[2:5]
-            if (not goes_on or self._elements) and self._starts_paragraph(index):
-                found.append(Paragraph.of(lines[self._start : index]))
+            if elements and elements[index] != elements[index - 1]:
+                goes_on = False
+            else:
+                text = lines[index].text
+                goes_on = text[0].islower() and text[1:2] not in ".) " and ")" not in text[2:5]
+            if not goes_on and self._starts_paragraph(index):
                 self._start = index
-        return [*found, Paragraph.of(lines[self._start :])]
+                yield index
 
     def _starts_paragraph(self, index: int) -> bool:
         line, following = self._lines[index - 1], self._lines[index]
@@ -196,7 +208,8 @@ class _Group:
             return True
         if before[-1].isalnum() and ".." in before.replace(" ", "") and _LEADER.search(before):
             return True
-        if ended and (self._is_indented(index) or (following.marks and following.marks[0].start == 0)):
+        opens_note = following.marks and following.marks[0].start == 0 and following.marks[0].kind == "raised"
+        if ended and (opens_note or self._is_indented(index)):
             return True
         is_centred = (
             abs(line.left + line.right - following.left - following.right)
@@ -243,7 +256,7 @@ class _Group:
 
     def _has_room(self, line: Line, following: Line, spare: int = 1) -> bool:
         """Returns whether the next word would have fitted on a line, with `spare` times its height left."""
-        room = line.left - self._edges[0] if is_right_to_left(line.text) else self._edges[1] - line.right
+        room = self._edge - line.right
         height = line.top - line.bottom
         if room < spare * height:
             return False
@@ -254,10 +267,10 @@ class _Group:
         )
 
     @cached_property
-    def _edges(self) -> tuple[float, float]:
-        """How far left and right the lines could reach. A few short ones say nothing of that."""
+    def _edge(self) -> float:
+        """How far right the lines could reach. A few short ones say nothing of that."""
         lines = self._lines
         left, right = min([line.left for line in lines]), max([line.right for line in lines])
         if right - left < (self._widest - left) / 2 and not any(line.text[0].islower() for line in lines):
-            return left, self._widest
-        return left, right
+            return self._widest
+        return right

@@ -11,8 +11,10 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from apostil.pipelines.formats.pdf.geometry import Box
-from apostil.pipelines.formats.pdf.lines import Layer, Line, glyph_ranges
+from apostil.pipelines.formats.pdf.lines import Line, glyph_ranges
+from apostil.pipelines.formats.pdf.pdfium import direct
 from apostil.pipelines.formats.pdf.reading.characters import RIGHT_TO_LEFT
+from apostil.pipelines.formats.pdf.reading.text_layer import TextLayer
 
 # Over one letter for each glyph: L and R for letters by direction, N for digits, S for what may stand
 # between digits, T for what may stand beside them, and a space for all else.
@@ -33,7 +35,7 @@ class _Cluster(NamedTuple):
     box: Box
 
 
-def in_typed_order(layer: Layer, lines: Sequence[Line]) -> list[Line]:
+def in_typed_order(layer: TextLayer, lines: Sequence[Line]) -> list[Line]:
     """Returns the lines of a page that has right-to-left text. Marks on such lines are dropped."""
     rows: list[list[Line]] = []
     for line in lines:
@@ -54,7 +56,8 @@ def in_typed_order(layer: Layer, lines: Sequence[Line]) -> list[Line]:
 
 def is_right_to_left(text: str) -> bool:
     """Returns whether most of the text's letters are."""
-    return not text.isascii() and 2 * len(RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text))
+    letters = 0 if text.isascii() else len(RIGHT_TO_LEFT.findall(text))
+    return letters > 0 and 2 * letters > sum(map(str.isalpha, text))
 
 
 def _share_row(row: Sequence[Line], line: Line) -> bool:
@@ -64,11 +67,16 @@ def _share_row(row: Sequence[Line], line: Line) -> bool:
     return is_level and main.hidden == line.hidden and not (main.askew or line.askew)
 
 
-def _rebuilt(layer: Layer, row: Sequence[Line], leftwards: bool) -> Line:
-    clusters = _clusters(layer, [index for line in row for run in line.glyphs for index in run])
+def _rebuilt(layer: TextLayer, row: Sequence[Line], leftwards: bool) -> Line:
+    clusters = _clusters(layer, _indexes(layer, row))
+    main = max(row, key=lambda line: len(line.text))
+    # Justified Arabic has wide gaps inside its words, so the file's own spaces count where it has any.
+    space = (main.top - main.bottom) * (
+        1.5 if any(layer.text[one.indexes[0]] == " " for one in clusters) else 0.15
+    )
     shown = [cluster.indexes for cluster in clusters[:1]]
     for cluster, following in pairwise(clusters):
-        if following.box.left - cluster.box.right > (cluster.box.top - cluster.box.bottom) / 8:
+        if following.box.left - cluster.box.right > space:
             shown.append([_SPACE])
         shown.append(following.indexes)
     classes = "".join(
@@ -84,17 +92,23 @@ def _rebuilt(layer: Layer, row: Sequence[Line], leftwards: bool) -> Line:
     text = " ".join("".join(" " if index == _SPACE else layer.text[index] for index in indexes).split())
     if leftwards:
         text = _with_brackets_as_typed(text)
-    main = max(row, key=lambda line: len(line.text))
     glyphs = glyph_ranges(layer, [n for n in indexes if n != _SPACE and not layer.text[n].isspace()])
     left, right = clusters[0].box.left, clusters[-1].box.right
     return Line(text.replace("\ufffe", "-"), glyphs, left, main.bottom, right, main.top, main.hidden)
 
 
-def _clusters(layer: Layer, indexes: Sequence[int]) -> list[_Cluster]:
+def _indexes(layer: TextLayer, row: Sequence[Line]) -> list[int]:
+    """Returns the characters of some lines, with the spaces at the ends of their pieces."""
+    found = {index for line in row for run in line.glyphs for index in run}
+    ends = [at for line in row for run in line.glyphs for at in (run.start - 1, run.stop)]
+    return sorted(found.union(at for at in ends if at >= 0 and layer.text[at : at + 1] == " "))
+
+
+def _clusters(layer: TextLayer, indexes: Sequence[int]) -> list[_Cluster]:
     """Returns the glyphs from left to right, with each mark after the letter that it is on."""
     marks = [index for index in indexes if unicodedata.category(layer.text[index]) == "Mn"]
     others = set(indexes).difference(marks)
-    letters = [index for index in indexes if index in others and not layer.text[index].isspace()]
+    letters = [index for index in indexes if index in others and _is_drawn(layer, index)]
     clusters = [_Cluster(list(group), box) for box, group in groupby(letters or marks, layer.glyph_box)]
     clusters.sort(key=lambda cluster: cluster.box.left + cluster.box.right)
     middles = [cluster.box.left + cluster.box.right for cluster in clusters]
@@ -104,6 +118,13 @@ def _clusters(layer: Layer, indexes: Sequence[int]) -> list[_Cluster]:
         near = clusters[max(at - 1, 0) : at + 1]
         min(near, key=lambda cluster: max(cluster.box.left - x, x - cluster.box.right)).indexes.append(mark)
     return clusters
+
+
+def _is_drawn(layer: TextLayer, index: int) -> bool:
+    """Returns whether a character is a glyph, or a space that the file has and PDFium did not guess."""
+    if layer.text[index] == " ":
+        return not direct.is_generated(layer.page.characters_address, index)
+    return not layer.text[index].isspace()
 
 
 def _with_brackets_as_typed(text: str) -> str:
