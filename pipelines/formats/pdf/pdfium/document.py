@@ -30,7 +30,7 @@ _MAX_NAME = 256  # bytes
 _SCRATCH = ctypes.create_string_buffer(32)
 _SCRATCH_ADDRESS = ctypes.addressof(_SCRATCH)
 _RECT, _POINT = struct.Struct("4f").unpack_from, struct.Struct("2d").unpack_from
-_ASCENT, _DESCENT = 0.9, 0.22  # of a usual font, in ems
+ASCENT, DESCENT = 0.9, 0.22  # of a usual font, in ems
 
 
 def wide_string(get: Callable[..., int], *arguments: object) -> str:
@@ -132,13 +132,13 @@ class Page:
         if abs(dy) > abs(dx):
             length, height = height, length
         oblique = abs(dx * dy) > 0.01
-        # Some fonts, above all those for mathematics, claim a height of several lines.
-        if not oblique and not 1.4 * size < height < 8 * size:
+        # Some fonts, above all those for mathematics, claim a height of several lines, and some none.
+        if not oblique and not (1.4 * size < height < 8 * size or height < 0.8 * size):
             return Strip(x, y, length, height, angle)
         origin_x, origin_y = self.origin(index)
         along = (x - origin_x) * dx + (y - origin_y) * dy
-        x, y = Strip(origin_x, origin_y, 0, 0, angle).point(along, size * (_ASCENT - _DESCENT) / 2)
-        return Strip(x, y, 2 * abs(along) if oblique else length, size * (_ASCENT + _DESCENT), angle)
+        x, y = Strip(origin_x, origin_y, 0, 0, angle).point(along, size * (ASCENT - DESCENT) / 2)
+        return Strip(x, y, 2 * abs(along) if oblique else length, size * (ASCENT + DESCENT), angle)
 
 
 class Pdf:

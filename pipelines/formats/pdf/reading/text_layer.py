@@ -11,7 +11,7 @@ from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.formats.pdf.geometry import Box, Point, Strip, inverse, transformed
 from apostil.pipelines.formats.pdf.lines import Line, Path
 from apostil.pipelines.formats.pdf.pdfium import direct
-from apostil.pipelines.formats.pdf.pdfium.document import Page
+from apostil.pipelines.formats.pdf.pdfium.document import ASCENT, DESCENT, Page
 from apostil.pipelines.formats.pdf.pdfium.survey import TURNS, Survey
 from apostil.pipelines.formats.pdf.reading.characters import FILLER, Characters
 
@@ -24,6 +24,7 @@ _GLUED_NUMBER = re.compile(
     r"(?=[^\W\d_]|[“\"\[])"
 )
 _MAX_SIZE = 100_000  # points
+_MIN_HEIGHT = 0.8  # of a line, in ems
 _LARGE = 30  # points; a line's ends must differ by more than that to be taken for two texts
 
 
@@ -37,6 +38,7 @@ class TextLayer:
         self.box = Box(*self._turned(*page.box))
         self.check_boxes: list[Box] = []
         self._count = len(self.text)
+        self._is_tight = False  # a font states no height, so that PDFium gives each glyph's own
         for box in check_boxes:
             self.add_check_box(box)
 
@@ -108,13 +110,17 @@ class TextLayer:
             starts, lasts, texts, self._boxes(starts), self._boxes(lasts), strict=True
         ):
             uneven = False
-            if not (-0.3 < end_top - top < 0.3 and left < end_left):
+            if not (-0.01 < end_top - top < 0.01 > abs(end_bottom - bottom) and left < end_left):
                 height, end_height = top - bottom, end_top - end_bottom
+                size, angle = self.page.size_and_angle(start)
+                if height < _MIN_HEIGHT * size and not (self._is_tight or self._is_askew(angle)):
+                    self._is_tight = True
+                    return self._measured(starts, texts)
                 uneven = (
                     not bottom + height / 4 < end_top
                     or not end_bottom < top
                     or abs(height - end_height) > _LARGE
-                    or self._is_askew(self.page.size_and_angle(start)[1])
+                    or self._is_askew(angle)
                 )
                 if uneven:
                     bottom, top = min(bottom, end_bottom), max(top, end_top)
@@ -128,7 +134,16 @@ class TextLayer:
         characters = [self.page.characters_address] * len(indexes)
         numbers = direct.fill_structs(direct.character_box, 4, characters, indexes)
         boxes = zip(numbers[::4], numbers[3::4], numbers[2::4], numbers[1::4], strict=True)
-        return [self._turned(*box) for box in boxes] if self.page.turns else boxes
+        upright = [self._turned(*box) for box in boxes] if self.page.turns else boxes
+        return map(self._at_full_height, indexes, upright) if self._is_tight else upright
+
+    def _at_full_height(
+        self, index: int, box: tuple[float, float, float, float]
+    ) -> tuple[float, float, float, float]:
+        if not (measured := self.size_and_baseline(index)):
+            return box
+        size, baseline = measured
+        return box[0], baseline - DESCENT * size, box[2], baseline + ASCENT * size
 
     def _pieces(self, glyphs: range, unseen: Collection[int]) -> Iterator[tuple[Line, bool]]:
         """Yields each text object of what PDFium takes for one line, and whether a space comes before it."""
