@@ -1,7 +1,7 @@
 """Tells edits that are sent again, on the copy that they made.
 
 New paragraphs and replies shift the ids after them. So once a job turns out to repeat one, its later ids may
-be those of the file before. Such an edit is `present` if it has been made under either reading, and otherwise
+be those of the file before. Such an edit is `present` if it has been made under that reading, and otherwise
 `ambiguous`: making it could change the wrong paragraph or thread.
 """
 
@@ -70,7 +70,7 @@ class _Paragraphs:
             added = 0  # blocks of the earlier insertions at this place
             for index, change in together:
                 if isinstance(change, Delete):
-                    made = self._is_deleted(change, shift) or self._is_deleted(change, 0)
+                    made = self._is_deleted(change, shift)
                 else:
                     count = self._inserted(change, shift, added) or self._inserted(change, 0, added)
                     made, added = count > 0, added + count
@@ -151,23 +151,17 @@ def _threads(document: Document[object], changes: Mapping[int, Change], author: 
     outcomes = {}
     for index, change in acting:
         ids = named(change)
-        readings = [[today.get(one) for one in ids], [earlier.get(one) for one in ids]]
-        if any(_is_made(change, comments, today, answers) for comments in readings):
-            outcomes[index] = _PRESENT
-        elif readings[0] != readings[1] and not firsts.issubset(ids):
-            outcomes[index] = _UNSURE
+        now, then = ([known.get(one) for one in ids] for known in (today, earlier))
+        if isinstance(change, Reply):
+            threads = [comment.parent or comment.id for comment in (*now, *then) if comment]
+            made = any(squeezed(change.text) in answers.get(thread, ()) for thread in threads)
+        elif now == then or firsts.issubset(ids):
+            continue
+        else:
+            made = isinstance(change, Resolve) and all(c and c.resolved == change.resolved for c in then)
+        if made or now != then:
+            outcomes[index] = _PRESENT if made else _UNSURE
     return outcomes
-
-
-def _is_made(
-    change: Change, comments: list[Comment | None], today: dict[str, Comment], answers: dict[str, set[str]]
-) -> bool:
-    threads = [today[comment.parent or comment.id] for comment in comments if comment]
-    if len(threads) < len(comments):
-        return False
-    if isinstance(change, Reply):
-        return squeezed(change.text) in answers.get(threads[0].id, ())
-    return isinstance(change, Resolve) and all(thread.resolved == change.resolved for thread in threads)
 
 
 def _last_answers(comments: Sequence[Comment], author: str) -> dict[str, set[str]]:
