@@ -18,7 +18,10 @@ GlyphRanges = tuple[range, ...]
 # The upright left, bottom, right and top of a path, its address in PDFium, and the matrix from the
 # coordinates of the page or form that draws it to upright ones. A plain tuple: a page can have thousands.
 Path = tuple[float, float, float, float, int, Matrix]
+Word = tuple[int, int, float, float]  # where it starts and ends in its line's text; its left and right
 _WORD = re.compile(r"\S+")
+_USUAL_ADVANCE, _MIN_GAP = 0.45, 0.7  # in line heights
+_SLACK = 1.08
 
 
 class Line(Struct, gc=False):
@@ -43,9 +46,13 @@ class Layer(Protocol):
 
     text: str  # one character for each glyph; white space is no glyph
     box: Box  # the page, upright
+    measured: dict[tuple[str, GlyphRanges], list[Word]]  # what `words_of` has found
 
     def glyph_box(self, index: int) -> Box:
         """Returns a glyph's upright box. Each call costs about as much as a word takes to read."""
+
+    def glyph_sides(self, indexes: list[int]) -> tuple[Sequence[float], Sequence[float]]:
+        """Returns the upright left and right of each glyph, at a fraction of the cost of their boxes."""
 
     def glyph_on_page(self, index: int) -> Strip:
         """Returns a glyph's place in the page's own coordinates, as annotations need it."""
@@ -54,7 +61,7 @@ class Layer(Protocol):
         """Returns the upright box around points that are in the page's own coordinates."""
 
     def paths(self) -> Sequence[Path]:
-        """Returns the lines and shapes that the page draws. A scan has none."""
+        """Returns the lines and shapes that the page draws. A scan has only its rules."""
 
 
 def glyph_indexes(layer: Layer, text: str, glyphs: GlyphRanges) -> Sequence[int]:
@@ -66,33 +73,75 @@ def glyph_indexes(layer: Layer, text: str, glyphs: GlyphRanges) -> Sequence[int]
     return [-1 if character.isspace() else next(inked) for character in text]
 
 
+def words_of(layer: Layer, line: Line) -> list[Word]:
+    """Returns the line's words. Each is measured once, at its two ends."""
+    text = line.text
+    if (found := layer.measured.get(key := (text, line.glyphs))) is None:
+        indexes, spans = (
+            glyph_indexes(layer, text, line.glyphs),
+            [word.span() for word in _WORD.finditer(text)],
+        )
+        lefts, rights = layer.glyph_sides([indexes[at] for start, end in spans for at in (start, end - 1)])
+        found = layer.measured[key] = [
+            (start, end, left, last_right) if left <= last_left else (start, end, last_left, right)
+            for (start, end), left, last_left, right, last_right in zip(
+                spans, lefts[::2], lefts[1::2], rights[::2], rights[1::2], strict=True
+            )
+        ]
+    return found
+
+
+def piece_of(layer: Layer, line: Line, start: int, end: int, left: float, right: float) -> Line:
+    """Returns `line.text[start:end]`, which neither begins nor ends with white space, as a line."""
+    if end - start == len(line.text):
+        return line
+    glyphs = glyph_ranges(layer, glyph_indexes(layer, line.text, line.glyphs)[start:end])
+    piece = Line(line.text[start:end], glyphs, left, line.bottom, right, line.top, line.hidden, line.askew)
+    if line.marks:
+        piece.marks = tuple(marks.within(line.marks, start, end))
+    return piece
+
+
 def cut(layer: Layer, line: Line, stretches: Iterable[tuple[int, int]]) -> list[Line]:
     """Returns a piece for each (start, end) of the line's text. None may begin or end with white space."""
     indexes, pieces = glyph_indexes(layer, line.text, line.glyphs), []
     for start, end in stretches:
-        first, last = layer.glyph_box(indexes[start]), layer.glyph_box(indexes[end - 1])
-        left, right = min(first.left, last.left), max(first.right, last.right)
-        glyphs = glyph_ranges(layer, indexes[start:end])
-        piece = Line(
-            line.text[start:end], glyphs, left, line.bottom, right, line.top, line.hidden, line.askew
-        )
-        if line.marks:
-            piece.marks = tuple(marks.within(line.marks, start, end))
-        pieces.append(piece)
+        lefts, rights = layer.glyph_sides([indexes[start], indexes[end - 1]])
+        pieces.append(piece_of(layer, line, start, end, min(lefts), max(rights)))
     return pieces
 
 
 def split_at_gaps(layer: Layer, line: Line, gap: float) -> list[Line]:
     """Returns the pieces of a line between which there are more than `gap` points. It measures every word."""
-    indexes, words = glyph_indexes(layer, line.text, line.glyphs), list(_WORD.finditer(line.text))
     edges = [0]
-    for word, following in pairwise(words):
-        before, after = layer.glyph_box(indexes[word.end() - 1]), layer.glyph_box(indexes[following.start()])
-        if max(after.left - before.right, before.left - after.right) > gap:
-            edges += word.end(), following.start()
+    for (_, end, left, right), (start, _, next_left, next_right) in pairwise(words_of(layer, line)):
+        if next_left - right > gap or left - next_right > gap:
+            edges += end, start
     if len(edges) == 1:
         return [line]
     return cut(layer, line, zip(edges[::2], [*edges[1::2], len(line.text)], strict=True))
+
+
+def sparse_lines(layer: Layer, lines: Sequence[Line]) -> list[Line]:
+    """Returns the lines that may have a wide gap, being wider than their text needs. It measures no word."""
+    advance = _SLACK * _advance(layer)
+    return [
+        line
+        for line in lines
+        if line.right - line.left > (len(line.text) * advance + _MIN_GAP) * (line.top - line.bottom)
+        or "\xa0\xa0\xa0" in line.text
+    ]
+
+
+def _advance(layer: Layer) -> float:
+    """Returns the width of the page's "e", in line heights. Few fonts have a wider average letter."""
+    text, ratios = layer.text, []
+    for start in (len(text) // 4, len(text) // 2, 3 * len(text) // 4):
+        if (index := text.find("e", start)) >= 0:
+            left, bottom, right, top = layer.glyph_box(index)
+            if top > bottom:
+                ratios.append((right - left) / (top - bottom))
+    return sorted(ratios)[(len(ratios) - 1) // 2] if ratios else _USUAL_ADVANCE
 
 
 def joined(pieces: Sequence[Line]) -> Line:

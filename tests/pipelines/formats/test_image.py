@@ -25,11 +25,13 @@ def lines(document):
     return [line for block in document.blocks for line in block.text.split("\n")]
 
 
-def test_a_label_and_its_amount_share_a_line_on_a_crooked_receipt():
+def test_a_label_and_its_amount_share_a_row_on_a_crooked_receipt():
     rows = [("Coffee with milk", "3.50"), ("Apple cake", "4.25"), ("Total to pay", "7.75")]
     receipt = printed(*([(30, label), (600, amount)] for label, amount in rows))
     document = read(saved(receipt.rotate(4, Image.Resampling.BICUBIC, fillcolor="white"), "WEBP"))
-    assert lines(document) == [" ".join(row) for row in rows]
+    assert [(block.cell.row, block.text) for block in document.blocks] == [
+        (number, text) for number, row in enumerate(rows, 1) for text in row
+    ]
     assert (document.format, document.blocks[0].location) == ("image", "page 1")
 
 

@@ -44,6 +44,18 @@ child_of_element = _bound(c.FPDF_StructElement_GetChildAtIndex, c_void_p, c_void
 content_id_of_child = _bound(c.FPDF_StructElement_GetChildMarkedContentID, c_int, c_void_p, c_int)
 count_of_element = _bound(c.FPDF_StructElement_CountChildren, c_int, c_void_p)
 element_type = _bound(c.FPDF_StructElement_GetType, c_ulong, c_void_p, c_void_p, c_ulong)
+draw_mode = _bound(c.FPDFPath_GetDrawMode, c_int, *[c_void_p] * 3)
+count_of_segments = _bound(c.FPDFPath_CountSegments, c_int, c_void_p)
+segment_of_path = _bound(c.FPDFPath_GetPathSegment, c_void_p, c_void_p, c_int)
+segment_type = _bound(c.FPDFPathSegment_GetType, c_int, c_void_p)
+segment_point = _bound(c.FPDFPathSegment_GetPoint, c_int, *[c_void_p] * 3)
+
+
+def kind_of_element(element: int) -> str:
+    """Returns the type of an element of the structure tree, such as "P"."""
+    name = array("B", bytes(64))
+    size = element_type(element, name.buffer_info()[0], len(name))
+    return name[: size - 2 : 2].tobytes().decode("latin-1") if 2 < size <= len(name) else ""
 
 
 def fill(function: Callable[..., Any], code: str, count: int, *arguments: Sequence[int]) -> "array[Any]":

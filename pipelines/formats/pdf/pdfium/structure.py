@@ -9,6 +9,7 @@ import pypdfium2.raw as c
 
 from apostil.pipelines.formats.pdf.pdfium import direct
 from apostil.pipelines.formats.pdf.pdfium.document import Page, Pdf, wide_string
+from apostil.pipelines.formats.pdf.pdfium.table_tags import TableTags
 
 Role = Literal["", "contents", "footnote", "artifact", "watermark"]
 MAX_TAGGED_PAGES = 200  # for each page, PDFium lists all children of the tree's root
@@ -37,7 +38,7 @@ class Tags:
     def __init__(self, page: Page) -> None:
         self.by_content: dict[int, Tag] = {}
         self.alt_texts: dict[int, str] = {}
-        self._name = ctypes.create_string_buffer(64)
+        self.tables = TableTags(page.characters_address)
         if not (tree := c.FPDF_StructTree_GetForPage(page.handle)):
             return
         tops = (
@@ -49,12 +50,14 @@ class Tags:
             if element in seen:
                 continue
             seen.add(element)
-            kind, tag = self._kind(element), outer
+            kind, tag = direct.kind_of_element(element), outer
             # An item's first paragraph is one with its number, whose element is the item's.
             if kind in _PARAGRAPHS and not (kind == "P" and outer_kind in {"LBody", "TOCI"}):
                 tag = Tag(element, _HEADINGS.get(kind, 0), outer.role)
             if kind in _ROLES:
                 tag = tag._replace(role=_ROLES[kind])
+            elif kind == "Table":
+                self.tables.add(element)
             places = range(direct.count_of_element(element))
             children = list(filter(None, map(direct.child_of_element, repeat(element), places)))
             pending += [(child, tag, kind) for child in children]
@@ -65,10 +68,6 @@ class Tags:
                     handle = ctypes.cast(element, c.FPDF_STRUCTELEMENT)
                     self.alt_texts[ids[0]] = wide_string(c.FPDF_StructElement_GetAltText, handle)
         c.FPDF_StructTree_Close(tree)
-
-    def _kind(self, element: int) -> str:
-        size = direct.element_type(element, self._name, len(self._name))
-        return self._name[: size - 2 : 2].decode("latin-1") if 2 < size <= len(self._name) else ""  # type: ignore[attr-defined]
 
 
 def is_tagged(pdf: Pdf) -> bool:

@@ -39,7 +39,7 @@ def read_page(
     shown, overlays = take_overlays(layer, [line for line in lines if not line.hidden])
     if not (in_order := order.goes_down(shown)):
         shown = order.whole_lines(layer, shown)
-    items = tables.find_tables(layer, shown)
+    items = tables.find_tables(layer, shown, styles.table_tags if styles else None)
     leftwards = is_right_to_left(layer.text[:300])
     if not in_order:
         items = order.in_reading_order(items, leftwards=leftwards)

@@ -23,6 +23,7 @@ class Styles:
     def __init__(self, layer: TextLayer, *, tagged: bool) -> None:
         self._layer, self._page = layer, layer.page
         self._tags = Tags(layer.page) if tagged else None
+        self.table_tags = self._tags.tables if self._tags else None
 
     def elements(self, lines: Sequence[Line]) -> Sequence[int]:
         """Returns for each line the paragraph that the tags put it in, or 0; nothing without tags."""

@@ -9,7 +9,7 @@ from math import isfinite, pi
 from apostil.pipelines.document import Mark, merged_marks
 from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.formats.pdf.geometry import Box, Point, Strip, inverse, transformed
-from apostil.pipelines.formats.pdf.lines import Line, Path
+from apostil.pipelines.formats.pdf.lines import GlyphRanges, Line, Path, Word
 from apostil.pipelines.formats.pdf.pdfium import direct
 from apostil.pipelines.formats.pdf.pdfium.document import ASCENT, DESCENT, Page
 from apostil.pipelines.formats.pdf.pdfium.survey import TURNS, Survey
@@ -37,6 +37,7 @@ class TextLayer:
         self.right_to_left = characters.right_to_left
         self.box = Box(*self._turned(*page.box))
         self.check_boxes: list[Box] = []
+        self.measured: dict[tuple[str, GlyphRanges], list[Word]] = {}
         self._count = len(self.text)
         self._is_tight = False  # a font states no height, so that PDFium gives each glyph's own
         for box in check_boxes:
@@ -75,6 +76,11 @@ class TextLayer:
             return self.check_boxes[index - self._count]
         box = self.page.character_box(index)
         return Box(*self._turned(*box)) if self.page.turns else box
+
+    def glyph_sides(self, indexes: list[int]) -> tuple[Sequence[float], Sequence[float]]:
+        boxes = map(self.glyph_box, indexes) if self.check_boxes else self._boxes(indexes)
+        lefts, _, rights, _ = zip(*boxes, strict=True)
+        return lefts, rights
 
     def glyph_on_page(self, index: int) -> Strip:
         if index < self._count:

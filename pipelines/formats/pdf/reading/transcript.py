@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from apostil.pipelines import ocr
 from apostil.pipelines.document.folding import SOFT_HYPHEN, squeezed
 from apostil.pipelines.formats.pdf.geometry import Box, Matrix, Point, Strip, inverse, product, transformed
-from apostil.pipelines.formats.pdf.lines import Line, Path
+from apostil.pipelines.formats.pdf.lines import GlyphRanges, Line, Path, Word
+from apostil.pipelines.formats.pdf.reading.scanned_rules import scanned_rules
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -49,6 +50,8 @@ class Transcript:
         self.text = "\n".join(phrase.text for phrase in phrases)
         self._starts = [0, *accumulate(len(phrase.text) + 1 for phrase in phrases)]
         self._phrases = phrases
+        self._rules = scanned_rules(picture, self._levelling, self.box) if phrases else []
+        self.measured: dict[tuple[str, GlyphRanges], list[Word]] = {}
         placed = [
             _Placed(self._levelled(_strip(phrase)), phrase, start)
             for phrase, start in zip(phrases, self._starts, strict=False)
@@ -61,6 +64,10 @@ class Transcript:
     def glyph_box(self, index: int) -> Box:
         return self._levelled(self._glyph(index))
 
+    def glyph_sides(self, indexes: list[int]) -> tuple[Sequence[float], Sequence[float]]:
+        lefts, _, rights, _ = zip(*map(self.glyph_box, indexes), strict=True)
+        return lefts, rights
+
     def glyph_on_page(self, index: int) -> Strip:
         glyph = self._glyph(index)
         (x, y), (x1, y1) = (transformed(*glyph.point(along, 0), self._placement) for along in (0, 1))
@@ -71,7 +78,7 @@ class Transcript:
         return Box.around(transformed(x, y, self._from_page) for x, y in points)
 
     def paths(self) -> Sequence[Path]:
-        return ()
+        return self._rules
 
     def _glyph(self, index: int) -> Strip:
         """Returns a glyph's place in the picture."""

@@ -22,3 +22,5 @@ class Grid(Struct, gc=False):
     box: Box  # upright
     cells: list[GridCell]  # row by row; empty ones are left out
     header_rows: int = 0
+    columns: tuple[tuple[float, float], ...] = ()  # the left and right of each
+    has_own_header: bool = False  # its top row is surely headings, not a row that goes on from elsewhere

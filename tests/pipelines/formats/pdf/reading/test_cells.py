@@ -14,7 +14,7 @@ PAGE = Sheet(show("Rent for") + show("250", 144) + show("March", y=648) + show("
 
 @pytest.fixture(autouse=True)
 def one_row_of_two_cells(monkeypatch):
-    def find_tables(layer, lines):
+    def find_tables(layer, lines, tags):
         left, right = zip(*(split_at_gaps(layer, line, 12) for line in lines), strict=True)
         cells = [tables.GridCell(1, 1, list(left)), tables.GridCell(1, 2, list(right[::-1]))]
         return [tables.Grid(layer.box, cells)]
