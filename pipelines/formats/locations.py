@@ -26,6 +26,7 @@ _MAX_TITLE = 14  # words
 _CONTENTS_ENTRY = re.compile(r"\t[\divx]+\s*")
 _ANNEX = re.compile(r"(?:schedule|exhibit|annex|appendix|attachment)\s", re.IGNORECASE)
 _NAMED = re.compile(r"[^\W\d]{3,}\.?\s+\w|§|第")  # "Article IV" needs no "clause" before it
+_DIGITS = re.compile(r"\d+")
 _DOTTED = re.compile(r"\d\.\d")
 _ROMAN_AFTER = {"(i)": "(h)", "(v)": "(u)", "(x)": "(w)"}
 
@@ -153,7 +154,7 @@ class Locations:
             return self._item(f"({letter})")
         if number.kind == "initial":  # of a name, then
             return None
-        values = tuple(int(part) for part in text.rpartition(" ")[2].split(".") if part.isdecimal())
+        values = tuple(int(part[:9]) for part in _DIGITS.findall(text))
         if number.kind == "dotted" and words[:1].islower() and not _may_follow(values, last):
             return None
         captioned = number.kind != "top" or has_caption(words)

@@ -19,6 +19,7 @@ GlyphRanges = tuple[range, ...]
 # coordinates of the page or form that draws it to upright ones. A plain tuple: a page can have thousands.
 Path = tuple[float, float, float, float, int, Matrix]
 Word = tuple[int, int, float, float]  # where it starts and ends in its line's text; its left and right
+RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _WORD = re.compile(r"\S+")
 _USUAL_ADVANCE, _MIN_GAP = 0.45, 0.7  # in line heights
 _SLACK = 1.08
@@ -60,8 +61,17 @@ class Layer(Protocol):
     def upright(self, points: Iterable[Point]) -> Box:
         """Returns the upright box around points that are in the page's own coordinates."""
 
+    def has_column_start(self, left: float, right: float) -> bool:
+        """Returns whether many pieces of text start at one place in this stretch. It measures nothing."""
+
     def paths(self) -> Sequence[Path]:
         """Returns the lines and shapes that the page draws. A scan has only its rules."""
+
+
+def is_right_to_left(text: str) -> bool:
+    """Returns whether most of the text's letters are."""
+    letters = 0 if text.isascii() else len(RIGHT_TO_LEFT.findall(text))
+    return letters > 0 and 2 * letters > sum(map(str.isalpha, text))
 
 
 def glyph_indexes(layer: Layer, text: str, glyphs: GlyphRanges) -> Sequence[int]:

@@ -11,7 +11,7 @@ from apostil.pipelines.formats.pdf.pdfium import direct
 from apostil.pipelines.formats.pdf.pdfium.document import Page, Pdf, wide_string
 from apostil.pipelines.formats.pdf.pdfium.table_tags import TableTags
 
-Role = Literal["", "contents", "footnote", "artifact", "watermark"]
+Role = Literal["", "contents", "footnote", "artifact", "furniture"]
 MAX_TAGGED_PAGES = 200  # for each page, PDFium lists all children of the tree's root
 _MAX_BOOKMARKS = 20_000
 _HEADINGS = {"H": 1, "Title": 1} | {f"H{level}": level for level in range(1, 7)}
@@ -76,15 +76,15 @@ def is_tagged(pdf: Pdf) -> bool:
 
 
 def artifact(page: Page, index: int) -> Role:
-    """Returns whether the file marks a character as no part of its content, or even as a watermark."""
+    """Returns whether the file marks a character as no part of its content, or even as page furniture."""
     address = direct.object_of_character(page.characters_address, index)
     for number in range(direct.count_of_marks(address)):
         mark = c.FPDFPageObj_GetMark(ctypes.cast(address, c.FPDF_PAGEOBJECT), number)
         name, size = (ctypes.c_ushort * 16)(), ctypes.c_ulong()
         c.FPDFPageObjMark_GetName(mark, name, len(name) * 2, size)
         if bytes(name).startswith("Artifact".encode("utf-16-le")):
-            c.FPDFPageObjMark_GetParamStringValue(mark, b"Subtype", name, len(name) * 2, size)
-            return "watermark" if bytes(name).startswith("Watermark".encode("utf-16-le")) else "artifact"
+            # PDFium does not give a name's value. The subtypes are Header, Footer and Watermark.
+            return "furniture" if c.FPDFPageObjMark_GetParamValueType(mark, b"Subtype") else "artifact"
     return ""
 
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from apostil.pipelines.document.folding import SOFT_HYPHEN
+from apostil.pipelines.formats.pdf.lines import RIGHT_TO_LEFT
 from apostil.pipelines.formats.pdf.pdfium.document import Page
 from apostil.pipelines.formats.symbol_fonts import SYMBOL_FONTS
 
 FILLER = "\x1f"  # stands where a character is to be left out, and counts as white space
-RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _PLAIN = b"\r\n" + bytes(range(0x20, 0x7F)).replace(b"`", b"")
 _SAME = {"\u037e": ";", "\xa0": " ", "\ufeff": FILLER, "\u200b": FILLER}
 _SAME |= {"\u2010": "-", "\u2028": " ", "\u2029": " "}

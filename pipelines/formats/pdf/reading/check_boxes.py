@@ -2,13 +2,12 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 
 from apostil.pipelines.formats.pdf.geometry import Box
-from apostil.pipelines.formats.pdf.lines import Line, Path, cut, glyph_indexes, joined
+from apostil.pipelines.formats.pdf.lines import Line, Path, cut, glyph_indexes, is_right_to_left, joined
 from apostil.pipelines.formats.pdf.pdfium.survey import outline, paint
-from apostil.pipelines.formats.pdf.reading.right_to_left import is_right_to_left
 from apostil.pipelines.formats.pdf.reading.text_layer import TextLayer
 
 _MIN_SIDE, _MAX_SIDE = 5, 18  # points
@@ -46,17 +45,21 @@ def add_check_boxes(layer: TextLayer, lines: list[Line]) -> None:
             lines[number], latest = line, box
 
 
-def _squares(paths: Sequence[Path]) -> Iterator[tuple[Box, bool]]:
-    """Yields each square outline, and whether its path goes on to draw a cross in it."""
+def _squares(paths: Sequence[Path]) -> list[tuple[Box, bool]]:
+    """Returns each square outline, and whether its own path ticks it."""
     level: dict[tuple[int, int], list[Path]] = defaultdict(list)
     plumb = set()
+    found: list[tuple[Box, bool]] = []
+    filled: list[tuple[Box, bool]] = []
     for path in paths:
         left, bottom, right, top, address, _ = path
         width, height = right - left, top - bottom
         if width > _MIN_SIDE and abs(width - height) < width / 4:
-            if (painted := paint(address)).stroke and not painted.fill:
+            if any(painted := paint(address)):
                 rectangular, slanted = outline(address)
-                yield from [(Box(left, bottom, right, top), slanted)] * rectangular
+                (filled if painted.fill else found).extend(
+                    [(Box(left, bottom, right, top), slanted)] * rectangular
+                )
         elif width > _MIN_SIDE and height < _MAX_STROKE:
             level[round(left), round(right)].append(path)
         elif height > _MIN_SIDE and width < _MAX_STROKE:
@@ -70,7 +73,16 @@ def _squares(paths: Sequence[Path]) -> Iterator[tuple[Box, bool]]:
                 any((round(x / 2) + dx, round(y / 2) + dy) in plumb for dx in (-1, 0, 1) for dy in (-1, 0, 1))
                 for x in (box.left, box.right)
             ):
-                yield box, False
+                found.append((box, False))
+    # A filled square is a bullet, unless it stands in a row with empty ones.
+    rows = {
+        (round(box.bottom / 2) + dy, round((box.top - box.bottom) / 2))
+        for box, _ in found
+        for dy in (-1, 0, 1)
+    }
+    return found + [
+        (box, True) for box, _ in filled if (round(box.bottom / 2), round((box.top - box.bottom) / 2)) in rows
+    ]
 
 
 def _is_tick(path: Path, box: Box) -> bool:

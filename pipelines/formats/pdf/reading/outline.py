@@ -11,7 +11,13 @@ from apostil.pipelines.formats.pdf.reading.furniture import mark_furniture
 from apostil.pipelines.formats.pdf.reading.headings import mark_bookmarked, mark_headings
 from apostil.pipelines.formats.pdf.reading.hyphens import settle_hyphens
 from apostil.pipelines.formats.pdf.reading.page import PageContent
-from apostil.pipelines.formats.pdf.reading.paragraphs import ITEM, Paragraph, ends_sentence, stops_short
+from apostil.pipelines.formats.pdf.reading.paragraphs import (
+    ITEM,
+    Paragraph,
+    ends_sentence,
+    opens_note,
+    stops_short,
+)
 
 _NOTE_MARK = re.compile(r"\d{1,3}(?!\d)|[*∗†‡§¶]+")
 _SMALL = 0.95  # of the body's type
@@ -64,7 +70,6 @@ def _mark_footnotes(paragraphs: Sequence[Paragraph], body_size: float) -> None:
             or paragraph.cell
         ):
             continue
-        is_raised = bool(paragraph.marks) and paragraph.marks[0].start == 0
         first = paragraph.lines[0]
         below = [
             one
@@ -74,7 +79,7 @@ def _mark_footnotes(paragraphs: Sequence[Paragraph], body_size: float) -> None:
             and first.left < one.lines[0].right + 20
         ]
         is_small = all(0 < one.size < _SMALL * body_size for one in below)
-        if is_small or (is_raised and all(_NOTE_MARK.match(one.text) for one in below)):
+        if is_small or (opens_note(first) and all(_NOTE_MARK.match(one.text) for one in below)):
             for note in below:
                 note.story, note.heading = "footnote", 0
 

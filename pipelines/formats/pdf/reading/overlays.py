@@ -57,7 +57,11 @@ def _story(layer: Layer, line: Line, level: Sequence[Line], repeats: int) -> Sto
     first = layer.glyph_box(line.glyphs[0].start)
     size = max(first.right - first.left, first.top - first.bottom)
     is_oblique = min(width, height) > 1.5 * size
-    if len(line.text) > 2 and size > _HUGE * 0.7 and (is_oblique or crossed):
+    if (
+        len(line.text) > 2
+        and size > _HUGE * 0.7
+        and ((is_oblique and min(width, height) > max(width, height) / 2) or crossed > 1)
+    ):
         return "watermark"
     if is_oblique and (_WATERMARK.match(line.text) or (repeats > 2 and crossed)):
         return "watermark"

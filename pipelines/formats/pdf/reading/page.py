@@ -10,15 +10,15 @@ from msgspec import Struct
 from apostil.pipelines.document import Link
 from apostil.pipelines.formats.pdf import tables
 from apostil.pipelines.formats.pdf.geometry import Box
-from apostil.pipelines.formats.pdf.lines import Layer, Line
+from apostil.pipelines.formats.pdf.lines import Layer, Line, is_right_to_left
 from apostil.pipelines.formats.pdf.reading import marks, order
 from apostil.pipelines.formats.pdf.reading.annotations import Annotations, Field, LinkArea
+from apostil.pipelines.formats.pdf.reading.columns import columns_apart
 from apostil.pipelines.formats.pdf.reading.comments import Thread, threads
 from apostil.pipelines.formats.pdf.reading.headings import with_titles_joined
 from apostil.pipelines.formats.pdf.reading.overlays import take_overlays
 from apostil.pipelines.formats.pdf.reading.paragraphs import Paragraph, paragraphs
 from apostil.pipelines.formats.pdf.reading.positions import Positions
-from apostil.pipelines.formats.pdf.reading.right_to_left import is_right_to_left
 from apostil.pipelines.formats.pdf.reading.styles import Styles
 
 
@@ -41,6 +41,7 @@ def read_page(
         shown = order.whole_lines(layer, shown)
     items = tables.find_tables(layer, shown, styles.table_tags if styles else None)
     leftwards = is_right_to_left(layer.text[:300])
+    items = _with_columns_apart(layer, items, leftwards=leftwards)
     if not in_order:
         items = order.in_reading_order(items, leftwards=leftwards)
     found = _paragraphs_and_cells(items, styles, leftwards=leftwards)
@@ -56,6 +57,16 @@ def read_page(
     if annotations and annotations.markup:
         page.threads = threads(layer, page.paragraphs, annotations.markup)
     return page
+
+
+def _with_columns_apart(
+    layer: Layer, items: Sequence[Line | tables.Grid], *, leftwards: bool
+) -> list[Line | tables.Grid]:
+    found: list[Line | tables.Grid] = []
+    for kind, alike in groupby(items, type):
+        part = list(alike)
+        found += columns_apart(layer, cast("list[Line]", part), leftwards=leftwards) if kind is Line else part
+    return found
 
 
 def _paragraphs_and_cells(

@@ -92,6 +92,11 @@ def ends_sentence(text: str) -> bool:
     return _SENTENCE_END.search(text[-_TAIL:]) is not None
 
 
+def opens_note(line: Line) -> bool:
+    """Returns whether a line starts with a raised mark."""
+    return bool(line.marks) and line.marks[0].start == 0 and line.marks[0].kind == "raised"
+
+
 def stops_short(text: str) -> bool:
     """Returns whether a text ends in a way that no paragraph does."""
     return _LAST_WORD_GOES_ON.search(text[-_TAIL:]) is not None
@@ -184,6 +189,7 @@ class _Group:
             else:
                 text = lines[index].text
                 goes_on = text[0].islower() and text[1:2] not in ".) " and ")" not in text[2:5]
+                goes_on = goes_on and len(lines[index - 1].text) >= _FULL_LINE
             if not goes_on and self._starts_paragraph(index):
                 self._start = index
                 yield index
@@ -201,15 +207,20 @@ class _Group:
         if item and self._opens_item(item, index, ended):
             return True
         if same_tag or text[0].islower():
-            return False
+            return (
+                not same_tag
+                and not before[-1].isalnum()
+                and before[-1] != ","
+                and self._has_room(line, following, 12)
+            )
         if _NOTICE.match(text) or (before.isdigit() and line.left > following.left + 4 * height):
             return True
-        if not 0.8 * height <= following.top - following.bottom <= 1.25 * height:
+        change = (following.top - following.bottom) / (height or 1)
+        if not 0.8 <= change <= 1.25 and (ended or not (0.6 < change < 1.6 and _is_long(line))):
             return True
         if before[-1].isalnum() and ".." in before.replace(" ", "") and _LEADER.search(before):
             return True
-        opens_note = following.marks and following.marks[0].start == 0 and following.marks[0].kind == "raised"
-        if ended and (opens_note or self._is_indented(index)):
+        if ended and (opens_note(following) or self._is_indented(index)):
             return True
         is_centred = (
             abs(line.left + line.right - following.left - following.right)
@@ -268,9 +279,18 @@ class _Group:
 
     @cached_property
     def _edge(self) -> float:
-        """How far right the lines could reach. A few short ones say nothing of that."""
+        """How far right the lines could reach. Short ones that do not wrap say nothing of that."""
         lines = self._lines
         left, right = min([line.left for line in lines]), max([line.right for line in lines])
-        if right - left < (self._widest - left) / 2 and not any(line.text[0].islower() for line in lines):
+        if right - left < 0.8 * (self._widest - left) and not any(map(_wraps, lines, lines[1:])):
             return self._widest
         return right
+
+
+def _wraps(line: Line, following: Line) -> bool:
+    first = following.text[0]
+    return (
+        first.isalpha()
+        and not first.isupper()
+        and (line.text[-1].isalpha() or line.text[-1] in f",{SOFT_HYPHEN}")
+    )

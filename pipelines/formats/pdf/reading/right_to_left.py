@@ -11,9 +11,8 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from apostil.pipelines.formats.pdf.geometry import Box
-from apostil.pipelines.formats.pdf.lines import Line, glyph_ranges
+from apostil.pipelines.formats.pdf.lines import RIGHT_TO_LEFT, Line, glyph_ranges, is_right_to_left
 from apostil.pipelines.formats.pdf.pdfium import direct
-from apostil.pipelines.formats.pdf.reading.characters import RIGHT_TO_LEFT
 from apostil.pipelines.formats.pdf.reading.text_layer import TextLayer
 
 # Over one letter for each glyph: L and R for letters by direction, N for digits, S for what may stand
@@ -22,9 +21,11 @@ _CLASSES = {"L": "L", "R": "R", "AL": "R", "EN": "N", "AN": "N", "CS": "S", "ES"
 _NUMBER = "T*N+(?:SN+)*T*"
 _LEFTWARDS_RUN = re.compile("R(?:[^L]*R)?")
 _RIGHTWARDS_RUN = re.compile(f"(?:{_NUMBER})?L(?:[^R]*[LN])?|{_NUMBER}")
+_BETWEEN_LEFTWARDS = re.compile("[^LR]*R.*R[^LR]*")
 _MIRRORED = str.maketrans("()[]{}«»", ")(][}{»«")
 _TURNED = re.compile(r"(?<!\S)[)\]}»](?=\w)|(?<=\S)[(\[{«](?!\w)")
 _TURNED_PAIR = re.compile(r"^[^()]*(?<!\S)\) [^()]+ \((?!\S)[^()]*$")  # with spaces inside
+_ARABIC = re.compile("[\u0620-\u064a\u066e-\u06d3]+")
 _SPACE = -1  # in place of a glyph
 
 
@@ -54,12 +55,6 @@ def in_typed_order(layer: TextLayer, lines: Sequence[Line]) -> list[Line]:
     return found
 
 
-def is_right_to_left(text: str) -> bool:
-    """Returns whether most of the text's letters are."""
-    letters = 0 if text.isascii() else len(RIGHT_TO_LEFT.findall(text))
-    return letters > 0 and 2 * letters > sum(map(str.isalpha, text))
-
-
 def _share_row(row: Sequence[Line], line: Line) -> bool:
     main = max(row[0], row[-1], key=lambda line: len(line.text))
     shared = min(main.top, line.top) - max(main.bottom, line.bottom)
@@ -70,19 +65,21 @@ def _share_row(row: Sequence[Line], line: Line) -> bool:
 def _rebuilt(layer: TextLayer, row: Sequence[Line], leftwards: bool) -> Line:
     clusters = _clusters(layer, _indexes(layer, row))
     main = max(row, key=lambda line: len(line.text))
-    # Justified Arabic has wide gaps inside its words, so the file's own spaces count where it has any.
-    space = (main.top - main.bottom) * (
-        1.5 if any(layer.text[one.indexes[0]] == " " for one in clusters) else 0.15
-    )
+    has_spaces = any(layer.text[cluster.indexes[0]] == " " for cluster in clusters)
     shown = [cluster.indexes for cluster in clusters[:1]]
     for cluster, following in pairwise(clusters):
-        if following.box.left - cluster.box.right > space:
+        # Justified Arabic has wide gaps inside its words, so there the file's own spaces count.
+        may_join = has_spaces and _ARABIC.fullmatch(
+            layer.text[cluster.indexes[0]] + layer.text[following.indexes[0]]
+        )
+        if following.box.left - cluster.box.right > (main.top - main.bottom) * (1.5 if may_join else 0.15):
             shown.append([_SPACE])
         shown.append(following.indexes)
     classes = "".join(
         " " if first == _SPACE else _CLASSES.get(unicodedata.bidirectional(layer.text[first]), " ")
         for first, *_ in shown
     )
+    leftwards = leftwards or _BETWEEN_LEFTWARDS.fullmatch(classes) is not None
     for run in (_RIGHTWARDS_RUN if leftwards else _LEFTWARDS_RUN).finditer(classes):
         shown[run.start() : run.end()] = shown[run.start() : run.end()][::-1]
         for number in () if leftwards else re.finditer(_NUMBER, run[0][::-1]):

@@ -10,7 +10,7 @@ from apostil.pipelines.formats.pdf.pdfium.structure import Tag, Tags, artifact
 from apostil.pipelines.formats.pdf.pdfium.survey import TURNS, Drawn
 from apostil.pipelines.formats.pdf.reading.annotations import Field, tidy
 from apostil.pipelines.formats.pdf.reading.headings import MAX_HEADING
-from apostil.pipelines.formats.pdf.reading.paragraphs import Paragraph
+from apostil.pipelines.formats.pdf.reading.paragraphs import Paragraph, opens_note
 from apostil.pipelines.formats.pdf.reading.text_layer import TextLayer
 
 _BOLD = re.compile(r"bold|black|heavy|demi|-medi\b|-bd|cmbx|sfbx|sfsx")
@@ -36,23 +36,20 @@ class Styles:
             first = paragraph.lines[0]
             if paragraph.cell:
                 continue
-            # A number or a note's mark at the start may have a type of its own.
-            index = (
-                first.glyphs[-1].stop - 1
-                if paragraph.marks and not paragraph.marks[0].start
-                else first.glyphs[0].start
-            )
+            index = first.glyphs[-1].stop - 1 if first.marks and opens_note(first) else first.glyphs[0].start
             paragraph.size = page.size_and_angle(index)[0]
             if self._tags:
                 _, paragraph.heading, paragraph.role = self._tag(first)
-            if len(paragraph.text) > MAX_HEADING:
+            if len(paragraph.text) > MAX_HEADING or opens_note(first):
                 paragraph.heading = 0
                 continue
             last = paragraph.lines[-1].glyphs[-1].stop - 1 - (paragraph.text[-1] in ".:")
             paragraph.bold = bool(_BOLD.search(page.font_name(last)) and _BOLD.search(page.font_name(index)))
             paragraph.role = paragraph.role or artifact(page, index)
-            if paragraph.role == "watermark":
-                paragraph.story = "watermark"
+            if paragraph.role == "furniture":
+                box = self._layer.box
+                level = (first.bottom - box.bottom) / (box.top - box.bottom or 1)
+                paragraph.role, paragraph.story = "artifact", "watermark" if 0.25 < level < 0.75 else "body"
 
     def alt_texts(self) -> Iterator[Field]:
         """Yields the alternative text of each tagged picture or drawing."""

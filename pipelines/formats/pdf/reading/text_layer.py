@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, repeat
 from math import isfinite, pi
+from operator import eq
 
 from apostil.pipelines.document import Mark, merged_marks
 from apostil.pipelines.document.folding import SOFT_HYPHEN
@@ -25,6 +26,7 @@ _GLUED_NUMBER = re.compile(
 )
 _MAX_SIZE = 100_000  # points
 _MIN_HEIGHT = 0.8  # of a line, in ems
+_MIN_COLUMN = 5  # lines
 _LARGE = 30  # points; a line's ends must differ by more than that to be taken for two texts
 
 
@@ -78,9 +80,20 @@ class TextLayer:
         return Box(*self._turned(*box)) if self.page.turns else box
 
     def glyph_sides(self, indexes: list[int]) -> tuple[Sequence[float], Sequence[float]]:
-        boxes = map(self.glyph_box, indexes) if self.check_boxes else self._boxes(indexes)
-        lefts, _, rights, _ = zip(*boxes, strict=True)
-        return lefts, rights
+        if self.check_boxes or self.page.turns:
+            lefts, _, rights, _ = zip(*map(self.glyph_box, indexes), strict=True)
+            return lefts, rights
+        numbers = self._rectangles(indexes)
+        return numbers[::4], numbers[2::4]
+
+    def has_column_start(self, left: float, right: float) -> bool:
+        for (objects, matrix), origins in zip(self.survey.texts, self.survey.origins, strict=True):
+            if len(objects) >= 2 * _MIN_COLUMN and matrix[0]:
+                low, high = sorted(((left - matrix[4]) / matrix[0], (right - matrix[4]) / matrix[0]))
+                starts = sorted([x for x in origins[4::6] if low < x < high])
+                if any(map(eq, starts, starts[_MIN_COLUMN - 1 :])):
+                    return True
+        return False
 
     def glyph_on_page(self, index: int) -> Strip:
         if index < self._count:
@@ -137,11 +150,16 @@ class TextLayer:
         return lines
 
     def _boxes(self, indexes: list[int]) -> Iterable[tuple[float, float, float, float]]:
-        characters = [self.page.characters_address] * len(indexes)
-        numbers = direct.fill_structs(direct.character_box, 4, characters, indexes)
+        numbers = self._rectangles(indexes)
         boxes = zip(numbers[::4], numbers[3::4], numbers[2::4], numbers[1::4], strict=True)
         upright = [self._turned(*box) for box in boxes] if self.page.turns else boxes
         return map(self._at_full_height, indexes, upright) if self._is_tight else upright
+
+    def _rectangles(self, indexes: list[int]) -> Sequence[float]:
+        """Returns the left, top, right and bottom of each glyph, in the page's own coordinates."""
+        return direct.fill_structs(
+            direct.character_box, 4, [self.page.characters_address] * len(indexes), indexes
+        )
 
     def _at_full_height(
         self, index: int, box: tuple[float, float, float, float]

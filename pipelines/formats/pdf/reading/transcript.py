@@ -77,6 +77,9 @@ class Transcript:
     def upright(self, points: Iterable[Point]) -> Box:
         return Box.around(transformed(x, y, self._from_page) for x, y in points)
 
+    def has_column_start(self, left: float, right: float) -> bool:
+        return False  # its columns of prose are apart already
+
     def paths(self) -> Sequence[Path]:
         return self._rules
 
