@@ -4,7 +4,7 @@ This one routine serves a view's `at`, an annotation's `block` and the blocks of
 """
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -189,7 +189,7 @@ class Places:
 
     def _by_name(self, text: str) -> list[NamedPlace]:
         """Returns all that a clause's name, a location, a title or a range of them could mean."""
-        if found := self._single(text) or self._within(text):
+        if found := self._on_a_page(text) or self._single(text) or self._within(text):
             return found
         for joint in list(_THROUGH.finditer(text))[:_MAX_NAMED]:
             opening, closing = text[: joint.start()], text[joint.end() :]
@@ -212,14 +212,26 @@ class Places:
         title = place_names.title_key(text.removeprefix("heading "))
         return self._clauses(text) or list(self._named(title)) or list(self._named(text))
 
+    def _on_a_page(self, text: str) -> list[NamedPlace]:
+        """Returns the clauses for "clause 7.4, page 12": whole, and with each block that has this location."""
+        name, _, last = text.rpartition(", ")
+        if not (name and (pages := _PAGES.fullmatch(last))):
+            return []
+        page = self._pages(pages[1], int(pages[2]), int(pages[3] or pages[2])).blocks
+        clauses = self._clauses(name, lists=True) or self._single(name)
+        found = [one for one in clauses if one.start < page.stop and page.start < one.end]
+        for run in self._named(text):
+            if (before := bisect_right(found, run.start, key=lambda one: one.start) - 1) < 0:
+                found.insert(0, run)
+            else:
+                found[before] = replace(found[before], end=max(found[before].end, run.end))
+        return found
+
     def _within(self, text: str) -> list[NamedPlace]:
-        """Returns the places for "Schedule 2, clause 1", "clause 1 of Schedule 2" or "7.4, page 12"."""
+        """Returns the places for "Schedule 2, clause 1" or "clause 1 of Schedule 2"."""
         inner, *outer = _INSIDE.split(text, 1) if _INSIDE.search(text) else text.split(", ", 1)[::-1]
         if not outer:
             return []
-        if pages := _PAGES.fullmatch(inner):
-            page = self._pages(pages[1], int(pages[2]), int(pages[3] or pages[2])).blocks
-            return [one for one in self._single(outer[0]) if one.start < page.stop and page.start < one.end]
         around, inside = self._single(outer[0]), self._clauses(inner, lists=True) or self._single(inner)
         return [one for one in inside if any(o.start <= one.start < o.end for o in around[:_MAX_NAMED])]
 

@@ -27,6 +27,7 @@ _MAX_CHUNK = 4096  # blocks, where a chunk grows to the end of a row
 _LENGTH = struct.Struct("<I")
 _FIRST_READ = 128 * 1024  # holds the header, and all of most documents
 _MAX_WITHOUT_INDEXES = 150_000  # bytes of the stored lists
+_MAX_SECTIONS = 150  # likewise, for the indexes that are made from them
 
 
 class _Header(Struct):
@@ -54,12 +55,14 @@ def encode(document: Document[object]) -> bytes:
     add("comments", document.comments)
     add("blocks", document.blocks, _row_starts(document))
     add("revisions", document.revisions)
-    if size > _MAX_WITHOUT_INDEXES:
-        from apostil.pipelines.views import word_index
-
-        sections = place_names.text_sections(document)
+    long = size > _MAX_WITHOUT_INDEXES
+    sections = place_names.text_sections(document) if long or len(document.blocks) > _MAX_SECTIONS else []
+    if long or len(sections) > _MAX_SECTIONS:
         add("names", place_names.index(document, sections))
         add("outline", outline_items(document, sections))
+    if long:
+        from apostil.pipelines.views import word_index
+
         add("changes", change_entries(document))
         add("threads", quoted_comments(document))
         add("formulas", formula_runs(enumerate(document.blocks)) if is_workbook(document) else ())

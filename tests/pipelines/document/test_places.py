@@ -98,7 +98,7 @@ def numbers(document, typed):
         (CONTRACT, "footnote 1", 5, 5),
         (CONTRACT, "paragraph 1", 1, 1),
         (SIGNED, "Article IV|article 4|IV|4|Notices", 1, 7),
-        (SIGNED, "4.1|4.01|Section 4.01|clause 4.1, page 2", 3, 7),
+        (SIGNED, "4.1|4.01|Section 4.01|clause 4.1, page 2|Section 4.01, page 1", 3, 7),
         (SIGNED, "4.01(a)|Section 4.01(a), page 2", 6, 7),
         (SIGNED, "page 2|p. 2|Page2", 5, 7),
         (SIGNED, "page 2-3|pages 2–3|pp. 2 to 9|page 2 - page 3", 5, 8),
@@ -189,6 +189,11 @@ def test_a_quote_at_a_cell_is_found_in_the_chart_that_lies_there():
     book = workbook("Only")
     book = replace(book, blocks=(*book.blocks, Block("Sales", "Only!F9", story="chart")))
     assert locate(book, [Query("Sales", "F9")])[0].places == [[Span(9, 0, 5)]]
+
+
+def test_a_location_with_its_page_has_every_block_that_bears_it():
+    blocks = tuple(Block(text, "clause 9, page 1") for text in ("9. Law", "IN WITNESS whereof"))
+    assert numbers(Document("pdf", blocks, None, (Part("page", "1", 0),)), "clause 9, page 1") == [1, 2]
 
 
 def test_the_signatures_are_no_part_of_the_last_clause():
