@@ -213,7 +213,7 @@ class Places:
         return self._clauses(text) or list(self._named(title)) or list(self._named(text))
 
     def _on_a_page(self, text: str) -> list[NamedPlace]:
-        """Returns the clauses for "clause 7.4, page 12": whole, and with each block that has this location."""
+        """Returns the clauses for "clause 7.4, page 12": whole, and with all blocks of this location."""
         name, _, last = text.rpartition(", ")
         if not (name and (pages := _PAGES.fullmatch(last))):
             return []
