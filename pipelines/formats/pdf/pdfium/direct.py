@@ -7,7 +7,7 @@ import ctypes
 from array import array
 from collections import deque
 from collections.abc import Callable, Sequence
-from ctypes import c_double, c_int, c_uint, c_ulong, c_void_p
+from ctypes import c_double, c_int, c_size_t, c_uint, c_ulong, c_void_p
 from typing import Any
 
 import pypdfium2.raw as c
@@ -38,11 +38,17 @@ font_size = _bound(c.FPDFText_GetFontSize, c_double, c_void_p, c_int)
 is_generated = _bound(c.FPDFText_IsGenerated, c_int, c_void_p, c_int)
 fill_colour = _bound(c.FPDFPageObj_GetFillColor, c_int, *[c_void_p] * 5)
 font_of_object = _bound(c.FPDFTextObj_GetFont, c_void_p, c_void_p)
+font_name = _bound(c.FPDFFont_GetBaseFontName, c_size_t, c_void_p, c_void_p, c_size_t)
 content_id = _bound(c.FPDFPageObj_GetMarkedContentID, c_int, c_void_p)
 count_of_marks = _bound(c.FPDFPageObj_CountMarks, c_int, c_void_p)
 child_of_element = _bound(c.FPDF_StructElement_GetChildAtIndex, c_void_p, c_void_p, c_int)
 content_id_of_child = _bound(c.FPDF_StructElement_GetChildMarkedContentID, c_int, c_void_p, c_int)
 count_of_element = _bound(c.FPDF_StructElement_CountChildren, c_int, c_void_p)
+first_bookmark = _bound(c.FPDFBookmark_GetFirstChild, c_void_p, c_void_p, c_void_p)
+next_bookmark = _bound(c.FPDFBookmark_GetNextSibling, c_void_p, c_void_p, c_void_p)
+bookmark_title = _bound(c.FPDFBookmark_GetTitle, c_ulong, c_void_p, c_void_p, c_ulong)
+bookmark_destination = _bound(c.FPDFBookmark_GetDest, c_void_p, c_void_p, c_void_p)
+page_of_destination = _bound(c.FPDFDest_GetDestPageIndex, c_int, c_void_p, c_void_p)
 element_type = _bound(c.FPDF_StructElement_GetType, c_ulong, c_void_p, c_void_p, c_ulong)
 draw_mode = _bound(c.FPDFPath_GetDrawMode, c_int, *[c_void_p] * 3)
 count_of_segments = _bound(c.FPDFPath_CountSegments, c_int, c_void_p)

@@ -41,6 +41,13 @@ def wide_string(get: Callable[..., int], *arguments: object) -> str:
     return buffer.raw[:-2].decode("utf-16-le", errors="ignore")
 
 
+def font_name(font: int) -> str:
+    """Returns the name of the font at this address in lower case, without the tag of a subset."""
+    name = ctypes.create_string_buffer(_MAX_NAME)
+    direct.font_name(font, name, _MAX_NAME)
+    return name.value.decode("latin-1").rpartition("+")[2].lower()
+
+
 class Page:
     """An open page with its characters. It is valid until its `Pdf` opens another."""
 
@@ -48,7 +55,6 @@ class Page:
         self.handle, self.characters = handle, c.FPDFText_LoadPage(handle)
         self.characters_address = direct.address(self.characters)
         self.objects: int = c.FPDFPage_CountObjects(handle)
-        self._font_names: dict[int, str] = {}
         self.turns = self._usual_turns()  # quarter turns, clockwise, that make most of the text upright
         if self.turns != (shown := c.FPDFPage_GetRotation(handle)):
             # PDFium orders text as the page is shown, which scrambles lines that are shown sideways.
@@ -105,18 +111,14 @@ class Page:
         size, angle = abs(size) * hypot(up_x, up_y), atan2(b * size, a * size)
         return (size, angle) if isfinite(size + angle) else (0, 0)
 
-    def font_name(self, index: int) -> str:
-        """Returns the name of a character's font in lower case, without the tag of a subset."""
-        font = direct.font_of_object(direct.object_of_character(self.characters_address, index))
-        if font not in self._font_names:
-            name = ctypes.create_string_buffer(_MAX_NAME)
-            c.FPDFFont_GetBaseFontName(ctypes.cast(font, c.FPDF_FONT), name, _MAX_NAME)
-            self._font_names[font] = name.value.decode("latin-1").rpartition("+")[2].lower()
-        return self._font_names[font]
+    def piece_of(self, index: int) -> int:
+        """Returns the address of the text object that draws a character."""
+        address: int = direct.object_of_character(self.characters_address, index)
+        return address
 
     def content_id(self, index: int) -> int | None:
         """Returns the MCID of the marked content that a character is in."""
-        number: int = direct.content_id(direct.object_of_character(self.characters_address, index))
+        number: int = direct.content_id(self.piece_of(index))
         return number if number >= 0 else None
 
     def origin(self, index: int) -> tuple[float, float]:

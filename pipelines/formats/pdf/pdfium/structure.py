@@ -75,9 +75,8 @@ def is_tagged(pdf: Pdf) -> bool:
     return pdf.page_count <= MAX_TAGGED_PAGES and bool(c.FPDFCatalog_IsTagged(pdf.handle))
 
 
-def artifact(page: Page, index: int) -> Role:
-    """Returns whether the file marks a character as no part of its content, or even as page furniture."""
-    address = direct.object_of_character(page.characters_address, index)
+def artifact(address: int) -> Role:
+    """Returns whether the file marks a piece of text as no part of its content, or even as page furniture."""
     for number in range(direct.count_of_marks(address)):
         mark = c.FPDFPageObj_GetMark(ctypes.cast(address, c.FPDF_PAGEOBJECT), number)
         name, size = (ctypes.c_ushort * 16)(), ctypes.c_ulong()
@@ -88,18 +87,20 @@ def artifact(page: Page, index: int) -> Role:
     return ""
 
 
-def bookmarks(pdf: Pdf) -> dict[int, list[Bookmark]]:
-    """Returns the bookmarks by the page that they lead to, from 0."""
+def bookmarks(pdf: Pdf, max_length: int) -> dict[int, list[Bookmark]]:
+    """Returns the bookmarks whose titles are no longer than this, by the page that they lead to, from 0."""
     found: dict[int, list[Bookmark]] = defaultdict(list)
-    pending, seen = [(c.FPDFBookmark_GetFirstChild(pdf.handle, None), 1)], set[int]()
+    document, title = direct.address(pdf.handle), ctypes.create_string_buffer(2 * max_length + 2)
+    pending, seen = [(direct.first_bookmark(document, None), 1)], {None}
     while pending and len(seen) < _MAX_BOOKMARKS:
         bookmark, level = pending.pop()
-        if not bookmark or (address := direct.address(bookmark)) in seen:
+        if bookmark in seen:
             continue
-        seen.add(address)
-        if destination := c.FPDFBookmark_GetDest(pdf.handle, bookmark):
-            title = wide_string(c.FPDFBookmark_GetTitle, bookmark)
-            found[c.FPDFDest_GetDestPageIndex(pdf.handle, destination)].append(Bookmark(title, level))
-        pending.append((c.FPDFBookmark_GetNextSibling(pdf.handle, bookmark), level))
-        pending.append((c.FPDFBookmark_GetFirstChild(pdf.handle, bookmark), level + 1))
+        seen.add(bookmark)
+        size = direct.bookmark_title(bookmark, title, len(title))
+        if size <= len(title) and (destination := direct.bookmark_destination(document, bookmark)):
+            text = title.raw[: size - 2].decode("utf-16-le", errors="ignore")
+            found[direct.page_of_destination(document, destination)].append(Bookmark(text, level))
+        pending.append((direct.next_bookmark(document, bookmark), level))
+        pending.append((direct.first_bookmark(document, bookmark), level + 1))
     return found

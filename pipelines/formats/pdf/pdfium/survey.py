@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from ctypes import c_float, c_int, c_uint
 from functools import cached_property
-from itertools import compress, groupby, repeat
-from operator import sub
+from itertools import compress, repeat
+from operator import ne, sub
 from typing import NamedTuple
 
 import pypdfium2.raw as c
@@ -168,10 +168,10 @@ def _is_pale(colour: Sequence[int]) -> bool:
     return not colour[3] or min(colour[:3]) >= _NEARLY_WHITE
 
 
-def pieces(page: Page, indexes: Sequence[int]) -> list[int]:
-    """Returns how many of these characters in a row are drawn as one piece, at one size and height."""
-    objects = map(direct.object_of_character, repeat(page.characters_address), indexes)
-    return [len(list(piece)) for _, piece in groupby(objects)]
+def piece_ends(page: Page, indexes: Sequence[int]) -> list[int]:
+    """Returns where among these characters each piece ends that is drawn at one size and height."""
+    objects = list(map(direct.object_of_character, repeat(page.characters_address), indexes))
+    return [*compress(range(1, len(objects)), map(ne, objects, objects[1:])), len(objects)]
 
 
 def _edges(objects: Sequence[int], matrix: Matrix) -> Sequence[Sequence[float]]:

@@ -81,7 +81,7 @@ class Assembly:
     def _clause_of(self, paragraph: Paragraph) -> str:
         """Returns the clause that the next paragraph of the body is or lies in, if any."""
         text = paragraph.text
-        if _SIGNATURES.match(text):
+        if text[0] in "IA" and _SIGNATURES.match(text):
             self._locations.end_clauses()
         self._paragraphs += 1
         if not (

@@ -7,7 +7,8 @@ from itertools import groupby
 
 from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.formats.pdf.lines import RIGHT_TO_LEFT
-from apostil.pipelines.formats.pdf.pdfium.document import Page
+from apostil.pipelines.formats.pdf.pdfium import direct
+from apostil.pipelines.formats.pdf.pdfium.document import Page, font_name
 from apostil.pipelines.formats.symbol_fonts import SYMBOL_FONTS
 
 FILLER = "\x1f"  # stands where a character is to be left out, and counts as white space
@@ -81,7 +82,9 @@ class Characters:
     def _symbols(self) -> Edits:
         """Yields the bullets, boxes and signs that Word's symbol fonts give as characters for private use."""
         for found in _SYMBOL.finditer(self.text):
-            if font := _SYMBOL_FONT.search(self._page.font_name(found.start())):
+            if font := _SYMBOL_FONT.search(
+                font_name(direct.font_of_object(self._page.piece_of(found.start())))
+            ):
                 codes = SYMBOL_FONTS.get(re.sub(r"[ -]?(\d)", r" \1", font[0]), {})
                 yield found.start(), codes.get(ord(found[0]) & 0xFF, found[0])
 

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from apostil.pipelines.formats.pdf.lines import Layer, Line, joined, sparse_lines, split_at_gaps
+from apostil.pipelines.formats.pdf.lines import Layer, Line, joined, split_at_gaps
 
 _MIDDLE = 0.3, 0.72  # of the page's width: where a second column may start
 _MIN_GUTTER = 0.9  # line heights
 _MAX_STEP = 6  # line heights from one row to the next
+# The width of a line for each of its characters that suggests a gap: in line heights, and of the usual.
+_MAX_ADVANCE, _SPARSE = 0.75, 1.45
+_MIN_WIDTH = 150  # points, of a line that runs through two columns
 _LABEL = re.compile(r"[^\W\d][\w .'’/]{0,24}:")
 _PARTY = re.compile(
     r"(?i:\b(?:ltd|limited|inc|llc|llp|gmbh|corp|corporation|plc|street|road|avenue|suite)\b)|/s/|_{4}|-{4}"
@@ -30,9 +33,13 @@ def columns_apart(layer: Layer, lines: list[Line], *, leftwards: bool) -> list[L
     """Returns the lines with each column's pieces together, the first column first."""
     box = layer.box
     least, most = (box.left + share * (box.right - box.left) for share in _MIDDLE)
-    crossing = [line for line in lines if line.left < most and least < line.right]
-    suspects = crossing if layer.has_column_start(least, most) else sparse_lines(layer, crossing)
+    middle = (least + most) / 2
+    suspects = [line for line in lines if line.left < middle and least < line.right]
     if len(suspects) < 2:
+        return lines
+    if not layer.has_column_start(least, most):
+        suspects = _much_too_wide(suspects)
+    if not suspects:
         return lines
     wanted, found, index = set(map(id, suspects)), [], 0
     while index < len(lines):
@@ -51,6 +58,17 @@ def columns_apart(layer: Layer, lines: list[Line], *, leftwards: bool) -> list[L
             found += lines[index:end]
             index = end
     return found
+
+
+def _much_too_wide(lines: Sequence[Line]) -> list[Line]:
+    """Returns the lines that are far wider than their number of characters suggests."""
+    advances = [(line.right - line.left) / len(line.text) / (line.top - line.bottom or 1) for line in lines]
+    limit = min(_MAX_ADVANCE, _SPARSE * sorted(advances)[len(advances) // 4])
+    return [
+        line
+        for line, advance in zip(lines, advances, strict=True)
+        if advance > limit and " " in line.text and line.right - line.left > _MIN_WIDTH
+    ]
 
 
 def _pieces(layer: Layer, line: Line) -> list[Line]:

@@ -187,10 +187,11 @@ class _Repeats:
         by_level: dict[int, list[tuple[int, Paragraph]]] = defaultdict(list)  # in the margins, with its page
         for edge in edges:
             box = pages[edge.page].box
+            in_margin = True
             for paragraph in edge.paragraphs:
                 if paragraph.story != "body":
                     continue
-                if _margin(pages[edge.page], paragraph) == edge.story:
+                if in_margin := in_margin and _margin(pages[edge.page], paragraph) == edge.story:
                     line = paragraph.lines[0 if edge.story == "header" else -1]
                     distance = line.bottom - (box.top if edge.story == "header" else box.bottom)
                     by_level[round(distance / 8)].append((edge.page, paragraph))
@@ -206,7 +207,9 @@ class _Repeats:
             return "body"
         margin, count = _margin(self._pages[edge.page], paragraph), len(self._anywhere.get(_words(text), ()))
         is_running = id(paragraph) in self._running or (margin and _is_artifact(paragraph, edge))
-        if not (item := ITEM.match(text)) or item[0][0] in "*[":
+        if (is_running or count > 1 or _has_stamp_word(text)) and (
+            not (item := ITEM.match(text)) or item[0][0] in "*["
+        ):
             if _is_stamp(text, repeated=bool(is_running) or count > 2 or (count > 1 and bool(margin))):
                 return "stamp"
             is_running = is_running or (
@@ -270,13 +273,13 @@ def _words(text: str) -> str:
     return text.replace("\n", " ")
 
 
+def _has_stamp_word(text: str) -> bool:
+    return any(map(text.lower().__contains__, _SURE_WORDS))
+
+
 def _is_stamp(text: str, *, repeated: bool) -> bool:
     """Returns whether a text at a page's edge says who may see the document, or where it is from."""
     lower = text.lower()
     if repeated:
         return _STAMP.search(lower) is not None
-    return (
-        any(word in lower for word in _SURE_WORDS)
-        and bool(_SURE_STAMP.search(lower))
-        and " shall " not in lower
-    )
+    return _SURE_STAMP.search(lower) is not None and " shall " not in lower

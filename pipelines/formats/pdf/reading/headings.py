@@ -46,10 +46,11 @@ def mark_bookmarked(paragraphs: Sequence[Paragraph], bookmarks: Sequence[Bookmar
     levels = {_letters(bookmark.title): bookmark.level for bookmark in bookmarks}
     for paragraph in paragraphs:
         if len(paragraph.text) <= MAX_HEADING and not (paragraph.cell or paragraph.heading):
-            words = paragraph.text.split(maxsplit=2)
-            for text in (paragraph.text, words[-1] if _BARE_NUMBER.match(paragraph.text) else ""):
-                if (letters := _letters(text)) and letters in levels:
-                    paragraph.heading = min(levels.pop(letters), _MAX_LEVEL)
+            letters = _letters(paragraph.text)
+            if letters not in levels and _BARE_NUMBER.match(paragraph.text):
+                letters = _letters(paragraph.text.split(maxsplit=2)[-1])
+            if letters and letters in levels:
+                paragraph.heading = min(levels.pop(letters), _MAX_LEVEL)
 
 
 def _letters(text: str) -> str:

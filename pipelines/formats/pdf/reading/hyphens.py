@@ -9,7 +9,7 @@ from apostil.pipelines.formats.pdf.reading.paragraphs import Paragraph
 _WORD = re.compile(r"[\w-]*")
 _SEPARATORS = bytes.maketrans(b".,;:!?()[]\"'/", b" " * 13)
 _MAX_WORD = 30  # characters
-_FEW = 40  # look-ups, for which searching the text is quicker than listing its words
+_FEW = 60  # look-ups, for which searching the text is quicker than listing its words
 _PREFIXES = frozenset({"self", "half", "well", "cross", "quasi", "third", "non"})
 
 

@@ -7,16 +7,16 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property
-from typing import NamedTuple
+from functools import cached_property
+
+from msgspec import Struct
 
 from apostil.pipelines.document import Mark, MarkKind, merged_marks
 from apostil.pipelines.formats.pdf.geometry import Box
 from apostil.pipelines.formats.pdf.lines import Layer, Line
-from apostil.pipelines.formats.pdf.pdfium.survey import Rule, Step, gap_at, paint, pieces
+from apostil.pipelines.formats.pdf.pdfium.survey import Rule, Step, gap_at, paint, piece_ends
 from apostil.pipelines.formats.pdf.reading.text_layer import TextLayer
 
-_INK = re.compile(r"\S")
 _NOTE_MARK = re.compile(r"[^\W_]|[*∗†‡§]")
 # In ems of the line's own type:
 _SMALL = 0.4, 0.9  # the size of type that is set as a superscript or subscript
@@ -28,7 +28,7 @@ _STRIKE_THICKNESS = 0.35  # with both lines of a double one
 _OVERHANG, _TAB = 1.2, 5  # how far a strike may go on past its words
 
 
-class _Piece(NamedTuple):
+class _Piece(Struct, gc=False):
     """Characters that are drawn together. `start` and `end` count a line's characters without white space."""
 
     start: int
@@ -46,6 +46,8 @@ def mark_drawn(layer: TextLayer, lines: Sequence[Line]) -> None:
         return
     tallest = max([line.top - line.bottom for line in inked])
     steps, rules = layer.survey.steps(tallest), layer.survey.rules(tallest)
+    if not (steps or rules):
+        return
     stepped = {id(line): line for line in _with_steps(inked, steps)} if steps else {}
     crossed = _crossed(inked, rules) if rules else {}
     suspects = stepped | {id(line): line for under in crossed.values() for line in under}
@@ -114,9 +116,8 @@ class _Measured:
 
     def __init__(self, layer: TextLayer, line: Line) -> None:
         self._layer, self._line = layer, line
-        self._indexes = indexes = _ink_indexes(layer, line)
+        self._indexes = _ink_indexes(layer, line)
         self.found: list[tuple[MarkKind, int, int]] = []
-        self._box = cache(lambda n: layer.glyph_box(indexes[n]))
 
     @cached_property
     def _stretches(self) -> list[tuple[list[_Piece], float, float]]:
@@ -129,35 +130,46 @@ class _Measured:
                 stretches.append([piece])
         return [(stretch, *_usual_type(stretch)) for stretch in stretches]
 
-    def _pieces(self) -> Iterator[_Piece]:
-        layer, indexes, start = self._layer, self._indexes, 0
-        for count in pieces(layer.page, indexes):
-            first, last = layer.glyph_box(indexes[start]), layer.glyph_box(indexes[start + count - 1])
-            if measure := layer.size_and_baseline(indexes[start]):
-                yield _Piece(
-                    start, start + count, *measure, min(first.left, last.left), max(first.right, last.right)
-                )
-            start += count
+    def _pieces(self) -> list[_Piece]:
+        layer, indexes = self._layer, self._indexes
+        ends = piece_ends(layer.page, indexes)
+        starts = [0, *ends[:-1]]
+        firsts = [indexes[start] for start in starts]
+        lefts, rights = layer.glyph_sides(firsts + [indexes[end - 1] for end in ends])
+        sides = zip(lefts, rights, lefts[len(ends) :], rights[len(ends) :], strict=False)
+        return [
+            _Piece(start, end, *measure, left, last_right)
+            if left <= last_left
+            else _Piece(start, end, *measure, last_left, right)
+            for start, end, measure, (left, right, last_left, last_right) in zip(
+                starts, ends, layer.sizes_and_baselines(firsts), sides, strict=True
+            )
+            if measure
+        ]
 
     def mark_shifts(self) -> None:
         for stretch, size, baseline in self._stretches:
             start = 0
             for end, piece in enumerate(stretch, 1):
-                if end < len(stretch) and _is_level_with(piece, stretch[end]):
-                    continue
-                shifted, before, after = (
-                    stretch[start:end],
-                    stretch[max(start - 1, 0) : start],
-                    stretch[end : end + 1],
-                )
-                gaps = [_gap(other, shifted[0]) for other in before] + [_gap(piece, other) for other in after]
-                kind = _shift(
-                    piece.size / size, (piece.baseline - baseline) / size, min(gaps, default=size) / size
-                )
-                is_sure = before and piece.size < _SMALL[1] * size
-                if kind and (is_sure or _NOTE_MARK.search(self._text(shifted[0].start, piece.end))):
-                    self.found.append((kind, shifted[0].start, piece.end))
-                start = end
+                if abs(piece.baseline - baseline) < _LOWERED[0] * size:
+                    start = end
+                elif end == len(stretch) or not _is_level_with(piece, stretch[end]):
+                    self._mark_shift(stretch, start, end, size, baseline)
+                    start = end
+
+    def _mark_shift(
+        self, stretch: Sequence[_Piece], start: int, end: int, size: float, baseline: float
+    ) -> None:
+        """Marks `stretch[start:end]`, which is off the baseline, if it is raised or lowered text."""
+        first, last = stretch[start], stretch[end - 1]
+        gap = min(
+            _gap(stretch[start - 1], first) if start else size,
+            _gap(last, stretch[end]) if end < len(stretch) else size,
+        )
+        kind = _shift(last.size / size, (last.baseline - baseline) / size, gap / size)
+        is_sure = start and last.size < _SMALL[1] * size
+        if kind and (is_sure or _NOTE_MARK.search(self._text(first.start, last.end))):
+            self.found.append((kind, first.start, last.end))
 
     def under(self, rule: Rule) -> Iterator[tuple[int, Box, float]]:
         """Yields the number, box and size of each character that the rule runs through."""
@@ -169,7 +181,11 @@ class _Measured:
                 crosses = piece.left < right and left < piece.right
                 if crosses and _is_within((level - piece.baseline) / piece.size, _STRIKE_HEIGHT):
                     for n in range(piece.start, piece.end):
-                        if left <= ((box := self._box(n)).left + box.right) / 2 < right:
+                        if (
+                            left
+                            <= ((box := self._layer.glyph_box(self._indexes[n])).left + box.right) / 2
+                            < right
+                        ):
                             yield n, box, size
 
     def _text(self, start: int, end: int) -> str:
@@ -181,11 +197,14 @@ class _Measured:
 
 def _ink_indexes(layer: Layer, line: Line) -> list[int]:
     """Returns the page's indexes of the line's characters, without its white space."""
-    return [index for run in line.glyphs for index in run if not layer.text[index].isspace()]
+    text = layer.text
+    return [index for run in line.glyphs for index in run if not text[index].isspace()]
 
 
 def _usual_type(stretch: Sequence[_Piece]) -> tuple[float, float]:
     """Returns the size and baseline of the text that is on the line. Small type counts for much less."""
+    if len(stretch) == 1:
+        return stretch[0].size, stretch[0].baseline
     weights: dict[float, float] = defaultdict(float)
     for piece in stretch:
         weights[round(piece.baseline, 1)] += (piece.end - piece.start) * piece.size**4
@@ -215,13 +234,13 @@ def _is_level_with(piece: _Piece, other: _Piece) -> bool:
 
 
 def _gap(piece: _Piece, other: _Piece) -> float:
-    return max(other.left - piece.right, piece.left - other.right)
+    return other.left - piece.right if other.left > piece.left else piece.left - other.right
 
 
 def _add(line: Line, found: Iterable[tuple[MarkKind, int, int]]) -> None:
     """Adds marks that count the line's characters without white space. Spaces inside one are marked."""
     if marks := merged_marks(Mark(*entry) for entry in found):
-        at = [found.start() for found in _INK.finditer(line.text)]
+        at = [offset for offset, character in enumerate(line.text) if not character.isspace()]
         line.marks = merged_marks(
             (*line.marks, *(Mark(m.kind, at[m.start], at[m.end - 1] + 1) for m in marks))
         )

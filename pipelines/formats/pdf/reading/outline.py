@@ -1,7 +1,7 @@
 """Says what each paragraph is. Only the whole document shows what is usual in it."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from apostil.pipelines.document.folding import SOFT_HYPHEN
@@ -20,6 +20,7 @@ from apostil.pipelines.formats.pdf.reading.paragraphs import (
 )
 
 _NOTE_MARK = re.compile(r"\d{1,3}(?!\d)|[*∗†‡§¶]+")
+_MAX_NOTES = 60  # paragraphs on one page
 _SMALL = 0.95  # of the body's type
 _FULL_LINE = 30  # characters, in a narrow column
 
@@ -27,11 +28,7 @@ _FULL_LINE = 30  # characters, in a narrow column
 def mark_outline(pages: Sequence[PageContent], bookmarks: Mapping[int, Sequence[Bookmark]]) -> None:
     """Sets the paragraphs' `story`, `heading` and `continued`."""
     everything = [paragraph for page in pages for paragraph in page.paragraphs]
-    characters: Counter[int] = Counter()  # by type size, in half points
-    for paragraph in everything:
-        characters[round(2 * paragraph.size)] += len(paragraph.text)
-    del characters[0]
-    body_size = max(characters, key=characters.__getitem__, default=0) / 2
+    body_size = _usual_size(everything)
     settle_hyphens(everything)
     mark_furniture(pages, body_size)
     by_page = [_body(page.paragraphs) for page in pages]
@@ -44,6 +41,17 @@ def mark_outline(pages: Sequence[PageContent], bookmarks: Mapping[int, Sequence[
     body = _body(everything)
     _mark_continued(pages)
     mark_headings(body, body_size)
+
+
+def _usual_size(paragraphs: Sequence[Paragraph]) -> float:
+    """Returns the size of the type that most of the text is in, to half a point; 0 if none is known."""
+    by_size: dict[float, int] = defaultdict(int)
+    for paragraph in paragraphs:
+        by_size[paragraph.size] += len(paragraph.text)
+    characters: Counter[float] = Counter()
+    for size, count in by_size.items():
+        characters[round(2 * size) / 2] += count * bool(size)
+    return max(characters, key=characters.__getitem__, default=0)
 
 
 def _body(paragraphs: Sequence[Paragraph]) -> list[Paragraph]:
@@ -64,11 +72,8 @@ def _mark_footnotes(paragraphs: Sequence[Paragraph], body_size: float) -> None:
     if not called:
         return
     called.update(*map(_NOTE_MARK.findall, list(called)))
-    for index, paragraph in enumerate(paragraphs):
-        if (
-            not (index and (found := _NOTE_MARK.match(paragraph.text)) and found[0] in called)
-            or paragraph.cell
-        ):
+    for paragraph in paragraphs[1:][-_MAX_NOTES:]:
+        if not ((found := _NOTE_MARK.match(paragraph.text)) and found[0] in called) or paragraph.cell:
             continue
         first = paragraph.lines[0]
         below = [

@@ -30,6 +30,8 @@ def take_overlays(layer: Layer, lines: list[Line]) -> tuple[list[Line], list[Par
         overlays = [Paragraph.of([line], story) for line, story in stories if story != "body"]
         taken = {id(overlay.lines[0]) for overlay in overlays}
         lines = [line for line in lines if id(line) not in taken]
+    if len([line for line in lines if line.text[0] <= "9" or "0" <= line.text[-1] <= "9"]) < _MIN_NUMBERED:
+        return lines, overlays
     for end, pattern in ((0, _LEADING_NUMBER.match), (-1, _TRAILING_NUMBER.search)):
         numbered = [line for line in lines if line.text[end].isdigit()]
         if len(numbered) >= _MIN_NUMBERED:

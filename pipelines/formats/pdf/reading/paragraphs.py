@@ -1,8 +1,8 @@
 """Groups lines into paragraphs."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import pairwise
 
 from msgspec import Struct
@@ -24,15 +24,23 @@ ITEM = re.compile(
     r"|(?i:article|section|clause) (?:\d{1,3}|[IVXL]+)[.:]? (?![a-z])"
 )
 SIGNATURE_LINE = re.compile(r"(?i)(?:by|name|title|date|its|attn|attention) ?:|/s/")
-_SENTENCE_END = re.compile(r"""(?:[.:;!?。：；！？؟؛][”"’')\]」）]*|[;,] (?:and|or|and/or))$""")
+_STOPS = tuple(".:;!?。：；！？؟؛")
+_LAST_ITEM_BUT_ONE = tuple(f"{stop} {word}" for stop in ";," for word in ("and", "or", "and/or"))
 _INLINE_ITEM = re.compile(r"\S +\((?:\d{1,2}|[a-zA-Z]|[ivx]{2,5})\) ")
 _LEADER = re.compile(r"(?:\. ?){4}[. ]*(?:\d{1,4}|[ivx]+)$")  # ends an entry of a table of contents
-_LAST_WORD_GOES_ON = re.compile(r"(?:,|\b(?:[Ss]ections?|[Cc]lauses?|[Aa]rticles?|of|the|to|in|No\.))$")
+_NO_LAST_WORDS = frozenset(
+    [
+        f"{word}{s}"
+        for name in ("section", "clause", "article")
+        for word in (name, name.title())
+        for s in ("", "s")
+    ]
+    + ["of", "the", "to", "in", "No."]
+)
 _NOTICE = re.compile(
     r"\[?\*+\]? ?(?i:= |confidential (?:treatment|portion|material)|certain )"
 )  # on redactions
 _FULL_LINE = 50  # characters
-_TAIL = 12  # characters that are enough to tell how a line ends
 
 
 class Paragraph(Struct, gc=False):
@@ -89,7 +97,9 @@ class Paragraph(Struct, gc=False):
 
 
 def ends_sentence(text: str) -> bool:
-    return _SENTENCE_END.search(text[-_TAIL:]) is not None
+    if text[-1].isalpha():
+        return text.endswith(_LAST_ITEM_BUT_ONE)
+    return text.rstrip("”\"’')]」）").endswith(_STOPS)
 
 
 def opens_note(line: Line) -> bool:
@@ -99,7 +109,7 @@ def opens_note(line: Line) -> bool:
 
 def stops_short(text: str) -> bool:
     """Returns whether a text ends in a way that no paragraph does."""
-    return _LAST_WORD_GOES_ON.search(text[-_TAIL:]) is not None
+    return text[-1] == "," or text[text.rfind(" ") + 1 :] in _NO_LAST_WORDS
 
 
 def paragraphs(
@@ -110,36 +120,44 @@ def paragraphs(
     `elements` has for each line the paragraph that the file's tags put it in, or 0.
     """
     shapes = [replace(line, left=-line.right, right=-line.left) for line in lines] if leftwards else lines
-    starts = []
-    widest = max([line.right for line in shapes], default=0)
-    for start, end in pairwise([*_after_gaps(shapes), len(lines)]):
-        starts.append(start)
-        if end - start > 1:
-            starts += [start + n for n in _Group(shapes[start:end], elements[start:end], widest).starts()]
+    steps = [line.bottom - following.bottom for line, following in pairwise(shapes)]
+    # Most lines are sure to go on with their paragraph: close under a full line, and in lower case.
+    doubtful = [
+        index
+        for index, (step, line, following) in enumerate(zip(steps, shapes, shapes[1:], strict=False), 1)
+        if not (
+            step <= 1.375 * (line.top - line.bottom) < 2.75 * step
+            and (opening := following.text[:5])[0].islower()
+            and len(line.text) >= _FULL_LINE
+            and opening[1:2] not in ".) "
+            and ")" not in opening
+            and following.left < line.right
+            and not line.askew
+            and not (elements and elements[index] != elements[index - 1])
+        )
+    ]
+    usual = sorted([step for step in steps if step > 4])
+    leading = usual[len(usual) // 4] if len(usual) > 1 else 0
+    gaps = [index for index in doubtful if _stands_apart(shapes, steps, index, leading)]
+    starts = [0, *gaps] if lines else []
+    if len(gaps) < len(doubtful):
+        starts = sorted(starts + _Groups(shapes, elements, [*starts, len(lines)]).starts(doubtful))
     return [Paragraph.of(lines[start:end]) for start, end in pairwise([*starts, len(lines)])]
 
 
-def _after_gaps(lines: Sequence[Line]) -> Iterator[int]:
-    """Yields the index of the first line, and of each that stands apart from the one before."""
-    steps = [line.bottom - following.bottom for line, following in pairwise(lines)]
-    usual = sorted([step for step in steps if step > 4])
-    leading = usual[len(usual) // 4] if len(usual) > 1 else 0
-    if lines:
-        yield 0
-    for index, (step, (line, following)) in enumerate(zip(steps, pairwise(lines), strict=True), 1):
-        height = line.top - line.bottom
-        if line.askew or following.askew:
-            apart = line.askew != following.askew or not _touch(line, following)
-        elif step < height / 2:  # raised or lowered glyphs, more of the same row, or another column
-            apart = step < -height or following.right < line.left - height
-        elif step <= 1.375 * height or (step <= 1.75 * height and step <= 1.25 * leading):
-            apart = following.left > line.right + height or following.right < line.left - 6 * height
-        elif following.text[0].islower() and step < 4 * height and _runs_on(line, following):
-            apart = abs(following.left - line.left) > 4 * height
-        else:
-            apart = step > 3 * height or not (_is_long(line) and _is_widely_spaced(lines, steps, index))
-        if apart:
-            yield index
+def _stands_apart(lines: Sequence[Line], steps: Sequence[float], index: int, leading: float) -> bool:
+    """Returns whether there is a gap before a line. `leading` is the page's usual step between lines."""
+    line, following, step = lines[index - 1], lines[index], steps[index - 1]
+    height = line.top - line.bottom
+    if line.askew or following.askew:
+        return line.askew != following.askew or not _touch(line, following)
+    if step < height / 2:  # raised or lowered glyphs, more of the same row, or another column
+        return step < -height or following.right < line.left - height
+    if step <= 1.375 * height or (step <= 1.75 * height and step <= 1.25 * leading):
+        return following.left > line.right + height or following.right < line.left - 6 * height
+    if following.text[0].islower() and step < 4 * height and _runs_on(line, following):
+        return abs(following.left - line.left) > 4 * height
+    return step > 3 * height or not (_is_widely_spaced(lines, steps, index) and _is_long(line))
 
 
 def _touch(line: Line, other: Line) -> bool:
@@ -151,10 +169,12 @@ def _touch(line: Line, other: Line) -> bool:
 
 
 def _is_widely_spaced(lines: Sequence[Line], steps: Sequence[float], index: int) -> bool:
-    """Returns whether the step to this line is the same as one inside a sentence nearby, and the least."""
-    near, step = range(max(index - 4, 0), min(index + 3, len(steps))), steps[index - 1]
-    inside = [steps[n] for n in near if 0 < steps[n] < step + 1 and _runs_on(lines[n], lines[n + 1])]
-    return bool(inside) and min(inside) > 0.85 * step
+    """Returns whether the step to this line is the same as those around it, and one is inside a sentence."""
+    step = steps[index - 1]
+    if 0 < min(steps[max(index - 2, 0) : index + 1]) < 0.85 * step:
+        return False
+    near = range(max(index - 3, 0), min(index + 2, len(steps)))
+    return any(abs(steps[n] - step) < 1 and _runs_on(lines[n], lines[n + 1]) for n in near)
 
 
 def _runs_on(line: Line, following: Line) -> bool:
@@ -173,26 +193,28 @@ def _is_long(line: Line) -> bool:
     return len(line.text) >= _FULL_LINE or line.right - line.left > _FULL_LINE / 3 * (line.top - line.bottom)
 
 
-class _Group:
-    """Lines with no gap between them. `widest` is how far right the page's text reaches."""
+class _Groups:
+    """Finds the paragraphs that start within groups of lines, which begin and end at `gaps`."""
 
-    def __init__(self, lines: Sequence[Line], elements: Sequence[int], widest: float) -> None:
-        self._lines, self._elements, self._widest = lines, elements, widest
+    def __init__(self, lines: Sequence[Line], elements: Sequence[int], gaps: Sequence[int]) -> None:
+        self._lines, self._elements, self._gaps = lines, elements, gaps
+        self._widest = max([line.right for line in lines])
+        self._first = self._end = 0  # of the group
         self._start = 0  # of the paragraph so far
+        self._right: float | None = None
 
-    def starts(self) -> Iterator[int]:
-        """Yields the index of each line but the first that starts a paragraph."""
-        lines, elements = self._lines, self._elements
-        for index in range(1, len(lines)):
-            if elements and elements[index] != elements[index - 1]:
-                goes_on = False
-            else:
-                text = lines[index].text
-                goes_on = text[0].islower() and text[1:2] not in ".) " and ")" not in text[2:5]
-                goes_on = goes_on and len(lines[index - 1].text) >= _FULL_LINE
-            if not goes_on and self._starts_paragraph(index):
+    def starts(self, candidates: Sequence[int]) -> list[int]:
+        """Returns those of these lines that start a paragraph with no gap before it."""
+        found = []
+        for index in candidates:
+            if index >= self._end:
+                at = bisect_right(self._gaps, index)
+                self._first, self._end = self._gaps[at - 1 : at + 1]
+                self._start, self._right = self._first, None
+            if index > self._first and self._starts_paragraph(index):
                 self._start = index
-                yield index
+                found.append(index)
+        return found
 
     def _starts_paragraph(self, index: int) -> bool:
         line, following = self._lines[index - 1], self._lines[index]
@@ -218,7 +240,7 @@ class _Group:
         change = (following.top - following.bottom) / (height or 1)
         if not 0.8 <= change <= 1.25 and (ended or not (0.6 < change < 1.6 and _is_long(line))):
             return True
-        if before[-1].isalnum() and ".." in before.replace(" ", "") and _LEADER.search(before):
+        if (".." in before or ". ." in before) and _LEADER.search(before):
             return True
         if ended and (opens_note(following) or self._is_indented(index)):
             return True
@@ -254,7 +276,7 @@ class _Group:
         first, line, following = self._lines[self._start], self._lines[index - 1], self._lines[index]
         height, shift = line.top - line.bottom, following.left - line.left
         if line is first:  # its second line may hang
-            after = self._lines[index + 1 : index + 2]
+            after = self._lines[index + 1 : min(index + 2, self._end)]
             return (
                 shift > height
                 and bool(after)
@@ -267,7 +289,9 @@ class _Group:
 
     def _has_room(self, line: Line, following: Line, spare: int = 1) -> bool:
         """Returns whether the next word would have fitted on a line, with `spare` times its height left."""
-        room = self._edge - line.right
+        if self._right is None:
+            self._right = self._edge()
+        room = self._right - line.right
         height = line.top - line.bottom
         if room < spare * height:
             return False
@@ -277,10 +301,9 @@ class _Group:
             > 1.2 * (word + 1) * (following.right - following.left) / len(following.text) + spare * height
         )
 
-    @cached_property
     def _edge(self) -> float:
-        """How far right the lines could reach. Short ones that do not wrap say nothing of that."""
-        lines = self._lines
+        """Returns how far right the group's lines could reach. Short ones that do not wrap do not show it."""
+        lines = self._lines[self._first : self._end]
         left, right = min([line.left for line in lines]), max([line.right for line in lines])
         if right - left < 0.8 * (self._widest - left) and not any(map(_wraps, lines, lines[1:])):
             return self._widest

@@ -20,6 +20,7 @@ from apostil.pipelines.formats.pdf.reading import marks, scans
 from apostil.pipelines.formats.pdf.reading.annotations import AnnotationReader
 from apostil.pipelines.formats.pdf.reading.assembly import assemble
 from apostil.pipelines.formats.pdf.reading.check_boxes import add_check_boxes
+from apostil.pipelines.formats.pdf.reading.headings import MAX_HEADING
 from apostil.pipelines.formats.pdf.reading.page import PageContent, read_page
 from apostil.pipelines.formats.pdf.reading.right_to_left import in_typed_order
 from apostil.pipelines.formats.pdf.reading.styles import Styles
@@ -121,7 +122,7 @@ class _Reader:
     def document(self) -> Document[PdfSource]:
         blank = PageContent(Box(0, 0, 1, 1), [])
         pages = [self.pages.get(number, blank) for number in range(self.pdf.page_count)]
-        assembly = assemble(pages, structure.bookmarks(self.pdf))
+        assembly = assemble(pages, structure.bookmarks(self.pdf, MAX_HEADING))
         self.source.blocks, self.source.comments = assembly.block_sources, assembly.comment_sources
         warnings = self.warnings + _unread(self.pdf) + ["The document has no text."] * (not self.characters)
         return replace(assembly.document("pdf", self.source), warnings=tuple(warnings))
@@ -155,10 +156,18 @@ class _Reader:
 
 def _settle_hidden(page: Page, lines: list[Line], box: Box) -> None:
     """Hides text that is off the page or tiny, and shows unseen text that is the OCR layer of a picture."""
-    inkless = sum([line.hidden for line in lines])
-    ocr_layer = inkless and scans.has_ocr_layer(page, inkless / len(lines))
     left, bottom, right, top = box
-    for line in lines:
+    unusual = [
+        line
+        for line in lines
+        if line.hidden
+        or not (
+            bottom < line.bottom < line.top - _MIN_HEIGHT < top and left < line.left <= line.right < right
+        )
+    ]
+    inkless = sum([line.hidden for line in unusual])
+    ocr_layer = inkless and scans.has_ocr_layer(page, inkless / len(lines))
+    for line in unusual:
         on_page = line.top >= bottom and line.bottom <= top and line.right >= left and line.left <= right
         if not (on_page and isfinite(line.left + line.bottom + line.right + line.top)):
             line.hidden = True

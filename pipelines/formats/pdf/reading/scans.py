@@ -23,6 +23,8 @@ _OUTLINED_TEXT = 2_000  # path segments: about a hundred letters
 
 def is_scan(page: Page, lines: Sequence[Line], box: Box) -> bool:
     """Returns whether the page shows a picture, and no text but stamps on its edge (a Bates number)."""
+    if len(lines) > _MAX_STAMPS:
+        return False
     if lines:
         margin = _STAMP_MARGIN * (box.top - box.bottom)
         inside = (line.top > box.bottom + margin and line.bottom < box.top - margin for line in lines)

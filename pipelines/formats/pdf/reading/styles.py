@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from apostil.pipelines.formats.pdf.geometry import Box, inverse, transformed
 from apostil.pipelines.formats.pdf.lines import Line
 from apostil.pipelines.formats.pdf.pdfium import direct
+from apostil.pipelines.formats.pdf.pdfium.document import font_name
 from apostil.pipelines.formats.pdf.pdfium.structure import Tag, Tags, artifact
 from apostil.pipelines.formats.pdf.pdfium.survey import TURNS, Drawn
 from apostil.pipelines.formats.pdf.reading.annotations import Field, tidy
@@ -22,6 +23,7 @@ class Styles:
 
     def __init__(self, layer: TextLayer, *, tagged: bool) -> None:
         self._layer, self._page = layer, layer.page
+        self._bold: dict[int, bool] = {}  # by font
         self._tags = Tags(layer.page) if tagged else None
         self.table_tags = self._tags.tables if self._tags else None
 
@@ -32,20 +34,26 @@ class Styles:
     def describe(self, paragraphs: Sequence[Paragraph]) -> None:
         """Sets the paragraphs' `size`, `bold` and `role`, and the `heading` that a tag gives."""
         page = self._page
+        sizes: dict[float, float] = {}  # by the height of a line
         for paragraph in paragraphs:
-            first = paragraph.lines[0]
             if paragraph.cell:
                 continue
-            index = first.glyphs[-1].stop - 1 if first.marks and opens_note(first) else first.glyphs[0].start
-            paragraph.size = page.size_and_angle(index)[0]
+            first = paragraph.lines[0]
+            is_note = bool(first.marks) and opens_note(first)
+            index = first.glyphs[-1].stop - 1 if is_note else first.glyphs[0].start
+            if (height := round(first.top - first.bottom, 2)) not in sizes:
+                sizes[height] = page.size_and_angle(index)[0]
+            paragraph.size = sizes[height]
             if self._tags:
                 _, paragraph.heading, paragraph.role = self._tag(first)
-            if len(paragraph.text) > MAX_HEADING or opens_note(first):
+            if len(paragraph.text) > MAX_HEADING or is_note:
                 paragraph.heading = 0
                 continue
-            last = paragraph.lines[-1].glyphs[-1].stop - 1 - (paragraph.text[-1] in ".:")
-            paragraph.bold = bool(_BOLD.search(page.font_name(last)) and _BOLD.search(page.font_name(index)))
-            paragraph.role = paragraph.role or artifact(page, index)
+            piece = page.piece_of(index)
+            if self._is_bold(piece):
+                last = paragraph.lines[-1].glyphs[-1].stop - 1 - (paragraph.text[-1] in ".:")
+                paragraph.bold = self._is_bold(page.piece_of(last))
+            paragraph.role = paragraph.role or artifact(piece)
             if paragraph.role == "furniture":
                 box = self._layer.box
                 level = (first.bottom - box.bottom) / (box.top - box.bottom or 1)
@@ -64,6 +72,11 @@ class Styles:
                     box = Box(*(edge[0] for edge in Drawn([item], matrix).edges()))
                     on_page = Box.around(transformed(x, y, to_page) for x, y in box.corners())
                     yield Field("", text, on_page, hidden=False, story="alt text")
+
+    def _is_bold(self, piece: int) -> bool:
+        if (font := direct.font_of_object(piece)) not in self._bold:
+            self._bold[font] = _BOLD.search(font_name(font)) is not None
+        return self._bold[font]
 
     def _tag(self, line: Line) -> Tag:
         number = self._page.content_id(line.glyphs[0].start)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import groupby, repeat
-from math import isfinite, pi
+from math import hypot, isfinite, pi
 from operator import eq
 
 from apostil.pipelines.document import Mark, merged_marks
@@ -27,6 +27,7 @@ _GLUED_NUMBER = re.compile(
 _MAX_SIZE = 100_000  # points
 _MIN_HEIGHT = 0.8  # of a line, in ems
 _MIN_COLUMN = 5  # lines
+_MIN_RUN = 21  # of level text, for each point that it rises or falls
 _LARGE = 30  # points; a line's ends must differ by more than that to be taken for two texts
 
 
@@ -57,16 +58,15 @@ class TextLayer:
         starts, texts = _split(text)
         all_hidden = bool(unseen) and len(unseen) == sum(len(drawn.objects) for drawn in self.survey.texts)
         unseen = () if all_hidden else set(unseen)
-        for start, line in zip(starts, self._measured(starts, texts), strict=True):
-            glyphs = line.glyphs[0]
-            if line.askew or (unseen and not set(self._objects(glyphs)).isdisjoint(unseen)):
-                for piece, spaced in self._pieces(glyphs, unseen):
+        for line in self._measured(starts, texts):
+            if line.askew or (unseen and not set(self._objects(line.glyphs[0])).isdisjoint(unseen)):
+                for piece, spaced in self._pieces(line.glyphs[0], unseen):
                     if not any(_extend(earlier, piece, spaced) for earlier in lines[:-3:-1]):
                         lines.append(piece)
-            elif not lines or line.top < lines[-1].bottom or not _extend(lines[-1], line, False):
+            elif not lines or line.top < lines[-1].bottom + 2 or not _extend(lines[-1], line, False):
                 lines.append(line)
-                if (found := _GLUED_NUMBER.match(line.text)) and self._is_seam(start + found.end()):
-                    line.text = f"{found[0]} {line.text[found.end() :]}"
+                if not line.text[:3].isalpha():
+                    self._part_number(line)
         if all_hidden or FILLER in text or _HYPHEN in text:
             for line in lines:
                 line.text = line.text.replace(FILLER, "").replace(_HYPHEN, SOFT_HYPHEN)
@@ -112,14 +112,27 @@ class TextLayer:
     def survey(self) -> Survey:
         return Survey(self.page)
 
-    def size_and_baseline(self, index: int) -> tuple[float, float] | None:
-        """Returns a glyph's size and upright baseline; None if it has no size, or is askew."""
-        size, angle = self.page.size_and_angle(index)
-        if not 0 < size < _MAX_SIZE or self._is_askew(angle):
-            return None
-        x, y = self.page.origin(index)
-        baseline = self._turned(x, y, x, y)[1] if self.page.turns else y
-        return (size, baseline) if isfinite(baseline) else None
+    def sizes_and_baselines(self, indexes: list[int]) -> list[tuple[float, float] | None]:
+        """Returns each glyph's size and upright baseline; None if it has no size, or is askew."""
+        characters = [self.page.characters_address] * len(indexes)
+        numbers = direct.fill_structs(direct.character_matrix, 6, characters, indexes)
+        a, b, c, d, _, _ = TURNS[self.page.turns]
+        found: list[tuple[float, float] | None] = []
+        matrices = zip(*[iter(numbers)] * 6, strict=True)
+        for size, (along_x, along_y, up_x, up_y, x, y) in zip(
+            map(direct.font_size, characters, indexes), matrices, strict=True
+        ):
+            along, rise, baseline = (
+                size * (a * along_x + c * along_y),
+                b * along_x + d * along_y,
+                b * x + d * y,
+            )
+            is_level = -along < _MIN_RUN * size * rise < along
+            size = abs(size) * hypot(up_x, up_y)
+            found.append(
+                (size, baseline) if is_level and 0 < size < _MAX_SIZE and isfinite(baseline) else None
+            )
+        return found
 
     def _measured(self, starts: list[int], texts: list[str]) -> list[Line]:
         """Returns each text as a line, measured at its two ends. It is `askew` if those are not level."""
@@ -129,7 +142,7 @@ class TextLayer:
             starts, lasts, texts, self._boxes(starts), self._boxes(lasts), strict=True
         ):
             uneven = False
-            if not (-0.01 < end_top - top < 0.01 > abs(end_bottom - bottom) and left < end_left):
+            if top != end_top or bottom != end_bottom or left >= end_left:
                 height, end_height = top - bottom, end_top - end_bottom
                 size, angle = self.page.size_and_angle(start)
                 if height < _MIN_HEIGHT * size and not (self._is_tight or self._is_askew(angle)):
@@ -153,21 +166,18 @@ class TextLayer:
         numbers = self._rectangles(indexes)
         boxes = zip(numbers[::4], numbers[3::4], numbers[2::4], numbers[1::4], strict=True)
         upright = [self._turned(*box) for box in boxes] if self.page.turns else boxes
-        return map(self._at_full_height, indexes, upright) if self._is_tight else upright
+        if not self._is_tight:
+            return upright
+        return [
+            (box[0], type_[1] - DESCENT * type_[0], box[2], type_[1] + ASCENT * type_[0]) if type_ else box
+            for box, type_ in zip(upright, self.sizes_and_baselines(indexes), strict=True)
+        ]
 
     def _rectangles(self, indexes: list[int]) -> Sequence[float]:
         """Returns the left, top, right and bottom of each glyph, in the page's own coordinates."""
         return direct.fill_structs(
             direct.character_box, 4, [self.page.characters_address] * len(indexes), indexes
         )
-
-    def _at_full_height(
-        self, index: int, box: tuple[float, float, float, float]
-    ) -> tuple[float, float, float, float]:
-        if not (measured := self.size_and_baseline(index)):
-            return box
-        size, baseline = measured
-        return box[0], baseline - DESCENT * size, box[2], baseline + ASCENT * size
 
     def _pieces(self, glyphs: range, unseen: Collection[int]) -> Iterator[tuple[Line, bool]]:
         """Yields each text object of what PDFium takes for one line, and whether a space comes before it."""
@@ -189,9 +199,12 @@ class TextLayer:
     def _objects(self, indexes: Iterable[int]) -> Iterator[int]:
         return map(direct.object_of_character, repeat(self.page.characters_address), indexes)
 
-    def _is_seam(self, index: int) -> bool:
-        """Returns whether a glyph is drawn apart from the one before it."""
-        return len(set(self._objects((index - 1, index)))) > 1
+    def _part_number(self, line: Line) -> None:
+        """Puts a space after a line's number or bullet, if that is drawn apart from the word after it."""
+        if found := _GLUED_NUMBER.match(line.text):
+            at = line.glyphs[0].start + found.end()
+            if len(set(self._objects((at - 1, at)))) > 1:
+                line.text = f"{found[0]} {line.text[found.end() :]}"
 
     def _is_askew(self, angle: float) -> bool:
         return abs((angle / (pi / 2) - self.page.turns + 2) % 4 - 2) > 0.03
@@ -206,7 +219,7 @@ class TextLayer:
 
 def close_seams(lines: Iterable[Line]) -> None:
     """Joins digits that a mark tells apart, as in 10⁶, and puts a space between any others, as in ½."""
-    for line in lines:
+    for line in [line for line in lines if _SEAM in line.text]:
         while _SEAM in line.text:
             at = line.text.rindex(_SEAM)
             marked = sum(m.kind != "struck" and (m.end == at or m.start == at + 1) for m in line.marks) == 1
@@ -220,15 +233,15 @@ def close_seams(lines: Iterable[Line]) -> None:
 def _split(text: str) -> tuple[list[int], list[str]]:
     """Returns where each of PDFium's lines starts, and its text, without white space at either end."""
     starts, texts, at = [], [], 0
-    for row in text.replace("\r", "\n").split("\n"):
-        if _HYPHEN in row:
+    for row in text.split("\r\n"):
+        if _HYPHEN in row or "\n" in row or "\r" in row:
             for found in _LINE.finditer(row):
                 starts.append(at + found.start())
                 texts.append(found[0].rstrip())
         elif words := row.lstrip():
             starts.append(at + len(row) - len(words))
             texts.append(words.rstrip())
-        at += len(row) + 1
+        at += len(row) + 2
     return starts, texts
 
 
