@@ -25,6 +25,12 @@ def add_child(parent: Element, name: str, /, **attributes: str) -> Element:
     return etree.SubElement(parent, str(parent.tag).removesuffix(local_name(parent)) + name, attributes)
 
 
+def ensured(parent: Element, name: str) -> Element:
+    """Returns the child of this name, which is appended if there is none."""
+    found = child(parent, name)
+    return add_child(parent, name) if found is None else found
+
+
 def new_root(namespace: str, name: str, prefix: str | None = None) -> Element:
     return etree.Element(f"{{{namespace}}}{name}", nsmap={prefix: namespace})
 

@@ -8,6 +8,7 @@ from urllib.parse import quote, unquote
 
 from lxml import etree
 
+from apostil.pipelines.formats.elements import detach
 from apostil.pipelines.formats.package import Element, Package, WorkingCopy, parse
 from apostil.pipelines.formats.protocol import SIGNATURE_VOID
 
@@ -122,6 +123,17 @@ def unrelate(package: WorkingCopy, source: str, kind: str) -> None:
                 package.edit(name).remove(link)
 
 
+def remove_part(package: WorkingCopy, source: str, name: str) -> None:
+    """Removes a part that only `source` refers to, with that relationship and its own content type."""
+    ids = {link.id for link in links(package, source) if link.part == name}
+    for link in package.edit(_rels_name(source)).findall("{*}Relationship"):
+        if link.get("Id") in ids:
+            detach(link)
+    package.once(_ContentTypes).forget(name)
+    package.remove(name)
+    package.remove(_rels_name(name))
+
+
 def signature_warnings(package: Package) -> list[str]:
     """Returns the warning that a signed package needs once it has been changed."""
     return [SIGNATURE_VOID] if related(package, "", "origin") else []
@@ -146,6 +158,11 @@ class _ContentTypes:
             stale.set("ContentType", content_type)
         elif self._defaults.get(extension) != content_type:
             _append(self._root, "Override", PartName=f"/{name}", ContentType=content_type)
+
+    def forget(self, name: str) -> None:
+        for spelling in {name, quote(name)}:
+            if (override := self._overrides.pop(f"/{spelling}".lower(), None)) is not None:
+                detach(override)
 
     def _default(self, extension: str, content_type: str) -> None:
         if extension not in self._defaults:

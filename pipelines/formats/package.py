@@ -131,7 +131,8 @@ class WorkingCopy(Package):
 
     def __init__(self, original: Package) -> None:
         self.data, self._comment = original.data, original._comment
-        self._order, self._entries = original._order, original._entries
+        self._original, self._order, self._entries = original, original._order, dict(original._entries)
+        self._counterparts: dict[str, dict[Element, Element]] = {}
         self._trees = {}
         self._changes: dict[str, tuple[str, bytes | Element]] = {}
         self._derived: dict[object, object] = {}
@@ -150,6 +151,22 @@ class WorkingCopy(Package):
         """Returns the part's tree, and saves whatever is then changed in it."""
         self.put(name, root := self.xml(name))
         return root
+
+    def counterpart(self, name: str, element: Element) -> Element:
+        """Returns this copy's element for one in the original's tree, and saves whatever is changed in it.
+
+        A part's first use must come before any other change to it.
+        """
+        if (key := _key(name)) not in self._counterparts:
+            pairs = zip(self._original.xml(name).iter(), self.edit(name).iter(), strict=True)
+            self._counterparts[key] = dict(pairs)
+        return self._counterparts[key][element]
+
+    def remove(self, name: str) -> None:
+        """Leaves a part out. Whatever refers to it is the caller's to remove."""
+        for held in (self._entries, self._changes, self._trees):
+            held.pop(_key(name), None)
+        self._order = [entry for entry in self._order if _key(entry.filename) != _key(name)]
 
     def once(self, derive: Callable[["WorkingCopy"], Derived]) -> Derived:
         """Returns `derive(self)`, worked out on first use."""
@@ -174,7 +191,7 @@ class WorkingCopy(Package):
         return pattern.format(number)
 
     def save(self) -> bytes:
-        if not self._changes:
+        if not self._changes and self._order is self._original._order:
             return self.data
         now = time.gmtime()[:6]
         added = [

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from datetime import datetime
 from functools import lru_cache
+from typing import Literal
 
 from openpyxl.styles.numbers import BUILTIN_FORMATS
 
@@ -53,6 +54,7 @@ class NumberFormat:
             )
         ]
         self.number: digits.Show = digits.general if sections in ([], [["general"]]) else self._by_section
+        self.kind = _kind(sections)
         self.changes_text = digits.literal(self._text).strip() not in {"@", "general"}
 
     def text(self, text: str) -> str:
@@ -84,6 +86,15 @@ def _sections(code: str) -> tuple[list[list[str]], dict[int, Condition]]:
     return [
         ["general"] if set(tokens) == {""} else [t for t in tokens if t] for tokens in sections
     ], conditions
+
+
+def _kind(sections: list[list[str]]) -> Literal["general", "number", "date", "text"]:
+    """Returns what a format with these sections for numbers is meant for."""
+    if not sections:
+        return "text"
+    if any(dates.CODE.fullmatch(token) for token in sections[0]):
+        return "date"
+    return "general" if sections == [["general"]] else "number"
 
 
 def _meaning(token: str) -> str:

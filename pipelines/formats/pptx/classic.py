@@ -1,6 +1,7 @@
 """The comments of ISO 29500: a text at a point of a slide."""
 
 from collections.abc import Iterator
+from functools import cache, cached_property
 
 from lxml import etree
 from pptx.opc.constants import CONTENT_TYPE
@@ -52,22 +53,43 @@ def _post(deck: Deck, comment: Element) -> Post:
     )
 
 
-def write(deck: Deck, package: WorkingCopy, drafts: dict[Slide, list[Draft]], name: str, date: str) -> None:
-    existing = [comment for slide in deck.slides for comment in _existing(deck, slide)]
-    author = _author(deck, package, name, existing)
-    author_id = author.get("id", "")
-    indexes = (integer(comment.get("idx")) for comment in existing if comment.get("authorId") == author_id)
-    index = max([integer(author.get("lastIdx")), *indexes])
-    for slide, new in drafts.items():
-        listing = _comment_list(deck, package, slide)
-        for draft in new:
-            index += 1
-            comment = add_child(listing, "cm", authorId=author_id, dt=date, idx=str(index))
-            add_child(comment, "pos", **geometry.attributes(draft.position / _UNIT))
-            add_child(comment, "text").text = draft.text
-            extension = add_child(add_child(comment, "extLst"), "ext", uri=_THREADING_EXTENSION)
-            etree.SubElement(extension, f"{{{_P15}}}threadingInfo", timeZoneBias="0", nsmap={"p15": _P15})
-    author.set("lastIdx", str(index))
+class ClassicWriter:
+    """Adds and answers classic comments as one author."""
+
+    def __init__(self, deck: Deck, package: WorkingCopy, name: str, date: str) -> None:
+        self._deck, self._package, self._name, self._date = deck, package, name, date
+        self._lists = cache(lambda slide: _comment_list(deck, package, slide))
+
+    def add(self, slide: Slide, draft: Draft) -> None:
+        self._comment(self._lists(slide), draft.text, draft.position)
+
+    def reply(self, slide: Slide, thread: Thread, text: str) -> None:
+        first = thread.posts[0].element
+        if (parent := descendant(first, "parentCm")) is not None:  # it answers one that is gone
+            first = parent
+        threading = self._comment(self._lists(slide), text, thread.position)
+        add_child(threading, "parentCm", authorId=first.get("authorId", "0"), idx=first.get("idx", "0"))
+
+    def _comment(self, listing: Element, text: str, position: complex) -> Element:
+        """Appends a comment, and returns its `threadingInfo`."""
+        author = self._author
+        author.set("lastIdx", index := str(integer(author.get("lastIdx")) + 1))
+        comment = add_child(listing, "cm", authorId=author.get("id", ""), dt=self._date, idx=index)
+        add_child(comment, "pos", **geometry.attributes(position / _UNIT))
+        add_child(comment, "text").text = text
+        extension = add_child(add_child(comment, "extLst"), "ext", uri=_THREADING_EXTENSION)
+        return etree.SubElement(extension, f"{{{_P15}}}threadingInfo", timeZoneBias="0", nsmap={"p15": _P15})
+
+    @cached_property
+    def _author(self) -> Element:
+        """The author's entry, whose `lastIdx` is the highest in use."""
+        existing = [comment for slide in self._deck.slides for comment in _existing(self._deck, slide)]
+        author = _author(self._deck, self._package, self._name, existing)
+        own = (
+            integer(comment.get("idx")) for comment in existing if comment.get("authorId") == author.get("id")
+        )
+        author.set("lastIdx", str(max([integer(author.get("lastIdx")), *own])))
+        return author
 
 
 def _existing(deck: Deck, slide: Slide) -> Iterator[Element]:

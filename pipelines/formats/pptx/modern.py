@@ -1,6 +1,7 @@
 """The threaded comments of Microsoft 365 ([MS-PPTX]), which name their slide, shape and words."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from lxml import etree
 
@@ -10,6 +11,8 @@ from apostil.pipelines.formats.elements import (
     add_child,
     child,
     descendant,
+    detach,
+    ensured,
     integer,
     iso_date,
     new_guid,
@@ -25,7 +28,7 @@ from apostil.pipelines.formats.pptx.deck import (
     Thread,
     add_part,
 )
-from apostil.pipelines.formats.pptx.ranges import TextRange
+from apostil.pipelines.formats.pptx.ranges import ShapeText, TextRange
 
 _P188 = "http://schemas.microsoft.com/office/powerpoint/2018/8/main"
 _PC = "http://schemas.microsoft.com/office/powerpoint/2013/main/command"
@@ -43,16 +46,20 @@ def threads(deck: Deck, slide: Slide) -> Iterator[Thread]:
     if not (link := slide.comments_link(modern=True)):
         return
     for comment in deck.package.xml(link.part).iterchildren("{*}cm"):
-        shape_ids = [moniker.get("id") for moniker in comment.iter(_ANY_MONIKER)]  # groups come first
         yield Thread(
             [_post(deck, entry) for entry in (comment, *comment.iter("{*}reply"))],
             link.part,
             True,
             geometry.point(child(comment, "pos")),
-            shape_ids[-1] if shape_ids else None,
+            shape_id(comment),
             _words(comment),
             comment.get("status") in {"resolved", "closed"},
         )
+
+
+def shape_id(comment: Element) -> str | None:
+    """Returns the id of the shape that a comment is on. Those of its groups come before it."""
+    return [None, *(moniker.get("id") for moniker in comment.iter(_ANY_MONIKER))][-1]
 
 
 def _post(deck: Deck, entry: Element) -> Post:
@@ -69,17 +76,64 @@ def _words(comment: Element) -> TextRange | None:
     return TextRange(characters, integer(context.get("len")), integer(context.get("hash")))
 
 
-def write(deck: Deck, package: WorkingCopy, drafts: dict[Slide, list[Draft]], name: str, date: str) -> None:
-    author_id = _author_id(deck, package, name)
-    drawing = STRICT_DRAWING if "purl.oclc.org" in deck.relationships else DRAWING
-    for slide, new in drafts.items():
-        creation = slide.root.find("{*}cSld/{*}extLst/{*}ext/{*}creationId")
-        creation_id = 0 if creation is None else integer(creation.get("val"))
-        listing = _comment_list(deck, package, slide, creation_id, drawing)
-        for draft in new:
-            comment = add_child(listing, "cm", id=new_guid(), authorId=author_id, created=date)
-            _anchor(comment, draft, {"cId": str(creation_id), "sldId": slide.id})
-            _body(comment, draft.text, drawing)
+class ModernWriter:
+    """Adds and answers modern comments as one author."""
+
+    def __init__(self, deck: Deck, package: WorkingCopy, name: str, date: str) -> None:
+        self._deck, self._package, self._name, self._date = deck, package, name, date
+        self._drawing = STRICT_DRAWING if "purl.oclc.org" in deck.relationships else DRAWING
+        self._lists: dict[Slide, tuple[Element, dict[str, str]]] = {}  # and how a comment names the slide
+
+    def add(self, slide: Slide, draft: Draft) -> None:
+        if slide not in self._lists:
+            creation = slide.root.find("{*}cSld/{*}extLst/{*}ext/{*}creationId")
+            creation_id = 0 if creation is None else integer(creation.get("val"))
+            listing = _comment_list(self._deck, self._package, slide, creation_id, self._drawing)
+            self._lists[slide] = listing, {"cId": str(creation_id), "sldId": slide.id}
+        listing, moniker = self._lists[slide]
+        _anchor(comment := self._signed(listing, "cm"), draft, moniker)
+        _body(comment, draft.text, self._drawing)
+
+    def reply(self, slide: Slide, thread: Thread, text: str) -> None:
+        comment = self._package.counterpart(thread.part, thread.posts[0].element)
+        replies = ensured(comment, "replyLst")
+        if (following := next(comment.iterchildren("{*}txBody", "{*}extLst"), None)) is not None:
+            following.addprevious(replies)
+        _body(self._signed(replies, "reply"), text, self._drawing)
+
+    def _signed(self, parent: Element, name: str) -> Element:
+        return add_child(parent, name, id=new_guid(), authorId=self._author, created=self._date)
+
+    @cached_property
+    def _author(self) -> str:
+        return _author_id(self._deck, self._package, self._name)
+
+
+def set_resolved(comment: Element, *, resolved: bool) -> None:
+    if resolved:
+        comment.set("status", "resolved")
+    else:
+        comment.attrib.pop("status", None)
+
+
+def move_words(comment: Element, old: ShapeText, new: ShapeText) -> None:
+    """Keeps a comment on its words in a changed text. If they are gone, PowerPoint shows it on the shape."""
+    if (words := _words(comment)) and (moved := old.moved(words, new)):
+        marked = descendant(comment, "txMk")
+        assert marked is not None
+        _set_words(marked, moved)
+
+
+def forget_comments(package: WorkingCopy, slide: Slide) -> None:
+    """Removes the extension that points a slide to its modern comments."""
+    for extension in package.edit(slide.part).findall("{*}extLst/{*}ext"):
+        if child(extension, "commentRel") is not None:
+            detach(extension)
+
+
+def _set_words(marked: Element, words: TextRange) -> None:
+    marked.attrib.update({"cp": str(words.characters.start), "len": str(len(words.characters))})
+    ensured(marked, "context").attrib.update({"len": str(words.whole_length), "hash": str(words.whole_hash)})
 
 
 def _anchor(comment: Element, draft: Draft, slide_moniker: dict[str, str]) -> None:
@@ -97,8 +151,7 @@ def _anchor(comment: Element, draft: Draft, slide_moniker: dict[str, str]) -> No
         guid = _NO_GUID if creation is None else creation.get("id", _NO_GUID)
         add_child(anchor, moniker, id=shape.id, creationId=guid)
         if words := draft.words:
-            marked = add_child(anchor, "txMk", cp=str(words.characters.start), len=str(len(words.characters)))
-            add_child(marked, "context", len=str(words.whole_length), hash=str(words.whole_hash))
+            _set_words(add_child(anchor, "txMk"), words)
     add_child(comment, "pos", **geometry.attributes(draft.position - (draft.corner if moniker else 0)))
 
 

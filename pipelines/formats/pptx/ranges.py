@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from rapidfuzz.distance import Levenshtein
+
 from apostil.pipelines.formats.drawingml import clean, paragraphs
 from apostil.pipelines.formats.elements import (
     local_name,
@@ -28,8 +30,10 @@ class ShapeText:
         self._texts = texts
         encoded = [_utf16(text.replace("\n", "\v") + "\r") for text in texts]
         self._starts = [0, *accumulate(len(units) // 2 for units in encoded)]
+        self._units = [unit for (unit,) in struct.iter_unpack("<H", b"".join(encoded))]
+        self._edges_in: dict[ShapeText, list[int]] = {}
         self._hash = 0
-        for (unit,) in struct.iter_unpack("<H", b"".join(encoded)):
+        for unit in self._units:
             self._hash = (self._hash * 33 + unit) % 2**32
 
     def between(self, start: tuple[int, int], end: tuple[int, int]) -> TextRange:
@@ -38,6 +42,18 @@ class ShapeText:
             self._starts[line] + len(_utf16(self._texts[line][:at])) // 2 for line, at in (start, end)
         )
         return TextRange(range(first, last), self._starts[-1], self._hash)
+
+    def moved(self, words: TextRange, new: "ShapeText") -> TextRange | None:
+        """Returns the range in an edited text that stands for one in this; None if nothing is left of it."""
+        if words[1:] != (
+            self._starts[-1],
+            self._hash,
+        ) or not 0 <= words.characters.start <= words.characters.stop <= len(self._units):
+            return None
+        if new not in self._edges_in:
+            self._edges_in[new] = _edges(self._units, new._units)
+        start, end = (self._edges_in[new][at] for at in (words.characters.start, words.characters.stop))
+        return TextRange(range(start, end), new._starts[-1], new._hash) if start < end else None
 
     def covered(self, words: TextRange) -> Iterator[tuple[int, int, int]]:
         """Yields the paragraph, start and end of each stretch in a range; none if the text has changed."""
@@ -62,6 +78,14 @@ def shape_text(shape: Element) -> ShapeText | None:
     if any(run.text and run.text != clean(run.text) for run in shape.iter("{*}t")):
         return None
     return ShapeText([paragraph.text for paragraph in paragraphs(shape)])
+
+
+def _edges(old: list[int], new: list[int]) -> list[int]:
+    """Returns where each boundary between the old units lies among the new ones."""
+    edges: list[int] = []
+    for step in Levenshtein.opcodes(old, new, score_hint=1):
+        edges += (min(step.dest_start + at, step.dest_end) for at in range(step.src_end - step.src_start))
+    return [*edges, len(new)]
 
 
 def _utf16(text: str) -> bytes:

@@ -1,19 +1,32 @@
-"""Writes comments of the kind that the deck already uses."""
+"""Writes a copy of a presentation: comments, changes to threads, and direct changes to the text."""
 
-from collections import defaultdict
 from collections.abc import Sequence
-from datetime import UTC, datetime
-from functools import cache
 
-from apostil.pipelines.document import Document
-from apostil.pipelines.document.changes import AddComment, Change, Copy, Outcome
+from msgspec.structs import replace
+
+from apostil.pipelines.document import Document, Span
+from apostil.pipelines.document.changes import (
+    AddComment,
+    Change,
+    Copy,
+    Delete,
+    Insert,
+    Outcome,
+    RemoveComments,
+    Replace,
+    Reply,
+    Resolve,
+)
+from apostil.pipelines.document.marks import TAG
+from apostil.pipelines.document.neighbours import Extent, whole_spans
 from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.pptx import classic, modern, ranges
-from apostil.pipelines.formats.pptx.deck import Deck, Draft, Place, Slide
-from apostil.pipelines.formats.pptx.markers import Markers
-from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
+from apostil.pipelines.formats.pptx.deck import Deck
+from apostil.pipelines.formats.pptx.editor import Editor
+from apostil.pipelines.formats.pptx.threads import ThreadWriter
+from apostil.pipelines.formats.protocol import Capabilities, Unwritable, WriteOptions
 
-CAPABILITIES = Capabilities(frozenset({AddComment}), frozenset({AddComment}))
+_ON_COMMENTS: frozenset[type[Change]] = frozenset({AddComment, Reply, Resolve, RemoveComments})
+CAPABILITIES = Capabilities(_ON_COMMENTS, _ON_COMMENTS | {Replace, Insert, Delete})
 _NO_SLIDES = "The presentation has no slide to hold a comment."
 
 
@@ -25,49 +38,45 @@ def write(document: Document[Deck], changes: Sequence[Change], options: WriteOpt
     if not deck.slides:
         warning = f"{_NO_SLIDES} None was written. Add a slide and submit it again."
         return Copy(deck.package.data, [Outcome("refused", _NO_SLIDES)] * len(changes), [warning])
-    is_modern = any(slide.comments_link(modern=True) for slide in deck.slides)
-    slides = cache(lambda slide: _SlideDrafts(deck, slide, ranged=is_modern))
-    drafts: dict[Slide, list[Draft]] = defaultdict(list)
-    outcomes = []
-    for change in changes:
-        assert isinstance(change, AddComment)
-        place = _place(deck, change)
-        drafts[place.slide].append(slides(place.slide).draft(change, place))
-        moved = place.where and f"Words in the {place.where} cannot hold a comment, so it is on their slide."
-        outcomes.append(Outcome("commented", moved))
-    date = datetime.now(UTC).replace(tzinfo=None).isoformat(timespec="milliseconds")
     package = deck.package.working_copy()
-    (modern.write if is_modern else classic.write)(deck, package, drafts, options.author, date)
-    return Copy(package.save(), outcomes, opc.signature_warnings(deck.package))
+    editor, threads = Editor(document), ThreadWriter(deck, package, options.author)
+    outcomes: dict[int, Outcome] = {}
+    comments: dict[int, AddComment] = {}
+    for number, change in enumerate(changes):
+        if isinstance(change, AddComment):
+            comments[number] = change
+        elif isinstance(change, Reply | Resolve | RemoveComments):
+            outcomes[number] = threads.change(change)
+        elif isinstance(change, Replace | Insert | Delete):
+            outcomes[number], comment = _planned(document, editor, change)
+            comments |= {number: comment} if comment else {}
+    editor.write(package)
+    for number, comment in comments.items():
+        is_gone = comment.spans and editor.removes(deck.places[comment.spans[0].block].shape)
+        outcomes.setdefault(number, threads.add(comment, on_shape=not is_gone))
+    threads.finish(editor.shapes)
+    data = package.save()
+    warnings = [] if data is deck.package.data else opc.signature_warnings(deck.package)
+    return Copy(data, [outcomes[number] for number in range(len(changes))], warnings)
 
 
-def _place(deck: Deck, change: AddComment) -> Place:
-    """Returns where the comment's words begin. A shape that is not on the slide itself cannot hold one."""
-    place = deck.places[change.spans[0].block] if change.spans else Place(deck.slides[0])
-    return place._replace(shape=None) if place.where else place
-
-
-class _SlideDrafts:
-    """Words and places the new comments of one slide. `ranged` ones are attached to their words."""
-
-    def __init__(self, deck: Deck, slide: Slide, *, ranged: bool) -> None:
-        self._places, self._ranged = deck.places, ranged
-        self._markers = Markers(deck, slide)
-        self._shape_text = cache(ranges.shape_text)
-
-    def draft(self, change: AddComment, place: Place) -> Draft:
-        shape, words = place.shape, None
-        in_text = shape and change.spans[0].block in shape.blocks
-        if (
-            self._ranged
-            and shape
-            and in_text
-            and change.comment.words
-            and (whole := self._shape_text(shape.element))
-        ):
-            within = [span for span in change.spans if span.block in shape.blocks]
-            last_line = self._places[within[-1].block].line
-            words = whole.between((place.line, within[0].start), (last_line, within[-1].end))
-        # A range is quoted too, since PowerPoint forgets it once the shape's text no longer matches.
-        text = change.comment.wording(quoting=True, where=place.where)
-        return Draft(text, shape, words, self._markers.claim(place), self._markers.corner(shape))
+def _planned(
+    document: Document[Deck], editor: Editor, change: Replace | Insert | Delete
+) -> tuple[Outcome, AddComment | None]:
+    """Returns the outcome of a direct change, and the comment that goes with it or stands for it."""
+    try:
+        outcome = Outcome("changed", editor.plan(change))
+    except Unwritable as obstacle:
+        if isinstance(change, Replace) and (suggestion := change.as_suggestion()).comment.wording():
+            return Outcome("suggested", str(obstacle)), suggestion
+        return Outcome("refused", str(obstacle)), None
+    if not change.comment.text:
+        return outcome, None
+    if isinstance(change, Delete):
+        return outcome, AddComment(whole_spans(document, Extent(change.first, change.last)), change.comment)
+    spans: tuple[Span, ...]
+    if isinstance(change, Insert):
+        spans, words = (Span(change.block, 0, 0),), " ".join(change.lines)
+    else:
+        spans, words = change.spans, TAG.sub("", change.text) or change.comment.words
+    return outcome, AddComment(spans, replace(change.comment, words=words))

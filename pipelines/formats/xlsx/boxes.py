@@ -14,6 +14,7 @@ from apostil.pipelines.document.a1 import Position
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.elements import (
+    detach,
     local_name,
 )
 from apostil.pipelines.formats.package import Package, WorkingCopy
@@ -56,6 +57,7 @@ _ROOT = re.compile(r"<((?:\w+:)?xml)\b[^<>]*>")
 _NOTE = re.compile(
     r"""<(\w+:|)ClientData\b[^<>]*ObjectType=["']Note["'][^<>]*>(.*?)(?:</\1ClientData|\Z)""", re.DOTALL
 )
+_WHOLE_SHAPE = re.compile(r"<(\w+:|)shape\s[^<>]*(?<!/)>.*?(?:</\1shape\s*>|\Z)", re.DOTALL)
 _FIELD = re.compile(r"<(?:\w+:)?(Row|Column|Anchor)\b[^<>]*>([^<]*)")
 _ANCHOR = re.compile(r"<(?:\w+:)?Anchor\b[^<>]*?(?:/>|>[^<]*</(?:\w+:)?Anchor\s*>)")
 # In pixels, and generous for Tahoma at 9 points.
@@ -120,6 +122,37 @@ def show(package: WorkingCopy, sheet: Sheet, notes: dict[Position, str], ids: Sh
         _link(package, sheet, opc.add_part(package, sheet.part, name, data, _TYPE, _LINK))
 
 
+def remove(package: WorkingCopy, sheet: Sheet, positions: set[Position]) -> None:
+    """Removes the boxes of these cells' notes, and the drawing if that leaves it no shape."""
+    if not (positions and (part := sheet.linked("legacyDrawing"))):
+        return
+
+    def kept(shape: re.Match[str]) -> str:
+        note = _NOTE.search(shape[0])
+        return "" if note and _position(_fields(note)) in positions else shape[0]
+
+    drawing = _WHOLE_SHAPE.sub(kept, package.read(part).decode("latin-1"))
+    if "ClientData" in drawing or _WHOLE_SHAPE.search(drawing):
+        package.put(part, drawing.encode("latin-1"))
+        return
+    opc.remove_part(package, sheet.part, part)
+    bulk = Bulk(package, sheet.part, "sheetData")
+    for link in bulk.frame.findall("{*}legacyDrawing"):
+        detach(link)
+    package.put(sheet.part, bulk.joined())
+
+
+def _fields(note: re.Match[str]) -> dict[str, list[int]]:
+    """Returns the numbers in a box's `Row`, `Column` and `Anchor`."""
+    return {name: [*map(int, re.findall(r"-?[0-9]{1,9}", value))] for name, value in _FIELD.findall(note[2])}
+
+
+def _position(fields: dict[str, list[int]]) -> Position:
+    """Returns the cell of a box; (0, 0) if it names none."""
+    indexes = fields.get("Row", []) + fields.get("Column", [])
+    return (indexes[0] + 1, indexes[1] + 1) if len(indexes) == 2 else (0, 0)
+
+
 def _claimed(drawing: str) -> list[int]:
     return [int(block) for blocks in _ID_MAP.findall(drawing) for block in re.findall(r"\d{1,6}", blocks)]
 
@@ -159,11 +192,8 @@ def _enlarged(drawing: str, sheet: Sheet, notes: dict[Position, str]) -> tuple[s
     boxless = dict(notes)
 
     def enlarge(note: re.Match[str]) -> str:
-        fields = {
-            name: [*map(int, re.findall(r"-?[0-9]{1,9}", value))] for name, value in _FIELD.findall(note[2])
-        }
-        position = tuple(index + 1 for index in fields.get("Row", []) + fields.get("Column", []))
-        if len(position) != 2 or (text := boxless.pop(position, None)) is None:
+        position = _position(fields := _fields(note))
+        if (text := boxless.pop(position, None)) is None:
             return note[0]
         if not (larger := _larger_anchor(sheet, position, text, fields.get("Anchor", []))):
             return note[0]

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache, lru_cache
-from typing import NamedTuple
 
 from msgspec.structs import replace
 from openpyxl.utils.datetime import from_ISO8601, to_excel
@@ -36,6 +35,7 @@ from apostil.pipelines.formats.xlsx.markup import (
 from apostil.pipelines.formats.xlsx.rich_text import Kinds, joined, moved, rich_text
 from apostil.pipelines.formats.xlsx.rows import RICH, Fields, attributes
 from apostil.pipelines.formats.xlsx.sheet import Sheet, position_of
+from apostil.pipelines.formats.xlsx.styles import Styles
 
 # The text, the value, whether that is an error, whether the number format hides it, and the text's marks.
 Content = tuple[str, float | str | bool | None, bool, bool, tuple[Mark, ...]]
@@ -43,26 +43,18 @@ _LINK_FORMULA = re.compile(r'=HYPERLINK\(\s*"([^"#][^"]*)"\s*[,)]')
 _NOTHING: Content = ("", None, False, False, ())
 
 
-class Style(NamedTuple):
-    """What a cell's style does to its text."""
-
-    number_format: str = ""
-    kinds: Kinds = ()  # the marks that its font gives
-
-
 @dataclass
 class Values:
     """What it takes to understand the values in a workbook's cells."""
 
     strings: SharedStrings
-    styles: list[Style]
+    styles: Styles
     epoch: datetime
 
     def reader(self, markup: str) -> Callable[[str], Content]:
         """Returns the function that reads the values of cells with these attributes."""
         cell = attributes(markup)
-        index = integer(cell.get("s"), 0)
-        code, kinds = self.styles[index] if 0 <= index < len(self.styles) else Style()
+        code, kinds, *_ = self.styles[integer(cell.get("s"))]
         style = number_format(code, self.epoch)
         if cell.get("t") == "s":
             return lambda raw: self._shared(raw, style, kinds)

@@ -14,7 +14,15 @@ from lxml import etree
 from apostil.pipelines.document.a1 import Position
 from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.elements import add_child, is_true, iso_date, new_guid, new_root
+from apostil.pipelines.formats.elements import (
+    add_child,
+    detach,
+    ensured,
+    is_true,
+    iso_date,
+    new_guid,
+    new_root,
+)
 from apostil.pipelines.formats.package import Element, Package, WorkingCopy
 from apostil.pipelines.formats.thread_fallback import reads_as_resolved
 from apostil.pipelines.formats.xlsx.markup import area_named, shown, stored, string_in
@@ -123,15 +131,45 @@ class CommentsWriter(Comments):
             gap = "\n\n" if self.note(position) else ""
             self._extend(position, author, gap + author, ":\n" + "\n\n".join(texts))
 
+    def remove(self, position: Position, number: int) -> None:
+        """Removes a note, or a post of a thread. A thread's later posts must go before its earlier ones."""
+        if (note := self._notes.get(position)) is not None and self._notes_part:
+            self._package.edit(self._notes_part)
+            if number:
+                ensured(note, "text").clear()
+            else:
+                detach(self._notes.pop(position))
+        if position in self.threads and self._threads_part:
+            self._package.edit(self._threads_part)
+            for post in (thread := self.threads[position])[number : number + 1 if number else None]:
+                thread.remove(post)
+                detach(post)
+            if not thread:
+                del self.threads[position]
+
+    def set_resolved(self, position: Position, *, resolved: bool) -> None:
+        assert self._threads_part is not None
+        self._package.edit(self._threads_part)
+        self.threads[position][0].set("done", str(int(resolved)))
+
+    def tidy(self, positions: set[Position]) -> set[Position]:
+        """Finishes the removals from these cells, and returns those that are left without a note."""
+        for position in positions & self._notes.keys():
+            if not self.note(position):
+                self._extend(position, "", "", self._twin(position))
+        for part, left in ((self._notes_part, self._notes), (self._threads_part, self.threads)):
+            if part and not left:
+                opc.remove_part(self._package, self._sheet.part, part)
+        return positions - self._notes.keys()
+
+    def _twin(self, position: Position) -> str:
+        return "[Threaded comment]\n\nComment:\n    " + REPLY.join(self.texts(position))
+
     def _reply(self, position: Position, texts: list[str], author: str) -> None:
         assert self._threads_part is not None
         root, thread = self._package.edit(self._threads_part), self.threads[position]
         first = thread[0].get("parentId") or thread[0].get("id", "")
-        twin = (
-            ""
-            if position in self._notes
-            else "[Threaded comment]\n\nComment:\n    " + REPLY.join(self.texts(position))
-        )
+        twin = "" if self.note(position) else self._twin(position)
         self._extend(position, f"tc={first}", "", twin + "".join(REPLY + text for text in texts))
         now, person = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%S}.00", self._persons.id_of(author)
         for text in texts:
@@ -148,7 +186,7 @@ class CommentsWriter(Comments):
         if position not in self._notes:
             cell = cell_name(*position)
             self._notes[position] = add_child(listing, "comment", ref=cell, authorId=self._author_id(author))
-        text = _child(self._notes[position], "text")
+        text = ensured(self._notes[position], "text")
         # No run starts or ends in white space: that would need xml:space, which the schema does not allow.
         if earlier := text.findall("{*}r/{*}t") or text.findall("{*}t"):
             runs = text.findall("{*}r")
@@ -171,11 +209,11 @@ class CommentsWriter(Comments):
             root = new_root(etree.QName(self._sheet.frame).namespace or "", "comments")
             opc.add_part(package, self._sheet.part, self._notes_part, root, _NOTES_TYPE, "comments")
         root = package.edit(self._notes_part)
-        self._authors = _child(root, "authors")
+        self._authors = ensured(root, "authors")
         self._author_ids = {
             a.text: str(index) for index, a in enumerate(self._authors.iterchildren("{*}author"))
         }
-        return _child(root, "commentList")
+        return ensured(root, "commentList")
 
     def _author_id(self, author: str) -> str:
         if stored(author) not in self._author_ids:
@@ -190,11 +228,6 @@ def _position(comment: Element) -> Position:
 
 def _said(post: Element) -> str:
     return shown(post.findtext("{*}text") or "")
-
-
-def _child(parent: Element, name: str) -> Element:
-    found = parent.find(f"{{*}}{name}")
-    return add_child(parent, name) if found is None else found
 
 
 def _run(parent: Element, text: str, *, bold: bool) -> Element:

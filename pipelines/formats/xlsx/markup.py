@@ -92,6 +92,7 @@ class SharedStrings:
     """The texts that a workbook's cells point to."""
 
     def __init__(self, package: Package, part: str | None) -> None:
+        self.part = part
         self.texts: list[str] = []
         self.rich: dict[int, str] = {}  # the markup of those that have fonts of their own, by index
         if part is None:

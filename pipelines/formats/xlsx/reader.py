@@ -14,19 +14,18 @@ from apostil.pipelines.formats.elements import (
     is_true,
     relationship_id,
 )
-from apostil.pipelines.formats.number_formats.codes import BUILT_IN
-from apostil.pipelines.formats.package import Element, Package
+from apostil.pipelines.formats.package import Package
 from apostil.pipelines.formats.protocol import File
 from apostil.pipelines.formats.xlsx import surroundings
-from apostil.pipelines.formats.xlsx.cells import Cells, Style, Values
+from apostil.pipelines.formats.xlsx.cells import Cells, Values
 from apostil.pipelines.formats.xlsx.comments import Comments, Persons
 from apostil.pipelines.formats.xlsx.drawings import Drawings
 from apostil.pipelines.formats.xlsx.header_rows import last_header_row
 from apostil.pipelines.formats.xlsx.markup import Bulk, SharedStrings, shown
 from apostil.pipelines.formats.xlsx.revision_log import read_log
-from apostil.pipelines.formats.xlsx.rich_text import font_kinds
 from apostil.pipelines.formats.xlsx.rows import Rows
 from apostil.pipelines.formats.xlsx.sheet import Sheet, SheetEntry
+from apostil.pipelines.formats.xlsx.styles import Styles
 from apostil.pipelines.formats.xlsx.workbook import Workbook
 
 _MAX_NAME = 255  # characters; every cell's location repeats its sheet's name
@@ -154,30 +153,10 @@ def _sheet_entries(package: Package, main: str) -> list[SheetEntry]:
 
 def _values(package: Package, main: str) -> Values:
     strings = SharedStrings(package, next(iter(opc.related(package, main, "sharedStrings")), None))
-    styles = [
-        style for part in opc.related(package, main, "styles")[:1] for style in _styles(package.xml(part))
-    ]
     since_1904 = any(
         is_true(entry.get("date1904")) for entry in package.xml(main).iterchildren("{*}workbookPr")
     )
-    return Values(strings, styles, MAC_EPOCH if since_1904 else WINDOWS_EPOCH)
-
-
-def _styles(root: Element) -> list[Style]:
-    codes = {str(number): code for number, code in BUILT_IN.items()}
-    for own in root.iterfind("{*}numFmts/{*}numFmt"):
-        codes[own.get("numFmtId", "")] = shown(own.get("formatCode", ""))
-    fonts = {str(number): font_kinds(font) for number, font in enumerate(_listed(root, "fonts", "font"))}
-    return [
-        Style(codes.get(style.get("numFmtId", ""), ""), fonts.get(style.get("fontId", "0"), ()))
-        for style in _listed(root, "cellXfs", "xf")
-    ]
-
-
-def _listed(root: Element, listing: str, name: str) -> list[Element]:
-    """Returns a list's entries. One that is given in alternative forms counts once."""
-    entries = (next(entry.iter(f"{{*}}{name}"), None) for entry in root.iterfind(f"{{*}}{listing}/*"))
-    return [entry for entry in entries if entry is not None]
+    return Values(strings, Styles(package, main), MAC_EPOCH if since_1904 else WINDOWS_EPOCH)
 
 
 def _warnings(book: Workbook, uncalculated: int, unread_changes: int) -> list[str]:

@@ -1,28 +1,36 @@
-"""Puts comments on cells: as notes, or as replies where a cell has a thread."""
+"""Writes a copy of a workbook: direct changes to cells, comments, and changes to notes and threads."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
-from functools import cache, cached_property
+from collections.abc import Sequence
+from functools import cache
+
+from msgspec.structs import replace
 
 from apostil.pipelines.document import Document
-from apostil.pipelines.document.a1 import LAST_COLUMN, LAST_ROW, Address, Position
-from apostil.pipelines.document.cell_names import cell_name
-from apostil.pipelines.document.changes import AddComment, Change, Copy, Outcome
-from apostil.pipelines.formats import opc
+from apostil.pipelines.document.a1 import Position
+from apostil.pipelines.document.changes import (
+    AddComment,
+    Change,
+    Copy,
+    Outcome,
+    RemoveComments,
+    Replace,
+    Reply,
+    Resolve,
+)
+from apostil.pipelines.formats import opc, thread_fallback
+from apostil.pipelines.formats.package import WorkingCopy
 from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
 from apostil.pipelines.formats.xlsx import boxes
-from apostil.pipelines.formats.xlsx.comments import REPLY, Comments, CommentsWriter, PersonsWriter
-from apostil.pipelines.formats.xlsx.sheet import Sheet
+from apostil.pipelines.formats.xlsx.comments import CommentsWriter, PersonsWriter
+from apostil.pipelines.formats.xlsx.editor import Editor
+from apostil.pipelines.formats.xlsx.note_plan import NotePlan, signature
 from apostil.pipelines.formats.xlsx.workbook import Workbook
 
-CAPABILITIES = Capabilities(frozenset({AddComment}), frozenset({AddComment}))
-
-# Excel counts UTF-16 units, and calls a file damaged that has more.
-_MAX_NOTE, _MAX_AUTHOR = 32_767, 52
-_MAX_COMMENT = 32_000
+_ON_COMMENTS: frozenset[type[Change]] = frozenset({AddComment, Reply, Resolve, RemoveComments})
+CAPABILITIES = Capabilities(_ON_COMMENTS, _ON_COMMENTS | {Replace})
 _NO_WORKSHEET = "The workbook has no worksheet, and only cells can hold comments."
-_HIDDEN = "The cell is hidden, and its note shows only when it does."
-_SHORTENED = "The comment is longer than a note can be, and was cut short."
+_FULL = Outcome("refused", "The cell's note or thread has no room for this answer.")
 
 
 def write(document: Document[Workbook], changes: Sequence[Change], options: WriteOptions) -> Copy:
@@ -31,158 +39,86 @@ def write(document: Document[Workbook], changes: Sequence[Change], options: Writ
     if changes and not any(sheet.takes_notes for sheet in book.sheets):
         refused = [Outcome("refused", _NO_WORKSHEET)] * len(changes)
         return Copy(package.data, refused, [f"{_NO_WORKSHEET} None were written."])
-    persons = PersonsWriter(package, book.part)
-    comments = cache(lambda index: CommentsWriter(package, book.sheets[index], persons))
-    plan = _Plan(document, comments)
-    outcomes = [plan.add(change) for change in changes if isinstance(change, AddComment)]
-    by_sheet: dict[int, dict[Position, str]] = defaultdict(dict)
-    for (index, row, column), stack in sorted(plan.stacks.items()):
-        if stack.new:
-            comments(index).add((row, column), list(stack.new), _cut(options.author, _MAX_AUTHOR))
-            by_sheet[index][row, column] = comments(index).note((row, column))
-    ids = boxes.ShapeIds(package, book.sheets)
-    for index, texts in by_sheet.items():
-        boxes.show(package, book.sheets[index], texts, ids)
-    warnings = plan.warnings() + _protection_warnings([book.sheets[index] for index in by_sheet])
-    if by_sheet:
-        warnings += opc.signature_warnings(package)
-    return Copy(package.save(), outcomes, warnings)
-
-
-def _protection_warnings(commented: list[Sheet]) -> list[str]:
-    if not (names := [sheet.name for sheet in commented if sheet.is_protected]):
-        return []
-    return [
-        f"Comments were written on protected sheets ({', '.join(names)}). "
-        "To edit or delete them in Excel, you may have to unprotect the sheet."
-    ]
-
-
-class _Stack:
-    """The comments of one cell."""
-
-    def __init__(self, texts: list[str], note: str) -> None:
-        self._room = _MAX_NOTE - _MAX_AUTHOR - len(REPLY) - max(_length(note), _length(REPLY.join(texts)))
-        self.new: dict[str, None] = {}
-
-    def takes(self, text: str) -> bool:
-        if text in self.new:
-            return True
-        if (needed := _length(text) + len(REPLY)) > self._room:
-            return False
-        self._room -= needed
-        self.new[text] = None
-        return True
-
-
-class _Plan:
-    """Decides which cell gets which text."""
-
-    def __init__(self, document: Document[Workbook], comments: Callable[[int], Comments]) -> None:
-        self._comments = comments  # by the index of the sheet
-        self.stacks: dict[Address, _Stack] = {}
-        self._blocks, self._book = document.blocks, document.source
-        self._seen_from: dict[Address, Address] = {}
-        self._hidden = self._shortened = 0
-
-    def add(self, change: AddComment) -> Outcome:
-        """Finds the comment a cell with room for it, and returns its outcome."""
-        address, where, moved = self._place(change)
-        hidden = self._book.sheets[address.sheet].hides(*address.position)
-        home = cell_name(*address.position)
-        text = change.comment.wording(quoting=self._needs_quote(change), where=where)
-        while not self._stack(address).takes(_shortened(text)):
-            address, text = self._below(address), change.comment.wording(where=where or f"cell {home}")
-            moved = moved or f"The note of {home} is full"
-        whole = _length(text) <= _MAX_COMMENT
-        self._hidden += hidden
-        self._shortened += not whole
-        location = self._book.sheets[address.sheet].location(*address.position)
-        reasons = [
-            moved and f"{moved}, so the comment is on {location}.",
-            _HIDDEN * hidden,
-            _SHORTENED * (not whole),
-        ]
-        return Outcome("commented", " ".join(filter(None, reasons)))
-
-    def warnings(self) -> list[str]:
-        counts = {
-            "Comments on hidden cells ({:,}) show only once their sheets, rows or columns do.": self._hidden,
-            "Comments longer than a note can be ({:,}) were cut short in the copy.": self._shortened,
-        }
-        return [warning.format(number) for warning, number in counts.items() if number]
-
-    def _needs_quote(self, change: AddComment) -> bool:
-        """Returns whether the comment is on less than its cell, or has nothing to say but a suggestion."""
-        comment = change.comment
-        return any(
-            not comment.text or comment.words.strip() != self._blocks[span.block].text.strip()
-            for span in change.spans[:1]
-        )
-
-    def _place(self, change: AddComment) -> tuple[Address, str, str]:
-        """Returns the comment's cell and, if its words are elsewhere, where they are and why."""
-        index = change.spans[0].block if change.spans else None
-        if cell := change.cell or (
-            index is not None and index not in self._book.anchors and self._blocks[index].cell
-        ):
-            address, where, moved = Address(cell.table, cell.row, cell.column), "", ""
-        elif index is None:
-            return self._start, "", ""
+    outcomes: dict[int, Outcome] = {}
+    warnings = []
+    if replacements := {n: change for n, change in enumerate(changes) if isinstance(change, Replace)}:
+        editor = Editor(document, package)
+        outcomes, warnings = editor.replace(replacements), editor.finish()
+    notes = _Notes(document, package)
+    notes.remove([key for change in changes if isinstance(change, RemoveComments) for key in change.comments])
+    for number, change in enumerate(changes):
+        if isinstance(change, Replace):
+            outcomes[number] = notes.accompany(change, outcomes[number])
+        elif isinstance(change, AddComment):
+            outcomes[number] = notes.plan.add(change)
+        elif isinstance(change, Reply):
+            outcomes[number] = notes.reply(change.thread, change.text)
         else:
-            address, where = self._visible(self._book.anchors[index]), self._blocks[index].story
-            moved = f"The {where} cannot hold a note"
-        sheet = self._book.sheets[address.sheet]
-        if not sheet.takes_notes:
-            where = "hidden sheet" if sheet.hidden else f"sheet {sheet.name}"
-            return self._start, where, "Only a worksheet can hold a note"
-        return address, where, moved
+            outcomes[number] = notes.resolve(change) if isinstance(change, Resolve) else Outcome("changed")
+    warnings += notes.write(signature(options.author))
+    if (data := package.save()) is not package.data:
+        warnings += opc.signature_warnings(package)
+    return Copy(data, [outcomes[number] for number in range(len(changes))], warnings)
 
-    @cached_property
-    def _start(self) -> Address:
-        first = min(
-            (sheet for sheet in self._book.sheets if sheet.takes_notes), key=lambda sheet: sheet.hidden
-        )
-        return self._visible(Address(first.index))
 
-    def _stack(self, address: Address) -> _Stack:
-        if address not in self.stacks:
-            comments, position = self._comments(address.sheet), (address.row, address.column)
-            self.stacks[address] = _Stack(comments.texts(position), comments.note(position))
-        return self.stacks[address]
+class _Notes:
+    """The changes to the notes and threads of all sheets. Removals come first, and `write` last."""
 
-    def _visible(self, address: Address) -> Address:
-        if address not in self._seen_from:
-            self._seen_from[address] = Address(
-                address.sheet, *_shown_near(self._book.sheets[address.sheet], address)
+    def __init__(self, document: Document[Workbook], package: WorkingCopy) -> None:
+        self._book, self._package = document.source, package
+        persons = PersonsWriter(package, self._book.part)
+        self._sheets = cache(lambda index: CommentsWriter(package, self._book.sheets[index], persons))
+        self.plan = NotePlan(document, self._sheets)
+        self._thinned: dict[int, set[Position]] = defaultdict(set)  # by sheet, the cells that lost comments
+
+    def remove(self, keys: list[str]) -> None:
+        for address, number in sorted((self._book.posts[key] for key in keys), reverse=True):
+            self._sheets(address.sheet).remove(address.position, number)
+            self._thinned[address.sheet].add(address.position)
+
+    def accompany(self, change: Replace, outcome: Outcome) -> Outcome:
+        """Plans a replacement's comment, or the suggestion that stands for it, and returns its outcome."""
+        if outcome.kind == "refused" and (suggestion := change.as_suggestion()).comment.wording():
+            self.plan.add(suggestion)
+            return Outcome("suggested", outcome.reason)
+        if outcome.kind == "changed" and change.comment.text:  # its quote is no longer in the cell
+            self.plan.add(AddComment(change.spans, replace(change.comment, words=""), change.cell))
+        return outcome
+
+    def reply(self, key: str, text: str) -> Outcome:
+        address, _ = self._book.posts[key]
+        if not self.plan.reply(address, text):
+            return _FULL
+        is_thread = address.position in self._sheets(address.sheet).threads
+        return Outcome("commented") if is_thread else thread_fallback.ADDED_TO_NOTE
+
+    def resolve(self, change: Resolve) -> Outcome:
+        outcome = Outcome("changed")
+        for key in change.threads:
+            address, _ = self._book.posts[key]
+            if address.position in (comments := self._sheets(address.sheet)).threads:
+                comments.set_resolved(address.position, resolved=change.resolved)
+            elif not self.plan.reply(address, thread_fallback.state_text(change)):
+                outcome = _FULL
+            elif outcome is not _FULL:
+                outcome = thread_fallback.state_outcome(change)
+        return outcome
+
+    def write(self, author: str) -> list[str]:
+        """Writes the planned comments, gives each note its box, and returns the warnings."""
+        sheets, shown = self._book.sheets, defaultdict[int, dict[Position, str]](dict)
+        for address, texts in self.plan.new_texts():
+            (comments := self._sheets(address.sheet)).add(address.position, texts, author)
+            shown[address.sheet][address.position] = comments.note(address.position)
+        ids = boxes.ShapeIds(self._package, sheets)
+        for index, texts_by_cell in shown.items():
+            boxes.show(self._package, sheets[index], texts_by_cell, ids)
+        for index, positions in self._thinned.items():
+            boxes.remove(self._package, sheets[index], self._sheets(index).tidy(positions))
+        warnings = self.plan.warnings()
+        if names := [sheets[index].name for index in shown if sheets[index].is_protected]:
+            warnings.append(
+                f"Comments were written on protected sheets ({', '.join(names)}). "
+                "To edit or delete them in Excel, you may have to unprotect the sheet."
             )
-        return self._seen_from[address]
-
-    def _below(self, address: Address) -> Address:
-        """Returns where the comments go that a cell has no room for."""
-        bottom = self._book.sheets[address.sheet].area((address.row, address.column)).bottom
-        if bottom >= LAST_ROW:
-            return Address(address.sheet, 1, address.column % LAST_COLUMN + 1)
-        below = Address(address.sheet, bottom + 1, address.column)
-        return max(self._visible(below), below, key=lambda candidate: candidate.row)
-
-
-def _shown_near(sheet: Sheet, address: Address) -> Position:
-    """Returns the first cell from here that is neither hidden nor covered by merged cells."""
-    row, column = (
-        sheet.rows.first_shown(address.row - 1) + 1,
-        sheet.columns.first_shown(address.column - 1) + 1,
-    )
-    return next((area.corner for area in sheet.merged.values() if area.holds(row, column)), (row, column))
-
-
-def _shortened(text: str) -> str:
-    return text if _length(text) <= _MAX_COMMENT else _cut(text, _MAX_COMMENT) + "…"
-
-
-def _length(text: str) -> int:
-    return len(text) if text.isascii() else len(text.encode("utf-16-le")) // 2
-
-
-def _cut(text: str, length: int) -> str:
-    return text.encode("utf-16-le")[: 2 * length].decode("utf-16-le", "ignore")
+        return warnings

@@ -21,6 +21,7 @@ NS = {
     "m": "http://schemas.openxmlformats.org/officeDocument/2006/math",
     "mc": "http://schemas.openxmlformats.org/markup-compatibility/2006",
     "dgm": "http://schemas.openxmlformats.org/drawingml/2006/diagram",
+    "dsp": "http://schemas.microsoft.com/office/drawing/2008/diagram",
     "a14": "http://schemas.microsoft.com/office/drawing/2010/main",
     "a16": "http://schemas.microsoft.com/office/drawing/2014/main",
     "p14": "http://schemas.microsoft.com/office/powerpoint/2010/main",
@@ -51,6 +52,12 @@ def saved(deck):
 def parts(data):
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
+
+
+def select(data, prefix, path):
+    """XPath over the parts whose names begin so."""
+    roots = [etree.fromstring(part) for name, part in parts(data).items() if name.startswith(prefix)]
+    return [found for root in roots for found in root.xpath(path, namespaces=NS)]
 
 
 def zipped(contents):
@@ -153,9 +160,27 @@ def add_diagram(slide):
         f'<dgm:cxn modelId="9{child}" srcId="{parent}" destId="{child}" srcOrd="{order}" destOrd="0"/>'
         for parent, child, order in [(0, 1, 1), (0, 3, 0), (3, 2, 0)]
     )
+    links += "".join(
+        f'<dgm:cxn modelId="8{n}" type="presOf" srcId="{n}" destId="7{n}" srcOrd="0" destOrd="0"/>'
+        for n in "123"
+    )
+    shapes = "".join(
+        f'<dsp:sp modelId="7{n}"><dsp:nvSpPr><dsp:cNvPr id="0" name=""/><dsp:cNvSpPr/></dsp:nvSpPr>'
+        f"<dsp:spPr/><dsp:txBody><a:bodyPr/><a:p>{run(text)}</a:p></dsp:txBody></dsp:sp>"
+        for n, text in enumerate(["Ship", "Draft", "Plan"], 1)
+    )
+    drawing = add_part(
+        slide.part,
+        "/ppt/diagrams/drawing1.xml",
+        CONTENT_TYPE.DML_DIAGRAM_DRAWING,
+        "http://schemas.microsoft.com/office/2007/relationships/diagramDrawing",
+        '<dsp:drawing><dsp:spTree><dsp:nvGrpSpPr><dsp:cNvPr id="0" name=""/><dsp:cNvGrpSpPr/></dsp:nvGrpSpPr>'
+        f"<dsp:grpSpPr/>{shapes}</dsp:spTree></dsp:drawing>",
+    )
     model = (
         f'<dgm:dataModel><dgm:ptLst><dgm:pt modelId="0" type="doc"/>{points}</dgm:ptLst>'
-        f"<dgm:cxnLst>{links}</dgm:cxnLst></dgm:dataModel>"
+        f'<dgm:cxnLst>{links}</dgm:cxnLst><dgm:extLst><a:ext uri="{NS["dsp"]}">'
+        f'<dsp:dataModelExt relId="{drawing}"/></a:ext></dgm:extLst></dgm:dataModel>'
     )
     kind = CONTENT_TYPE.DML_DIAGRAM_DATA, RELATIONSHIP_TYPE.DIAGRAM_DATA
     link = add_part(slide.part, "/ppt/diagrams/data1.xml", *kind, model)

@@ -13,7 +13,7 @@ from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document import Span
 from apostil.pipelines.finding import Finding
 from tests.pipelines.formats.pptx import build
-from tests.pipelines.formats.pptx.build import NS, add_box, blank
+from tests.pipelines.formats.pptx.build import add_box, blank, select
 from tests.support import needs
 from tests.support.open_xml_sdk import new_complaints
 
@@ -27,12 +27,6 @@ def commented(data, *findings, author="Reviewer"):
 
 def said(data):
     return [(c.location, c.text) for c in formats.read(data).comments if c.author == "Reviewer"]
-
-
-def select(data, prefix, path):
-    """XPath over the parts whose names begin so."""
-    roots = [etree.fromstring(part) for name, part in build.parts(data).items() if name.startswith(prefix)]
-    return [found for root in roots for found in root.xpath(path, namespaces=NS)]
 
 
 def markers(data):

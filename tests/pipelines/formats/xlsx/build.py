@@ -127,6 +127,21 @@ def thread(cell, text, *, twin=True):
     return entries + [("rId8", "comments", "comments1.xml", notes)] * twin
 
 
+def with_threads():
+    """A thread with its twin among the notes, in parts that are all declared."""
+    parts = raw_parts(text_row("Rent", "Rates"), related=thread("A1", "Is this net?"))
+    types = {
+        "comments1": "openxmlformats-officedocument.spreadsheetml.comments",
+        "threadedComments/one": "ms-excel.threadedcomments",
+        "persons/person": "ms-excel.person",
+    }
+    declared = "".join(
+        f'<Override PartName="/xl/{p}.xml" ContentType="application/vnd.{t}+xml"/>' for p, t in types.items()
+    )
+    parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace("</Types>", f"{declared}</Types>")
+    return zipped(parts)
+
+
 def rich_xlsx():
     book = openpyxl.Workbook()
     costs = book.active

@@ -29,6 +29,7 @@ from tests.pipelines.formats.xlsx.build import (
     saved,
     text_row,
     thread,
+    with_threads,
     zipped,
 )
 from tests.support.needs import libreoffice
@@ -351,21 +352,6 @@ def test_a_sheet_whose_part_has_any_name_takes_a_note():
     del parts["xl/worksheets/_rels/sheet1.xml.rels"]
     data = zipped({name.replace("sheet1", "表"): xml.replace("sheet1", "表") for name, xml in parts.items()})
     assert comments(write(data, Finding("Check.", "Rent")).data) == [("Costs!A1", "Legal", "Legal:\nCheck.")]
-
-
-def with_threads():
-    """A thread with its twin among the notes, in parts that are all declared."""
-    parts = raw_parts(text_row("Rent", "Rates"), related=thread("A1", "Is this net?"))
-    types = {
-        "comments1": "openxmlformats-officedocument.spreadsheetml.comments",
-        "threadedComments/one": "ms-excel.threadedcomments",
-        "persons/person": "ms-excel.person",
-    }
-    declared = "".join(
-        f'<Override PartName="/xl/{p}.xml" ContentType="application/vnd.{t}+xml"/>' for p, t in types.items()
-    )
-    parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace("</Types>", f"{declared}</Types>")
-    return zipped(parts)
 
 
 @pytest.mark.parametrize(
