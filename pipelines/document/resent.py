@@ -5,6 +5,7 @@ be those of the file before. Such an edit is `present` if it has been made under
 `ambiguous`: making it could change the wrong paragraph or thread.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -28,6 +29,7 @@ from apostil.pipelines.document.model import Comment, Document
 from apostil.pipelines.document.neighbours import Rows, beside
 from apostil.pipelines.document.threads import named
 
+_SIGNATURE = re.compile(r"\n\n(.{1,60}):\n")  # before an answer that was added to the text of a note
 _PRESENT = Outcome("present")
 _UNSURE = Outcome(
     "ambiguous",
@@ -172,6 +174,8 @@ def _last_answers(comments: Sequence[Comment], author: str) -> dict[str, set[str
             answers.setdefault(comment.parent, set()).add(squeezed(comment.text))
         elif comment.parent:
             answers.pop(comment.parent, None)
+        elif len(signed := _SIGNATURE.split(comment.text)) > 1 and signed[-2] == author:
+            answers[comment.id] = set(map(squeezed, [signed[-1], *signed[-1].split("\n\n")]))
     return answers
 
 

@@ -67,6 +67,7 @@ class Shape:
     element: Element
     kind: str  # its element's name: "sp", "graphicFrame", "grpSp", "pic"
     hidden: bool
+    identity: Element | None = None  # its `cNvPr`, with its id, name and link
     id: str = ""
     role: str = ""  # the type of placeholder; empty for any other shape
     templates: tuple[Element, ...] = ()  # the layout's and the master's placeholders that it inherits from

@@ -52,7 +52,7 @@ class Editor:
         self.shapes: dict[Shape, Place] = {}  # those whose text changes
 
     def plan(self, change: Replace | Insert | Delete) -> str:
-        """Takes a change, and returns any remark for its outcome. Raises `Unwritable` if it cannot be made."""
+        """Takes a change and returns any remark for its outcome, or raises `Unwritable`."""
         if child(self._deck.root, "modifyVerifier") is not None:
             raise Unwritable("The presentation needs a password to be modified.")
         if isinstance(change, Replace):
@@ -118,7 +118,7 @@ class Editor:
             if self._blocks[index].story == "chart":
                 raise Unwritable("A chart's labels and values come from its workbook. Change them there.")
             raise Unwritable("The shape can hold no text.")
-        locks = place.shape.element.find("*/*/{*}spLocks") if place.shape else None
+        locks = descendant(place.shape.element[0], "spLocks") if place.shape else None
         if locks is not None and is_true(locks.get("noTextEdit")):
             raise Unwritable("The shape's text is locked.")
         return place

@@ -147,7 +147,7 @@ def _anchor(comment: Element, draft: Draft, slide_moniker: dict[str, str]) -> No
     etree.SubElement(anchor, f"{{{_PC}}}docMk", nsmap={"pc": _PC})
     etree.SubElement(anchor, f"{{{_PC}}}sldMk", slide_moniker, nsmap={"pc": _PC})
     if shape and moniker:
-        creation = shape.element.find("*/{*}cNvPr/{*}extLst/{*}ext/{*}creationId")
+        creation = None if shape.identity is None else descendant(shape.identity, "creationId")
         guid = _NO_GUID if creation is None else creation.get("id", _NO_GUID)
         add_child(anchor, moniker, id=shape.id, creationId=guid)
         if words := draft.words:

@@ -276,7 +276,7 @@ class _Reader:
 
 def _link_of(shape: Shape) -> str:
     """Returns the id of the link that a click anywhere on the shape follows."""
-    link = shape.element.find("*/{*}cNvPr/{*}hlinkClick")
+    link = None if shape.identity is None else child(shape.identity, "hlinkClick")
     return "" if link is None else relationship_id(link)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from copy import deepcopy
 
 from apostil.pipelines.document.changes import Runs
-from apostil.pipelines.formats.elements import descendant, detach, integer, is_true
+from apostil.pipelines.formats.elements import detach, integer, is_true
 from apostil.pipelines.formats.package import Element, WorkingCopy
 from apostil.pipelines.formats.pptx.runs import new_paragraph
 from apostil.pipelines.formats.protocol import Unwritable
@@ -16,6 +16,7 @@ class TableEdits:
     def __init__(self, part: str, frame: Element) -> None:
         self._part, self._frame = part, frame
         self.rows = frame.findall(".//{*}tr")
+        self._has_header = any(is_true(entry.get("firstRow")) for entry in frame.iter("{*}tblPr"))
         self.deleted: set[int] = set()
         self._inserted: list[
             tuple[int, bool, Element]
@@ -27,8 +28,7 @@ class TableEdits:
 
     def insert(self, line: int, cells: Sequence[Sequence[Runs]], like: int | None, *, before: bool) -> None:
         """Plans a row beside another. Under the header row, it looks like the one that follows."""
-        properties = descendant(self._frame, "tblPr")
-        under_header = not (line or before) and properties is not None and is_true(properties.get("firstRow"))
+        under_header = self._has_header and not (line or before)
         gap = line + (not before)
         row = deepcopy(self.rows[min(line + under_header, len(self.rows) - 1) if like is None else like])
         below = _cells(self.rows[gap]) if gap < len(self.rows) else []

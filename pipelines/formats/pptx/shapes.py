@@ -36,7 +36,7 @@ def described_shapes(root: Element) -> Iterator[tuple[Shape, Element]]:
             if "Fallback" not in names and "oleObj" not in names:
                 groups = (entry for group in outer[1:-3] for entry in group.iterfind("*/{*}cNvPr"))
                 hidden = any(is_true(entry.get("hidden")) for entry in groups)
-                yield Shape(outer[1], names[1], hidden, properties.get("id", "")), properties
+                yield Shape(outer[1], names[1], hidden, properties, properties.get("id", "")), properties
 
 
 def _walk(group: Element, layout: Template | None, *, hidden: bool, placeholders: bool) -> Iterator[Shape]:
@@ -72,7 +72,7 @@ def _shape(element: Element, kind: str, layout: Template | None, *, hidden: bool
     if placeholder is None and next(element.iter("{*}t", "{*}graphicData"), None) is None:
         return None
     identity = descendant(properties, "cNvPr")
-    shape = Shape(element, kind, hidden)
+    shape = Shape(element, kind, hidden, identity)
     if identity is not None:
         shape.id = identity.get("id", "")
         shape.hidden |= is_true(identity.get("hidden"))

@@ -19,6 +19,8 @@ _AMOUNT = re.compile(
     r"(?P<before>\D*?)(?P<digits>[0-9](?:[0-9.,'’\s]*[0-9])?|[.,][0-9]+)(?:[Ee](?P<power>[-+]?[0-9]{1,2}))?"
     r"(?P<after>\D*)"
 )
+_FIGURE = re.compile(r"\W*[0-9][\W0-9]*")  # digits and signs, with no letter
+_KEPT_AS_TEXT = "It is no plain number or date, such as 1250.5 or 2026-03-01, so it is stored as text."
 _SIGNS = re.compile(r"[-−+()\s]")
 _CURRENCY = re.compile("[$£€¥₹]")
 _FRACTION = re.compile(r"(-?)(?:([0-9]{1,9}) )?([0-9]{1,9})/([1-9][0-9]{0,8})")
@@ -73,8 +75,8 @@ def typed_value(text: str, old: Cell | None, display: Display, *, whole: bool = 
     if text.startswith("'") and re.match(r"'(?:=|\W*\d|(?i:true|false)$)", text):
         return Typed("text", text[1:])
     if display.kind == "text" or (was_text and display.kind == "general"):
-        is_figure = was_text and _amount(text.strip(), ".") and not _amount(str(old and old.value), ".")
-        return Typed("text", text, remark="The cell held text, and so does now." if is_figure else "")
+        is_new_figure = was_text and _FIGURE.fullmatch(text) and not _FIGURE.fullmatch(str(old and old.value))
+        return Typed("text", text, remark="The cell held text, and so does now." if is_new_figure else "")
     return _not_text(text, old, display, lenient=was_text or old is None)
 
 
@@ -90,10 +92,9 @@ def _not_text(text: str, old: Cell | None, display: Display, *, lenient: bool) -
             return Typed("date", value=date[0], code=date[1] if display.kind == "general" else "")
     if display.kind != "date" and (number := _number(typed, display)):
         return number
-    if not any(map(str.isdigit, typed)) or (
-        lenient and (display.kind == "general" or not _amount(typed, "."))
-    ):
-        return Typed("text", text)
+    is_figure = bool(_FIGURE.fullmatch(typed))
+    if not any(map(str.isdigit, typed)) or (lenient and (display.kind == "general" or not is_figure)):
+        return Typed("text", text, remark=_KEPT_AS_TEXT if is_figure else "")
     example = f"as the cell shows its values, such as {display.text}" if display.text else "as in 1250.5"
     raise Unwritable(f"“{typed[:60]}” is no value for this cell. Type one {example}, or begin a text with '.")
 

@@ -100,7 +100,7 @@ def test_a_value_that_would_be_a_guess_is_refused(shown, value, text, kind):
     ],
 )
 def test_an_empty_cell_takes_what_is_typed(text, expected):
-    assert typed_value(text, None, GENERAL) == expected
+    assert typed_value(text, None, GENERAL)._replace(remark="") == expected
 
 
 def test_text_stays_text_unless_its_cell_is_formatted_for_values():
@@ -108,6 +108,8 @@ def test_text_stays_text_unless_its_cell_is_formatted_for_values():
     assert typed_value("2024", old, GENERAL)[:2] == ("text", "2024")
     assert typed_value("=1 each", old, money, whole=False) == Typed("text", "=1 each")
     assert typed_value("$6", old, money) == Typed("number", value=6)
+    assert typed_value("Q1", None, money) == Typed("text", "Q1")
+    assert "stored as text" in typed_value("03/04/2026", None, GENERAL).remark
     assert typed_value("n/a", Cell(0, 1, 1, 5.0), money) == Typed("text", "n/a")
 
 

@@ -59,7 +59,9 @@ def test_a_removed_comment_takes_its_box_and_the_last_takes_its_parts(data):
     assert sum(part.count(b'ObjectType="Note"') for part in parts_of(one.data).values()) == 1
     none = changed(one.data, RemoveComments(("c1",))).data
     assert not any(
-        word in part for part in parts_of(none).values() for word in (b"omments", b"legacyDrawing")
+        word in part
+        for part in parts_of(none).values()
+        for word in (b"/comment", b"Comments/", b"legacyDrawing")
     )
     assert new_complaints(none, data, "xlsx") == []
 
