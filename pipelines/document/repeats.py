@@ -85,10 +85,16 @@ class ExistingComments:
         return bisect_right(self._part_starts, block)
 
     def _beside(self, one: int, other: int) -> bool:
-        """Returns whether no paragraph of the body lies between two blocks."""
-        between = range(min(one, other) + 1, max(one, other))
+        """Returns whether no paragraph of the body lies between two blocks, but in the second's own place."""
         blocks = self._document.blocks
-        return not any(blocks[n].story == "body" and blocks[n].text and not blocks[n].hidden for n in between)
+        between = (blocks[n] for n in range(min(one, other) + 1, max(one, other)))
+        return not any(
+            block.story == "body"
+            and block.text
+            and not block.hidden
+            and block.location != blocks[other].location
+            for block in between
+        )
 
 
 def _lines(text: str) -> list[str]:

@@ -6,10 +6,12 @@ from functools import cached_property
 
 from apostil.pipelines import limits
 from apostil.pipelines.document import Block, Progress, Table, unreported
+from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.docx.numbering import Numbering
 from apostil.pipelines.formats.docx.source import CommentMarkers, Flow, Paragraph, Section, XmlPart
 from apostil.pipelines.formats.docx.styles import ParagraphFormat, Styles
 from apostil.pipelines.formats.locations import Locations
+from apostil.pipelines.formats.package import Package
 
 _TEXT = re.compile(rb"<w:(?:t|delText)(?:\s[^>]*)?>([^<]*)")
 _HISTORY = re.compile(
@@ -20,8 +22,10 @@ _HISTORY = re.compile(
 class Collector:
     """What has been read so far, and the counts and caches that all flows share."""
 
-    def __init__(self, styles: Styles, numbering: bytes, progress: Progress = unreported) -> None:
-        self.styles, self.progress, self._numbering_part = styles, progress, numbering
+    def __init__(
+        self, package: Package, styles: Styles, numbering: bytes, progress: Progress = unreported
+    ) -> None:
+        self.package, self.styles, self.progress, self._numbering_part = package, styles, progress, numbering
         self.formats: dict[bytes, ParagraphFormat] = {}  # by the content of w:pPr
         self.run_styles: dict[bytes, tuple[bool, bool]] = {}  # by w:rStyle tag: hides, and may mark
         self.locations = Locations()
@@ -32,10 +36,13 @@ class Collector:
         self.flows: list[Flow] = []
         self.sections: list[Section] = []
         self.comment_markers: dict[str, CommentMarkers] = {}  # by w:id
-        self.not_read: list[str] = []
+        self.warnings: dict[str, None] = {}
         self.counts: Counter[str] = Counter()
         self._margin_lines: dict[object, Paragraph] = {}
         self._wordings: dict[XmlPart, bytes] = {}
+        self._links: dict[XmlPart, dict[str, opc.Link]] = {}
+        self._addresses: dict[XmlPart, dict[str, str]] = {}
+        self._charted: dict[XmlPart, bool] = {}
 
     @cached_property
     def numbering(self) -> Numbering:
@@ -43,7 +50,24 @@ class Collector:
 
     def apart(self) -> "Collector":
         """Returns a collector for text that is not the document's own, such as that of its comments."""
-        return Collector(self.styles, self._numbering_part)
+        return Collector(self.package, self.styles, self._numbering_part)
+
+    def links(self, part: XmlPart) -> dict[str, opc.Link]:
+        """Returns a part's relationships to other parts, by their ids."""
+        if part not in self._links:
+            self._links[part] = {link.id: link for link in opc.links(self.package, part.name)}
+        return self._links[part]
+
+    def has_charts(self, part: XmlPart) -> bool:
+        if part not in self._charted:
+            self._charted[part] = any(link.kind.startswith("chart") for link in self.links(part).values())
+        return self._charted[part]
+
+    def address(self, part: XmlPart, key: str) -> str:
+        """Returns where a part's hyperlink with this `r:id` leads."""
+        if part not in self._addresses:
+            self._addresses[part] = opc.addresses(self.package, part.name)
+        return self._addresses[part].get(key, "")
 
     def add_flow(self, flow: Flow) -> int:
         self.flows.append(flow)
@@ -63,6 +87,9 @@ class Collector:
         """Counts text that is stored once however often it shows, and so could dwarf the file."""
         self.counts["repeated"] += len(text)
         limits.check_text(self.counts["repeated"])
+
+    def not_read(self, what: str) -> None:
+        self.warnings[f"Text in {what} was not read."] = None
 
     def end_section(self, properties: bytes, end: int) -> None:
         self.sections.append(Section(properties, end, len(self.blocks)))

@@ -66,7 +66,8 @@ class Commenter:
             return list(spans)
         source = self._source
         flow = min(
-            (source.flow_of(span.block) for span in spans), key=lambda one: _BEST_FIRST.get(one.story, 2)
+            (source.flow_of(span.block) for span in spans),
+            key=lambda one: 2 if one.drawn else _BEST_FIRST.get(one.story, 2),
         )
         kept: list[Span] = []
         last: Paragraph | None = None

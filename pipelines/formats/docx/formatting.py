@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from docx.oxml.parser import OxmlElement
 from lxml import etree
 
 from apostil.pipelines.document import Mark, MarkKind
 from apostil.pipelines.document.changes import Runs
-from apostil.pipelines.formats.docx import markup
+from apostil.pipelines.formats.docx import markup, symbols
 from apostil.pipelines.formats.docx.layout import RUN, Layout, content_start
 from apostil.pipelines.formats.docx.styles import Styles
 from apostil.pipelines.formats.run_format import RunFormat, marks_of
@@ -34,6 +34,16 @@ def marks(layout: Layout, styles: Styles) -> tuple[Mark, ...]:
     atoms = range(len(paragraph.pieces))
     runs = groupby(atoms, lambda atom: styles.run_format(_properties(layout, atom), paragraph.styles))
     return marks_of((markup.text(b"".join(paragraph.pieces[n] for n in same)), form) for form, same in runs)
+
+
+def in_symbol_fonts(layout: Layout, text: str) -> str:
+    """Returns a paragraph's text with the signs that fonts such as Wingdings show for its letters."""
+    pieces = []
+    for atom, (start, end) in enumerate(pairwise(layout.offsets)):
+        typed = layout.data.startswith(b"<w:t", layout.positions[atom])
+        font = markup.attribute(_properties(layout, atom), b"w:ascii") if typed else ""
+        pieces.append(symbols.in_font(text[start:end], font))
+    return "".join(pieces)
 
 
 def for_new_text(
@@ -64,6 +74,8 @@ def with_marks(
     def resolved(properties: bytes) -> RunFormat:
         return styles.run_format(properties, around)
 
+    if symbols.is_symbol_font(markup.attribute(properties, b"w:ascii")):  # it would show letters as signs
+        properties = _without(properties, b"w:rFonts")
     if resolved(properties).script != (script := next((kind for kind in wanted if kind != "struck"), None)):
         properties = _without(properties, b"w:vertAlign")
         if resolved(properties).script != script:

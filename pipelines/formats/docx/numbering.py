@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from apostil.pipelines.formats.docx import markup
+from apostil.pipelines.formats.docx import markup, symbols
 from apostil.pipelines.formats.docx.styles import ParagraphFormat, Styles
 from apostil.pipelines.formats.locations import Label
 from apostil.pipelines.formats.numerals import numeral
@@ -33,6 +33,12 @@ class _Level:
     def pattern(self) -> list[str]:
         """Literal text and level numbers in turns."""
         return _PLACEHOLDER.split(markup.value(self.definition, b"w:lvlText") or "")
+
+    @cached_property
+    def bullet(self) -> str:
+        """A check box as it shows, and any other bullet as "•"."""
+        shown = symbols.in_font(self.pattern[0].strip(), markup.attribute(self.definition, b"w:ascii"))
+        return shown if shown in {"", "☐", "☑", "☒"} else "•"
 
     @cached_property
     def legal(self) -> bool:
@@ -80,7 +86,7 @@ class Numbering:
         counts = self._counts.setdefault((story, owner.series), [None] * _LEVELS)
         _advance(owner, counts, index)
         if level.form == "bullet":
-            return Label("•" if level.pattern[0].strip() else "", index, "", complete=False)
+            return Label(level.bullet, index, "", complete=False)
         pieces = level.pattern.copy()
         for at in range(1, len(pieces), 2):
             shown = int(pieces[at]) - 1

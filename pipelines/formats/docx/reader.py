@@ -1,7 +1,6 @@
 """Reads a Word document: the body with what hangs on its paragraphs, then headers and footers."""
 
 import re
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import Literal
@@ -9,19 +8,19 @@ from typing import Literal
 from msgspec.structs import replace
 
 from apostil.pipelines import limits
-from apostil.pipelines.document import Block, Document, Mark, Progress
+from apostil.pipelines.document import Document
 from apostil.pipelines.errors import damaged
-from apostil.pipelines.formats import drawingml, opc
-from apostil.pipelines.formats.docx import markup
+from apostil.pipelines.formats import opc
+from apostil.pipelines.formats.docx import drawings, markup
 from apostil.pipelines.formats.docx.collector import Collector
+from apostil.pipelines.formats.docx.paragraphs import Attachment, Host
 from apostil.pipelines.formats.docx.revisions import read_revisions
 from apostil.pipelines.formats.docx.source import DocxSource, Flow, NoteMark, Paragraph, XmlPart
 from apostil.pipelines.formats.docx.spans import SpanFinder
 from apostil.pipelines.formats.docx.styles import Styles
 from apostil.pipelines.formats.docx.threads import read_comments
-from apostil.pipelines.formats.docx.walk import Attachment, Host, Walk
+from apostil.pipelines.formats.docx.walk import Walk
 from apostil.pipelines.formats.numerals import numeral
-from apostil.pipelines.formats.package import Package
 from apostil.pipelines.formats.protocol import File
 
 NoteKind = Literal["footnote", "endnote"]
@@ -30,26 +29,32 @@ _MARGINS: tuple[Literal["header", "footer"], ...] = ("header", "footer")
 _MIN_CHECKED_BESIDE = 50_000  # bytes; a thread costs more than checking fewer
 _PAGES = re.compile(rb"Pages>(\d{1,9})<")
 _UNREAD = {
-    "aFChunk": "imported content that Word converts on opening",
     "oleObject": "embedded objects",
     "package": "embedded objects",
-    "chart": "charts",
-    "chartEx": "charts",
     "control": "ActiveX controls",
 }
 
 
 def read(file: File) -> Document[DocxSource]:
     """Returns the document in a Word file."""
+    return _read(file, _read_imported)
+
+
+def _read_imported(data: bytes) -> Document[object]:
+    """Returns a Word file that another imports, without those that it imports in turn."""
+    return _read(File(data), None)
+
+
+def _read(file: File, read_word: drawings.ReadWord | None) -> Document[DocxSource]:
     name = opc.main_part(file.package) or ""
     main = XmlPart(name, markup.load(file.package, name))
     if len(main.data) < _MIN_CHECKED_BESIDE:
         markup.check(name, main.data)
-        return _Reader(file.package, main, file.progress).document()
+        return _Reader(file, main, read_word).document()
     with ThreadPoolExecutor(1) as pool:  # the check takes a third as long as the reading, and can go beside
         checked = pool.submit(markup.check, name, main.data)
         try:
-            return _Reader(file.package, main, file.progress).document()
+            return _Reader(file, main, read_word).document()
         finally:
             checked.result()
 
@@ -57,14 +62,17 @@ def read(file: File) -> Document[DocxSource]:
 class _Reader:
     """Finds the flows of a document, and has each read in its turn."""
 
-    def __init__(self, package: Package, main: XmlPart, progress: Progress) -> None:
-        self.package, self.main = package, main
+    def __init__(self, file: File, main: XmlPart, read_word: drawings.ReadWord | None) -> None:
+        self.package, self.main = file.package, main
         self.parts = [main]
-        self.links = opc.links(package, main.name)
+        self.links = opc.links(self.package, main.name)
         self.definitions = {kind: self._related(kind) for kind in ("styles", "numbering")}
         styles, numbering = (part.data if part else b"" for part in self.definitions.values())
-        self.collector = Collector(Styles(styles), numbering, progress)
-        self.collector.not_read += [_UNREAD[link.kind] for link in self.links if link.kind in _UNREAD]
+        self.collector = Collector(self.package, Styles(styles), numbering, file.progress)
+        self.drawings = drawings.Drawings(self.collector, read_word)
+        for link in self.links:
+            if link.kind in _UNREAD:
+                self.collector.not_read(_UNREAD[link.kind])
         self.item_parts = {
             link.kind[:-1]: self._load(link.part)
             for link in self.links
@@ -117,7 +125,7 @@ class _Reader:
             comments=comments,
             revisions=revisions,
             pages=self._pages(),
-            warnings=tuple(f"Text in {what} was not read." for what in dict.fromkeys(found.not_read)),
+            warnings=tuple(found.warnings),
         )
 
     def _pages(self) -> int:
@@ -134,42 +142,10 @@ class _Reader:
         """Reads what hangs on a paragraph."""
         if attachment.kind == "footnote" or attachment.kind == "endnote":
             self._note(attachment.kind, attachment, host)
+        elif attachment.kind == "text box":
+            self._walk(drawings.text_box(attachment, host))
         else:
-            self._drawing(attachment, host)
-
-    def _drawing(self, attachment: Attachment, host: Host) -> None:
-        outer, box = host.flow, markup.extent(host.flow.part.data, attachment.tag.start())
-        flow = Flow(outer.part, box.inner, box.close, outer.story, outer.name, outer.location, outer.host)
-        flow.cell, flow.hidden, flow.deleted = host.cell, attachment.hidden, attachment.deleted
-        if outer.story in {"body", *_NOTES}:
-            flow.story, flow.name = "text box", "diagram" if attachment.kind == "diagram" else "text box"
-            flow.location, flow.host = f"{flow.name} at {host.location}", host.paragraph
-        if attachment.kind == "text box":
-            flow.boxed = True
-            self._walk(flow)
-            return
-        flow.drawn = True
-        index = self.collector.add_flow(flow)
-        for text, marks in self._drawn_lines(attachment, outer.part):
-            self.collector.count_repeated(text)
-            if text.strip():
-                block = Block(text, flow.location, flow.cell, flow.story, flow.hidden, marks=marks)
-                if flow.deleted:
-                    block = Block("", flow.location, None, flow.story, flow.hidden, deleted=True)
-                self.collector.add(
-                    block, Paragraph(flow.part, index, box.start, box.start, box.start, [], [])
-                )
-
-    def _drawn_lines(self, attachment: Attachment, part: XmlPart) -> Iterator[tuple[str, tuple[Mark, ...]]]:
-        """Yields the text and marks of each line of a diagram or of WordArt."""
-        tag = attachment.tag[0]
-        if attachment.kind == "word art":
-            yield markup.attribute(tag, b" string"), ()
-            return
-        for link in self.links if part is self.main else opc.links(self.package, part.name):
-            if link.id == markup.attribute(tag, b"r:dm"):
-                for paragraph in drawingml.paragraphs(self.package.xml(link.part)):
-                    yield paragraph.text, paragraph.marks({})
+            self.drawings.add(attachment, host)
 
     def _note(self, kind: NoteKind, attachment: Attachment, host: Host) -> None:
         tag, counts = attachment.tag, self.collector.counts

@@ -60,6 +60,20 @@ class XmlPart:
     comment_ids: set[str] = field(default_factory=set)  # that its markers use
     revised: bool = False  # whether it was seen to have revisions
 
+    def next_symbol_font(self, position: int) -> int:
+        """Returns where a font of symbols is next named; past the end if none is."""
+        index = bisect_right(self._symbol_fonts, position)
+        return self._symbol_fonts[index] if index < len(self._symbol_fonts) else len(self.data)
+
+    @cached_property
+    def _symbol_fonts(self) -> list[int]:
+        found = []
+        for name in (b'ascii="Wingdings', b'ascii="Symbol"'):
+            position = 0
+            while position := self.data.find(name, position) + 1:
+                found.append(position)
+        return sorted(found)
+
 
 class Paragraph(Struct, gc=False):
     """Where a block is: one w:p, or several that deleted paragraph marks join."""
@@ -97,7 +111,7 @@ class Flow(Struct):
     hidden: bool = False
     deleted: bool = False  # a pending revision removes its reference or its shape
     boxed: bool = False  # it is a text box, of which the file may hold a second copy
-    drawn: bool = False  # its text is no paragraphs of Word's own, and cannot be changed
+    drawn: bool = False  # its text is no paragraphs of this part, as a chart's is, and cannot be changed
     mark: NoteMark | None = None
     paragraphs: list[Paragraph] = []  # in order, without those that are joined to an earlier one
     hidden_text: dict[int, list[Paragraph]] = {}  # by the start of the paragraph that it is in

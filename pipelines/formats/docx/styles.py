@@ -12,6 +12,7 @@ MARKING = rb"""(?:d?strike|vertAlign|position)(?=[\s/>])(?!\sw:val=["'](?:0|fals
 _MARKING = re.compile(b"<w:" + MARKING)
 _STYLE = re.compile(b"<w:style" + markup.TAG_REST + rb"(?:\s*<w:name" + markup.TAG_REST + b")?")
 _HEADING = re.compile(r"heading ([1-9])")
+_CONTENTS = re.compile(r"toc [1-9]|toc heading|table of figures|contents (?:[1-9]|heading)")
 _TELLING = re.compile(
     rb"<w:(?:pStyle|numId|ilvl|outlineLvl|vanish|ins|del|moveFrom|moveTo|sectPr)" + markup.TAG_REST
 )
@@ -39,6 +40,7 @@ class ParagraphFormat(NamedTuple):
     mark_removed: bool
     revised: bool
     ends_section: bool
+    contents: bool  # its style is that of a table of contents
 
 
 class Styles:
@@ -107,8 +109,9 @@ class Styles:
         inherited = self._chain(style)
         both = direct + inherited
         outline = markup.number(both, b"w:outlineLvl")
+        name = (markup.value(inherited, b"w:name") or "").lower()
         if outline is None:
-            named = _HEADING.fullmatch((markup.value(inherited, b"w:name") or "").lower())
+            named = _HEADING.fullmatch(name)
             outline = int(named[1]) - 1 if named else _BODY_TEXT
         return ParagraphFormat(
             style=style,
@@ -122,6 +125,7 @@ class Styles:
             mark_removed=bool(_REMOVED.search(direct)),
             revised=bool(_REVISED.search(direct)),
             ends_section=b"<w:sectPr" in direct,
+            contents=bool(_CONTENTS.fullmatch(name)),
         )
 
     def _chain(self, style: str) -> bytes:

@@ -4,6 +4,7 @@ import re
 from xml.sax.saxutils import escape
 
 from apostil.pipelines.formats.docx import markup
+from apostil.pipelines.formats.equations import linear_from_markup
 from apostil.pipelines.formats.symbol_fonts import SYMBOL_FONTS
 
 CHARACTERS = {b"tab": b"\t", b"ptab": b"\t", b"noBreakHyphen": "\u2011".encode()}  # by the name of their tag
@@ -11,13 +12,6 @@ _UNKNOWN = "□"
 _RUN_CONTENT = re.compile(
     rb"<(?:w:(t|delText|tab|ptab|noBreakHyphen|br|cr|sym|txbxContent|rt)|m:t)" + markup.TAG_REST + b"([^<]*)"
 )
-
-
-_MATH_TAG = re.compile(rb"<(/?)([mw]:\w+)" + markup.TAG_REST + b"([^<]*)")
-_SIMPLE = re.compile(r"[\w.]*|\([^()]*\)")
-_SCRIPTS = {"m:sub": "_", "m:sup": "^", "m:lim": "_", "m:den": "/"}
-_JOINTS = {"m:oMathPara": "\n", "m:eqArr": "; ", "m:m": "; ", "m:mr": ", ", "m:func": " "}
-_Children = list[tuple[str, str]]  # name and text
 
 
 def run_text(data: bytes, start: int, end: int) -> str:
@@ -56,43 +50,20 @@ def form_value(field: bytes) -> bytes:
     return escape(entries[chosen]).encode() if chosen < len(entries) else b""
 
 
+def is_symbol_font(font: str) -> bool:
+    return font.lower() in SYMBOL_FONTS
+
+
+def in_font(text: str, font: str) -> str:
+    """Returns the text with the signs that are known for it in a font of symbols; in another, as it is."""
+    if not (signs := SYMBOL_FONTS.get(font.lower())):
+        return text
+    return text.translate({**signs, **{0xF000 + code: sign for code, sign in signs.items()}})
+
+
 def equation(data: bytes) -> bytes:
-    """Returns an equation on one line, such as "(a+b)/2", as XML text."""
-    stack: list[_Children] = [[]]
-    for tag in _MATH_TAG.finditer(data):
-        name = tag[2].decode()
-        if tag[1]:
-            children = stack.pop()
-            stack[-1].append((name, _linear(name, children)))
-        elif tag[0][: -len(tag[3]) or None].endswith(b"/>"):
-            stack[-1].append((name, markup.attribute(tag[0], b"m:val")))
-        else:
-            stack.append([("", markup.text(tag[3]))] if name in {"m:t", "w:t"} else [])
-        if name in {"m:chr", "m:begChr", "m:endChr", "m:sepChr"} and not tag[1] and len(stack) > 2:
-            stack[-2].append((f"={name}", markup.attribute(tag[0], b"m:val")))
-    return escape(stack[0][0][1]).encode()
-
-
-def _linear(name: str, children: _Children) -> str:
-    if name.endswith("Pr") or name in {"w:del", "w:moveFrom"}:
-        return ""
-    signs = {child[1:]: text for child, text in children if child.startswith("=")}
-    texts = [text for child, text in children if text and not child.startswith("=")]
-    joined = _JOINTS.get(name, "").join(texts)
-    match name:
-        case "m:d":
-            inside = signs.get("m:sepChr", "|").join(texts)
-            return signs.get("m:begChr", "(") + inside + signs.get("m:endChr", ")")
-        case "m:nary":
-            return signs.get("m:chr", "∫") + "".join(texts[:-1]) + " " + "".join(texts[-1:])
-        case "m:rad":
-            return "".join(f"[{degree}]" for degree in texts[:-1]) + "√" + _grouped("".join(texts[-1:]))
-        case "m:acc":
-            return joined + signs.get("m:chr", "\u0302")
-        case "m:num":
-            return _grouped(joined)
-    return _SCRIPTS[name] + _grouped(joined) if name in _SCRIPTS and joined else joined
-
-
-def _grouped(text: str) -> str:
-    return text if _SIMPLE.fullmatch(text) else f"({text})"
+    """Returns an equation on one line, such as "(a+b)/2", as XML text; nothing if all of it is deleted."""
+    text = linear_from_markup(data)
+    if b"<w:del " in data and not any(map(str.isalnum, text)):
+        return b""
+    return escape(text).encode()

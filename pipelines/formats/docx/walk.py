@@ -1,28 +1,18 @@
-"""One pass over the bytes of a flow, which finds its paragraphs and their text."""
+"""One pass over the bytes of a flow, which finds its paragraphs and what they show."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Callable
-from itertools import compress
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar
 
-from msgspec.structs import replace
-
-from apostil.pipelines.document import Block, Cell, Mark
-from apostil.pipelines.errors import damaged
-from apostil.pipelines.formats.docx import formatting, markup, symbols
-from apostil.pipelines.formats.docx.collector import Collector
-from apostil.pipelines.formats.docx.layout import Layout
-from apostil.pipelines.formats.docx.source import CommentMarkers, Flow, Paragraph, Stretch
+from apostil.pipelines.formats.docx import markup, symbols
+from apostil.pipelines.formats.docx.paragraphs import LINE_BREAK, Attachment, AttachmentKind, Host, Paragraphs
+from apostil.pipelines.formats.docx.source import CommentMarkers, Paragraph, Stretch
 from apostil.pipelines.formats.docx.styles import MARKING
 from apostil.pipelines.formats.docx.tables import OpenTable, cell_format
-from apostil.pipelines.formats.headings import is_heading
-from apostil.pipelines.formats.locations import Label
 
 Tag = re.Match[bytes]
-AttachmentKind = Literal["footnote", "endnote", "text box", "diagram", "word art"]
 
-_LINE_BREAK = "\u2028"  # stands in for "\n", which in XML text is a space
 _FIXED_CONTROL = re.compile(
     rb"<w\d*:(?:dataBinding|showingPlcHdr|dropDownList|date|checkbox)[\s/>]|[cC]ontentLocked"
 )
@@ -33,61 +23,13 @@ _ONLY_A_NOTE_MARK = re.compile(
 )
 _TABLE_STYLE = re.compile(rb"\s*<w:tblPr>\s*(<w:tblStyle" + markup.TAG_REST + b")")
 _CELL_PROPERTIES = re.compile(rb"\s*<w:tcPr[^>/]*>")
-_PROGRESS_STEP = 1 << 18
+_DESCRIBED = re.compile(rb"""\s(?:descr|title|alt)\s*=\s*["'][^"']""")
+_INSTRUCTION = re.compile(rb"<w:instrText[^>]*>([^<]*)")
+_HYPERLINK = re.compile(r"""\s*HYPERLINK\s+(?:"([^"]+)"|([^\s"\\]\S*))(?:.*?\\l\s+"([^"]*)")?""")
 
 
-class Attachment(NamedTuple):
-    """Something with text of its own that is read after the paragraph which it is in."""
-
-    kind: AttachmentKind
-    tag: Tag
-    hidden: bool = False
-    deleted: bool = False
-
-
-class Host(NamedTuple):
-    """The paragraph that an attachment hangs on."""
-
-    flow: Flow
-    paragraph: Paragraph
-    location: str
-    cell: Cell | None
-
-
-class _Member(NamedTuple):
-    """One w:p of those that read as one paragraph, because the marks between them are deleted."""
-
-    start: int
-    close: int
-    attachments: list[Attachment]
-    removals: list[Stretch]
-
-
-class Walk:
-    """Adds the blocks of one flow to the collector. `attach` reads the notes and drawings in it."""
-
-    def __init__(
-        self, collector: Collector, flow: Flow, attach: Callable[[Attachment, Host], None] | None = None
-    ) -> None:
-        self.collector, self.flow, self.attach = collector, flow, attach
-        self.part, self.data, self.index = flow.part, flow.part.data, collector.add_flow(flow)
-        self.format = collector.styles.format(b"")
-        self.start = -1  # of the w:p being read; -1 between paragraphs
-        self.joined: list[_Member] = []  # the paragraphs just before it whose marks are deleted
-        self.positions: list[int] = []
-        self.pieces: list[bytes] = []
-        self.runs: list[tuple[int, int, bool]] = []  # start, end and hidden, where unlike the paragraph
-        self.may_mark = False  # whether a run of this paragraph is struck or off the line
-        self.attachments: list[Attachment] = []
-        self.removals: list[Stretch] = []  # the deleted runs of this paragraph
-        self.deleted_until = flow.end + 1 if flow.deleted else 0  # the end of a deleted row, cell or flow
-        self.fields: list[int] = []  # where each open field begins
-        self.instructions: list[int] = []  # the same, of those that have not reached their result
-        self.shape_hidden = False
-        self.tables: list[OpenTable] = []  # from the outermost
-        self.cell, self.covered, self.table_style = flow.cell, False, ""
-        self.latest = "the start"  # the location of the last paragraph with text
-        self.next_report = len(self.data) if flow.location else _PROGRESS_STEP
+class Walk(Paragraphs):
+    """Reads one flow."""
 
     def read(self) -> None:
         """Reads the flow. The three commonest tags are handled in place: a long document has a million."""
@@ -117,165 +59,6 @@ class Walk:
                     self._close_paragraph(position)
         self._flush()
 
-    def _close_paragraph(self, close: int) -> None:
-        form, start, self.start = self.format, self.start, -1
-        if start < 0 or (self.positions and self.positions[0] < start and not self.joined):
-            raise damaged("it has text outside of any paragraph")
-        if (
-            self.runs
-            or self.attachments
-            or self.removals
-            or self.joined
-            or form.hidden
-            or form.mark_removed
-            or start < self.deleted_until
-        ):
-            self.joined.append(_Member(start, close, self.attachments, self.removals))
-            self.attachments, self.removals = [], []
-            if not form.mark_removed or start < self.deleted_until:
-                self._add_members(ended=True)
-        else:
-            self._add(Paragraph(self.part, self.index, start, start, close, self.positions, self.pieces))
-            self.positions, self.pieces, self.may_mark = [], [], False
-        if self.instructions and not self.joined:
-            self.instructions.clear()  # a field that is left open must not swallow the rest of the document
-        if form.ends_section and not self.flow.location:
-            self.collector.end_section(self.data[start:close], close)
-        if close > self.next_report:
-            self.next_report = close + _PROGRESS_STEP
-            self.collector.progress(close / len(self.data))
-
-    def _flush(self) -> None:
-        """Adds paragraphs whose marks are deleted, and which a table or the end leaves nothing to join."""
-        if self.joined:
-            self._add_members(ended=False)
-
-    def _add(self, paragraph: Paragraph) -> str:
-        """Counts a paragraph and adds the block of its visible text. Returns the location of its place."""
-        form, flow, label = self.format, self.flow, None
-        text = _text(paragraph) if paragraph.pieces else ""
-        if self.may_mark or form.may_mark or self.table_style:
-            self.may_mark, paragraph.styles = True, (form.style, self.table_style)
-        if form.list_id and (text or not (form.mark_hidden or form.ends_section)):
-            label = self.collector.numbering.next(form, flow.story)
-            self.collector.count_repeated(label.text if label else "")
-        if not text:
-            return self._add_empty(paragraph, label)
-        if flow.location:
-            location = flow.location
-        elif self.tables:
-            clause = label and self.collector.locations.in_table(text, form.heading, label)
-            location = clause or self.tables[-1].row_name
-        else:
-            location = self.collector.locations.next(text, form.heading, label)
-        block = Block(
-            text,
-            location,
-            self.cell,
-            flow.story,
-            flow.hidden or self.covered,
-            form.heading
-            if form.heading and not flow.location and is_heading(text, numbered=bool(label))
-            else 0,
-            label.text if label else "",
-            label.level + 1 if label else 0,
-            self._marks(paragraph) if self.may_mark else (),
-        )
-        self.collector.add(block, paragraph)
-        flow.paragraphs.append(paragraph)
-        self.latest = location
-        return location
-
-    def _add_empty(self, paragraph: Paragraph, label: Label | None) -> str:
-        flow, location = self.flow, self._location_without_text()
-        # A merged cell hides those that it covers, which are blocks only for any text that they have or had.
-        if not self.covered or self.data.find(b"<w:delText", paragraph.start, paragraph.close) >= 0:
-            block = Block("", location, self.cell, flow.story, flow.hidden or self.covered)
-            if label:
-                block = replace(block, label=label.text, depth=label.level + 1)
-            self.collector.add(block, paragraph)
-            flow.paragraphs.append(paragraph)
-        return location if self.tables or flow.location else self.latest
-
-    def _add_members(self, *, ended: bool) -> None:
-        """Adds for each w:p a block, then its hidden text, then its notes and text boxes.
-
-        Paragraphs that are joined have their text in the first that keeps any, so that it keeps its id.
-        Without `ended`, the last paragraph's mark is deleted too.
-        """
-        members, flow, last = self.joined, self.flow, self.joined[-1]
-        deleted = last.start < self.deleted_until
-        whole = Paragraph(self.part, self.index, 0, last.start, last.close, self.positions, self.pieces)
-        concealed = [self._hidden_at(position) for position in whole.positions]
-        shown, hidden = _only(whole, [not flag for flag in concealed]), _only(whole, concealed)
-        keeper = next((one for one in members if shown.positions and shown.positions[0] < one.close), last)
-        if deleted or not (ended or shown.pieces or self._cell_is_empty()):
-            keeper = _Member(len(self.data), 0, [], [])
-        location = self._location_without_text()
-        for member in members:
-            own = Paragraph(self.part, self.index, member.start, member.start, member.close, [], [])
-            if member is keeper:
-                shown.start = member.start
-                location = self._add(shown)
-            else:
-                self._add_deleted(own, location)
-                if member.start < keeper.start:
-                    flow.paragraphs.append(own)
-            holder = shown if member.start >= keeper.start else own
-            self._add_hidden(_within(hidden, member), member, holder, location, deleted=deleted)
-            for attachment in member.attachments if self.attach else ():
-                unseen = flow.hidden or attachment.hidden or self._hidden_at(attachment.tag.start())
-                attachment = attachment._replace(hidden=unseen, deleted=deleted or attachment.deleted)
-                assert self.attach
-                self.attach(attachment, Host(flow, holder, location, None if deleted else self.cell))
-        self.positions, self.pieces, self.may_mark, self.runs, self.joined = [], [], False, [], []
-
-    def _add_deleted(self, paragraph: Paragraph, location: str, *, hidden: bool = False) -> None:
-        block = Block("", location, None, self.flow.story, hidden or self.flow.hidden, deleted=True)
-        self.collector.add(block, paragraph)
-
-    def _add_hidden(
-        self, paragraph: Paragraph, member: _Member, holder: Paragraph, location: str, *, deleted: bool
-    ) -> None:
-        """Adds the block of a paragraph's hidden text, if it has any, even if all of that is deleted."""
-        text = _text(paragraph)
-        if text and not deleted:
-            paragraph.styles = holder.styles
-            marks = self._marks(paragraph) if self.may_mark else ()
-            self.collector.add(
-                Block(text, location, self.cell, self.flow.story, True, marks=marks), paragraph
-            )
-        elif text or any(map(self._hides_text, member.removals)):
-            self._add_deleted(paragraph, location, hidden=True)
-        else:
-            return
-        self.flow.hidden_text.setdefault(holder.start, []).append(paragraph)
-
-    def _hides_text(self, removal: Stretch) -> bool:
-        if not (self.runs or self.format.hidden):
-            return False
-        return any(
-            self._hidden_at(tag.start()) for tag in markup.opening(b"w:delText").finditer(self.data, *removal)
-        )
-
-    def _cell_is_empty(self) -> bool:
-        """Returns whether the current cell has no block yet. Word keeps a paragraph in every cell."""
-        if not self.tables:
-            return False
-        blocks = self.collector.blocks
-        kept = (blocks[paragraph.block] for paragraph in reversed(self.flow.paragraphs))
-        return next((block.cell for block in kept if not block.deleted), None) != self.cell
-
-    def _marks(self, paragraph: Paragraph) -> tuple[Mark, ...]:
-        return formatting.marks(Layout(paragraph), self.collector.styles)
-
-    def _location_without_text(self) -> str:
-        return self.flow.location or (self.tables and self.tables[-1].row_name) or f"after {self.latest}"
-
-    def _hidden_at(self, position: int) -> bool:
-        index = bisect_right(self.runs, (position, len(self.data))) - 1
-        return self.runs[index][2] if index >= 0 and position < self.runs[index][1] else self.format.hidden
-
     # Each handler may return the position at which to go on.
 
     def _show(self, tag: Tag, piece: bytes) -> None:
@@ -289,7 +72,7 @@ class Walk:
     def _break(self, tag: Tag) -> None:
         self.collector.counts["page break"] += b"page" in tag[0]
         if self.pieces:
-            self._show(tag, _LINE_BREAK.encode())
+            self._show(tag, LINE_BREAK.encode())
 
     def _symbol(self, tag: Tag) -> None:
         self._show(tag, symbols.symbol(tag[0]))
@@ -300,7 +83,7 @@ class Walk:
         return end
 
     def _subdocument(self, tag: Tag) -> None:
-        self.collector.not_read.append("subdocuments")
+        self.collector.not_read("subdocuments")
 
     def _vanish(self, tag: Tag) -> None:
         self._show_run(tag, hidden=bool(markup.switch(tag[0], b"w:vanish")))
@@ -333,11 +116,36 @@ class Walk:
             self._show(tag, symbols.form_value(self.data[tag.start() : end]))
             return end
         if self.instructions:
-            kept = bisect_right(self.positions, self.instructions.pop())
+            kept = bisect_right(self.positions, begin := self.instructions.pop())
             del self.positions[kept:], self.pieces[kept:]
+            if self.data.find(b"HYPERLINK", begin, tag.start()) >= 0:
+                instruction = b"".join(_INSTRUCTION.findall(self.data, begin, tag.start()))
+                self.addresses[begin] = _address(markup.text(instruction))
         if self.fields and b"separate" not in tag[0]:
-            self.part.fields.add(self.fields.pop(), tag.start())
+            self.part.fields.add(begin := self.fields.pop(), tag.start())
+            if address := self.addresses.pop(begin, ""):
+                self.links.append((begin, tag.start(), address))
         return None
+
+    def _simple_field(self, tag: Tag) -> None:
+        if b"HYPERLINK" in tag[0] and (address := _address(markup.attribute(tag[0], b"w:instr"))):
+            self.links.append((tag.start(), self._skip(tag), address))
+
+    def _link(self, tag: Tag) -> None:
+        if b"r:id" in tag[0] and (
+            address := self.collector.address(self.part, markup.attribute(tag[0], b"r:id"))
+        ):
+            anchor = markup.attribute(tag[0], b"w:anchor")
+            self.links.append((tag.start(), self._skip(tag), f"{address}#{anchor}" if anchor else address))
+
+    def _imported(self, tag: Tag) -> int:
+        self._flush()
+        if self.attach and self.start < 0:
+            place = Paragraph(self.part, self.index, tag.start(), tag.start(), tag.start(), [], [])
+            deleted = tag.start() < self.deleted_until
+            host = Host(self.flow, place, self.latest, None if deleted else self.cell)
+            self.attach(Attachment("imported", tag, self.flow.hidden, deleted), host)
+        return self._skip(tag)
 
     def _control(self, tag: Tag) -> int:
         end = self._skip(tag)
@@ -399,6 +207,10 @@ class Walk:
 
     def _shape(self, tag: Tag) -> None:
         self.shape_hidden = bool(_HIDDEN_SHAPE.search(tag[0]))
+        if _DESCRIBED.search(tag[0]) or (
+            tag["other"] == b"wp:docPr" and self.collector.has_charts(self.part)
+        ):
+            self.attachments.append(Attachment("drawing", tag, self.shape_hidden))
 
     def _text_box(self, tag: Tag) -> int:
         self.attachments.append(Attachment("text box", tag, self.shape_hidden))
@@ -485,6 +297,9 @@ class Walk:
             b"vanish": _vanish,
             b"rStyle": _run_style,
             b"fldChar": _field,
+            b"fldSimple": _simple_field,
+            b"hyperlink": _link,
+            b"altChunk": _imported,
             b"sdtPr": _control,
             b"sdtEndPr rt pPr": _skip,
             b"ins moveTo": _revised,
@@ -524,21 +339,8 @@ _TOKEN = re.compile(
 )
 
 
-def _only(paragraph: Paragraph, chosen: list[bool]) -> Paragraph:
-    positions, pieces = list(compress(paragraph.positions, chosen)), list(compress(paragraph.pieces, chosen))
-    return replace(paragraph, positions=positions, pieces=pieces)
-
-
-def _within(paragraph: Paragraph, member: _Member) -> Paragraph:
-    """Returns the part of a joined paragraph that lies in one w:p."""
-    own = slice(*(bisect_right(paragraph.positions, edge) for edge in (member.start, member.close)))
-    positions, pieces = paragraph.positions[own], paragraph.pieces[own]
-    return Paragraph(
-        paragraph.part, paragraph.flow, member.start, member.start, member.close, positions, pieces
-    )
-
-
-def _text(paragraph: Paragraph) -> str:
-    """Returns the paragraph's text; nothing if it is all blank."""
-    text = markup.text(b"".join(paragraph.pieces))
-    return "" if text.isspace() else text.replace(_LINE_BREAK, "\n")
+def _address(instruction: str) -> str:
+    """Returns where a field leads, if it is a link to somewhere outside the document."""
+    if not (found := _HYPERLINK.match(instruction)):
+        return ""
+    return (found[1] or found[2]).replace("\\\\", "\\") + (f"#{found[3]}" if found[3] else "")

@@ -142,7 +142,8 @@ class _Writer:
         source = self._source
         spans = sorted({*change.spans, *(span for edit in change.edits for span in edit.spans)})
         blocks = list(dict.fromkeys(span.block for span in spans))
-        check_editable(source.flow_of(blocks[0]))
+        for block in blocks:
+            check_editable(source.flow_of(block))
         if len(self._commenter.in_one_range(spans)) < len(spans):
             raise Obstacle(SCATTERED)
         versions = source.versions(blocks)
@@ -162,7 +163,7 @@ class _Writer:
         steps, displaced = self._drafter.insertion(change), ""
         if change.comment.text:
             lines = _lines_of(steps[0])
-            if self._source.flow_of(change.block).story == "body" and lines:
+            if self._source.flow_of(change.block) is self._source.flows[0] and lines:
                 start, end, reference = self._comments.add(change.comment.wording())
                 lines[0] = start + lines[0]
                 lines[-1] += end + reference

@@ -157,7 +157,7 @@ def math(text):
             f"<m:oMath><m:f><m:num>{math('a+b')}</m:num><m:den><m:sSup><m:e>{math('c')}</m:e>"
             f'<m:sup>{math("2")}</m:sup></m:sSup></m:den></m:f><m:d><m:dPr><m:begChr m:val="["/></m:dPr>'
             f"<m:e>{math('x&lt;1')}</m:e></m:d></m:oMath>",
-            "(a+b)/(c^2)[x<1)",
+            "((a+b)/c^2)[x<1)",
         ),
     ],
 )
@@ -354,10 +354,10 @@ def test_text_that_is_stored_once_and_shown_often_is_refused_while_it_is_read(da
 
 
 def test_what_is_not_read_is_named():
-    document = formats.read(b.word(b.p("Text"), aFChunk1=b"<html/>", chart1=b"<chart/>", chart2=b"<chart/>"))
-    assert document.warnings == (
+    data = b.word(b.p("Text"), '<w:altChunk r:id="aFChunk1"/>', aFChunk1=b"<data/>", oleObject1=b"<object/>")
+    assert formats.read(data).warnings == (
+        "Text in embedded objects was not read.",
         "Text in imported content that Word converts on opening was not read.",
-        "Text in charts was not read.",
     )
 
 
