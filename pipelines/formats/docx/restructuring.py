@@ -77,6 +77,8 @@ class Restructurer:
             original = tree.ensured(beside, "pPr")
             original.addprevious(own)
             new[-1].replace(new[-1][0], original)
+            new[-1].attrib.update(dict(beside.attrib))  # its ids are those of the mark
+            beside.attrib.clear()
             self._marker.mark_paragraph(beside, "ins")
             self._reformat(new[-1], wanted)
 
@@ -238,6 +240,9 @@ class Restructurer:
             half.extend([deepcopy(one) if tree.name(one).endswith("Pr") else one for one in earlier])
             holder.addprevious(half)
             holder.addprevious(point)
+            for piece in (half, holder):
+                if all(tree.name(one).endswith("Pr") for one in piece):
+                    detach(piece)
         holder.addprevious(first := tree.new("p"))
         first.append(self._properties_like(holder))
         self._marker.mark_paragraph(first, "ins")

@@ -55,7 +55,7 @@ def _described(element):
         return [(kind, attribute(element, "author"), entry) for entry in inside]
     if kind.startswith("commentRange") or (kind.endswith("Pr") and not inside):
         return []
-    if kind == "hyperlink":
+    if kind in {"hyperlink", "smartTag"}:
         return [(kind, entry) for entry in inside]
     values = sorted(value for key, value in element.items() if not key.endswith(("}id", "Ignorable")))
     return [(kind, values, inside)]
