@@ -1,12 +1,12 @@
 """The straight lines and filled rectangles that a page's paths are made of."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from ctypes import addressof, c_float, c_int, c_uint
 from typing import NamedTuple
 
 import pypdfium2.raw as c
 
-from apostil.pipelines.formats.pdf.geometry import Point, product, transformed
+from apostil.pipelines.formats.pdf.geometry import Point, product
 from apostil.pipelines.formats.pdf.lines import Path
 from apostil.pipelines.formats.pdf.pdfium import direct
 
@@ -15,7 +15,8 @@ THIN = 3.5  # points; a rectangle that is no wider is a line
 _LEVEL = 0.5  # points by which the ends of a level or plumb line may differ
 _RECTANGLE_SEGMENTS = 5
 _MAX_SEGMENTS = 20_000  # that are read on one page; a map or a plan has more
-_MAX_CURVES = 12  # in one path; a frame with round corners has four or eight
+_CORNER_POINTS = 3  # that a round corner takes
+_TINY = 7  # points; a dot or an arrow's head
 _NEARLY_WHITE = 253
 _PALE = 1 / 50  # of full opacity
 
@@ -28,6 +29,13 @@ class Shapes(NamedTuple):
     figures: list[Rectangle]  # around curves and slanting lines
 
 
+class _Part(NamedTuple):
+    """A subpath."""
+
+    points: list[Point]  # upright
+    sides: list[Rectangle]  # its level and plumb lines
+
+
 def shapes(paths: Sequence[Path]) -> Shapes:
     """Returns the shapes of the paths. A thin path is taken by its bounds, without a call to PDFium."""
     found, budget = Shapes([], [], []), _MAX_SEGMENTS
@@ -37,16 +45,20 @@ def shapes(paths: Sequence[Path]) -> Shapes:
         if right - left <= THIN or top - bottom <= THIN:
             found.lines.append(path[:4])
             continue
+        if right - left < _TINY > top - bottom:
+            continue
+        count = direct.count_of_segments(address)
+        if count == 2:
+            found.figures.append(path[:4])
+            continue
         direct.draw_mode(address, addressof(modes), addressof(modes) + 4)
         is_filled, is_stroked = modes
-        colour = _fill_colour(address) if is_filled else None
-        count = direct.count_of_segments(address)
         if not is_stroked and count <= _RECTANGLE_SEGMENTS:
-            if colour is not None:
+            if is_filled and (colour := _fill_colour(address)) is not None:
                 found.fills.append((path[:4], colour))
-        elif count <= budget:
+        elif count <= budget and (parts := _parts(path, count)):
             budget -= count
-            _add_parts(found, path, count, colour, bool(is_stroked))
+            _add_parts(found, parts, _fill_colour(address) if is_filled else None, bool(is_stroked))
         else:
             found.figures.append(path[:4])
     return found
@@ -64,16 +76,8 @@ def _fill_colour(address: int) -> int | None:
     return int(red << 16 | green << 8 | blue)
 
 
-def _add_parts(found: Shapes, path: Path, count: int, colour: int | None, is_stroked: bool) -> None:
-    parts = list(_parts(path, count))
-    if not parts:
-        found.figures.append(path[:4])
-    for points, straight in parts:
-        sides = [
-            (min(x0, x1), min(y0, y1), max(x0, x1), max(y0, y1))
-            for (x0, y0), (x1, y1), is_straight in zip(points, points[1:], straight[1:], strict=False)
-            if is_straight and (abs(x1 - x0) < _LEVEL or abs(y1 - y0) < _LEVEL)
-        ]
+def _add_parts(found: Shapes, parts: Sequence[_Part], colour: int | None, is_stroked: bool) -> None:
+    for points, sides in parts:
         xs, ys = zip(*points, strict=True)
         left, bottom, right, top = box = min(xs), min(ys), max(xs), max(ys)
         width, height = right - left, top - bottom
@@ -88,28 +92,27 @@ def _add_parts(found: Shapes, path: Path, count: int, colour: int | None, is_str
                 found.fills.append((box, colour))
 
 
-def _parts(path: Path, count: int) -> Iterator[tuple[list[Point], list[bool]]]:
-    """Yields each subpath's upright points, and whether a straight line leads to each.
-
-    It stops in a path that has many curves.
-    """
+def _parts(path: Path, count: int) -> list[_Part]:
+    """Returns a path's subpaths; none as soon as it shows to be mostly curved or slanting."""
     address, numbers = path[4], (c_float * 6)()
     start = addressof(numbers)
     direct.object_matrix(address, start)
-    matrix = product(numbers[:], path[5])
-    points: list[Point] = []
-    straight: list[bool] = []
-    curves = 0
+    a, b, c_, d, e, f = product(numbers[:], path[5])
+    parts: list[_Part] = []
+    x0 = y0 = 0.0
+    allowance = _CORNER_POINTS
     for index in range(count):
         segment = direct.segment_of_path(address, index)
         kind = direct.segment_type(segment)
-        if kind == c.FPDF_SEGMENT_MOVETO and points:
-            yield points, straight
-            points, straight = [], []
-        if (curves := curves + (kind == c.FPDF_SEGMENT_BEZIERTO)) > 3 * _MAX_CURVES:
-            return
         direct.segment_point(segment, start, start + 4)
-        points.append(transformed(numbers[0], numbers[1], matrix))
-        straight.append(kind == c.FPDF_SEGMENT_LINETO)
-    if points:
-        yield points, straight
+        x, y = numbers[0] * a + numbers[1] * c_ + e, numbers[0] * b + numbers[1] * d + f
+        if kind == c.FPDF_SEGMENT_MOVETO or not parts:
+            parts.append(_Part([], []))
+        elif kind == c.FPDF_SEGMENT_LINETO and (abs(x - x0) < _LEVEL or abs(y - y0) < _LEVEL):
+            parts[-1].sides.append((min(x0, x), min(y0, y), max(x0, x), max(y0, y)))
+            allowance += _CORNER_POINTS
+        elif (allowance := allowance - 1) < 0:
+            return []
+        parts[-1].points.append((x, y))
+        x0, y0 = x, y
+    return parts

@@ -11,17 +11,17 @@ from apostil.pipelines.formats.pdf.tables.fragments import OVERLAP, Fragment, Te
 _MIN_CUT = 0.3  # in line heights: a gap that is a little wider than a space
 
 
-def attach_signs(row: TextRow) -> None:
-    """Joins bullets, currency signs and closing brackets that stand apart to the words that they are for."""
+def with_signs_attached(row: TextRow) -> TextRow:
+    """Returns the row with bullets, currency signs and brackets joined to the words that they are for."""
     found: list[Fragment] = []
     for one in row.fragments:
         if found and _belong_together(found[-1], one):
             before = found[-1]
-            if before.line is one.line and before.words[-1][1] < one.words[0][0]:
+            if before.line is one.line and one.line.text[before.words[-1][1] : one.words[0][0]].isspace():
                 found[-1] = fragment(one.line, [*before.words, *one.words])
                 continue
         found.append(one)
-    row.fragments = found
+    return TextRow(found, row.level, row.height)
 
 
 def _belong_together(before: Fragment, after: Fragment) -> bool:

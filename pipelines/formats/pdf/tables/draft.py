@@ -36,16 +36,33 @@ class Draft(Struct, gc=False, eq=False):
     cells: list[DraftCell]
     header_rows: int | None = None  # rows with a lower number are the header; None to judge by the text
     typed_rules: Sequence[Fragment] = ()  # rows of dashes, which are left out as drawn rules are
+    inner_rules: int = 0  # of an unruled table: how many rules run across it, between its rows of text
+
+    @property
+    def fragments(self) -> list[Fragment]:
+        return [one for cell in self.cells for one in cell.fragments]
 
     @property
     def box(self) -> Box:
-        fragments = [one for cell in self.cells for one in cell.fragments]
+        fragments = self.fragments
         return Box(
             min([one.left for one in fragments]),
             min([one.line.bottom for one in fragments]),
             max([one.right for one in fragments]),
             max([one.line.top for one in fragments]),
         )
+
+
+def cells_of(row: int, fragments: Sequence[Fragment]) -> list[DraftCell]:
+    """Returns a row's fragments as cells. Those that share a column are one."""
+    cells: list[DraftCell] = []
+    for one in sorted(fragments, key=lambda one: one.first):
+        if cells and one.first <= cells[-1].last_column:
+            cells[-1].last_column = max(cells[-1].last_column, one.last)
+            cells[-1].fragments.append(one)
+        else:
+            cells.append(DraftCell(row, row, one.first, one.last, [one]))
+    return cells
 
 
 def as_grid(layer: Layer, draft: Draft) -> Grid:

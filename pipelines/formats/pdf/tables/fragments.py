@@ -16,6 +16,7 @@ from apostil.pipelines.formats.pdf.tables import wording
 WIDE_GAP = 0.65  # wider than any space between words
 _THOUSANDS_GAP = 0.4
 _SAME_LEVEL = 0.4
+_ALIGNED = 0.25
 OVERLAP = 0.72  # rows of text that are closer stand beside each other, as centred cells do
 _SPACE = re.compile(r"\s")
 _LEADER = re.compile(r"(?:\.{4}|…{2})$")
@@ -75,6 +76,13 @@ def fragment(line: Line, words: Sequence[Word]) -> Fragment:
 def whole(line: Line) -> Fragment:
     """Returns the line as one fragment, without measuring its words."""
     return fragment(line, [(0, len(line.text), line.left, line.right)])
+
+
+def are_aligned(one: Fragment, other: Fragment) -> bool:
+    """Returns whether two fragments line up on the left, on the right or in the middle."""
+    near = _ALIGNED * (one.line.top - one.line.bottom)
+    left, right = one.left - other.left, one.right - other.right
+    return -near < left < near or -near < right < near or -near < (left + right) / 2 < near
 
 
 def fragments_of(layer: Layer, line: Line, walls: Sequence[float] = ()) -> list[Fragment]:

@@ -10,8 +10,7 @@ from typing import TypeVar
 from apostil.pipelines.formats.pdf.pdfium.shapes import Shapes
 from apostil.pipelines.formats.pdf.tables import wording
 from apostil.pipelines.formats.pdf.tables.draft import Draft, DraftCell
-from apostil.pipelines.formats.pdf.tables.fragments import Fragment
-from apostil.pipelines.formats.pdf.tables.regions import are_aligned
+from apostil.pipelines.formats.pdf.tables.fragments import Fragment, are_aligned
 
 _PAGE_NUMBER = re.compile(r"(?:(\w{1,2})-)?(\d{1,3})|[ivx]{1,5}")
 _LEADER_TO_PAGE = re.compile(r"(?:\.\s?){4}\s*[\w-]{1,5}$")
@@ -28,7 +27,7 @@ _ADDRESS = re.compile(
     r"|[sS]tra(?:ß|ss)e\b|str\.|\b[A-Z]\w+,?\s\d{5}(?:-\d{4})?$|^(?:[A-Z]{1,2}[- ])?\d{5}\s[A-Z][a-zäöü]"
     r"|\b[A-Z]{1,2}\d\w?\s\d[A-Z]{2}\b"
 )
-_MATHEMATICS = re.compile(r"[=∈∉⊂⊆⊇∪∩→⇒⇔↦∀∃∑∏∫∂√≠≡∘⊗⊕{}|]|\s[+·]$|^[+·]\s")
+_OPERATOR = re.compile(r"\||\s[+·]$|^[+·]\s")
 _WORD = re.compile(r"[^\W\d]{3}|[\u2e80-\ud7ff]|\*\*|\[\*\]")
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
 _PROSE = 60  # characters in a cell
@@ -54,10 +53,10 @@ def is_ruled_table(draft: Draft, drawn: Shapes) -> bool:
     return not table.has_drawing(drawn)
 
 
-def is_unruled_table(draft: Draft, drawn: Shapes, rules: int) -> bool:
-    """Returns whether cells that only stand in columns are a table. `rules` run across it, between rows."""
+def is_unruled_table(draft: Draft, drawn: Shapes) -> bool:
+    """Returns whether cells that only stand in columns are a table."""
     table = _Candidate(draft)
-    full, figures = table.full_rows, table.figure_columns
+    full, figures, rules = table.full_rows, table.figure_columns, draft.inner_rules
     if full < 2 or 4 * full < len(table.rows) or 3 * len(draft.cells) < full * len(table.columns):
         return False
     if table.is_formula or not table.has_words or not table.is_aligned or table.is_cramped or table.has_axis:
@@ -264,7 +263,9 @@ class _Candidate:
 
     @property
     def is_formula(self) -> bool:
-        signs = _share(self._cells, lambda cell: _MATHEMATICS.search(cell.text))
+        signs = _share(
+            self._cells, lambda cell: wording.is_mathematics(cell.text) or _OPERATOR.search(cell.text)
+        )
         return signs > 0.2 or (
             signs > 0 and _share(self._cells, lambda cell: _WORD.search(cell.text)) < 2 * signs
         )

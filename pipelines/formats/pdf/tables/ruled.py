@@ -5,14 +5,28 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 
+from apostil.pipelines.formats.pdf.lines import Layer, Line
 from apostil.pipelines.formats.pdf.tables import columns, rows, wording
 from apostil.pipelines.formats.pdf.tables.draft import Draft, DraftCell
-from apostil.pipelines.formats.pdf.tables.fragments import Fragment, TextRow, text_rows
+from apostil.pipelines.formats.pdf.tables.fragments import Fragment, TextRow, fragments_of, text_rows
 from apostil.pipelines.formats.pdf.tables.rules import Frame, Rule
 
 _MIN_CELL = 4  # points; two rules that are closer are a double rule
 _MAX_PLACES = 60  # for each fragment; graph paper has more
 Area = tuple[int, int, int, int]  # first and last row, first and last column
+Boxes = dict[Area, list[Fragment]]  # those that have text
+
+
+def fragments_in(layer: Layer, frame: Frame, lines: Iterable[Line]) -> Iterator[Fragment]:
+    """Yields what lies in the frame of lines that are at its height, cut at its plumb rules."""
+    left, _, right, _ = frame.box
+    places = [rule[0] for rule in frame.plumb]
+    for line in lines:
+        if line.left < right and left < line.right:
+            level = (line.bottom + line.top) / 2
+            crossing = frame.plumb[bisect_left(places, line.left) : bisect_right(places, line.right)]
+            walls = [x for x, bottom, top in crossing if bottom < level < top]
+            yield from (one for one in fragments_of(layer, line, walls) if left < one.middle < right)
 
 
 class _Axis:
@@ -47,42 +61,33 @@ class Lattice:
 
     def __init__(self, frame: Frame, fragments: Sequence[Fragment]) -> None:
         left, bottom, right, top = frame.box
-        self._xs = _Axis(frame.plumb, left, right)
+        self._xs = _Axis([(x, -end, -start) for x, start, end in frame.plumb], left, right)
         self._ys = _Axis([(-y, start, end) for y, start, end in frame.level], -top, -bottom)
-        self._frame = frame
-        self.boxes: dict[Area, list[Fragment]] = defaultdict(list)
+        self.boxes: Boxes = defaultdict(list)
         width, height = len(self._xs.places) - 1, len(self._ys.places) - 1
+        self._width = width
         if not 0 < width * height <= _MAX_PLACES * len(fragments):
             return
-        self._xs = _Axis([(x, -end, -start) for x, start, end in frame.plumb], left, right)
         areas = _areas(self._xs.drawn(self._ys), self._ys.drawn(self._xs), width, height)
         for one in fragments:
             area = areas[self._ys.slot(-one.level)][self._xs.slot(one.middle)]
             one.first, one.last = area[2:]
             self.boxes[area].append(one)
-        self._width = width
 
-    @property
-    def walls(self) -> list[float]:
-        return self._xs.places[1:-1]
-
-    def sections(self) -> Iterator[dict[Area, list[Fragment]]]:
+    def sections(self) -> Iterator[Boxes]:
         """Yields the boxes of each table. Titles and notes that are as wide as the frame are in none."""
-        by_row = [list(areas) for _, areas in groupby(sorted(self.boxes), lambda area: area[0])]
-        section: list[list[Area]] = []
-        for areas in by_row:
-            is_wide = len(areas) == 1 and areas[0][3] - areas[0][2] == self._width - 1
-            if is_wide and _is_text(self.boxes[areas[0]]):
-                yield self._boxes_of(section)
-                section = []
-            else:
-                section.append(areas)
-        yield self._boxes_of(section)
+        section: Boxes = {}
+        for _, row in groupby(sorted(self.boxes), lambda area: area[0]):
+            first, *others = areas = list(row)
+            if others or first[3] - first[2] < self._width - 1 or not _is_text(self.boxes[first]):
+                section |= {area: self.boxes[area] for area in areas}
+            elif section:
+                yield section
+                section = {}
+        if section:
+            yield section
 
-    def _boxes_of(self, section: list[list[Area]]) -> dict[Area, list[Fragment]]:
-        return {area: self.boxes[area] for areas in section for area in areas}
-
-    def draft(self, boxes: dict[Area, list[Fragment]]) -> Draft:
+    def draft(self, boxes: Boxes) -> Draft:
         """Returns the table of a section. Boxes that hold several cells for want of a rule are parted."""
         parts = [part for area, held in boxes.items() for part in self._parted_down(area, held)]
         parts = [part for area, held in parts for part in self._parted_across(area, held)]
@@ -200,7 +205,7 @@ def _with_rows_of_text(parts: Sequence[tuple[Area, list[Fragment]]]) -> list[Dra
     return cells
 
 
-def lacks_walls(boxes: dict[Area, list[Fragment]]) -> bool:
+def lacks_walls(boxes: Boxes) -> bool:
     """Returns whether white space parts columns inside the ruled ones."""
     by_column: dict[tuple[int, int], list[Fragment]] = defaultdict(list)
     for area, held in boxes.items():

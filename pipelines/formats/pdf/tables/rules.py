@@ -14,6 +14,7 @@ _SAME_PLACE = 1.5
 _MAX_BREAK = 3  # between two dashes of one rule, or two rules that meet
 _MIN_LENGTH = 5
 _BAND = 16  # the height of the strips by which fills are looked up
+FULL_RULE = 0.75  # of a table's width
 _MAX_CROSSINGS = 400_000  # that are tried on one page
 
 
@@ -99,7 +100,7 @@ def shading_edges(drawn: Shapes, page: Box) -> list[Rule]:
 
 
 def frames(level: Rules, plumb: Rules) -> list[Frame]:
-    """Returns the groups of rules that touch, smallest first."""
+    """Returns the groups of rules that touch and have a plumb rule inside, smallest first."""
     places = [rule[0] for rule in level.all]
     parents = list(range(len(places)))
 
@@ -127,7 +128,12 @@ def frames(level: Rules, plumb: Rules) -> list[Frame]:
     for n, rule in enumerate(level.all):
         if root(n) in groups:
             groups[root(n)][0].append(rule)
-    return sorted((_frame(*group) for group in groups.values()), key=lambda frame: frame.box.area)
+    found = [_frame(*group) for group in groups.values()]
+    return sorted(filter(_has_wall, found), key=lambda frame: frame.box.area)
+
+
+def _has_wall(frame: Frame) -> bool:
+    return any(frame.box.left + _MIN_LENGTH < x < frame.box.right - _MIN_LENGTH for x, _, _ in frame.plumb)
 
 
 def _frame(level: Sequence[Rule], plumb: Sequence[Rule]) -> Frame:

@@ -23,6 +23,9 @@ _CAPTION = re.compile(
     r"|(?i:sources?|notes?|quelle|fuente) ?:"
 )
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
+_MATHEMATICS = re.compile(r"[=∈∉⊂⊆⊇∪∩→⇒⇔↦∀∃∑∏∫∂√≠≡∘⊗⊕{}]")
+_TYPED_RULE = re.compile(r"[-=─━═+|\s\xad]+")
+_DASHES = re.compile(r"[-=─━═]{3}")
 PREFIXES = frozenset(
     [*_CURRENCY, "US$", "<", ">", "≤", "≥", "±", "("]
 )  # stand apart, but belong to what follows
@@ -50,6 +53,15 @@ def is_bullet(text: str) -> bool:
 def is_caption(text: str) -> bool:
     """Returns whether this opens as a table's title or note does."""
     return _CAPTION.match(text) is not None
+
+
+def is_typed_rule(text: str) -> bool:
+    """Returns whether a line is only dashes, as typewritten tables have for rules."""
+    return text[0] in "-=─━═+|" and bool(_TYPED_RULE.fullmatch(text) and _DASHES.search(text))
+
+
+def is_mathematics(text: str) -> bool:
+    return _MATHEMATICS.search(text) is not None
 
 
 def is_right_to_left(text: str) -> bool:

@@ -1,123 +1,29 @@
-"""Finds the stretches of a page in which text stands in columns."""
+"""Decides how far up and down the page some columns reach."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cached_property
-from itertools import chain, islice, pairwise
-from operator import attrgetter
+from itertools import islice, pairwise
 
-from apostil.pipelines.formats.pdf.lines import Layer, Line
 from apostil.pipelines.formats.pdf.tables import wording
-from apostil.pipelines.formats.pdf.tables.columns import attach_signs
-from apostil.pipelines.formats.pdf.tables.fragments import (
-    OVERLAP,
-    WIDE_GAP,
-    Fragment,
-    TextRow,
-    by_level,
-    fragments_of,
-)
-from apostil.pipelines.formats.pdf.tables.rules import Rules
+from apostil.pipelines.formats.pdf.tables.fragments import OVERLAP, WIDE_GAP, Fragment, TextRow, are_aligned
+from apostil.pipelines.formats.pdf.tables.rules import FULL_RULE, Rules
 
-# In line heights:
-_ALIGNED = 0.25
-_TIGHT, _BLANK, _FAR, _MAX_GAP = 0.7, 1.7, 3.5, 8  # white space between two rows
+_TIGHT, _BLANK, _FAR, _MAX_GAP = 0.7, 1.7, 3.5, 8  # white space between two rows, in line heights
 _MAX_HEADINGS = 2  # rows one after the other that have words across columns, or read as prose
 _MAX_PENDING = 15  # rows one after the other that have words in one column alone
 _MAX_HEADER = 7  # rows of text
-FULL_RULE = 0.75  # of a table's width
-_TYPED_RULE = re.compile(r"[-=─━═+|\s\xad]*[-=─━═]{3}[-=─━═+|\s\xad]*")
-
-
-class Band:
-    """The lines at one height. They are measured when their fragments are first asked for."""
-
-    def __init__(self, layer: Layer, lines: list[Line], level: float, height: float) -> None:
-        self._layer, self.lines, self._level, self._height = layer, lines, level, height
-
-    @cached_property
-    def row(self) -> TextRow:
-        found = [one for line in self.lines for one in fragments_of(self._layer, line)]
-        row = TextRow(sorted(found, key=attrgetter("left")), self._level, self._height)
-        if len(found) > 1:
-            attach_signs(row)
-        return row
-
-
-def is_typed_rule(line: Line) -> bool:
-    return line.text[-1] in "-=─━═+|\xad" and _TYPED_RULE.fullmatch(line.text) is not None
+_SENTENCE = 8  # words
 
 
 def is_split(row: TextRow) -> bool:
     """Returns whether a row has fragments side by side, other than a clause's number and its text."""
     found = row.fragments
-    return len(found) > 2 or (
-        len(found) == 2 and (found[1].is_figure or not wording.is_marker(found[0].text))
-    )
+    if len(found) != 2:
+        return len(found) > 2
+    return found[1].is_figure or not wording.is_marker(found[0].text)
 
 
-def are_aligned(one: Fragment, other: Fragment) -> bool:
-    near = _ALIGNED * one.height
-    return (
-        abs(one.left - other.left) < near
-        or abs(one.right - other.right) < near
-        or abs(one.middle - other.middle) < near
-    )
-
-
-def _support(row: TextRow, other: TextRow) -> int:
-    """Returns how many of a row's fragments line up with one of the other's."""
-    rights = [one.right for one in other.fragments]
-    count = 0
-    for one in row.fragments:
-        if (at := bisect_left(rights, one.left)) < len(rights):
-            count += are_aligned(one, other.fragments[at]) or (
-                one.is_figure and other.fragments[at].left < one.right
-            )
-    return count
-
-
-class Search:
-    """Goes through the lines of one column of a page, or of a page that has none."""
-
-    def __init__(self, layer: Layer, lines: Sequence[Line], suspects: set[int]) -> None:
-        """`suspects` has the `id` of each line that may have a wide gap."""
-        self._bands = [Band(layer, *group) for group in by_level((line, line) for line in lines)]
-        self._taken = [False] * len(self._bands)
-        split = [
-            n
-            for n, band in enumerate(self._bands)
-            if (len(band.lines) > 1 or id(band.lines[0]) in suspects) and is_split(band.row)
-        ]
-        support: dict[int, int] = {}
-        for at, n in enumerate(split):
-            for other in split[at + 1 : at + 3]:
-                row, below = self._bands[n].row, self._bands[other].row
-                if (count := _support(row, below)) > 1 and 2 * count > min(
-                    len(row.fragments), len(below.fragments)
-                ):
-                    support[other] = max(support.get(other, 0), count)
-        self.seeds = sorted(support, key=lambda n: (-support[n], n))
-
-    def regions(self, rules: Rules) -> Iterator[list[TextRow]]:
-        """Yields the rows of each stretch, those with the most columns first."""
-        for seed in self.seeds:
-            if not self._taken[seed]:
-                region = _Region(self._bands[seed].row, rules)
-                end = seed + 1 + region.grow_down(self._free(range(seed + 1, len(self._bands))))
-                start = seed - region.grow_up(self._free(range(seed - 1, -1, -1)))
-                self._taken[start:end] = [True] * (end - start)
-                yield [band.row for band in self._bands[start:end]]
-
-    def _free(self, numbers: range) -> Iterator[TextRow]:
-        for n in numbers:
-            if self._taken[n]:
-                return
-            yield self._bands[n].row
-
-
-class _Region:
+class Region:
     """Rows that share columns. It grows from one row for as long as its gutters stay open."""
 
     def __init__(self, seed: TextRow, rules: Rules) -> None:
@@ -141,11 +47,7 @@ class _Region:
             if is_ruled and self._are_closed(pending, widest):
                 taken, pending, widest = taken + len(pending), [], 0
             widest = max(widest, gap)
-            if (
-                gap > _MAX_GAP
-                or self._ends_at(row)
-                or any(len(one.words) > 7 and len(self._reach(one)) > 3 for one in row.fragments)
-            ):
+            if gap > _MAX_GAP or self._ends_at(row) or self._has_sentence(row):
                 return taken
             if self._fits(row, widest, is_ruled):
                 if (gap > _BLANK or pending) and self._count > 2 and self._is_header(row):
@@ -188,37 +90,29 @@ class _Region:
 
     def _more_header(self, below: TextRow, rows: Iterator[TextRow]) -> int:
         """Returns how many of the rows above a row of headings are headings too."""
-        for taken, row in enumerate(chain(islice(rows, _MAX_HEADER), [None])):
-            if (
-                row is None
-                or self._ends_at(row)
-                or (gap := (row.bottom - below.top) / self._seed.height) > _BLANK
-            ):
-                return taken
-            is_under_rule = self._is_ruled(row.level, row.top + 1.2 * row.height)
-            is_ruled, opening = self._is_ruled(below.level, row.level), row.fragments[0]
-            if self._is_over_columns(row):
-                is_underlined = (
-                    self._rules.cover(below.level, row.level, opening.left, opening.right) > FULL_RULE
-                )
-                belongs = is_under_rule or (
-                    not is_ruled and (gap < _TIGHT or is_underlined or len(row.fragments) > 1)
-                )
-            else:
-                is_in_column = len(self._reach(opening)) < 2 and not any(
-                    one.text[-1] == ":" for one in row.fragments
-                )
-                is_beside = len(row.fragments) > 1 or gap < OVERLAP - 1 or is_under_rule
-                belongs = (
-                    is_in_column
-                    and is_beside
-                    and gap < _TIGHT
-                    and (not is_ruled or (is_under_rule and len(row.fragments) > 1))
-                )
-            if not belongs:
-                return taken
-            below = row
-        return 0
+        taken = 0
+        for row in islice(rows, _MAX_HEADER):
+            if self._ends_at(row) or not self._heads(row, below):
+                break
+            below, taken = row, taken + 1
+        return taken
+
+    def _heads(self, row: TextRow, below: TextRow) -> bool:
+        """Returns whether a row belongs to the headings that are below it."""
+        gap = (row.bottom - below.top) / self._seed.height
+        if gap > _BLANK:
+            return False
+        opening, has_several = row.fragments[0], len(row.fragments) > 1
+        has_rule_above = self._is_ruled(row.level, row.top + 1.2 * row.height)
+        has_rule_below = self._is_ruled(below.level, row.level)
+        if self._is_over_columns(row):
+            is_underlined = self._rules.cover(below.level, row.level, opening.left, opening.right) > FULL_RULE
+            return has_rule_above or (not has_rule_below and (gap < _TIGHT or is_underlined or has_several))
+        if gap > _TIGHT or len(self._reach(opening)) > 1 or any(one.text[-1] == ":" for one in row.fragments):
+            return False
+        if has_rule_below:
+            return has_rule_above and has_several
+        return has_rule_above or has_several or gap < OVERLAP - 1
 
     def _reach(self, one: Fragment) -> range:
         """Returns the columns that a fragment overlaps."""
@@ -278,6 +172,9 @@ class _Region:
             for one in row.fragments
         )
 
+    def _has_sentence(self, row: TextRow) -> bool:
+        return any(len(one.words) >= _SENTENCE and len(self._reach(one)) > 3 for one in row.fragments)
+
     def _fits(self, row: TextRow, gap: float, is_ruled: bool) -> bool:
         """Returns whether a row has cells in these columns. The farther off it is, the better they must."""
         count, crossed = len(row.fragments), self._crossed(row)
@@ -315,7 +212,7 @@ class _Region:
         if len(pending) <= _MAX_HEADINGS:
             return False
         crossing = sum(
-            self._crossed(row) > 0 or wording.goes_on("X", row.fragments[0].text)
+            self._crossed(row) > 0 or row.fragments[0].text[0].islower()
             for row in pending[-_MAX_PENDING:]
             if not self._is_inside(row)
         )
