@@ -1,9 +1,9 @@
 """Turns quotes into spans: the one routine that decides which words a finding is on."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from apostil.pipelines import limits
 from apostil.pipelines.document import folding, markdown, marks
@@ -14,6 +14,14 @@ from apostil.pipelines.document.places import Place, PlaceError, Places
 Spans = Sequence[Span]
 PLACES_NAMED = 8  # of a quote that occurs several times
 _MAX_COMPARED = 1000  # occurrences, to tell whether a quote settles which of several places is meant
+
+
+@runtime_checkable
+class Printed(Protocol):
+    """The source of a document whose lines are fixed, as a PDF's are."""
+
+    def table_lines(self) -> Iterable[Sequence[Span]]:
+        """Yields the lines of the pages with tables, once for each order in which they may be copied."""
 
 
 class Query(NamedTuple):
@@ -188,7 +196,7 @@ def _haystacks(document: Document[object]) -> Iterator[Haystack]:
     """Yields each form in which a quote may have been copied.
 
     These are the text, body first; that without struck words; the text as a viewer has it, with the notes
-    and furniture at a page's end; and the text view, with numbers and markup.
+    and furniture at a page's end; the text view, with numbers and markup; and printed tables line by line.
     """
     blocks = document.blocks
     order = [n for n, block in enumerate(blocks) if block.story == "body" and not block.hidden]
@@ -205,6 +213,12 @@ def _haystacks(document: Document[object]) -> Iterator[Haystack]:
     owners[1::2] = range(len(blocks))
     for ids in (False, True):
         yield Haystack(blocks, markdown.pieces(document, ids=ids, tags=False, comments=False), owners, "")
+    if isinstance(document.source, Printed):
+        for lines in document.source.table_lines():
+            pieces = [blocks[block].text[start:end] for block, start, end in lines]
+            yield Haystack(
+                blocks, pieces, [line.block for line in lines], "\n", [line.start for line in lines]
+            )
 
 
 class _Search:

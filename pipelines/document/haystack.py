@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate
@@ -27,8 +28,19 @@ class Match(NamedTuple):
 class Haystack:
     """Pieces of text searched as one. Keys find the candidates; hyphens and spaces decide among them."""
 
-    def __init__(self, blocks: Sequence[Block], pieces: list[str], owners: list[int], joint: str) -> None:
-        """`owners` has the block of each piece, or `MARKUP`. `joint` is what stands between two pieces."""
+    def __init__(
+        self,
+        blocks: Sequence[Block],
+        pieces: list[str],
+        owners: list[int],
+        joint: str,
+        places: Sequence[int] = (),
+    ) -> None:
+        """`owners` has the block of each piece, or `MARKUP`. `joint` is what stands between two pieces.
+
+        Where pieces are parts of their blocks, `places` says where in its block each starts.
+        """
+        self._places = places or [0] * len(pieces)
         self._blocks, self._pieces, self._owners, self._joint = blocks, pieces, owners, joint
         keys = folding.keys(pieces)
         self._key = b"".join(keys)
@@ -58,7 +70,7 @@ class Haystack:
     def matches(self, quote: str, blocks: Sequence[int] | None, *, whole: bool) -> Iterator[Match]:
         """Yields the places in order: only those that touch `blocks`; with `whole`, none that cuts a word."""
         key = self._keys[quote]
-        pieces = None if blocks is None else [self._piece_of[n] for n in blocks if n in self._piece_of]
+        pieces = None if blocks is None else [piece for n in blocks for piece in self._pieces_of.get(n, ())]
         if not key:
             yield from self._dashes(quote.strip(), range(len(self._pieces)) if pieces is None else pieces)
             return
@@ -75,8 +87,14 @@ class Haystack:
                     yield match
 
     @cached_property
-    def _piece_of(self) -> dict[int, int]:
-        return {owner: piece for piece, owner in enumerate(self._owners) if owner != MARKUP}
+    def _pieces_of(self) -> dict[int, list[int]]:
+        found = defaultdict(list)
+        for piece, owner in enumerate(self._owners):
+            found[owner].append(piece)
+        return found
+
+    def _span(self, piece: int, start: int, end: int) -> Span:
+        return Span(self._owners[piece], self._places[piece] + start, self._places[piece] + end)
 
     def _windows(self, pieces: list[int] | None, length: int) -> Iterator[tuple[int, int]]:
         """Yields the stretches of the key where a match may start: the pieces, then just before them."""
@@ -103,7 +121,7 @@ class Haystack:
         owner = self._owners[piece]
         if owner == MARKUP:
             return cuts_word(self._pieces[piece], offset)
-        return cuts_word_in(self._blocks[owner], offset)
+        return cuts_word_in(self._blocks[owner], self._places[piece] + offset)
 
     def _end_of_word(self, piece: int, offset: int) -> int:
         """Returns where in the key the word at this offset ends. No whole match starts sooner."""
@@ -115,7 +133,7 @@ class Haystack:
     def _judged(self, quote: str, wanted: list[str], cuts: list[tuple[int, int, int]]) -> Match | None:
         text = self._joint.join(self._pieces[piece][first:last] for piece, first, last in cuts)
         exact = text == quote or _compare(wanted, folding.gaps(text))
-        spans = [Span(self._owners[p], a, b) for p, a, b in cuts if self._owners[p] != MARKUP and a < b]
+        spans = [self._span(p, a, b) for p, a, b in cuts if self._owners[p] != MARKUP and a < b]
         if exact is None or not spans:
             return None
         if exact and text != quote:
@@ -128,9 +146,9 @@ class Haystack:
     def _dashes(self, quote: str, pieces: Sequence[int]) -> Iterator[Match]:
         """Finds a quote of dashes alone, which has no key, literally."""
         for piece in pieces:
-            if (owner := self._owners[piece]) != MARKUP:
+            if self._owners[piece] != MARKUP:
                 for found in re.finditer(re.escape(quote), self._pieces[piece]):
-                    yield Match([Span(owner, *found.span())], exact=True)
+                    yield Match([self._span(piece, *found.span())], exact=True)
 
     def _cuts(self, start: int, end: int, before: str, after: str) -> list[tuple[int, int, int]]:
         """Returns (piece, from, to) for a stretch of the key; none if it parts a letter from its accent."""

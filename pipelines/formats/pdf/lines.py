@@ -7,7 +7,7 @@ ranges, in any order. But for white space, its text has one character for each g
 import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -23,6 +23,8 @@ RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _WORD = re.compile(r"\S+")
 _USUAL_ADVANCE, _MIN_GAP = 0.45, 0.7  # in line heights
 _SLACK = 1.08
+_SAME_LEVEL = 0.4  # in line heights
+Item = TypeVar("Item")
 
 
 class Line(Struct, gc=False):
@@ -152,6 +154,20 @@ def _advance(layer: Layer) -> float:
             if top > bottom:
                 ratios.append((right - left) / (top - bottom))
     return sorted(ratios)[(len(ratios) - 1) // 2] if ratios else _USUAL_ADVANCE
+
+
+def by_level(items: Iterable[tuple[Line, Item]]) -> list[tuple[list[Item], float, float]]:
+    """Returns things that stand on lines, grouped by height from the top, each with its level and height."""
+    groups: list[tuple[list[Item], float, float]] = []
+    level = height = 0.0
+    for line, item in sorted(items, key=lambda pair: -pair[0].bottom - pair[0].top):
+        own_level, own_height = (line.bottom + line.top) / 2, line.top - line.bottom
+        if groups and level - own_level < _SAME_LEVEL * min(height, own_height):
+            groups[-1][0].append(item)
+        else:
+            level, height = own_level, max(own_height, 1)
+            groups.append(([item], level, height))
+    return groups
 
 
 def joined(pieces: Sequence[Line]) -> Line:

@@ -1,10 +1,11 @@
 """The way back from a document to its PDF, which the reader leaves for the writer."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from msgspec import Struct
 
+from apostil.pipelines.document import Span
 from apostil.pipelines.formats.pdf.geometry import Box
 from apostil.pipelines.formats.pdf.lines import GlyphRanges, Layer
 from apostil.pipelines.formats.pdf.pdfium.document import Pdf
@@ -41,3 +42,4 @@ class PdfSource:
     scanned: list[int] = field(default_factory=list)  # pages, from 0
     transcripts: dict[int, Layer] = field(default_factory=dict)  # what OCR read, by page
     check_boxes: dict[int, Sequence[Box]] = field(default_factory=dict)  # drawn ones, upright, by page
+    table_lines: Callable[[], Iterable[Sequence[Span]]] = tuple  # as `anchor.Printed` has it

@@ -142,9 +142,20 @@ class Passage:
             after = self.text[end : end + _CONTEXT]
             start -= len(_near_words(before[::-1]))
             end += len(_near_words(after))
+            if start == self._starts[number] and self._is_labelled_by_cell(number):
+                start = self._starts[number - 1]
         return Evidence(
             self.shown((start, end)), f"{block.location} (hidden)" if block.hidden else block.location
         )
+
+    def _is_labelled_by_cell(self, number: int) -> bool:
+        """Returns whether a short label is in the cell before this one. A sheet's cell has its address."""
+        if not number or not (cell := self._blocks[number].cell) or cell.value is not None:
+            return False
+        before = self._blocks[number - 1]
+        is_beside = before.cell and (before.cell.table, before.cell.row) == (cell.table, cell.row)
+        is_short = len(before.text) <= _CONTEXT and "\n" not in before.text
+        return bool(is_beside) and is_short and not before.hidden and before.text[:1].isalpha()
 
     def _moments(self, text: str) -> list[Place]:
         with suppress(ValueError):

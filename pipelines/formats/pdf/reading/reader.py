@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
+from functools import partial
 from itertools import groupby
 from math import isfinite
 from typing import Literal, NamedTuple
@@ -24,6 +25,7 @@ from apostil.pipelines.formats.pdf.reading.headings import MAX_HEADING
 from apostil.pipelines.formats.pdf.reading.page import PageContent, read_page
 from apostil.pipelines.formats.pdf.reading.right_to_left import in_typed_order
 from apostil.pipelines.formats.pdf.reading.styles import Styles
+from apostil.pipelines.formats.pdf.reading.table_lines import table_lines
 from apostil.pipelines.formats.pdf.reading.text_layer import TextLayer, close_seams
 from apostil.pipelines.formats.pdf.reading.transcript import Transcript
 from apostil.pipelines.formats.pdf.reading.unseen import white_on_white
@@ -124,8 +126,11 @@ class _Reader:
         pages = [self.pages.get(number, blank) for number in range(self.pdf.page_count)]
         assembly = assemble(pages, structure.bookmarks(self.pdf, MAX_HEADING))
         self.source.blocks, self.source.comments = assembly.block_sources, assembly.comment_sources
+        document = assembly.document("pdf", self.source)
+        if document.tables:
+            self.source.table_lines = partial(table_lines, pages)
         warnings = self.warnings + _unread(self.pdf) + ["The document has no text."] * (not self.characters)
-        return replace(assembly.document("pdf", self.source), warnings=tuple(warnings))
+        return replace(document, warnings=tuple(warnings))
 
     def _typed_page(self, number: int) -> _TypedPage | Literal["broken", "scanned"]:
         if (page := self.pdf.page(number)) is None:

@@ -6,7 +6,7 @@ from math import inf
 from msgspec import Struct
 
 from apostil.pipelines.formats.pdf.geometry import Box
-from apostil.pipelines.formats.pdf.lines import Layer
+from apostil.pipelines.formats.pdf.lines import Layer, is_right_to_left
 from apostil.pipelines.formats.pdf.tables import wording
 from apostil.pipelines.formats.pdf.tables.fragments import Fragment, as_lines
 from apostil.pipelines.formats.pdf.tables.grid import Grid, GridCell
@@ -81,7 +81,7 @@ def as_grid(layer: Layer, draft: Draft) -> Grid:
                 left, right = min(left, line.left), max(right, line.right)
             edges[column - 1] = left, right
     lines = [line for cell in found for line in cell.lines]
-    if wording.is_right_to_left("".join([line.text for line in lines])):
+    if is_right_to_left("".join([line.text for line in lines])):
         edges.reverse()
         for one in found:
             one.column = len(edges) - one.column - one.columns + 2

@@ -5,17 +5,25 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from operator import attrgetter
-from typing import TypeVar
 
 from msgspec import Struct
 
-from apostil.pipelines.formats.pdf.lines import Layer, Line, Word, joined, piece_of, words_of
+from apostil.pipelines.formats.pdf.lines import (
+    RIGHT_TO_LEFT,
+    Layer,
+    Line,
+    Word,
+    by_level,
+    is_right_to_left,
+    joined,
+    piece_of,
+    words_of,
+)
 from apostil.pipelines.formats.pdf.tables import wording
 
 # In line heights:
 WIDE_GAP = 0.65  # wider than any space between words
 _THOUSANDS_GAP = 0.4
-_SAME_LEVEL = 0.4
 _ALIGNED = 0.25
 OVERLAP = 0.72  # rows of text that are closer stand beside each other, as centred cells do
 _SPACE = re.compile(r"\s")
@@ -114,7 +122,7 @@ def fragments_of(layer: Layer, line: Line, walls: Sequence[float] = ()) -> list[
             opening = n
         start, end, left, right = next_start, next_end, next_left, next_right
     found.append(fragment(line, words[opening:]))
-    return found if text.isascii() or not wording.RIGHT_TO_LEFT.search(text) else _rejoined(found)
+    return found if text.isascii() or not RIGHT_TO_LEFT.search(text) else _rejoined(found)
 
 
 def _rejoined(found: Sequence[Fragment]) -> list[Fragment]:
@@ -147,23 +155,6 @@ def _are_apart(word: str, following: str, gap: float) -> bool:
     return _LEADER.search(word) is not None and following[0] not in ".…"
 
 
-Levelled = TypeVar("Levelled")
-
-
-def by_level(items: Iterable[tuple[Line, Levelled]]) -> list[tuple[list[Levelled], float, float]]:
-    """Returns things that stand on lines, grouped by height from the top, each with its level and height."""
-    groups: list[tuple[list[Levelled], float, float]] = []
-    level = height = 0.0
-    for line, item in sorted(items, key=lambda pair: -pair[0].bottom - pair[0].top):
-        own_level, own_height = (line.bottom + line.top) / 2, line.top - line.bottom
-        if groups and level - own_level < _SAME_LEVEL * min(height, own_height):
-            groups[-1][0].append(item)
-        else:
-            level, height = own_level, max(own_height, 1)
-            groups.append(([item], level, height))
-    return groups
-
-
 def text_rows(fragments: Iterable[Fragment]) -> list[TextRow]:
     """Returns the fragments grouped by height, from the top."""
     return [
@@ -184,7 +175,7 @@ def as_lines(layer: Layer, fragments: Sequence[Fragment]) -> list[Line]:
         for _, group in groupby(row.fragments, lambda one: id(one.line)):
             same = list(group)
             pieces += pieces_of(layer, same)
-        if len(pieces) > 1 and wording.is_right_to_left(" ".join([piece.text for piece in pieces])):
+        if len(pieces) > 1 and is_right_to_left(" ".join([piece.text for piece in pieces])):
             pieces.reverse()
         lines.append(joined(pieces) if len(pieces) > 1 else pieces[0])
     return lines

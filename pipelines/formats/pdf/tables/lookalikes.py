@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TypeVar
 
+from apostil.pipelines.formats.pdf.lines import is_right_to_left
 from apostil.pipelines.formats.pdf.pdfium.shapes import Shapes
 from apostil.pipelines.formats.pdf.tables import wording
 from apostil.pipelines.formats.pdf.tables.draft import Draft, DraftCell
@@ -59,7 +60,14 @@ def is_unruled_table(draft: Draft, drawn: Shapes) -> bool:
     full, figures, rules = table.full_rows, table.figure_columns, draft.inner_rules
     if full < 2 or 4 * full < len(table.rows) or 3 * len(draft.cells) < full * len(table.columns):
         return False
-    if table.is_formula or not table.has_words or not table.is_aligned or table.is_cramped or table.has_axis:
+    if (
+        table.is_formula
+        or not table.has_words
+        or not table.is_aligned
+        or table.is_cramped
+        or table.is_ragged
+        or table.has_axis
+    ):
         return False
     if table.is_contents or table.is_signed or table.is_address_block or table.has_drawing(drawn):
         return False
@@ -160,7 +168,7 @@ class _Candidate:
 
     @cached_property
     def _is_right_to_left(self) -> bool:
-        return wording.is_right_to_left("".join([cell.text for cell in self._cells]))
+        return is_right_to_left("".join([cell.text for cell in self._cells]))
 
     @property
     def has_words(self) -> bool:
@@ -204,6 +212,13 @@ class _Candidate:
         """Whether many cells with words are no farther from their neighbour than words are."""
         pairs = [pair for row in self.rows for pair in pairwise(row)]
         return _share(pairs, lambda pair: _are_close(*pair)) > 0.4
+
+    @property
+    def is_ragged(self) -> bool:
+        """Whether words run across the columns in many of the rows with several cells, as on a receipt."""
+        rows = [row for row in self.rows if len(row) > 1 and row[0].row >= self._header]
+        crossed = sum(any(cell.column < cell.last_column for cell in row) for row in rows)
+        return crossed > 1 and 3 * crossed >= len(rows) and len(self.columns) < 5
 
     @property
     def has_axis(self) -> bool:

@@ -34,7 +34,6 @@ class Region:
         self._figures = [
             1 if one.is_figure else -1 for one in seed.fragments
         ]  # numbers less words, by column
-        self._count = 1  # of rows with cells
 
     def grow_down(self, rows: Iterator[TextRow]) -> int:
         """Returns how many of the rows below belong to the table."""
@@ -50,7 +49,11 @@ class Region:
             if gap > _MAX_GAP or self._ends_at(row) or self._has_sentence(row):
                 return taken
             if self._fits(row, widest, is_ruled):
-                if (gap > _BLANK or pending) and self._count > 2 and self._is_header(row):
+                if (
+                    (gap > _BLANK or pending)
+                    and max(self._figures[1:], default=0) > 0
+                    and self._is_header(row)
+                ):
                     return taken
                 self._add(row)
             elif pending or gap > _TIGHT or is_ruled or not self._goes_on(row):
@@ -137,7 +140,6 @@ class Region:
         )
 
     def _add(self, row: TextRow) -> None:
-        self._count += 1
         for one in row.fragments:
             reach = self._reach(one)
             at = reach.start

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, starmap
 from statistics import median
 
 from apostil.pipelines.formats.pdf.tables import wording
@@ -11,6 +11,7 @@ from apostil.pipelines.formats.pdf.tables.fragments import OVERLAP, Fragment, Te
 
 # From the middle of one row of text to the next, in line heights:
 _MIN_LEADING, _MAX_LEADING = 0.85, 1.5  # of a cell's lines
+_LOOSE = 1.3  # few cells have their lines so far apart
 _PADDING = 0.14  # by which rows must be farther apart than a cell's lines, for that to tell them apart
 _BLANK = 0.45  # by which rows that are farther apart are two, however the others are set
 
@@ -39,12 +40,18 @@ def is_crowded(band: Sequence[TextRow], total: int) -> bool:
     records = [row for row in band if _is_record(row)]
     if len(records) > 2 or (len(records) == 2 and len(_amounts(records[0]) & _amounts(records[1])) > 1):
         return True
+    if sum(len(_amounts(row)) > 1 and not row.fragments[0].is_figure for row in band) > 2:
+        return True
     full = [row for row in band if _is_full(row)]
     if len(full) > 1 and any(
         row is not full[0] and _opens_after_blank(above, row) for above, row in pairwise(band)
     ):
         return True
-    return len(full) > 2 and (2 * len(band) > total or sum(row.fragments[0].is_figure for row in full) > 2)
+    if len(full) < 3:
+        return False
+    if 2 * len(band) > total or sum(row.fragments[0].is_figure for row in full) > 2:
+        return True
+    return all(len(row.fragments[0].words) < 3 for row in full) and not _interleaved(band)
 
 
 def _amounts(row: TextRow) -> set[int]:
@@ -86,28 +93,18 @@ def _has_amounts_last(rows: Sequence[TextRow]) -> bool:
     return last > first
 
 
-def _drawn_into(rows: Sequence[TextRow]) -> set[TextRow]:
-    """Returns the rows of text that are drawn before the row above is finished.
-
-    Where a table is drawn cell by cell, they are later lines of its cells. It returns none for a table that
-    is drawn line by line or column by column.
-    """
+def _interleaved(rows: Sequence[TextRow]) -> set[int]:
+    """Returns the numbers of the rows of text that are drawn before the row above is finished."""
     drawn = sorted(
-        [
-            (one.line.glyphs[0].start + one.words[0][0], n, one.first)
-            for n, row in enumerate(rows)
-            for one in row.fragments
-        ]
+        (one.line.glyphs[0].start + one.words[0][0], n, one.first)
+        for n, row in enumerate(rows)
+        for one in row.fragments
     )
     found: set[int] = set()
     for (_, lower, column), (_, upper, next_column) in pairwise(drawn):
         if upper < lower and next_column > column:
             found.update(range(upper + 1, lower + 1))
-            if len(found) + 1 >= len(rows):
-                return set()
-    if any(_is_record(rows[n]) and _amounts(rows[n]) & _amounts(rows[n - 1]) for n in found):
-        return set()
-    return {rows[n] for n in found}
+    return found
 
 
 class _Splitter:
@@ -127,7 +124,10 @@ class _Splitter:
 
     @cached_property
     def _later_lines(self) -> set[TextRow]:
-        return _drawn_into(self._rows)
+        """The rows of text that go on with cells above, in a table that is drawn cell by cell; else none."""
+        rows, found = self._rows, _interleaved(self._rows)
+        has_records = any(_is_record(rows[n]) and _amounts(rows[n]) & _amounts(rows[n - 1]) for n in found)
+        return set() if has_records or len(found) + 1 == len(rows) else {rows[n] for n in found}
 
     @cached_property
     def _amounts_last(self) -> bool:
@@ -188,7 +188,10 @@ class _Splitter:
         if self._later_lines and not opening.first and max(cells) and not opening.text[0].islower():
             return True
         if self._row_pitch:
-            return pitch > self._row_pitch
+            is_label = (
+                pitch > _LOOSE and not row.fragments[-1].first and not any(starmap(self._wraps, stacked))
+            )
+            return pitch > self._row_pitch or is_label
         if pitch > min(self._leading, _MAX_LEADING) + _BLANK:
             return True
         has_amount = any(one.is_figure for column, one in cells.items() if column)
@@ -214,12 +217,12 @@ class _Splitter:
     def _opens_with_words(self, cells: OpenRow, row: TextRow, stacked: Stacked, has_amount: bool) -> bool:
         """Returns whether a row of text without numbers is a new row."""
         count = len(row.fragments)
-        is_flowing = any(self._flows(upper, lower) for upper, lower in stacked)
+        is_flowing = any(starmap(self._flows, stacked))
         if row.fragments[0].first:
             if has_amount and self._amounts_last:
                 return not is_flowing
             fills_row = count > 1 and len(stacked) >= len(cells) - 1
-            return fills_row and not is_flowing and not all(self._wraps(*pair) for pair in stacked)
+            return fills_row and not is_flowing and not all(starmap(self._wraps, stacked))
         if len(stacked) < count or stacked[0][0].is_figure or stacked[0][1].is_figure:
             return not (stacked and not stacked[0][1].first and self._flows(*stacked[0]))
         upper, lower = stacked[0]

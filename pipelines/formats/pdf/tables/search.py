@@ -4,10 +4,10 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
-from apostil.pipelines.formats.pdf.lines import Layer, Line
+from apostil.pipelines.formats.pdf.lines import Layer, Line, by_level
 from apostil.pipelines.formats.pdf.tables import wording
 from apostil.pipelines.formats.pdf.tables.columns import with_signs_attached
-from apostil.pipelines.formats.pdf.tables.fragments import TextRow, are_aligned, by_level, fragments_of
+from apostil.pipelines.formats.pdf.tables.fragments import TextRow, are_aligned, fragments_of
 from apostil.pipelines.formats.pdf.tables.region import Region, is_split
 from apostil.pipelines.formats.pdf.tables.rules import Rules
 

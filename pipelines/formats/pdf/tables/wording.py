@@ -22,7 +22,6 @@ _CAPTION = re.compile(
     r"(?i:table|tabelle|tableau|tabla|tabella|tabel|tab\.|exhibit|figure|fig\.|chart)\s?[A-Z]{0,3}[-.]?\d"
     r"|(?i:sources?|notes?|quelle|fuente) ?:"
 )
-RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff]")
 _MATHEMATICS = re.compile(r"[=∈∉⊂⊆⊇∪∩→⇒⇔↦∀∃∑∏∫∂√≠≡∘⊗⊕{}]")
 _TYPED_RULE = re.compile(r"[-=─━═+|\s\xad]+")
 _DASHES = re.compile(r"[-=─━═]{3}")
@@ -62,10 +61,6 @@ def is_typed_rule(text: str) -> bool:
 
 def is_mathematics(text: str) -> bool:
     return _MATHEMATICS.search(text) is not None
-
-
-def is_right_to_left(text: str) -> bool:
-    return not text.isascii() and 2 * len(RIGHT_TO_LEFT.findall(text)) > sum(map(str.isalpha, text))
 
 
 def goes_on(before: str, after: str) -> bool:
