@@ -124,7 +124,9 @@ class Locations:
         """Returns the location of the next paragraph with text."""
         # A table of contents often ends in its schedules, without page numbers.
         continued = self._in_contents and not heading and _ANNEX.match(text)
-        self._in_contents = bool(continued or _CONTENTS_ENTRY.fullmatch(text, max(text.rfind("\t"), 0)))
+        self._in_contents = bool(
+            continued or ("\t" in text and _CONTENTS_ENTRY.fullmatch(text, text.rfind("\t")))
+        )
         if label is None and not self._in_contents and (number := typed_number(text, titled=bool(heading))):
             label = self._label(number, text[number.end :])
         if label and label.series and any(map(str.isalnum, label.text)):

@@ -63,8 +63,8 @@ class Layer(Protocol):
     def upright(self, points: Iterable[Point]) -> Box:
         """Returns the upright box around points that are in the page's own coordinates."""
 
-    def has_column_start(self, left: float, right: float) -> bool:
-        """Returns whether many pieces of text start at one place in this stretch. It measures nothing."""
+    def has_column_start(self, left: float, right: float, count: int) -> bool:
+        """Returns whether so many pieces of text start at one place in a stretch. It measures nothing."""
 
     def paths(self) -> Sequence[Path]:
         """Returns the lines and shapes that the page draws. A scan has only its rules."""

@@ -9,6 +9,7 @@ from apostil.pipelines.formats.pdf.lines import Layer, Line, joined, split_at_ga
 
 _MIDDLE = 0.3, 0.72  # of the page's width: where a second column may start
 _MIN_GUTTER = 0.9  # line heights
+_MIN_PROSE = 5  # rows, of columns that no wide gap gives away
 _MAX_STEP = 6  # line heights from one row to the next
 # The width of a line for each of its characters that suggests a gap: in line heights, and of the usual.
 _MAX_ADVANCE, _SPARSE = 0.75, 1.45
@@ -35,11 +36,13 @@ def columns_apart(layer: Layer, lines: list[Line], *, leftwards: bool) -> list[L
     least, most = (box.left + share * (box.right - box.left) for share in _MIDDLE)
     middle = (least + most) / 2
     suspects = [line for line in lines if line.left < middle and least < line.right]
-    if len(suspects) < 2:
-        return lines
-    if not layer.has_column_start(least, most):
+    if len(suspects) < _MIN_PROSE or not layer.has_column_start(
+        least, most, max(_MIN_PROSE, len(suspects) // 4)
+    ):
         suspects = _much_too_wide(suspects)
-    if not suspects:
+        if not any(0 < a.bottom - b.bottom < _MAX_STEP * (a.top - a.bottom) for a, b in pairwise(suspects)):
+            suspects = []
+    if not suspects and not any(a.right < b.left and a.bottom + 2 < b.top for a, b in pairwise(lines)):
         return lines
     wanted, found, index = set(map(id, suspects)), [], 0
     while index < len(lines):
@@ -63,7 +66,7 @@ def columns_apart(layer: Layer, lines: list[Line], *, leftwards: bool) -> list[L
 def _much_too_wide(lines: Sequence[Line]) -> list[Line]:
     """Returns the lines that are far wider than their number of characters suggests."""
     advances = [(line.right - line.left) / len(line.text) / (line.top - line.bottom or 1) for line in lines]
-    limit = min(_MAX_ADVANCE, _SPARSE * sorted(advances)[len(advances) // 4])
+    limit = min(_MAX_ADVANCE, _SPARSE * sorted(advances)[len(advances) // 4]) if lines else 0
     return [
         line
         for line, advance in zip(lines, advances, strict=True)

@@ -10,6 +10,7 @@ _TITLE = re.compile(
     r"(?i)(?:table\s+of\s+)?contents?|index|inhalt(?:sverzeichnis)?|sommaire|table\s+des\s+matières|[ií]ndice"
     r"|inhoud(?:sopgave)?|目\s*[录次錄]"
 )
+_TITLE_STARTS = frozenset("TCISÍ目")
 _PAGE = re.compile(r"(?:[.…] ?[.…]|[^\d\s,=+−-]\.? )\s*(?:[A-Z\d]{1,2}-)?(\d{1,3}|[ivx]{1,5})$")
 _LEADER = re.compile(r"(?:\. ?){4}|…{2}")
 _WORD = re.compile(r"[^\W\d]{2}")
@@ -26,7 +27,7 @@ def mark_contents(body: Sequence[Paragraph]) -> None:
     index = 0
     while index < len(body):
         text, end, resume = body[index].text, index, index + 1
-        if len(text) < 24 and _TITLE.fullmatch(text.rstrip(": ")):
+        if len(text) < 24 and text[0] in _TITLE_STARTS and _TITLE.fullmatch(text.rstrip(": ")):
             entries = _Entries(body, index + 1, titled=True)
             end = entries.end if entries.count >= _MIN_ENTRIES else index
         elif text[-1].isdigit() and not body[index].cell and _PAGE.search(text[-16:]):

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from math import hypot
 from typing import NamedTuple
 
@@ -11,6 +12,9 @@ from apostil.pipelines.formats.pdf.lines import Layer, Line, glyph_indexes
 from apostil.pipelines.formats.pdf.reading.paragraphs import Paragraph
 
 _UP_OR_DOWN = 20  # how much farther a point counts in height than across, so that a line claims its margin
+
+
+_Glyph = tuple[float, float, int, tuple[float, float]]  # its centre, its offset in its line, and its sides
 
 
 class _PlacedLine(NamedTuple):
@@ -34,7 +38,7 @@ class Positions:
         self._lines.sort(key=lambda placed: placed.line.bottom)
         self._bottoms = [placed.line.bottom for placed in self._lines]
         self._tallest = max([placed.line.top - placed.line.bottom for placed in self._lines], default=0)
-        self._measured: dict[tuple[int, int], list[tuple[float, float, int, Box]]] = {}
+        self._measured: dict[tuple[int, int], list[_Glyph]] = {}
 
     def spans_under(self, boxes: Iterable[Box]) -> list[Span]:
         """Returns the words whose glyphs have their centre in one of the boxes."""
@@ -61,8 +65,8 @@ class Positions:
         edges = [
             (abs(edge - x) + abs(y - caret.top), placed.paragraph, placed.start + offset + after)
             for placed in list(self._meeting(tip)) or self._meeting(caret)
-            for _, y, offset, box in self._glyphs_between(placed, tip.left, tip.right)
-            for after, edge in enumerate((box.left, box.right))
+            for _, y, offset, sides in self._glyphs_between(placed, tip.left, tip.right)
+            for after, edge in enumerate(sides)
         ]
         if not edges:
             return None
@@ -102,18 +106,24 @@ class Positions:
             ):
                 yield placed
 
-    def _glyphs_between(
-        self, placed: _PlacedLine, left: float, right: float
-    ) -> list[tuple[float, float, int, Box]]:
-        """Returns the centre, offset and box of those of a line's glyphs whose centre is in this stretch."""
+    def _glyphs_between(self, placed: _PlacedLine, left: float, right: float) -> list[_Glyph]:
+        """Returns those of a line's glyphs whose centre is in this stretch."""
         line, key = placed.line, (placed.paragraph, placed.start)
         if key not in self._measured:
             indexes = glyph_indexes(self._layer, line.text, line.glyphs)
-            boxes = [
-                (at, self._layer.glyph_box(indexes[at])) for at, c in enumerate(line.text) if not c.isspace()
-            ]
+            offsets = [at for at, character in enumerate(line.text) if not character.isspace()]
+            inked = [indexes[at] for at in offsets]
+            lefts, rights = self._layer.glyph_sides(inked)
+            levels = (
+                [self._layer.glyph_box(n).strip().y for n in inked]
+                if line.askew
+                else repeat((line.bottom + line.top) / 2)
+            )
             self._measured[key] = sorted(
-                ((b.left + b.right) / 2, (b.bottom + b.top) / 2, at, b) for at, b in boxes
+                [
+                    ((start + end) / 2, y, at, (start, end))
+                    for at, start, end, y in zip(offsets, lefts, rights, levels, strict=False)
+                ]
             )
         glyphs = self._measured[key]
         return glyphs[bisect_left(glyphs, (left,)) : bisect_left(glyphs, (right,))]

@@ -26,7 +26,6 @@ _GLUED_NUMBER = re.compile(
 )
 _MAX_SIZE = 100_000  # points
 _MIN_HEIGHT = 0.8  # of a line, in ems
-_MIN_COLUMN = 5  # lines
 _MIN_RUN = 21  # of level text, for each point that it rises or falls
 _LARGE = 30  # points; a line's ends must differ by more than that to be taken for two texts
 
@@ -86,12 +85,12 @@ class TextLayer:
         numbers = self._rectangles(indexes)
         return numbers[::4], numbers[2::4]
 
-    def has_column_start(self, left: float, right: float) -> bool:
+    def has_column_start(self, left: float, right: float, count: int) -> bool:
         for (objects, matrix), origins in zip(self.survey.texts, self.survey.origins, strict=True):
-            if len(objects) >= 2 * _MIN_COLUMN and matrix[0]:
+            if len(objects) >= 2 * count and matrix[0]:
                 low, high = sorted(((left - matrix[4]) / matrix[0], (right - matrix[4]) / matrix[0]))
                 starts = sorted([x for x in origins[4::6] if low < x < high])
-                if any(map(eq, starts, starts[_MIN_COLUMN - 1 :])):
+                if any(map(eq, starts, starts[count - 1 :])):
                     return True
         return False
 

@@ -77,7 +77,7 @@ class Transcript:
     def upright(self, points: Iterable[Point]) -> Box:
         return Box.around(transformed(x, y, self._from_page) for x, y in points)
 
-    def has_column_start(self, left: float, right: float) -> bool:
+    def has_column_start(self, left: float, right: float, count: int) -> bool:
         return False  # its columns of prose are apart already
 
     def paths(self) -> Sequence[Path]:
