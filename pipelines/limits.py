@@ -16,12 +16,13 @@ ANNOTATIONS = 5_000
 EDITS = 5_000
 PLACES = 50_000  # of all the findings that are on every occurrence of their quote
 SUPPORTING_DOCUMENTS = 20
-# What one pass over a document may use: so much for any, and more for each MB of input and each scanned page.
-_SECONDS, _SECONDS_PER_MB, _SECONDS_PER_SCAN = 10, 120, 60
+# What one pass over a document may use: so much for any, and more for each MB of input, each scanned page
+# and each run of LibreOffice.
+_SECONDS, _SECONDS_PER_MB, SECONDS_PER_SCAN, SECONDS_PER_CONVERSION = 10, 120, 60, 60
 _MEMORY_BYTES, _MEMORY_PER_BYTE, MAX_MEMORY_BYTES = 1024**3, 3 * 1024, 4 * 1024**3
 
-# OCR calls this with its number of pages, for whoever enforces `check_use`.
-on_scans: ContextVar[Callable[[int], None]] = ContextVar("on_scans", default=lambda pages: None)
+# OCR and LibreOffice call this with the seconds that they may add, for whoever enforces `check_use`.
+on_slow_work: ContextVar[Callable[[int], None]] = ContextVar("on_slow_work", default=lambda seconds: None)
 
 
 def check_size(size: int) -> None:
@@ -42,11 +43,11 @@ def check_text(characters: int) -> None:
         )
 
 
-def check_use(seconds: float, memory: int, size: int, scanned_pages: int) -> None:
+def check_use(seconds: float, memory: int, size: int, extra_seconds: int) -> None:
     """Refuses a document that takes more processor time or memory than an input of `size` bytes should."""
-    max_seconds = _SECONDS + size / 1024**2 * _SECONDS_PER_MB + scanned_pages * _SECONDS_PER_SCAN
+    max_seconds = _SECONDS + size / 1024**2 * _SECONDS_PER_MB + extra_seconds
     max_memory = min(
-        MAX_MEMORY_BYTES if scanned_pages else _MEMORY_BYTES + size * _MEMORY_PER_BYTE, MAX_MEMORY_BYTES
+        MAX_MEMORY_BYTES if extra_seconds else _MEMORY_BYTES + size * _MEMORY_PER_BYTE, MAX_MEMORY_BYTES
     )
     if seconds > max_seconds:
         limit = f"{max_seconds:,.0f} seconds of processor time"

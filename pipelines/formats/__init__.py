@@ -5,6 +5,7 @@ Parsing libraries are imported on first use, so that a command which parses noth
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import replace
@@ -20,14 +21,26 @@ NAMES = ("docx", "xlsx", "pptx", "pdf", "odt", "ods", "odp")  # of those that ta
 
 
 def read(
-    data: bytes, progress: Progress = unreported, *, images: bool = False, spare_cores: int = 0
+    data: bytes,
+    progress: Progress = unreported,
+    *,
+    images: bool = False,
+    spare_cores: int = 0,
+    folder: Path | None = None,
 ) -> Document[Any]:
     """Returns the document in a file, or raises a `PipelineError` that says why it cannot be read.
 
-    With `images`, a picture is read through OCR. A long PDF is shared with `spare_cores`.
+    With `images`, a picture is read through OCR. A long PDF is shared with `spare_cores`. A file in an old
+    format is converted first, in `folder` or else in a temporary one.
     """
-    file = File(data, progress, spare_cores)
     kind: str = container(data, images=images)
+    warnings: tuple[str, ...] = ()
+    if kind == "old":
+        from apostil.pipelines.formats import old_formats
+
+        converted = old_formats.convert(data, folder)
+        kind, data, warnings = "zip", converted.data, (converted.warning,)
+    file = File(data, progress, spare_cores)
     extension = kind
     with _blaming_the_file():
         if kind == "zip":
@@ -38,7 +51,7 @@ def read(
     if kind != "xlsx":  # its reader has counted, and a second pass over a million cells is dear
         said = sum([len(comment.text) + len(comment.author) for comment in document.comments])
         limits.check_text(said + sum([len(block.text) + len(block.label) for block in document.blocks]))
-    warnings = document.warnings
+    warnings += document.warnings
     if document.revisions:
         count = len(revisions.grouped(document))
         warnings += (

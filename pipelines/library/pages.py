@@ -2,7 +2,7 @@
 
 from hashlib import blake2b
 from itertools import islice
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from apostil.pipelines.document import Progress
 from apostil.pipelines.errors import Unreadable
@@ -11,7 +11,7 @@ from apostil.pipelines.library.sections import Section, passage_bounds, sections
 from apostil.pipelines.library.snapshot import FrontMatter, Page, Passage
 
 TEXTS = (".md", ".mdx", ".markdown", ".txt")
-DOCUMENTS = (".docx", ".pdf", ".pptx", ".xlsx", ".odt", ".ods", ".odp")
+DOCUMENTS = (".docx", ".pdf", ".pptx", ".xlsx", ".odt", ".ods", ".odp", ".doc", ".xls", ".ppt", ".rtf")
 
 
 def text_of(data: bytes) -> str:
@@ -34,13 +34,13 @@ def text_page(path: str, data: bytes) -> Page:
     return _page(path, declared.title or heading, content, found, declared)
 
 
-def document_page(progress: Progress, path: str, data: bytes) -> tuple[Page, list[str]]:
+def document_page(progress: Progress, path: str, data: bytes, folder: Path | None = None) -> tuple[Page, list[str]]:
     """Returns the page and the reader's warnings. Comments, speaker notes and hidden content stay out."""
     from apostil.pipelines import formats
     from apostil.pipelines.document import markdown
     from apostil.pipelines.steps import concealed
 
-    document = formats.read(data, progress)
+    document = formats.read(data, progress, folder=folder)
     shown, _ = concealed.excerpt(document, include=())
     content = markdown.render(shown, ids=False).replace("\xad", "")
     opening = islice((block for block in shown.blocks if block.text), 3)

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from apostil.pipelines.errors import NeedsOcr, TooLarge
-from apostil.pipelines.limits import CORES, on_scans
+from apostil.pipelines.limits import CORES, SECONDS_PER_SCAN, on_slow_work
 
 if TYPE_CHECKING:
     from numpy import float32
@@ -53,7 +53,7 @@ class Phrase(NamedTuple):
 
 def prepare(pages: int) -> None:
     """Loads OCR, and raises at once if this many pages cannot be read."""
-    on_scans.get()(pages)
+    on_slow_work.get()(pages * SECONDS_PER_SCAN)
     _engine()
     if pages > MAX_PAGES:
         raise TooLarge(

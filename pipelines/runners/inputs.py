@@ -9,6 +9,7 @@ import charset_normalizer
 from apostil.pipelines import formats
 from apostil.pipelines.document import Block, Document, Progress
 from apostil.pipelines.errors import UnsupportedFormat
+from apostil.pipelines.formats.sniff import container
 from apostil.pipelines.runners.interface import RunInput
 from apostil.pipelines.steps.supporting import SupportingFile
 
@@ -20,21 +21,26 @@ def read_document(progress: Progress, run_input: RunInput) -> Document[Any]:
         progress,
         images=run_input.definition.traits.takes_images,
         spare_cores=run_input.spare_cores,
+        folder=run_input.folder,
     )
 
 
 def supporting_files(run_input: RunInput) -> list[SupportingFile]:
     """Returns the supporting documents unread, so that only one at a time need be in memory."""
-    return [SupportingFile(file.filename, partial(_read_any, file.path)) for file in run_input.supporting]
+    return [
+        SupportingFile(file.filename, partial(_read_any, file.path, run_input.folder))
+        for file in run_input.supporting
+    ]
 
 
-def _read_any(path: Path) -> Document[object]:
+def _read_any(path: Path, folder: Path) -> Document[object]:
     """Returns the document in a file that may also be a picture or plain text."""
     data = path.read_bytes()
     try:
-        return formats.read(data, images=True)
+        container(data, images=True)
     except UnsupportedFormat:
         text = charset_normalizer.from_bytes(data).best()
         if text is None or "\0" in str(text):
             raise
-    return Document("txt", (Block(str(text).replace("\r\n", "\n"), ""),), None)
+        return Document("txt", (Block(str(text).replace("\r\n", "\n"), ""),), None)
+    return formats.read(data, images=True, folder=folder)

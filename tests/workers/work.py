@@ -16,7 +16,7 @@ def sleep(progress, seconds):
 
 
 def spin(progress, seconds, scanned_pages=0):
-    limits.on_scans.get()(scanned_pages)
+    limits.on_slow_work.get()(scanned_pages * limits.SECONDS_PER_SCAN)
     until = time.process_time() + seconds
     while time.process_time() < until:
         pass

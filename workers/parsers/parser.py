@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import pickle
 import socket
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -46,7 +47,7 @@ class Parser:
         self._starting = asyncio.create_task(self._start(server))
         self._calling = False
         self._idle_memory = 0
-        self._scanned_pages = 0
+        self._extra_seconds = 0
         self._excess: TooLarge | None = None
 
     async def ready(self) -> None:
@@ -64,16 +65,16 @@ class Parser:
     async def call(self, call: ParserCall) -> Any:
         """Returns the call's result, or raises its `PipelineError`, `ParserBug` or `ParserDied`."""
         await self.ready()
-        self._calling, self._scanned_pages = True, 0
+        self._calling, self._extra_seconds = True, 0
         self._writer.write(frame(call.work, call.args, call.kwargs))
         watching = asyncio.create_task(self._watch(call.size))
         try:
             kind, content = await self._receive()
-            while kind in {"progress", "scans"}:
+            while kind in {"progress", "slow work"}:
                 if kind == "progress":
                     call.progress(content)
                 else:
-                    self._scanned_pages += content
+                    self._extra_seconds += content
                 kind, content = await self._receive()
         finally:
             watching.cancel()
@@ -86,6 +87,9 @@ class Parser:
     async def stop(self) -> None:
         with suppress(ParserDied):
             await self._starting
+            if self._calling and sys.platform != "linux":  # there, its children die with it
+                with suppress(psutil.Error):
+                    _kill(*self._process.children(recursive=True))
             _kill(self._process)
             self._writer.transport.abort()
 
@@ -117,7 +121,7 @@ class Parser:
                     forks = await asyncio.to_thread(self._process.children)
                 seconds, memory = _use_of([self._process, *forks])
                 try:
-                    limits.check_use(seconds - before, memory - self._idle_memory, size, self._scanned_pages)
+                    limits.check_use(seconds - before, memory - self._idle_memory, size, self._extra_seconds)
                 except TooLarge as excess:
                     self._excess = excess
                     _kill(*forks, self._process)

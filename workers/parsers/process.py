@@ -87,7 +87,7 @@ def _be_a_parser(line: socket.socket) -> NoReturn:
         die_with_parent()
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         _load()
-        limits.on_scans.set(lambda pages: send("scans", pages))
+        limits.on_slow_work.set(lambda seconds: send("slow work", seconds))
         calls = line.makefile("rb")
         while header := calls.read(NUMBER.size):
             _answer(calls.read(*NUMBER.unpack(header)), send)

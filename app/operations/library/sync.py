@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
@@ -134,7 +135,7 @@ async def _read_documents(build: LibraryBuild) -> None:
         for path in waiting:
             try:
                 data, origin = build.contents(path)
-                call = ParserCall(document_page, (path, data), {}, len(data), unreported)
+                call = ParserCall(document_page, (path, data, Path(folder)), {}, len(data), unreported)
                 async with asyncio.timeout(_MAX_READ_SECONDS):
                     page, warnings = await parsers.run(Ticket(), call)
                 build.add(page, origin, warnings)
@@ -146,7 +147,7 @@ async def _read_documents(build: LibraryBuild) -> None:
             except (ParserDied, TimeoutError):
                 build.fail(path, "Its reader crashed or took too long. Open it and save it again.")
 
-    with ForkServer(lazy=True) as server:
+    with tempfile.TemporaryDirectory() as folder, ForkServer(lazy=True) as server:
         async with Parsers(server, min(CORES, len(build.documents))) as parsers:
             await asyncio.gather(*(read_some(parsers) for _ in range(parsers.size)))
 
