@@ -62,6 +62,11 @@ def pictures(document: Document[Any], count: int) -> list[bytes]:
     return [_jpeg(page) for page in islice(pages, count)]
 
 
+def page_picture(data: bytes, index: int, pixels: int) -> Image.Image:
+    """Returns one page of a picture file as a viewer shows it, in at most this many pixels."""
+    return _as_seen(next(islice(_frames(data), index, None)), pixels)
+
+
 def _frames(data: bytes) -> Iterator[Image.Image]:
     """Yields each page, not yet decoded. Only a TIFF has several: other frames are previews or animation."""
     with _decoding():

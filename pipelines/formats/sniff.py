@@ -15,7 +15,9 @@ OTHER_COMPOUND_FILE = (
 )
 _IMAGE = re.compile(rb"\x89PNG|\xff\xd8\xff|II[*+]\x00|MM\x00[*+]|RIFF....WEBP", re.DOTALL)
 _RTF = re.compile(rb"(\xef\xbb\xbf)?\s{0,100}\{\\rtf")
-_MAIN_STREAMS = [spelt.encode("utf-16-le") for name in MAIN_STREAMS for spelt in (name, name.upper(), name.lower())]
+_MAIN_STREAMS = [
+    spelt.encode("utf-16-le") for name in MAIN_STREAMS for spelt in (name, name.upper(), name.lower())
+]
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")
 _OTHERS = {b"<!doctype html": "a web page", b"<html": "a web page"}
 

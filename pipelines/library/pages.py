@@ -34,7 +34,9 @@ def text_page(path: str, data: bytes) -> Page:
     return _page(path, declared.title or heading, content, found, declared)
 
 
-def document_page(progress: Progress, path: str, data: bytes, folder: Path | None = None) -> tuple[Page, list[str]]:
+def document_page(
+    progress: Progress, path: str, data: bytes, folder: Path | None = None
+) -> tuple[Page, list[str]]:
     """Returns the page and the reader's warnings. Comments, speaker notes and hidden content stay out."""
     from apostil.pipelines import formats
     from apostil.pipelines.document import markdown

@@ -12,12 +12,16 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from apostil.pipelines.errors import PipelineError, TooLarge, Unreadable
-from apostil.pipelines.libreoffice import process
+from apostil.pipelines.libreoffice import process, sandbox
 
 Component = Literal["writer", "calc", "impress"]  # Linux distributions pack them apart
 _HOW_TO_INSTALL = (
     "Install it wherever a worker runs, with `apt install libreoffice-writer libreoffice-calc "
     "libreoffice-impress` or `brew install --cask libreoffice`, or use the container image."
+)
+_NO_SANDBOX = (
+    "This system cannot keep LibreOffice from reading files that a document links to. Run workers on Linux "
+    f"5.13 or later with Landlock, or set {sandbox.WAIVER}=1 if you trust every document."
 )
 
 
@@ -82,7 +86,10 @@ def check(component: Component, folder: Path | None = None) -> None:
         f'office:mimetype="application/vnd.oasis.opendocument.{kind}">'
         f"<office:body><office:{kind}/></office:body></office:document>"
     )
-    if _converted(empty.encode(), Filter(reader, "xml", component), pdf_writer(component), {}, folder) is None:
+    if (
+        _converted(empty.encode(), Filter(reader, "xml", component), pdf_writer(component), {}, folder)
+        is None
+    ):
         raise Unavailable(f"LibreOffice {component.title()} is missing or does not start. {_HOW_TO_INSTALL}")
 
 
@@ -91,6 +98,8 @@ def _converted(
 ) -> bytes | None:
     if (executable := process.find()) is None:
         raise Unavailable(f"LibreOffice is not installed. {_HOW_TO_INSTALL}")
+    if not (sandbox.is_available() or sandbox.is_waived()):
+        raise Unavailable(_NO_SANDBOX)
     typed = {
         name: {"type": "boolean" if isinstance(value, bool) else "long", "value": json.dumps(value)}
         for name, value in options.items()

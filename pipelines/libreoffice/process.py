@@ -46,11 +46,11 @@ def run(executable: Path, arguments: list[str], home: Path) -> int:
         if os.getppid() != parent:
             os._exit(1)
         resource.setrlimit(resource.RLIMIT_FSIZE, (limits.UNPACKED_BYTES, limits.UNPACKED_BYTES))
-        enter_sandbox()
+        confinement.enter()
 
     def start() -> int:
         return subprocess.call(
-            [*command, *arguments],
+            [*confinement.prefix, *command, *arguments],
             cwd=home,
             env=environment,
             stdin=subprocess.DEVNULL,
@@ -61,7 +61,7 @@ def run(executable: Path, arguments: list[str], home: Path) -> int:
         )
 
     try:
-        with sandbox.prepared(executable, home) as enter_sandbox:
+        with sandbox.prepared(executable, home) as confinement:
             return start() if (status := start()) == _RESTART else status
     except subprocess.TimeoutExpired:
         raise TooLarge(

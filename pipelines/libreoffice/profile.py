@@ -9,15 +9,13 @@ _SETTINGS = {
     "Office.Common/Security/Scripting/MacroSecurityLevel": "3",
     "Office.Common/Security/Scripting/DisableActiveContent": "true",  # OLE and DDE, from version 24.2
     "Office.Common/Security/Scripting/BlockUntrustedRefererLinks": "true",  # linked pictures
+    "Office.Common/Load/UserDefinedSettings": "false",  # or a document's own would replace the next ones
     "Office.Writer/Content/Update/Link": "0",  # never
     "Office.Calc/Content/Update/Link": "1",  # never, which Calc numbers otherwise
     # Formulas keep their stored results, as the text view shows them.
     "Office.Calc/Formula/Load/OOXMLRecalcMode": "1",
     "Office.Calc/Formula/Load/ODFRecalcMode": "1",
-    # A proxy that cannot be reached, for whatever would still go to the web.
-    "Inet/Settings/ooInetProxyType": "2",
-    **{f"Inet/Settings/ooInet{scheme}ProxyName": "proxy.invalid" for scheme in ("HTTP", "HTTPS", "FTP")},
-    **{f"Inet/Settings/ooInet{scheme}ProxyPort": "9" for scheme in ("HTTP", "HTTPS", "FTP")},
+    "Office.Writer/Print/Content/Note": "4",  # comments in the margin; the PDF writer of 7.4 has no option
     "Setup/Office/ooSetupInstCompleted": "true",
     "Office.Common/Misc/UseOpenCL": "false",
     "Office.Common/Misc/UseLocking": "false",

@@ -1,6 +1,6 @@
-"""Has Linux keep LibreOffice from the network, and from all files but its own. This needs no privileges.
+"""Has the system keep LibreOffice from the network, and from all files but its own. It needs no privileges.
 
-The profile asks LibreOffice to follow no link. This holds also where it forgets to ask, or is taken over.
+The profile is not enough: whatever it says, LibreOffice loads some kinds of linked picture and object.
 """
 
 import ctypes
@@ -12,7 +12,11 @@ import struct
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
+
+WAIVER = "APOSTIL_LIBREOFFICE_UNCONFINED"  # the environment variable that turns the sandbox off
 
 # Programs' libraries and data, fonts, and what the C library needs.
 _READABLE = (
@@ -35,37 +39,54 @@ _LOAD, _JUMP_IF_EQUAL, _RETURN = 0x20, 0x15, 0x06
 _ALLOW, _REFUSE = 0x7FFF0000, 0x50000 | errno.EACCES
 _SOCKET_CALL = {"x86_64": 41, "aarch64": 198}.get(platform.machine()) if sys.platform == "linux" else None
 
+_SANDBOX_EXEC = Path("/usr/bin/sandbox-exec")
+_MACOS_RULES = """(version 1) (allow default) (deny network-outbound (remote ip)) (deny file-read-data)
+(allow file-read-data (literal "/") (subpath (param "PROGRAM")) (subpath (param "HOME")) (subpath "/dev")
+ (subpath "/System") (subpath "/Library") (subpath "/usr/lib") (subpath "/usr/share")
+ (subpath "/private/var/db"))"""
+
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
-def guards_network() -> bool:
-    """Says whether the sandbox can keep LibreOffice from the network here."""
-    return _SOCKET_CALL is not None
+class Sandbox(NamedTuple):
+    """How to start a program inside the sandbox."""
+
+    prefix: list[str]  # of its command
+    enter: Callable[[], None]  # for the child process to call first
 
 
-def guards_files() -> bool:
-    """Says whether the sandbox can keep LibreOffice from other files here, which takes Landlock."""
-    return sys.platform == "linux" and _libc.syscall(_CREATE_RULESET, None, 0, _ASK_VERSION) > 0
+def is_available() -> bool:
+    """Says whether this system can confine a program. Linux needs Landlock for that."""
+    if sys.platform == "darwin":
+        return _SANDBOX_EXEC.exists()
+    return _SOCKET_CALL is not None and _libc.syscall(_CREATE_RULESET, None, 0, _ASK_VERSION) > 0
+
+
+def is_waived() -> bool:
+    return os.environ.get(WAIVER, "").lower() in {"1", "true"}
 
 
 @contextmanager
-def prepared(executable: Path, home: Path) -> Iterator[Callable[[], None]]:
-    """Gives the function with which a child process enters the sandbox. It may then write only to `home`."""
-    ruleset = _ruleset(executable, home) if guards_files() else None
-
-    def enter() -> None:
-        if sys.platform == "linux":
-            _checked(_libc.prctl(_SET_NO_NEW_PRIVILEGES, 1, 0, 0, 0))
-        if _SOCKET_CALL is not None:
-            _refuse_network_sockets(_SOCKET_CALL)
-        if ruleset is not None:
-            _checked(_libc.syscall(_RESTRICT_SELF, ruleset, 0))
-
-    try:
-        yield enter
-    finally:
-        if ruleset is not None:
+def prepared(executable: Path, home: Path) -> Iterator[Sandbox]:
+    """Gives a sandbox in which LibreOffice has its own installation, the fonts, and the folder `home`."""
+    if is_waived():
+        yield Sandbox([], lambda: None)
+    elif sys.platform == "darwin":
+        folders = ["-D", f"PROGRAM={executable.parents[1]}", "-D", f"HOME={home}"]
+        yield Sandbox([str(_SANDBOX_EXEC), "-p", _MACOS_RULES, *folders], lambda: None)
+    else:
+        ruleset = _ruleset(executable, home)
+        try:
+            yield Sandbox([], partial(_enter, ruleset))
+        finally:
             os.close(ruleset)
+
+
+def _enter(ruleset: int) -> None:
+    assert _SOCKET_CALL is not None
+    _checked(_libc.prctl(_SET_NO_NEW_PRIVILEGES, 1, 0, 0, 0))
+    _refuse_network_sockets(_SOCKET_CALL)
+    _checked(_libc.syscall(_RESTRICT_SELF, ruleset, 0))
 
 
 def _ruleset(executable: Path, home: Path) -> int:
