@@ -13,6 +13,11 @@ RUN --mount=type=cache,target=/root/.cache/pip \
     /opt/apostil/bin/pip install --constraint constraints.txt ".[embeddings,ocr,re2]"
 
 FROM python:3.11-slim-bookworm AS apostil
+# The fonts have the widths of Arial, Times New Roman, Calibri and Cambria, so that pages break as in Office.
+RUN apt-get update && apt-get install --yes --no-install-recommends \
+    libreoffice-writer libreoffice-calc libreoffice-impress libreoffice-math \
+    fonts-liberation fonts-crosextra-carlito fonts-crosextra-caladea fonts-dejavu-core fonts-droid-fallback \
+    && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 10001 --home-dir /data apostil && install --directory --owner apostil /data
 COPY --from=build /opt/apostil /opt/apostil
 ENV PATH=/opt/apostil/bin:$PATH APOSTIL_DATA_DIR=/data/apostil

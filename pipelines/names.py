@@ -35,8 +35,12 @@ _DOCUMENT_TYPES = {
     "ods": {"ods": f"{_ODF}spreadsheet", "ots": f"{_ODF}spreadsheet-template"},
     "odp": {"odp": f"{_ODF}presentation", "otp": f"{_ODF}presentation-template"},
 }
-_MEDIA_TYPES = {"md": "text/markdown; charset=utf-8", "json": "application/json"} | {
-    extension: media_type for types in _DOCUMENT_TYPES.values() for extension, media_type in types.items()
+_MEDIA_TYPES = {
+    "md": "text/markdown; charset=utf-8",
+    "json": "application/json",
+    "png": "image/png",
+    "jpg": "image/jpeg",
+    **{extension: own for types in _DOCUMENT_TYPES.values() for extension, own in types.items()},
 }
 _EXTENSION = re.compile(r"\.[A-Za-z]{2,5}$")
 _MAX_STEM = 200  # bytes; with ".annotated" and an extension it is a name that any file system takes

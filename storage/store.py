@@ -28,6 +28,7 @@ from apostil.storage.jobs import queue
 from apostil.storage.jobs.events import Events
 from apostil.storage.jobs.history import History
 from apostil.storage.jobs.records import Jobs
+from apostil.storage.jobs.renderings import Renderings
 from apostil.storage.location import Location
 from apostil.storage.redis import connection, erasure
 from apostil.storage.redis.private import PrivateRedis
@@ -48,6 +49,7 @@ class Store:
         self.events = Events(client)
         self.jobs = Jobs(client, self.events, queue.CALL)
         self.queue = queue.Queue(client)
+        self.renderings = Renderings(client, self.events, queue.CALL)
         self.history = History(client)
         self.organisations = Organisations(client)
         self.pipelines = Pipelines(client)

@@ -3,76 +3,47 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import structlog
 
 from apostil.pipelines import names
 from apostil.pipelines.errors import PipelineError
-from apostil.pipelines.llm import Model
 from apostil.pipelines.runners import InputFile, RunInput, RunResult, TokenUsage, run
 from apostil.storage.errors import MissingFile
-from apostil.storage.jobs.events import until
 from apostil.storage.jobs.queue import LEASE_SECONDS
 from apostil.storage.jobs.records import MAIN_INPUT, REQUEST, Job, Status
 from apostil.storage.redis.connection import OUTAGES
-from apostil.storage.store import Store
 from apostil.workers import artefacts, failures
 from apostil.workers.fetch import fetch
-from apostil.workers.fetch.addresses import Guard
 from apostil.workers.job_request import JobRequest, RequestedInput, decode_request, stored_definition
+from apostil.workers.lease import MAX_JOB_SECONDS, REPORT_EVERY, RETRY_OUTAGE_AFTER, LeasedWork, WorkerContext
 from apostil.workers.parsers.executor import ParserExecutor
 from apostil.workers.parsers.parser import ParserDied
-from apostil.workers.parsers.pool import Parsers
-from apostil.workers.shares import Ticket
 from apostil.workers.upgrade import block_ids
 
-MAX_JOB_SECONDS = 30 * 60
 _MAX_CRASHES = 3
 _MAX_ABANDONED = 20  # a worker that is killed is rarely the document's fault
-_REPORT_EVERY, _RENEW_EVERY, _RETRY_OUTAGE_AFTER = 0.25, 2, 3  # seconds
 log = structlog.get_logger()
 
 
-@dataclass(frozen=True)
-class WorkerContext:
-    """What all of a worker's attempts share."""
-
-    store: Store
-    parsers: Parsers
-    guard: Guard
-    model: Model | None
-
-
-class Attempt:
-    """One worker's try at a job. It has a parser in reserve until it uses one or waits on the network."""
+class Attempt(LeasedWork[Job, RunResult]):
+    """One worker's try at a job."""
 
     def __init__(self, context: WorkerContext, job: Job) -> None:
-        self.job, self._context, self._store = job, context, context.store
-        self._log = log.bind(job_id=job.id, org=job.org, pipeline=job.pipeline, attempt=job.attempt)
+        logger = log.bind(job_id=job.id, org=job.org, pipeline=job.pipeline, attempt=job.attempt)
+        super().__init__(context, job, logger)
+        self.job = job
         self._tokens = TokenUsage()
-        self._state: dict[str, object] = {}
         self._files_arrived = False
-        self.ticket = Ticket(job.org, job.owner)
-        context.parsers.reserve(self.ticket)
 
     def _note(self, stage: str, progress: float) -> None:
         self._state = {"stage": stage, "progress": round(min(max(progress, 0), 0.99), 3)}
 
     async def run(self) -> None:
-        """Runs the job until it ends or is free for another attempt. Cancelling this hands it back."""
-        working = asyncio.create_task(self._work())
-        holding = asyncio.create_task(self._hold(working))
         try:
-            await self._settle(working)
-        except asyncio.CancelledError:
-            if not holding.done():
-                await self._store.queue.release(self.job, "waiting for a worker")
-                self._log.info("job handed back")
+            await super().run()
         finally:
-            holding.cancel()
             await self._count_tokens()
 
     async def _settle(self, working: asyncio.Task[RunResult]) -> None:
@@ -90,7 +61,7 @@ class Attempt:
             await self._fail("crashed", "The server no longer has the job's files. Submit them again.")
         except OUTAGES as error:
             self._log.warning("job waits for storage", cause=str(error))
-            await self._store.queue.release(job, "waiting for storage", _RETRY_OUTAGE_AFTER)
+            await self._store.queue.release(job, "waiting for storage", RETRY_OUTAGE_AFTER)
         except ParserDied as error:
             self._log.error("a parser died", cause=str(error))
             if job.crashes + 1 < _MAX_CRASHES and job.abandoned < _MAX_ABANDONED:
@@ -124,7 +95,7 @@ class Attempt:
             except OUTAGES:
                 if time.monotonic() > deadline:
                     raise
-                await asyncio.sleep(_REPORT_EVERY)
+                await asyncio.sleep(REPORT_EVERY)
 
     async def _count_tokens(self) -> None:
         spent, self._tokens = self._tokens, TokenUsage()
@@ -134,21 +105,6 @@ class Attempt:
             except OUTAGES:
                 self._tokens = spent
                 raise
-
-    async def _hold(self, working: asyncio.Task[RunResult]) -> None:
-        """Renews the lease and reports progress. Stops the work once the job is no longer ours."""
-        reported, renewed = self._state, time.monotonic()
-        with self._store.events.watch(self.job.id) as ended:
-            while True:
-                news = await until(ended, _REPORT_EVERY) or self._state != reported
-                if working.done() or not (news or time.monotonic() - renewed > _RENEW_EVERY):
-                    continue
-                with suppress(*OUTAGES):
-                    reported, renewed = self._state, time.monotonic()
-                    if not await self._store.queue.renew(self.job, reported):
-                        self._log.info("job stopped")
-                        working.cancel()
-                        return
 
     async def _work(self) -> RunResult:
         """Runs the pipeline, and returns once its artefacts are durable."""

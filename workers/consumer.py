@@ -16,20 +16,24 @@ from apostil.storage.jobs import queue
 from apostil.storage.jobs.events import QUEUED, until
 from apostil.storage.jobs.presence import Presence
 from apostil.storage.jobs.queue import Claim
+from apostil.storage.jobs.records import Job
 from apostil.storage.redis.connection import OUTAGES
 from apostil.workers import shares
-from apostil.workers.attempt import MAX_JOB_SECONDS, Attempt, WorkerContext
+from apostil.workers.attempt import Attempt
+from apostil.workers.lease import MAX_JOB_SECONDS, LeasedWork, WorkerContext
+from apostil.workers.rendering import RenderingAttempt
 
 _HEAD_START = 0.05  # seconds that a worker with no spare parser leaves a job to others
 _POLL = 1  # seconds; finds the jobs of a dead worker, whose lease runs out with no event
 DRAIN_SECONDS = 5
+_AnyAttempt = LeasedWork[Any, Any]
 # By task and not by job id: a job that was handed back may be claimed again before its last attempt is gone.
-_attempt: ContextVar[Attempt] = ContextVar("attempt")
+_attempt: ContextVar[_AnyAttempt] = ContextVar("attempt")
 log = structlog.get_logger()
 
 
 class Consumer(Worker):
-    """Claims jobs, and runs an `Attempt` at each."""
+    """Claims jobs and renderings, and runs an attempt at each."""
 
     def __init__(self, context: WorkerContext, owner: str | None) -> None:
         super().__init__(
@@ -45,7 +49,7 @@ class Consumer(Worker):
             job_deserializer=json.loads,
         )
         self._context, self._owner = context, owner
-        self._attempts: dict[asyncio.Task[None], Attempt] = {}
+        self._attempts: dict[asyncio.Task[None], _AnyAttempt] = {}
         self._look = asyncio.Event()  # the queue is worth a look
         self._released = asyncio.Event()
         self._jobs_waiting = False
@@ -64,8 +68,10 @@ class Consumer(Worker):
                 except OUTAGES as error:
                     log.warning("the queue cannot be read", cause=str(error))
                     job = None
-                if job:
+                if isinstance(job, Job):
                     self._start(Attempt(self._context, job))
+                elif job:
+                    self._start(RenderingAttempt(self._context, job))
                 if not (job and self._jobs_waiting):
                     await until(self._look, _POLL)
                 await self._spare_parser()
@@ -108,9 +114,9 @@ class Consumer(Worker):
     async def finish_job(self, *_: Any, **__: Any) -> None:
         """Does nothing: our own script clears arq's keys, and arq would do so for a stale attempt too."""
 
-    def _start(self, attempt: Attempt) -> None:
+    def _start(self, attempt: _AnyAttempt) -> None:
         _attempt.set(attempt)  # the task takes a copy
-        task = asyncio.create_task(self.run_job(attempt.job.id, 0))
+        task = asyncio.create_task(self.run_job(attempt.task.id, 0))
         self._attempts[task] = attempt
         task.add_done_callback(self._ended)
 
@@ -130,8 +136,8 @@ async def _run_attempt(ctx: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
         _leave(attempt, error)
 
 
-def _leave(attempt: Attempt, cause: BaseException) -> None:
-    log.warning("job left to its lease", job_id=attempt.job.id, cause=str(cause))
+def _leave(attempt: _AnyAttempt, cause: BaseException) -> None:
+    log.warning("job left to its lease", job_id=attempt.task.id, cause=str(cause))
 
 
 @asynccontextmanager

@@ -13,7 +13,7 @@ from apostil.storage import installation
 from apostil.storage.jobs import records
 from apostil.storage.redis.connection import PREFIX, now_ms
 from apostil.storage.store import SCRATCH_NAME, Store
-from apostil.workers.attempt import MAX_JOB_SECONDS
+from apostil.workers.lease import MAX_JOB_SECONDS
 
 Chore = Callable[[Store], Awaitable[None]]
 _DAY_MS = 86_400_000

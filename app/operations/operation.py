@@ -38,6 +38,19 @@ class Result(msgspec.Struct, omit_defaults=True):
     """
 
 
+class Image(msgspec.Struct, tag="image"):
+    """A picture, which encodes as MCP's image content."""
+
+    data: bytes
+    media_type: str = msgspec.field(name="mimeType")
+
+
+class ImageResult(Result):
+    """The base of a result with pictures. MCP doors send them beside its JSON, and not in it."""
+
+    content: list[Image] | msgspec.UnsetType
+
+
 CallT = TypeVar("CallT", contravariant=True)
 ArgumentsT = TypeVar("ArgumentsT", bound=Arguments)
 ResultT = TypeVar("ResultT", bound=Result, covariant=True)

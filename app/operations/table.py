@@ -11,7 +11,10 @@ from apostil.pipelines.definition.kinds import KINDS
 
 _MAX_PURPOSE_BYTES = 800  # bytes; clients cut a description at 2 KB, and the directions must survive
 _TAKES = {
-    "document": "Takes a .docx, .pdf, .pptx, .xlsx, .odt, .ods or .odp file, and returns it with comments.",
+    "document": (
+        "Takes a .docx, .pdf, .pptx, .xlsx, .odt, .ods or .odp file, and returns it with comments. "
+        "A .doc, .rtf, .xls or .ppt comes back in the modern format."
+    ),
     "extraction": "Takes a PDF, Office, OpenDocument, PNG, JPEG, TIFF or WebP file, and returns JSON.",
 }
 _UPLOAD = (
@@ -38,14 +41,17 @@ _RESULT = {
         "annotated copy. {delivery} Other views read the submitted document: `text` is Markdown with block "
         "ids such as [b12], to quote from; `outline` lists clauses, slides or sheets; `search` finds the "
         "words of `query`; `changes` and `comments` list its tracked changes and threads; `formulas` a "
-        "workbook's. In a long document use `outline` or `search`, then `text` with `at`. Pass "
+        "workbook's; `image` shows the page, slide or sheet of the copy that holds `at`, to see a chart or "
+        "check your work (if you get no picture, download `image_url`). In a long document use `outline` "
+        "or `search`, then `text` with `at`. Pass "
         "`next_cursor` as `cursor` for the next page; `text_url` is the whole text."
     ),
     "extraction": (
         "The result of a job that has succeeded: `extraction`, whether it is `valid` under the schema, the "
         "quote and location of each value in `sources`, and warnings to pass on to the user. If there is a "
         '`next_cursor`, pass it as `cursor`: the next page continues the arrays. With view="text" it gives '
-        "the document's text, and `outline` and `search` find a place in it for `at`."
+        "the document's text, and `outline` and `search` find a place in it for `at`. `image` shows "
+        "the page that holds `at`."
     ),
 }
 _DOWNLOAD = "Save it for the user with `curl -fsS -o FILENAME DOWNLOAD_URL`; the link needs no key."

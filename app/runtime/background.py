@@ -14,9 +14,9 @@ from apostil.app.runtime import logs
 from apostil.app.runtime.gc_tuning import collect_on_growth
 from apostil.app.services import Services, open_services
 from apostil.app.settings import Settings
-from apostil.workers.attempt import WorkerContext
 from apostil.workers.consumer import consuming
 from apostil.workers.fetch.addresses import Guard
+from apostil.workers.lease import WorkerContext
 from apostil.workers.parsers.fork_server import ForkServer
 from apostil.workers.parsers.pool import Parsers
 from apostil.workers.sweeper import sweep

@@ -35,10 +35,9 @@ class _OldFile(NamedTuple):
 
 def convert(data: bytes, folder: Path | None) -> Converted:
     """Returns the file as .docx, .xlsx or .pptx. It is kept in `folder`, for a job that reads twice."""
-    if data.startswith(sniff.OLE):
-        old = _compound_file(data)
-    else:
-        old = _rtf(data := data[data.index(b"{") :])  # an editor may have put a byte order mark before it
+    if not data.startswith(sniff.OLE):
+        data = data[data.index(b"{") :]  # an editor may have put a byte order mark before RTF
+    old = _compound_file(data) if data.startswith(sniff.OLE) else _rtf(data)
     was, modern = old.reader.extension, _MODERN[old.reader.component]
     kept = folder and folder / f"converted-{hashlib.sha256(data).hexdigest()}"
     if kept and kept.exists():
@@ -47,11 +46,8 @@ def convert(data: bytes, folder: Path | None) -> Converted:
         converted = _converted(data, old, modern, folder)
         if kept:
             kept.write_bytes(converted)
-    macros = " Its macros were left out." if old.has_macros else ""
-    return Converted(
-        converted,
-        f"LibreOffice converted the file from .{was} to .{modern}, which may have changed its layout.{macros}",
-    )
+    warning = f"LibreOffice converted the file from .{was} to .{modern}, which may have changed its layout."
+    return Converted(converted, warning + " Its macros were left out." * old.has_macros)
 
 
 def _converted(data: bytes, old: _OldFile, modern: str, folder: Path | None) -> bytes:

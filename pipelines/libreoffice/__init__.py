@@ -82,7 +82,8 @@ def check(component: Component, folder: Path | None = None) -> None:
     """Raises `Unavailable` unless this component converts an empty document."""
     kind, reader = _EMPTY[component]
     empty = (
-        '<?xml version="1.0"?><office:document xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0" '
+        '<?xml version="1.0"?>'
+        '<office:document xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0" '
         f'office:mimetype="application/vnd.oasis.opendocument.{kind}">'
         f"<office:body><office:{kind}/></office:body></office:document>"
     )

@@ -26,7 +26,8 @@ def create(folder: Path, executable: Path) -> list[str]:
     """Writes a profile, and returns the arguments that make this LibreOffice use it, with no extensions."""
     (folder / "user" / "extensions").mkdir(parents=True)
     items = "".join(
-        f'<item oor:path="/org.openoffice.{path}"><prop oor:name="{name}"><value>{value}</value></prop></item>'
+        f'<item oor:path="/org.openoffice.{path}">'
+        f'<prop oor:name="{name}"><value>{value}</value></prop></item>'
         for setting, value in _SETTINGS.items()
         for path, name in [setting.rsplit("/", 1)]
     )

@@ -10,7 +10,6 @@ import pypdfium2.raw as c
 from PIL import Image, ImageDraw, ImageOps
 
 from apostil.pipelines import libreoffice
-from apostil.pipelines.document import Progress
 from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats import image
 
@@ -26,7 +25,7 @@ class Drawing(NamedTuple):
     extension: str
 
 
-def draw(progress: Progress, file: Path, page: int, kind: str) -> Drawing:
+def draw(file: Path, page: int, kind: str) -> Drawing:
     """Returns a page, from 1, of a document whose format is `kind`. An Office file is given as its layout."""
     data = file.read_bytes()
     if kind == "image":

@@ -71,7 +71,7 @@ def _set_up_ods(package: WorkingCopy) -> None:
     if "styles.xml" in package:
         styles = package.edit("styles.xml")
         for ours in list(etree.fromstring(_ODS_SETUP)):
-            etree.strip_elements(styles, ours.tag)
+            etree.strip_elements(styles, str(ours.tag))
             styles.append(ours)
 
 

@@ -17,7 +17,7 @@ from apostil.pipelines.document import Block
 
 # Thai, Chinese and Japanese have no spaces, and a line can end anywhere: each character counts as a word.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u9fff"
-_WORD = re.compile(f"[{_UNSPACED}]|[^\\W_{_UNSPACED}]+")
+_WORD = re.compile(rf"[{_UNSPACED}]|\d+|[^\W\d_{_UNSPACED}]+")  # a note's number may touch a word
 _IN_THE_FLOW = {"body", "contents"}
 _RUN = 3  # words in a row that are taken as no coincidence
 _OPENING = 8  # words by which a block is looked for

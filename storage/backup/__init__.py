@@ -14,7 +14,7 @@ from apostil.storage.accounts.organisations import DEFAULT
 from apostil.storage.backup import archive
 from apostil.storage.backup.archive import File, Record, Records, Writer
 from apostil.storage.errors import BadBackup, MissingFile
-from apostil.storage.jobs import queue
+from apostil.storage.jobs import queue, renderings
 from apostil.storage.jobs import records as jobs
 from apostil.storage.redis import erasure
 from apostil.storage.redis.connection import PREFIX, Script, fields, now_ms
@@ -33,6 +33,7 @@ _INDEXES = (
     "uploading",
     "swept",
 )
+_RENDERINGS = ("rendering", "rendered")  # made anew when they are asked for
 # These describe an installation's processes and not its data, so they stay where they are:
 _LOCAL = ("format", "migration", "erasure", "installation", "workers", "chore", "importing")
 # What the first start of a server leaves behind.
@@ -63,7 +64,8 @@ async def export(store: Store, target: Path) -> Contents:
     """Writes a backup. Accounts and the list of jobs are of one instant; each job is whole or left out."""
     with archive.writing(target) as writer:
         taken = now_ms()
-        job_ids, found = await Script(store.redis, "snapshot")(left_out=dict.fromkeys(_INDEXES + _LOCAL, 1))
+        left_out = dict.fromkeys(_INDEXES + _RENDERINGS + _LOCAL, 1)
+        job_ids, found = await Script(store.redis, "snapshot")(left_out=left_out)
         contents = Contents(records=len(found))
         for name in await asyncio.to_thread(_files_of_no_job, store):
             async with store.scratch() as folder:
@@ -136,7 +138,8 @@ async def _own_files(store: Store) -> set[str]:
 async def _take_job(store: Store, job_id: str, folder: Path) -> tuple[dict[str, str], dict[str, Path]] | None:
     """Returns a job's record and files. The record is read first, so every file that it names is there."""
     record = await store.redis.hgetall(f"{PREFIX}job:{job_id}")
-    names = (name for name, _ in store.blobs.listing(jobs.folder(job_id)))
+    rendered = renderings.folder(job_id)
+    names = (name for name, _ in store.blobs.listing(jobs.folder(job_id)) if not name.startswith(rendered))
     files = await asyncio.to_thread(_fetch, store, names, folder)
     return (record, files) if await store.jobs.has_its_files(job_id) else None
 

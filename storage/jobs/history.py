@@ -4,6 +4,7 @@ from typing import cast
 
 from redis.asyncio import Redis
 
+from apostil.storage.jobs import renderings
 from apostil.storage.jobs.records import Job, decode
 from apostil.storage.redis.connection import PREFIX
 from apostil.storage.redis.erasure import note_deletion
@@ -48,6 +49,7 @@ class History:
         """Deletes a job's record, and takes it out of every index."""
         async with self._redis.pipeline() as batch:
             batch.delete(f"{PREFIX}job:{job.id}", f"{PREFIX}idempotency:{job.idempotency}")
+            batch.delete(renderings.index_key(job.id))
             batch.zrem(f"{PREFIX}ended:{job.org}", job.id).zrem(_index(job.org), job.id)
             for facet in ("status", "pipeline", "owner"):
                 batch.zrem(_index(job.org, facet, getattr(job, facet)), job.id)

@@ -1,29 +1,32 @@
 """The queue, in which organisations and then owners take turns, and a worker's lease on a job.
 
 Each owner's jobs wait in a line of their own; `lua/shared.lua` has the layout. Every write by a worker is
-fenced by the number of its attempt.
+fenced by the number of its attempt. Renderings go through the queue as jobs do.
 """
 
 import json
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple, cast
 
+import msgspec
 from arq.jobs import serialize_job
 from redis.asyncio import Redis
 
 from apostil.storage.jobs.records import Job, decode, encode
+from apostil.storage.jobs.renderings import Rendering
 from apostil.storage.redis.connection import PREFIX, Script, fields
 
 LEASES = f"{PREFIX}leases"
 FUNCTION = "run_job"
 LEASE_SECONDS = 10
 CALL = serialize_job(FUNCTION, (), {}, None, 0, serializer=lambda call: json.dumps(call).encode()).decode()
+Task = Job | Rendering
 
 
 class Claim(NamedTuple):
     """The job that a worker got, if any, and whether others wait."""
 
-    job: Job | None
+    job: Task | None
     more_waiting: bool
 
 
@@ -51,14 +54,14 @@ class Queue:
             parsers={" ".join(tenant): count for tenant, count in (parsers or {}).items()},
             passed_over={" ".join(tenant): True for tenant in passed_over},
         )
-        return Claim(decode(fields(record[0])) if record else None, bool(more_waiting))
+        return Claim(_task(fields(record[0])) if record else None, bool(more_waiting))
 
-    async def renew(self, job: Job, values: Mapping[str, object]) -> bool:
+    async def renew(self, job: Task, values: Mapping[str, object]) -> bool:
         """Extends the lease and stores these fields. Returns False once the job is no longer ours."""
         lease = LEASE_SECONDS * 1000
         return bool(await self._renew(id=job.id, attempt=job.attempt, lease=lease, values=encode(values)))
 
-    async def release(self, job: Job, stage: str, delay: float = 0, **values: object) -> None:
+    async def release(self, job: Task, stage: str, delay: float = 0, **values: object) -> None:
         """Hands a job back, to be claimed again after `delay` seconds."""
         await self._release(
             id=job.id, attempt=job.attempt, stage=stage, delay=int(delay * 1000), values=encode(values)
@@ -70,3 +73,7 @@ class Queue:
 
     async def length(self) -> int:
         return len(await self.ids())
+
+
+def _task(record: Mapping[str, str]) -> Task:
+    return msgspec.convert(record, Rendering, strict=False) if "target" in record else decode(record)

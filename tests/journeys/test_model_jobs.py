@@ -8,8 +8,10 @@ import anyio
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+from tests.pipelines.formats.pdf.build import printed
 from tests.support.deployment import Deployment, Refused, eventually
-from tests.support.samples import comments, word
+from tests.support.old_files import WORDS, old_file
+from tests.support.samples import comments, pictured, word
 from tests.support.stand_ins.model import KEY, Reply, StandIn, extracted, finding, findings
 from tests.support.stand_ins.web import Web
 
@@ -62,6 +64,31 @@ async def test_instructions_and_supporting_documents_reach_the_model_by_every_ro
     recorded, usage = await org.store.jobs.get(job["job_id"]), (await org.show())["usage"]
     assert (recorded.input_tokens, recorded.output_tokens) == (100, 10)
     assert usage["cost"] == (100 * 3 + 10 * 15) / 1e6
+
+
+async def test_a_supporting_document_may_be_in_an_old_format(org, provider):
+    playbook = {"filename": "playbook", "content_base64": base64.b64encode(old_file("doc")).decode()}
+    async with org.agent("proofread") as agent:
+        result, _ = await agent.process("a.docx", word("Other words."), supporting_documents=[playbook])
+    assert WORDS in str(provider.requests[0].body)
+    assert any("Supporting document playbook: LibreOffice converted" in one for one in result["warnings"])
+
+
+@pytest.mark.parametrize("kind", ["xls", "tiff"])
+async def test_the_image_of_an_extraction_is_of_its_document(org, provider, kind):
+    scan = io.BytesIO()
+    printed("Total 12").save(scan, "TIFF", save_all=True, append_images=[printed("Paid", size=(300, 200))])
+    provider.scripts = [extracted({})]
+    await org.apply(id="totals", kind="extraction", schema={"type": "object"})
+    async with org.agent("totals") as agent:
+        await agent.result(
+            job_id := await agent.submit("a", old_file(kind) if kind == "xls" else scan.getvalue())
+        )
+        shown, picture = await pictured(agent, job_id, "b1" if kind == "xls" else "page 2")
+    if kind == "xls":
+        assert shown["location"].startswith("Costs!A1:")
+    else:
+        assert (shown["pages"], picture.size) == (2, (300, 200))
 
 
 async def test_fifty_jobs_wait_on_the_model_together_and_hold_no_parser(org, provider):

@@ -5,6 +5,7 @@ import random
 import zipfile
 
 import docx
+from PIL import Image
 
 from tests.pipelines.formats.docx import build
 
@@ -58,3 +59,9 @@ def nested_forms(depth=9):
 
 def comments(data):
     return [comment.text for comment in docx.Document(io.BytesIO(data)).comments]
+
+
+async def pictured(agent, job_id, at=None):
+    """Which page view="image" says that it shows, and the picture."""
+    result = await agent.call("get_job_result", job_id=job_id, view="image", at=at)
+    return result["image"], Image.open(io.BytesIO(await agent.download(result["image_url"])))

@@ -13,6 +13,8 @@ from apostil.workers.parsers.parser import ParserCall, ParserDied
 from apostil.workers.parsers.pool import Parsers
 from apostil.workers.shares import Ticket
 from tests.support.deployment import eventually, kill
+from tests.support.needs import program
+from tests.support.old_files import slow_rtf
 from tests.workers import work
 
 FOREVER = 1000
@@ -88,6 +90,23 @@ async def test_memory_is_limited_by_the_size_of_the_file(parsers, monkeypatch):
     with pytest.raises(TooLarge, match="GB of memory, the limit"):
         await start(parsers, "a 1", work.hoard, 200)
     await start(parsers, "a 1", work.hoard, 200, size=100_000)
+
+
+@pytest.mark.parametrize(
+    ("limit", "value", "words"),
+    [("_SECONDS", 0.2, "processor time"), ("MAX_MEMORY_BYTES", 60 << 20, "memory")],
+)
+async def test_libreoffice_counts_towards_the_limits(parsers, monkeypatch, tmp_path, limit, value, words):
+    program("soffice")
+    monkeypatch.setattr(limits, limit, value)
+    with pytest.raises(TooLarge, match=f"{words}, the limit"):
+        await start(parsers, "a 1", work.convert, slow_rtf(), tmp_path, size=0)
+    eventually(
+        lambda: (
+            not any((one.info["cwd"] or "").startswith(str(tmp_path)) for one in psutil.process_iter(["cwd"]))
+        ),
+        3,
+    )
 
 
 async def test_a_killed_fork_server_is_started_again(parsers):

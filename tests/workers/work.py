@@ -4,7 +4,7 @@ import os
 import signal
 import time
 
-from apostil.pipelines import limits
+from apostil.pipelines import limits, read
 
 
 def pid(progress):
@@ -41,3 +41,8 @@ def throw(progress, error):
 
 def die(progress):
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+def convert(progress, data, folder):
+    limits.SECONDS_PER_CONVERSION = 1
+    read(data, folder=folder)

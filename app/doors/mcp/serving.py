@@ -13,12 +13,21 @@ from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from mcp.shared.exceptions import MCPError
+from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from apostil.app.doors.http import json_bodies
 from apostil.app.errors import Refusal, RefusalCode, refusing
-from apostil.app.operations.operation import CallT, Json, Notify, Operation, OperationTable, Result
+from apostil.app.operations.operation import (
+    CallT,
+    ImageResult,
+    Json,
+    Notify,
+    Operation,
+    OperationTable,
+    Result,
+)
 from apostil.pipelines import limits
 
 MAX_REQUEST_BYTES = (
@@ -109,8 +118,11 @@ def tool_server(
 
 def encode_result(result: Result) -> Json:
     """Returns a `CallToolResult` in its wire form, which saves the SDK one walk through the whole result."""
+    images = []
+    if isinstance(result, ImageResult):
+        images, result = msgspec.to_builtins(result.content), replace(result, content=msgspec.UNSET)
     return {
-        "content": [{"type": "text", "text": msgspec.json.encode(result).decode()}],
+        "content": [*images, {"type": "text", "text": msgspec.json.encode(result).decode()}],
         "structuredContent": msgspec.to_builtins(result),
         "isError": False,
         "resultType": "complete",

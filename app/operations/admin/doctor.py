@@ -8,15 +8,16 @@ from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import httpx
 import msgspec
 import redis.exceptions
 
 from apostil.app.settings import Settings, model_of
-from apostil.pipelines import ocr
+from apostil.pipelines import libreoffice, ocr
 from apostil.pipelines.errors import NeedsOcr, PipelineError
+from apostil.pipelines.libreoffice import sandbox
 from apostil.pipelines.llm import Message, TokenUsage
 from apostil.storage import backup, installation
 from apostil.storage.blobs import Blobs, Download
@@ -66,7 +67,8 @@ async def examine(settings: Settings) -> dict[str, Diagnosis]:
                 else await _guarded(_links(store, settings))
             )
             found["workers"] = await _guarded(_workers(store))
-    return found | {"model": await _model(settings), "ocr": await asyncio.to_thread(_ocr)}
+    found |= {"model": await _model(settings), "ocr": await asyncio.to_thread(_ocr)}
+    return found | {"libreoffice": await asyncio.to_thread(_libreoffice)}
 
 
 async def _guarded(check: Awaitable[Diagnosis]) -> Diagnosis:
@@ -262,3 +264,17 @@ def _ocr() -> Diagnosis:
         remedy = "Install it with `pip install rapidocr onnxruntime` wherever a worker runs."
         return Diagnosis("warning", "OCR is not installed, so scans fail as needs_ocr.", remedy)
     return Diagnosis("ok", "The OCR engine loads.")
+
+
+def _libreoffice() -> Diagnosis:
+    try:
+        for component in get_args(libreoffice.Component):
+            libreoffice.check(component)
+    except PipelineError as error:
+        cause, _, remedy = str(error).partition(". ")
+        lost = "so .doc, .xls, .ppt and .rtf files and pictures of Office files may be refused"
+        return Diagnosis("warning", f"{cause}, {lost}.", remedy)
+    if sandbox.is_waived():
+        detail = "LibreOffice runs with no sandbox, so a document can make it read this machine's files."
+        return Diagnosis("warning", detail, f"Unset {sandbox.WAIVER}.")
+    return Diagnosis("ok", "LibreOffice converts texts, workbooks and slides in its sandbox.")

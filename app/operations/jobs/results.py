@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from pydantic import Field, model_validator
 
 from apostil.app.errors import Refusal, RefusalCode, invalid
-from apostil.app.operations.jobs import artefacts, outputs, paging, views
+from apostil.app.operations.jobs import artefacts, images, outputs, paging, views
 from apostil.app.operations.jobs.status import JobArguments, own_job
 from apostil.app.operations.jobs.views import ListView, ViewResult
 from apostil.app.operations.operation import PipelineCall, Result
@@ -17,7 +17,7 @@ from apostil.app.operations.paging import MAX_RESULT_BYTES, lists_page, text_pag
 from apostil.app.operations.timestamps import timestamp
 from apostil.pipelines.edit_request import EditResult
 from apostil.pipelines.finding import Annotation
-from apostil.pipelines.runners import COPY, TEXT, DocumentReport, ExtractionReport
+from apostil.pipelines.runners import COPY, DOCUMENT, TEXT, DocumentReport, ExtractionReport
 from apostil.pipelines.steps.extract.results import Evidence, FieldError
 from apostil.pipelines.views.text import Position
 from apostil.storage.blobs import Blobs
@@ -26,7 +26,7 @@ from apostil.storage.redis.connection import now_ms
 
 
 class ResultArguments(JobArguments):
-    view: Literal["annotations", "text", ListView] = "annotations"
+    view: Literal["annotations", "text", ListView, "image"] = "annotations"
     at: str | None = Field(
         None,
         max_length=200,
@@ -85,13 +85,15 @@ class TextResult(Result):
 JobResult = DocumentResult | ExtractionResult | TextResult | ViewResult
 
 
-async def get_job_result(call: PipelineCall, given: ResultArguments) -> JobResult:
+async def get_job_result(call: PipelineCall, given: ResultArguments) -> JobResult | images.PageImageResult:
     """Returns one page of a view of a job that has succeeded."""
     job = await own_job(call, given.job_id)
     if job.status != "succeeded":
         raise Refusal(RefusalCode.NOT_READY, _why_not(job))
     start = _position(given)
     job = await artefacts.up_to_date(call.services, job)
+    if given.view == "image" and DOCUMENT in job.artefacts:
+        return await images.image_view(call, job, given.at)
     if given.view == "annotations":
         result, item = await call.store.reading(lambda: _page(call, job, start.item))
         following = None if item is None else Position(item)

@@ -38,8 +38,8 @@ lease(job, args.lease)
 to_the_back(key('waiting', org), owner)
 to_the_back(WAITING, org)
 
-local record = key('job', job.id)
-if job.status == 'running' then redis.call('HINCRBY', record, 'abandoned', 1) end
-redis.call('HSET', record, 'attempt', (job.attempt or 0) + 1, 'started', args.now)
+local name = record(job.id)
+if job.status == 'running' then redis.call('HINCRBY', name, 'abandoned', 1) end
+redis.call('HSET', name, 'attempt', (job.attempt or 0) + 1, 'started', args.now)
 move(job, 'running', 'starting')
-return {redis.call('EXISTS', WAITING), redis.call('HGETALL', record)}
+return {redis.call('EXISTS', WAITING), redis.call('HGETALL', name)}

@@ -3,5 +3,5 @@ local job = load(args.id)
 if not held(job) then return false end
 lease(job, args.lease)
 if tonumber(args.values.progress or 0) < tonumber(job.progress or 0) then args.values.progress = nil end
-write(key('job', job.id), args.values)
+write(record(job.id), args.values)
 return true

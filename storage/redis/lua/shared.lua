@@ -42,16 +42,27 @@ local function write(name, values)
   if #flat > 0 then redis.call('HSET', name, unpack(flat)) end
 end
 
+-- The queue holds jobs and renderings. A rendering has the fields of a job that the queue needs.
+local function is_rendering(id)
+  return string.sub(id, 1, 10) == 'rendering_'
+end
+
+local function record(id)
+  return key(is_rendering(id) and 'rendering' or 'job', id)
+end
+
 local function load(id)
-  local flat, job = redis.call('HGETALL', key('job', id)), {}
+  local flat, job = redis.call('HGETALL', record(id)), {}
   for n = 1, #flat, 2 do job[flat[n]] = flat[n + 1] end
   return job.id and job
 end
 
 local function move(job, status, stage)
-  redis.call('ZREM', key('jobs', job.org, 'status', job.status), job.id)
-  redis.call('ZADD', key('jobs', job.org, 'status', status), job.created, job.id)
-  redis.call('HSET', key('job', job.id), 'status', status, 'stage', stage)
+  if not is_rendering(job.id) then
+    redis.call('ZREM', key('jobs', job.org, 'status', job.status), job.id)
+    redis.call('ZADD', key('jobs', job.org, 'status', status), job.created, job.id)
+  end
+  redis.call('HSET', record(job.id), 'status', status, 'stage', stage)
   job.status = status
 end
 
@@ -84,9 +95,9 @@ local function lease(job, milliseconds)
   if redis.call('ZADD', LEASES, redis_time() + milliseconds, job.id) == 1 then leave_line(job) end
 end
 
-local function enqueue(job)
+local function enqueue(job, push)
   redis.call('SET', 'arq:job:' .. job.id, args.call)
-  line_up(job, 'RPUSH')
+  line_up(job, push or 'RPUSH')
   move(job, 'queued', 'waiting for a worker')
   redis.call('PUBLISH', EVENTS, 'queued')
 end

@@ -1,5 +1,6 @@
 """`apostil stdio`."""
 
+import base64
 import json
 import subprocess
 from pathlib import Path
@@ -8,6 +9,7 @@ import psutil
 import pytest
 
 from tests.app.doors.gateway.doors import refusal, stdio
+from tests.pipelines.formats.pdf.build import rich_pdf
 from tests.support import samples
 from tests.support.deployment import APOSTIL, Deployment
 
@@ -31,6 +33,15 @@ async def test_a_file_goes_in_by_path_and_its_copy_lands_beside_it(alone, tmp_pa
         assert copy == tmp_path / "Supply agreement.annotated.docx"
         assert "House style." in samples.comments(copy.read_bytes())[0]
         assert await agent.download(result["download_url"]) == copy.read_bytes()
+
+
+async def test_a_page_is_shown_with_no_server(alone):
+    async with stdio(alone, "comment") as agent:
+        job_id = await agent.submit("terms.pdf", rich_pdf())
+        await agent.result(job_id)
+        result = await agent.client.call_tool("get_job_result", {"job_id": job_id, "view": "image"})
+        linked = await agent.download(result.structured_content["image_url"])
+        assert base64.b64decode(result.content[0].data) == linked
 
 
 async def test_one_pipeline_has_its_own_tools_and_working_links(alone):

@@ -4,8 +4,6 @@ Each builder takes the address of a folder that holds `TARGETS`.
 """
 
 import io
-import tempfile
-from pathlib import Path
 
 import docx
 import pptx
@@ -15,16 +13,30 @@ from PIL import Image
 
 from tests.pipelines.formats.odf import build as odf
 from tests.pipelines.formats.xlsx import build as xlsx
-from tests.support.needs import libreoffice
+from tests.support.old_files import saved_as
 
 LINKS = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-_ASKING_FOR_UPDATES = {
-    "settings.xml": '<office:document-settings xmlns:office="urn:oasis:names:tc:opendocument:xmlns:office:1.0" '
-    'xmlns:config="urn:oasis:names:tc:opendocument:xmlns:config:1.0" xmlns:ooo="http://openoffice.org/2004/office">'
-    '<office:settings><config:config-item-set config:name="ooo:configuration-settings">'
-    '<config:config-item config:name="LinkUpdateMode" config:type="short">2</config:config-item>'
-    "</config:config-item-set></office:settings></office:document-settings>"
-}
+
+
+def _settings(**values):
+    """The part with a document's own settings, for LibreOffice's view and for its configuration alike."""
+    items = "".join(
+        f'<c:config-item c:name="{name}" c:type="{"short" if value.isdigit() else "boolean"}">{value}'
+        "</c:config-item>"
+        for name, value in values.items()
+    )
+    sets = "".join(
+        f'<c:config-item-set c:name="ooo:{name}-settings">{items}</c:config-item-set>'
+        for name in ("view", "configuration")
+    )
+    return {
+        "settings.xml": '<document-settings xmlns="urn:oasis:names:tc:opendocument:xmlns:office:1.0" '
+        'xmlns:c="urn:oasis:names:tc:opendocument:xmlns:config:1.0" '
+        f'xmlns:ooo="http://openoffice.org/2004/office"><settings>{sets}</settings></document-settings>'
+    }
+
+
+_ASKING_FOR_UPDATES = _settings(LinkUpdateMode="2")
 
 
 def picture():
@@ -67,12 +79,17 @@ def _package(kind, body, parts, **options):
     return odf.package(kind, body, parts=parts | {"META-INF/manifest.xml": odf.manifest(listed)}, **options)
 
 
+def with_settings(body, **values):
+    return _package("odt", body, _settings(**values))
+
+
 def with_macro(statement):
     """A text that runs this statement of Basic when it is opened."""
     library = 'xmlns:library="http://openoffice.org/2000/library"'
     scripts = (
         '<office:scripts><office:event-listeners><script:event-listener script:language="ooo:script" '
-        'xmlns:script="urn:oasis:names:tc:opendocument:xmlns:script:1.0" xmlns:dom="http://www.w3.org/2001/xml-events" '
+        'xmlns:script="urn:oasis:names:tc:opendocument:xmlns:script:1.0" '
+        'xmlns:dom="http://www.w3.org/2001/xml-events" '
         'xmlns:ooo="http://openoffice.org/2004/office" xmlns:xlink="http://www.w3.org/1999/xlink" '
         'script:event-name="dom:load" '
         'xlink:href="vnd.sun.star.script:Standard.Module.Main?language=Basic&amp;location=document"/>'
@@ -97,7 +114,8 @@ def odt(base):
     )
     background = (
         '<style:style style:name="Papered" style:family="paragraph"><style:paragraph-properties>'
-        f'<style:background-image xlink:href="{base}/picture.png"/></style:paragraph-properties></style:style>'
+        f'<style:background-image xlink:href="{base}/picture.png"/>'
+        "</style:paragraph-properties></style:style>"
     )
     body = section + f'<text:p text:style-name="Papered">Terms{_odf_links(base)}</text:p>'
     return _package("odt", body, _ASKING_FOR_UPDATES, automatic=background)
@@ -109,7 +127,8 @@ def ods(base):
         f'<table:table-cell table:formula="of:={text.replace(chr(34), "&quot;")}"/>' for text in formulas
     ]
     source = f'xlink:href="{base}/prices.ods" table:filter-name="calc8"'
-    area = f'<table:cell-range-source table:name="Costs" {source} table:last-column-spanned="1" table:last-row-spanned="1"/>'
+    extent = 'table:last-column-spanned="1" table:last-row-spanned="1"'
+    area = f'<table:cell-range-source table:name="Costs" {source} {extent}/>'
     own = odf.sheet("Own", odf.row(odf.cell("Terms"), *cells, odf.cell(before=area + _odf_links(base))))
     linked = odf.sheet(
         "Linked",
@@ -186,15 +205,6 @@ def rtf(base):
     return rf"{{\rtf1\ansi{{\*\template {base}/template.odt}}Terms {fields}\par}}".encode()
 
 
-def _saved_as(extension, build, source):
-    def old(base):
-        with tempfile.TemporaryDirectory() as folder:
-            (path := Path(folder, f"linked.{source}")).write_bytes(build(base))
-            return libreoffice(path, extension)
-
-    return old
-
-
 BUILDERS = {
     "odt": odt,
     "ods": ods,
@@ -203,7 +213,7 @@ BUILDERS = {
     "xlsx": xlsx_,
     "pptx": pptx_,
     "rtf": rtf,
-    "doc": _saved_as("doc", odt, "odt"),
-    "xls": _saved_as("xls", ods, "ods"),
-    "ppt": _saved_as("ppt", odp, "odp"),
+    "doc": lambda base: saved_as("doc", "odt", odt(base)),
+    "xls": lambda base: saved_as("xls", "ods", ods(base)),
+    "ppt": lambda base: saved_as("ppt", "odp", odp(base)),
 }

@@ -67,7 +67,7 @@ def opened_carelessly(data, kind, folder):
 
 @pytest.fixture(params=["file", "http"])
 def outside(request, tmp_path_factory):
-    """The address of the linked files, and a function that gives those that were fetched since its last call."""
+    """The address of the linked files, and a function that gives those fetched since its last call."""
     if request.param == "http":
         with Web({f"/{name}": (200, {}, data) for name, data in linked.TARGETS.items()}) as web:
             yield web.url, lambda: {web.requests.pop()[0][1:] for _ in list(web.requests)}

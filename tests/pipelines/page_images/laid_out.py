@@ -4,12 +4,10 @@ import io
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import pypdfium2
 from PIL import Image
 
 from apostil.pipelines import Document, read
-from apostil.pipelines.document import unreported
 from apostil.pipelines.page_images import drawing, layout
 from apostil.pipelines.page_images.page_map import PageMap
 from apostil.pipelines.views import stored
@@ -23,7 +21,7 @@ class LaidOut(NamedTuple):
     texts: list[str]
 
     def picture(self, page):
-        return Image.open(io.BytesIO(drawing.draw(unreported, self.pdf, page, self.document.format).data))
+        return Image.open(io.BytesIO(drawing.draw(self.pdf, page, self.document.format).data))
 
     def page_of(self, words):
         return next(p for b, p in zip(self.document.blocks, self.map.blocks, strict=True) if words in b.text)
@@ -35,6 +33,6 @@ def laid_out(data, folder, copy=None):
     document, pdf = read(data), folder / "pages.pdf"
     (folder / "blocks").write_bytes(stored.encode(document))
     (folder / "file").write_bytes(copy or data)
-    found = layout.lay_out(unreported, folder / "file", folder / "blocks", pdf)
+    found = layout.lay_out(folder / "file", folder / "blocks", pdf)
     texts = [" ".join(page.get_textpage().get_text_range().split()) for page in pypdfium2.PdfDocument(pdf)]
-    return LaidOut(document, msgspec.msgpack.decode(found, type=PageMap), pdf, texts)
+    return LaidOut(document, found, pdf, texts)

@@ -103,7 +103,10 @@ def diagnosis(deployment):
 def test_doctor_passes_a_running_server(server):
     checks, ok = diagnosis(server)
     assert ok
-    assert all(checks[name].startswith("ok") for name in ("redis", "storage", "links", "workers", "ocr"))
+    assert all(
+        checks[name].startswith("ok")
+        for name in ("redis", "storage", "links", "workers", "ocr", "libreoffice")
+    )
 
 
 def test_doctor_checks_the_rest_when_redis_is_down(garage):
