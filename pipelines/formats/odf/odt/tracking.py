@@ -6,6 +6,7 @@ from itertools import count, pairwise
 from typing import NamedTuple
 
 from apostil.pipelines.formats.odf import names
+from apostil.pipelines.formats.odf.editing.splicing import Order, Point, Splicer
 from apostil.pipelines.formats.odf.elements import Nodes, Signature, fill, new, spelled
 from apostil.pipelines.formats.odf.file import OdfFile
 from apostil.pipelines.formats.odf.inline import Piece
@@ -20,7 +21,6 @@ from apostil.pipelines.formats.odf.names import (
     P,
 )
 from apostil.pipelines.formats.odf.odt import protection
-from apostil.pipelines.formats.odf.splicing import Order, Point, Splicer
 from apostil.pipelines.formats.package import Element
 
 _REGION = TEXT + "changed-region"

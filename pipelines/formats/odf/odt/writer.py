@@ -7,6 +7,7 @@ from itertools import count
 from apostil.pipelines.document import Block, Document, Span
 from apostil.pipelines.document.changes import AddComment, Change, Copy, Edit, Outcome, Replace
 from apostil.pipelines.formats.odf import grid
+from apostil.pipelines.formats.odf.editing.splicing import Order, Point, Splicer
 from apostil.pipelines.formats.odf.elements import Signature, new
 from apostil.pipelines.formats.odf.formatting import Formatting, NewStyles
 from apostil.pipelines.formats.odf.inline import Inline
@@ -25,7 +26,6 @@ from apostil.pipelines.formats.odf.odt import protection
 from apostil.pipelines.formats.odf.odt.reader import ParsedText
 from apostil.pipelines.formats.odf.odt.tracking import TextEdit, TextRange, Tracker
 from apostil.pipelines.formats.odf.source import OdfSource
-from apostil.pipelines.formats.odf.splicing import Order, Point, Splicer
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
 from apostil.pipelines.formats.run_format import RunFormat
