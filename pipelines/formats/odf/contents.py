@@ -1,10 +1,14 @@
 """What a reader has found so far, and where in the file each thing is."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from apostil.pipelines.document import Block, Comment, Document, Part, Revision, Span, Table
 from apostil.pipelines.formats.odf.annotations import Annotation
+from apostil.pipelines.formats.odf.elements import new
+from apostil.pipelines.formats.odf.grid import CELLS
+from apostil.pipelines.formats.odf.names import P
 from apostil.pipelines.formats.package import Element
 
 Source = TypeVar("Source")
@@ -15,6 +19,29 @@ class Position(NamedTuple):
 
     offsets: dict[int, int]  # by block: in its paragraph's visible text, then in any hidden text
     following: int  # the first block that begins after it
+
+
+class Words(NamedTuple):
+    """Some of a paragraph's visible text, or of its hidden text."""
+
+    paragraph: Element
+    start: int
+    end: int
+    hidden: bool = False
+
+
+class Place(NamedTuple):
+    """Where some blocks are in the file. Those that are read once for several headers have several."""
+
+    by_block: dict[int, Element]
+    hidden_pieces: set[int]
+
+    @property
+    def paragraphs(self) -> list[Element]:
+        return list(self.by_block.values())
+
+    def words(self, span: Span) -> list[Words]:
+        return [Words(self.by_block[span.block], span.start, span.end, span.block in self.hidden_pieces)]
 
 
 class Contents:
@@ -43,6 +70,29 @@ class Contents:
         self.elements[index := len(self.blocks)] = element
         self.blocks.append(block)
         return index
+
+    def paragraph(self, block: int) -> Element:
+        """Returns a block's element for a writer, and first gives an empty cell a paragraph."""
+        if (element := self.elements[block]).tag in CELLS:
+            element.append(element := new(P))
+            self.elements[block] = element
+        return element
+
+    def words(self, span: Span) -> Words:
+        return Words(self.paragraph(span.block), span.start, span.end, span.block in self.hidden_pieces)
+
+    def places(self, blocks: Sequence[int]) -> list[Place]:
+        """Returns each place at which all of these blocks stand."""
+        each = [[self.paragraph(block), *self.twins.get(block, ())] for block in blocks]
+        if len(set(map(len, each))) > 1:
+            each = [paragraphs[:1] for paragraphs in each]
+        return [
+            Place(dict(zip(blocks, one, strict=True)), self.hidden_pieces) for one in zip(*each, strict=True)
+        ]
+
+    def has_line_break(self, spans: Sequence[Span]) -> bool:
+        """Returns whether some words hold a line break, as those of an address do, and no paragraph's end."""
+        return len(spans) == 1 and "\n" in self.blocks[spans[0].block].text[spans[0].start : spans[0].end]
 
     def spans(self, start: Position, end: Position) -> list[Span]:
         """Returns the text between two positions, with an empty span for each paragraph that has none."""

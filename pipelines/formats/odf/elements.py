@@ -23,6 +23,8 @@ _PREFIXES = {
     "draw": names.DRAW,
     "table": names.TABLE,
     "loext": names.LOEXT,
+    "style": names.STYLE,
+    "fo": names.FO,
 }
 _UNCOLLAPSED = re.compile(r"(\t|\n|(?<![^ \t\n]) +| $)")
 
@@ -33,6 +35,15 @@ def new(tag: str, attributes: dict[str, str] | None = None) -> Element:
     for name, value in (attributes or {}).items():
         made.set(name, value)
     return made
+
+
+def set_attribute(element: Element, name: str, value: str) -> None:
+    """Sets an attribute under its usual prefix, which the file may not have declared yet."""
+    usual = _blank(name, ()).nsmap
+    if not set(usual.values()) <= set(element.nsmap.values()):
+        root = element.getroottree().getroot()
+        etree.cleanup_namespaces(root, usual, [*filter(None, root.nsmap), *filter(None, usual)])
+    element.set(name, value)
 
 
 def from_odfpy(made: element.Element) -> Element:

@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from apostil.pipelines.document.changes import Copy, Outcome
 from apostil.pipelines.errors import PasswordProtected, damaged
@@ -38,6 +39,7 @@ class OdfFile:
         if body is None or not str(self.root.tag).startswith(OFFICE + "document"):
             raise damaged("its content has no body")
         self.body = body
+        self._styles_changed = False
 
     @cached_property
     def styles_root(self) -> Element | None:
@@ -61,14 +63,38 @@ class OdfFile:
 
     def in_content(self, element: Element) -> bool:
         """Returns whether the element lies in the content, and not in a master page."""
-        return element.getroottree().getroot() is self.root
+        return self.styles_root is None or element.getroottree().getroot() is not self.styles_root
 
-    def add_style(self, style: Element) -> None:
-        holder = self.root.find(OFFICE + "automatic-styles")
+    @property
+    def roots(self) -> list[Element]:
+        """The body and the master pages, which hold all text."""
+        return [self.body, *self.masters.values()]
+
+    def top_of(self, element: Element) -> Element:
+        """Returns the body, or the header, footer or master's shape, in which an element lies."""
+        if self.in_content(element):
+            return self.body
+        holders = pairwise([element, *element.iterancestors()])
+        return next((one for one, parent in holders if parent.tag == STYLE + "master-page"), self.body)
+
+    def styles_of(self, element: Element) -> Styles:
+        """Returns the styles that an element can use."""
+        return self.styles if self.in_content(element) else self.master_styles
+
+    def note_change(self, element: Element) -> None:
+        """Sees to it that the part with this element is saved."""
+        self._styles_changed = self._styles_changed or not self.in_content(element)
+
+    def add_style(self, style: Element, user: Element) -> None:
+        """Adds an automatic style to the part that holds its `user`."""
+        root = self.root if self.styles_root is None or self.in_content(user) else self.styles_root
+        holder = root.find(OFFICE + "automatic-styles")
         if holder is None:
-            holder = self.root.makeelement(OFFICE + "automatic-styles")
-            next(self.body.iterancestors()).addprevious(holder)
+            holder = root.makeelement(OFFICE + "automatic-styles")
+            next(root.iterchildren(OFFICE + "body", OFFICE + "master-styles")).addprevious(holder)
         holder.append(style)
+        self.note_change(style)
+        self.styles_of(style).all[style.get(STYLE + "family"), style.get(STYLE + "name")] = style
 
     def copy(
         self, outcomes: Sequence[Outcome], warnings: Sequence[str] = (), parts: Mapping[str, bytes] = {}
@@ -82,6 +108,8 @@ class OdfFile:
         package = self.package.working_copy()
         if CONTENT not in parts:
             package.put(CONTENT, serialize(self.root))
+        if self._styles_changed and self.styles_root is not None:
+            package.put(STYLES, serialize(self.styles_root))
         for name, data in parts.items():
             package.put(name, data)
         if _SIGNATURES in package and b"SignatureValue" in package.read(_SIGNATURES):

@@ -15,6 +15,7 @@ from apostil.pipelines.formats.odf.contents import Contents, Position
 from apostil.pipelines.formats.odf.formatting import Formatting
 from apostil.pipelines.formats.odf.inline import (
     CHANGES,
+    FILLER,
     HIDDEN_PARAGRAPH,
     NOTE,
     RANGE_MARKS,
@@ -22,13 +23,23 @@ from apostil.pipelines.formats.odf.inline import (
     Piece,
     is_hidden,
 )
-from apostil.pipelines.formats.odf.names import DRAW, DRAWOOO, LOEXT, TABLE, TEXT, H, P
+from apostil.pipelines.formats.odf.names import (
+    DRAW,
+    DRAWOOO,
+    LIST,
+    LIST_HEADER,
+    LIST_ITEM,
+    LOEXT,
+    TABLE,
+    TEXT,
+    H,
+    P,
+)
 from apostil.pipelines.formats.odf.numbering import Numbering, Series
 from apostil.pipelines.formats.odf.styles import Styles
 from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
 
-_LIST, _LIST_ITEM, _LIST_HEADER = TEXT + "list", TEXT + "list-item", TEXT + "list-header"
 _TABLES = {TABLE + "table", LOEXT + "table"}
 _INDEXES = "table-of-content illustration-index table-index object-index user-index alphabetical-index"
 _WRAPPERS = {TEXT + name for name in f"{_INDEXES} bibliography index-body index-title".split()}
@@ -39,7 +50,6 @@ _UNREAD = {
     DRAW + "control": "form controls",
 }
 _GEOMETRY = {DRAW + name for name in ("enhanced-geometry", "glue-point", "page-thumbnail", "image-map")}
-_FILLER = "\u200d"  # what LibreOffice tracks in a row that has no text
 
 
 class Scope(Struct, gc=False):
@@ -80,7 +90,7 @@ class Flow:
             elif tag == H:
                 level = number(element.get(TEXT + "outline-level"))
                 self.paragraph(element, scope, self.numbering.heading(element, max(level, 1)), heading=level)
-            elif tag == _LIST:
+            elif tag == LIST:
                 self._list(element, scope)
             elif tag in _TABLES:
                 self._table(element, scope)
@@ -90,7 +100,10 @@ class Flow:
                 self.read(element, replace(scope, hidden=scope.hidden or _is_hidden_section(element)))
             elif tag == TEXT + "numbered-paragraph":
                 style, level = element.get(names.STYLE_NAME), number(element.get(TEXT + "level"))
-                self._item(element, scope, self.numbering.series_of(element, style), style, max(level, 1))
+                self._item(element, scope, self.numbering.series_of(element), style, max(level, 1))
+            elif tag == names.TRACKED_CHANGES:  # the lists of the text may go on from deleted ones
+                for deleted in element.iterfind(f"*/*/{LIST}"):
+                    self.numbering.series_of(deleted)
             elif tag in CHANGES:
                 self._between_paragraphs(element, scope)
             elif str(tag).startswith(DRAW):
@@ -107,7 +120,7 @@ class Flow:
                 if piece.slot == "object" and piece.node.tag == HIDDEN_PARAGRAPH:
                     hidden = hidden or is_hidden(piece.node)
         location, shown = scope.location or self.location, label.text if label else ""
-        if text.isspace() or text == _FILLER:
+        if text.isspace() or text == FILLER:
             text = ""
         if text and (label or not scope.location):
             # Comments cite locations, so a hidden heading must not name the paragraphs after it.
@@ -156,10 +169,8 @@ class Flow:
         The blocks come as they did before any paragraph end was deleted, so that all keep their ids.
         """
         contents, joined = self.contents, self._as_before_joining(pieces)
-        own = next(
-            (n for n, (_, held) in enumerate(joined) if any(p.text and not p.hidden for p in held)),
-            len(joined) - 1,
-        )
+        filled = [n for n, (_, held) in enumerate(joined) if any(p.text and not p.hidden for p in held)]
+        own, last = (filled[0], filled[-1]) if filled else (0, 0)
         inner = replace(scope, location=block.location, hidden=block.hidden, heading=0)
         offsets: dict[int, int] = {}
         visible = hidden = -1
@@ -169,7 +180,7 @@ class Flow:
                 offsets = {visible: 0} | ({hidden: offsets[hidden]} if hidden in offsets else {})
             elif at != own:
                 index = contents.add(_deleted(block), paragraph)
-                offsets = {index: 0} if at < own else offsets
+                offsets = offsets if own < at <= last else {index: 0}
             if self._has_hidden_text(held):
                 if hidden < 0:
                     offsets[hidden := self._add_hidden_text(paragraph, pieces, inner)] = 0
@@ -220,7 +231,7 @@ class Flow:
     ) -> None:
         """Reads notes, shapes and marks. `offsets` moves on in `blocks`: the visible text and the hidden."""
         for piece in pieces:
-            if piece.slot != "object":
+            if piece.slot != "object" or piece.region is not None:
                 if (index := blocks[piece.hidden]) in offsets:
                     offsets[index] += len(piece.text)
                 continue
@@ -273,20 +284,18 @@ class Flow:
         style: str | None = None,
         level: int = 1,
     ) -> None:
-        style = element.get(names.STYLE_NAME) or style
-        if style is None and (first := next(element.iter(P, H), None)) is not None:
-            style = self.numbering.style_of(first)
-        series = series or self.numbering.series_of(element, style)
+        style = element.get(names.STYLE_NAME) or style or self.numbering.style_of_list(element)
+        series = series or self.numbering.series_of(element)
         for item in element:
-            if item.tag in {_LIST_ITEM, _LIST_HEADER}:
+            if item.tag in {LIST_ITEM, LIST_HEADER}:
                 self._item(item, scope, series, style, level)
 
     def _item(self, item: Element, scope: Scope, series: Series, style: str | None, level: int) -> None:
         """Reads a list item. Only a paragraph that opens it has a label."""
-        labelled, sublists = item.tag != _LIST_HEADER, 0
+        labelled, sublists = item.tag != LIST_HEADER, 0
         for child in item:
             tag = child.tag
-            if tag == _LIST:
+            if tag == LIST:
                 if sublists and child.get(TEXT + "continue-numbering") != "true":
                     series.restart(level + 1)
                 self._list(child, scope, series, style, level + 1)

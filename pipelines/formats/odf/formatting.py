@@ -1,14 +1,8 @@
-"""The struck, raised and lowered text of a paragraph, and the styles that give new text its marks."""
+"""The struck, raised and lowered text of a paragraph."""
 
-from itertools import count
-
-from odf import style
-
-from apostil.pipelines.document import Mark, MarkKind
+from apostil.pipelines.document import Mark
 from apostil.pipelines.document.marks import within
 from apostil.pipelines.formats.odf import grid, names
-from apostil.pipelines.formats.odf.elements import from_odfpy
-from apostil.pipelines.formats.odf.file import OdfFile
 from apostil.pipelines.formats.odf.inline import Inline, Piece
 from apostil.pipelines.formats.odf.names import (
     DRAW,
@@ -33,7 +27,6 @@ _CELL_STYLE = TABLE + "style-name"
 # What may lie between a paragraph and the cell or shape whose style it inherits.
 _PASSED = {DRAW + "text-box", *(TEXT + name for name in ("list", "list-item", "list-header", "section"))}
 _SCRIPTS: dict[str, Script] = {"super": "raised", "sub": "lowered"}
-_POSITIONS = {"raised": "super 58%", "lowered": "sub 58%", None: "0% 100%"}
 _POINTS_PER_CENTIMETRE = 72 / 2.54
 
 
@@ -41,7 +34,7 @@ class Formatting:
     """Resolves the styles that one reader of paragraphs sees."""
 
     def __init__(self, inline: Inline) -> None:
-        self._inline, self._styles = inline, inline.styles
+        self.inline, self._styles = inline, inline.styles
         self._marking = self._styles.marking
         self.may_mark = bool(self._marking)
         self._only_spans_mark = self._marking.keys() <= {"text"}
@@ -58,7 +51,7 @@ class Formatting:
         if not self._may_have_marks(paragraph, column_style):
             return ()
         pieces = (
-            piece for piece in self._inline.pieces(paragraph) if piece.text and hidden in {None, piece.hidden}
+            piece for piece in self.inline.pieces(paragraph) if piece.text and hidden in {None, piece.hidden}
         )
         known = {paragraph: self._of_paragraph(paragraph, column_style)}
         found = marks_of((piece.text, self._of(_holder(piece), known)) for piece in pieces)
@@ -68,7 +61,7 @@ class Formatting:
         """Returns the marks of the text that the paragraphs make, one to a line."""
         if not any(self._may_have_marks(paragraph, column_style) for paragraph in paragraphs):
             return ()
-        lines = zip(paragraphs, map(self._inline.text, paragraphs), strict=True)
+        lines = zip(paragraphs, map(self.inline.text, paragraphs), strict=True)
         return joined([(text, self.marks(p, text, column_style=column_style)) for p, text in lines])[1]
 
     def of_piece(self, piece: Piece, paragraph: Element) -> RunFormat:
@@ -129,34 +122,6 @@ class Formatting:
             if rise and percentage(scale) < 1:  # with no scale, it is as small as the program sees fit
                 script, rise = "raised" if rise > 0 else "lowered", 0
         return RunFormat(struck, script, size, rise)
-
-
-class NewStyles:
-    """Adds the character styles that set inserted text off from its neighbour."""
-
-    def __init__(self, file: OdfFile) -> None:
-        self._file = file
-        self._made: dict[tuple[tuple[str, str], ...], str] = {}
-        self._names = (name for n in count(1) if ("text", name := f"Apostil{n}") not in file.styles.all)
-
-    def changing(self, own: frozenset[MarkKind], wanted: frozenset[MarkKind], size: float | None) -> str:
-        """Returns the name of a style for text that would have the `own` marks, and is to have the `wanted`.
-
-        `size` is for undoing a mark that was made with a smaller font.
-        """
-        properties = {}
-        if "struck" in own ^ wanted:
-            line = ("solid", "single") if "struck" in wanted else ("none", "none")
-            properties["textlinethroughstyle"], properties["textlinethroughtype"] = line
-        if (own ^ wanted) - {"struck"}:
-            properties["textposition"] = _POSITIONS[next(iter(wanted - {"struck"}), None)]
-            if size:
-                properties["fontsize"] = f"{round(size, 1):g}pt"
-        if (key := tuple(properties.items())) not in self._made:
-            made = style.Style(name=self._made.setdefault(key, next(self._names)), family="text")
-            made.addElement(style.TextProperties(**properties))
-            self._file.add_style(from_odfpy(made))
-        return self._made[key]
 
 
 def _holder(piece: Piece) -> Element:

@@ -15,6 +15,7 @@ from apostil.pipelines.formats.package import Element
 
 COLLAPSED = re.compile(r"[ \t\r\n]+")
 NOTE, HIDDEN_PARAGRAPH = TEXT + "note", TEXT + "hidden-paragraph"
+FILLER = "\u200d"  # what LibreOffice tracks in a row that has no text
 _MAX_SPACES = 200  # of one element, which could otherwise stand for gigabytes
 _CHARACTERS = {names.TAB: "\t", names.LINE_BREAK: "\n", LOEXT + "tab": "\t"}
 _CONTAINERS = {names.SPAN, names.LINK, LOEXT + "content-control"} | {
@@ -26,7 +27,7 @@ _UNSHOWN = {TEXT + name for name in ("number", "ruby-text", "script", "execute-m
     names.OFFICE + "event-listeners"
 }
 _OBJECTS = {NOTE, HIDDEN_PARAGRAPH, names.ANNOTATION, names.ANNOTATION_END}
-_BOOKMARKS = {  # white space collapses across these
+BOOKMARKS = {  # white space collapses across these
     f"{TEXT}{name}{side}"
     for name in ("bookmark", "reference-mark", "toc-mark", "user-index-mark", "alphabetical-index-mark")
     for side in ("", "-start", "-end")
@@ -41,7 +42,7 @@ class Piece(Struct, gc=False):
     """The `text` or `tail` of a node, or an element: white space, a field, or an object without text."""
 
     node: Element
-    slot: Literal["text", "tail", "character", "field", "object", "deleted"]
+    slot: Literal["text", "tail", "character", "field", "object"]
     text: str
     hidden: bool = False
     deleted: str = ""  # the text that it had, if a deletion keeps it in place
@@ -80,9 +81,7 @@ class Inline:
 
     def pieces(self, paragraph: Element) -> list[Piece]:
         """Returns a paragraph's pieces in order, each with the text that it shows."""
-        pieces: list[Piece] = []
-        self._collect(paragraph, pieces, hidden=self._hidden(paragraph, "paragraph", inherited=False))
-        after_space = True
+        pieces, after_space = self.stored(paragraph), True
         for piece in pieces:
             if piece.slot in _COLLAPSING:
                 text = piece.text
@@ -98,7 +97,13 @@ class Inline:
                 region = self.deleted.get((piece.node, piece.slot == "tail"))
                 if region is not None and not kept:
                     piece.region = region
-                    piece.deleted, piece.text, piece.slot = piece.text, "", "deleted"
+                    piece.deleted, piece.text = piece.text, ""
+        return pieces
+
+    def stored(self, paragraph: Element) -> list[Piece]:
+        """Returns a paragraph's pieces in order, each with its text as the file has it."""
+        pieces: list[Piece] = []
+        self._collect(paragraph, pieces, hidden=self._hidden(paragraph, "paragraph", inherited=False))
         return pieces
 
     def _collect(self, parent: Element, pieces: list[Piece], *, hidden: bool) -> None:
@@ -113,7 +118,7 @@ class Inline:
                 pieces.append(Piece(child, "character", _CHARACTERS[tag], hidden))
             elif tag == names.SPACES:
                 pieces.append(Piece(child, "character", " " * min(spaces(child), _MAX_SPACES), hidden))
-            elif not isinstance(tag, str) or tag in _UNSHOWN or tag in _BOOKMARKS:
+            elif not isinstance(tag, str) or tag in _UNSHOWN or tag in BOOKMARKS:
                 pass
             elif tag in _OBJECTS or tag in CHANGES or tag.startswith(DRAW):
                 pieces.append(Piece(child, "object", "", hidden))

@@ -7,7 +7,17 @@ from typing import NamedTuple
 from apostil.pipelines.document.cell_names import column_letters
 from apostil.pipelines.formats.locations import Label
 from apostil.pipelines.formats.numerals import numeral
-from apostil.pipelines.formats.odf.names import LOEXT, STYLE, STYLE_NAME, TEXT, XML
+from apostil.pipelines.formats.odf.names import (
+    CONTINUE_LIST,
+    CONTINUE_NUMBERING,
+    LOEXT,
+    STYLE,
+    STYLE_NAME,
+    TEXT,
+    XML,
+    H,
+    P,
+)
 from apostil.pipelines.formats.odf.styles import Styles
 from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
@@ -41,7 +51,7 @@ class _Level(NamedTuple):
     repeats_letter: bool = False  # "bb" follows "aa"
 
 
-@dataclass
+@dataclass(eq=False)
 class Series:
     """One sequence of numbers, which several list elements may share."""
 
@@ -63,19 +73,33 @@ class Numbering:
         self._by_id: dict[str | None, Series] = {}
         self._last_by_style: dict[str | None, Series] = {}
 
-    def series_of(self, element: Element, style: str | None) -> Series:
-        """Returns the series of an outermost list or of a numbered paragraph."""
-        found = None
-        if style is not None and style == self.outline.style:
-            found = self.outline
-        elif earlier := element.get(TEXT + "continue-list") or element.get(TEXT + "list-id"):
-            found = self._by_id.get(earlier)
-        elif element.get(TEXT + "continue-numbering") == "true":
-            found = self._last_by_style.get(style)
-        found = found or Series(style)
-        self._by_id[element.get(TEXT + "list-id") or element.get(XML + "id")] = found
-        self._last_by_style[style] = found
+    def series_of(self, element: Element) -> Series:
+        """Returns the series of the next outermost list or numbered paragraph."""
+        style = self.style_of_list(element)
+        found = self._last_by_style[style] = self.continued(element) or Series(style)
+        if name := element.get(TEXT + "list-id") or element.get(XML + "id"):
+            self.name(name, found)
         return found
+
+    def continued(self, element: Element) -> Series | None:
+        """Returns the series that a list goes on with, if it begins none."""
+        style = self.style_of_list(element)
+        if style is not None and style == self.outline.style:
+            return self.outline
+        if earlier := element.get(CONTINUE_LIST) or element.get(TEXT + "list-id"):
+            return self._by_id.get(earlier)
+        return self._last_by_style.get(style) if element.get(CONTINUE_NUMBERING) == "true" else None
+
+    def name(self, name: str, series: Series) -> None:
+        """Lets later lists go on with a series by this id."""
+        self._by_id[name] = series
+
+    def style_of_list(self, element: Element) -> str | None:
+        """Returns a list's own style, or else the list style of its first paragraph."""
+        if style := element.get(STYLE_NAME):
+            return style
+        first = next(element.iter(P, H), None)
+        return None if first is None else self.style_of(first)
 
     def style_of(self, paragraph: Element) -> str | None:
         return self.styles.get("paragraph", paragraph.get(STYLE_NAME), STYLE + "list-style-name")

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from lxml import etree
 
-from apostil.pipelines.formats.odf.names import LINE_THROUGH, LINE_THROUGH_TYPE, POSITION, STYLE, TEXT
+from apostil.pipelines.formats.odf.names import LINE_THROUGH, LINE_THROUGH_TYPE, OFFICE, POSITION, STYLE, TEXT
 from apostil.pipelines.formats.package import Element
 
 _FAMILY, _NAME = STYLE + "family", STYLE + "name"
@@ -68,3 +68,8 @@ class Styles:
                     value = self.get(family, parent, attribute)
                 self._inherited[key] = value
         return self._inherited[key]
+
+    def automatic(self, family: str, name: str | None) -> Element | None:
+        """Returns the style of this name if it is an automatic one, which stands for direct formatting."""
+        style = self.all.get((family, name))
+        return style if style is not None and next(style.iterancestors()).tag != OFFICE + "styles" else None

@@ -1,33 +1,34 @@
-"""Puts marks between the characters of a paragraph, and takes deleted characters out of it."""
+"""Puts marks between the characters of a paragraph."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from enum import IntEnum
 from functools import cached_property
 from itertools import accumulate, pairwise, zip_longest
+from operator import itemgetter
 from typing import NamedTuple
 
 from apostil.pipelines.formats.odf import inline
+from apostil.pipelines.formats.odf.editing import nodes
 from apostil.pipelines.formats.odf.elements import Nodes, fill, spaces
 from apostil.pipelines.formats.odf.inline import Piece
 from apostil.pipelines.formats.package import Element
 
 _SHOWN = re.compile(r"[ \t\r\n]+|.", re.DOTALL)  # the stored form of one character that is shown
 _STORED_TEXT = {"text", "tail"}
-Deleted = Callable[
-    [Piece, str | Element], Element
-]  # records that a part of a piece is deleted; gives its mark
 
 
 class Order(IntEnum):
     """The order of the marks at one point, which puts an insertion into its comment's range and no other."""
 
-    APPENDED = 0
-    END = 1
-    START = 2
-    PREPENDED = 3
+    DELETION_END = 0
+    APPENDED = 1
+    END = 2
+    START = 3
+    PREPENDED = 4
+    DELETION_START = 5
 
 
 class Point(NamedTuple):
@@ -38,18 +39,17 @@ class Point(NamedTuple):
 
 
 class Splicer:
-    """Collects the changes to one paragraph by the offsets of its original text, then makes them at once."""
+    """Collects marks for one paragraph by the offsets of its original text, then puts them in at once."""
 
     def __init__(self, element: Element, pieces: list[Piece]) -> None:
         self.element = element
-        self.pieces = (
-            pieces if element.text else [Piece(element, "text", ""), *pieces]
-        )  # so that it can take a mark
+        # A paragraph that begins with no text gets an empty piece, which can take a mark.
+        self.pieces = pieces if element.text else [Piece(element, "text", ""), *pieces]
         self.starts = [0, *accumulate(len(piece.text) for piece in self.pieces)]
-        self.edited = self._after_change = False
         self._views: dict[bool, tuple[list[int], list[int]]] = {}
-        self._marks: dict[int, dict[int, list[tuple[Order, Nodes]]]] = defaultdict(lambda: defaultdict(list))
-        self._deletions: dict[int, dict[int, int]] = defaultdict(dict)
+        self._marks: dict[int, dict[int, list[tuple[Order, Element]]]] = defaultdict(
+            lambda: defaultdict(list)
+        )
 
     def before(self, offset: int, *, hidden: bool = False) -> Point:
         """Returns the point just before a character of the visible or of the hidden text."""
@@ -75,39 +75,38 @@ class Splicer:
             piece.node: Point(index, 0) for index, piece in enumerate(self.pieces) if piece.slot == "object"
         }
 
-    def between(self, start: Point, end: Point) -> Iterator[tuple[int, int, int]]:
+    def between(self, start: Point, end: Point, *, hidden: bool) -> Iterator[tuple[int, int, int]]:
         """Yields each piece with text between two points, and from where to where."""
         for index in range(start.piece, end.piece + 1):
             piece = self.pieces[index]
             first = start.offset if index == start.piece else 0
             last = end.offset if index == end.piece else len(piece.text)
-            if first < last and piece.hidden == self.pieces[start.piece].hidden:
+            if first < last and piece.hidden == hidden:
                 yield index, first, last
 
-    def mark(self, point: Point, order: Order, items: Nodes) -> None:
+    def mark(self, point: Point, order: Order, *marks: Element) -> None:
         index, offset = point
         piece = self.pieces[index]
         if piece.slot == "field" and 0 < offset < len(piece.text):  # a field holds nothing but its text
             offset = 0 if order == Order.START else len(piece.text)
         elif order in {Order.START, Order.END} and offset == len(piece.text):
             index, offset = self._past_collapsed_space(index)
-        self._marks[index][offset].append((order, items))
+        self._marks[index][offset] += ((order, mark) for mark in marks)
 
-    def delete(self, piece: int, start: int, end: int) -> None:
-        self._deletions[piece][start] = end
-
-    def apply(self, deleted: Deleted) -> None:
-        indexes = range(len(self.pieces)) if self.edited else sorted(self._marks)
-        contents = [(self.pieces[index], self._content(index, deleted)) for index in indexes]
+    def apply(self) -> None:
+        """Puts the marks into the paragraph."""
+        contents = [(self.pieces[index], self._content(index)) for index in sorted(self._marks)]
         for piece, items in reversed(contents):  # a piece is found by a node that comes before it
-            if piece.slot == "deleted":
-                continue
             if piece.slot == "text":
                 fill(piece.node, items)
             elif piece.slot == "tail":
                 fill(piece.node, items, after=piece.node)
-            elif items != [piece.node]:
-                _replace(piece.node, items)
+            elif piece.node in items:
+                at = items.index(piece.node)
+                nodes.insert_before(piece.node, items[:at])
+                nodes.insert_after(piece.node, items[at + 1 :])
+            else:
+                nodes.replace(piece.node, items)
 
     def _view(self, hidden: bool) -> tuple[list[int], list[int]]:
         if hidden not in self._views:
@@ -127,29 +126,13 @@ class Splicer:
                     break
         return point
 
-    def _content(self, index: int, deleted: Deleted) -> Nodes:
-        piece, marks, deletions = (
-            self.pieces[index],
-            self._marks.get(index, {}),
-            self._deletions.get(index, {}),
-        )
-        cuts = sorted({0, len(piece.text), *marks, *deletions, *deletions.values()})
+    def _content(self, index: int) -> Nodes:
+        piece, marks = self.pieces[index], self._marks[index]
+        cuts = sorted({0, len(piece.text), *marks})
         items, parts = self._cut(piece, cuts)
-        deleting = 0
         for start, part in zip_longest(cuts, parts):
-            for order, marked in sorted(marks.get(start, ()), key=lambda mark: mark[0]):
-                items += marked
-                self._after_change |= order in {Order.APPENDED, Order.PREPENDED}
-            deleting = max(deleting, deletions.get(start, 0))
-            if part is None:
-                break
-            if start < deleting:
-                items.append(deleted(piece, part))
-            elif self._after_change and isinstance(part, str) and part.startswith(" "):
-                items += spaces(1), part[1:]  # it might collapse, now or when the change is settled
-            else:
-                items.append(part)
-            self._after_change = start < deleting
+            items += (mark for _, mark in sorted(marks.get(start, ()), key=itemgetter(0)))
+            items += [] if part is None else [part]
         return items
 
     def _cut(self, piece: Piece, cuts: list[int]) -> tuple[Nodes, Nodes]:
@@ -160,20 +143,8 @@ class Splicer:
             ends = [*cuts[:-1], inline.spaces(piece.node)]
             return [], [spaces(end - start) for start, end in pairwise(ends)]
         stored: str = getattr(piece.node, piece.slot) or ""
-        if self.edited:  # a change could bring collapsed white space to light
-            stored = inline.COLLAPSED.sub(
-                " ", stored if piece.text.startswith(" ") else stored.lstrip(" \t\r\n")
-            )
         if len(stored) != len(piece.text):
             found = [match.start() for match in _SHOWN.finditer(stored)]
             found = [*found[len(found) - len(piece.text) :], len(stored)]
             cuts = [found[cut] for cut in cuts]
         return [stored[: cuts[0]]], [stored[start:end] for start, end in pairwise(cuts)]
-
-
-def _replace(node: Element, items: Nodes) -> None:
-    parent, previous, tail = next(node.iterancestors()), node.getprevious(), node.tail or ""
-    lead = parent.text if previous is None else previous.tail
-    node.tail = None
-    parent.remove(node)
-    fill(parent, [lead or "", *items, tail], after=previous)

@@ -173,4 +173,4 @@ def _add_style(file: OdfFile) -> None:
             shadowoffsety="0.1cm",
         )
     )
-    file.add_style(from_odfpy(note))
+    file.add_style(from_odfpy(note), file.body)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from apostil.pipelines.document import Comment, Span
 from apostil.pipelines.formats.odf.annotations import Annotation, in_threads
 from apostil.pipelines.formats.odf.contents import Contents, Position
-from apostil.pipelines.formats.odf.names import ANNOTATION, ANNOTATION_END, NAME, PARENT_NAME
+from apostil.pipelines.formats.odf.names import ANNOTATION, ANNOTATION_END, NAME
 from apostil.pipelines.formats.package import Element
 
 
@@ -14,15 +14,13 @@ def read_comments(contents: Contents) -> dict[str, Annotation]:
     if not contents.annotations:
         return {}
     ends = {mark.get(NAME, ""): at for mark, at in contents.positions.items() if mark.tag == ANNOTATION_END}
-    # Before it named a reply's parent, LibreOffice took comments that touch for a thread.
-    by_position = all(one.element.get(PARENT_NAME) is None for one in contents.annotations)
     named = {one.element.get(NAME): one.element for one in contents.annotations}
     found = []
     for element, comment, _ in contents.annotations:
         start = contents.positions[element]
         spans = _spans(contents, comment, start, ends.get(element.get(NAME, "\0")))
         placed = replace(comment, spans=spans, block=spans[0].block if spans else comment.block)
-        found.append(Annotation(element, placed, _touched(element, named) if by_position else None))
+        found.append(Annotation(element, placed, _touched(element, named)))
     return {one.comment.id: one for one in in_threads(found)}
 
 
@@ -40,7 +38,10 @@ def _spans(contents: Contents, comment: Comment, start: Position, end: Position 
 
 
 def _touched(annotation: Element, named: dict[str | None, Element]) -> Element | None:
-    """Returns the annotation that ends where one without a name stands."""
+    """Returns the annotation that ends where one without a name stands.
+
+    Before it named a reply's parent, LibreOffice took comments that touch for a thread.
+    """
     previous = annotation.getprevious()
     if previous is None or previous.tail or annotation.get(NAME):
         return None

@@ -1,4 +1,4 @@
-"""What is protected in a text document."""
+"""What forbids changes in a text document."""
 
 import re
 
@@ -19,7 +19,7 @@ def guard(file: OdfFile, paragraph: Element) -> str:
         if "true" in (holder.get(TABLE + "protected"), holder.get(TABLE + "protect")):
             return "table cell"
         if "content" in (
-            file.styles.get("graphic", holder.get(DRAW + "style-name"), STYLE + "protect") or ""
+            file.styles_of(holder).get("graphic", holder.get(DRAW + "style-name"), STYLE + "protect") or ""
         ):
             return "frame"
     return ""
@@ -31,3 +31,16 @@ def locks_changes(file: OdfFile) -> bool:
     if changes is not None and changes.get(TEXT + "protection-key"):
         return True
     return _SETTINGS in package and bool(_RECORDING_KEY.search(package.read(_SETTINGS)))
+
+
+def in_drawing(file: OdfFile, paragraph: Element) -> bool:
+    """Returns whether a paragraph is in a shape that LibreOffice gives no comments or tracked changes."""
+    for ancestor in paragraph.iterancestors(DRAW + "*"):
+        if ancestor.tag == DRAW + "frame":
+            # A frame whose automatic style has no parent is a drawing too.
+            style = file.styles_of(ancestor).automatic("graphic", ancestor.get(DRAW + "style-name"))
+            if style is not None and not style.get(STYLE + "parent-style-name"):
+                return True
+        elif ancestor.tag not in {DRAW + "text-box", DRAW + "a"}:
+            return True
+    return False

@@ -7,7 +7,7 @@ A record with several children is a change to another's change.
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -22,7 +22,7 @@ from apostil.pipelines.formats.package import Element
 _KINDS: dict[str, RevisionKind] = {
     INSERTION: "inserted",
     DELETION: "deleted",
-    names.TEXT + "format-change": "formatted",
+    names.FORMAT_CHANGE: "formatted",
 }
 _MOVED: dict[RevisionKind, RevisionKind] = {"inserted": "moved to", "deleted": "moved from"}
 
@@ -35,13 +35,12 @@ class Recorded(NamedTuple):
 
 
 @dataclass
-class _Region:
+class MarkedRegion:
     """A record, and its marks."""
 
     element: Element
     start: Element
     end: Element | None = None
-    inside: list["_Region"] = field(default_factory=list)  # the deletions among its text
 
     @property
     def deleted(self) -> bool:
@@ -50,13 +49,11 @@ class _Region:
 
 def read_revisions(contents: Contents) -> dict[str, Recorded]:
     """Returns the revisions by their ids."""
-    regions = _regions(contents)
-    withdrawn = {inner.element for region in regions for inner in region.inside}
     found: dict[object, Recorded] = {}
-    for region in regions:
-        for change, revision in _revisions(contents, region, withdrawn=region.element in withdrawn):
+    for region in marked_regions(contents):
+        for change, revision in _revisions(contents, region):
             twin = bool(revision.spans) and revision.spans[0].block in contents.twins
-            key = replace(revision, date="") if twin else change
+            key = replace(revision, date="") if twin else (change, region.start)
             found.setdefault(key, Recorded(revision, [])).changes.append(change)
     ordered = sorted(found.values(), key=_order)
     ordered = sorted([*_of_rows(contents, ordered), *ordered], key=_order)
@@ -70,33 +67,29 @@ def _order(one: Recorded) -> tuple[int, ...]:
     return one.revision.spans[0][:2] if one.revision.spans else ()
 
 
-def _regions(contents: Contents) -> list[_Region]:
-    """Returns the records whose marks were read, in the order of those."""
-    found: dict[Element, _Region] = {}
-    insertions: dict[Element, _Region] = {}  # those that have begun and not ended
+def marked_regions(contents: Contents) -> list[MarkedRegion]:
+    """Returns the records whose marks were read, in the order of those. One may have several pairs."""
+    found: list[MarkedRegion] = []
+    begun: dict[Element, MarkedRegion] = {}
     for mark, element in contents.regions.items():
-        if mark.tag == CHANGE_END:
-            insertions.pop(element, None)
-            if element in found and found[element].start.tag == CHANGE_START:
-                found[element].end = mark
-        elif element not in found:
-            region = found[element] = _Region(element, mark)
-            if region.deleted and insertions:
-                next(reversed(insertions.values())).inside.append(region)
-            elif mark.tag == CHANGE_START and element.find(INSERTION) is not None:
-                insertions[element] = region
-    for region in insertions.values():
-        region.inside.clear()
-    return list(found.values())
+        if mark.tag != CHANGE_END:
+            found.append(region := MarkedRegion(element, mark))
+            begun |= {element: region} if mark.tag == CHANGE_START else {}
+        elif element in begun:
+            begun.pop(element).end = mark
+    return found
 
 
-def _revisions(contents: Contents, region: _Region, *, withdrawn: bool) -> Iterator[tuple[Element, Revision]]:
+def _revisions(contents: Contents, region: MarkedRegion) -> Iterator[tuple[Element, Revision]]:
     """Yields a revision for each change in a record, the oldest first."""
     spans = _spans(contents, region)
     text = "".join(contents.deleted_text.get(region.element, ()))
-    withdrawn = withdrawn or region.element.find(INSERTION) is not None
+    withdrawn = region.element.find(INSERTION) is not None
+    ends = len(spans) > 1 or "\n" in text
+    if len(spans) > 1 and _is_whole_paragraphs(contents, spans):
+        spans, text = spans[1:], text and text.removeprefix("\n") + "\n"
     words = text or "\n".join(contents.blocks[block].text[start:end] for block, start, end in spans)
-    subject: RevisionSubject = "paragraph" if words and not words.strip("\n") else "text"
+    subject: RevisionSubject = "paragraph" if ends and not words.strip("\n") else "text"
     for change in region.element.iterchildren(*_KINDS, reversed=True):
         kind, info = _KINDS[str(change.tag)], change.find(names.CHANGE_INFO)
         move = "" if info is None or kind == "formatted" else info.findtext(names.LOEXT + "move-id") or ""
@@ -110,18 +103,23 @@ def _revisions(contents: Contents, region: _Region, *, withdrawn: bool) -> Itera
         yield change, revision
 
 
-def _spans(contents: Contents, region: _Region) -> tuple[Span, ...]:
+def _spans(contents: Contents, region: MarkedRegion) -> tuple[Span, ...]:
     positions, deletion = contents.positions, region.element.find(DELETION)
     start = positions[region.start]
     last = deletion if region.end is None else region.end
     spans = contents.spans(start, start if last is None else positions.get(last, start))
-    # A paragraph that was joined to the one before has no place of its own.
-    joined = {span for span in spans[1:] if contents.blocks[span.block].deleted}
-    if start.offsets and not contents.blocks[next(iter(start.offsets))].deleted:
-        spans = [span for span in spans if span not in joined]
+    if region.end is None and len(spans) > 1 and not contents.blocks[spans[0].block].deleted:
+        # A paragraph whose last words were joined to the one before has no place of its own.
+        spans = spans if spans[0].start == len(contents.blocks[spans[0].block].text) else spans[:1]
     if not spans and contents.blocks:
         return (Span(min(start.following, len(contents.blocks) - 1), 0, 0),)
     return tuple(spans)
+
+
+def _is_whole_paragraphs(contents: Contents, spans: tuple[Span, ...]) -> bool:
+    """Returns whether a change runs from one paragraph's end to another's, and so is to those that follow."""
+    first, last = (contents.blocks[span.block] for span in (spans[0], spans[-1]))
+    return not first.deleted and spans[0].start == len(first.text) and spans[-1].end == len(last.text)
 
 
 def _of_rows(contents: Contents, recorded: list[Recorded]) -> Iterator[Recorded]:

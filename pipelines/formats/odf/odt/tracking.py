@@ -1,182 +1,209 @@
-"""Writes replacements as tracked changes."""
+"""The tracked changes of a text document while it is edited, old ones and new.
 
-from collections.abc import Iterator, Sequence
+Every edit is first a pair of marks around text that stays in place. `untangle` parts ranges that overlap,
+`settling` accepts and rejects, and `record` writes what is still pending as the file has it.
+"""
+
+import copy
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import count, pairwise
-from typing import NamedTuple
 
 from apostil.pipelines.formats.odf import names
-from apostil.pipelines.formats.odf.editing.splicing import Order, Point, Splicer
-from apostil.pipelines.formats.odf.elements import Nodes, Signature, fill, new, spelled
-from apostil.pipelines.formats.odf.file import OdfFile
-from apostil.pipelines.formats.odf.inline import Piece
+from apostil.pipelines.formats.odf.contents import Contents
+from apostil.pipelines.formats.odf.editing import nodes
+from apostil.pipelines.formats.odf.editing.paragraphs import ParagraphEditor, Survivor
+from apostil.pipelines.formats.odf.editing.removal import in_one_container
+from apostil.pipelines.formats.odf.editing.text import Marked, joins, new_marks
+from apostil.pipelines.formats.odf.elements import Signature, new
+from apostil.pipelines.formats.odf.inline import CHANGES, RANGE_MARKS
 from apostil.pipelines.formats.odf.names import (
-    CHANGE_END,
+    CHANGE,
     CHANGE_ID,
     CHANGE_START,
+    DELETION,
+    INSERTION,
     OFFICE,
+    TABLE,
     TEXT,
     XML,
     H,
     P,
 )
-from apostil.pipelines.formats.odf.odt import protection
+from apostil.pipelines.formats.odf.odt.revisions import marked_regions
 from apostil.pipelines.formats.package import Element
 
-_REGION = TEXT + "changed-region"
-_PARAGRAPH_STYLE = names.STYLE_NAME, TEXT + "outline-level"
+_BLOCKS = {TABLE + "table", TEXT + "section"}
 
 
-class TextRange(NamedTuple):
-    paragraph: Splicer
-    start: Point
-    end: Point
+@dataclass(eq=False)
+class Region:
+    """Some text and the changes to it."""
 
+    start: Element
+    end: Element | None  # none where deleted text lies in its record
+    changes: list[Element]  # the newest first: a deletion may lie over an insertion
+    record: Element | None = None  # none for one that has to be written
+    survivor: Survivor | None = None
 
-class TextEdit(NamedTuple):
-    """Deletes the ranges and the paragraph ends between them, and inserts the text after the last."""
-
-    ranges: Sequence[TextRange]
-    text: str
-    order: Order
+    def change(self, tag: str) -> Element | None:
+        return next((one for one in self.changes if one.tag == tag), None)
 
 
 class Tracker:
-    def __init__(self, file: OdfFile, signature: Signature) -> None:
-        self.file, self.body, self.signature = file, file.body, signature
-        self._joined: set[Element] = set()  # the paragraphs whose end is deleted
-        self._pending_pieces: dict[Splicer, set[int]] = {}
+    """Holds the regions of one document."""
 
-    def obstacle(self, change: TextEdit) -> str:
-        """Returns why the change cannot be tracked, if it cannot."""
-        elements = [text_range.paragraph.element for text_range in change.ranges]
-        if next(elements[-1].iterancestors(TEXT + "index-body"), None) is not None:
-            return (
-                "The words are in a table of contents or an index, which is written anew when it is updated."
+    def __init__(self, editor: ParagraphEditor, contents: Contents, signature: Signature) -> None:
+        self.editor, self._file = editor, editor.file
+        self.regions = [
+            Region(one.start, one.end, list(one.element.iterchildren("*")), one.element)
+            for one in marked_regions(contents)
+        ]
+        for region in self.regions:
+            if region.end is not None and nodes.story_of(region.start) is not nodes.story_of(region.end):
+                region.end = None
+        self._records = dict.fromkeys(contents.regions.values())
+        self.insertion, self.deletion = new(INSERTION), new(DELETION)  # each stands for all new ones
+        for change in (self.insertion, self.deletion):
+            change.append(signature.change_info())
+
+    def add(self, marked: Marked, change: Element) -> None:
+        self.regions.append(Region(marked.start, marked.end, [change], None, marked.survivor))
+
+    def untangle(self, touched: set[Element]) -> None:
+        """Cuts insertions and deletions that overlap into regions that do not, if one change is `touched`."""
+        if not self._records and len({region.changes[0] for region in self.regions}) < 2:
+            return
+        ranges = [r for r in self.regions if r.start.tag == CHANGE or (r.end is not None and _is_textual(r))]
+        by_mark = {mark: region for region in ranges for mark in (region.start, region.end)}
+        clusters: dict[Element, list[Element]] = defaultdict(list)
+        depths: dict[Element, int] = defaultdict(int)
+        for mark in [one for one in self._marks() if one in by_mark]:
+            clusters[story := nodes.story_of(mark)].append(mark)
+            depths[story] += 0 if mark.tag == CHANGE else 1 if mark.tag == CHANGE_START else -1
+            if not depths[story]:
+                cluster = clusters.pop(story)
+                if len(cluster) > 2 and any(touched.intersection(by_mark[one].changes) for one in cluster):
+                    self._part([(one, by_mark[one]) for one in cluster])
+        self.regions = [region for region in self.regions if region.changes]
+
+    def record(self) -> None:
+        """Writes the records of new and changed regions, and removes those that no mark names any more."""
+        deleted = [(r, r.end) for r in self.regions if r.end is not None and self.deletion in r.changes]
+        for region, end in sorted(deleted, key=lambda one: joins(one[0].start, one[1])):
+            self._store(region, end)
+        for region in self.regions:
+            if region.record is None and region.changes:
+                self._write(region)
+        while unused := self._unused_records():
+            for record in unused:
+                if next(record.iter(names.LIST), None) is not None:
+                    self.editor.lists.survey()
+                self._file.note_change(record)
+                nodes.parent_of(record).remove(record)
+                del self._records[record]
+
+    def _marks(self) -> Iterator[Element]:
+        for root in self._file.roots:
+            yield from root.iter(*CHANGES)
+
+    def _part(self, cluster: list[tuple[Element, Region]]) -> None:
+        """Makes a region of each stretch between two marks, with the changes that hold there."""
+        opened: list[Region] = []
+        for (mark, region), (following, _) in pairwise(cluster):
+            if mark.tag != CHANGE:
+                (opened.append if mark is region.start else opened.remove)(region)
+            if nodes.touch(mark, following):
+                continue
+            inserted = [r for r in opened if r.change(INSERTION) is not None]
+            deleted = sorted(
+                (r for r in opened if r.change(DELETION) is not None), key=lambda r: r.record is None
             )
-        if guard := protection.guard(self.file, elements[-1]):
-            return f"The words are in a protected {guard}."
-        if not all(self._can_join(first, second) for first, second in pairwise(elements)):
-            return "The words run across paragraphs that could not be parted again as they were."
-        return next(filter(None, map(self._obstacle_in, change.ranges)), "")
+            own = [r for r in inserted if self.insertion in r.changes]
+            layers = own[-1:] or [*deleted[:1], *inserted[-1:]]
+            changes = {one.tag: one for layer in layers for one in layer.changes}
+            marked = new_marks()
+            nodes.insert_after(self.editor.open_at(mark), [marked.start])
+            nodes.insert_before(self.editor.open_at(following), [marked.end])
+            self.regions.append(Region(*marked[:2], list(changes.values()), None, layers[0].survivor))
+        for mark, region in cluster:
+            if mark.tag != CHANGE:
+                self.editor.remove(mark)
+                region.changes = []
 
-    def track(self, change: TextEdit, style: str | None) -> None:
-        """Marks the edit. `style` is for new text that is not to look like the text that it follows."""
-        for paragraph, start, end in change.ranges:
-            paragraph.edited = True
-            for piece, first, last in paragraph.between(start, end):
-                paragraph.delete(piece, first, last)
-        self._joined.update(text_range.paragraph.element for text_range in change.ranges[:-1])
-        if change.text:
-            name = {CHANGE_ID: self._record(TEXT + "insertion")}
-            items = spelled(change.text)
-            if style:
-                items = [fill(new(names.SPAN, {names.STYLE_NAME: style}), items)]
-            inserted = [new(CHANGE_START, name), *items, new(CHANGE_END, name)]
-            change.ranges[-1].paragraph.mark(change.ranges[-1].end, change.order, inserted)
+    def _store(self, region: Region, end: Element) -> None:
+        """Moves newly deleted text into its record, in parts between the comments and marks that stay.
 
-    def deleted(self, piece: Piece, part: str | Element) -> Element:
-        """Records that a part of a piece is deleted, with its formatting, and returns its mark."""
-        items: Nodes = spelled(part) if isinstance(part, str) else [_like(part)]
-        *wrappers, paragraph = _holders(piece)
-        for wrapper in wrappers:
-            items = [fill(_like(wrapper), items)]
-        return self._deletion(fill(_styled_like(paragraph), items))
+        It stays in place where LibreOffice would not put it back as it was.
+        """
+        editor, start, survivor = self.editor, region.start, region.survivor
+        inside = [one for one in nodes.between(start, end) if not isinstance(one, str)]
+        if not in_one_container(start, end) or any(one.tag in _BLOCKS for one in inside):
+            return
+        if paragraphs := [one for one in inside if one.tag in {P, H}]:
+            survivor, first = survivor or editor.survivor(start, end), nodes.paragraph_of(start)
+            assert first is not None
+            for one in (first, *paragraphs):
+                editor.lists.flatten(one)
+            if survivor == "last" and not all(editor.alike(first, one) for one in paragraphs):
+                return
+        loose = nodes.unpaired(one for one in inside if one.tag in nodes.PAIRED)
+        parts = [Marked(start, end)]
+        for staying in (one for one in inside if one in loose or one.tag in RANGE_MARKS):
+            marked = new_marks()
+            nodes.insert_before(editor.open_at(staying), [marked.end])
+            nodes.insert_after(staying, [marked.start])
+            parts[-1:] = Marked(parts[-1].start, marked.end), Marked(marked.start, end)
+        for first_mark, last_mark, _ in parts:
+            if nodes.touch(first_mark, last_mark):
+                editor.remove(first_mark)
+            else:
+                deletion = copy.deepcopy(self.deletion)
+                deletion.extend(editor.cut(first_mark, last_mark, survivor))
+                first_mark.tag = CHANGE
+                self.regions.append(Region(first_mark, None, [deletion, *region.changes[1:]]))
+            editor.remove(last_mark)
+        region.changes = []
 
-    def join_paragraphs(self) -> None:
-        """Deletes paragraph ends. It comes last, since it moves the pieces of one paragraph into another."""
-        paragraphs = [p for p in self.body.iter(P, H) if p in self._joined] if self._joined else []
-        for first in reversed(paragraphs):
-            second = next(first.itersiblings())
-            mark = self._deletion(_styled_like(first), _styled_like(second))
-            mark.tail = second.text
-            first.extend([mark, *second])
-            next(second.iterancestors()).remove(second)
-
-    def _obstacle_in(self, text_range: TextRange) -> str:
-        paragraph, start, end = text_range
-        touched = [index for index, _, _ in paragraph.between(start, end)]
-        for index in touched or [end.piece]:
-            piece = paragraph.pieces[index]
-            if index in self._pending(paragraph):
-                return "The words are part of a pending change."
-            if piece.slot == "field" and (touched or 0 < end.offset < len(piece.text)):
-                return "The words are in a field that is recalculated."
-            if any(holder.tag not in {names.SPAN, names.LINK, P, H} for holder in _holders(piece)):
-                return "The words are in a content control, ruby text or a field with metadata."
-        return ""
-
-    def _can_join(self, first: Element, second: Element) -> bool:
-        only_styled = set(second.attrib) <= set(_PARAGRAPH_STYLE)  # an id, say, would be lost
-        return (
-            first.getnext() is second
-            and first.tag == second.tag
-            and only_styled
-            and second not in self._begun_inside
-        )
-
-    def _pending(self, paragraph: Splicer) -> set[int]:
-        if paragraph not in self._pending_pieces:
-            depth = self._begun_inside.get(paragraph.element, 0)
-            found = self._pending_pieces[paragraph] = set()
-            for index, piece in enumerate(paragraph.pieces):
-                if piece.slot == "object":
-                    depth += (piece.node.tag == CHANGE_START) - (piece.node.tag == CHANGE_END)
-                elif depth > 0:
-                    found.add(index)
-        return self._pending_pieces[paragraph]
-
-    @cached_property
-    def _begun_inside(self) -> dict[Element, int]:
-        """The paragraphs that begin inside pending changes, and inside how many."""
-        found, depth = {}, 0
-        if self.body.find(names.TRACKED_CHANGES) is not None:
-            for element in self.body.iter(P, H, CHANGE_START, CHANGE_END):
-                depth += (element.tag == CHANGE_START) - (element.tag == CHANGE_END)
-                if depth > 0:
-                    found[element] = depth
-        return found
-
-    def _deletion(self, *paragraphs: Element) -> Element:
-        return new(names.CHANGE, {CHANGE_ID: self._record(TEXT + "deletion", *paragraphs)})
-
-    def _record(self, kind: str, *paragraphs: Element) -> str:
+    def _write(self, region: Region) -> None:
         name = next(self._names)
-        region, change = new(_REGION, {XML + "id": name, TEXT + "id": name}), new(kind)
-        change.extend([self.signature.change_info(), *paragraphs])
-        region.append(change)
-        self._list.append(region)
-        return name
+        record = new(names.CHANGED_REGION, {XML + "id": name, TEXT + "id": name})
+        for change in region.changes:
+            stored = region.start.tag == CHANGE and change.tag == DELETION
+            record.append(change if stored else copy.deepcopy(change))
+            record[-1].tail = None
+        self._list_for(region.start).append(record)
+        self._records[record] = None
+        for mark in (region.start, region.end):
+            if mark is not None:
+                mark.set(CHANGE_ID, name)
+
+    def _unused_records(self) -> list[Element]:
+        used = {mark.get(CHANGE_ID) for mark in self._marks()}
+        return [
+            one
+            for one in self._records
+            if used.isdisjoint((one.get(XML + "id", ""), one.get(TEXT + "id", "")))
+        ]
 
     @cached_property
     def _names(self) -> Iterator[str]:
-        taken = {region.get(key) for region in self.body.iter(_REGION) for key in (XML + "id", TEXT + "id")}
+        records = (record for root in self._file.roots for record in root.iter(names.CHANGED_REGION))
+        taken = {record.get(key) for record in records for key in (XML + "id", TEXT + "id")}
         return (name for n in count(1) if (name := f"apostil-change-{n}") not in taken)
 
-    @cached_property
-    def _list(self) -> Element:
-        found = self.body.find(names.TRACKED_CHANGES)
+    def _list_for(self, mark: Element) -> Element:
+        """Returns the list of changes of the body, or of the header or footer that a mark is in."""
+        holder = self._file.top_of(mark)
+        found = next(holder.iterchildren(names.TRACKED_CHANGES), None)
         if found is None:
             # Without this attribute, the list would switch on the recording of changes.
             found = new(names.TRACKED_CHANGES, {TEXT + "track-changes": "false"})
-            self.body.insert(int(self.body[0].tag == OFFICE + "forms"), found)
+            holder.insert(int(holder[0].tag == OFFICE + "forms"), found)
         return found
 
 
-def _holders(piece: Piece) -> list[Element]:
-    """Returns the elements around a piece, from the innermost to its paragraph."""
-    holders = [piece.node] if piece.slot == "text" else []
-    for ancestor in piece.node.iterancestors():
-        if holders and holders[-1].tag in {P, H}:
-            break
-        holders.append(ancestor)
-    return holders
-
-
-def _like(element: Element) -> Element:
-    return new(str(element.tag), dict(element.attrib))
-
-
-def _styled_like(paragraph: Element) -> Element:
-    kept = {key: value for key in _PARAGRAPH_STYLE if (value := paragraph.get(key)) is not None}
-    return new(str(paragraph.tag), kept)
+def _is_textual(region: Region) -> bool:
+    return any(change.tag in {INSERTION, DELETION} for change in region.changes)

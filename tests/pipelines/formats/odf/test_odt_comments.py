@@ -183,10 +183,9 @@ def test_recording_that_was_on_stays_on():
     "body",
     [
         p(f"see {field('old')} words"),
-        sheet("T", row(cell("see old"), cell("words"))),
+        sheet("T", row(cell("see old words", 'table:formula="ooow:1"'))),
+        sheet("T", row(cell("see old words", 'table:number-columns-repeated="2"'))),
         f'<text:section text:name="S" text:protected="true">{p("see old words")}</text:section>',
-        f"<text:tracked-changes>{build.region('i', 'insertion')}</text:tracked-changes>"
-        + p(build.marked("i", "see old words")),
     ],
 )
 def test_an_unsafe_change_is_only_suggested(body):

@@ -1,0 +1,206 @@
+"""Inserts and deletes whole paragraphs and rows."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
+
+from apostil.pipelines.document.changes import Runs
+from apostil.pipelines.formats.odf import deletions, grid, names
+from apostil.pipelines.formats.odf.editing import nodes
+from apostil.pipelines.formats.odf.editing.text import Marked, TextEditor, joins, new_marks, styled
+from apostil.pipelines.formats.odf.elements import Nodes, new, spelled
+from apostil.pipelines.formats.odf.inline import FILLER
+from apostil.pipelines.formats.odf.names import STYLE_NAME, TABLE, H, P
+from apostil.pipelines.formats.odf.odt.tracking import Tracker
+from apostil.pipelines.formats.package import Element
+
+_CELL_LOOKS = names.TABLE_STYLE, names.COLUMNS_SPANNED
+_MAX_COLUMNS = 1_024  # of one element
+
+
+class Drafter:
+    """Collects new paragraphs and rows and those that are to go. `apply` puts them in and marks them."""
+
+    def __init__(self, text: TextEditor, tracker: Tracker) -> None:
+        self._text, self._editor, self._tracker = text, text.editor, tracker
+        self._new: dict[Element, Element] = {}  # each new paragraph, and the one that it is to be like
+        self._doomed: dict[Element, None] = {}
+        self._beside: dict[tuple[Element, bool], list[Element]] = defaultdict(list)  # by anchor and `before`
+        self._spans: dict[Element, list[str]] = {}
+        self.rows: list[Element] = []  # that are inserted or deleted
+        self.emptied: set[Element] = set()  # the paragraphs that stay without text, having no neighbour
+
+    def insert(self, anchor: Element, texts: Sequence[Runs], like: Element, *, before: bool) -> list[Element]:
+        """Returns the new paragraphs, which are to stand beside the anchor."""
+        made = [self._paragraph(runs, like) for runs in texts]
+        self._beside[anchor, before] += made
+        return made
+
+    def insert_row(
+        self, anchor: Element, cells: Sequence[Sequence[Runs]], like: Element, *, before: bool
+    ) -> list[Element]:
+        """Returns the paragraphs of a new row, which is to stand beside the anchor."""
+        row, made, texts = nodes.bare(like), [], iter(cells)
+        row.attrib.pop(names.ROWS_REPEATED, None)
+        for pattern in row_cells(like):
+            cell = new(names.CELL, {k: v for k in _CELL_LOOKS if (v := pattern.get(k)) is not None})
+            first = next(pattern.iter(P, H), None)
+            held = [
+                self._paragraph(runs, new(P) if first is None else first) for runs in next(texts, ()) or [()]
+            ]
+            cell.extend(held)
+            row.extend(
+                [cell, *(new(TABLE + "covered-table-cell") for _ in range(1, grid.spanned(pattern)[1]))]
+            )
+            made += held
+        self._beside[anchor, before].append(row)
+        self.rows.append(row)
+        return made
+
+    def delete(self, paragraphs: Sequence[Element], rows: Sequence[Element]) -> None:
+        self._doomed |= dict.fromkeys(paragraphs)
+        self.rows += rows
+
+    def apply(self) -> None:
+        editor = self._editor
+        for paragraph, pattern in self._new.items():
+            editor.make_like(paragraph, pattern)
+        for (anchor, before), made in self._beside.items():
+            editor.lists.flatten(anchor)
+            for element in made if before else reversed(made):
+                (anchor.addprevious if before else anchor.addnext)(element)
+        for row in self.rows:
+            editor.new_styles.track(row, tracked=True)
+            held = list(deletions.paragraphs(row))
+            if held and not any(map(nodes.has_content, held)):
+                nodes.append(editor.open(held[0]), [FILLER])
+        owning = self._owning_their_ends() if self._new or self._doomed else set()
+        for previous, run, following in list(self._runs()):
+            if previous is not None and (following is None or owning.isdisjoint([previous, *run])):
+                self._mark_with_ends_before([previous, *run])
+            elif following is not None:
+                self._mark_with_own_ends([*run, following])
+            else:
+                self._mark_alone(run)
+
+    def _paragraph(self, runs: Runs, like: Element) -> Element:
+        items: Nodes = []
+        for run in runs:
+            items += (
+                styled(spelled(run.text), self._editor.new_styles.for_text(like, run)) if run.text else []
+            )
+        for style in self._usual_spans(like) if items else ():
+            items = styled(items, style)
+        nodes.append(made := new(P), items)
+        self._new[made] = like
+        return made
+
+    def _usual_spans(self, paragraph: Element) -> list[str]:
+        """Returns the styles of the spans around most of a paragraph's plain text, from the innermost."""
+        if paragraph not in self._spans:
+            formatting, lengths = self._text.formatting(paragraph), Counter[tuple[str, ...]]()
+            for piece in formatting.inline.pieces(paragraph):
+                if piece.slot in {"text", "tail"} and not (
+                    piece.hidden or formatting.of_piece(piece, paragraph).marks
+                ):
+                    around = [piece.node] * (piece.slot == "text") + list(piece.node.iterancestors())
+                    around = around[: around.index(paragraph)]
+                    if all(one.tag != names.LINK for one in around):
+                        found = (one.get(STYLE_NAME) for one in around if one.tag == names.SPAN)
+                        lengths[tuple(filter(None, found))] += len(piece.text)
+            self._spans[paragraph] = list(max(lengths, key=lengths.__getitem__, default=()))
+        return self._spans[paragraph]
+
+    def _runs(self) -> Iterator[tuple[Element | None, list[Element], Element | None]]:
+        """Yields each unbroken row of new and doomed paragraphs, with any paragraph before and after it."""
+        changed, neighbour = {**self._new, **self._doomed}, self._editor.neighbour
+        for paragraph in changed:
+            if (before := neighbour(paragraph, preceding=True)) not in changed:
+                run = [paragraph]
+                while (after := neighbour(run[-1], preceding=False)) is not None and after in changed:
+                    run.append(after)
+                yield before, run, after
+
+    def _owning_their_ends(self) -> set[Element]:
+        """Returns the paragraphs that a pending change takes with the end after them, not the one before.
+
+        A change beside one must do the same, or settling only one of the two would join paragraphs.
+        """
+        found = set()
+        for region in self._tracker.regions:
+            start, end, first = region.start, region.end, nodes.paragraph_of(region.start)
+            if first is None or nodes.has_content_beside(start, preceding=True):
+                continue
+            if (deletion := region.change(names.DELETION)) is not None and end is None:
+                held = list(deletions.paragraphs(deletion))
+                found |= {first} if len(held) > 1 and not nodes.has_content(held[-1]) else set()
+                continue
+            last = None if end is None else nodes.paragraph_of(end)
+            if end is not None and last not in {None, first} and not nodes.has_content_beside(end, preceding=True):
+                inside = (one for one in nodes.between(start, end) if not isinstance(one, str))
+                found |= {first, *(one for one in inside if one.tag in {P, H} and one is not last)}
+        return found
+
+    def _mark_with_ends_before(self, paragraphs: list[Element]) -> None:
+        """Marks all but the first, each with the paragraph end before it, which LibreOffice handles best."""
+        for is_new, pairs in groupby(pairwise(paragraphs), lambda pair: pair[1] in self._new):
+            same, marked = list(pairs), new_marks("first")
+            self._editor.open(same[0][0]).append(marked.start)
+            self._editor.open(same[-1][1]).append(marked.end)
+            self._add(marked, is_new=is_new)
+
+    def _mark_with_own_ends(self, paragraphs: list[Element]) -> None:
+        """Marks all but the last, each with its own end."""
+        groups = [
+            (key, list(pairs)) for key, pairs in groupby(pairwise(paragraphs), lambda p: p[0] in self._new)
+        ]
+        for is_new, same in reversed(groups):
+            marked = new_marks("last")
+            nodes.prepend(self._editor.open(same[0][0]), [marked.start])
+            nodes.prepend(self._editor.open(same[-1][1]), [marked.end])
+            self._add(marked, is_new=is_new)
+
+    def _mark_alone(self, run: list[Element]) -> None:
+        """Marks paragraphs that fill a cell or lie between tables, where one end has to stay.
+
+        A new and a doomed paragraph share that end, so that no empty one is left either way.
+        """
+        editor, mixed = (
+            self._editor,
+            (n for n in range(len(run) - 1) if (run[n] in self._new) != (run[n + 1] in self._new)),
+        )
+        at = next(mixed, None)
+        if at is None:
+            self.emptied.add(run[at := 0])
+            self._mark_text(run[0])
+        else:
+            first, last = run[at : at + 2]
+            for paragraph in (first, last):
+                self._mark_text(paragraph)
+            old, other = (last, first) if first in self._new else (first, last)
+            (nodes.append if old is first else nodes.prepend)(old, nodes.children(other))
+            nodes.parent_of(other).remove(other)
+            run[at : at + 2] = [old]
+            editor.open(old)
+        self._mark_with_own_ends(run[: at + 1])
+        self._mark_with_ends_before(run[at:])
+
+    def _mark_text(self, paragraph: Element) -> None:
+        if nodes.has_content(self._editor.open(paragraph)):
+            nodes.prepend(paragraph, [(marked := new_marks()).start])
+            paragraph.append(marked.end)
+            self._add(marked, is_new=paragraph in self._new)
+
+    def _add(self, marked: Marked, *, is_new: bool) -> None:
+        self._tracker.add(marked, self._tracker.insertion if is_new else self._tracker.deletion)
+
+
+def row_cells(row: Element) -> list[Element]:
+    """Returns the cells that a new row like this one has. One under a cell of the row above is its own."""
+    found, reach = [], 0
+    for column, count, cell in grid.cells(row):
+        for repeat in range(column, column + min(count, _MAX_COLUMNS)):
+            if repeat > reach:
+                found.append(cell)
+                reach = repeat + grid.spanned(cell)[1] - 1
+    return found

@@ -1,0 +1,138 @@
+"""Accepts and rejects the tracked changes of a text document."""
+
+from collections.abc import Iterable, Mapping
+
+from apostil.pipelines.formats.odf import deletions, grid, names
+from apostil.pipelines.formats.odf.editing import nodes
+from apostil.pipelines.formats.odf.editing.paragraphs import ParagraphEditor
+from apostil.pipelines.formats.odf.editing.removal import discard, drop, lasting
+from apostil.pipelines.formats.odf.editing.text import joins
+from apostil.pipelines.formats.odf.elements import new
+from apostil.pipelines.formats.odf.inline import CHANGES, FILLER
+from apostil.pipelines.formats.odf.names import CHANGE, DELETION, FORMAT_CHANGE, INSERTION, STYLE_NAME
+from apostil.pipelines.formats.odf.odt.tracking import Region, Tracker
+from apostil.pipelines.formats.package import Element
+
+EARLIER_STYLE = names.LOEXT + "style-name"  # of a change of formatting; the standard does not record it
+
+
+def settle(tracker: Tracker, accepted: Mapping[Element, bool], rows: Iterable[Element]) -> None:
+    """Accepts or rejects each change in `accepted`. The regions of all others stay pending.
+
+    `rows` are the rows and cells that come or go with their text.
+    """
+    editor, tracked = tracker.editor, set(rows)
+    going, staying, emptied, kept = [], [], dict[Element, None](), set[Element]()
+    for region in tracker.regions:
+        if not (decided := {one.tag: accepted[one] for one in region.changes if one in accepted}):
+            continue
+        around = [one for one in region.start.iterancestors() if one in tracked] if tracked else []
+        if decided.get(DELETION) is True or decided.get(INSERTION) is False:
+            going.append(region)
+            emptied |= dict.fromkeys(around)
+            continue
+        staying.append((region, decided))
+        if all(one in accepted for one in region.changes if one.tag != FORMAT_CHANGE):
+            kept.update(around[:1] if decided.keys() - {FORMAT_CHANGE} else ())
+    for region, decided in staying:
+        if DELETION in decided and region.start.tag == CHANGE:
+            _restore(editor, region)
+    for region, decided in staying:
+        if decided.get(FORMAT_CHANGE) is False:
+            _unformat(editor, region)
+        region.changes, region.record = [one for one in region.changes if one not in accepted], None
+        if not region.changes:
+            _remove_marks(editor, region)
+    for region in sorted(going, key=lambda one: one.end is not None and joins(one.start, one.end)):
+        _remove(editor, region)
+    for element in kept:
+        editor.new_styles.track(element, tracked=False)
+    _remove_empty(editor, [element for element in emptied if element not in kept])
+
+
+def _restore(editor: ParagraphEditor, region: Region) -> None:
+    """Puts deleted text back between two marks."""
+    deletion = region.change(DELETION)
+    assert deletion is not None
+    region.start.tag, region.end = names.CHANGE_START, new(names.CHANGE_END)
+    nodes.insert_after(editor.open_at(region.start), [region.end])
+    blocks = [one for one in deletion.iterchildren("*") if one.tag != names.CHANGE_INFO]
+    editor.restore(region.start, region.end, blocks)
+
+
+def _remove_marks(editor: ParagraphEditor, region: Region) -> None:
+    if region.end is not None and region.start.tail == FILLER and region.start.getnext() is region.end:
+        region.start.tail = None
+    for mark in (region.start, region.end):
+        if mark is not None and mark.getparent() is not None:
+            editor.remove(mark)
+
+
+def _remove(editor: ParagraphEditor, region: Region) -> None:
+    """Removes a region with its text."""
+    deletion, start = region.change(DELETION), region.start
+    region.changes = []
+    if start.getparent() is None:
+        return
+    if region.end is not None and region.end.getparent() is not None:
+        discard(editor, start, region.end, region.survivor)
+        return
+    if deletion is not None and nodes.paragraph_of(start) is not None:
+        nodes.insert_before(editor.open_at(start), [*lasting(deletion)])
+    editor.remove(start)
+
+
+def _unformat(editor: ParagraphEditor, region: Region) -> None:
+    """Gives text the style that its record names; with none, removes its direct formatting."""
+    start, end, change = region.start, region.end, region.change(FORMAT_CHANGE)
+    if end is None or change is None or start.getparent() is None or end.getparent() is None:
+        return
+    for mark in (start, end):
+        if (paragraph := nodes.paragraph_of(mark)) is not None:
+            spans = list(mark.iterancestors(names.SPAN))
+            inside = [one for one in spans if nodes.paragraph_of(one) is paragraph]
+            nodes.lift(editor.open_at(mark), nodes.parent_of(inside[-1] if inside else mark))
+    styles = editor.file.styles_of(start)
+    for span in [
+        one for one in nodes.between(start, end) if not isinstance(one, str) and one.tag == names.SPAN
+    ]:
+        if (direct := styles.automatic("text", span.get(STYLE_NAME))) is not None:
+            if earlier := change.get(EARLIER_STYLE) or direct.get(names.STYLE + "parent-style-name"):
+                span.set(STYLE_NAME, earlier)
+            else:
+                nodes.replace(span, nodes.children(span))
+
+
+def _remove_empty(editor: ParagraphEditor, elements: list[Element]) -> None:
+    """Removes the rows, and the whole columns of cells, in which neither text nor a change is left."""
+    empty = []
+    for element in elements:
+        if next(element.iter(*CHANGES), None) is None:
+            if any(map(nodes.has_content, deletions.paragraphs(element))):
+                editor.new_styles.track(element, tracked=False)
+            else:
+                empty.append(element)
+    cells = {one for one in empty if one.tag in grid.CELLS}
+    for table in dict.fromkeys(grid.table_of(one) for one in empty if one in cells):
+        _remove_columns(editor, table, cells)
+    # Inner rows come first, and later ones before earlier, so that no comment is moved twice.
+    rows = {one for one in empty if one not in cells}
+    roots = editor.file.roots if rows else ()
+    for row in reversed([one for root in roots for one in root.iter(names.ROW) if one in rows]):
+        drop(editor, row)
+
+
+def _remove_columns(editor: ParagraphEditor, table: Element, empty: set[Element]) -> None:
+    by_row = [{column: cell for column, _, cell in grid.cells(row)} for _, _, row in grid.rows(table)]
+    whole = [column for column in by_row[0] if all(cells.get(column) in empty for cells in by_row)]
+    if len(whole) == len(by_row[0]):
+        drop(editor, table)
+        return
+    for element in grid.single_out(grid.columns(table), whole, names.COLUMNS_REPEATED).values():
+        nodes.parent_of(element).remove(element)
+    for cells in by_row:
+        for column, cell in cells.items():
+            if column in whole:
+                drop(editor, cell)
+            elif cell in empty:
+                editor.new_styles.track(cell, tracked=False)
