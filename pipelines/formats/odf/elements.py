@@ -54,11 +54,14 @@ def from_odfpy(made: element.Element) -> Element:
     return parsed
 
 
-def spelled(text: str) -> Nodes:
-    """Returns text with its white space spelled out, so that none of it collapses."""
+def spelled(text: str, *, bare_spaces: bool = False) -> Nodes:
+    """Returns text with its white space spelled out, so that none of it collapses.
+
+    `bare_spaces` is for a paragraph that is being edited, whose spaces are spelled out at the end.
+    """
     items: Nodes = []
     for index, piece in enumerate(_UNCOLLAPSED.split(text)):
-        if index % 2 == 0:
+        if index % 2 == 0 or (bare_spaces and piece[0] == " "):
             items.append(piece)
         elif piece in {"\t", "\n"}:
             items.append(new(names.TAB if piece == "\t" else names.LINE_BREAK))

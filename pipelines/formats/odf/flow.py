@@ -231,13 +231,16 @@ class Flow:
     ) -> None:
         """Reads notes, shapes and marks. `offsets` moves on in `blocks`: the visible text and the hidden."""
         for piece in pieces:
-            if piece.slot != "object" or piece.region is not None:
+            if piece.slot != "object":
                 if (index := blocks[piece.hidden]) in offsets:
                     offsets[index] += len(piece.text)
                 continue
             node, inner = piece.node, replace(scope, hidden=True) if piece.hidden else scope
             if (tag := str(node.tag)) in RANGE_MARKS:
                 self._mark(node, Position(dict(offsets), len(self.blocks)), inner)
+            elif piece.region is not None:  # it is deleted, but may hold comments and changes
+                for mark in node.iter(*RANGE_MARKS):
+                    self._mark(mark, Position(dict(offsets), len(self.blocks)), inner)
             elif tag == NOTE:
                 self._note(node, inner)
             elif tag.startswith(DRAW):

@@ -128,6 +128,8 @@ class Lists:
                 made = bare(pattern) if pattern in used else pattern.makeelement(pattern.tag, pattern.attrib)
                 used.add(pattern)
             if opened:
+                if made.tag == LIST and _follows_list(made, opened[-1]) and not _follows_list(pattern):
+                    made.set(names.CONTINUE_NUMBERING, "true")  # a second list in an item would begin again
                 opened[-1].append(made)
             else:
                 leaf.addprevious(made)
@@ -164,6 +166,12 @@ class Lists:
 
 def _is_there(container: Element | None) -> TypeGuard[Element]:
     return container is not None
+
+
+def _follows_list(element: Element, parent: Element | None = None) -> bool:
+    """Returns whether a list comes before an element, or would at the end of `parent`."""
+    earlier = element.itersiblings(LIST, preceding=True) if parent is None else parent.iterchildren(LIST)
+    return next(earlier, None) is not None
 
 
 def _plain_item(item: Element) -> Element:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from apostil.pipelines.formats.odf import names
 from apostil.pipelines.formats.odf.elements import Nodes
@@ -29,17 +30,17 @@ def parent_of(node: Element) -> Element:
 
 def paragraph_of(node: Element) -> Element | None:
     """Returns the paragraph in whose text a node stands; none for a node between paragraphs."""
-    for ancestor in node.iterancestors():
-        if ancestor.tag in {P, H}:
-            return ancestor
-        if _holds_story(ancestor):
-            break
-    return None
+    return next((one for one in holders(node) if one.tag in {P, H}), None)
 
 
 def story_of(node: Element) -> Element:
     """Returns what holds the run of paragraphs around a node: the body, a note, a shape or a header."""
     return next((one for one in node.iterancestors() if _holds_story(one)), node)
+
+
+def holders(node: Element) -> Iterator[Element]:
+    """Yields the elements around a node within its story, from the innermost."""
+    return takewhile(lambda one: not _holds_story(one), node.iterancestors())
 
 
 def _holds_story(element: Element) -> bool:
@@ -161,6 +162,11 @@ def between(start: Element, end: Element | None) -> Iterator[str | Element]:
 def touch(start: Element, end: Element) -> bool:
     """Returns whether nothing but the edges of formatting lies between two nodes."""
     return all(not isinstance(node, str) and node.tag in WRAPPERS for node in between(start, end))
+
+
+def has_content_between(start: Element, end: Element) -> bool:
+    """Returns whether text, a paragraph's end or an object lies between two nodes."""
+    return any(isinstance(node, str) or _shows(node) for node in between(start, end))
 
 
 def has_content(element: Element) -> bool:

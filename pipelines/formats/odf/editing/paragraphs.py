@@ -25,6 +25,7 @@ class ParagraphEditor:
     def __init__(self, file: OdfFile) -> None:
         self.file, self.new_styles = file, NewStyles(file)
         self.lists = Lists(file)
+        self._restored: set[Element] = set()  # the paragraphs whose style came back from a deletion
         self._opened: dict[Element, None] = {}  # the paragraphs in which every space counts
 
     @cached_property
@@ -146,14 +147,19 @@ class ParagraphEditor:
         end.tail, start.tail = None, end.tail
         nodes.taken_out(end)
         nodes.lift(start, last)
-        keeps_last = self.alike(last, tail)
-        if keeps_last == self.alike(last, head):
-            keeps_last = not nodes.has_content_beside(start, preceding=True) and nodes.has_content(last)
+        # Whether the paragraph that holds the mark is what is left of the last, and not of the first.
+        keeps_last = (
+            last not in self._restored
+            and not nodes.has_content_beside(start, preceding=True)
+            and (nodes.has_content(last) or (nodes.has_content(head) and not nodes.has_content(tail)))
+            and (self.alike(last, tail) or not self.alike(last, head))
+        )
         nodes.insert_after(start, [end])
         first = self._split_off(end)
         self._adopt(first, head if keeps_last else last)
         if not keeps_last:
             self._adopt(last, tail)
+            self._restored.add(last)
         nodes.append(first, nodes.children(self.open(head)))
         nodes.insert_before(last, [*middle])
         nodes.insert_before(end, nodes.children(self.open(tail)))

@@ -130,7 +130,7 @@ class TextEditor:
                 if number and original:
                     self._splits.append((split := new(names.CHANGE), original))
                     items.append(split)
-                items += styled(spelled(line), style) if line else []
+                items += styled(spelled(line, bare_spaces=True), style) if line else []
             nodes.insert_before(self.editor.open_at(marked.end), items)
 
     def split(self) -> None:

@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from apostil.pipelines.document.changes import Runs
 from apostil.pipelines.formats.odf import deletions, grid, names
 from apostil.pipelines.formats.odf.editing import nodes
-from apostil.pipelines.formats.odf.editing.text import Marked, TextEditor, joins, new_marks, styled
+from apostil.pipelines.formats.odf.editing.text import Marked, TextEditor, new_marks, styled
 from apostil.pipelines.formats.odf.elements import Nodes, new, spelled
 from apostil.pipelines.formats.odf.inline import FILLER
 from apostil.pipelines.formats.odf.names import STYLE_NAME, TABLE, H, P
@@ -87,7 +87,9 @@ class Drafter:
         items: Nodes = []
         for run in runs:
             items += (
-                styled(spelled(run.text), self._editor.new_styles.for_text(like, run)) if run.text else []
+                styled(spelled(run.text, bare_spaces=True), self._editor.new_styles.for_text(like, run))
+                if run.text
+                else []
             )
         for style in self._usual_spans(like) if items else ():
             items = styled(items, style)
@@ -136,7 +138,11 @@ class Drafter:
                 found |= {first} if len(held) > 1 and not nodes.has_content(held[-1]) else set()
                 continue
             last = None if end is None else nodes.paragraph_of(end)
-            if end is not None and last not in {None, first} and not nodes.has_content_beside(end, preceding=True):
+            if (
+                end is not None
+                and last not in {None, first}
+                and not nodes.has_content_beside(end, preceding=True)
+            ):
                 inside = (one for one in nodes.between(start, end) if not isinstance(one, str))
                 found |= {first, *(one for one in inside if one.tag in {P, H} and one is not last)}
         return found
@@ -186,7 +192,7 @@ class Drafter:
         self._mark_with_ends_before(run[at:])
 
     def _mark_text(self, paragraph: Element) -> None:
-        if nodes.has_content(self._editor.open(paragraph)):
+        if not nodes.is_empty(self._editor.open(paragraph)):
             nodes.prepend(paragraph, [(marked := new_marks()).start])
             paragraph.append(marked.end)
             self._add(marked, is_new=paragraph in self._new)

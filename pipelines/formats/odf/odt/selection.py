@@ -14,14 +14,11 @@ from apostil.pipelines.formats.odf.odt import protection
 from apostil.pipelines.formats.odf.odt.drafting import row_cells
 from apostil.pipelines.formats.odf.odt.reader import ParsedText
 from apostil.pipelines.formats.package import Element
+from apostil.pipelines.formats.protocol import Unwritable
 
 _LOCKED = "The document's tracked changes are protected by a password, so "
 _NO_PARAGRAPH = "The block is no paragraph of the text."
 _MERGED = "A merged cell reaches across the edge of the row."
-
-
-class Refused(Exception):
-    """An edit cannot be made exactly. The message says why, for the caller."""
 
 
 class Selector:
@@ -60,9 +57,11 @@ class Selector:
         for place in self._contents.places([change.block]):
             anchor = self._checked(place.paragraphs[0])
             if pattern is not None and pattern.tag not in {P, H}:
-                raise Refused("The block `like` is no paragraph.")
+                raise Unwritable("The block `like` is no paragraph.")
             if pattern is not None and self._file.in_content(pattern) != self._file.in_content(anchor):
-                raise Refused("Headers and footers have styles of their own. Name another block as `like`.")
+                raise Unwritable(
+                    "Headers and footers have styles of their own. Name another block as `like`."
+                )
             if change.cells is None:
                 found.append((anchor, anchor if pattern is None else pattern, change.before))
             else:
@@ -79,20 +78,20 @@ class Selector:
             if nodes.story_of(contents.paragraph(n)) is story and not contents.blocks[n].deleted
         ]
         if own and own[0] in contents.hidden_pieces and not change.rows and self._shows_text(own[0]):
-            raise Refused("The hidden words are part of a visible paragraph. Replace them with nothing.")
+            raise Unwritable("The hidden words are part of a visible paragraph. Replace them with nothing.")
         paragraphs = dict.fromkeys(
             one for n in own for place in contents.places([n]) for one in place.paragraphs
         )
         around = {row: None for one in paragraphs for row in _rows_around(one)[: 1 if change.rows else None]}
         if change.rows and own and not around:
-            raise Refused("The block is in no table.")
+            raise Unwritable("The block is in no table.")
         rows = [row for row in around if change.rows or self._is_inside(row, paragraphs)]
         rows = list(dict.fromkeys(inner for row in rows for inner in _rows_in(row)))
         chosen = set(rows)
         for row in rows:
             merged, (above, below) = self._merged(table := grid.table_of(row)), self._neighbours(table)[row]
             if (row in merged and above not in chosen) or (below in merged and below not in chosen):
-                raise Refused(_MERGED)
+                raise Unwritable(_MERGED)
             for _, _, cell in grid.cells(row):
                 cell.extend([] if len(cell) or cell.tag in grid.COVERED else [new(P)])
         for paragraph in paragraphs:
@@ -102,11 +101,11 @@ class Selector:
     def settled(self, change: Accept | Reject) -> list[Element]:
         """Returns the elements of the changes that are to be accepted or rejected."""
         if self.locked:
-            raise Refused(f"{_LOCKED}none was accepted or rejected.")
+            raise Unwritable(f"{_LOCKED}none was accepted or rejected.")
         recorded = [self._parsed.revisions[name] for name in change.revisions]
         for block in {span.block for one in recorded for span in one.revision.spans}:
             if guard := protection.guard(self._file, self._contents.elements[block]):
-                raise Refused(
+                raise Unwritable(
                     f"A change is in a protected {guard}, at {self._contents.blocks[block].location}."
                 )
         return [element for one in recorded for element in one.changes]
@@ -114,9 +113,9 @@ class Selector:
     def _checked(self, paragraph: Element, *, in_row: bool = False) -> Element:
         obstacle = self.obstacle(paragraph)
         if obstacle and not (in_row and obstacle == grid.COMPUTED):
-            raise Refused(obstacle)
+            raise Unwritable(obstacle)
         if container_of(paragraph).tag == TEXT + "numbered-paragraph":
-            raise Refused("The paragraph is numbered in a way that cannot be continued.")
+            raise Unwritable("The paragraph is numbered in a way that cannot be continued.")
         return paragraph
 
     def _shows_text(self, hidden: int) -> bool:
@@ -136,11 +135,11 @@ class Selector:
         self, change: Insert, anchor: Element, pattern: Element | None
     ) -> tuple[Element, Element, bool]:
         if not (around := _rows_around(anchor)):
-            raise Refused("The block is in no table.")
+            raise Unwritable("The block is in no table.")
         row, before, table = around[0], change.before, grid.table_of(around[0])
         following = self._neighbours(table)[row][1]
         if (row if before else following) in self._merged(table):
-            raise Refused(_MERGED)
+            raise Unwritable(_MERGED)
         in_header = [
             nodes.parent_of(one).tag == TABLE + "table-header-rows"
             for one in (row, following)
@@ -150,16 +149,15 @@ class Selector:
             row, before = following, True  # it is the first row of the body, and no further header
         like = row if pattern is None else next(iter(_rows_around(pattern)), None)
         if like is None or grid.table_of(like) is not table:
-            raise Refused("The block `like` is not in the same table.")
+            raise Unwritable("The block `like` is not in the same table.")
         if len(change.cells or ()) > (count := len(row_cells(like))):
-            raise Refused(f"The row has only {count} cell{'s' * (count != 1)}.")
+            raise Unwritable(f"The row has only {count} cell{'s' * (count != 1)}.")
         return row, like, before
 
 
 def _rows_around(paragraph: Element) -> list[Element]:
     """Returns the rows that hold a paragraph in its own story, from the innermost."""
-    story = nodes.story_of(paragraph)
-    return [row for row in paragraph.iterancestors(names.ROW) if nodes.story_of(row) is story]
+    return [one for one in nodes.holders(paragraph) if one.tag == names.ROW]
 
 
 def _rows_in(row: Element) -> Iterator[Element]:

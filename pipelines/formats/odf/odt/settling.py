@@ -1,6 +1,6 @@
 """Accepts and rejects the tracked changes of a text document."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from apostil.pipelines.formats.odf import deletions, grid, names
 from apostil.pipelines.formats.odf.editing import nodes
@@ -16,24 +16,25 @@ from apostil.pipelines.formats.package import Element
 EARLIER_STYLE = names.LOEXT + "style-name"  # of a change of formatting; the standard does not record it
 
 
-def settle(tracker: Tracker, accepted: Mapping[Element, bool], rows: Iterable[Element]) -> None:
+def settle(tracker: Tracker, accepted: Mapping[Element, bool], tracked: set[Element]) -> None:
     """Accepts or rejects each change in `accepted`. The regions of all others stay pending.
 
-    `rows` are the rows and cells that come or go with their text.
+    `tracked` are the rows and cells that come or go with their text.
     """
-    editor, tracked = tracker.editor, set(rows)
+    editor = tracker.editor
     going, staying, emptied, kept = [], [], dict[Element, None](), set[Element]()
     for region in tracker.regions:
         if not (decided := {one.tag: accepted[one] for one in region.changes if one in accepted}):
             continue
-        around = [one for one in region.start.iterancestors() if one in tracked] if tracked else []
+        around = [one for one in nodes.holders(region.start) if one in tracked] if tracked else []
         if decided.get(DELETION) is True or decided.get(INSERTION) is False:
             going.append(region)
             emptied |= dict.fromkeys(around)
             continue
         staying.append((region, decided))
-        if all(one in accepted for one in region.changes if one.tag != FORMAT_CHANGE):
-            kept.update(around[:1] if decided.keys() - {FORMAT_CHANGE} else ())
+        textual = [one in accepted for one in region.changes if one.tag != FORMAT_CHANGE]
+        if around and textual and all(textual) and _has_text(region):
+            kept.add(around[0])
     for region, decided in staying:
         if DELETION in decided and region.start.tag == CHANGE:
             _restore(editor, region)
@@ -48,6 +49,10 @@ def settle(tracker: Tracker, accepted: Mapping[Element, bool], rows: Iterable[El
     for element in kept:
         editor.new_styles.track(element, tracked=False)
     _remove_empty(editor, [element for element in emptied if element not in kept])
+
+
+def _has_text(region: Region) -> bool:
+    return region.end is None or nodes.has_content_between(region.start, region.end)
 
 
 def _restore(editor: ParagraphEditor, region: Region) -> None:

@@ -35,6 +35,7 @@ from apostil.pipelines.formats.odf.names import (
 from apostil.pipelines.formats.odf.odt.revisions import marked_regions
 from apostil.pipelines.formats.package import Element
 
+_COMMENT = {names.ANNOTATION, names.ANNOTATION_END}
 _BLOCKS = {TABLE + "table", TEXT + "section"}
 
 
@@ -89,11 +90,14 @@ class Tracker:
                     self._part([(one, by_mark[one]) for one in cluster])
         self.regions = [region for region in self.regions if region.changes]
 
-    def record(self) -> None:
-        """Writes the records of new and changed regions, and removes those that no mark names any more."""
+    def record(self, rows: set[Element]) -> None:
+        """Writes the records of new and changed regions, and removes those that no mark names any more.
+
+        `rows` are those that come or go with their text.
+        """
         deleted = [(r, r.end) for r in self.regions if r.end is not None and self.deletion in r.changes]
         for region, end in sorted(deleted, key=lambda one: joins(one[0].start, one[1])):
-            self._store(region, end)
+            self._store(region, end, rows)
         for region in self.regions:
             if region.record is None and region.changes:
                 self._write(region)
@@ -133,7 +137,7 @@ class Tracker:
                 self.editor.remove(mark)
                 region.changes = []
 
-    def _store(self, region: Region, end: Element) -> None:
+    def _store(self, region: Region, end: Element, rows: set[Element]) -> None:
         """Moves newly deleted text into its record, in parts between the comments and marks that stay.
 
         It stays in place where LibreOffice would not put it back as it was.
@@ -142,12 +146,17 @@ class Tracker:
         inside = [one for one in nodes.between(start, end) if not isinstance(one, str)]
         if not in_one_container(start, end) or any(one.tag in _BLOCKS for one in inside):
             return
+        if any(one.tag in _COMMENT for one in inside) and not rows.isdisjoint(nodes.holders(start)):
+            return  # a comment outside the deletion would keep its row there
         if paragraphs := [one for one in inside if one.tag in {P, H}]:
             survivor, first = survivor or editor.survivor(start, end), nodes.paragraph_of(start)
             assert first is not None
             for one in (first, *paragraphs):
                 editor.lists.flatten(one)
+            # A paragraph that comes back in front of another gets its style, and one after it its list.
             if survivor == "last" and not all(editor.alike(first, one) for one in paragraphs):
+                return
+            if editor.lists.get(first) and not all(map(editor.lists.get, paragraphs)):
                 return
         loose = nodes.unpaired(one for one in inside if one.tag in nodes.PAIRED)
         parts = [Marked(start, end)]
@@ -156,16 +165,19 @@ class Tracker:
             nodes.insert_before(editor.open_at(staying), [marked.end])
             nodes.insert_after(staying, [marked.start])
             parts[-1:] = Marked(parts[-1].start, marked.end), Marked(marked.start, end)
-        for first_mark, last_mark, _ in parts:
-            if nodes.touch(first_mark, last_mark):
-                editor.remove(first_mark)
-            else:
-                deletion = copy.deepcopy(self.deletion)
-                deletion.extend(editor.cut(first_mark, last_mark, survivor))
-                first_mark.tag = CHANGE
-                self.regions.append(Region(first_mark, None, [deletion, *region.changes[1:]]))
-            editor.remove(last_mark)
+        self._cut_out(parts, survivor, region.changes[1:])
         region.changes = []
+
+    def _cut_out(self, parts: list[Marked], survivor: Survivor | None, beneath: list[Element]) -> None:
+        """Makes a region of each part of a deletion, which lies over the changes `beneath`."""
+        for start, end, _ in parts:
+            if nodes.touch(start, end):
+                self.editor.remove(start)
+            else:
+                deletion, start.tag = copy.deepcopy(self.deletion), CHANGE
+                deletion.extend(self.editor.cut(start, end, survivor))
+                self.regions.append(Region(start, None, [deletion, *beneath]))
+            self.editor.remove(end)
 
     def _write(self, region: Region) -> None:
         name = next(self._names)

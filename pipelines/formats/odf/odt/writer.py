@@ -25,12 +25,12 @@ from apostil.pipelines.formats.odf.elements import Signature
 from apostil.pipelines.formats.odf.odt.commenting import Commenter
 from apostil.pipelines.formats.odf.odt.drafting import Drafter
 from apostil.pipelines.formats.odf.odt.reader import ParsedText
-from apostil.pipelines.formats.odf.odt.selection import Refused, Selector
+from apostil.pipelines.formats.odf.odt.selection import Selector
 from apostil.pipelines.formats.odf.odt.settling import EARLIER_STYLE, settle
 from apostil.pipelines.formats.odf.odt.tracking import Tracker
 from apostil.pipelines.formats.odf.source import OdfSource
 from apostil.pipelines.formats.package import Element
-from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
+from apostil.pipelines.formats.protocol import Capabilities, Unwritable, WriteOptions
 
 _TAKEN: frozenset[type[Change]] = frozenset(
     {AddComment, Replace, Insert, Delete, Accept, Reject, Reply, Resolve, RemoveComments}
@@ -90,7 +90,7 @@ class _Writer:
     def add(self, change: Change) -> None:
         try:
             self._outcomes.append(self._outcome(change))
-        except Refused as refusal:
+        except Unwritable as refusal:
             self._outcomes.append(Outcome("refused", str(refusal)))
 
     def finish(self) -> Copy:
@@ -123,8 +123,9 @@ class _Writer:
         own = tracker.insertion, tracker.deletion
         tracker.untangle({*own, *self._accepted})
         accepted = self._accepted if self._track else self._accepted | dict.fromkeys(own, True)
-        settle(tracker, accepted, [*self._contents.tracked_rows, *self._drafter.rows])
-        tracker.record()
+        rows = {*self._contents.tracked_rows, *self._drafter.rows}
+        settle(tracker, accepted, rows)
+        tracker.record(rows)
 
     def _outcome(self, change: Change) -> Outcome:
         match change:

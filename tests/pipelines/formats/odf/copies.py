@@ -16,6 +16,23 @@ def annotated(data, *findings):
     return annotate(formats.read(data), findings, "Legal")
 
 
+def edited(data, *edits, track=True):
+    return annotate(formats.read(data), [], "Legal", edits=[EditRequest(**edit) for edit in edits], track=track)
+
+
+def replaced(data, *pairs, track=True):
+    """Returns the copy with each quote, or each cell that a name with "!" gives, replaced."""
+    findings = [
+        Finding(block=old, replacement=new) if "!" in old else Finding(quote=old, replacement=new)
+        for old, new in pairs
+    ]
+    return annotate(formats.read(data), findings, "Legal", track=track)
+
+
+def lines(data):
+    return [f"{block.label} {block.text}".strip() for block in formats.read(data).blocks if block.text]
+
+
 def commented(data, *quotes):
     return annotated(data, *(Finding(f"On {quote}", quote) for quote in quotes)).data
 

@@ -54,10 +54,14 @@ class Author:
         ]
         objects = [
             lambda: self.word() + b.footnote(self.word()),
-            lambda: f'<text:bookmark-start text:name="{name}"/>{self.word()}'
-            f'<text:bookmark-end text:name="{name}"/>',
-            lambda: b.comment("Old", f'office:name="{name}"')
-            + f'{self.word()}<office:annotation-end office:name="{name}"/>',
+            lambda: (
+                f'<text:bookmark-start text:name="{name}"/>{self.word()}'
+                f'<text:bookmark-end text:name="{name}"/>'
+            ),
+            lambda: (
+                b.comment("Old", f'office:name="{name}"')
+                + f'{self.word()}<office:annotation-end office:name="{name}"/>'
+            ),
         ]
         chosen = pick.sample(makers if plain else makers + objects, pick.choice([0, 1, 2, 3, 3, 4]))
         return " ".join(make() for make in chosen) + "." * bool(chosen)
@@ -173,4 +177,6 @@ def appearance(data):
 
 def _formatting(piece, paragraph):
     around = [piece.node, *piece.node.iterancestors()][piece.slot != "text" :]
-    return [one.get(STYLE_NAME, "link") for one in around[: around.index(paragraph)] if one.tag in {SPAN, LINK}]
+    return [
+        one.get(STYLE_NAME, "link") for one in around[: around.index(paragraph)] if one.tag in {SPAN, LINK}
+    ]

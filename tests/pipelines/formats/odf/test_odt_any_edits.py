@@ -40,7 +40,7 @@ def check_one_round(seed):
     author = Author(random.Random(seed))
     tracked, direct = edited(author, original := author.document(), "Ann")
     assert appearance(rejected(tracked)) == appearance(original)
-    assert wording(accepted(tracked)) == wording(direct)
+    assert appearance(accepted(tracked)) == appearance(direct)
     for settled in (accepted(tracked), rejected(tracked), direct):
         assert "change-id" not in part(settled) + part(settled, "styles.xml")
         assert sorted(comments(settled)) == sorted(comments(tracked))

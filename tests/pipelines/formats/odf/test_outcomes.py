@@ -41,7 +41,7 @@ def report(data, finding):
             "a protected frame",
         ),
         (b.odt(b.p(b.field("Pay now"))), "a field"),
-        (b.odt(b.p("Text"), masters=HEADER), "the header"),
+        (b.odt(b.p("Text" + b.drawing("Pay now"))), "a drawing"),
         (b.ods(b.row(b.cell("Pay now"))), "ODS"),
         (b.odp(b.slide(b.frame(WORDS))), "ODP"),
     ],
