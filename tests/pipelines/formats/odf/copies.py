@@ -7,6 +7,7 @@ from odf import office, opendocument, teletype, text
 
 from apostil.pipelines import formats
 from apostil.pipelines.annotate import annotate
+from apostil.pipelines.edit_request import EditRequest
 from apostil.pipelines.finding import Finding
 
 _CHARACTERS = {"tab": "\t", "line-break": "\n"}
@@ -17,7 +18,9 @@ def annotated(data, *findings):
 
 
 def edited(data, *edits, track=True):
-    return annotate(formats.read(data), [], "Legal", edits=[EditRequest(**edit) for edit in edits], track=track)
+    return annotate(
+        formats.read(data), [], "Legal", edits=[EditRequest(**edit) for edit in edits], track=track
+    )
 
 
 def replaced(data, *pairs, track=True):

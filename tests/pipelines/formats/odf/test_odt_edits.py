@@ -15,7 +15,15 @@ CLAUSES = listed(
     attributes='text:style-name="Clauses"',
 )
 CONTRACT = odt(b.h("Terms") + CLAUSES + p("Signed"))
-BEFORE = ["Part I Terms", "18. Fees", "18.1 Pay in euros.", "18.2 Pay on time.", "19. Term", "19.1 One year.", "Signed"]
+BEFORE = [
+    "Part I Terms",
+    "18. Fees",
+    "18.1 Pay in euros.",
+    "18.2 Pay on time.",
+    "19. Term",
+    "19.1 One year.",
+    "Signed",
+]
 TABLE = b.sheet("T", row(cell("Item"), cell("Fee")), row(cell("Support"), cell("1,200")))
 both_ways = pytest.mark.parametrize("track", [True, False])
 
@@ -101,7 +109,9 @@ def test_a_line_feed_among_line_breaks_is_one_too():
 
 @both_ways
 def test_every_story_takes_changes(track):
-    header = b.master(f"<style:header>{p('Draft one')}</style:header><style:header-left>{p('Draft one')}</style:header-left>")
+    header = b.master(
+        f"<style:header>{p('Draft one')}</style:header><style:header-left>{p('Draft one')}</style:header-left>"
+    )
     box = b.frame(p("Sign here"), attributes='draw:style-name="Frame"')
     data = odt(p(f"Text{b.footnote('See above')}{box}"), masters=header)
     copy = replaced(data, ("one", "two"), ("above", "below"), ("here", "there"), track=track)
@@ -144,7 +154,9 @@ def test_a_deletion_takes_the_tables_and_notes_inside_it(track):
 def test_the_only_paragraph_of_a_cell_is_emptied_or_swapped(track):
     data, delete = odt(TABLE + p("End")), {"action": "delete", "block": "b1"}
     assert "An empty paragraph stays" in edited(data, delete, track=track).edits[0].reason
-    copy = final(edited(data, delete, {"action": "insert", "after": "b1", "text": "Work"}, track=track), data, track)
+    copy = final(
+        edited(data, delete, {"action": "insert", "after": "b1", "text": "Work"}, track=track), data, track
+    )
     assert [block.text for block in formats.read(copy).blocks][:2] == ["Work", "Fee"]
 
 
@@ -154,7 +166,9 @@ def test_a_new_number_is_not_overridden_by_the_stored_one():
 
 
 MERGED = b.sheet(
-    "T", row(cell("a", 'table:number-rows-spanned="2"'), cell("b")), row("<table:covered-table-cell/>", cell("c"))
+    "T",
+    row(cell("a", 'table:number-rows-spanned="2"'), cell("b")),
+    row("<table:covered-table-cell/>", cell("c")),
 )
 
 
@@ -176,13 +190,21 @@ def test_an_edit_that_cannot_be_exact_is_refused_and_the_others_are_made(body, e
     data = odt(body + p("End"))
     last = f"b{len(formats.read(data).blocks)}"
     copy = edited(data, edit, {"action": "insert", "after": last, "text": "More"})
-    assert ([one.outcome for one in copy.edits], cause in copy.edits[0].reason) == (["refused", "tracked"], True)
+    assert ([one.outcome for one in copy.edits], cause in copy.edits[0].reason) == (
+        ["refused", "tracked"],
+        True,
+    )
     assert lines(copy.data) == [*lines(data), "More"]
 
 
 def test_protected_changes_are_not_settled_and_allow_no_direct_edit():
-    data = odt(f'<text:tracked-changes text:protection-key="eA==">{region("i", "insertion")}</text:tracked-changes>' + p(marked("i", "a")))
-    copy = edited(data, {"action": "accept", "all": True}, {"action": "insert", "after": "b1", "text": "b"}, track=False)
+    data = odt(
+        f'<text:tracked-changes text:protection-key="eA==">{region("i", "insertion")}</text:tracked-changes>'
+        + p(marked("i", "a"))
+    )
+    copy = edited(
+        data, {"action": "accept", "all": True}, {"action": "insert", "after": "b1", "text": "b"}, track=False
+    )
     assert ([one.outcome for one in copy.edits], copy.data) == (["refused"] * 2, data)
 
 
@@ -206,9 +228,19 @@ def test_a_deletion_over_list_items_comes_back_as_libreoffice_stored_it():
         return listed(*items, attributes=f'text:style-name="Clauses" {attributes}')
 
     removed = clauses(listed(p("b")), p("Two") + listed(p("c"), p("")), attributes='xml:id="x"')
-    left = clauses(p("One") + listed(p("a"), p(f"{gone('d')}d")), p("Three"), attributes='text:continue-list="x"')
+    left = clauses(
+        p("One") + listed(p("a"), p(f"{gone('d')}d")), p("Three"), attributes='text:continue-list="x"'
+    )
     data = odt(tracked(region("d", "deletion", removed)) + left)
-    assert lines(rejected(data)) == ["18. One", "18.1 a", "18.2 b", "19. Two", "19.1 c", "19.2 d", "20. Three"]
+    assert lines(rejected(data)) == [
+        "18. One",
+        "18.1 a",
+        "18.2 b",
+        "19. Two",
+        "19.1 c",
+        "19.2 d",
+        "20. Three",
+    ]
     assert lines(accepted(data)) == ["18. One", "18.1 a", "18.2 d", "19. Three"]
     assert "continue-list" not in part(accepted(data))
 
@@ -226,7 +258,9 @@ START, END = marked("c", "|").split("|")
         (p(f"a {START}b{END} c"), ["a  c"]),
     ],
 )
-@pytest.mark.parametrize(("kind", "removing", "keeping"), [("insertion", Reject, Accept), ("deletion", Accept, Reject)])
+@pytest.mark.parametrize(
+    ("kind", "removing", "keeping"), [("insertion", Reject, Accept), ("deletion", Accept, Reject)]
+)
 def test_any_range_can_be_removed_or_kept(body, without, kind, removing, keeping):
     data = odt(tracked(region("c", kind)) + body)
     assert texts(settled(data, removing)) == without
@@ -242,7 +276,9 @@ def test_whole_paragraphs_come_back_between_paragraphs():
 def test_rejected_formatting_is_removed_and_the_outcome_says_so():
     direct = '<style:style style:name="T1" style:family="text"/>'
     body = p(b.span(f"a {marked('f', 'b')}", "T1") + b.span(" c"))
-    copy = edited(odt(tracked(region("f", "format-change")) + body, automatic=direct), {"action": "reject", "all": True})
+    copy = edited(
+        odt(tracked(region("f", "format-change")) + body, automatic=direct), {"action": "reject", "all": True}
+    )
     assert appearance(copy.data)[0][1] == [("a ", ["T1"]), ("b", []), (" c", ["Bold"])]
     assert "does not record" in copy.edits[0].reason
 
@@ -257,7 +293,9 @@ def test_a_tracked_column_goes_with_its_cells():
 
 
 def test_a_comment_on_a_rejected_change_stays_on_what_comes_back():
-    copy = edited(b.rich_odt(), {"action": "reject", "id": "r1"}, {"action": "reply", "id": "r1", "comment": "No."})
+    copy = edited(
+        b.rich_odt(), {"action": "reject", "id": "r1"}, {"action": "reply", "id": "r1", "comment": "No."}
+    )
     assert Reading(copy.data).comments["No."] == "sixty"
 
 
@@ -272,7 +310,11 @@ def test_a_thread_is_answered_resolved_reopened_and_removed():
     assert '<office:annotation-end office:name="c1"/><office:annotation' in part(first)
     assert 'loext:parent-name="c1"' in part(first)
     second = edited(first, {"action": "reopen", "all": True}, reply | {"comment": "In Leeds."}).data
-    assert [one[::3] for one in threads(second)] == [("Which bank?", False), ("Ours.", False), ("In Leeds.", False)]
+    assert [one[::3] for one in threads(second)] == [
+        ("Which bank?", False),
+        ("Ours.", False),
+        ("In Leeds.", False),
+    ]
     assert comments(edited(second, {"action": "remove", "id": "c2"}).data) == ["Which bank?", "In Leeds."]
     removed = edited(second, {"action": "remove", "id": "c1"}).data
     assert ("annotation" in part(removed), texts(removed)) == (False, texts(b.rich_odt()))
