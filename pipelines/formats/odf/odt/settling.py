@@ -33,8 +33,11 @@ def settle(tracker: Tracker, accepted: Mapping[Element, bool], tracked: set[Elem
             continue
         staying.append((region, decided))
         textual = [one in accepted for one in region.changes if one.tag != FORMAT_CHANGE]
-        if around and textual and all(textual) and _has_text(region):
-            kept.add(around[0])
+        if around and textual and all(textual):
+            if _has_text(region):
+                kept.add(around[0])
+            else:  # it may be all that kept a row there whose own change is settled
+                emptied[around[0]] = None
     for region, decided in staying:
         if DELETION in decided and region.start.tag == CHANGE:
             _restore(editor, region)

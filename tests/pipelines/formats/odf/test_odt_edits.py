@@ -93,7 +93,7 @@ def test_new_text_is_formatted_like_most_of_its_neighbour_and_begins_no_page():
 
 @both_ways
 def test_a_replacement_makes_and_removes_real_paragraphs(track):
-    pairs = ("euros. Pay on", "euros, and on"), ("One year.", "One year.\nIt renews.")
+    pairs = ("euros.\nPay on", "euros, and on"), ("One year.", "One year.\nIt renews.")
     assert lines(final(replaced(CONTRACT, *pairs, track=track), CONTRACT, track))[2:6] == [
         "18.1 Pay in euros, and on time.",
         "19. Term",
@@ -110,7 +110,7 @@ def test_a_line_feed_among_line_breaks_is_one_too():
 @both_ways
 def test_every_story_takes_changes(track):
     header = b.master(
-        f"<style:header>{p('Draft one')}</style:header><style:header-left>{p('Draft one')}</style:header-left>"
+        "".join(f"<style:{one}>{p('Draft one')}</style:{one}>" for one in ("header", "header-left"))
     )
     box = b.frame(p("Sign here"), attributes='draw:style-name="Frame"')
     data = odt(p(f"Text{b.footnote('See above')}{box}"), masters=header)

@@ -51,7 +51,7 @@ def test_a_deleted_paragraph_keeps_its_id():
 
 
 @pytest.mark.parametrize(
-    ("quote", "new"), [("one two", "one, two"), ("one", ""), ("two", ""), ("two three", "")]
+    ("quote", "new"), [("one two", "one, two"), ("one", ""), ("two", ""), ("two three", "2")]
 )
 def test_replacements_shift_no_id(quote, new):
     secret = b.span("hush", "Secret")
