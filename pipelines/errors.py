@@ -31,6 +31,10 @@ class NeedsOcr(PipelineError):
     code = "needs_ocr"
 
 
+class ChangesPending(PipelineError):
+    code = "changes_pending"
+
+
 class TooLarge(PipelineError):
     code = "too_large"
 

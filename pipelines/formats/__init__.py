@@ -4,7 +4,8 @@ Parsing libraries are imported on first use, so that a command which parses noth
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from msgspec.structs import replace
 from apostil.pipelines import limits
 from apostil.pipelines.document import Document, Progress, revisions, unreported
 from apostil.pipelines.document.changes import Change, Copy
-from apostil.pipelines.errors import damaged, out_of_memory
+from apostil.pipelines.errors import Unreadable, damaged, out_of_memory
+from apostil.pipelines.formats.cleaning.sweep import Sweep
 from apostil.pipelines.formats.protocol import File, Format, WriteOptions
 from apostil.pipelines.formats.sniff import container
 
@@ -65,6 +67,25 @@ def write(document: Document[Any], changes: Sequence[Change], options: WriteOpti
     """Returns a copy with changes whose repeats and conflicts `apply` has settled."""
     with _blaming_the_file():
         return implementation(document.format).write(document, changes, options)
+
+
+def sweep(document: Document[Any], sweep: Sweep) -> bytes:
+    """Returns a copy without what the sweep is to remove; nothing if it is only listing."""
+    package = "odf" if document.format in {"odt", "ods", "odp"} else document.format
+    with _blaming_the_file():
+        cleaned: bytes = import_module(f"{__name__}.{package}.cleaning").clean(document, sweep)
+    return cleaned
+
+
+def names_anyone(document: Document[Any]) -> bool:
+    """Returns whether the file's properties name a person or a company. It costs next to nothing."""
+    if document.format == "pdf":
+        return bool(document.source.pdf.author.strip())
+    from apostil.pipelines.formats.cleaning import personal
+
+    with suppress(Unreadable):  # damage to the properties is no reason to fail a review
+        return personal.names_anyone(document.source.package)
+    return False
 
 
 def implementation(kind: str) -> Format[Any]:

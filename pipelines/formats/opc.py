@@ -177,3 +177,6 @@ def _append(root: Element, name: str, **attributes: str) -> None:
 def _rels_name(source: str) -> str:
     folder, slash, name = source.rpartition("/")
     return f"{folder}{slash}_rels/{name}.rels"
+
+
+relationships_part = _rels_name

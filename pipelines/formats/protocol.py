@@ -13,6 +13,16 @@ if TYPE_CHECKING:
 
 Source = TypeVar("Source")
 SIGNATURE_VOID = "The original is digitally signed. The signature no longer holds for the annotated copy."
+STILL_INSIDE = (
+    "No viewer shows the removed comments, but the copy holds the original whole. `clean` writes it afresh."
+)
+SIGNATURE_HOLDS = (
+    "The original is digitally signed. The signature still covers it inside the copy, "
+    "and viewers will say that comments were added after signing."
+)
+SIGNATURE_REMOVED = (
+    "The original is digitally signed. The signature would not hold for the clean copy, which has none."
+)
 
 
 @dataclass(frozen=True)

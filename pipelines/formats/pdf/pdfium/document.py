@@ -184,6 +184,10 @@ class Pdf:
         return self._document.formenv and self._document.formenv.raw
 
     @property
+    def author(self) -> str:
+        return wide_string(c.FPDF_GetMetaText, self.handle, b"Author")
+
+    @property
     def repaired(self) -> bool:
         """Whether PDFium had to search the file for its objects."""
         return not c.FPDF_DocumentHasValidCrossReferenceTable(self.handle)

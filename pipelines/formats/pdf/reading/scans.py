@@ -69,15 +69,16 @@ def _objects(page: Page) -> Iterator[tuple[Any, int, float]]:
             yield item, kind, scale
 
 
-def picture(page: Page, pixels: int) -> "Image":
-    """Returns the page as a viewer shows it, without comments, in about this many pixels."""
+def picture(page: Page, pixels: int, *, annotations: bool = False) -> "Image":
+    """Returns the page as a viewer shows it, by default without comments, in about this many pixels."""
     width, height = c.FPDF_GetPageWidthF(page.handle), c.FPDF_GetPageHeightF(page.handle)
     scale = (pixels / max(width * height, 1)) ** 0.5
     across, down = (ceil(side * scale) if 1 <= side * scale <= pixels else 1 for side in (width, height))
     size = across, down
     bitmap = pypdfium2.PdfBitmap.new_native(*size, c.FPDFBitmap_BGR)
     c.FPDFBitmap_FillRect(bitmap, 0, 0, *size, 0xFFFFFFFF)
-    c.FPDF_RenderPageBitmap(bitmap, page.handle, 0, 0, *size, 0, c.FPDF_RENDER_LIMITEDIMAGECACHE)
+    flags = c.FPDF_RENDER_LIMITEDIMAGECACHE | c.FPDF_ANNOT * annotations
+    c.FPDF_RenderPageBitmap(bitmap, page.handle, 0, 0, *size, 0, flags)
     image: Image = bitmap.to_pil()
     return image
 

@@ -8,10 +8,6 @@ import pypdfium2.raw as c
 from apostil.pipelines.formats.pdf.objects import Objects
 from apostil.pipelines.formats.pdf.pdfium.document import Pdf
 
-SIGNED = (
-    "The original is digitally signed. The signature still covers it inside the copy, "
-    "and viewers will say that comments were added after signing."
-)
 _MAY_ANNOTATE = 1 << 5
 _ANNOTATING = 3  # the lowest level of a certification or lock that allows comments
 _DEFAULT_LEVEL = 2

@@ -21,7 +21,7 @@ from apostil.pipelines.errors import damaged
 from apostil.pipelines.formats.pdf.objects import Objects, Stored, from_pypdf
 
 Entry = tuple[int, int, int]  # as in a cross-reference stream
-_FREE_LIST: Entry = (0, 0, 65535)
+FREE_LIST: Entry = (0, 0, 65535)
 _MAX_OBJECTS = 2**23 - 1  # what viewers take
 _PRIVATE_USE = re.compile("[\ue000-\uf8ff\U000f0000-\U0010ffff]")
 
@@ -54,13 +54,13 @@ class Update:
 
     def add_stream(self, entries: bytes, content: bytes) -> int:
         number = self.reserve()
-        self.put(number, _stream(entries, self._encrypted_content(content, number)))
+        self.put(number, stream_syntax(entries, self._encrypted_content(content, number)))
         return number
 
     def replace_metadata(self, reference: IndirectObject, xmp: bytes) -> None:
         if self._encryption and self._encryption.encrypt_metadata:
             xmp = self._encrypted_content(xmp, reference.idnum, reference.generation)
-        self.put(reference.idnum, _stream(b"/Type/Metadata/Subtype/XML", xmp), reference.generation)
+        self.put(reference.idnum, stream_syntax(b"/Type/Metadata/Subtype/XML", xmp), reference.generation)
 
     def _encrypted_content(self, content: bytes, number: int, generation: int = 0) -> bytes:
         if not self._encryption:
@@ -145,7 +145,7 @@ class Update:
         """Returns what is to be appended. A file whose index is damaged gets a whole new one."""
         self._pack()
         objects, previous = self._objects, self._objects.index
-        entries = {0: _FREE_LIST} | (objects.locations() if previous is None else {}) | self._entries
+        entries = {0: FREE_LIST} | (objects.locations() if previous is None else {}) | self._entries
         if not all(
             0 <= n < _MAX_OBJECTS and 0 <= a < 2**32 and 0 <= b < 2**16 for n, (_, a, b) in entries.items()
         ):
@@ -154,7 +154,7 @@ class Update:
         had_table = previous is None or objects.data[previous : previous + 40].lstrip().startswith(b"xref")
         if had_table and all(kind != 2 for kind, _, _ in entries.values()):
             self._out += b"xref\n%btrailer\n<<%b>>\n" % (
-                _table(entries),
+                index_table(entries),
                 self._trailer(),
             )
         else:
@@ -162,7 +162,9 @@ class Update:
             entries = entries | {number: (1, start, 0)}
             ranges = b" ".join(b"%d %d" % (run[0], len(run)) for run in _runs(entries))
             rows = b"".join(struct.pack(">BII", *entries[number]) for number in sorted(entries))
-            self.put(number, _stream(b"/Type/XRef/W[1 4 4]/Index[%b]%b" % (ranges, self._trailer()), rows))
+            self.put(
+                number, stream_syntax(b"/Type/XRef/W[1 4 4]/Index[%b]%b" % (ranges, self._trailer()), rows)
+            )
         return bytes(self._out + b"startxref\n%d\n%%%%EOF\n" % start)
 
     def _pack(self) -> None:
@@ -193,7 +195,7 @@ def pointer(reference: IndirectObject) -> bytes:
     return b"%d %d R" % (reference.idnum, reference.generation)
 
 
-def _stream(entries: bytes, content: bytes) -> bytes:
+def stream_syntax(entries: bytes, content: bytes) -> bytes:
     return b"<<%b/Length %d>>\nstream\n%b\nendstream" % (entries, len(content), content)
 
 
@@ -202,7 +204,7 @@ def _runs(entries: dict[int, Entry]) -> list[list[int]]:
     return [[n for _, n in run] for _, run in groupby(enumerate(sorted(entries)), lambda n: n[1] - n[0])]
 
 
-def _table(entries: dict[int, Entry]) -> bytes:
+def index_table(entries: dict[int, Entry]) -> bytes:
     rows = []
     for run in _runs(entries):
         rows.append(b"%d %d\n" % (run[0], len(run)))

@@ -34,7 +34,7 @@ from apostil.pipelines.formats.pdf.writing.standards import ACCESSIBLE, Claims
 from apostil.pipelines.formats.pdf.writing.tags import Tags
 from apostil.pipelines.formats.pdf.writing.threads import PageThreads
 from apostil.pipelines.formats.pdf.writing.update import Update
-from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
+from apostil.pipelines.formats.protocol import SIGNATURE_HOLDS, STILL_INSIDE, Capabilities, WriteOptions
 
 _COMMENTS: frozenset[type[Change]] = frozenset({AddComment, Reply, Resolve, RemoveComments})
 CAPABILITIES = Capabilities(tracked=_COMMENTS | {Replace, Insert, Delete}, direct=_COMMENTS)
@@ -44,9 +44,6 @@ _DAMAGE = "The PDF is too damaged to take comments safely. Open it, save it agai
 _MARKED = Outcome("suggested", "The words of a PDF never change, so the change is marked up on the page.")
 _SUGGESTED = Outcome("suggested", "The words of a PDF never change, so the comment suggests the new ones.")
 _HIDDEN = Outcome("refused", "The words of a PDF never change, and a suggestion would show hidden text.")
-_STILL_INSIDE = (
-    "No viewer shows the removed comments, but the copy holds the original whole. `clean` writes it afresh."
-)
 _NOTE_STEP = NOTE_SIZE + 4
 _MAX_SIDE = 14_400  # points, of a page
 
@@ -126,8 +123,8 @@ class _Writer:
         if self.tags:
             self.tags.finish()
         self.claims.check_limits(self.update)
-        warnings = [restrictions.SIGNED] * self.signed + self.claims.withdraw_lost(self.update)
-        warnings += [_STILL_INSIDE] * any(isinstance(change, RemoveComments) for change in changes)
+        warnings = [SIGNATURE_HOLDS] * self.signed + self.claims.withdraw_lost(self.update)
+        warnings += [STILL_INSIDE] * any(isinstance(change, RemoveComments) for change in changes)
         return Copy(_checked(pdf, pdf.data + self.update.finish()), outcomes, warnings)
 
     def _mark_up(

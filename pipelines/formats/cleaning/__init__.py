@@ -1,0 +1,1 @@
+"""What the formats share for cleaning: the record of a sweep, and the rules for packages and pictures."""
