@@ -5,6 +5,7 @@ The names in `__all__` are the public interface, which docs/python.md describes.
 
 from apostil.pipelines.annotate import Annotated, annotate
 from apostil.pipelines.apply import apply
+from apostil.pipelines.cleaning import Cleaned, clean
 from apostil.pipelines.document import Block, Comment, Document, Revision, Span
 from apostil.pipelines.document.changes import Change, Copy, Outcome
 from apostil.pipelines.document.markdown import render
@@ -18,6 +19,7 @@ __all__ = [
     "Annotation",
     "Block",
     "Change",
+    "Cleaned",
     "Comment",
     "Copy",
     "Document",
@@ -30,6 +32,7 @@ __all__ = [
     "Span",
     "annotate",
     "apply",
+    "clean",
     "read",
     "render",
 ]

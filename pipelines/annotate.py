@@ -70,6 +70,14 @@ def annotate(
     return Annotated(copy.data, annotations, warnings, results)
 
 
+def listed(document: Document[object], findings: Sequence[Finding], reason: str) -> list[Annotation]:
+    """Returns the findings as a result reports them, where none is to be written for this reason."""
+    from apostil.pipelines.placement import place
+
+    placements = (one._replace(known=Outcome("refused", reason)) for one in place(document, findings))
+    return [_annotation(document, *pair, []) for pair in zip(findings, placements, strict=True)]
+
+
 def _giving_way(
     document: Document[object], own: Sequence[Change], proposed: Sequence["Placement"], track: bool
 ) -> list["Placement"]:

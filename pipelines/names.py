@@ -59,8 +59,13 @@ def stem(filename: str) -> str:
     return _EXTENSION.sub("", filename).encode()[:_MAX_STEM].decode(errors="ignore") or "document"
 
 
+def copy_name(filename: str, kind: str, extension: str) -> str:
+    """Returns the name for a copy of this kind, such as "annotated"."""
+    return f"{stem(filename)}.{kind}.{extension}"
+
+
 def annotated_name(filename: str, extension: str) -> str:
-    return f"{stem(filename)}.annotated.{extension}"
+    return copy_name(filename, "annotated", extension)
 
 
 def extension_for_type(kind: str, content_type: str) -> str:

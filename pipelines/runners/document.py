@@ -5,14 +5,17 @@ prompts, so that no parser is held while the model answers.
 """
 
 import heapq
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from itertools import chain, count
 from typing import Any, NamedTuple
 
-from apostil.pipelines import limits, names, ocr
-from apostil.pipelines.annotate import annotate
+from apostil.pipelines import formats, limits, names, ocr
+from apostil.pipelines.annotate import Annotated, annotate, listed
+from apostil.pipelines.cleaning import clean
 from apostil.pipelines.document import Document, Progress, Span
 from apostil.pipelines.finding import SEVERITIES, Finding
+from apostil.pipelines.formats.protocol import SIGNATURE_HOLDS, SIGNATURE_VOID, STILL_INSIDE
 from apostil.pipelines.llm import Model, TokenUsage
 from apostil.pipelines.runners import artefacts, inputs, summary
 from apostil.pipelines.runners.executor import ASKING, FINISHING, READING, WHOLE, Executor, part_of
@@ -22,6 +25,8 @@ from apostil.pipelines.steps.review import asking
 from apostil.pipelines.steps.review.answers import ReviewAnswers
 
 _READ, _CHECKED = 0.6, 0.85  # of the last call to the executor
+_ONLY_LISTED = "A clean copy gets none of the pipeline's findings."
+_OUTDATED_BY_CLEANING = (SIGNATURE_HOLDS, SIGNATURE_VOID, STILL_INSIDE, "The document has pending")
 _UNUSED = "This pipeline has no model step, so the instructions and supporting documents were not used."
 
 
@@ -45,8 +50,10 @@ async def run(run_input: RunInput, executor: Executor, model: Model | None, usag
 
 
 def _run_without_model(progress: Progress, run_input: RunInput) -> RunResult:
-    document = inputs.read_document(part_of(progress, 0, _READ), run_input)
-    return _find_and_write(progress, run_input, document, None)
+    # A clean copy is read back, and a scan's pages need no second OCR for that.
+    with ocr.remembering(run_input.folder) if run_input.options.clean else nullcontext():
+        document = inputs.read_document(part_of(progress, 0, _READ), run_input)
+        return _find_and_write(progress, run_input, document, None)
 
 
 def _prepare_review(progress: Progress, run_input: RunInput) -> list[asking.PreparedReview]:
@@ -58,25 +65,30 @@ def _prepare_review(progress: Progress, run_input: RunInput) -> list[asking.Prep
 def _finish_review(progress: Progress, run_input: RunInput, answers: ReviewAnswers) -> RunResult:
     with ocr.remembering(run_input.folder):
         document = inputs.read_document(part_of(progress, 0, _READ), run_input)
-    return _find_and_write(progress, run_input, document, answers)
+        return _find_and_write(progress, run_input, document, answers)
 
 
 def _find_and_write(
     progress: Progress, run_input: RunInput, document: Document[Any], answers: ReviewAnswers | None
 ) -> RunResult:
     """Runs the steps on the document, makes the changes, and writes the artefacts."""
-    definition, folder, filename = run_input.definition, run_input.folder, run_input.document.filename
+    folder, filename = run_input.folder, run_input.document.filename
     found = _find(part_of(progress, _READ, _CHECKED), run_input, document, answers)
     progress(_CHECKED)
-    options = run_input.options
-    copy = annotate(
-        document,
-        options.annotations,
-        options.author or definition.author,
-        edits=options.edits,
-        track=options.track,
-        proposals=found.findings,
+    kind, write = ("clean", _clean) if run_input.options.clean else ("annotated", _annotate)
+    data, report = write(run_input, document, found)
+    made = (
+        artefacts.write_copy(folder, data, names.copy_name(filename, kind, document.extension)),
+        *artefacts.write_document(folder, document, filename),
+        artefacts.write_report(folder, report),
     )
+    return RunResult(document.format, document.pages, made)
+
+
+def _annotate(run_input: RunInput, document: Document[Any], found: _Found) -> tuple[bytes, DocumentReport]:
+    """Returns the copy with the caller's edits and all findings, and its report."""
+    definition = run_input.definition
+    copy = _with_own(run_input, document, found.findings)
     said = summary.summarise(
         copy.annotations,
         copy.edits,
@@ -86,13 +98,36 @@ def _find_and_write(
         incomplete=found.incomplete,
     )
     warnings = [*found.gaps, *copy.warnings, *found.warnings]
-    report = DocumentReport(said, warnings, copy.annotations, copy.edits)
-    made = (
-        artefacts.write_copy(folder, copy.data, names.annotated_name(filename, document.extension)),
-        *artefacts.write_document(folder, document, filename),
-        artefacts.write_report(folder, report),
+    if definition.runs_check("hidden-content"):
+        warnings += summary.before_sending(len(document.comments), named=formats.names_anyone(document))
+    return copy.data, DocumentReport(said, warnings, copy.annotations, copy.edits)
+
+
+def _clean(run_input: RunInput, document: Document[Any], found: _Found) -> tuple[bytes, DocumentReport]:
+    """Returns the copy that is cleaned after the caller's edits, and its report, which lists the findings."""
+    options = run_input.options.clean
+    assert options
+    edited = _with_own(run_input, document, ())
+    findings = listed(document, found.findings, _ONLY_LISTED)
+    current = formats.read(edited.data) if edited.edits or edited.annotations else document
+    copy = clean(current, options.changes, options.comments, options.hidden)
+    said = summary.summarise_cleaning(copy, edited.annotations, edited.edits, findings, found.gaps)
+    written = [warning for warning in edited.warnings if not warning.startswith(_OUTDATED_BY_CLEANING)]
+    written += summary.undone_by_cleaning(
+        [one.outcome for one in edited.edits] + [one.outcome for one in edited.annotations], options
     )
-    return RunResult(document.format, document.pages, made)
+    warnings = [*found.gaps, *written, *copy.warnings, *found.warnings]
+    annotations = [*edited.annotations, *findings]
+    return copy.data, DocumentReport(said, warnings, annotations, edited.edits, copy.removed, copy.remaining)
+
+
+def _with_own(run_input: RunInput, document: Document[Any], proposals: Sequence[Finding]) -> Annotated:
+    """Returns the copy with the caller's annotations and edits, and with these findings of the pipeline."""
+    options = run_input.options
+    author = options.author or run_input.definition.author
+    return annotate(
+        document, options.annotations, author, edits=options.edits, track=options.track, proposals=proposals
+    )
 
 
 def _find(
@@ -113,7 +148,9 @@ def _find(
 
         foreign_share = local.unchecked_share(document, definition)
         findings = chain(findings, local.findings(document, definition, progress))
-    if any(edit.action in {"accept", "reject"} for edit in options.edits):  # its count would be out of date
+    if options.clean:  # `removed` and `remaining` say what these would
+        findings = (one for one in findings if one.rule not in {"pending-revisions", "hidden-content"})
+    elif any(edit.action in {"accept", "reject"} for edit in options.edits):  # its count would be out of date
         findings = (finding for finding in findings if finding.rule != "pending-revisions")
     kept, dropped = _gravest(findings, limits.ANNOTATIONS - len(options.annotations))
     has_steps = bool(definition.steps)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from apostil.pipelines.cleaning import CleanOptions
 from apostil.pipelines.definition import Definition
 from apostil.pipelines.edit_request import EditRequest
 from apostil.pipelines.finding import Finding
@@ -28,6 +29,7 @@ class RunOptions(Struct, frozen=True, omit_defaults=True):
     edits: Sequence[EditRequest] = ()
     author: str = ""  # in place of the pipeline's
     track: bool = True
+    clean: CleanOptions | None = None
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import msgspec
 from msgspec import Struct
 
+from apostil.pipelines.cleaning import Remaining, Removed
 from apostil.pipelines.edit_request import EditResult
 from apostil.pipelines.finding import Annotation
 from apostil.pipelines.steps.extract.results import ExtractionReport
@@ -17,6 +18,8 @@ class DocumentReport(Struct, tag_field="kind", tag="document", omit_defaults=Tru
     warnings: list[str]
     annotations: list[Annotation]
     edits: list[EditResult] = []
+    removed: list[Removed] | None = None  # like `remaining`, only with `clean`
+    remaining: list[Remaining] | None = None
 
 
 Report = DocumentReport | ExtractionReport

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from apostil.pipelines import limits
+from apostil.pipelines.cleaning import Cleaned, CleanOptions
 from apostil.pipelines.document import Document
 from apostil.pipelines.document.changes import OutcomeKind
 from apostil.pipelines.edit_request import EditResult
@@ -59,7 +60,7 @@ def summarise(
 ) -> str:
     """Returns the summary. `warned` is for a reader's warnings, and `incomplete` for a review with holes."""
     gaps = [*gaps, _INCOMPLETE] if incomplete else gaps
-    counts = [f"{_counted(len(edits), 'edit')}: {_by_outcome(edit.outcome for edit in edits)}."] * bool(edits)
+    counts = _edit_counts(edits)
     if annotations:
         return " ".join([*counts, _counts(annotations), *gaps])
     if edits:
@@ -69,6 +70,45 @@ def summarise(
     if not has_steps:
         return f"Nothing was checked: the pipeline has no steps, and no annotations were given. {_UNCHANGED}"
     return f"No findings{' in what was read; see the warnings' if warned else ''}. {_UNCHANGED}"
+
+
+def summarise_cleaning(
+    copy: Cleaned,
+    own: Sequence[Annotation],
+    edits: Sequence[EditResult],
+    findings: Sequence[Annotation],
+    gaps: Sequence[str],
+) -> str:
+    """Returns the summary of a job that cleans. `own` are the caller's annotations."""
+    said = [*_edit_counts(edits), *([_counts(own)] if own else [])]
+    removed = ", ".join(f"{one.kind} ({one.count:,})" for one in copy.removed)
+    said.append(f"Removed: {removed}." if removed else "There was nothing to remove.")
+    if left := Counter(one.kind for one in copy.remaining):
+        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in left.items())
+        said.append(f"A recipient could still find: {kinds}.")
+    if findings:
+        said.append(f"Listed and not written: {_counted(len(findings), 'finding')}.")
+    return " ".join([*said, *gaps])
+
+
+def undone_by_cleaning(outcomes: Sequence[OutcomeKind], options: CleanOptions) -> list[str]:
+    """Returns a warning if cleaning took out again what the same job wrote."""
+    undone = {"commented", "suggested"} if options.comments == "remove" else set()
+    undone |= {"tracked"} if options.changes == "reject" else set()
+    count = sum(outcome in undone for outcome in outcomes)
+    return [f"`clean` came after your edits and annotations, and undid {count:,} of them."] * bool(count)
+
+
+def before_sending(comments: int, *, named: bool) -> list[str]:
+    """Returns a warning if a document has comments, or properties that name someone."""
+    has = [_counted(comments, "comment")] * bool(comments) + ["personal metadata, such as its author"] * named
+    return [f"The document still has {' and '.join(has)}. Before it is sent, `clean` removes that."] * bool(
+        has
+    )
+
+
+def _edit_counts(edits: Sequence[EditResult]) -> list[str]:
+    return [f"{_counted(len(edits), 'edit')}: {_by_outcome(edit.outcome for edit in edits)}."] * bool(edits)
 
 
 def _counts(annotations: Sequence[Annotation]) -> str:

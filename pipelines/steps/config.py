@@ -64,6 +64,9 @@ class StepsConfig(StrictModel):
     def reviews(self) -> list[Review]:
         return [step.review for step in self.steps if step.review]
 
+    def runs_check(self, name: str) -> bool:
+        return name not in self.skip_checks and any(step.check in {name, ALL_CHECKS} for step in self.steps)
+
 
 class ExtractionConfig(StrictModel):
     """The settings of an extraction."""

@@ -7,7 +7,7 @@ from apostil.pipelines.finding import Finding
 from apostil.pipelines.steps import match
 from apostil.pipelines.steps.checks import CHECKS, Check, coverage
 from apostil.pipelines.steps.checks.context import is_workbook
-from apostil.pipelines.steps.config import ALL_CHECKS, StepsConfig
+from apostil.pipelines.steps.config import StepsConfig
 
 
 def findings(
@@ -39,10 +39,5 @@ def unchecked_share(document: Document[object], config: StepsConfig) -> float:
 
 def _checks(document: Document[object], config: StepsConfig) -> list[Check]:
     """Returns the checks that the pipeline names and that apply to this kind of document."""
-    named = {step.check for step in config.steps}
     scopes = {"any", "workbooks" if is_workbook(document) else "text"}
-    return [
-        check
-        for name, check in CHECKS.items()
-        if named & {name, ALL_CHECKS} and name not in config.skip_checks and check.scope in scopes
-    ]
+    return [check for name, check in CHECKS.items() if config.runs_check(name) and check.scope in scopes]

@@ -17,6 +17,7 @@ from apostil.pipelines.runners import COPY, REPORT, Executor, InputFile, RunInpu
 def word(*parts):
     """A text is a paragraph, or after "# " a heading. A list of rows is a table."""
     document = docx.Document()
+    document.core_properties.author = ""
     for part in parts:
         if isinstance(part, list):
             table = document.add_table(0, len(part[0]))

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from apostil.app.doors.cli import (
+    clean,
     connect,
     credentials,
     keys,
@@ -27,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for ungrouped in (serve, stdio, connect, run, maintenance):
+for ungrouped in (serve, stdio, connect, run, clean, maintenance):
     app.add_typer(ungrouped.app)
 app.add_typer(keys.app, name="keys")
 app.add_typer(pipelines.app, name="pipelines")

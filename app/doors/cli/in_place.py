@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from apostil.app.operations.jobs import outputs, paging
 from apostil.app.operations.operation import Result
 from apostil.app.settings import Settings, model_of
 from apostil.pipelines import limits
+from apostil.pipelines.cleaning import Remaining, Removed
 from apostil.pipelines.definition import Definition, shipped
 from apostil.pipelines.errors import PipelineError, Unreadable
 from apostil.pipelines.finding import Annotation
@@ -72,6 +74,8 @@ class _CopiedFile(Result):
     summary: str
     warnings: list[str]
     annotations: list[Annotation]
+    removed: list[Removed] | None = None
+    remaining: list[Remaining] | None = None
 
 
 class _ExtractedFile(Result):
@@ -90,7 +94,7 @@ class Batch:
     definition: Definition
     files: list[Path]
     folder: Path | None
-    instructions: str
+    options: Mapping[str, object]  # fields of `RunOptions`
     supporting: list[Path]
     as_json: bool
 
@@ -137,7 +141,7 @@ class Batch:
                 InputFile(file.name, file),
                 Path(scratch),
                 supporting=[InputFile(path.name, path) for path in self.supporting],
-                options=RunOptions(instructions=self.instructions),
+                options=msgspec.convert(self.options, RunOptions),
                 spare_cores=limits.CORES - 1,
             )
             result = await run(run_input, ParserExecutor(parsers, Ticket(), size, show), model)
@@ -154,7 +158,15 @@ class Batch:
         target.parent.mkdir(parents=True, exist_ok=True)
         saved = outputs.save_as_new(target, (scratch / made[COPY].file).read_bytes(), reuse_identical=False)
         annotations = [paging.public(annotation) for annotation in report.annotations]
-        return _CopiedFile(str(file), str(saved), report.summary, report.warnings, annotations)
+        return _CopiedFile(
+            str(file),
+            str(saved),
+            report.summary,
+            report.warnings,
+            annotations,
+            report.removed,
+            report.remaining,
+        )
 
 
 def _size_of(file: Path) -> int:
@@ -191,6 +203,8 @@ def _show(result: _CopiedFile | _ExtractedFile) -> None:
         if result.annotations:
             Console(markup=False, emoji=False, highlight=False).print(_findings(result.annotations))
         print(printable(f"{result.file}: {result.summary} Wrote {result.output_path}"))
+        for left in result.remaining or ():
+            print(printable(f"  {left.kind}: {left.location}"))
     for warning in result.warnings:
         warn(f"{result.file}: {warning}")
 

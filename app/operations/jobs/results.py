@@ -15,6 +15,7 @@ from apostil.app.operations.jobs.views import ListView, ViewResult
 from apostil.app.operations.operation import PipelineCall, Result
 from apostil.app.operations.paging import MAX_RESULT_BYTES, lists_page, text_page
 from apostil.app.operations.timestamps import timestamp
+from apostil.pipelines.cleaning import Remaining, Removed
 from apostil.pipelines.edit_request import EditResult
 from apostil.pipelines.finding import Annotation
 from apostil.pipelines.runners import COPY, DOCUMENT, TEXT, DocumentReport, ExtractionReport
@@ -57,6 +58,8 @@ class DocumentResult(Result):
     summary: str
     warnings: list[str]
     edits: list[EditResult] | None = None
+    removed: list[Removed] | None = None
+    remaining: list[Remaining] | None = None
     annotations: list[Annotation] | None = None
     text: str | None = None
     output_path: str | None = None
@@ -154,7 +157,10 @@ def _page(call: PipelineCall, job: Job, start: int) -> tuple[JobResult, int | No
         part, following = paging.extraction_page(report, start)
         return ExtractionResult(part.extraction, part.valid, part.errors, part.sources, warnings), following
     result, listed = _delivery(call, job, report), call.pipeline.json_annotations
-    (edits, annotations), following = lists_page([report.edits, report.annotations * listed], start)
+    lists: list[list[Any]] = [report.edits, report.remaining or [], report.annotations * listed]
+    (edits, remaining, annotations), following = lists_page(lists, start)
+    if report.removed is not None:
+        result.removed, result.remaining = [] if start else report.removed, remaining
     result.edits = edits if report.edits else None
     result.annotations = [paging.clipped(paging.public(one)) for one in annotations] if listed else None
     return result, following

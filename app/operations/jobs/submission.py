@@ -6,6 +6,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from apostil.app.operations.operation import Arguments
 from apostil.pipelines import limits
+from apostil.pipelines.cleaning import Choice, Settlement
 from apostil.pipelines.edit_request import Action, EditRequest
 from apostil.pipelines.finding import Severity
 
@@ -78,6 +79,12 @@ class CallerEdit(Arguments):
         return EditRequest(**{name: value for name, value in vars(self).items() if value is not None})
 
 
+class Cleaning(Arguments):
+    changes: Settlement | None = None
+    comments: Choice = "remove"
+    hidden: Choice = "remove"
+
+
 class SupportingDocument(Arguments):
     filename: Filename | None = Field(None, description="Alone, this gets an upload command of its own.")
     content_base64: str | None = None
@@ -143,6 +150,13 @@ class Submission(Arguments):
     )
     track: bool | None = Field(
         None, description="false makes your changes directly, also in slides and cells (=… is a formula)."
+    )
+    clean: Cleaning | None = Field(
+        None,
+        description=(
+            "Makes a copy to send, after any edits: without personal metadata, comments and hidden content. "
+            "`changes` is needed if tracked changes are pending. Tell the user what is `remaining`."
+        ),
     )
 
     @model_validator(mode="after")

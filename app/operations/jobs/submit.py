@@ -19,6 +19,7 @@ from apostil.app.operations.jobs.submission import LocalSubmission, Submission, 
 from apostil.app.operations.jobs.uploads import Receipt
 from apostil.app.operations.operation import PipelineCall
 from apostil.pipelines import limits, names
+from apostil.pipelines.cleaning import CleanOptions
 from apostil.pipelines.errors import PasswordProtected
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.formats.sniff import container
@@ -31,7 +32,7 @@ from apostil.workers.fetch.addresses import Guard
 from apostil.workers.job_request import JobRequest, RequestedInput
 
 _DATA_URL = re.compile(r"\s*data:[^,]{0,200},")
-_FOR_A_COPY = ("annotations", "edits", "author", "from_copy")
+_FOR_A_COPY = ("annotations", "edits", "author", "from_copy", "clean")
 _USE_UPLOAD = "Send the whole file, or pass filename alone and run the upload command."
 
 
@@ -178,6 +179,7 @@ def _options(given: Submission) -> RunOptions:
         edits=[edit.request() for edit in given.edits or ()],
         author=" ".join((given.author or "").split()),
         track=given.track is not False,
+        clean=CleanOptions(**vars(given.clean)) if given.clean else None,
     )
 
 

@@ -1,0 +1,179 @@
+"""Makes a copy that is fit to send, and reads it back to be sure."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from msgspec import Struct
+
+from apostil.pipelines import formats
+from apostil.pipelines.apply import apply
+from apostil.pipelines.document import FURNITURE, Block, Document, revisions
+from apostil.pipelines.document.changes import Accept, Reject
+from apostil.pipelines.document.folding import SOFT_HYPHEN, squeezed
+from apostil.pipelines.errors import ChangesPending, PasswordProtected, Unreadable
+from apostil.pipelines.formats.cleaning.sweep import Kind, Sweep
+
+Settlement = Literal["accept", "reject", "keep"]
+Choice = Literal["remove", "keep"]
+_DIGITS = re.compile(r"\d")
+
+
+class CleanOptions(Struct, frozen=True, omit_defaults=True):
+    """The arguments of `clean`, as a job stores them."""
+
+    changes: Settlement | None = None
+    comments: Choice = "remove"
+    hidden: Choice = "remove"
+
+
+class Removed(Struct, frozen=True):
+    """How much of one kind the copy no longer has."""
+
+    kind: str
+    count: int
+
+
+class Remaining(Struct, frozen=True):
+    """Something that a recipient could still find."""
+
+    kind: str
+    location: str  # in the copy
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    """A copy to send."""
+
+    data: bytes
+    removed: list[Removed]
+    remaining: list[Remaining]
+    warnings: list[str]
+
+
+class CleaningFault(Exception):
+    """The copy is not what it should be. That is a bug of ours, and the copy is not handed over."""
+
+
+def clean(
+    document: Document[Any],
+    changes: Settlement | None = None,
+    comments: Choice = "remove",
+    hidden: Choice = "remove",
+) -> Cleaned:
+    """Returns a copy without personal metadata, and by default without comments and hidden content.
+
+    Raises `ChangesPending` if the document has tracked changes and `changes` does not settle or keep them.
+    """
+    if changes not in {None, *get_args(Settlement)} or not {comments, hidden}.issubset(get_args(Choice)):
+        raise ValueError("changes is accept, reject or keep; comments and hidden are remove or keep")
+    pending = len(revisions.grouped(document))
+    settled = document if changes == "keep" or not pending else _settled(document, changes, pending)
+    authors = [one.author for one in settled.comments] + [one.author for one in settled.revisions]
+    first, second = (
+        Sweep(comments=comments == "remove", hidden=hidden == "remove", listing=listing, authors=authors)
+        for listing in (False, True)
+    )
+    data = formats.sweep(settled, first)
+    copy = _read_back(data)
+    formats.sweep(copy, second)
+    _check(settled, copy, first, second)
+    _list_what_was_read(copy, second)
+    removed = Counter[Kind]({"tracked change": pending if settled is not document else 0}) + first.removed
+    if count := len(document.comments) - len(copy.comments):
+        removed["comment"] = max(count, removed["comment"] * (document.format == "pdf"))
+    return Cleaned(
+        data,
+        [Removed(kind, count) for kind, count in removed.items()],
+        [Remaining(kind, location) for kind, location in second.remaining],
+        first.warnings,
+    )
+
+
+def _settled(document: Document[Any], changes: Settlement | None, count: int) -> Document[Any]:
+    if changes is None:
+        raise ChangesPending(
+            f"The document has pending tracked changes ({count:,}). Say what becomes of them: "
+            "`changes` is accept, reject or keep."
+        )
+    ids = tuple(revision.id for revision in document.revisions)
+    copy = apply(document, [Accept(ids) if changes == "accept" else Reject(ids)])
+    settled = _read_back(copy.data)
+    if not settled.revisions:
+        return settled
+    if not (reason := copy.outcomes[0].reason):
+        raise CleaningFault("tracked changes are left")
+    raise ChangesPending(
+        f"The tracked changes could not be {changes}ed. {reason} To send them, `changes` is keep."
+    )
+
+
+def _read_back(data: bytes) -> Document[Any]:
+    try:
+        return formats.read(data)
+    except (Unreadable, PasswordProtected) as error:
+        raise CleaningFault("the copy cannot be read") from error
+
+
+def _check(original: Document[object], copy: Document[object], first: Sweep, second: Sweep) -> None:
+    """Raises `CleaningFault` if the copy still holds what was to go, or shows anything else than it did."""
+    if second.removed:
+        raise CleaningFault(f"a second sweep still finds: {', '.join(second.removed)}")
+    if first.comments and copy.comments:
+        raise CleaningFault("comments are left")
+    declared = {location for _, location in second.remaining}
+    if first.hidden and not _is_workbook(copy):
+        left = (block for block in copy.blocks if block.concealed and block.text.strip())
+        if any(block.location not in declared for block in left) or any(part.hidden for part in copy.parts):
+            raise CleaningFault("hidden content is left")
+    renumbered = not _is_workbook(copy) and len(copy.parts) != len(original.parts)
+    sheets = {part.name for part in copy.parts}
+    before, after = (_visible(one, sheets, renumbered=renumbered) for one in (original, copy))
+    # The text of a PDF's hidden layers is read like any other.
+    if after - before or (before - after and not first.removed["hidden layer"]):
+        raise CleaningFault("the visible text or the figures have changed")
+
+
+def _visible(document: Document[object], sheets: set[str], *, renumbered: bool) -> Counter[Hashable]:
+    """Returns what the document shows, and all cells of these `sheets`; no digits of `renumbered` slides."""
+    shown = [block for block in document.blocks if not block.concealed and block.story != "alt text"]
+    if document.format == "pdf":  # whose lines are grouped anew once hidden ones have gone
+        letters = Counter[Hashable](
+            "".join(squeezed(block.label + block.text) for block in shown if block.story != "text box")
+        )
+        return letters - Counter(dict.fromkeys(f"-{SOFT_HYPHEN}", letters.total()))
+    words = [_words(block, renumbered) for block in shown if block.text.strip()]
+    found = Counter[Hashable](one for one in words if one[0] not in FURNITURE)
+    found.update({one for one in words if one[0] in FURNITURE})  # which is read once, or once for each page
+    for block in document.blocks if _is_workbook(document) else ():
+        if (
+            (cell := block.cell)
+            and cell.table < len(document.parts)
+            and document.parts[cell.table].name in sheets
+        ):
+            found[block.location, cell.value, cell.formula] += 1
+    return found
+
+
+def _words(block: Block, renumbered: bool) -> tuple[str, str]:
+    text = squeezed(block.label + block.text)
+    return block.story, _DIGITS.sub("", text) if renumbered and not block.cell else text
+
+
+def _is_workbook(document: Document[object]) -> bool:
+    return document.format in {"xlsx", "ods"}
+
+
+def _list_what_was_read(copy: Document[object], sweep: Sweep) -> None:
+    """Adds to what remains the comments, changes and hidden parts that the reader found in the copy."""
+    for comment in copy.comments:
+        sweep.leave("comment", comment.location)
+    for change in revisions.grouped(copy):
+        sweep.leave(
+            "tracked change", next((copy.blocks[one.block].location for one in change.spans), "whole file")
+        )
+    for part in copy.parts:
+        if part.hidden and part.kind == "sheet":
+            sweep.leave("hidden sheet", part.name)
