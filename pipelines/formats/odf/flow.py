@@ -97,7 +97,7 @@ class Flow:
             elif tag in _WRAPPERS:
                 self.read(element, scope)
             elif tag == TEXT + "section":
-                self.read(element, replace(scope, hidden=scope.hidden or _is_hidden_section(element)))
+                self.read(element, replace(scope, hidden=scope.hidden or is_hidden_section(element)))
             elif tag == TEXT + "numbered-paragraph":
                 style, level = element.get(names.STYLE_NAME), number(element.get(TEXT + "level"))
                 self._item(element, scope, self.numbering.series_of(element), style, max(level, 1))
@@ -364,7 +364,7 @@ def is_hidden_shape(shape: Element) -> bool:
     return (shape.get(DRAW + "display") or shape.get(DRAWOOO + "display")) == "none"
 
 
-def _is_hidden_section(section: Element) -> bool:
+def is_hidden_section(section: Element) -> bool:
     display = section.get(TEXT + "display")
     return display == "none" or (display == "condition" and is_hidden(section))
 
