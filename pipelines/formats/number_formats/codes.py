@@ -65,7 +65,7 @@ class NumberFormat:
     def _by_section(self, number: float) -> str:
         for holds, limit, show in self._choices:
             if holds(number, limit):
-                return show(number)
+                return show(number or 0.0)  # never -0.0
         return digits.general(number)
 
 

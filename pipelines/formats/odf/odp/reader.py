@@ -15,6 +15,7 @@ from apostil.pipelines.formats.odf.odp.layout import in_reading_order
 from apostil.pipelines.formats.odf.source import OdfSource
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.formats.protocol import File
+from apostil.pipelines.formats.thread_fallback import reads_as_resolved
 from apostil.pipelines.limits import check_pages
 
 _PAGE, _GROUP, _CLASS = DRAW + "page", DRAW + "g", PRESENTATION + "class"
@@ -77,6 +78,7 @@ class _Reader(Flow):
                 self.shape(shape, replace(scope, story="speaker notes"))
         for element in slide.iterchildren(names.SLIDE_ANNOTATION, names.ANNOTATION):
             comment = comment_of(element, self.inline, scope.location, len(self.blocks) - 1, hidden=hidden)
+            comment = replace(comment, resolved=reads_as_resolved(comment.text))
             self.contents.annotations.append(Annotation(element, comment))
 
     def empties_in_cells(self, scope: Scope) -> bool:

@@ -4,10 +4,21 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 
+from lxml import etree
+
 from apostil.pipelines.document import Document
-from apostil.pipelines.document.changes import AddComment, Change, Copy, Outcome
+from apostil.pipelines.document.changes import (
+    AddComment,
+    Change,
+    Copy,
+    Outcome,
+    RemoveComments,
+    Reply,
+    Resolve,
+)
+from apostil.pipelines.formats import thread_fallback
 from apostil.pipelines.formats.odf import names
-from apostil.pipelines.formats.odf.elements import Signature
+from apostil.pipelines.formats.odf.elements import Signature, add_text
 from apostil.pipelines.formats.odf.names import DRAW, SVG
 from apostil.pipelines.formats.odf.odp.layout import box
 from apostil.pipelines.formats.odf.odp.reader import ParsedDeck
@@ -15,7 +26,8 @@ from apostil.pipelines.formats.odf.source import OdfSource
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
 
-CAPABILITIES = Capabilities(frozenset({AddComment}), frozenset({AddComment}))
+_ALWAYS: frozenset[type[Change]] = frozenset({AddComment, Reply, Resolve, RemoveComments})
+CAPABILITIES = Capabilities(_ALWAYS, _ALWAYS)
 _MARKER = 0.7  # the room for a comment's marker, in centimetres
 _MARKERS_DOWN = 8
 _NO_SLIDE = "The presentation has no slide that could hold a comment."
@@ -28,18 +40,37 @@ def write(
     if not (changes and document.parts):
         refusals = [Outcome("refused", _NO_SLIDE)] * len(changes)
         return Copy(document.source.package.data, refusals, [_NO_SLIDE] if changes else [])
-    writer = _Writer(document.source.take(), Signature(options.author))
+    writer = _Writer(document.source.take(), options.author)
     return writer.deck.file.copy([writer.add(change) for change in changes])
 
 
 class _Writer:
-    def __init__(self, deck: ParsedDeck, signature: Signature) -> None:
-        self.deck, self.signature = deck, signature
+    def __init__(self, deck: ParsedDeck, author: str) -> None:
+        self.deck, self.author, self.signature = deck, author, Signature(author)
         self._starts = [part.start for part in deck.contents.parts]
         self._markers: dict[Element, _Markers] = {}
 
     def add(self, change: Change) -> Outcome:
+        if isinstance(change, Reply):
+            self._answer(change.thread, change.text)
+            return thread_fallback.ADDED_TO_NOTE
+        if isinstance(change, Resolve):
+            for name in change.threads:
+                self._answer(name, thread_fallback.state_text(change))
+            return thread_fallback.state_outcome(change)
+        if isinstance(change, RemoveComments):
+            for name in change.comments:
+                element = self.deck.comments[name].element
+                parent, element.tag = next(element.iterancestors()), "removed"
+                etree.strip_elements(parent, "removed", with_tail=False)
+            return Outcome("changed")
         assert isinstance(change, AddComment)
+        return self._comment(change)
+
+    def _answer(self, name: str, text: str) -> None:
+        add_text(self.deck.comments[name].element, f"\n{self.author}:\n{text}")
+
+    def _comment(self, change: AddComment) -> Outcome:
         slide, shape, where = self.deck.slides[0], None, ""
         if change.spans:
             index = change.spans[0].block

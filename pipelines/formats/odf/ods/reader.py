@@ -34,6 +34,7 @@ from apostil.pipelines.formats.odf.ods.revisions import Recorded, RevisionReader
 from apostil.pipelines.formats.odf.source import OdfSource
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.formats.protocol import File
+from apostil.pipelines.formats.thread_fallback import reads_as_resolved
 from apostil.pipelines.limits import check_pages
 
 # How many repeats are read: some to begin with, and more for each cell that the file spells out.
@@ -46,6 +47,7 @@ class CellNote(NamedTuple):
 
     cell: Cell
     comment: Comment
+    number: int  # among the cell's notes, from 0
 
 
 class ParsedBook(NamedTuple):
@@ -175,8 +177,11 @@ class _Reader:
             self.blocks.append(Block(text, location, cell, "body", hidden, marks=marks))
         elif text or formula:
             self.blocks.append(Block(text, location, cell, "body", hidden))
-        for note in notes:
-            self.notes.append(CellNote(cell, comment_of(note, self.flow.inline, location, -1, hidden=hidden)))
+        for number, note in enumerate(notes):
+            comment = comment_of(note, self.flow.inline, location, -1, hidden=hidden)
+            self.notes.append(
+                CellNote(cell, replace(comment, resolved=reads_as_resolved(comment.text)), number)
+            )
 
     def _repeat(
         self, start: tuple[int, int], row: int, column: int, rows: int, columns: int, *, hidden: bool = False
@@ -201,24 +206,24 @@ class _Reader:
                 self.blocks.append(
                     replace(block, cell=cell, location=location, hidden=unseen if right else block.hidden)
                 )
-            for cell, comment in notes:
+            for cell, comment, number in notes:
                 cell = replace(cell, row=cell.row + down, column=cell.column + right)
                 self.notes.append(
-                    CellNote(cell, replace(comment, location=self._location(cell.row, cell.column)))
+                    CellNote(cell, replace(comment, location=self._location(cell.row, cell.column)), number)
                 )
 
     def _place_notes(self, start: int) -> None:
         """Gives each note of the sheet its id and its words, which for a merged cell include the covered."""
         blocks, comments = self.blocks, self.book.comments
         filled = [(b.cell.row, b.cell.column, n) for n, b in enumerate(blocks[start:], start) if b.cell]
-        for cell, comment in self.notes:
+        for cell, comment, number in self.notes:
             first = bisect_left(filled, (cell.row, cell.column))
             last = bisect_left(filled, (cell.row + cell.rows - 1, cell.column + cell.columns))
             under = [n for _, column, n in filled[first:last] if 0 <= column - cell.column < cell.columns]
             block = under[0] if under else filled[first - 1][2] if first else start - 1
             spans = tuple(Span(n, 0, len(blocks[n].text)) for n in under)
             name = comment_id(len(comments))
-            comments[name] = CellNote(cell, replace(comment, id=name, block=block, spans=spans))
+            comments[name] = CellNote(cell, replace(comment, id=name, block=block, spans=spans), number)
 
     def _beside_cells(self, master: str | None) -> None:
         """Reads the sheet's shapes, and its headers and footers."""

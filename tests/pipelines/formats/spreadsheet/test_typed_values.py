@@ -137,3 +137,8 @@ CODES = [
 def test_any_number_typed_as_its_format_shows_it_shows_so_again(code, example, value):
     show = number_format(code, WINDOWS_EPOCH).number
     assert show(over(show(example), example, show(value)).value).strip("()-$ ") == show(value).strip("()-$ ")
+
+
+def test_a_negative_figure_that_rounds_to_nothing_is_typed_and_shown_as_zero():
+    show = number_format('"€"#,##0;-"€"#,##0', WINDOWS_EPOCH).number
+    assert show(over(show(1e6), 1e6, show(-0.25)).value) == show(-0.0) == "€0"
