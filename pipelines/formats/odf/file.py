@@ -16,6 +16,7 @@ from apostil.pipelines.formats.protocol import SIGNATURE_VOID
 
 CONTENT, STYLES = "content.xml", "styles.xml"
 _MANIFEST, _SIGNATURES = "META-INF/manifest.xml", "META-INF/documentsignatures.xml"
+_SETTINGS = "settings.xml"
 _STORED_MIMETYPE = re.compile(rb"PK\x03\x04.{4}\0\0.{20}mimetype", re.DOTALL)
 
 
@@ -61,6 +62,10 @@ class OdfFile:
         pages = () if holder is None else holder.iterchildren(STYLE + "master-page")
         return {page.get(STYLE + "name"): page for page in pages}
 
+    @cached_property
+    def needs_password_to_modify(self) -> bool:
+        return _SETTINGS in self.package and b'"ModifyPasswordInfo"' in self.package.read(_SETTINGS)
+
     def in_content(self, element: Element) -> bool:
         """Returns whether the element lies in the content, and not in a master page."""
         return self.styles_root is None or element.getroottree().getroot() is not self.styles_root
@@ -97,11 +102,14 @@ class OdfFile:
         self.styles_of(style).all[style.get(STYLE + "family"), style.get(STYLE + "name")] = style
 
     def copy(
-        self, outcomes: Sequence[Outcome], warnings: Sequence[str] = (), parts: Mapping[str, bytes] = {}
+        self,
+        outcomes: Sequence[Outcome],
+        warnings: Sequence[str] = (),
+        parts: Mapping[str, bytes | None] = {},
     ) -> Copy:
         """Returns the package with the content as it now is, or as it came if every change was refused.
 
-        `parts` are written too, and may stand in for the content's tree.
+        `parts` are written too, and may stand in for the content's tree. One that is `None` is removed.
         """
         if all(outcome.kind in {"present", "refused"} for outcome in outcomes):
             return Copy(self.package.data, outcomes, warnings)
@@ -111,7 +119,11 @@ class OdfFile:
         if self._styles_changed and self.styles_root is not None:
             package.put(STYLES, serialize(self.styles_root))
         for name, data in parts.items():
-            package.put(name, data)
+            package.remove(name) if data is None else package.put(name, data)
+        if None in parts.values() and _MANIFEST in package:
+            for entry in (manifest := package.edit(_MANIFEST)).findall(MANIFEST + "file-entry"):
+                if parts.get(entry.get(MANIFEST + "full-path", ""), b"") is None:
+                    manifest.remove(entry)
         if _SIGNATURES in package and b"SignatureValue" in package.read(_SIGNATURES):
             warnings = [SIGNATURE_VOID, *warnings]
         return Copy(_with_mimetype_first(package.save()), outcomes, warnings)

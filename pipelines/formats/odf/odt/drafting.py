@@ -1,61 +1,26 @@
 """Inserts and deletes whole paragraphs and rows."""
 
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 
-from apostil.pipelines.document.changes import Runs
-from apostil.pipelines.formats.odf import deletions, grid, names
+from apostil.pipelines.formats.odf import deletions, names
 from apostil.pipelines.formats.odf.editing import nodes
-from apostil.pipelines.formats.odf.editing.text import Marked, TextEditor, new_marks, styled
-from apostil.pipelines.formats.odf.elements import Nodes, new, spelled
+from apostil.pipelines.formats.odf.editing.new_content import NewContent
+from apostil.pipelines.formats.odf.editing.text import Marked, TextEditor, new_marks
 from apostil.pipelines.formats.odf.inline import FILLER
-from apostil.pipelines.formats.odf.names import STYLE_NAME, TABLE, H, P
+from apostil.pipelines.formats.odf.names import H, P
 from apostil.pipelines.formats.odf.odt.tracking import Tracker
 from apostil.pipelines.formats.package import Element
 
-_CELL_LOOKS = names.TABLE_STYLE, names.COLUMNS_SPANNED
-_MAX_COLUMNS = 1_024  # of one element
 
-
-class Drafter:
+class Drafter(NewContent):
     """Collects new paragraphs and rows and those that are to go. `apply` puts them in and marks them."""
 
     def __init__(self, text: TextEditor, tracker: Tracker) -> None:
-        self._text, self._editor, self._tracker = text, text.editor, tracker
-        self._new: dict[Element, Element] = {}  # each new paragraph, and the one that it is to be like
+        super().__init__(text)
+        self._tracker = tracker
         self._doomed: dict[Element, None] = {}
-        self._beside: dict[tuple[Element, bool], list[Element]] = defaultdict(list)  # by anchor and `before`
-        self._spans: dict[Element, list[str]] = {}
-        self.rows: list[Element] = []  # that are inserted or deleted
         self.emptied: set[Element] = set()  # the paragraphs that stay without text, having no neighbour
-
-    def insert(self, anchor: Element, texts: Sequence[Runs], like: Element, *, before: bool) -> list[Element]:
-        """Returns the new paragraphs, which are to stand beside the anchor."""
-        made = [self._paragraph(runs, like) for runs in texts]
-        self._beside[anchor, before] += made
-        return made
-
-    def insert_row(
-        self, anchor: Element, cells: Sequence[Sequence[Runs]], like: Element, *, before: bool
-    ) -> list[Element]:
-        """Returns the paragraphs of a new row, which is to stand beside the anchor."""
-        row, made, texts = nodes.bare(like), [], iter(cells)
-        row.attrib.pop(names.ROWS_REPEATED, None)
-        for pattern in row_cells(like):
-            cell = new(names.CELL, {k: v for k in _CELL_LOOKS if (v := pattern.get(k)) is not None})
-            first = next(pattern.iter(P, H), None)
-            held = [
-                self._paragraph(runs, new(P) if first is None else first) for runs in next(texts, ()) or [()]
-            ]
-            cell.extend(held)
-            row.extend(
-                [cell, *(new(TABLE + "covered-table-cell") for _ in range(1, grid.spanned(pattern)[1]))]
-            )
-            made += held
-        self._beside[anchor, before].append(row)
-        self.rows.append(row)
-        return made
 
     def delete(self, paragraphs: Sequence[Element], rows: Sequence[Element]) -> None:
         self._doomed |= dict.fromkeys(paragraphs)
@@ -63,12 +28,7 @@ class Drafter:
 
     def apply(self) -> None:
         editor = self._editor
-        for paragraph, pattern in self._new.items():
-            editor.make_like(paragraph, pattern)
-        for (anchor, before), made in self._beside.items():
-            editor.lists.flatten(anchor)
-            for element in made if before else reversed(made):
-                (anchor.addprevious if before else anchor.addnext)(element)
+        self.place()
         for row in self.rows:
             editor.new_styles.track(row, tracked=True)
             held = list(deletions.paragraphs(row))
@@ -82,36 +42,6 @@ class Drafter:
                 self._mark_with_own_ends([*run, following])
             else:
                 self._mark_alone(run)
-
-    def _paragraph(self, runs: Runs, like: Element) -> Element:
-        items: Nodes = []
-        for run in runs:
-            items += (
-                styled(spelled(run.text, bare_spaces=True), self._editor.new_styles.for_text(like, run))
-                if run.text
-                else []
-            )
-        for style in self._usual_spans(like) if items else ():
-            items = styled(items, style)
-        nodes.append(made := new(P), items)
-        self._new[made] = like
-        return made
-
-    def _usual_spans(self, paragraph: Element) -> list[str]:
-        """Returns the styles of the spans around most of a paragraph's plain text, from the innermost."""
-        if paragraph not in self._spans:
-            formatting, lengths = self._text.formatting(paragraph), Counter[tuple[str, ...]]()
-            for piece in formatting.inline.pieces(paragraph):
-                if piece.slot in {"text", "tail"} and not (
-                    piece.hidden or formatting.of_piece(piece, paragraph).marks
-                ):
-                    around = [piece.node] * (piece.slot == "text") + list(piece.node.iterancestors())
-                    around = around[: around.index(paragraph)]
-                    if all(one.tag != names.LINK for one in around):
-                        found = (one.get(STYLE_NAME) for one in around if one.tag == names.SPAN)
-                        lengths[tuple(filter(None, found))] += len(piece.text)
-            self._spans[paragraph] = list(max(lengths, key=lengths.__getitem__, default=()))
-        return self._spans[paragraph]
 
     def _runs(self) -> Iterator[tuple[Element | None, list[Element], Element | None]]:
         """Yields each unbroken row of new and doomed paragraphs, with any paragraph before and after it."""
@@ -199,14 +129,3 @@ class Drafter:
 
     def _add(self, marked: Marked, *, is_new: bool) -> None:
         self._tracker.add(marked, self._tracker.insertion if is_new else self._tracker.deletion)
-
-
-def row_cells(row: Element) -> list[Element]:
-    """Returns the cells that a new row like this one has. One under a cell of the row above is its own."""
-    found, reach = [], 0
-    for column, count, cell in grid.cells(row):
-        for repeat in range(column, column + min(count, _MAX_COLUMNS)):
-            if repeat > reach:
-                found.append(cell)
-                reach = repeat + grid.spanned(cell)[1] - 1
-    return found

@@ -25,7 +25,7 @@ from apostil.pipelines.formats.odf.elements import Signature
 from apostil.pipelines.formats.odf.odt.commenting import Commenter
 from apostil.pipelines.formats.odf.odt.drafting import Drafter
 from apostil.pipelines.formats.odf.odt.reader import ParsedText
-from apostil.pipelines.formats.odf.odt.selection import Selector
+from apostil.pipelines.formats.odf.odt.selection import TextSelector
 from apostil.pipelines.formats.odf.odt.settling import EARLIER_STYLE, settle
 from apostil.pipelines.formats.odf.odt.tracking import Tracker
 from apostil.pipelines.formats.odf.source import OdfSource
@@ -73,7 +73,7 @@ class _Writer:
         self._made = Outcome("tracked" if options.track else "changed")
         self._text = TextEditor(ParagraphEditor(parsed.file))
         self._commenter = Commenter(parsed, self._text, self._signature)
-        self._selector = Selector(parsed, track=options.track)
+        self._selector = TextSelector(parsed, track=options.track)
         self._outcomes: list[Outcome] = []
         self._accepted: dict[Element, bool] = {}  # by the change's element
         self._deleted: dict[Element, int] = {}  # by paragraph outside deleted rows: the index of its outcome
