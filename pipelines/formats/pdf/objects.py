@@ -213,12 +213,19 @@ def _last_index(data: bytes) -> int | None:
     return int(end[1]) if end and data.find(b"endobj", end.end()) < 0 else None
 
 
+class _Reader(PdfReader):
+    def cache_indirect_object(self, generation: int, idnum: int, obj: Any) -> Any:
+        """Caches all but cross-reference streams, at whose repeated number pypdf would stop reading."""
+        is_index = isinstance(obj, StreamObject) and dict.get(obj, "/Type") == "/XRef"
+        return obj if is_index else super().cache_indirect_object(generation, idnum, obj)
+
+
 def _reader(data: bytes, sound: bool) -> PdfReader:
     """Opens the file: strictly if it is sound, which is faster since it does not visit every object."""
     try:
-        reader = PdfReader(BytesIO(data), strict=sound)
+        reader = _Reader(BytesIO(data), strict=sound)
     except PdfReadError:
-        return PdfReader(BytesIO(data))
+        return _Reader(BytesIO(data))
     reader.strict = False
     return reader
 
