@@ -2,11 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from apostil.pipelines import formats
 from apostil.pipelines.apply import apply
@@ -18,7 +19,7 @@ from apostil.pipelines.formats.cleaning.sweep import Kind, Sweep
 
 Settlement = Literal["accept", "reject", "keep"]
 Choice = Literal["remove", "keep"]
-_DIGITS = re.compile(r"\d")
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 
 
 class CleanOptions(Struct, frozen=True, omit_defaults=True):
@@ -98,6 +99,10 @@ def _settled(document: Document[Any], changes: Settlement | None, count: int) ->
             f"The document has pending tracked changes ({count:,}). Say what becomes of them: "
             "`changes` is accept, reject or keep."
         )
+    if changes == "accept" and _is_workbook(document):
+        return replace(
+            document, revisions=()
+        )  # its cells have the new values, and the sweep drops the record
     ids = tuple(revision.id for revision in document.revisions)
     copy = apply(document, [Accept(ids) if changes == "accept" else Reject(ids)])
     settled = _read_back(copy.data)
@@ -106,7 +111,8 @@ def _settled(document: Document[Any], changes: Settlement | None, count: int) ->
     if not (reason := copy.outcomes[0].reason):
         raise CleaningFault("tracked changes are left")
     raise ChangesPending(
-        f"The tracked changes could not be {changes}ed. {reason} To send them, `changes` is keep."
+        f"The tracked changes could not be {changes}ed. {reason} "
+        "Settle them in the file's own program, or send them with `changes` set to keep."
     )
 
 
@@ -117,10 +123,12 @@ def _read_back(data: bytes) -> Document[Any]:
         raise CleaningFault("the copy cannot be read") from error
 
 
-def _check(original: Document[object], copy: Document[object], first: Sweep, second: Sweep) -> None:
+def _check(original: Document[Any], copy: Document[object], first: Sweep, second: Sweep) -> None:
     """Raises `CleaningFault` if the copy still holds what was to go, or shows anything else than it did."""
     if second.removed:
         raise CleaningFault(f"a second sweep still finds: {', '.join(second.removed)}")
+    if copy.revisions and not original.revisions:
+        raise CleaningFault("tracked changes are left")
     if first.comments and copy.comments:
         raise CleaningFault("comments are left")
     declared = {location for _, location in second.remaining}
@@ -128,16 +136,21 @@ def _check(original: Document[object], copy: Document[object], first: Sweep, sec
         left = (block for block in copy.blocks if block.concealed and block.text.strip())
         if any(block.location not in declared for block in left) or any(part.hidden for part in copy.parts):
             raise CleaningFault("hidden content is left")
-    renumbered = not _is_workbook(copy) and len(copy.parts) != len(original.parts)
+    renumbered = set[str]()
+    if copy.format == "pptx" and len(copy.parts) != len(original.parts):
+        renumbered = {str(original.source.shown_number(slide)) for slide in original.source.slides}
     sheets = {part.name for part in copy.parts}
-    before, after = (_visible(one, sheets, renumbered=renumbered) for one in (original, copy))
+    before, after = (_visible(one, sheets, renumbered) for one in (original, copy))
     # The text of a PDF's hidden layers is read like any other.
     if after - before or (before - after and not first.removed["hidden layer"]):
         raise CleaningFault("the visible text or the figures have changed")
 
 
-def _visible(document: Document[object], sheets: set[str], *, renumbered: bool) -> Counter[Hashable]:
-    """Returns what the document shows, and all cells of these `sheets`; no digits of `renumbered` slides."""
+def _visible(document: Document[object], sheets: set[str], renumbered: Container[str]) -> Counter[Hashable]:
+    """Returns what the document shows, and all cells of these `sheets`.
+
+    The `renumbered` slide numbers are left out, since fields in the text follow them.
+    """
     shown = [block for block in document.blocks if not block.concealed and block.story != "alt text"]
     if document.format == "pdf":  # whose lines are grouped anew once hidden ones have gone
         letters = Counter[Hashable](
@@ -157,9 +170,11 @@ def _visible(document: Document[object], sheets: set[str], *, renumbered: bool) 
     return found
 
 
-def _words(block: Block, renumbered: bool) -> tuple[str, str]:
-    text = squeezed(block.label + block.text)
-    return block.story, _DIGITS.sub("", text) if renumbered and not block.cell else text
+def _words(block: Block, renumbered: Container[str]) -> tuple[str, str]:
+    text = block.text
+    if renumbered:
+        text = _NUMBER.sub(lambda number: "" if number[0] in renumbered else number[0], text)
+    return block.story, squeezed(block.label + text)
 
 
 def _is_workbook(document: Document[object]) -> bool:
