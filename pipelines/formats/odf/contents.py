@@ -9,6 +9,7 @@ from apostil.pipelines.formats.odf.annotations import Annotation
 from apostil.pipelines.formats.odf.elements import new
 from apostil.pipelines.formats.odf.grid import CELLS
 from apostil.pipelines.formats.odf.names import P
+from apostil.pipelines.formats.odf.objects import Objects
 from apostil.pipelines.formats.package import Element
 
 Source = TypeVar("Source")
@@ -47,7 +48,8 @@ class Place(NamedTuple):
 class Contents:
     """The blocks of a document while it is read, and the way back from each to its element."""
 
-    def __init__(self) -> None:
+    def __init__(self, objects: Objects | None = None) -> None:
+        self.objects = objects
         self.blocks: list[Block] = []
         self.parts: list[Part] = []
         self.tables: list[Table] = []

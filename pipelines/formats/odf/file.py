@@ -10,6 +10,7 @@ from itertools import pairwise
 from apostil.pipelines.document.changes import Copy, Outcome
 from apostil.pipelines.errors import PasswordProtected, damaged
 from apostil.pipelines.formats.odf.names import MANIFEST, OFFICE, STYLE
+from apostil.pipelines.formats.odf.objects import Objects
 from apostil.pipelines.formats.odf.styles import Styles
 from apostil.pipelines.formats.package import Element, Package, parse, serialize
 from apostil.pipelines.formats.protocol import SIGNATURE_VOID
@@ -40,6 +41,7 @@ class OdfFile:
         if body is None or not str(self.root.tag).startswith(OFFICE + "document"):
             raise damaged("its content has no body")
         self.body = body
+        self.objects = Objects(package, body)
         self._styles_changed = False
 
     @cached_property

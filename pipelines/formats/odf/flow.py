@@ -1,13 +1,17 @@
 """Turns paragraphs, lists, tables and shapes into blocks. All three kinds of document are made of these."""
 
+import copy
 from collections import Counter
 from collections.abc import Iterable
+from itertools import islice
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from apostil.pipelines import limits
-from apostil.pipelines.document import Block, Cell, Story, Table
+from apostil.pipelines.document import Block, Cell, Link, Story, Table
+from apostil.pipelines.formats.headings import is_heading
 from apostil.pipelines.formats.locations import Label
 from apostil.pipelines.formats.odf import deletions, grid, names
 from apostil.pipelines.formats.odf.annotations import Annotation, comment_of
@@ -36,19 +40,23 @@ from apostil.pipelines.formats.odf.names import (
     P,
 )
 from apostil.pipelines.formats.odf.numbering import Numbering, Series
+from apostil.pipelines.formats.odf.objects import OBJECT, alt_text
 from apostil.pipelines.formats.odf.styles import Styles
 from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
 
 _TABLES = {TABLE + "table", LOEXT + "table"}
-_INDEXES = "table-of-content illustration-index table-index object-index user-index alphabetical-index"
-_WRAPPERS = {TEXT + name for name in f"{_INDEXES} bibliography index-body index-title".split()}
+_INDEXES = {TEXT + "table-of-content": "table of contents"} | {
+    f"{TEXT}{kind}-index": "index" for kind in ("illustration", "table", "object", "user", "alphabetical")
+}
+_WRAPPERS = {TEXT + name for name in ("bibliography", "index-body", "index-title")}
 _UNREAD = {
-    DRAW + "object": "embedded objects, such as charts or formulas",
-    DRAW + "object-ole": "embedded objects, such as charts or formulas",
+    OBJECT: "embedded objects",
+    DRAW + "object-ole": "embedded objects",
     DRAW + "floating-frame": "frames that show other files",
     DRAW + "control": "form controls",
 }
+_BLOCK_WEIGHT = 20  # characters, against the limit of repeated text
 _GEOMETRY = {DRAW + name for name in ("enhanced-geometry", "glue-point", "page-thumbnail", "image-map")}
 
 
@@ -65,14 +73,23 @@ class Scope(Struct, gc=False):
     deleted: bool = False  # in a row or cell that a pending change removes
 
 
+class _Joined(NamedTuple):
+    """One of the paragraphs that a pending deletion makes into one."""
+
+    deletion: Element | None  # of the end before it
+    deleted: list[Element]  # the notes and shapes at its start that go with that
+    pieces: list[Piece]
+
+
 class Flow:
     """Reads the elements under one root into `contents`."""
 
     def __init__(self, contents: Contents, root: Element, styles: Styles) -> None:
         self.contents, self.blocks, self.styles = contents, contents.blocks, styles
-        self.inline, self.numbering = Inline(root, styles), Numbering(styles)
+        self.inline, self.numbering = Inline(root, styles, contents.objects), Numbering(styles)
         self.formatting = Formatting(self.inline)
         self.location = "start of the document"  # of the latest paragraph of running text
+        self._in_deletion = False  # a deletion may hold its own mark
         self._counts: Counter[str] = Counter()
         self._wordings: dict[tuple[Story, str], int] = {}  # the blocks that are read once
 
@@ -96,6 +113,8 @@ class Flow:
                 self._table(element, scope)
             elif tag in _WRAPPERS:
                 self.read(element, scope)
+            elif tag in _INDEXES:
+                self.read(element, replace(scope, location=_INDEXES[str(tag)], story="contents"))
             elif tag == TEXT + "section":
                 self.read(element, replace(scope, hidden=scope.hidden or is_hidden_section(element)))
             elif tag == TEXT + "numbered-paragraph":
@@ -116,21 +135,23 @@ class Flow:
         if text is None:
             pieces = self.inline.pieces(paragraph)
             text = "".join([piece.text for piece in pieces if not piece.hidden]).rstrip(" ")
-            for piece in pieces:
-                if piece.slot == "object" and piece.node.tag == HIDDEN_PARAGRAPH:
-                    hidden = hidden or is_hidden(piece.node)
+            hidden = hidden or any(p.node.tag == HIDDEN_PARAGRAPH and is_hidden(p.node) for p in pieces)
+            self._count_repeated(sum([len(piece.text) for piece in pieces if piece.slot == "field"]))
         location, shown = scope.location or self.location, label.text if label else ""
         if text.isspace() or text == FILLER:
             text = ""
         if text and (label or not scope.location):
             # Comments cite locations, so a hidden heading must not name the paragraphs after it.
             location = self.locate(text, 0 if hidden else heading, label, scope)
-        if shown:  # stored once however often it shows, so it could dwarf the file
-            self._counts["label characters"] += len(shown)
-            limits.check_text(self._counts["label characters"])
+        if shown:
+            self._count_repeated(len(shown))
         marks = self.formatting.marks(paragraph, text, hidden=False) if self.formatting.may_mark else ()
+        if heading and (scope.story == "contents" or not is_heading(text, numbered=bool(label))):
+            heading = 0
         heading = heading or scope.heading
         block = Block(text, location, scope.cell, scope.story, hidden, heading, shown, depth, marks)
+        if paragraph in self.inline.linked:
+            block = replace(block, links=self._links(paragraph, len(text)))
         if not text and (scope.deleted or (paragraph, True) in self.inline.deleted):
             block = _deleted(block)
         if self.inline.deleted:
@@ -154,14 +175,78 @@ class Flow:
         return scope.location
 
     def shape(self, shape: Element, scope: Scope) -> None:
-        if shape.tag in _UNREAD:
+        """Reads a shape's text, equation or chart, and then its description."""
+        objects = self.contents.objects
+        scope = replace(scope, hidden=True) if is_hidden_shape(shape) else scope
+        if objects and (text := objects.text(shape)) is not None:
+            self._count_repeated(len(text))
+            if text:
+                self.add(Block(text, scope.location, scope.cell, scope.story, scope.hidden), shape, scope)
+        elif objects and shape.tag == OBJECT and (chart := objects.chart(shape)) is not None:
+            self._chart(chart, shape, scope)
+        elif shape.tag in _UNREAD:
             self.contents.unread[_UNREAD[str(shape.tag)]] += 1
         elif len(shape) and shape.tag not in _GEOMETRY:
-            self.read(shape, replace(scope, hidden=True) if is_hidden_shape(shape) else scope)
+            self.read(shape, scope)
+            if objects:
+                self.describe(shape, scope)
+
+    def describe(self, shape: Element, scope: Scope) -> None:
+        """Reads a shape's alternative text. Its block leads to the `svg:desc` or `svg:title`."""
+        text, element = alt_text(shape)
+        if text:
+            location = self.location_of("picture", scope)
+            self.add(Block(text, location, scope.cell, "alt text", scope.hidden), element, scope)
+
+    def location_of(self, thing: str, scope: Scope) -> str:
+        """Returns the location of a picture or chart."""
+        return scope.location
 
     def empties_in_cells(self, scope: Scope) -> bool:
         """Returns whether an empty cell of a table is a block."""
         return scope.empties
+
+    def _count_repeated(self, characters: int) -> None:
+        """Counts text that is stored once however often it shows, and so could dwarf the file."""
+        self._counts["repeated characters"] += characters
+        limits.check_text(self._counts["repeated characters"])
+
+    def _links(self, paragraph: Element, length: int) -> tuple[Link, ...]:
+        links = self.inline.links(paragraph)
+        self._count_repeated(sum(len(link.target) for link in links))
+        return tuple(replace(link, end=min(link.end, length)) for link in links if link.start < length)
+
+    def _chart(self, element: Element, held: Element, scope: Scope) -> None:
+        from apostil.pipelines.formats import charts  # it brings in openpyxl
+        from apostil.pipelines.formats.odf.charts import read_chart
+
+        chart, location, tables = read_chart(element), self.location_of("chart", scope), self.contents.tables
+        count = len(tables)
+        for block in chart.blocks(location, tables, hidden=scope.hidden):
+            self._count_repeated(len(block.text) + _BLOCK_WEIGHT)
+            self.contents.add(block if block.cell else replace(block, cell=scope.cell), held)
+        tables[count:] = (
+            Table(f"table in {location}", scope.cell, one.header_rows) for one in tables[count:]
+        )
+        if chart.is_cut_short and charts.CUT_SHORT not in self.contents.warnings:
+            self.contents.warnings.append(charts.CUT_SHORT)
+
+    def _keep_places(self, deleted: Iterable[Element], mark: Element, scope: Scope) -> None:
+        """Adds a deleted block for each that the notes and shapes in deleted text had, to keep later ids."""
+        for node in () if self._in_deletion else deleted:
+            contents, counts = self.contents, self._counts
+            inner = copy.copy(self)
+            inner.contents, inner._counts = Contents(contents.objects), counts.copy()
+            inner.blocks, inner._wordings, inner.numbering = inner.contents.blocks, {}, Numbering(self.styles)
+            inner._in_deletion = True
+            (inner._note if node.tag == NOTE else inner.shape)(node, scope)
+            self._count_repeated(len(inner.blocks) * _BLOCK_WEIGHT)
+            for block in inner.blocks:
+                contents.add(_deleted(block), mark)
+
+    def _objects_in(self, paragraph: Element) -> list[Element]:
+        held = (one.node for one in self.inline.stored(paragraph) if one.slot == "object")
+        return [node for node in held if node.tag == NOTE or str(node.tag).startswith(DRAW)]
 
     def _add_with_objects(self, block: Block, paragraph: Element, pieces: list[Piece], scope: Scope) -> None:
         """Adds a paragraph with its hidden text, its notes and shapes, and those that were joined to it.
@@ -169,12 +254,12 @@ class Flow:
         The blocks come as they did before any paragraph end was deleted, so that all keep their ids.
         """
         contents, joined = self.contents, self._as_before_joining(pieces)
-        filled = [n for n, (_, held) in enumerate(joined) if any(p.text and not p.hidden for p in held)]
+        filled = [n for n, (*_, held) in enumerate(joined) if any(p.text and not p.hidden for p in held)]
         own, last = (filled[0], filled[-1]) if filled else (0, 0)
         inner = replace(scope, location=block.location, hidden=block.hidden, heading=0)
         offsets: dict[int, int] = {}
         visible = hidden = -1
-        for at, (deletion, held) in enumerate(joined):
+        for at, (deletion, earlier, held) in enumerate(joined):
             if at == own and (block.text or scope.empties):
                 visible = self.add(block, paragraph, scope, "" if block.text else self._deleted_text(held))
                 offsets = {visible: 0} | ({hidden: offsets[hidden]} if hidden in offsets else {})
@@ -188,6 +273,7 @@ class Flow:
                     contents.hidden_pieces.add(contents.add(_deleted(block), paragraph))
             if deletion is not None:
                 contents.positions[deletion] = Position(dict(offsets), len(self.blocks))
+                self._keep_places(earlier, paragraph, inner)
             self._read_objects(held, offsets, (visible, hidden), inner)
 
     def _keep_deleted_text(self, paragraph: Element, pieces: list[Piece]) -> None:
@@ -198,13 +284,14 @@ class Flow:
         if (region := self.inline.deleted.get((paragraph, True))) is not None:
             self.contents.deleted_text[region].append("\n")
 
-    def _as_before_joining(self, pieces: list[Piece]) -> list[tuple[Element | None, list[Piece]]]:
-        """Cuts the pieces at each deleted paragraph end. Each later list comes with that deletion."""
-        joined: list[tuple[Element | None, list[Piece]]] = [(None, [])]
+    def _as_before_joining(self, pieces: list[Piece]) -> list[_Joined]:
+        """Cuts the pieces at each deleted paragraph end."""
+        joined = [_Joined(None, [], [])]
         for piece in pieces:
-            joined[-1][1].append(piece)
+            joined[-1].pieces.append(piece)
             if (deletion := self._deletion(piece)) is not None:
-                joined += [(deletion, []) for _ in deletions.paragraphs(deletion)][1:]
+                later = islice(deletions.paragraphs(deletion), 1, None)
+                joined += (_Joined(deletion, self._objects_in(one), []) for one in later)
         return joined
 
     def _deletion(self, piece: Piece) -> Element | None:
@@ -238,9 +325,13 @@ class Flow:
             node, inner = piece.node, replace(scope, hidden=True) if piece.hidden else scope
             if (tag := str(node.tag)) in RANGE_MARKS:
                 self._mark(node, Position(dict(offsets), len(self.blocks)), inner)
+                if (deletion := self._deletion(piece)) is not None:
+                    for first in islice(deletions.paragraphs(deletion), 1):
+                        self._keep_places(self._objects_in(first), node, inner)
             elif piece.region is not None:  # it is deleted, but may hold comments and changes
                 for mark in node.iter(*RANGE_MARKS):
                     self._mark(mark, Position(dict(offsets), len(self.blocks)), inner)
+                self._keep_places([node] * (tag == NOTE or tag.startswith(DRAW)), node, inner)
             elif tag == NOTE:
                 self._note(node, inner)
             elif tag.startswith(DRAW):

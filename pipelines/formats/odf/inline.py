@@ -1,17 +1,22 @@
 """The text of a paragraph, by OpenDocument's rules for white space, and where each piece is stored."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain, takewhile
 from typing import Literal
 
 from lxml import etree
 from msgspec import Struct
 
+from apostil.pipelines.document import Link
 from apostil.pipelines.formats.odf import names
-from apostil.pipelines.formats.odf.names import DRAW, LOEXT, TEXT
+from apostil.pipelines.formats.odf.names import DRAW, FO, LOEXT, STYLE, TEXT
+from apostil.pipelines.formats.odf.objects import Objects, field_text
 from apostil.pipelines.formats.odf.styles import Styles
 from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
+from apostil.pipelines.formats.symbol_fonts import SYMBOL_FONTS
 
 COLLAPSED = re.compile(r"[ \t\r\n]+")
 NOTE, HIDDEN_PARAGRAPH = TEXT + "note", TEXT + "hidden-paragraph"
@@ -33,8 +38,19 @@ BOOKMARKS = {  # white space collapses across these
     for side in ("", "-start", "-end")
 }
 _HIDDEN_TEXT, _DISPLAY, _COUNT = TEXT + "hidden-text", TEXT + "display", TEXT + "c"
-_NOT_PLAIN = (names.SPACES, _HIDDEN_TEXT, DRAW + "*", *_CHARACTERS, *CHANGES, *_UNSHOWN, *_OBJECTS)
+_FORM_FIELD = names.FIELD + "fieldmark"
+_NOT_PLAIN = (
+    names.SPACES,
+    _HIDDEN_TEXT,
+    _FORM_FIELD,
+    DRAW + "*",
+    *_CHARACTERS,
+    *CHANGES,
+    *_UNSHOWN,
+    *_OBJECTS,
+)
 _COLLAPSING = {"text", "tail", "field"}
+_SYMBOLS = re.compile("[\uf020-\uf0ff]")  # the codes of a symbol font
 _CONTROLS = re.compile("[\x7f-\x9f]")
 
 
@@ -52,8 +68,9 @@ class Piece(Struct, gc=False):
 class Inline:
     """Reads the paragraphs under one root."""
 
-    def __init__(self, root: Element, styles: Styles) -> None:
-        self.root, self.styles, self.hiding = root, styles, styles.hiding
+    def __init__(self, root: Element, styles: Styles, objects: Objects | None = None) -> None:
+        """Without `objects`, equations and form controls show no text."""
+        self.root, self.styles, self.hiding, self._objects = root, styles, styles.hiding, objects
         self.regions = _regions(root)
         # The nodes of deletions that are kept in place, with whether a tail is meant, and their records.
         self.deleted = _deleted_in_place(root, self.regions)
@@ -87,6 +104,7 @@ class Inline:
                 text = piece.text
                 if "  " in text or not text.isprintable():
                     text = _CONTROLS.sub("\ufffd", COLLAPSED.sub(" ", text))
+                    text = self._with_symbols(text, piece) if _SYMBOLS.search(text) else text
                 piece.text = text = text.lstrip(" ") if after_space else text
                 after_space = piece.slot != "field" and (text[-1] == " " if text else after_space)
             elif piece.text or piece.node.tag not in CHANGES:
@@ -99,6 +117,24 @@ class Inline:
                     piece.region = region
                     piece.deleted, piece.text = piece.text, ""
         return pieces
+
+    def links(self, paragraph: Element) -> tuple[Link, ...]:
+        """Returns the addresses outside the document to which a paragraph's visible words lead."""
+        found: list[Link] = []
+        end = 0
+        for piece in self.pieces(paragraph) if paragraph in self.linked else ():
+            start, end = end, end + len(piece.text) * (not piece.hidden)
+            link = next((one for one in _around(piece, paragraph) if one.tag == names.LINK), None)
+            if start < end and link is not None and (target := _address(link)):
+                goes_on = found and (found[-1].end, found[-1].target) == (start, target)
+                found.append(Link(found.pop().start if goes_on else start, end, target))
+        return tuple(found)
+
+    @cached_property
+    def linked(self) -> set[Element]:
+        """The paragraphs that have such links."""
+        links = filter(_address, self.root.iter(names.LINK))
+        return {paragraph for link in links for paragraph in link.iterancestors(names.P, names.H)}
 
     def stored(self, paragraph: Element) -> list[Piece]:
         """Returns a paragraph's pieces in order, each with its text as the file has it."""
@@ -120,6 +156,10 @@ class Inline:
                 pieces.append(Piece(child, "character", " " * min(spaces(child), _MAX_SPACES), hidden))
             elif not isinstance(tag, str) or tag in _UNSHOWN or tag in BOOKMARKS:
                 pass
+            elif tag == _FORM_FIELD:
+                pieces.append(Piece(child, "field", field_text(child), hidden))
+            elif self._objects and tag.startswith(DRAW) and (shown := self._objects.text(child)) is not None:
+                pieces.append(Piece(child, "field", shown, hidden))
             elif tag in _OBJECTS or tag in CHANGES or tag.startswith(DRAW):
                 pieces.append(Piece(child, "object", "", hidden))
             else:
@@ -129,6 +169,18 @@ class Inline:
                 )
             if tail := child.tail:
                 pieces.append(Piece(child, "tail", tail, hidden))
+
+    def _with_symbols(self, text: str, piece: Piece) -> str:
+        """Returns a piece's text with the codes of a symbol font as the signs that they show."""
+        fonts = (
+            self.styles.get("text" if one.tag in _CONTAINERS else "paragraph", one.get(names.STYLE_NAME), key)
+            for one in _around(piece, None)
+            for key in (FO + "font-family", STYLE + "font-name")
+        )
+        # A font that is declared twice gets a digit after its name.
+        font = re.sub(r"'|(?<=[a-z])\d+$", "", next(filter(None, fonts), "").lower())
+        signs = SYMBOL_FONTS.get(font, {})
+        return _SYMBOLS.sub(lambda code: signs.get(ord(code[0]) & 0xFF, code[0]), text)
 
     def _hidden(self, element: Element, family: str, *, inherited: bool) -> bool:
         display = self.styles.get(family, element.get(names.STYLE_NAME), _DISPLAY) if self.hiding else None
@@ -156,6 +208,17 @@ def spaces(element: Element) -> int:
 
 def is_hidden(field: Element) -> bool:
     return field.get(TEXT + "is-hidden") == "true"
+
+
+def _around(piece: Piece, paragraph: Element | None) -> Iterator[Element]:
+    """Yields the elements that hold a piece, from the innermost and up to the paragraph."""
+    holders = chain([piece.node] if piece.slot == "text" else [], piece.node.iterancestors())
+    return takewhile(lambda one: one is not paragraph, holders)
+
+
+def _address(link: Element) -> str:
+    address = link.get(names.HREF, "").strip()
+    return "" if address.startswith("#") else address
 
 
 def _regions(root: Element) -> dict[str | None, Element]:

@@ -2,9 +2,11 @@
 
 from odf import namespaces
 
+CHART = f"{{{namespaces.CHARTNS}}}"
 DC = f"{{{namespaces.DCNS}}}"
 DRAW = f"{{{namespaces.DRAWNS}}}"
 FO = f"{{{namespaces.FONS}}}"
+FORM = f"{{{namespaces.FORMNS}}}"
 LOEXT = f"{{{namespaces.LOEXTNS}}}"
 MANIFEST = f"{{{namespaces.MANIFESTNS}}}"
 OFFICE = f"{{{namespaces.OFFICENS}}}"
@@ -26,7 +28,7 @@ CONTINUE_LIST, CONTINUE_NUMBERING = TEXT + "continue-list", TEXT + "continue-num
 SPACES, TAB, LINE_BREAK = TEXT + "s", TEXT + "tab", TEXT + "line-break"
 CHANGE, CHANGE_START, CHANGE_END = TEXT + "change", TEXT + "change-start", TEXT + "change-end"
 CHANGE_ID, TRACKED_CHANGES = TEXT + "change-id", TEXT + "tracked-changes"
-STYLE_NAME = TEXT + "style-name"
+STYLE_NAME, HREF = TEXT + "style-name", f"{{{namespaces.XLINKNS}}}href"
 LINE_THROUGH, LINE_THROUGH_TYPE = STYLE + "text-line-through-style", STYLE + "text-line-through-type"
 POSITION = STYLE + "text-position"
 ANNOTATION, ANNOTATION_END = OFFICE + "annotation", OFFICE + "annotation-end"

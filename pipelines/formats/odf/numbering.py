@@ -40,6 +40,19 @@ _FORMATS = {
     "א": "hebrew1",
     "①": "decimalEnclosedCircle",
     "一": "chineseCounting",
+    "壹": "chineseLegalSimplified",
+    "壱": "japaneseLegal",
+    "甲": "ideographTraditional",
+    "子": "ideographZodiac",
+    "ア": "aiueoFullWidth",
+    "ｱ": "aiueo",
+    "イ": "irohaFullWidth",
+    "가": "ganada",
+    "ㄱ": "chosung",
+    "일": "koreanCounting",
+    "أ": "arabicAlpha",
+    "ก": "thaiLetters",
+    "१": "hindiNumbers",
     "１": "decimalFullWidth",
 }
 
@@ -153,7 +166,8 @@ class Numbering:
 
 def _level(element: Element, above: list[_Level]) -> _Level:
     if element.tag not in _NUMBERED:
-        return _Level("" if element.get(TEXT + "bullet-char", BULLET).isspace() else BULLET)
+        sign = element.get(TEXT + "bullet-char", BULLET)
+        return _Level("" if sign.isspace() else sign if sign in {"☐", "☑", "☒"} else BULLET)
     form, level = element.get(STYLE + "num-format", ""), len(above) + 1
     first = max(level - number(element.get(TEXT + "display-levels")), 0)
     places = [f"%{n + 1}%" for n in range(first, level - 1) if above[n].format] + [f"%{level}%"]
@@ -171,4 +185,6 @@ def _numeral(count: int, level: _Level) -> str:
     form = level.format.partition(",")[0]
     if form in {"a", "A"} and count > 0 and not level.repeats_letter:
         return column_letters(count) if form == "A" else column_letters(count).lower()
+    if level.format.startswith("壹, 貳"):
+        return numeral(count, "ideographLegalTraditional")
     return numeral(count, _FORMATS.get(form, form) or "none")

@@ -69,7 +69,7 @@ class TextEditor:
         """Returns what reads the paragraph's pieces and styles."""
         root = self._file.top_of(paragraph)
         if root not in self._formatting:
-            self._formatting[root] = Formatting(Inline(root, self._file.styles_of(root)))
+            self._formatting[root] = Formatting(Inline(root, self._file.styles_of(root), self._file.objects))
         return self._formatting[root]
 
     def splicer(self, paragraph: Element) -> Splicer:
@@ -169,7 +169,7 @@ class TextEditor:
             touched = [(splicer.pieces[index], 0 < offset < len(splicer.pieces[index].text))]
         for piece, partly in touched:
             if piece.slot == "field" and (partly or fields_alone):
-                if str(piece.node.tag).startswith(DRAW):
+                if str(piece.node.tag).startswith((DRAW, names.FIELD)):
                     return "The words are in an equation or a form control."
                 return "The words are in a field that is recalculated."
             holder = piece.node if piece.slot == "text" else nodes.parent_of(piece.node)

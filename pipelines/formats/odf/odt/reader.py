@@ -36,7 +36,7 @@ class ParsedText(NamedTuple):
 
 class _TextFlow(Flow):
     def __init__(self, file: OdfFile) -> None:
-        super().__init__(Contents(), file.body, file.styles)
+        super().__init__(Contents(file.objects), file.body, file.styles)
         self.locations = Locations()
 
     def locate(self, text: str, heading: int, label: Label | None, scope: Scope) -> str:
@@ -44,6 +44,9 @@ class _TextFlow(Flow):
             self.location = self.locations.next(text, heading, label)
             return self.location
         return (scope.story == "body" and self.locations.in_table(text, heading, label)) or scope.location
+
+    def location_of(self, thing: str, scope: Scope) -> str:
+        return f"{thing} {'in' if scope.once else 'at'} {scope.location}"
 
     def shape(self, shape: Element, scope: Scope) -> None:
         location, empties = scope.location or self.location, shape.tag == DRAW + "text-box"

@@ -111,6 +111,9 @@ def _spans(contents: Contents, region: MarkedRegion) -> tuple[Span, ...]:
     if region.end is None and len(spans) > 1 and not contents.blocks[spans[0].block].deleted:
         # A paragraph whose last words were joined to the one before has no place of its own.
         spans = spans if spans[0].start == len(contents.blocks[spans[0].block].text) else spans[:1]
+    if len(spans) > 1:  # a note that goes with deleted words is no paragraph among them
+        story = contents.blocks[spans[0].block].story
+        spans = [s for s in spans if (one := contents.blocks[s.block]).story == story or not one.deleted]
     if not spans and contents.blocks:
         return (Span(min(start.following, len(contents.blocks) - 1), 0, 0),)
     return tuple(spans)

@@ -61,12 +61,12 @@ def package(kind, body, *, automatic="", styles="", masters="", parts=None):
     """Each part declares only the namespaces that it uses."""
     media_type = f"application/vnd.oasis.opendocument.{_BODIES[kind]}"
     files = {
-        "content.xml": _part(
+        "content.xml": part_of(
             "content",
             (automatic and f"<office:automatic-styles>{automatic}</office:automatic-styles>")
             + f"<office:body><office:{_BODIES[kind]}>{body}</office:{_BODIES[kind]}></office:body>",
         ),
-        "styles.xml": _part(
+        "styles.xml": part_of(
             "styles",
             f"<office:styles>{styles}</office:styles><office:automatic-styles>"
             '<style:page-layout style:name="Page"/></office:automatic-styles>'
@@ -91,7 +91,7 @@ def manifest(entries):
     return f"{opening}{entries}</manifest:manifest>"
 
 
-def _part(name, content):
+def part_of(name, content):
     used = {prefix: uri for prefix, uri in NAMESPACES.items() if f"{prefix}:" in content}
     declared = " ".join(f'xmlns:{prefix}="{uri}"' for prefix, uri in used.items())
     return f'<office:document-{name} {declared} office:version="1.2">{content}</office:document-{name}>'

@@ -155,7 +155,7 @@ def test_an_index_is_read_without_its_template():
     source = f"<text:table-of-content-source>{template}</text:table-of-content-source>"
     body = f"<text:index-body>{p('Terms')}</text:index-body>"
     index = f"<text:table-of-content>{source}{body}</text:table-of-content>"
-    assert texts(odt(index)) == ["Terms"]
+    assert texts(odt(index), "contents") == ["Terms"]
 
 
 def test_headers_in_use_are_read_once():
