@@ -18,6 +18,7 @@ from apostil.storage.accounts.audit import Audit
 from apostil.storage.accounts.credentials import Credentials
 from apostil.storage.accounts.keys import Keys
 from apostil.storage.accounts.limits import HourlyLimits
+from apostil.storage.accounts.oauth import Clients, Grants
 from apostil.storage.accounts.organisations import Organisations, Pipelines
 from apostil.storage.accounts.usage import Usage
 from apostil.storage.accounts.users import Users
@@ -56,6 +57,8 @@ class Store:
         self.keys = Keys(client)
         self.users = Users(client)
         self.credentials = Credentials(client)
+        self.clients = Clients(client)
+        self.grants = Grants(client)
         self.usage = Usage(client, location.prices)
         self.hourly = HourlyLimits(client)
         self.audit = Audit(client)

@@ -8,6 +8,7 @@ from redis.asyncio import Redis
 from apostil.storage.redis.connection import PREFIX, Script, digest, new_secret
 
 Kind = Literal["code", "access", "refresh"]
+SCOPES = SEARCH_SCOPE, PIPELINES_SCOPE = "mcp:search", "mcp:pipelines"
 _DAY = 86400
 LIFETIMES: dict[Kind, int] = {"code": 300, "access": 8 * 3600, "refresh": 30 * _DAY}  # seconds
 _PREFIXES: dict[Kind, str] = {"code": "apc_", "access": "apa_", "refresh": "apr_"}
@@ -17,7 +18,7 @@ MAX_UNUSED_REFRESH_TOKENS = 1_000  # of one client credential
 
 
 class Client(msgspec.Struct, frozen=True):
-    """An app that registered itself. Nothing that it says of itself has been checked."""
+    """An app as it describes itself. Nothing that it says of itself has been checked."""
 
     id: str
     name: str
@@ -33,6 +34,8 @@ class Consent(msgspec.Struct, frozen=True):
     code_challenge: str
     redirect_uri: str
     redirect_uri_given: bool
+    client_name: str = ""  # as the user saw it
+    given: int = 0  # milliseconds since 1970
 
 
 class Grant(msgspec.Struct, frozen=True):
@@ -42,6 +45,7 @@ class Grant(msgspec.Struct, frozen=True):
     client_id: str
     audience: str
     consent: Consent | None = None  # none for a client credential
+    scopes: tuple[str, ...] = (SEARCH_SCOPE,)
 
 
 class Tokens(NamedTuple):
@@ -126,6 +130,11 @@ class Grants:
                 batch.hset(record, "grant", grant.id).expire(record, LIFETIMES[kind])
             await batch.execute()
         return secrets
+
+
+def is_access_token(secret: str | None) -> bool:
+    """Returns whether a bearer secret has the form of an access token, and not of a key."""
+    return secret is not None and secret.startswith(_PREFIXES["access"])
 
 
 def _key(kind: str, name: str) -> str:

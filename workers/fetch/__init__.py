@@ -18,10 +18,11 @@ from apostil.workers.fetch.cookies import Cookies
 from apostil.workers.fetch.errors import FetchFailed
 from apostil.workers.fetch.incoming import receive
 
-__all__ = ["FetchFailed", "fetch"]
+__all__ = ["FetchFailed", "fetch", "fetch_small"]
 
 _MAX_REDIRECTS = 10
 _MAX_SECONDS = 600  # for a download
+_MAX_SMALL_SECONDS = 10
 _TIMEOUT = httpx.Timeout(60, connect=10)
 
 
@@ -64,6 +65,26 @@ async def fetch(text: str, target: Path, guard: Guard, sha256: str | None = None
             f"The download from {url.host} failed ({cause}). Check the link, or upload the file."
         ) from None
     raise FetchFailed(f"The link redirects more than {_MAX_REDIRECTS} times. Give the file's own address.")
+
+
+async def fetch_small(text: str, guard: Guard, max_bytes: int) -> bytes:
+    """Returns the short body at exactly this URL, for a request that is waiting. It follows no redirect."""
+    url, body = guard.check(text), b""
+    tls = await asyncio.to_thread(_tls)
+    try:
+        async with (
+            asyncio.timeout(_MAX_SMALL_SECONDS),
+            httpx.AsyncClient(verify=tls, trust_env=False) as client,
+            aclosing(await _request(client, url, guard, Cookies())) as response,
+        ):
+            if response.status_code != 200:
+                raise FetchFailed(f"{url.host} answered HTTP {response.status_code}.")
+            async for chunk in response.aiter_raw():
+                if len(body := body + chunk) > max_bytes:
+                    raise FetchFailed(f"{url.host} sent more than {max_bytes:,} bytes.")
+    except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError) as error:
+        raise FetchFailed(f"The request to {url.host} failed ({type(error).__name__}).") from None
+    return body
 
 
 @cache

@@ -30,12 +30,14 @@ from apostil.app.doors.http import (
     hosts,
     json_bodies,
     json_response,
+    resources,
     services_of,
 )
 from apostil.app.doors.mcp.serving import MAX_REQUEST_BYTES, Endpoint, ToolResult
 from apostil.app.errors import Refusal, RefusalCode, refusing
 from apostil.app.operations.operation import Channel, Json, ignore_progress
 from apostil.app.services import Services
+from apostil.storage.accounts.oauth import is_access_token
 
 _MAX_ANONYMOUS_BYTES = 256 * 1024
 
@@ -86,18 +88,24 @@ class JsonDoor:
 
 def gateway_routes(services: Services, security: TransportSecuritySettings) -> list[BaseRoute]:
     mounted = configured(services.settings)
-    plain = JsonDoor(mounted, security)
+    over_mcp, plain = McpDoor(mounted, security), JsonDoor(mounted, security)
     return [
-        Route("/gateway/mcp", McpDoor(mounted, security)),
+        Route(resources.GATEWAY, over_mcp),
+        Route(resources.AUTHED_GATEWAY, over_mcp),
         Route("/tools", plain.tools),
         Route("/tool/{id:path}", plain.call, methods=["POST"]),
     ]
 
 
 async def _admit(mounts: Sequence[MountedServer], channel: Channel, request: Request) -> Catalogue:
-    """Returns the catalogue of the request's key. Only one with no Authorization header is anonymous."""
+    """Returns the catalogue of the key or token. Only a request with no Authorization header is anonymous."""
     services, secret, address = services_of(request), bearer_of(request), address_of(request)
-    caller = None if secret is None else await callers.of_key(services.store, secret, address)
+    if is_access_token(secret):
+        caller = await resources.editor_of(request)
+    elif secret is not None or request.scope["path"] == resources.AUTHED_GATEWAY:
+        caller = await callers.of_key(services.store, secret, address)
+    else:
+        caller = None
     request.state.org = caller.org.name if caller else ""
     session = GatewaySession(caller.id if caller else address)
     return Catalogue(services, mounts, caller, session, channel, base_url_of(request), address)

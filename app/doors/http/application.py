@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from apostil.app.doors.http import hosts, refused
+from apostil.app.doors.http import hosts, refused, resources
 from apostil.app.errors import Refusal
 from apostil.app.services import Services
 
@@ -29,9 +29,9 @@ def create_application(services: Services, listener: socket.socket, routes: Sequ
     @asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
-            for route in routes:
-                if isinstance(route, Route) and isinstance(route.endpoint, LongRunning):
-                    await stack.enter_async_context(route.endpoint.running())
+            for endpoint in dict.fromkeys(route.endpoint for route in routes if isinstance(route, Route)):
+                if isinstance(endpoint, LongRunning):
+                    await stack.enter_async_context(endpoint.running())
             yield
 
     security = hosts.security_settings(services.settings.public_url, listener)
@@ -45,4 +45,7 @@ def create_application(services: Services, listener: socket.socket, routes: Sequ
 
 async def _refuse(request: Request, error: Exception) -> Response:
     assert isinstance(error, Refusal)
-    return refused(error)
+    response = refused(error)
+    if error.status == 401 and (challenge := resources.challenge(request)):
+        response.headers["WWW-Authenticate"] = challenge
+    return response

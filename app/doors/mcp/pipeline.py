@@ -7,12 +7,13 @@ from mcp.server.transport_security import TransportSecuritySettings
 from starlette.requests import Request
 from starlette.routing import Route
 
-from apostil.app.access.pipelines import admit_key
-from apostil.app.doors.http import address_of, base_url_of, bearer_of, services_of
+from apostil.app.access.pipelines import admit_key, usable_pipeline
+from apostil.app.doors.http import address_of, base_url_of, bearer_of, resources, services_of
 from apostil.app.doors.mcp.serving import Endpoint, ToolResult, find_operation, mcp_tool, tool_server
 from apostil.app.operations.admin import client_setup
 from apostil.app.operations.operation import Json, Notify, PipelineCall
 from apostil.app.operations.table import operations
+from apostil.storage.accounts.oauth import is_access_token
 
 INSTRUCTIONS = (
     "Apostil runs one pipeline here, as its tools describe. Use it to review, comment on or extract data "
@@ -40,10 +41,12 @@ class PipelineTools:
 
 
 async def _admit(request: Request) -> PipelineTools:
-    services = services_of(request)
-    caller, pipeline = await admit_key(
-        services.store, bearer_of(request), address_of(request), request.path_params["pipeline"]
-    )
+    services, secret, pipeline_id = services_of(request), bearer_of(request), request.path_params["pipeline"]
+    if is_access_token(secret):
+        caller = await resources.editor_of(request)
+        pipeline = await usable_pipeline(services.store, caller, pipeline_id)
+    else:
+        caller, pipeline = await admit_key(services.store, secret, address_of(request), pipeline_id)
     request.state.org = caller.org.name
     return PipelineTools(PipelineCall(services, caller, pipeline, "mcp", base_url_of(request)))
 

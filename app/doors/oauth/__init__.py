@@ -1,1 +1,1 @@
-"""The OAuth door: the library at `/authed/mcp`, and the authorization server for it."""
+"""The OAuth door: the authorization server, and the library at `/authed/mcp`."""

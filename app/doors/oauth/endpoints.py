@@ -15,11 +15,12 @@ from starlette.responses import JSONResponse, Response
 
 from apostil.app.access.library import count_request
 from apostil.app.doors.http import address_of, services_of
-from apostil.app.doors.oauth.metadata import CREDENTIAL_GRANT, oauth_error
+from apostil.app.doors.oauth import clients, scopes
+from apostil.app.doors.oauth.metadata import CREDENTIAL_GRANT
 from apostil.app.doors.oauth.provider import Authenticator, Provider
-from apostil.app.errors import Refusal, RefusalCode, refusing
+from apostil.app.errors import Refusal, refusing
+from apostil.storage.accounts.oauth import SEARCH_SCOPE
 
-MAX_REGISTRATIONS_PER_HOUR = 200  # from one address
 _ERRORS = {400: "invalid_request", 403: "access_denied"}
 Handler = Callable[[Request], Awaitable[Response]]
 
@@ -33,6 +34,8 @@ def _with_oauth_errors(handle: Handler) -> Handler:
             with refusing():
                 await count_request(services_of(request), address_of(request))
                 response = await handle(request)
+        except scopes.OAuthError as wrong:
+            response = _error(wrong.error, wrong.description)
         except Refusal as refusal:
             error = _ERRORS.get(refusal.status, "temporarily_unavailable")
             response = _error(error, refusal.message, refusal.status)
@@ -46,19 +49,17 @@ def _with_oauth_errors(handle: Handler) -> Handler:
 
 @_with_oauth_errors
 async def register(request: Request) -> Response:
-    limits = services_of(request).store.hourly
-    if wait := await limits.take(f"registrations:{address_of(request)}", MAX_REGISTRATIONS_PER_HOUR):
-        message = f"This address has registered too many clients. Try again in {wait:,} seconds."
-        raise Refusal(RefusalCode.RATE_LIMITED, message, retry_after=wait)
+    await clients.count_registration(request)
     return await RegistrationHandler(Provider(request), ClientRegistrationOptions()).handle(request)
 
 
 @_with_oauth_errors
 async def token(request: Request) -> Response:
     form, provider = await request.form(max_files=0), Provider(request)
-    if error := oauth_error(request, str(form.get("scope", "")), str(form.get("resource", ""))):
-        return _error(*error)
+    wanted = scopes.wanted(request, str(form.get("scope", "")), str(form.get("resource", "")))
     if form.get("grant_type") == CREDENTIAL_GRANT:
+        if SEARCH_SCOPE not in wanted.scopes:
+            return _error("invalid_scope", "Client credentials open only the library. Use a key for pipelines.")
         return await _credential_token(provider, request)
     response: Response = await TokenHandler(provider, Authenticator(provider)).handle(request)
     return response

@@ -21,14 +21,15 @@ from mcp.shared.auth import OAuthToken
 from pydantic import AnyUrl
 from starlette.requests import Request
 
-from apostil.app.access import redirects
-from apostil.app.doors.http import services_of
-from apostil.app.doors.oauth.bearers import clients_of, grants_of, reader_of
-from apostil.app.doors.oauth.metadata import CREDENTIAL_GRANT, SCOPE, USER_GRANTS, audience_of
-from apostil.storage.accounts.oauth import LIFETIMES, Client, Grant, Kind, Tokens
+from apostil.app.access import redirects, tokens
+from apostil.app.doors.http import address_of, services_of
+from apostil.app.doors.http.resources import issuer_of
+from apostil.app.doors.oauth import clients, scopes
+from apostil.app.doors.oauth.metadata import CREDENTIAL_GRANT, USER_GRANTS
+from apostil.storage.accounts.oauth import LIFETIMES, SCOPES, Grant, Kind, Tokens
+from apostil.storage.store import Store
 from apostil.storage.redis.connection import digest, new_id
 
-_MAX_NAME_LENGTH = 100
 _ENDED = "The access that was granted has ended. Sign in again."
 
 
@@ -38,13 +39,19 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
 
     request: Request
 
+    @property
+    def store(self) -> Store:
+        return services_of(self.request).store
+
     async def get_client(self, client_id: str) -> ClientInformation | None:
         """Returns an app or a credential. Its `client_secret` is the hash, for `Authenticator` alone."""
-        if client := await clients_of(self.request).get(client_id):
+        if clients.metadata_host(client_id):  # it has no secret, and its document was read at sign-in
+            return ClientInformation(client_id=client_id, grant_types=USER_GRANTS)
+        if client := await self.store.clients.get(client_id):
             return ClientInformation(
                 client_id=client_id, client_secret=client.secret_digest, grant_types=USER_GRANTS
             )
-        if credential := await services_of(self.request).store.credentials.get(client_id):
+        if credential := await self.store.credentials.get(client_id):
             return ClientInformation(
                 client_id=client_id,
                 client_secret=credential.secret_digest,
@@ -59,16 +66,10 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         if why_unsafe := next(filter(None, map(redirects.why_unsafe, uris)), None):
             raise RegistrationError("invalid_redirect_uri", why_unsafe)
         # The handler answers with this record, which tells the client what it was really given.
-        client_info.scope, client_info.grant_types = SCOPE, USER_GRANTS
-        words = "".join(c if c.isprintable() else " " for c in client_info.client_name or "").split()
-        secret = client_info.client_secret
-        await clients_of(self.request).register(
-            Client(
-                client_info.client_id,
-                " ".join(words)[:_MAX_NAME_LENGTH],
-                tuple(map(str, uris)),
-                digest(secret) if secret else None,
-            )
+        client_info.scope, client_info.grant_types = " ".join(SCOPES), USER_GRANTS
+        name, secret = client_info.client_name or "", client_info.client_secret
+        await self.store.clients.register(
+            clients.new_client(client_info.client_id, name, uris, digest(secret) if secret else None)
         )
 
     async def authorize(self, client: ClientInformation, params: AuthorizationParams) -> str:
@@ -79,12 +80,12 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
     async def load_authorization_code(
         self, client: ClientInformation, authorization_code: str
     ) -> AuthorizationCode | None:
-        grant = await grants_of(self.request).find("code", authorization_code)
+        grant = await self.store.grants.find("code", authorization_code)
         if grant is None or grant.consent is None:
             return None
         return AuthorizationCode(
             code=authorization_code,
-            scopes=[SCOPE],
+            scopes=list(grant.scopes),
             expires_at=math.inf,  # Redis expires it
             client_id=grant.client_id,
             code_challenge=grant.consent.code_challenge,
@@ -98,8 +99,8 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
         return await self._exchange("code", authorization_code.code)
 
     async def load_refresh_token(self, client: ClientInformation, refresh_token: str) -> RefreshToken | None:
-        grant = await grants_of(self.request).find("refresh", refresh_token)
-        return RefreshToken(token=refresh_token, client_id=grant.client_id, scopes=[SCOPE]) if grant else None
+        grant = await self.store.grants.find("refresh", refresh_token)
+        return RefreshToken(token=refresh_token, client_id=grant.client_id, scopes=list(grant.scopes)) if grant else None
 
     async def exchange_refresh_token(
         self, client: ClientInformation, refresh_token: RefreshToken, scopes: list[str]
@@ -109,28 +110,33 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
     async def exchange_credential(self, client: ClientInformation) -> OAuthToken:
         if CREDENTIAL_GRANT not in client.grant_types:
             raise TokenError("unauthorized_client", "Use credentials from `apostil credentials create`.")
-        grant = Grant(new_id("grant"), client.client_id, audience_of(self.request))
-        if not await reader_of(self.request, grant):
+        grant = Grant(new_id("grant"), client.client_id, scopes.library(self.request).audience)
+        if not await self._holds(grant):
             raise TokenError("invalid_grant", _ENDED)
-        return _issued(await grants_of(self.request).issue(grant))
+        return _issued(grant, await self.store.grants.issue(grant))
 
     async def load_access_token(self, token: str) -> AccessToken | None:
-        grant = await grants_of(self.request).find("access", token)
-        return AccessToken(token=token, client_id=grant.client_id, scopes=[SCOPE]) if grant else None
+        grant = await self.store.grants.find("access", token)
+        return AccessToken(token=token, client_id=grant.client_id, scopes=list(grant.scopes)) if grant else None
 
     async def revoke_token(self, token: AccessToken | RefreshToken) -> None:
-        grants = grants_of(self.request)
+        grants = self.store.grants
         if grant := await grants.find("access" if isinstance(token, AccessToken) else "refresh", token.token):
             await grants.end(grant)
 
     async def _exchange(self, kind: Kind, secret: str) -> OAuthToken:
-        grants = grants_of(self.request)
+        grants = self.store.grants
         grant = await grants.find(kind, secret)
-        if grant is None or not await reader_of(self.request, grant):
+        if grant is None or not await self._holds(grant):
             raise TokenError("invalid_grant", _ENDED)
-        if (tokens := await grants.exchange(grant, kind, secret)) is None:
+        if (issued := await grants.exchange(grant, kind, secret)) is None:
             raise TokenError("invalid_grant", f"This was used before. {_ENDED}")
-        return _issued(tokens)
+        return _issued(grant, issued)
+
+    async def _holds(self, grant: Grant) -> bool:
+        """Returns whether the grant was made at this address of ours, and still stands for someone."""
+        is_ours = f"{grant.audience}/".startswith(f"{issuer_of(self.request)}/")
+        return is_ours and await tokens.reader_of(self.store, grant, address_of(self.request)) is not None
 
 
 class Authenticator(ClientAuthenticator):
@@ -158,7 +164,10 @@ def _basic(request: Request) -> tuple[str, str] | None:
     return unquote_plus(client_id), unquote_plus(secret)
 
 
-def _issued(tokens: Tokens) -> OAuthToken:
+def _issued(grant: Grant, issued: Tokens) -> OAuthToken:
     return OAuthToken(
-        access_token=tokens.access, refresh_token=tokens.refresh, expires_in=LIFETIMES["access"], scope=SCOPE
+        access_token=issued.access,
+        refresh_token=issued.refresh,
+        expires_in=LIFETIMES["access"],
+        scope=" ".join(grant.scopes),
     )

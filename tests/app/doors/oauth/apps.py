@@ -85,8 +85,9 @@ class App:
             "token", grant_type="refresh_token", refresh_token=tokens["refresh_token"], **changes
         )
 
-    async def tokens(self, email):
-        return (await self.redeem(returned(await self.allow(email))["code"])).raise_for_status().json()
+    async def tokens(self, email, **changes):
+        code = returned(await self.allow(email, **changes))["code"]
+        return (await self.redeem(code)).raise_for_status().json()
 
     async def use_credential(self, credential, **changes):
         self.identity = {name: getattr(credential, name) for name in ("client_id", "client_secret")}

@@ -5,7 +5,7 @@ import pytest
 from pydantic import AnyUrl
 
 from apostil.app.access import redirects
-from apostil.app.doors.oauth.endpoints import MAX_REGISTRATIONS_PER_HOUR
+from apostil.app.doors.oauth.clients import MAX_REGISTRATIONS_PER_HOUR
 from apostil.storage.accounts import oauth
 from tests.app.doors.console.people import PASSWORD
 from tests.app.doors.oauth.apps import CALLBACK, DOOR, error, registered, returned, user
@@ -81,7 +81,7 @@ async def test_registration_says_what_was_given_and_is_bounded(app):
     given = await app.register(
         scope="openid profile", grant_types=["authorization_code", "client_credentials"]
     )
-    assert (given.json()["scope"], given.headers["cache-control"]) == ("mcp:search", "no-store")
+    assert (given.json()["scope"], given.headers["cache-control"]) == ("mcp:search mcp:pipelines", "no-store")
     assert given.json()["grant_types"] == ["authorization_code", "refresh_token"]
     assert error(await app.register(redirect_uris=None)) == (400, "invalid_redirect_uri")
     assert error(await app.http.post(f"{DOOR}/oauth/register", content=b"\xff{"))[0] == 400
@@ -106,7 +106,7 @@ async def test_unused_registrations_expire_and_make_room(server, org, app, email
     assert await org.store.redis.ttl(record) > 300 * 86400
     await org.store.redis.delete("apostil:oauth:unused-clients")
     monkeypatch.setattr(oauth, "MAX_UNUSED_CLIENTS", 2)
-    clients = oauth.Clients(org.store.redis)
+    clients = org.store.clients
     for name in "abc":
         await clients.register(oauth.Client(name, name, (CALLBACK,), None))
     kept = [bool(await clients.get(name)) for name in ("a", "b", "c", app.identity["client_id"])]

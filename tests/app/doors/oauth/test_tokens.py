@@ -152,7 +152,7 @@ async def test_a_credential_refreshes_with_its_secret_until_it_is_revoked(server
 
 async def test_refresh_tokens_that_a_credential_never_uses_do_not_pile_up(org, monkeypatch):
     monkeypatch.setattr(oauth, "MAX_UNUSED_REFRESH_TOKENS", 1)
-    grants = oauth.Grants(org.store.redis)
+    grants = org.store.grants
     used, unused, latest = (oauth.Grant(f"{org.name}-{n}", org.name, "") for n in range(3))
     renewed = await grants.exchange(used, "refresh", (await grants.issue(used)).refresh)
     dropped, kept = await grants.issue(unused), await grants.issue(latest)
