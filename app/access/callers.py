@@ -79,7 +79,10 @@ async def of_key_with_pipeline(
     identity = await store.keys.identify(secret, pipeline_id) if secret else None
     if identity is None:
         cause = "The key is unknown or revoked." if secret else "No key was sent."
-        raise Refusal(RefusalCode.UNAUTHORIZED, f"{cause} Send a valid one as `Authorization: Bearer apo_…`, or sign in with OAuth.")
+        raise Refusal(
+            RefusalCode.UNAUTHORIZED,
+            f"{cause} Send a valid one as `Authorization: Bearer apo_…`, or sign in with OAuth.",
+        )
     key, org, stored = identity
     firewall.check(org, address)
     if MCP_SCOPE not in key.scopes:

@@ -20,6 +20,7 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from apostil.app.access import callers
 from apostil.app.access.pipelines import usable_pipeline
 from apostil.app.access.rate import process_session
+from apostil.app.doors.console import drop, rendering
 from apostil.app.doors.gateway import mounts
 from apostil.app.doors.gateway.catalogue import Catalogue
 from apostil.app.doors.gateway.mcp_server import gateway_server
@@ -103,9 +104,8 @@ async def serve(settings: Settings, org: str, pipeline_id: str | None, parsers: 
         # In a task, so that the client is answered while the parsers are still starting.
         working = asyncio.create_task(_work(services, parsers, stop, lines))
         try:
-            async with server.serving(
-                services, listener, create_application(services, listener, files.routes)
-            ):
+            routes = [*files.routes, *drop.routes, rendering.static_route]
+            async with server.serving(services, listener, create_application(services, listener, routes)):
                 await _speak_mcp(door, lines)
         finally:
             stop.set()

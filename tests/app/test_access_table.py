@@ -37,6 +37,7 @@ from tests.support.samples import word
 
 PIPELINE, PUBLIC, AUTHED = "/api/mcp/pipelines/{pipeline}", "/mcp", "/authed/mcp"
 GATEWAY, JSON, JSON_LIST = "/gateway/mcp", "/tool/{id:path}", "/tools"
+AUTHED_GATEWAY = f"/authed{GATEWAY}"
 
 # What each door makes of a caller: a status, or the role in which it lets them in.
 # The manager sends the console's cookie.
@@ -59,6 +60,12 @@ CALLERS = {
     "revoked token":            (401,          "anonymous",  401,          401,          401),
     "token of a removed user":  (401,          "anonymous",  401,          401,          401),
     "token outside":            (401,          "anonymous",  403,          401,          401),
+    "editor's token":           ("editor",     "anonymous",  401,          "editor",     "editor"),
+    "token for the gateway":    (401,          "anonymous",  401,          "editor",     "editor"),
+    "token for one other":      (401,          "anonymous",  401,          401,          401),
+    "foreign editor's token":   ("foreign",    "anonymous",  401,          "foreign",    "foreign"),
+    "demoted editor's token":   (403,          "anonymous",  401,          403,          403),
+    "editor's token outside":   (403,          "anonymous",  401,          403,          403),
     "manager":                  (401,          "anonymous",  401,          "anonymous",  "anonymous"),
 }
 # fmt: on
@@ -66,10 +73,10 @@ CALLERS = {
 # What each role gets from a tool: a refusal's code, or the secret words in the answer.
 STAFF, NOTHING = {"open", "staff"}, set()
 PAGES_SEEN = {"anonymous": {"open"}, "legal": STAFF | {"legal"}, "foreign": {"theirs"}}
-PAGES_SEEN |= dict.fromkeys(("owner", "colleague"), STAFF) | {"unassigned": {"open"}}
+PAGES_SEEN |= dict.fromkeys(("owner", "colleague", "editor"), STAFF) | {"unassigned": {"open"}}
 SHUT = dict.fromkeys(("anonymous", "unassigned"), "forbidden")
-OWNERS_ONLY = SHUT | dict.fromkeys(("colleague", "foreign"), "not_found")
-KEYED = SHUT | dict.fromkeys(("owner", "colleague", "foreign"), NOTHING)
+OWNERS_ONLY = SHUT | dict.fromkeys(("colleague", "editor", "foreign"), "not_found")
+KEYED = SHUT | dict.fromkeys(("owner", "colleague", "editor", "foreign"), NOTHING)
 PAGES = ("open", "staff", "legal", "theirs")
 JOB, LIBRARY_DOORS, PIPELINE_DOORS = {"job_id": "{job}"}, DOORS[1:], (PIPELINE, GATEWAY, JSON)
 
@@ -202,7 +209,12 @@ NOT_FOR_CALLERS = {
     },
     "the sweeper": {"library.chat.expire_conversations", "library.tools.remove_old_snapshots"},
     "the current password": {"admin.users.change_password"},
-    "a one-time link": {"jobs.uploads.receive", "admin.users.invited", "admin.users.accept"},
+    "a one-time link": {
+        "jobs.uploads.receive",
+        "jobs.uploads.awaiting",
+        "admin.users.invited",
+        "admin.users.accept",
+    },
     "the operation or page that uses it": {
         *("audit.record", "jobs.status.own_job", "library.tools.operations"),
         *("operation.ignore_progress", "admin.job_admin.owners", "jobs.artefacts.up_to_date"),
@@ -220,6 +232,8 @@ ALIKE = {
     "/static/{version}/{name}": ("GET", 404),
     "/invitations/{token}": ("GET", 404),
     "/uploads/{job_id}/{token}": ("PUT", 404),
+    "/drop/{job_id}/{token}": ("GET", 404),
+    **{f"/.well-known/{WELL_KNOWN[0]}{door}": ("GET", 200) for door in (PIPELINE, GATEWAY, AUTHED_GATEWAY)},
     "/files/{name:path}/{token}/{filename}": ("GET", 403),
     "/metrics": ("GET", 401),
     "/relay/models": ("GET", 404),
@@ -363,11 +377,24 @@ async def add_tokens(world):
             "revoked token": await app.tokens(member),
             "token of a removed user": await app.tokens(leaver),
         }
+        editor, demoted, scope = await user(home, "editor"), await user(home, "editor"), "mcp:pipelines"
+        url = world.deployment.url
+        made |= {
+            "editor's token": await app.tokens(editor, scope=scope),
+            "token for the gateway": await app.tokens(editor, resource=url + GATEWAY),
+            "token for one other": await app.tokens(
+                editor, resource=url + PIPELINE.format(pipeline="review")
+            ),
+            "foreign editor's token": await app.tokens(await user(world.foreign, "editor"), scope=scope),
+            "demoted editor's token": await app.tokens(demoted, scope=scope),
+        }
+        await users.update(home.store, home.caller, demoted, "reader", None)
         await app.post("revoke", token=made["revoked token"]["refresh_token"])
         made["token of a credential"] = (await app.use_credential(credential)).json()
     await users.remove(home.store, home.caller, leaver)
     world.headers |= {who: bearer(tokens["access_token"]) for who, tokens in made.items()}
     world.headers["token outside"] = world.headers["token in the group"] | OUTSIDE
+    world.headers["editor's token outside"] = world.headers["editor's token"] | OUTSIDE
     world.secrets.update(v for tokens in made.values() for k, v in tokens.items() if k.endswith("_token"))
     world.secrets.add(credential.client_secret)
 
@@ -448,7 +475,9 @@ async def test_every_route_and_action_has_a_row(world):
     settings = world.home.services.settings.model_copy(update={"relay_url": world.deployment.url})
     with listen("127.0.0.1", 0) as listener:
         routes = all_doors(replace(world.home.services, settings=settings), listener, with_relay=True).routes
-    rows = {(path, None) for path in (*DOORS, JSON_LIST, *ALIKE)} | {row[:2] for row in CONSOLE}
+    rows = {(path, None) for path in (*DOORS, JSON_LIST, AUTHED_GATEWAY, *ALIKE)} | {
+        row[:2] for row in CONSOLE
+    }
     rows |= {(path, action) for path, actions in OPEN_FORMS.items() for action in actions}
     assert set(paths_and_actions(routes)) == rows
 
@@ -510,7 +539,11 @@ async def test_lists_name_only_what_the_caller_may_use(world, who):
         assert response.status_code == roles[JSON]
     else:
         expected = {"meta", "docs"} | domains.get(roles[JSON], {"comment", "invoice", "mounted"})
-        assert {tool["id"].partition(".")[0] for tool in response.json()["tools"]} == expected
+        expected |= {"review", "proofread"} if "token" in who else set()  # a token has every exposed one
+        listed = {tool["id"].partition(".")[0] for tool in response.json()["tools"]}
+        assert {domain for domain in listed if not domain.startswith(("hushthing", "created"))} == expected
+    insisting = await world.rpc(who, AUTHED_GATEWAY, "tools/list")
+    assert insisting.status_code == (401 if roles[JSON] == "anonymous" else response.status_code)
     for door in (PUBLIC, AUTHED):
         answers = [
             await world.rpc(who, door, "resources/read", uri=f"file://docs/{name}.md") for name in PAGES

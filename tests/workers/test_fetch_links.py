@@ -2,19 +2,15 @@
 
 import base64
 import ssl
-from datetime import UTC, datetime, timedelta
 from ipaddress import ip_network
 
 import anyio
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from apostil.workers import fetch as fetching
 from apostil.workers.fetch import FetchFailed, fetch
 from apostil.workers.fetch.addresses import Guard, UrlRefused
-from tests.support.stand_ins.web import Web
+from tests.support.stand_ins.web import Web, self_signed
 
 HOSTS = [
     *("*.google.com", "*.usercontent.google.com", "*.dropbox.com", "github.com", "*.githubusercontent.com"),
@@ -43,22 +39,8 @@ def with_cookie(cookie):
 
 @pytest.fixture(scope="module")
 def servers(tmp_path_factory):
-    key, name, now = (
-        ec.generate_private_key(ec.SECP256R1()),
-        x509.Name.from_rfc4514_string("CN=t"),
-        datetime.now(UTC),
-    )
-    certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
-        .add_extension(x509.SubjectAlternativeName(map(x509.DNSName, HOSTS)), critical=False)
-        .sign(key, hashes.SHA256())
-    )
-    pem, path = serialization.Encoding.PEM, tmp_path_factory.mktemp("tls") / "server.pem"
-    secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    path.write_bytes(secret + certificate.public_bytes(pem))
-    serving, trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    serving.load_cert_chain(path)
-    trusting.load_verify_locations(path)
+    path = tmp_path_factory.mktemp("tls") / "server.pem"
+    serving, trusting = self_signed(HOSTS, path), ssl.create_default_context(cafile=path)
     pages = {}
     with Web(pages) as plain, Web(pages, serving) as secure:
         yield pages, {80: plain.port, 443: secure.port}, trusting

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 import jinja2
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
 
 from apostil.app.doors.console import template_filters
 
@@ -33,13 +34,16 @@ def page(template: str, status: int = 200, form_targets: Sequence[str] = (), **v
     return HTMLResponse(html.encode(errors="replace"), status, _HEADERS | {"Content-Security-Policy": policy})
 
 
-async def static_file(request: Request) -> Response:
+async def _static_file(request: Request) -> Response:
     name = request.path_params["name"]
     if name not in _static_files():
         return Response(status_code=404)
     current = request.path_params["version"] == _static_version()
     headers = _HEADERS | ({"Cache-Control": "public, max-age=31536000, immutable"} if current else {})
     return Response(_static_files()[name], 200, headers, _MEDIA_TYPES[PurePosixPath(name).suffix])
+
+
+static_route = Route(f"{STATIC}/{{version}}/{{name}}", _static_file)
 
 
 @cache

@@ -1,9 +1,10 @@
 """The addresses of the console."""
 
-from starlette.routing import BaseRoute, Route
+from starlette.routing import BaseRoute
 
 from apostil.app.doors.console import (
     connect,
+    drop,
     jobs,
     keys,
     library,
@@ -17,6 +18,5 @@ from apostil.app.doors.console import (
 
 
 def console_routes() -> list[BaseRoute]:
-    screens = (try_it, jobs, pipelines, connect, keys, library, organisation, people, sign_in)
-    static = Route(f"{rendering.STATIC}/{{version}}/{{name}}", rendering.static_file)
-    return [static, *(route for module in screens for route in module.routes)]
+    screens = (try_it, jobs, pipelines, connect, keys, library, organisation, people, sign_in, drop)
+    return [rendering.static_route, *(route for module in screens for route in module.routes)]

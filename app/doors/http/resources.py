@@ -70,15 +70,19 @@ async def grant_of(request: Request) -> Grant:
     if grant is None:
         raise unauthorized(request)
     issuer = issuer_of(request)
-    if not (resource and resource.scope in grant.scopes and grant.audience in {issuer, issuer + resource.path}):
-        raise Refusal(RefusalCode.UNAUTHORIZED, "The token was given for another address. Sign in at this one.")
+    if not (
+        resource and resource.scope in grant.scopes and grant.audience in {issuer, issuer + resource.path}
+    ):
+        raise Refusal(
+            RefusalCode.UNAUTHORIZED, "The token was given for another address. Sign in at this one."
+        )
     return grant
 
 
 async def editor_of(request: Request) -> Caller:
     """Returns the editor or manager whose token the request has, or refuses it."""
-    consent = (await grant_of(request)).consent
-    caller = consent and await tokens.user_of(services_of(request).store, consent, address_of(request))
+    store, consent = services_of(request).store, (await grant_of(request)).consent
+    caller = await tokens.user_of(store, consent, address_of(request)) if consent else None
     if caller is None:
         raise unauthorized(request)
     caller.require("editor")

@@ -62,7 +62,9 @@ async def find(request: Request, client_id: str) -> Client:
         return await _described(client_id, Guard(services_of(request).settings.fetch_allow))
     if client := await services_of(request).store.clients.get(client_id):
         return client
-    raise Refusal(RefusalCode.INVALID_ARGUMENTS, f"This app is not registered, or no longer. {REGISTER_AGAIN}")
+    raise Refusal(
+        RefusalCode.INVALID_ARGUMENTS, f"This app is not registered, or no longer. {REGISTER_AGAIN}"
+    )
 
 
 async def _described(client_id: str, guard: Guard) -> Client:

@@ -59,7 +59,9 @@ async def token(request: Request) -> Response:
     wanted = scopes.wanted(request, str(form.get("scope", "")), str(form.get("resource", "")))
     if form.get("grant_type") == CREDENTIAL_GRANT:
         if SEARCH_SCOPE not in wanted.scopes:
-            return _error("invalid_scope", "Client credentials open only the library. Use a key for pipelines.")
+            return _error(
+                "invalid_scope", "Client credentials open only the library. Use a key for pipelines."
+            )
         return await _credential_token(provider, request)
     response: Response = await TokenHandler(provider, Authenticator(provider)).handle(request)
     return response

@@ -27,8 +27,8 @@ from apostil.app.doors.http.resources import issuer_of
 from apostil.app.doors.oauth import clients, scopes
 from apostil.app.doors.oauth.metadata import CREDENTIAL_GRANT, USER_GRANTS
 from apostil.storage.accounts.oauth import LIFETIMES, SCOPES, Grant, Kind, Tokens
-from apostil.storage.store import Store
 from apostil.storage.redis.connection import digest, new_id
+from apostil.storage.store import Store
 
 _ENDED = "The access that was granted has ended. Sign in again."
 
@@ -100,7 +100,11 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
 
     async def load_refresh_token(self, client: ClientInformation, refresh_token: str) -> RefreshToken | None:
         grant = await self.store.grants.find("refresh", refresh_token)
-        return RefreshToken(token=refresh_token, client_id=grant.client_id, scopes=list(grant.scopes)) if grant else None
+        return (
+            RefreshToken(token=refresh_token, client_id=grant.client_id, scopes=list(grant.scopes))
+            if grant
+            else None
+        )
 
     async def exchange_refresh_token(
         self, client: ClientInformation, refresh_token: RefreshToken, scopes: list[str]
@@ -117,7 +121,9 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
 
     async def load_access_token(self, token: str) -> AccessToken | None:
         grant = await self.store.grants.find("access", token)
-        return AccessToken(token=token, client_id=grant.client_id, scopes=list(grant.scopes)) if grant else None
+        return (
+            AccessToken(token=token, client_id=grant.client_id, scopes=list(grant.scopes)) if grant else None
+        )
 
     async def revoke_token(self, token: AccessToken | RefreshToken) -> None:
         grants = self.store.grants

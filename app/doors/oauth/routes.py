@@ -21,7 +21,9 @@ _DOCUMENTS = {
 
 
 def oauth_routes(security: TransportSecuritySettings) -> list[BaseRoute]:
-    documents = {path: document for name, document in _DOCUMENTS.items() for path in metadata.well_known(name)}
+    documents = {
+        path: document for name, document in _DOCUMENTS.items() for path in metadata.well_known(name)
+    }
     for path in (f"{PIPELINES}/{{pipeline}}", resources.GATEWAY, resources.AUTHED_GATEWAY):
         documents[resources.METADATA + path] = metadata.protected_resource
     return [
@@ -46,5 +48,9 @@ def _for_any_origin(method: str, path: str, endpoint: endpoints.Handler) -> Rout
     """Returns a route that clients in a browser may call. None of these endpoints reads a cookie."""
     cors = Middleware(CORSMiddleware, allow_origins=["*"], allow_methods=[method], allow_headers=["*"])
     return Route(
-        path, endpoint, methods=[method, "OPTIONS"], middleware=[cors], max_body_size=clients.MAX_METADATA_BYTES
+        path,
+        endpoint,
+        methods=[method, "OPTIONS"],
+        middleware=[cors],
+        max_body_size=clients.MAX_METADATA_BYTES,
     )

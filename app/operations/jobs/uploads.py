@@ -17,7 +17,7 @@ from apostil.storage.store import Store
 from apostil.workers.fetch import incoming
 from apostil.workers.job_request import decode_request
 
-PATH = "/uploads"
+PATH, PAGE_PATH = "/uploads", "/drop"
 MAX_IDLE_SECONDS, MAX_SECONDS = 30, 30 * 60
 _LEASE_SECONDS = 10  # for which the address stays taken if this server is killed
 
@@ -29,6 +29,7 @@ class Upload(Result):
     url: str
     command: str
     windows_command: str
+    page_url: str  # where a person can drop it instead
 
 
 class Receipt(Result):
@@ -43,9 +44,10 @@ def addresses(job: Job, base_url: str) -> list[Upload]:
     """Returns where to send each awaited file: the document first, then the others in the order given."""
     uploads = []
     for name in sorted(job.awaited, key=lambda name: (name != MAIN_INPUT, len(name), name)):
-        filename, url = job.awaited[name].filename, f"{base_url}{PATH}/{job.id}/{job.awaited[name].token}"
+        filename, token = job.awaited[name].filename, job.awaited[name].token
+        url = f"{base_url}{PATH}/{job.id}/{token}"
         commands = upload_commands.for_posix(filename, url), upload_commands.for_windows(filename, url)
-        uploads.append(Upload(filename, url, *commands))
+        uploads.append(Upload(filename, url, *commands, f"{base_url}{PAGE_PATH}/{job.id}/{token}"))
     return uploads
 
 
@@ -54,7 +56,7 @@ async def receive(
 ) -> Receipt:
     """Stores one awaited file. An upload that breaks off or fails its checksum can be tried again."""
     with refusing():
-        job, name = await _awaiting(store, job_id, token)
+        job, name = await awaiting(store, job_id, token)
         blob = job.blob(f"upload-{secrets.token_hex(6)}")
         async with _sending_alone(store, job, name, blob):
             try:
@@ -111,7 +113,7 @@ async def _in_time(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
         yield chunk
 
 
-async def _awaiting(store: Store, job_id: str, token: str) -> tuple[Job, str]:
+async def awaiting(store: Store, job_id: str, token: str) -> tuple[Job, str]:
     """Returns the job, and the name of the input that this address is for."""
     job = await store.jobs.get(job_id)
     if job and job.status == "awaiting_upload" and now_ms() < job.upload_by:
