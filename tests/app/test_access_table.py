@@ -216,7 +216,7 @@ NOT_FOR_CALLERS = {
         "admin.users.accept",
     },
     "the operation or page that uses it": {
-        *("audit.record", "jobs.status.own_job", "library.tools.operations"),
+        *("audit.record", "jobs.status.own_job", "jobs.images.image_view", "library.tools.operations"),
         *("operation.ignore_progress", "admin.job_admin.owners", "jobs.artefacts.up_to_date"),
     },
 }
