@@ -16,7 +16,13 @@ from apostil.storage.jobs.records import MAIN_INPUT, REQUEST, Job, Status
 from apostil.storage.redis.connection import OUTAGES
 from apostil.workers import artefacts, failures
 from apostil.workers.fetch import fetch
-from apostil.workers.job_request import JobRequest, RequestedInput, decode_request, stored_definition
+from apostil.workers.job_request import (
+    EARLIER_INPUT,
+    JobRequest,
+    RequestedInput,
+    decode_request,
+    stored_definition,
+)
 from apostil.workers.lease import MAX_JOB_SECONDS, REPORT_EVERY, RETRY_OUTAGE_AFTER, LeasedWork, WorkerContext
 from apostil.workers.parsers.executor import ParserExecutor
 from apostil.workers.parsers.parser import ParserDied
@@ -121,6 +127,7 @@ class Attempt(LeasedWork[Job, RunResult]):
             parsers = self._context.parsers
             executor = ParserExecutor(parsers, self.ticket, size, self._note)
             document, options = inputs.pop(MAIN_INPUT), request.options
+            earlier = inputs.pop(EARLIER_INPUT, None)
             if request.outdated:
                 options = await block_ids.current_options(options, document, executor)
             run_input = RunInput(
@@ -130,6 +137,7 @@ class Attempt(LeasedWork[Job, RunResult]):
                 supporting=list(inputs.values()),
                 options=options,
                 spare_cores=min(parsers.spare, parsers.size - 1),
+                earlier=earlier,
             )
             result = await run(run_input, executor, self._context.model, self._tokens)
             self._note("storing the result", 0.97)

@@ -8,6 +8,8 @@ from msgspec import Struct
 from apostil.pipelines.definition import Definition
 from apostil.pipelines.runners import RunOptions
 
+EARLIER_INPUT = "earlier"  # the name of the input that `compare_with` gives
+
 
 class RequestedInput(Struct, omit_defaults=True):
     """One of a job's files, as the caller described it."""
@@ -21,7 +23,9 @@ class JobRequest(Struct, omit_defaults=True):
     """The content of a job's `REQUEST` file."""
 
     definition: str  # of the pipeline, as it was at submission
-    inputs: dict[str, RequestedInput]  # by name: the document, then those that support it
+    inputs: dict[
+        str, RequestedInput
+    ]  # by name: the document, then any earlier version and those that support it
     options: RunOptions = RunOptions()
     outdated: bool = False  # format version 1 took it, so its block ids are not today's
 

@@ -1,6 +1,7 @@
 """Writes a run's artefacts into its folder."""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
@@ -10,23 +11,35 @@ from apostil.pipelines.document import Document, markdown
 from apostil.pipelines.runners.interface import COPY, DOCUMENT, REPORT, TEXT, Artefact
 from apostil.pipelines.runners.reports import Report
 from apostil.pipelines.views import stored
+from apostil.pipelines.views.differences import DifferenceEntry
 
 _DOCUMENT_FILE = "document.msgpack"
 
 
-def write_document(folder: Path, document: Document[object], filename: str) -> list[Artefact]:
+def write_document(
+    folder: Path,
+    document: Document[object],
+    filename: str,
+    differences: Sequence[DifferenceEntry] | None = None,
+) -> list[Artefact]:
     """Writes the document's text, and the blocks from which every view is cut."""
     name = f"{names.stem(filename)}.md"
     text = Artefact(TEXT, "text.md", names.media_type(name), name)
     blocks = Artefact(DOCUMENT, _DOCUMENT_FILE, "application/vnd.msgpack")
     (folder / text.file).write_bytes(markdown.render(document).encode(errors="replace"))
-    (folder / blocks.file).write_bytes(stored.encode(document))
+    (folder / blocks.file).write_bytes(stored.encode(document, differences))
     return [text, blocks]
 
 
 def read_document(folder: Path) -> Document[None]:
     """Returns the document that `write_document` wrote."""
     return stored.StoredDocument.from_bytes((folder / _DOCUMENT_FILE).read_bytes()).whole()
+
+
+def read_differences(folder: Path) -> list[DifferenceEntry] | None:
+    """Returns the differences that `write_document` wrote, if it was given any."""
+    found = stored.StoredDocument.from_bytes((folder / _DOCUMENT_FILE).read_bytes()).differences
+    return None if found is None else list(found)
 
 
 def write_copy(folder: Path, data: bytes, download_name: str) -> Artefact:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from apostil.pipelines import formats, limits, names, ocr
 from apostil.pipelines.annotate import Annotated, annotate, listed
 from apostil.pipelines.cleaning import clean
+from apostil.pipelines.comparing import compare
 from apostil.pipelines.document import Document, Progress, Span
 from apostil.pipelines.finding import SEVERITIES, Finding
 from apostil.pipelines.formats.protocol import SIGNATURE_HOLDS, SIGNATURE_VOID, STILL_INSIDE
@@ -23,9 +24,11 @@ from apostil.pipelines.runners.interface import RunInput, RunResult
 from apostil.pipelines.runners.reports import DocumentReport
 from apostil.pipelines.steps.review import asking
 from apostil.pipelines.steps.review.answers import ReviewAnswers
+from apostil.pipelines.views.differences import DifferenceEntry
 
 _READ, _CHECKED = 0.6, 0.85  # of the last call to the executor
 _ONLY_LISTED = "A clean copy gets none of the pipeline's findings."
+_NOT_IN_COMPARISON = "A compared copy gets none of the pipeline's findings."
 _OUTDATED_BY_CLEANING = (SIGNATURE_HOLDS, SIGNATURE_VOID, STILL_INSIDE, "The document has pending")
 _UNUSED = "This pipeline has no model step, so the instructions and supporting documents were not used."
 
@@ -50,8 +53,8 @@ async def run(run_input: RunInput, executor: Executor, model: Model | None, usag
 
 
 def _run_without_model(progress: Progress, run_input: RunInput) -> RunResult:
-    # A clean copy is read back, and a scan's pages need no second OCR for that.
-    with ocr.remembering(run_input.folder) if run_input.options.clean else nullcontext():
+    # A clean or compared copy may be read back, and a scan's pages need no second OCR for that.
+    with ocr.remembering(run_input.folder) if run_input.options.clean or run_input.earlier else nullcontext():
         document = inputs.read_document(part_of(progress, 0, _READ), run_input)
         return _find_and_write(progress, run_input, document, None)
 
@@ -75,11 +78,14 @@ def _find_and_write(
     folder, filename = run_input.folder, run_input.document.filename
     found = _find(part_of(progress, _READ, _CHECKED), run_input, document, answers)
     progress(_CHECKED)
-    kind, write = ("clean", _clean) if run_input.options.clean else ("annotated", _annotate)
-    data, report = write(run_input, document, found)
+    if run_input.earlier:
+        kind, (data, report, differences) = "compared", _compare(run_input, document, found)
+    else:
+        kind, write = ("clean", _clean) if run_input.options.clean else ("annotated", _annotate)
+        (data, report), differences = write(run_input, document, found), None
     made = (
         artefacts.write_copy(folder, data, names.copy_name(filename, kind, document.extension)),
-        *artefacts.write_document(folder, document, filename),
+        *artefacts.write_document(folder, document, filename, differences),
         artefacts.write_report(folder, report),
     )
     return RunResult(document.format, document.pages, made)
@@ -121,10 +127,30 @@ def _clean(run_input: RunInput, document: Document[Any], found: _Found) -> tuple
     return copy.data, DocumentReport(said, warnings, annotations, edited.edits, copy.removed, copy.remaining)
 
 
+def _compare(
+    run_input: RunInput, document: Document[Any], found: _Found
+) -> tuple[bytes, DocumentReport, list[DifferenceEntry]]:
+    """Returns the compared copy, its report, which lists the findings, and the differences."""
+    own = _with_own(run_input, document, ())
+    copy = compare(
+        inputs.read_earlier(run_input),
+        formats.read(own.data) if own.annotations else document,
+        _author(run_input),
+    )
+    findings = listed(document, found.findings, _NOT_IN_COMPARISON)
+    said = summary.summarise_comparison(copy.summary, own.annotations, findings, found.gaps)
+    written = [warning for warning in own.warnings if warning not in (*document.warnings, *copy.warnings)]
+    warnings = [*found.gaps, *copy.warnings, *written, *found.warnings]
+    return copy.data, DocumentReport(said, warnings, [*own.annotations, *findings]), copy.differences
+
+
+def _author(run_input: RunInput) -> str:
+    return run_input.options.author or run_input.definition.author
+
+
 def _with_own(run_input: RunInput, document: Document[Any], proposals: Sequence[Finding]) -> Annotated:
     """Returns the copy with the caller's annotations and edits, and with these findings of the pipeline."""
-    options = run_input.options
-    author = options.author or run_input.definition.author
+    options, author = run_input.options, _author(run_input)
     return annotate(
         document, options.annotations, author, edits=options.edits, track=options.track, proposals=proposals
     )

@@ -8,7 +8,7 @@ import charset_normalizer
 
 from apostil.pipelines import formats
 from apostil.pipelines.document import Block, Document, Progress
-from apostil.pipelines.errors import UnsupportedFormat
+from apostil.pipelines.errors import PipelineError, UnsupportedFormat
 from apostil.pipelines.formats.sniff import container
 from apostil.pipelines.runners.interface import RunInput
 from apostil.pipelines.steps.supporting import SupportingFile
@@ -23,6 +23,18 @@ def read_document(progress: Progress, run_input: RunInput) -> Document[Any]:
         spare_cores=run_input.spare_cores,
         folder=run_input.folder,
     )
+
+
+def read_earlier(run_input: RunInput) -> Document[Any]:
+    """Returns the version that the document is compared with. An error says that it is about that one."""
+    file = run_input.earlier
+    assert file
+    try:
+        return formats.read(
+            file.path.read_bytes(), spare_cores=run_input.spare_cores, folder=run_input.folder
+        )
+    except PipelineError as error:
+        raise type(error)(f"The earlier version, {file.filename}, cannot be compared. {error}") from None
 
 
 def supporting_files(run_input: RunInput) -> list[SupportingFile]:

@@ -42,6 +42,7 @@ class RunInput:
     supporting: Sequence[InputFile] = ()
     options: RunOptions = RunOptions()  # noqa: RUF009
     spare_cores: int = 0  # that nothing else is using
+    earlier: InputFile | None = None  # the version to compare the document with
 
 
 class Artefact(Struct, frozen=True, omit_defaults=True):

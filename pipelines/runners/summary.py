@@ -86,9 +86,18 @@ def summarise_cleaning(
     if left := Counter(one.kind for one in copy.remaining):
         kinds = ", ".join(f"{kind} ({count:,})" for kind, count in left.items())
         said.append(f"A recipient could still find: {kinds}.")
-    if findings:
-        said.append(f"Listed and not written: {_counted(len(findings), 'finding')}.")
-    return " ".join([*said, *gaps])
+    return " ".join([*said, *_only_listed(findings), *gaps])
+
+
+def summarise_comparison(
+    compared: str, own: Sequence[Annotation], findings: Sequence[Annotation], gaps: Sequence[str]
+) -> str:
+    """Returns the summary of a job that compares, which leads with the comparison's own."""
+    return " ".join([compared, *([_counts(own)] if own else []), *_only_listed(findings), *gaps])
+
+
+def _only_listed(findings: Sequence[Annotation]) -> list[str]:
+    return [f"Listed and not written: {_counted(len(findings), 'finding')}."] * bool(findings)
 
 
 def undone_by_cleaning(outcomes: Sequence[OutcomeKind], options: CleanOptions) -> list[str]:

@@ -1,4 +1,4 @@
-"""The views that are lists: `outline`, `changes`, `comments` and `formulas`.
+"""The views that are lists: `outline`, `changes`, `comments`, `differences` and `formulas`.
 
 Each takes the position to start at and a place, and does a bounded amount of work for one page.
 """
@@ -12,6 +12,7 @@ from msgspec import Struct
 from apostil.pipelines.document.a1 import Area
 from apostil.pipelines.document.cell_names import sheet_reference
 from apostil.pipelines.document.places import Place
+from apostil.pipelines.views.differences import DifferenceEntry
 from apostil.pipelines.views.formulas import FormulaRun, formula_runs, run_from
 from apostil.pipelines.views.markup import ChangeEntry, CommentEntry
 from apostil.pipelines.views.outline import OutlineEntry
@@ -57,6 +58,13 @@ def outline(document: StoredDocument, place: Place | None, start: int) -> Listin
 def changes(document: StoredDocument, place: Place | None, start: int) -> Listing[ChangeEntry]:
     """Lists the pending changes."""
     items = document.changes
+    shown = _at(items, place, lambda item: item.index)
+    return _listing(items, shown, start, lambda item: item if _has(document, place, item.index) else None)
+
+
+def differences(document: StoredDocument, place: Place | None, start: int) -> Listing[DifferenceEntry]:
+    """Lists the differences from an earlier version."""
+    items = document.differences or ()
     shown = _at(items, place, lambda item: item.index)
     return _listing(items, shown, start, lambda item: item if _has(document, place, item.index) else None)
 

@@ -19,6 +19,7 @@ from apostil.pipelines.document.places import Places
 from apostil.pipelines.document.sections import Section
 from apostil.pipelines.views import chunks
 from apostil.pipelines.views.chunks import Chunks, Item, Read, StoredList
+from apostil.pipelines.views.differences import DifferenceEntry
 from apostil.pipelines.views.formulas import FormulaRun, formula_runs
 from apostil.pipelines.views.markup import ChangeEntry, QuotedComment, change_entries, quoted_comments
 from apostil.pipelines.views.outline import OutlineItem, outline_items
@@ -38,8 +39,8 @@ class _Header(Struct):
     words: int | None = None  # the offset of the word index
 
 
-def encode(document: Document[object]) -> bytes:
-    """Returns the file that `StoredDocument` reads."""
+def encode(document: Document[object], differences: Sequence[DifferenceEntry] | None = None) -> bytes:
+    """Returns the file that `StoredDocument` reads. `differences` are those from an earlier version."""
     header = _Header(document.format, document.pages, document.warnings, {})
     body: list[bytes] = []
     size = 0
@@ -60,6 +61,8 @@ def encode(document: Document[object]) -> bytes:
     if long or len(sections) > _MAX_SECTIONS:
         add("names", place_names.index(document, sections))
         add("outline", outline_items(document, sections))
+    if differences is not None:
+        add("differences", differences)
     if long:
         from apostil.pipelines.views import word_index
 
@@ -138,6 +141,12 @@ class StoredDocument:
         if not self.revisions:
             return ()
         return self._index("changes", ChangeEntry, lambda: change_entries(self.whole()))
+
+    @property
+    def differences(self) -> Sequence[DifferenceEntry] | None:
+        """Those from an earlier version; None if the job compared it with none."""
+        stored = self._header.lists.get("differences")
+        return None if stored is None else StoredList(self._read, stored, DifferenceEntry)
 
     @cached_property
     def threads(self) -> Sequence[QuotedComment]:

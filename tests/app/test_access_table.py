@@ -89,6 +89,12 @@ TOOLS = [
         [{"source_job_id": "{job}"}],
         OWNERS_ONLY | {"owner": NOTHING},
     ),
+    (
+        "comment.submit_document",
+        PIPELINE_DOORS,
+        [{"filename": "a.docx", "compare_with": JOB}],
+        OWNERS_ONLY | {"owner": NOTHING},
+    ),
     ("comment.get_job_status", PIPELINE_DOORS, [JOB], OWNERS_ONLY | {"owner": NOTHING}),
     ("comment.get_job_result", PIPELINE_DOORS, [JOB | {"view": "text"}], OWNERS_ONLY | {"owner": {"deal"}}),
     ("comment.cancel_job", PIPELINE_DOORS, [JOB], OWNERS_ONLY | {"owner": NOTHING}),
@@ -341,6 +347,8 @@ class World:
 
 
 def filled(value, ids):
+    if isinstance(value, dict):
+        return {key: filled(item, ids) for key, item in value.items()}
     return value.format(**ids) if isinstance(value, str) else value
 
 

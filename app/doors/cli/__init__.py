@@ -8,6 +8,7 @@ import typer
 
 from apostil.app.doors.cli import (
     clean,
+    compare,
     connect,
     credentials,
     keys,
@@ -28,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for ungrouped in (serve, stdio, connect, run, clean, maintenance):
+for ungrouped in (serve, stdio, connect, run, compare, clean, maintenance):
     app.add_typer(ungrouped.app)
 app.add_typer(keys.app, name="keys")
 app.add_typer(pipelines.app, name="pipelines")

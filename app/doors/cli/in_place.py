@@ -33,10 +33,12 @@ from apostil.pipelines.runners import (
     InputFile,
     RunInput,
     RunOptions,
+    artefacts,
     decode_report,
     run,
 )
 from apostil.pipelines.steps.extract.results import Evidence, FieldError
+from apostil.pipelines.views.differences import DifferenceEntry
 from apostil.workers import failures
 from apostil.workers.parsers.executor import ParserExecutor
 from apostil.workers.parsers.fork_server import ForkServer
@@ -76,6 +78,7 @@ class _CopiedFile(Result):
     annotations: list[Annotation]
     removed: list[Removed] | None = None
     remaining: list[Remaining] | None = None
+    differences: list[DifferenceEntry] | None = None
 
 
 class _ExtractedFile(Result):
@@ -97,6 +100,7 @@ class Batch:
     options: Mapping[str, object]  # fields of `RunOptions`
     supporting: list[Path]
     as_json: bool
+    earlier: Path | None = None  # the version to compare with
 
     async def run(self, settings: Settings, server: ForkServer) -> bool:
         """Runs the pipeline on each file, and returns whether all succeeded. A failure stops no other."""
@@ -124,7 +128,9 @@ class Batch:
     async def _process(
         self, file: Path, parsers: Parsers, model: Model | None
     ) -> _CopiedFile | _ExtractedFile:
-        size = sum(map(_size_of, (file, *self.supporting))) + len(self.definition.as_json())
+        size = sum(map(_size_of, filter(None, (file, self.earlier, *self.supporting)))) + len(
+            self.definition.as_json()
+        )
         console = Console(stderr=True)
         columns = (TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn())
         with (
@@ -143,6 +149,7 @@ class Batch:
                 supporting=[InputFile(path.name, path) for path in self.supporting],
                 options=msgspec.convert(self.options, RunOptions),
                 spare_cores=limits.CORES - 1,
+                earlier=InputFile(self.earlier.name, self.earlier) if self.earlier else None,
             )
             result = await run(run_input, ParserExecutor(parsers, Ticket(), size, show), model)
             return self._delivered(file, {made.name: made for made in result.artefacts}, Path(scratch))
@@ -166,6 +173,7 @@ class Batch:
             annotations,
             report.removed,
             report.remaining,
+            artefacts.read_differences(scratch) if self.earlier else None,
         )
 
 
@@ -202,11 +210,29 @@ def _show(result: _CopiedFile | _ExtractedFile) -> None:
     else:
         if result.annotations:
             Console(markup=False, emoji=False, highlight=False).print(_findings(result.annotations))
+        if result.differences:
+            Console(markup=False, emoji=False, highlight=False).print(_differences(result.differences))
         print(printable(f"{result.file}: {result.summary} Wrote {result.output_path}"))
         for left in result.remaining or ():
             print(printable(f"  {left.kind}: {left.location}"))
     for warning in result.warnings:
         warn(f"{result.file}: {warning}")
+
+
+def _differences(entries: list[DifferenceEntry]) -> Table:
+    table = Table(box=None, pad_edge=False)
+    for title in ("Where", "Kind", "Old", "New", "Note"):
+        table.add_column(title, overflow="fold")
+    any_tracked = any(entry.tracked for entry in entries)
+    for entry in entries:
+        old, new = (" ".join(words.split()) for words in (entry.old, entry.new))
+        old, new = (words if len(words) <= 120 else f"{words[:120]}…" for words in (old, new))
+        notes = ["Not tracked." * (any_tracked and not entry.tracked), entry.note]
+        notes.append(entry.old_location and f"Was {entry.old_location}.")
+        texts = entry.location, entry.kind, old, new, " ".join(filter(None, notes))
+        styles = "", "", "red", "green", "yellow"
+        table.add_row(*(Text(printable(text), style) for text, style in zip(texts, styles, strict=True)))
+    return table
 
 
 def _findings(annotations: list[Annotation]) -> Table:

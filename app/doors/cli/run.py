@@ -40,6 +40,7 @@ def run_in_place(
     options: Mapping[str, object],
     supporting: list[Path],
     as_json: bool,
+    earlier: Path | None = None,
 ) -> None:
     """Runs a pipeline with these fields of `RunOptions`, and exits with 1 if any file fails."""
     from apostil.workers.parsers.fork_server import ForkServer
@@ -48,7 +49,7 @@ def run_in_place(
         from apostil.app.doors.cli.in_place import Batch, chosen
 
         def start(settings: "Settings") -> Coroutine[Any, Any, bool]:
-            batch = Batch(chosen(pipeline), files, output, options, supporting, as_json)
+            batch = Batch(chosen(pipeline), files, output, options, supporting, as_json, earlier)
             return batch.run(settings, server)
 
         if not run_async(start, as_json):

@@ -97,6 +97,35 @@ class SupportingDocument(Arguments):
         return self
 
 
+class EarlierVersion(Arguments):
+    job_id: str | None = None
+    from_copy: bool | None = None
+    filename: Filename | None = None
+    content_base64: str | None = None
+    url: Url | None = None
+
+    @model_validator(mode="after")
+    def _comes_one_way(self) -> Self:
+        routes = [
+            n for n in ("job_id", "content_base64", "url", "path") if getattr(self, n, None) is not None
+        ]
+        if len(routes) > 1 or (not self.filename and routes in ([], ["content_base64"])):
+            raise ValueError("give one of job_id, url, and filename (alone, or with content_base64)")
+        if self.from_copy and self.job_id is None:
+            raise ValueError("from_copy needs job_id, the job whose copy is meant")
+        return self
+
+
+class LocalEarlierVersion(EarlierVersion):
+    path: Filename | None = None
+
+
+_COMPARE_WITH = (
+    "The earlier version, in any format: an earlier `job_id` (`from_copy` for its copy), `url` or {}. "
+    'Makes a redline or a commented copy; view="differences" lists them, and says which were not `tracked`.'
+)
+
+
 class Submission(Arguments):
     filename: Filename | None = Field(
         None,
@@ -158,6 +187,18 @@ class Submission(Arguments):
             "`changes` is needed if tracked changes are pending. Tell the user what is `remaining`."
         ),
     )
+    compare_with: EarlierVersion | None = Field(
+        None, description=_COMPARE_WITH.format("`filename` to upload")
+    )
+
+    @model_validator(mode="after")
+    def _makes_one_copy(self) -> Self:
+        if self.compare_with and (other := "clean" if self.clean else "edits" if self.edits else None):
+            raise ValueError(
+                f"give compare_with or {other}, not both; a second job can go on from the first one's copy, "
+                "with source_job_id and from_copy"
+            )
+        return self
 
     @model_validator(mode="after")
     def _comes_one_way(self) -> Self:
@@ -179,3 +220,4 @@ class Submission(Arguments):
 
 class LocalSubmission(Submission):
     path: Filename | None = Field(None, description="The absolute path of a file on this machine.")
+    compare_with: LocalEarlierVersion | None = Field(None, description=_COMPARE_WITH.format("`path`"))

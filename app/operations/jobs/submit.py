@@ -15,12 +15,18 @@ import pybase64
 from apostil.app.errors import MAX_UNFINISHED_JOBS, Refusal, RefusalCode, invalid
 from apostil.app.operations.jobs import idempotency, uploads
 from apostil.app.operations.jobs.status import own_job
-from apostil.app.operations.jobs.submission import LocalSubmission, Submission, SupportingDocument
+from apostil.app.operations.jobs.submission import (
+    EarlierVersion,
+    LocalEarlierVersion,
+    LocalSubmission,
+    Submission,
+    SupportingDocument,
+)
 from apostil.app.operations.jobs.uploads import Receipt
 from apostil.app.operations.operation import PipelineCall
 from apostil.pipelines import limits, names
 from apostil.pipelines.cleaning import CleanOptions
-from apostil.pipelines.errors import PasswordProtected
+from apostil.pipelines.errors import PasswordProtected, PipelineError
 from apostil.pipelines.finding import Finding
 from apostil.pipelines.formats.sniff import container
 from apostil.pipelines.runners import COPY, RunOptions
@@ -29,10 +35,10 @@ from apostil.storage.jobs import records
 from apostil.storage.jobs.records import MAIN_INPUT, REQUEST, AwaitedInput, Job
 from apostil.storage.redis.connection import new_id, now_ms
 from apostil.workers.fetch.addresses import Guard
-from apostil.workers.job_request import JobRequest, RequestedInput
+from apostil.workers.job_request import EARLIER_INPUT, JobRequest, RequestedInput
 
 _DATA_URL = re.compile(r"\s*data:[^,]{0,200},")
-_FOR_A_COPY = ("annotations", "edits", "author", "from_copy", "clean")
+_FOR_A_COPY = ("annotations", "edits", "author", "from_copy", "clean", "compare_with")
 _USE_UPLOAD = "Send the whole file, or pass filename alone and run the upload command."
 
 
@@ -53,7 +59,11 @@ class _Intake:
     contents: dict[str, bytes | Path] = field(default_factory=dict)  # by blob
 
     def add(
-        self, name: str, given: Submission | SupportingDocument, argument: str, sha256: str | None = None
+        self,
+        name: str,
+        given: Submission | SupportingDocument | EarlierVersion,
+        argument: str,
+        sha256: str | None = None,
     ) -> bytes | None:
         """Adds an input, whichever way it comes. Returns the file if it came with the call."""
         filename = names.base_name(given.filename) if given.filename else ""
@@ -91,9 +101,11 @@ async def submit_document(call: PipelineCall, given: Submission) -> Receipt:
     call.pipeline.check_model(call.services.settings.model is not None)
     if not call.pipeline.traits.makes_copy and (writing := [n for n in _FOR_A_COPY if getattr(given, n)]):
         raise invalid((writing[0], "an extraction pipeline makes no copy of the document; leave this out"))
-    source = None
+    source = earlier = None
     if given.source_job_id is not None:
         source = await _earlier_file(call, given.source_job_id, from_copy=bool(given.from_copy))
+    if (version := given.compare_with) and version.job_id is not None:
+        earlier = await _earlier_file(call, version.job_id, from_copy=bool(version.from_copy))
     job = Job(
         new_id("job"),
         **msgspec.structs.asdict(account),
@@ -105,7 +117,7 @@ async def submit_document(call: PipelineCall, given: Submission) -> Receipt:
         idempotency=repeat_name,
         fingerprint=fingerprint,
     )
-    await asyncio.to_thread(_store_files, call, given, job, source)
+    await asyncio.to_thread(_store_files, call, given, job, source, earlier)
     if job.awaited:
         job.status, job.stage = "awaiting_upload", "waiting for the upload"
         job.upload_by = now_ms() + call.caller.org.link_ttl * 1000
@@ -146,7 +158,9 @@ async def _earlier_file(call: PipelineCall, job_id: str, *, from_copy: bool) -> 
     )
 
 
-def _store_files(call: PipelineCall, given: Submission, job: Job, source: _EarlierFile | None) -> None:
+def _store_files(
+    call: PipelineCall, given: Submission, job: Job, source: _EarlierFile | None, earlier: _EarlierFile | None
+) -> None:
     """Fills in the job's files, and returns once they are durable."""
     blobs, intake = call.store.blobs, _Intake(job, Guard(call.services.settings.fetch_allow))
     sha256, data = given.sha256 and given.sha256.lower(), None
@@ -162,6 +176,8 @@ def _store_files(call: PipelineCall, given: Submission, job: Job, source: _Earli
         data = intake.add(MAIN_INPUT, given, "content_base64", sha256)
     if data is not None:
         _check_format(data, images=call.pipeline.traits.takes_images)
+    if given.compare_with:
+        _add_earlier_version(intake, given.compare_with, earlier)
     for index, supporting in enumerate(given.supporting_documents or ()):
         argument = f"supporting_documents.{index}.content_base64"
         intake.add(records.supporting_input(index + 1), supporting, argument)
@@ -169,7 +185,27 @@ def _store_files(call: PipelineCall, given: Submission, job: Job, source: _Earli
     request = JobRequest(call.pipeline.as_json(), intake.inputs, _options(given))
     if source:
         blobs.copy(source.blob, job.inputs[MAIN_INPUT])
+    if earlier:
+        blobs.copy(earlier.blob, job.inputs[EARLIER_INPUT])
     blobs.put(intake.contents | {job.blob(REQUEST): msgspec.json.encode(request)})
+
+
+def _add_earlier_version(intake: _Intake, given: EarlierVersion, stored: _EarlierFile | None) -> None:
+    data = None
+    if stored:
+        intake.add_stored(EARLIER_INPUT, names.base_name(given.filename or stored.job.filename))
+    elif isinstance(given, LocalEarlierVersion) and given.path:
+        path = Path(given.path).expanduser().absolute()
+        data = intake.add_content(
+            EARLIER_INPUT, names.base_name(path.name), _read(path, "compare_with.path"), None
+        )
+    else:
+        data = intake.add(EARLIER_INPUT, given, "compare_with.content_base64")
+    try:
+        if data is not None:
+            _check_format(data, images=False)
+    except PipelineError as error:
+        raise type(error)(f"compare_with: {error}") from None
 
 
 def _options(given: Submission) -> RunOptions:
@@ -202,16 +238,16 @@ def _decode(text: str, argument: str) -> bytes:
     return data
 
 
-def _read(path: Path) -> bytes:
+def _read(path: Path, argument: str = "path") -> bytes:
     try:
         if not path.is_file() or not path.stat().st_size:
             raise invalid(
-                ("path", f"{path} is missing, empty or not a file; give the document's absolute path")
+                (argument, f"{path} is missing, empty or not a file; give the document's absolute path")
             )
         limits.check_size(path.stat().st_size)
         return path.read_bytes()
     except OSError as error:
-        raise invalid(("path", f"{path} cannot be read ({error.strerror})")) from None
+        raise invalid((argument, f"{path} cannot be read ({error.strerror})")) from None
 
 
 def _check_sha256(data: bytes, expected: str | None) -> None:

@@ -11,18 +11,20 @@ from apostil.app.operations.paging import PAGE_BYTES, page_end
 from apostil.pipelines.document.cell_names import is_workbook
 from apostil.pipelines.document.places import Place, PlaceError
 from apostil.pipelines.views import lists, text
+from apostil.pipelines.views.differences import DifferenceEntry
 from apostil.pipelines.views.lists import FormulaEntry, Hit, Listing
 from apostil.pipelines.views.markup import ChangeEntry, CommentEntry
 from apostil.pipelines.views.outline import OutlineEntry
 from apostil.pipelines.views.stored import StoredDocument
 from apostil.pipelines.views.text import Position
 
-ListView = Literal["outline", "search", "changes", "comments", "formulas"]
+ListView = Literal["outline", "search", "changes", "comments", "formulas", "differences"]
 _LISTS: dict[str, Callable[[StoredDocument, Place | None, int], Listing[Any]]] = {
     "outline": lists.outline,
     "changes": lists.changes,
     "comments": lists.comments,
     "formulas": lists.formulas,
+    "differences": lists.differences,
 }
 _NOTHING = {
     "outline": 'The document has no headings or numbered clauses. Use view="search" or view="text".',
@@ -39,6 +41,7 @@ class ViewResult(Result):
     changes: list[ChangeEntry] | None = None
     comments: list[CommentEntry] | None = None
     formulas: list[FormulaEntry] | None = None
+    differences: list[DifferenceEntry] | None = None
     warnings: list[str] | None = None
     next_cursor: str | None = None
 
@@ -55,6 +58,8 @@ def list_view(
     document: StoredDocument, view: ListView, at: str | None, query: str, start: Position
 ) -> tuple[ViewResult, Position | None]:
     """Returns a page of a view that is a list, and where the next starts."""
+    if view == "differences" and document.differences is None:
+        raise invalid(("view", "this job compared nothing; submit the document with compare_with"))
     listing = _LISTS.get(view) or partial(_search, query=query)
     entries, positions, following = listing(document, _place(document, at), start.item)
     if (end := page_end(entries, 0)) < len(entries):

@@ -35,6 +35,16 @@ async def test_a_file_goes_in_by_path_and_its_copy_lands_beside_it(alone, tmp_pa
         assert await agent.download(result["download_url"]) == copy.read_bytes()
 
 
+async def test_two_files_are_compared_by_path(alone, tmp_path):
+    (old := tmp_path / "v1.docx").write_bytes(samples.word("Pay within 30 days."))
+    (new := tmp_path / "v2.docx").write_bytes(samples.word("Pay within 60 days."))
+    async with stdio(alone, "comment") as agent:
+        job = await agent.call("submit_document", path=str(new), compare_with={"path": str(old)})
+        result = await agent.result(job["job_id"])
+    assert "“30” → “60”" in result["summary"]
+    assert Path(result["output_path"]) == tmp_path / "v2.compared.docx"
+
+
 async def test_a_page_is_shown_with_no_server(alone):
     async with stdio(alone, "comment") as agent:
         job_id = await agent.submit("terms.pdf", rich_pdf())
