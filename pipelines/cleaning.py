@@ -15,7 +15,7 @@ from apostil.pipelines.document import FURNITURE, Block, Document, revisions
 from apostil.pipelines.document.changes import Accept, Reject
 from apostil.pipelines.document.folding import SOFT_HYPHEN, squeezed
 from apostil.pipelines.errors import ChangesPending, PasswordProtected, Unreadable
-from apostil.pipelines.formats.cleaning.sweep import Kind, Sweep
+from apostil.pipelines.formats.cleaning.sweep import WHOLE_FILE, Kind, Sweep
 
 Settlement = Literal["accept", "reject", "keep"]
 Choice = Literal["remove", "keep"]
@@ -187,7 +187,7 @@ def _list_what_was_read(copy: Document[object], sweep: Sweep) -> None:
         sweep.leave("comment", comment.location)
     for change in revisions.grouped(copy):
         sweep.leave(
-            "tracked change", next((copy.blocks[one.block].location for one in change.spans), "whole file")
+            "tracked change", WHOLE_FILE if change.block is None else copy.blocks[change.block].location
         )
     for part in copy.parts:
         if part.hidden and part.kind == "sheet":

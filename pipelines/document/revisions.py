@@ -37,6 +37,13 @@ class PendingChange(NamedTuple):
     def spans(self) -> list[Span]:
         return [span for revision in self.revisions for span in revision.spans]
 
+    @property
+    def block(self) -> int | None:
+        """Where its words are: for a move their new place, and for a new paragraph not the one before."""
+        spans = [span for one in self.revisions if one.kind == "moved to" for span in one.spans] or self.spans
+        worded = [span for span in spans if span.start < span.end] if self.kind == "inserted" else []
+        return next((span.block for span in worded or spans), None)
+
 
 def grouped(document: Document[object]) -> list[PendingChange]:
     """Returns the pending changes in reading order. Both ends of a move are one change."""

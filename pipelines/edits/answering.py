@@ -99,8 +99,9 @@ class Answering:
             changes.append(Accept(ids) if edit.action == "accept" else Reject(ids))
         if edit.comment is not None:
             changes.append(self._comment_on_change(chosen[0], edit.comment))
-        locations = (self._document.blocks[span.block].location for span in chosen[0].spans)
-        return PlacedEdit(next(locations, "whole document"), changes, note=note, named=len(chosen))
+        block = chosen[0].block
+        location = "whole document" if block is None else self._document.blocks[block].location
+        return PlacedEdit(location, changes, note=note, named=len(chosen))
 
     def _on_threads(self, edit: EditRequest) -> PlacedEdit:
         by_thread = edit.action in _OPPOSITES and edit.id is None

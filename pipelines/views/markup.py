@@ -83,8 +83,7 @@ def change_entries(document: Document[object]) -> list[ChangeEntry]:
 
 
 def _entry(document: Document[object], change: PendingChange) -> ChangeEntry:
-    first, own = change.revisions[0], change.revisions
-    spans = [span for one in own if one.kind == "moved to" for span in one.spans] or change.spans
+    first, own, block = change.revisions[0], change.revisions, change.block
     if change.kind == "formatted":
         old = new = _words(document, [one for one in own if one.subject == "text"] or own[:1])
     else:
@@ -101,8 +100,8 @@ def _entry(document: Document[object], change: PendingChange) -> ChangeEntry:
         first.date or None,
         old,
         new,
-        document.blocks[spans[0].block].location if spans else "the document",
-        block_id(spans[0].block) if spans else None,
+        "the document" if block is None else document.blocks[block].location,
+        None if block is None else block_id(block),
         subject or ("text" if any(one.subject == "text" for one in own) else "paragraph"),
     )
 
