@@ -1,9 +1,10 @@
 """Tells a passage's language by its commonest words."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, KeysView
 from functools import cache
 from importlib import resources
+from itertools import count
 
 _COMMONEST = {
     "en": """the and of to that with for this shall are be by from which not have has it its or you your
@@ -50,7 +51,12 @@ def of(words: list[str]) -> str | None:
 
 
 @cache
-def english_words() -> frozenset[str]:
-    """Returns SymSpell's list of 82,000 British and American words, in lower case."""
+def english_ranks() -> dict[str, int]:
+    """Returns SymSpell's 82,000 words in lower case, each with its rank from the commonest."""
     counted = resources.files("symspellpy").joinpath("frequency_dictionary_en_82_765.txt").read_bytes()
-    return frozenset(counted.translate(None, b"0123456789").decode().split())
+    return dict(zip(counted.translate(None, b"0123456789").decode().split(), count(), strict=False))
+
+
+def english_words() -> KeysView[str]:
+    """Returns the words of `english_ranks`."""
+    return english_ranks().keys()

@@ -76,8 +76,10 @@ _CHECKS = [
         "A bracket or quotation mark has no partner.",
     ),
     Check("ibans", "error", "IBANs that fail their checksum", "An IBAN is not valid.", reads="codes"),
-    Check("spelling", "warning", "Common misspellings", "A word looks misspelt."),
-    Check("doubled-words", "warning", "A word typed twice", "A word is typed twice."),
+    Check("spelling", "warning", "Misspellings and slips of the finger", "A word looks misspelt."),
+    Check("doubled-words", "warning", "A word or phrase typed twice", "Words are typed twice."),
+    Check("grammar", "warning", "“A” for “an”, “it’s” for “its” and the like", "The grammar has a slip."),
+    Check("punctuation", "info", "Stray, doubled and missing marks and spaces", "The punctuation has a slip."),
     Check(
         "consistency", "info", "One term spelled or hyphenated in two ways", "A term is spelled in two ways."
     ),

@@ -43,7 +43,7 @@ def _are_english(words: list[str]) -> bool:
     telling = {word.lower() for word in words if len(word) > 2}
     if languages.signs(telling)["en"] >= _ENGLISH_SIGNS:  # however many of the others are misspelt
         return True
-    return bool(telling) and len(telling & languages.english_words()) >= _MIN_ENGLISH * len(telling)
+    return bool(telling) and len(languages.english_words() & telling) >= _MIN_ENGLISH * len(telling)
 
 
 def _are_french_or_german(words: list[str]) -> bool:

@@ -1,15 +1,15 @@
-"""A word typed twice."""
+"""A word or phrase typed twice."""
 
 import re
 from collections.abc import Iterator
-from itertools import compress, islice
+from itertools import compress, count, islice
 from operator import eq
 
 from apostil.pipelines.steps.checks.context import CheckContext, wordset
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.spelling import CODE
 from apostil.pipelines.steps.joined import LINE_BREAK
-from apostil.pipelines.steps.languages import FUNCTION_WORDS
+from apostil.pipelines.steps.languages import FUNCTION_WORDS, english_words
 
 _RIGHTLY_DOUBLED = {
     "en": wordset(
@@ -23,11 +23,60 @@ _SHORT_WORDS = FUNCTION_WORDS - {"y"} | wordset("a up us me my go")  # others ar
 _INTRODUCED = re.compile(r"(?i)\b(?:the|in|on) ")
 _IDENTIFIER = re.compile("_[a-z]")
 _MIN_MANUAL_NOUNS, _MIN_MANUAL_IDENTIFIERS = 3, 100
+_CONJUNCTIONS = wordset("and or et ou und oder")
+_MAX_PHRASE = 6  # words
+_RIGHTLY_REPEATED = {
+    *("and on", "on and", "and over", "over and", "and again", "again and", "and more", "more and"),
+    *("and so on", "may be", "time to", "to time", "day to", "by step", "step by", "as well", "as soon"),
+}
 _SOMETIMES_MEANT = wordset("in on is to it an was will can you")  # "log in in time"
 
 
 def doubled_words(context: CheckContext) -> Iterator[CheckHit]:
-    """Yields a hit for each word that is typed twice by mistake."""
+    """Yields a hit for each word or phrase that is typed twice by mistake."""
+    yield from _words(context)
+    yield from _phrases(context)
+
+
+def _phrases(context: CheckContext) -> Iterator[CheckHit]:
+    words, repeated = context.words, set()
+    for length in range(2, _MAX_PHRASE + 1):
+        for at in compress(count(), map(eq, words, islice(words, length, None))):
+            if words[at + 1 : at + length] == words[at + length + 1 : at + 2 * length]:
+                repeated.add(" ".join(words[at : at + length]))
+    taken = 0
+    wordy = [phrase for phrase in repeated if phrase.replace(" ", "").isalpha()]
+    for start, both in sorted(context.occurrences(f"{phrase} {phrase}" for phrase in wordy)):
+        end, middle = start + len(both), start + len(both) // 2
+        first, second = context.text[start:middle], context.text[middle + 1 : end]
+        alike = context.text[middle] == " " and first[1:] == second[1:] and second[0] == both[0]
+        if start >= taken and alike and _is_a_slip_of_words(context, start, end, both.split()):
+            taken = end
+            # Two words can be rightly repeated where two clauses meet, but hardly more.
+            certain = both.count(" ") > 3 and second.islower() and _CONJUNCTIONS.isdisjoint(both.split())
+            yield CheckHit(context.spans(start, end), f"“{second}” is typed twice.", first if certain else None)
+
+
+def _is_a_slip_of_words(context: CheckContext, start: int, end: int, words: list[str]) -> bool:
+    """Returns whether a repeated phrase is in running text: no title before its text, filler or refrain."""
+    phrase = context.text[start:end]
+    before, after = context.before(start, 60), context.after(end, 60)
+    half = " ".join(words[: len(words) // 2])
+    if len(set(words)) < 2 or half in f"{before[-len(half) - 1 :]}|{after[: len(half) + 1]}".lower():
+        return False
+    if len(words) == 4 and not _CONJUNCTIONS.isdisjoint(words):  # "us and our, and our affiliates"
+        return False
+    is_formula = any(len(word) < 4 and word not in _SHORT_WORDS and word not in english_words() for word in words)
+    if is_formula or not (before or phrase[0].isupper()) or len((before + after).split()) < 3:
+        return False
+    if before.endswith(("-", "'", "/")) or after.startswith(("-", "'", "/")) or CODE.search(phrase):
+        return False
+    on_two_lines = context.document.format != "pdf" and LINE_BREAK in context.as_typed(start, end)
+    is_meant = half in _RIGHTLY_REPEATED or context.accepts(phrase)
+    return not on_two_lines and not is_meant and context.language(start) in {"en", "fr", "de"}
+
+
+def _words(context: CheckContext) -> Iterator[CheckHit]:
     words = context.words
     doubled = {word for word in compress(words, map(eq, words, islice(words, 1, None))) if word.isalpha()}
     slips = []

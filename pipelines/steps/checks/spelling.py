@@ -1,48 +1,63 @@
-"""Common misspellings."""
+"""Known misspellings, and slips of the finger."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from apostil.pipelines.steps.capitals import SENTENCE_START, cased_like
-from apostil.pipelines.steps.checks import misspellings
-from apostil.pipelines.steps.checks.context import CheckContext, wordset
+from apostil.pipelines.steps.checks import dictionary, misspellings, slips
+from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
+from apostil.pipelines.steps.checks.slips import Correction
+from apostil.pipelines.steps.checks.word_lists import listed, paired
 from apostil.pipelines.steps.languages import FOREIGN_WORDS, english_words
 
 CODE = re.compile(r"[@\\_=<>{}#]|://|\w\.\w|\w\(")
-# Most short words that are in no dictionary are abbreviations.
-_SHORT_BUT_SURE = wordset("teh adn hte taht thsi wiht yuo tehy waht wich tiem jsut alot ahve knwo wnat shal")
-_WORDS_BUT_MOSTLY_SLIPS = wordset("payed wether ballance withing incudes")
 _ENGLISH = re.compile(r"\b(?:the|and|of|to|for|is|will|shall|we)\b", re.IGNORECASE)
 _CITED = re.compile(r" (?:et al|\(?(?:19|20)\d\d\))")  # an author
 _HONORIFIC = re.compile(r"(?i)\b(?:mrs?|ms|miss|dr|prof|sir|dear|mme|herrn?|frau)\.? $")
+_DETERMINER = re.compile(r"(?i)\b(?:the|this|such|any|each|all|an?|its) $")
+_FIRM = re.compile(r"[®™]|,? (?:Inc|Ltd|LLC|Corp|GmbH|Limited)\b")
 _FEW_WORDS = 40  # words
+_MAX_LETTERS = 30
+_MAX_SUSPECTS = 2000  # each takes a tenth of a millisecond
+_MAX_RARE_USES = 2
 
 
 def spelling(context: CheckContext) -> Iterator[CheckHit]:
-    """Yields a hit for each known misspelling, with a correction where that is certain."""
-    known = context.vocabulary.keys()
-    corrections = {
-        "en": _english(context),
-        "fr": {word: [misspellings.FRENCH[word]] for word in misspellings.FRENCH.keys() & known},
-        "de": {word: [misspellings.GERMAN[word]] for word in misspellings.GERMAN.keys() & known},
-    }
-    suspects = {word for listed in corrections.values() for word in listed if not context.accepts(word)}
+    """Yields a hit for each misspelt word, with a correction where that is certain."""
+    corrections = {"en": _english(context), "fr": _listed(context, "fr"), "de": _listed(context, "de")}
+    suspects = {word for found in corrections.values() for word in found if not context.accepts(word)}
     uses = [(start, word, context.language(start) or "en") for start, word in context.occurrences(suspects)]
     proven = _proven(context, uses)
     for start, word, language in uses:
         end = start + len(word)
-        typed, right = context.text[start:end], corrections.get(language, {}).get(word)
-        if right and _is_a_word(context, start, end, language, proven=word in proven):
+        typed, correction = context.text[start:end], corrections.get(language, {}).get(word)
+        if not correction or not (typed.islower() or correction.in_capitals or word in proven):
+            continue
+        is_sure = word in proven or (language == "en" and _is_a_term(context, start, correction))
+        if _is_a_word(context, start, end, language, proven=is_sure):
+            right = correction.options
             if language == "en" and word.endswith("ys") and word[:-1] in english_words():
                 right = [*right, f"{word[:-1]}’s"]
             right = [cased_like(typed, option) for option in right[:3]]
             may_be_a_name = language == "en" and typed.istitle() and len(word) < 7 and word not in proven
             if may_be_a_name and len(right) > 1:
                 continue
-            certain = len(right) == 1 and not may_be_a_name
+            certain = correction.certain and len(right) == 1 and not may_be_a_name
             comment = f"“{typed}” looks like a misspelling of {' or '.join(f'“{each}”' for each in right)}."
             yield CheckHit(context.spans(start, end), comment, right[0] if certain else None, key=word)
+
+
+def _listed(context: CheckContext, language: str) -> dict[str, Correction]:
+    right = paired("misspellings", language)
+    return {word: Correction([right[word]], True) for word in right.keys() & context.vocabulary.keys()}
+
+
+def _is_a_term(context: CheckContext, start: int, correction: Correction) -> bool:
+    """Returns whether a word with a capital follows an article, as terms do and names seldom."""
+    return correction.in_capitals and bool(_DETERMINER.search(context.before(start, 6)))
 
 
 def _proven(context: CheckContext, uses: list[tuple[int, str, str]]) -> set[str]:
@@ -63,21 +78,65 @@ def _proven(context: CheckContext, uses: list[tuple[int, str, str]]) -> set[str]
     return lower - names
 
 
-def _english(context: CheckContext) -> dict[str, list[str]]:
-    """Returns the corrections for English words. `typos` is slow, so it is asked only if one is in doubt."""
-    known = context.vocabulary.keys()
+def _english(context: CheckContext) -> dict[str, Correction]:
+    """Returns the corrections for English words."""
+    known = context.vocabulary
     if not known or ("the" not in known and context.language(0) not in {"en", None}):
         return {}
     unknown = [
-        word for word in known - english_words() if len(word) > 4 and word.isascii() and word.isalpha()
+        word
+        for word in filterfalse(english_words().__contains__, known)
+        if 4 < len(word) <= _MAX_LETTERS and word.isascii() and word.isalpha()
     ]
-    unknown += known & (_SHORT_BUT_SURE | _WORDS_BUT_MOSTLY_SLIPS)
-    if len(unknown) > max(_FEW_WORDS, len(known) / 5) and context.is_workbook:  # a list of names
-        unknown = [word for start, word in context.occurrences(unknown) if _amid_english(context, start)]
-    in_doubt = len(unknown) > _FEW_WORDS or any(
-        _is_a_word(context, start, start + len(word), "en") for start, word in context.occurrences(unknown)
-    )
-    return misspellings.english(set(unknown)) if in_doubt else {}
+    unknown += known.keys() & listed("short-misspellings", "en")
+    places: dict[str, list[int]] = defaultdict(list)
+    # A long list of names, in a workbook, is not worth a look.
+    is_a_list = len(unknown) > max(_FEW_WORDS, len(known) / 5) and context.is_workbook
+    for start, word in context.occurrences(unknown):
+        if not is_a_list or _amid_english(context, start):
+            places[word].append(start)
+    doubtful = [
+        word
+        for word, starts in places.items()
+        if listed("trade-words", "en").isdisjoint({word, word.removesuffix("s")})
+        if not _is_a_fragment(context, starts[0], starts[0] + len(word))
+        if any(_is_a_word(context, at, at + len(word), "en", proven=True) for at in starts[:20])
+    ]
+    found = {
+        word: correction
+        for word in doubtful[:_MAX_SUSPECTS]
+        if len(word) > 4 and not dictionary.is_listed(word)
+        if all(_may_be_a_slip(context, at, at + len(word)) for at in places[word][:20])
+        if (correction := slips.correction(context, word))
+    }
+    if doubtful:  # `typos` is slow to ask
+        found |= {word: Correction(right, True) for word, right in misspellings.english(doubtful).items()}
+    rare = paired("rare-words", "en")
+    for word in rare.keys() & known.keys():
+        if known[word] <= _MAX_RARE_USES:
+            found[word] = Correction([rare[word]], False)
+    return found | _listed(context, "en")
+
+
+def _may_be_a_slip(context: CheckContext, start: int, end: int) -> bool:
+    """Returns whether nothing here marks a non-word as meant: as a name, as code or as a foreign word."""
+    typed, before, after = context.text[start:end], context.before(start, 30), context.after(end, 30)
+    if not (typed.islower() or typed.isupper() or typed.istitle()):
+        return False
+    if before.endswith(("“", '"', "‘", "/", ".")) or CODE.search(before[-3:] + after[:2]):
+        return False
+    if not typed.islower() and (_FIRM.match(after) or _HONORIFIC.search(before)):
+        return False
+    return not _looks_foreign(before, after)
+
+
+def _is_a_fragment(context: CheckContext, start: int, end: int) -> bool:
+    """Returns whether a non-word makes a word with what stands before or after it, as "previ- ous" does."""
+    word = context.letters[start:end]
+    previous = context.letters[start - len(context.before(start, 20)) : start].split()[-1:]
+    following = context.letters[end : end + len(context.after(end, 20))].split()[:1]
+    wholes = [*(half + word for half in previous), *(word + half for half in following if half != "s")]
+    return any(whole in english_words() for whole in wholes)
 
 
 def _is_a_word(context: CheckContext, start: int, end: int, language: str, *, proven: bool = False) -> bool:
@@ -111,7 +170,7 @@ def _is_a_word(context: CheckContext, start: int, end: int, language: str, *, pr
 
 def _beside_a_name(before: str, after: str) -> bool:
     neighbours = re.findall(r"\b[A-Z][a-z]{3,}(?= $)", before) + re.findall(r"^ ([A-Z][a-z]{3,})\b", after)
-    return not english_words().issuperset(map(str.lower, neighbours))
+    return not all(word.lower() in english_words() for word in neighbours)
 
 
 def _looks_foreign(before: str, after: str) -> bool:
@@ -119,8 +178,10 @@ def _looks_foreign(before: str, after: str) -> bool:
     neighbours = {
         word.lower() for word in re.findall(r"[^\W\d]+(?= $)", before) + re.findall(r"^ ([^\W\d]+)", after)
     }
+    if neighbours & FOREIGN_WORDS:
+        return True
     long = {word for word in neighbours if len(word) > 3}
-    return bool(neighbours & FOREIGN_WORDS) or bool(long and long.isdisjoint(english_words()))
+    return len(long) == len(neighbours) > 0 and not any(map(dictionary.is_listed, long))
 
 
 def _amid_english(context: CheckContext, offset: int) -> bool:

@@ -144,9 +144,7 @@ def _is_definable(phrase: str, count: int, defined_heads: set[str]) -> bool:
     if singulars & _SELF_EVIDENT or (len(words) == 1 and singulars & KINDS.keys()):
         return len(words) > 1 and count > 2 * _RECURS
     recurs = count >= _RECURS + (len(words) == 1)
-    return (recurs or _stems(phrase)[-1] in defined_heads) and english_words().issuperset(
-        words[phrase[:2].isupper() :]
-    )
+    return (recurs or _stems(phrase)[-1] in defined_heads) and english_words() >= set(words[phrase[:2].isupper() :])
 
 
 def _begins_with_a_name(context: CheckContext, phrase: str, uses: Counter[str]) -> bool:
