@@ -26,8 +26,8 @@ _CHECKS = [
     Check(
         "cross-references",
         "error",
-        "References to parts that do not exist",
-        "A reference leads nowhere.",
+        "References to parts that do not exist, or to the wrong one",
+        "A reference leads nowhere, or to the wrong place.",
         scope="text",
     ),
     Check(
@@ -52,16 +52,30 @@ _CHECKS = [
         scope="text",
     ),
     Check(
+        "name-drift",
+        "warning",
+        "Names and terms that drift by a letter or in their capitals",
+        "A name or term is written in two ways.",
+        scope="text",
+    ),
+    Check(
+        "currencies",
+        "warning",
+        "A stray amount in another currency",
+        "An amount is in another currency than the rest.",
+        scope="text",
+    ),
+    Check(
         "amounts",
         "error",
-        "Numbers whose words and digits disagree",
-        "An amount's words and digits disagree.",
+        "Words that disagree with digits, and figures that cannot be right",
+        "An amount cannot be right.",
     ),
     Check(
         "dates",
         "error",
-        "Impossible dates and wrong weekdays",
-        "A date is impossible, or has the wrong weekday.",
+        "Impossible dates, wrong weekdays and wrong periods",
+        "A date is impossible, or disagrees with its weekday or period.",
     ),
     Check(
         "placeholders",
@@ -79,7 +93,9 @@ _CHECKS = [
     Check("spelling", "warning", "Misspellings and slips of the finger", "A word looks misspelt."),
     Check("doubled-words", "warning", "A word or phrase typed twice", "Words are typed twice."),
     Check("grammar", "warning", "“A” for “an”, “it’s” for “its” and the like", "The grammar has a slip."),
-    Check("punctuation", "info", "Stray, doubled and missing marks and spaces", "The punctuation has a slip."),
+    Check(
+        "punctuation", "info", "Stray, doubled and missing marks and spaces", "The punctuation has a slip."
+    ),
     Check(
         "consistency", "info", "One term spelled or hyphenated in two ways", "A term is spelled in two ways."
     ),

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from operator import itemgetter
 
+from apostil.pipelines.steps.checks import instrument
 from apostil.pipelines.steps.checks.context import CheckContext, wordset
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.languages import FUNCTION_WORDS, english_words
@@ -35,12 +36,15 @@ _ARTICLE = re.compile(
 _IN_A_NAME = re.compile(r"[-/_(]|\.\w| ?\d| [A-Z]")
 _SMALL_WORDS = wordset("of and for the on in to de du des la le les et d l für und der zur von s")
 _SHORT_DOCUMENT = 400  # words; in a longer one, an abbreviation that is used once or twice is an aside
+_MAX_USES = 10  # one that is used more often is the subject, which its readers know
 _MAX_SEARCHED = 200  # each takes a pass over the text
 _MAX_COMMENTS = 3  # comments; more abbreviations than this share one
 
 
 def abbreviations(context: CheckContext) -> Iterator[CheckHit]:
     """Yields the uses of each obscure abbreviation, or one hit for all if there are many."""
+    if context.shared(instrument.amends_another):
+        return
     places: dict[str, list[int]] = defaultdict(list)
     for match in _CAPITALS.finditer(context.text):
         places[match[0]].append(match.start())
@@ -48,7 +52,7 @@ def abbreviations(context: CheckContext) -> Iterator[CheckHit]:
     unexplained = {
         short: used
         for short, starts in places.items()
-        if len(starts) >= least and _is_obscure(context, short, len(starts))
+        if least <= len(starts) <= _MAX_USES and _is_obscure(context, short, len(starts))
         if (used := _unexplained_uses(context, short, starts))
     }
     if unexplained:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from apostil.pipelines.steps.checks import number_words
+from apostil.pipelines.steps.checks import figures, number_words
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
 
@@ -35,6 +35,12 @@ _COUNTS = re.compile(r" (?!the |an? )[^\W\d]")
 
 
 def amounts(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit for each number in prose that disagrees with itself or with its neighbours."""
+    for find in (_restated, figures.wrong_number_words, figures.misgrouped, figures.wrong_shares):
+        yield from find(context)
+
+
+def _restated(context: CheckContext) -> Iterator[CheckHit]:
     """Yields a hit for each number that is given again in brackets, with another value."""
     for bracket in _BRACKETED.finditer(context.text):
         inside = bracket[1]

@@ -14,7 +14,7 @@ _SIGN = re.compile(f"[{re.escape(_SIGNS)}]")
 _NOT_SIGNS = bytes(set(range(256)) - set(f"{_SIGNS}\n".encode("cp1252")))
 _PAIRS = [pair.encode("cp1252") for pair in ("()", "[]", "„“", "“”", "«»", '""')]
 _ITEM = re.compile(
-    r"(?:^|[\s,;:/(§])(?:\d{1,2}(?:[.-]\d+)*(?:\.[a-z])?|[A-Za-z]|[ivxIVX]{1,4})\.?$|[:;]-?$|\*$"
+    r"(?:^|[\s,;:/()§])(?:\d{1,2}(?:[.-]\d+)*(?:\.[a-z])?|[A-Za-z]|[ivxIVX]{1,4})\.?$|[:;]-?$|\*$"
 )
 _FORMULA = re.compile(
     r"[={}<>|\\^_×α-ω←-⋿]|[A-Za-z]\((?!s\))| \( \w\b|://|,,|\[\d+(?:\.\d| ?%)(?![^\[]*\])"

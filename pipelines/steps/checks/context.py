@@ -144,7 +144,11 @@ class CheckContext:
 
     def block(self, offset: int) -> Block:
         """Returns the block that holds this offset."""
-        return self.document.blocks[self.joined.indexes[self.joined.position(self.raw(offset))]]
+        return self.document.blocks[self.index(offset)]
+
+    def index(self, offset: int) -> int:
+        """Returns the index of the block that holds this offset."""
+        return self.joined.indexes[self.joined.position(self.raw(offset))]
 
     def before(self, offset: int, reach: int) -> str:
         """Returns up to `reach` characters before the offset, in its paragraph."""

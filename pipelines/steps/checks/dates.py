@@ -1,12 +1,14 @@
-"""Impossible dates and wrong weekdays."""
+"""Impossible dates, wrong weekdays, and periods that disagree with their dates."""
 
 import calendar
 import re
 from collections.abc import Iterator
+from datetime import date
 
 from apostil.pipelines.calendar_names import ENGLISH_MONTHS, ENGLISH_WEEKDAYS, months, weekdays
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
+from apostil.pipelines.steps.checks.periods import periods
 
 _MONTHS, _WEEKDAYS = months("en", "fr", "de", "abbreviated"), weekdays()
 _YEAR = r"(?P<year>(?:1[6-9]|2[01])\d\d)(?!\d)"
@@ -28,9 +30,12 @@ _NOT_A_DATE = re.compile(
 
 
 def dates(context: CheckContext) -> Iterator[CheckHit]:
-    """Yields a hit for each date that does not exist, or does not fall on the weekday named with it."""
+    """Yields a hit for each date that does not exist, has the wrong weekday, or ends a period wrongly."""
+    whole = []
     for start, end, readings in sorted([*_in_words(context), *_in_digits(context)]):
         possible = [(y, m, d) for y, m, d in readings if 1 <= m <= 12 and 1 <= d <= _length(y, m)]
+        if possible and possible[0][0]:
+            whole.append((start, end, [date(*reading) for reading in possible]))
         if not possible:
             comment = f"“{context.text[start:end]}” is not a date: {_why_not(*readings[0])}."
         else:
@@ -41,7 +46,7 @@ def dates(context: CheckContext) -> Iterator[CheckHit]:
                 if named and named[1] not in {"sat", "sun", "mon", "wed"}
                 else None
             )
-            actual = [calendar.weekday(*date) for date in possible if date[0]]
+            actual = [calendar.weekday(*reading) for reading in possible if reading[0]]
             if not named or weekday is None or not actual or weekday in actual:
                 continue
             right, wrong = ENGLISH_WEEKDAYS[actual[0]], ENGLISH_WEEKDAYS[weekday]
@@ -49,6 +54,7 @@ def dates(context: CheckContext) -> Iterator[CheckHit]:
             start -= len(before) - named.start()
         if context.language(start) != "other":
             yield CheckHit(context.spans(start, end), comment)
+    yield from periods(context, whole)
 
 
 _Found = tuple[int, int, list[tuple[int, int, int]]]  # start, end, readings as (year or 0, month, day)

@@ -54,7 +54,9 @@ def _phrases(context: CheckContext) -> Iterator[CheckHit]:
             taken = end
             # Two words can be rightly repeated where two clauses meet, but hardly more.
             certain = both.count(" ") > 3 and second.islower() and _CONJUNCTIONS.isdisjoint(both.split())
-            yield CheckHit(context.spans(start, end), f"“{second}” is typed twice.", first if certain else None)
+            yield CheckHit(
+                context.spans(start, end), f"“{second}” is typed twice.", first if certain else None
+            )
 
 
 def _is_a_slip_of_words(context: CheckContext, start: int, end: int, words: list[str]) -> bool:
@@ -66,7 +68,9 @@ def _is_a_slip_of_words(context: CheckContext, start: int, end: int, words: list
         return False
     if len(words) == 4 and not _CONJUNCTIONS.isdisjoint(words):  # "us and our, and our affiliates"
         return False
-    is_formula = any(len(word) < 4 and word not in _SHORT_WORDS and word not in english_words() for word in words)
+    is_formula = any(
+        len(word) < 4 and word not in _SHORT_WORDS and word not in english_words() for word in words
+    )
     if is_formula or not (before or phrase[0].isupper()) or len((before + after).split()) < 3:
         return False
     if before.endswith(("-", "'", "/")) or after.startswith(("-", "'", "/")) or CODE.search(phrase):

@@ -45,6 +45,10 @@ _GERMAN_PART = re.compile(
     "|".join([*sorted(_GERMAN, key=len, reverse=True), "und"]).replace("eins|", "eins(?!e|i)|")
 )
 _OPENING = re.compile("|".join({*_ENGLISH, *_FRENCH, *_GERMAN}), re.IGNORECASE)
+_IRREGULAR_ORDINALS = {
+    "first": "one", "second": "two", "third": "three", "fifth": "five",
+    "eighth": "eight", "ninth": "nine", "twelfth": "twelve",
+}
 _AND = -1
 _MAX_WORDS = 24  # words
 
@@ -52,6 +56,17 @@ _MAX_WORDS = 24  # words
 def may_begin(text: str) -> bool:
     """Returns whether the text starts like a number in words."""
     return bool(_OPENING.match(text))
+
+
+def english(value: int) -> str | None:
+    """Returns the one English word for a number, if it has one."""
+    return next((word for word, number in _ENGLISH.items() if number == value), None)
+
+
+def cardinal(ordinal: str) -> str:
+    """Returns "five" for "fifth"; "" for a word that is no English ordinal."""
+    regular = re.sub("ieth$", "yth", ordinal).removesuffix("th") if ordinal.endswith("th") else ""
+    return _IRREGULAR_ORDINALS.get(ordinal, regular)
 
 
 def ending(words: list[str]) -> tuple[int, int]:

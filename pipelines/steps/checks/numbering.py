@@ -9,12 +9,15 @@ from apostil.pipelines.calendar_names import months
 from apostil.pipelines.document.roman import roman_value
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
+from apostil.pipelines.steps.checks.inline_items import inline_items
+from apostil.pipelines.steps.checks.instrument import REDACTION
 from apostil.pipelines.steps.checks.outline import CLAUSE, KINDS, OutlineEntry, canonical, outline
 
 _TITLE = re.compile(r"""\s+[\[("“„«']? ?([^\W\d_])""")
 _CONTINUED = re.compile(r"(?i)^[-‑–]\d|\bcont(?:inued|'d|’d|d?\.|\))|suite|fortsetzung")
 _MONTH = re.compile(rf"\s+(?:{'|'.join(months('de')).title()})\b")  # "3. März" is no clause
 _IN_A_REFERENCE = re.compile(r" (?:of|and|or|through|above|below|du|de|des|der)\b")
+_MID_SENTENCE = re.compile(r"(?:\d,|[^;] (?:and|or|to|through))\s*$")
 _PAGE_NUMBER = re.compile(r"(?:\t|\.\.)\s*\d+$")
 _PAGE_HEADER = re.compile(r" \d+$")
 _MAX_JUMP = 4  # a wider one is more likely an excerpt, or a quantity
@@ -57,6 +60,7 @@ def numbering(context: CheckContext) -> Iterator[CheckHit]:
         clause = entry if entry.kind == CLAUSE else clause
     for members in series.values():
         yield from _hits(context, members)
+    yield from inline_items(context)
 
 
 def _is_of_a_series(context: CheckContext, entry: OutlineEntry) -> bool:
@@ -84,6 +88,8 @@ def _is_of_a_series(context: CheckContext, entry: OutlineEntry) -> bool:
 
 def _is_cited(before: str, entry: OutlineEntry) -> bool:
     """Returns whether the end of a line has cut a reference such as "paragraph (b) of" in two."""
+    if entry.kind == CLAUSE and _MID_SENTENCE.search(before):
+        return True
     return "".join(before.lower().split()[-1:]) in KINDS or bool(_IN_A_REFERENCE.match(entry.rest))
 
 
@@ -156,6 +162,8 @@ def _skips(context: CheckContext, previous: _Numbered, current: _Numbered) -> bo
     texts = [f"{block.label} {block.text}" if block.story == "body" else block.text for block in blocks]
     texts[-1] = blocks[-1].text[: last.start]
     texts[0] = blocks[0].text[first.end : last.start if len(blocks) == 1 else None]
+    if any(map(REDACTION.search, texts)):
+        return False
     opening = rf"(?:^\s*|\t|[.:;] |  )(?:(?i:{name})\s*)?" if name else r"(?:^\s*|[\t(]|[.:;] |  )"
     closing = r"[.)]" if previous.entry.kind == "item" else r"(?!\w|\.\d)"
     return not re.search(opening + wanted + closing, "\n".join(texts), re.MULTILINE)

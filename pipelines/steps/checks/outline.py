@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from apostil.pipelines.document import Span
+from apostil.pipelines.document.model import FURNITURE
 from apostil.pipelines.document.roman import roman_value
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.joined import LINE_BREAK
@@ -22,6 +23,7 @@ _NAMES = {
     "table": "table tables tableau tableaux tabelle tabellen",
 }
 KINDS = {name: kind for kind, names in _NAMES.items() for name in names.split()}
+ANNEXES = {"schedule", "annex", "appendix", "exhibit", "attachment"}
 NUMBER = r"(?:(?:[A-Z][.-]?)?\d{1,4}(?:\.\d{1,3}){0,6}[A-Za-z]?|[IVX]{1,6}|[A-Z])(?!\w)"
 _OPENING = (
     rf"[ \t\[]{{0,8}}(?:(?:(?P<name>[^\W\d]{{3,11}}\.?(?=\s)|§)[^\S\n]{{0,3}}(?:(?:N[or]\."
@@ -34,6 +36,11 @@ _LINE = re.compile(f"{LINE_BREAK}{_OPENING}")
 _RUN_ON = re.compile(
     r"""(?P<before>\w*)[.:]? +(?P<number>(?P<parent>\d[\d.]*)\.1)(?P<punctuation>\.?)(?= [A-ZÀ-Ý"“„«])"""
 )
+_HEADING = re.compile(r"[\s.:–—-]*([A-ZÀ-Ý][^.:\t]{2,58}?)(?:[.:\t]|\s*$)")
+_IN_A_SENTENCE = re.compile(
+    r"\b(?:shall|will|may|must|is|are|means|has|have|agrees?|est|sont|ist|sind|wird)\b"
+)
+_MAX_REST = 60  # characters
 _NOTES = {"footnote", "endnote"}
 
 
@@ -52,7 +59,22 @@ class OutlineEntry(NamedTuple):
 
 def outline(context: CheckContext) -> list[OutlineEntry]:
     """Returns the entries in reading order. It errs on the side of more."""
-    return sorted([*_automatic(context), *_typed(context)], key=lambda entry: entry.span)
+    blocks = context.document.blocks
+    entries = [*_automatic(context), *_typed(context)]
+    # A page's number is no clause's, but a header may be the only place that names a schedule.
+    entries = [e for e in entries if e.kind != CLAUSE or blocks[e.span.block].story not in FURNITURE]
+    return sorted(entries, key=lambda entry: entry.span)
+
+
+def heading_of(entry: OutlineEntry) -> str:
+    """Returns the heading that follows an entry's number; "" where a sentence does."""
+    heading = _HEADING.match(entry.rest)
+    is_cut = heading and heading.end() == len(entry.rest) >= _MAX_REST
+    return (
+        " ".join(heading[1].split())
+        if heading and not is_cut and not _IN_A_SENTENCE.search(heading[1])
+        else ""
+    )
 
 
 def canonical(number: str) -> str:
@@ -79,7 +101,13 @@ def _automatic(context: CheckContext) -> list[OutlineEntry]:
             if kind := _kind(match):
                 found.append(
                     OutlineEntry(
-                        kind, match["name"] or "", number, match["punctuation"], span, block.text[:60], True
+                        kind,
+                        match["name"] or "",
+                        number,
+                        match["punctuation"],
+                        span,
+                        block.text[:_MAX_REST],
+                        True,
                     )
                 )
     return found
@@ -90,7 +118,7 @@ def _typed(context: CheckContext) -> list[OutlineEntry]:
     text = "\n" + joined.text
     for pattern in (_PARAGRAPH, _LINE):
         for match in pattern.finditer(text):
-            rest = text[match.end() : match.end() + 60].partition("\n")[0]
+            rest = text[match.end() : match.end() + _MAX_REST].partition("\n")[0]
             kind = _kind(match)
             if kind is None or (
                 match["name"] and rest.lstrip()[:1].islower() and match["punctuation"] != ":"

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks import instrument
+from apostil.pipelines.steps.checks.context import CheckContext, wordset
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.term_definitions import is_contract
 
@@ -30,7 +31,7 @@ _WANTED = re.compile(rf"(?i){_ORDER}.*|.*\b(?:{_UNFINISHED}).*|{_FIELD}")
 _BLANK = re.compile(r"[$€£]? ?(?:[●•·*_?][●•·*_?. ]*|[xX]{2,}|\.{4,}|…{2,}| {2,}) ?%?")
 _SQUARE = re.compile(r"\[(?<![^\W\d]\[)([^\[\]\n]{1,200})\](?!\()")
 _TEMPLATE = re.compile(
-    r"\{\{ ?[^\W\d][\w. -]{0,40}\}\}|<<[^\W\d][\w ]{0,40}>>|<(?i:insert|enter|insérer) [^<>\n]{1,60}>"
+    r"\{\{ ?[^\W\d][\w. -]{0,40}\}\}|<<[^\W\d][\w ]{0,40}(?<!\d{4})>>|<(?i:insert|enter|insérer) [^<>\n]{1,60}>"
     r"|<[A-Z][a-z]+ (?:Name|Date|Address|Number)>"
 )
 _GAP = re.compile(r"___(?<=[\w$€£,][ $€£]___)_*+(?= ?%| [a-zà-ÿ]{2}| Tage| E(?:UR|uro))")
@@ -55,24 +56,43 @@ _PROMPTS = [
     "klicken oder tippen sie hier  um text einzugeben",
     "klicken sie hier  um text einzugeben",
 ]
+_DRAFTING_NOTE = re.compile(r"(?i)\[(?:note to draft|drafting note|ntd)")
+_REDACTING = wordset("redacted omitted redaction omissions")
+_MAX_COMMENTS = 4  # more kinds of placeholder than this are a template's, and share one
+_TEMPLATE_LEFT = "This is the first of a template’s blanks, which have not been filled in."
 _FILL_IN = "This blank has not been filled in."
 
 
 def placeholders(context: CheckContext) -> Iterator[CheckHit]:
     """Yields a hit for each blank, prompt or drafting note."""
-    taken = 0
+    taken, hits, notes = 0, [], []
     for start, end, is_blank in sorted(_found(context)):
         words = context.text[start:end]
-        if start >= taken and not context.accepts(words) and not context.accepts(words.strip("[]")):
+        is_accepted = context.accepts(words) or context.accepts(words.strip("[]"))
+        if start >= taken and not is_accepted and not instrument.is_in_a_form(context, start):
             comment = _FILL_IN if is_blank else f"“{words}” is a placeholder. Replace it with the final text."
-            yield CheckHit(context.spans(start, end), comment, key=comment.casefold())
+            hit = CheckHit(context.spans(start, end), comment, key=comment.casefold())
+            (notes if _DRAFTING_NOTE.match(words) else hits).append(hit)
         taken = max(taken, end)
+    if len({hit.key for hit in hits}) > _MAX_COMMENTS:
+        hits = [CheckHit(hit.spans, _TEMPLATE_LEFT) for hit in hits]
+    yield from hits + notes
+
+
+def _is_redaction(context: CheckContext, mark: str) -> bool:
+    """Returns whether stars in brackets stand for words taken out. In a draft, one star is a blank."""
+    if not instrument.REDACTION.fullmatch(mark):
+        return False
+    is_explained = not _REDACTING.isdisjoint(context.vocabulary)
+    return mark.count("*") > 1 or is_explained or context.document.format == "pdf"
 
 
 def _found(context: CheckContext) -> Iterator[tuple[int, int, bool]]:
     """Yields where each placeholder starts and ends, and whether it is a mere blank."""
     text = context.text
     for match in _SQUARE.finditer(text):
+        if _is_redaction(context, match[0]):
+            continue
         if _BLANK.fullmatch(match[1]):
             if match[1].strip() or context.before(match.start(), 3)[:-1].isalpha():  # else a box to tick
                 yield *match.span(), True

@@ -18,6 +18,9 @@ _SLIP = re.compile(
     r"|(?<=[a-zà-ÿ]{2}.)(?:(?<=,)[.;]|(?<=;)[.,])(?P<mixed>)(?=[ \n])"
     r"|(?<=[a-zà-ÿ]{2}.)(?P<tight>)(?:(?<!\.)(?=[A-Za-z][a-z])|(?=[A-Z][a-z]* )))"
 )
+_BARE_END = re.compile(r"\n(?<=[a-z]{3}\n)(?=.)")
+_CLAUSE = re.compile(r"(?:(?i:section|article) )?\d+(?:\.\d*)+\s+[A-Z“\"]")
+_SHALL = re.compile(r" (?:shall|will|may|agrees?|means) ")
 _WORD_BEFORE = re.compile(r"[^\W\d_]+ ?$")
 _WORD_AFTER = re.compile(r"[^\W\d_]+")
 _COMMENTS = {
@@ -28,6 +31,7 @@ _COMMENTS = {
 }
 _NAMES = {",": "comma", ".": "full stop", ";": "semicolon"}
 _MAX_SLIPS = 8  # of one kind; more are a habit, or come from how the file was made, and share a comment
+_MIN_CLAUSE = 100  # characters
 _MIN_WORDS = 6  # around a slip, for it to be in prose
 
 
@@ -38,8 +42,27 @@ def punctuation(context: CheckContext) -> Iterator[CheckHit]:
         assert match.lastgroup
         if hit := _hit(context, match, match.lastgroup):
             found[match.lastgroup].append(hit)
+    found["unended"] = list(_unended(context)) if context.shared(is_contract) else []
     for hits in found.values():
         yield from hits if len(hits) <= _MAX_SLIPS else (hit._replace(key=None) for hit in hits)
+
+
+def _unended(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields the clauses of a contract that end with no mark, between others that end with a full stop."""
+    for match in _BARE_END.finditer(context.text):
+        start = context.text.rfind("\n", 0, match.start()) + 1
+        word, block = _WORD_BEFORE.search(context.before(match.start(), 30)), context.block(match.start() - 1)
+        following = context.block(match.end())
+        if not word or word[0].lower() in FUNCTION_WORDS or word[0].startswith("follow") or block.cell:
+            continue
+        is_a_sentence = match.start() - start > _MIN_CLAUSE and _SHALL.search(
+            context.text, start, match.start()
+        )
+        opens_a_clause = _CLAUSE.match(f"{following.label} {following.text[:40]}".lstrip())
+        is_body = block.story == following.story == "body" and not block.heading
+        if is_a_sentence and opens_a_clause and is_body and context.text[start - 2 : start] == ".\n":
+            spans = context.spans(match.start() - len(word[0]), match.start())
+            yield CheckHit(spans, "This clause ends without a full stop.", key=start)
 
 
 def _hit(context: CheckContext, match: re.Match[str], kind: str) -> CheckHit | None:
@@ -56,7 +79,11 @@ def _hit(context: CheckContext, match: re.Match[str], kind: str) -> CheckHit | N
     if kind == "tight":
         following = _WORD_AFTER.match(after)
         assert following
-        if language != "en" or not _are_words(word[0], following[0], mark) or before[: word.start()][-1:] != " ":
+        if (
+            language != "en"
+            or not _are_words(word[0], following[0], mark)
+            or before[: word.start()][-1:] != " "
+        ):
             return None
         right, end = f"{right} {following[0]}", end + following.end()
     elif kind == "mixed":

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from apostil.pipelines.steps.checks import captions, instrument
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.outline import CLAUSE, KINDS, NUMBER, canonical, outline
@@ -45,10 +46,7 @@ _BROKEN_FIELD = re.compile(
     r"|Fehler! (?:Verweisquelle konnte nicht gefunden werden|Textmarke nicht definiert)"
 )
 _AS_A_VERB = re.compile(r"\b(?:to|will|shall|please) (?:schedule|table|exhibit) \d+ (?!unless)[a-z]{3,}s\b")
-_AMENDMENTS = [
-    *("this amendment", "this addendum", "this variation", "this side letter", "this letter"),
-    *("présent avenant", "dieser nachtrag", "diesem nachtrag"),
-]
+_REDACTED_ITEM = re.compile(rf"(?m)(?:^|\.) *(?:{instrument.REDACTION.pattern})\.? *$")
 _PICTURES = {"figure", "table"}
 
 
@@ -74,15 +72,20 @@ def cross_references(context: CheckContext) -> Iterator[CheckHit]:
         return
     targets = _Targets(context)
     resolved: dict[str, set[str]] = defaultdict(set)
-    dangling, foreign = [], set()
+    dangling, foreign, to_clauses = [], set(), []
     for reference in references:
         kind = KINDS[reference.name]
         if targets.has(kind, reference.number, reference.items):
             resolved[kind].add(reference.number)
+            if kind == CLAUSE and not _is_to_another_document(context, reference):
+                to_clauses.append((reference.number, reference.start, reference.end))
         elif _is_to_another_document(context, reference):
             foreign.add((kind, reference.number))
         elif targets.could_have(kind, reference) and context.language(reference.start) != "other":
             dangling.append(reference)
+    yield from captions.wrong_captions(context, to_clauses)
+    yield from captions.misplaced(context, to_clauses)
+    yield from captions.wrong_pointers(context, to_clauses)
     dangling = [ref for ref in dangling if (KINDS[ref.name], ref.number) not in foreign]
     missing: dict[str, set[str]] = defaultdict(set)
     for reference in dangling:
@@ -104,7 +107,11 @@ def _references(context: CheckContext) -> Iterator[_Reference]:
     for opening, name in sorted(context.occurrences(KINDS) + signs):
         position = opening + len(name)
         match = _FIRST.match(text, position)
-        if not match or (text[position] == "." and len(name) > 4):
+        if (
+            not match
+            or (text[position] == "." and len(name) > 4)
+            or context.block(opening).story == "contents"
+        ):
             continue
         if text[opening].islower() and _AS_A_VERB.search(
             context.before(opening, 8) + context.after(opening, 40)
@@ -139,7 +146,7 @@ def _is_to_another_document(context: CheckContext, reference: _Reference) -> boo
 
 
 def _amends_another(context: CheckContext) -> bool:
-    return bool(context.occurrences(_AMENDMENTS))
+    return context.shared(instrument.amends_another) or bool(context.occurrences(["this letter"]))
 
 
 def _is_a_whole_contract(context: CheckContext) -> bool:
@@ -167,7 +174,7 @@ class _Targets:
             parts = number.split(".")
             self.numbers[entry.kind].update(".".join(parts[:n]) for n in range(1, len(parts) + 1))
             self.names.add(KINDS[entry.name.lower().rstrip(".")] if entry.name else "")
-            if entry.kind != CLAUSE:
+            if entry.kind != CLAUSE or not (entry.name or entry.automatic or entry.rest.strip()):
                 continue
             # Under "Article 2" or at a lower level, paragraph "1." is cited as 2.1.
             if entry.name or (not parent.isalpha() and context.document.blocks[entry.span.block].depth == 1):
@@ -194,6 +201,8 @@ class _Targets:
     def could_have(self, kind: str, reference: _Reference) -> bool:
         """Returns whether the document numbers things of this kind in this way."""
         numbers, top = self.numbers[kind], reference.number.partition(".")[0]
+        if re.fullmatch(r"\d\d[A-Z]", top):
+            return False  # an official form, such as Schedule 13D
         if kind != CLAUSE and not numbers:
             return kind not in _PICTURES and self.context.shared(is_contract)
         if kind not in {CLAUSE, *_PICTURES} and numbers.isdisjoint("1A"):
@@ -210,7 +219,7 @@ class _Targets:
     def _items_in(self, number: str) -> set[str]:
         """Returns the letters of a clause's items, whether they open a paragraph or run on in one."""
         if number not in self.items:
-            blocks, found = self.context.document.blocks, set[str]()
+            blocks, found, is_redacted = self.context.document.blocks, set[str](), False
             for place in self.places[number]:
                 end = place + 1
                 while end < len(self.clauses) and self._is_under(end, place):
@@ -220,7 +229,9 @@ class _Targets:
                 found.update(
                     re.findall(r"\((?<![\w)]\()(\w{1,4})\)", text), re.findall(r"\n ?(\w{1,4})[.)]\s", text)
                 )
-            self.items[number] = {item.lower() for item in found} if found & {"a", "i", "A"} else set()
+                is_redacted = is_redacted or bool(_REDACTED_ITEM.search(text))
+            is_known = found & {"a", "i", "A"} and not is_redacted
+            self.items[number] = {item.lower() for item in found} if is_known else set()
         return self.items[number]
 
     def _is_under(self, later: int, earlier: int) -> bool:

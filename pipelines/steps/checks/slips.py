@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from apostil.pipelines.steps.checks import dictionary
 from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks.word_lists import listed
 from apostil.pipelines.steps.languages import english_ranks
 
 _MAX_USES = 2  # a word that recurs more often is meant, unless its neighbour is far commoner
@@ -31,7 +32,7 @@ def correction(context: CheckContext, typed: str) -> Correction | None:
         near.update(word for word, slip in slips.items() if slip in _PLAIN and dictionary.is_listed(word))
     likely = [word for word in near if _is_likely(context, typed, word, slips[word])]
     if not likely:
-        return None
+        return _run_together(typed)
     likely.sort(key=lambda word: (slips[word] not in _PLAIN, -used[word], ranks.get(word, len(ranks)), word))
     best = likely[0]
     is_plain = slips[best] in _PLAIN and typed[-2:] == best[-2:]
@@ -44,6 +45,21 @@ def correction(context: CheckContext, typed: str) -> Correction | None:
     is_usual = used[best] > 0 or ranks.get(best, _COMMON) < _VERY_COMMON or len(typed) >= _VERY_LONG
     is_like_no_name = is_plain or (len(typed) >= _VERY_LONG and used[best] > used[typed])
     return Correction(options, certain, len(typed) >= _SHORT and is_usual and is_like_no_name)
+
+
+def _run_together(typed: str) -> Correction | None:
+    """Returns the two words that a non-word is, if one of them is a small word that makes no compounds."""
+    ranks, small = english_ranks(), listed("small-words", "en")
+    for first, second in ((typed[:at], typed[at:]) for at in range(2, len(typed) - 1)):
+        other = second if first in small else first if second in small else ""
+        is_word = (
+            other in small
+            or other in {"in", "to", "on", "by", "be", "for", "if", "at"}
+            or (len(other) > 3 and ranks.get(other, _COMMON) < _VERY_COMMON)
+        )
+        if is_word and not dictionary.is_derived(typed):
+            return Correction([f"{first} {second}"], False, first in small and second in small)
+    return None
 
 
 def _is_established(context: CheckContext, word: str, typed: str) -> bool:

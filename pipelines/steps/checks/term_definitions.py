@@ -1,14 +1,19 @@
 """The terms that a document defines, and whether it is a contract."""
 
 import re
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from apostil.pipelines.steps.checks.context import CheckContext, wordset
+from apostil.pipelines.steps.checks.word_lists import listed
 from apostil.pipelines.steps.languages import FUNCTION_WORDS
 
 # “Fee” means …; “Fee” has the meaning in …; … (the “Fee”); or capitalised words that are merely set apart.
 Style = Literal["means", "points", "names", "mentions"]
 
+Stems = tuple[str, ...]
+
+PHRASE = r"(?:[A-Z]{1,4} [A-Z])?[a-zà-ÿ]++(?:[ -][A-ZÀ-Ý][a-zà-ÿ]++){0,5}+"  # after its first capital
 LABEL = r"(?:(?:[\d.]{1,8}|\(?\w{1,4}\)|[a-zA-Z]\.|[-–−•*])\s+)?"  # a typed number or bullet
 _ARTICLE = r"(?:[Tt]h(?:e|is) |[Ll](?:es?|a) |[Ll]'|[Dd](?:er|ie|as) )"
 _QUOTED = re.compile(
@@ -36,10 +41,48 @@ _ENDS_A_NAMING = re.compile(r"""\)| genannt|,? (?:and|or|et|ou|und|oder)\b[^)]{0
 _NAMING = re.compile(
     r"(?i)(?:referred to (?:\w+ )?as|hereinafter|ci-après|nachfolgend|nachstehend|im folgenden)\b"
 )
+_TERM = r"[A-ZÀ-Ý][\w'-]*+(?:\(s\))?(?:(?: of| and| for| to)? [A-ZÀ-Ý][\w-]*+(?:\(s\))?){0,5}+"
+# All that may be a definition, for a check that must not miss one. Bold type leaves no quotation marks.
+_SET_APART = [
+    re.compile(pattern)
+    for pattern in (
+        rf"\n{LABEL}(?:The )?({_TERM})(?: or [^:\n]{{1,30}}| \([^()\n]{{1,30}}\))? ?(?::|\t(?!\d+\n)|[-–—=] )",
+        rf"\((?<![\d)] \()(?:[a-z]+,? ){{0,6}}(?:l')?({_TERM})[),.”\"]",
+        r"[“\"‘«] ?(?:[Tt]he )?([^\W\d][\w -]{2,40}(?:\(s\))?)[,.]? ?[”\"’'»)]",
+    )
+]
+_NAMED = re.compile(rf"(?:,? (?:referred|to|herein|as|called|known|the|an?)\b)*,? ({_TERM})")
+_NAMING_WORDS = ["referred to", "hereinafter", "hereafter", "called", "known as"]
+_EXPLAINED = re.compile(rf"(?:^|[.:;)] |\b(?:The|An?) )({_TERM})(?: (?:of|for|under) this \w+)?,? $")
+_EXPLAINING_WORDS = [
+    *(
+        "means",
+        "mean",
+        "shall mean",
+        "refers to",
+        "shall refer to",
+        "is defined",
+        "are defined",
+        "consists of",
+    ),
+    *(
+        "shall consist of",
+        "includes",
+        "shall include",
+        "is a",
+        "is an",
+        "is any",
+        "is the",
+        "are the",
+        "are any",
+    ),
+    *("are those", "shall be the", "shall be defined", "will be the"),
+]
 _INSTRUMENTS = wordset(
     "agreement contract lease deed licence license contrat convention bail vertrag vertrags vertrages"
     " vereinbarung"
 )
+_PRONOUNS = wordset("the all any each no your our such le la les")
 _UNDERTAKINGS = wordset("shall hereby parties party agrees clause partie engage parteien verpflichtet")
 
 
@@ -77,6 +120,40 @@ def _style(context: CheckContext, quoted: re.Match[str]) -> Style:
     if (in_brackets or _NAMING.search(before[-40:])) and _LEAD_IN.search(before[-16:]):
         return "names"
     return "mentions"
+
+
+def loosely_defined(context: CheckContext) -> set[Stems]:
+    """Returns all that may be defined in any way: by a dash, a colon, brackets, a cell or a sentence."""
+    text = "\n" + context.text
+    terms = [found.term for found in context.shared(definitions)]
+    terms += [block.text for block in context.document.blocks if block.cell and len(block.text) < 40]
+    terms += [term for pattern in _SET_APART for term in pattern.findall(text)]
+    for start, words in context.occurrences(_NAMING_WORDS + _EXPLAINING_WORDS):
+        if words in _NAMING_WORDS:
+            match = _NAMED.match(context.text, start + len(words))
+        else:
+            match = _EXPLAINED.search(context.before(start, 80))
+        if match:
+            terms.append(match[1])
+    # “Licensor/Seller” and “Products and Services” define each of their parts.
+    return {stems(part) for term in set(terms) for part in (term, *re.split("/| and | or ", term))}
+
+
+@lru_cache(maxsize=4096)
+def stems(phrase: str) -> Stems:
+    """Returns a phrase's words without their endings, and without an article before them."""
+    words = re.findall(r"\w+", phrase.lower().replace("(s)", "").replace("'s", ""))
+    words = words[1:] if words[1:] and words[0] in _PRONOUNS else words
+    return tuple(re.sub("(?:ed)?(?:ing)?s?$", "", word).rstrip("seiy") for word in words)
+
+
+def has_definable_noun(phrase: str) -> bool:
+    """Returns whether a phrase is built on a noun that contracts like to define."""
+    words = phrase.lower().replace("-", " ").split()
+    is_french = not phrase.isascii() or words[-1].endswith(("ales", "els", "elles"))  # the noun comes first
+    heads = {words[-1], words[0]} if is_french else {words[-1]}
+    forms = {form for head in heads for form in (head, head.removesuffix("s"), re.sub("ies$", "y", head))}
+    return not forms.isdisjoint(listed("definable-nouns", "en", "fr"))
 
 
 def is_contract(context: CheckContext) -> bool:

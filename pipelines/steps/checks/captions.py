@@ -1,0 +1,146 @@
+"""References that lead to a clause, but not to the one that their words describe."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from string import ascii_uppercase
+
+from apostil.pipelines.steps.checks import instrument
+from apostil.pipelines.steps.checks.context import CheckContext
+from apostil.pipelines.steps.checks.hit import CheckHit
+from apostil.pipelines.steps.checks.outline import CLAUSE, OutlineEntry, canonical, heading_of, outline
+from apostil.pipelines.steps.checks.term_definitions import definitions, stems
+from apostil.pipelines.steps.languages import FUNCTION_WORDS
+
+Cited = tuple[str, int, int]  # a clause's number, and where the reference to it starts and ends
+
+_CAPTION = re.compile(r" ?[(\[][“\"]?([A-ZÀ-Ý][^()\[\]\n“”\"]{2,80}?)\.?[”\"]?[)\]]")
+_THIS = re.compile(r"(?i)\b(?:this|présente?|dieser|diesem) $")
+_POINTS = re.compile(r"[”\"]? (?:shall )?(?:ha(?:s|ve) the meaning|is defined|as defined)[a-z ]{0,40} in ")
+_MAX_CAPTION = 8  # words
+
+
+def wrong_captions(context: CheckContext, references: Sequence[Cited]) -> Iterator[CheckHit]:
+    """Yields a hit for each reference such as "clause 5 (Liability)" whose clause has another heading."""
+    captioned = [
+        (cited, caption) for cited in references if (caption := _CAPTION.match(context.text, cited[2]))
+    ]
+    if not captioned:
+        return
+    headings: dict[str, list[str]] = {}
+    numbers: dict[frozenset[str], str] = {}
+    for entry in context.shared(_clauses):
+        if heading := heading_of(entry):
+            headings.setdefault(canonical(entry.number), []).append(heading)
+            numbers.setdefault(_gist(heading), entry.number.rstrip("."))
+    right, wrong = 0, []
+    for (number, start, end), caption in captioned:
+        gist = _gist(caption[1])
+        family = [heading for other, found in headings.items() if _is_kin(number, other) for heading in found]
+        if any(gist & _gist(heading) for heading in family) and (
+            gist not in numbers or any(gist <= _gist(heading) for heading in family)
+        ):
+            right += 1
+        elif number in headings and gist and _is_a_title(caption[1]):
+            has_items = context.text[end - 1] == ")"  # which may have captions of their own
+            if not has_items:
+                wrong.append((number, start, end, caption, numbers.get(gist)))
+    for number, start, end, caption, meant in wrong:
+        # Words in brackets may be any aside, unless they are a heading or the document cites by headings.
+        if meant or right > 2 * len(wrong):
+            comment = f"{context.text[start:end]} is headed “{headings[number][0]}”, not “{caption[1]}”."
+            comment = (
+                comment[0].upper() + comment[1:] + (f" That is the heading of {meant}." if meant else "")
+            )
+            yield CheckHit(context.spans(start, caption.end()), comment)
+
+
+def misplaced(context: CheckContext, references: Sequence[Cited]) -> Iterator[CheckHit]:
+    """Yields a hit for each "this Section 6.7.1" that stands in another clause."""
+    own = [cited for cited in references if _THIS.search(context.before(cited[1], 10))]
+    if not own or context.shared(instrument.amends_another):
+        return
+    clauses = context.shared(_clauses)
+    for number, start, end in own:
+        if not (entry := _opening(context, start)):
+            continue
+        here, block, span = canonical(entry.number), context.block(start), context.spans(start, end)[0]
+        if _is_kin(number.rstrip(ascii_uppercase), here) or not here[0].isdigit():
+            continue
+        # Numbered paragraphs under an article, and articles under a chapter, are counted apart.
+        if "." not in here and ("." in number or entry.name.lower() != _name_of(clauses, number)):
+            continue
+        # The cited clause may open in the middle of a paragraph.
+        since = " ".join(b.text for b in context.document.blocks[entry.span.block : span.block])
+        opens = rf"(?:^|[.:;] |\n)(?:(?i:section|article) )?{re.escape(number)}\.?\s+[A-Z(]"
+        if not re.search(opens, f"{since}\n{block.text[: span.start]}"):
+            comment = (
+                f"“This {context.text[start:end]}” stands in {entry.number.rstrip('.')}. Correct the number."
+            )
+            yield CheckHit(context.spans(start, end), comment, key=(number, here))
+
+
+def wrong_pointers(context: CheckContext, references: Sequence[Cited]) -> Iterator[CheckHit]:
+    """Yields a hit for each "has the meaning given in Section 4.2" whose term another clause defines."""
+    found = context.shared(definitions)
+    places: dict[str, list[int]] = {}
+    for term, start, style in found:
+        if style != "points" and context.block(start).story == "body":
+            places.setdefault(term, []).append(start)
+    starts = [start for _, start, _ in references]
+    for term, start, style in found:
+        at = bisect_right(starts, start)
+        if style != "points" or term not in places or at == len(starts):
+            continue
+        number, first, last = references[at]
+        if (
+            not _POINTS.fullmatch(context.text, start + len(term), first)
+            or context.after(last, 1) not in ".;"
+        ):
+            continue
+        homes = [entry and canonical(entry.number) for entry in (_opening(context, p) for p in places[term])]
+        if all(home and "." in home and not _is_kin(number, home) for home in homes) and "." in number:
+            comment = f"“{term}” is defined in {homes[0]}, not in {context.text[first:last]}."
+            yield CheckHit(context.spans(first, last), comment)
+
+
+def _opening(context: CheckContext, offset: int) -> OutlineEntry | None:
+    """Returns the entry that opens the clause at an offset, if the reader's location names it too."""
+    clauses, block = context.shared(_clauses), context.block(offset)
+    place = bisect_right(clauses, context.index(offset), key=lambda entry: entry.span.block)
+    if not place or block.story != "body":
+        return None
+    entry = clauses[place - 1]
+    is_located = re.search(rf"(?<![\w.]){re.escape(entry.number.rstrip('.'))}(?!\w|\.\d)", block.location)
+    return entry if is_located else None
+
+
+def _clauses(context: CheckContext) -> list[OutlineEntry]:
+    """Returns the entries that surely open a clause."""
+    blocks = context.document.blocks
+    return [
+        entry
+        for entry in context.shared(outline)
+        if entry.kind == CLAUSE and blocks[entry.span.block].story == "body"
+        if entry.opens_paragraph and not blocks[entry.span.block].continued
+    ]
+
+
+def _name_of(clauses: list[OutlineEntry], number: str) -> str | None:
+    """Returns the word, such as "article", before the clauses with this number; None if they differ."""
+    names = {entry.name.lower() for entry in clauses if canonical(entry.number) == number}
+    return names.pop() if len(names) == 1 else None
+
+
+def _is_kin(number: str, other: str) -> bool:
+    """Returns whether two clauses are the same, or one is inside the other."""
+    return f"{number}.".startswith(f"{other}.") or other.startswith(f"{number}.")
+
+
+def _gist(title: str) -> frozenset[str]:
+    words = [word for word in re.findall(r"[^\W\d]+", title.lower()) if word not in FUNCTION_WORDS]
+    return frozenset(stem[:6] for stem in stems(" ".join(words)))
+
+
+def _is_a_title(words: str) -> bool:
+    return len(words.split()) <= _MAX_CAPTION and not any(map(str.isdigit, words))
