@@ -17,6 +17,7 @@ Cited = tuple[str, int, int]  # a clause's number, and where the reference to it
 _CAPTION = re.compile(r" ?[(\[][“\"]?([A-ZÀ-Ý][^()\[\]\n“”\"]{2,80}?)\.?[”\"]?[)\]]")
 _THIS = re.compile(r"(?i)\b(?:this|présente?|dieser|diesem) $")
 _POINTS = re.compile(r"[”\"]? (?:shall )?(?:ha(?:s|ve) the meaning|is defined|as defined)[a-z ]{0,40} in ")
+_DIRECTION = re.compile(r",? (above|below)(?=[,.;)])")
 _MAX_CAPTION = 8  # words
 
 
@@ -78,6 +79,20 @@ def misplaced(context: CheckContext, references: Sequence[Cited]) -> Iterator[Ch
                 f"“This {context.text[start:end]}” stands in {entry.number.rstrip('.')}. Correct the number."
             )
             yield CheckHit(context.spans(start, end), comment, key=(number, here))
+
+
+def wrong_directions(context: CheckContext, references: Sequence[Cited]) -> Iterator[CheckHit]:
+    """Yields a hit for each "Section 5.2 above" whose clause is below, and the other way round."""
+    for number, start, end in references:
+        word = _DIRECTION.match(context.text, end)
+        if not word or "." not in number or not (entry := _opening(context, start)):
+            continue
+        places = [each.span for each in context.shared(_clauses) if canonical(each.number) == number]
+        if len(places) == 1 and not _is_kin(number, canonical(entry.number)):
+            where = "above" if places[0] < entry.span else "below"
+            if where != word[1] and not instrument.annex_of(context, start):
+                comment = f"{context.text[start:end]} is {where}. Correct the number or the word."
+                yield CheckHit(context.spans(start, word.end()), comment[0].upper() + comment[1:])
 
 
 def wrong_pointers(context: CheckContext, references: Sequence[Cited]) -> Iterator[CheckHit]:

@@ -33,10 +33,9 @@ def _firms(context: CheckContext) -> Iterator[CheckHit]:
     """Yields the names before "Limited", "Inc." or the like that are a letter away from an earlier one."""
     places: dict[tuple[str, ...], list[tuple[int, int]]] = defaultdict(list)
     for start, form in context.occurrences(listed("company-forms", "en", "fr", "de")):
-        name = _NAME_BEFORE.search(context.before(start, 80)) if context.text[start].isupper() else None
-        if name:
-            words = tuple(context.letters[start - len(name[0]) : start].split())
-            places[words].append((start - len(name[0]), start + len(form)))
+        if context.text[start].isupper() and (named := _NAME_BEFORE.search(context.before(start, 80))):
+            first = start - len(named[0])
+            places[tuple(context.letters[first:start].split())].append((first, start + len(form)))
     if len(places) > _MAX_FIRMS:
         return
     ranked = sorted(places, key=lambda name: (-len(places[name]), places[name][0]))
@@ -62,19 +61,21 @@ def _is_a_letter_away(name: tuple[str, ...], other: tuple[str, ...]) -> bool:
 
 def _capitals(context: CheckContext) -> Iterator[CheckHit]:
     """Yields the few uses of a term that lack some of its capitals, as "business Day" and "Paypal" do."""
-    terms, defining = {}, defaultdict(set)
+    terms, defining = dict[str, str](), defaultdict(set)
     for term, start, style in context.shared(definitions):
         letters = context.letters[start : start + len(term)]
-        if style != "mentions" and not term.isupper() and (" " in term or _HUMPED.search(term)):
-            if letters == term.lower():
-                terms |= dict.fromkeys([letters, f"{letters}s", letters.removesuffix("s")], term)
-                defining[term].add(context.index(start))
+        has_inner_capital = not term.isupper() and (" " in term or _HUMPED.search(term))
+        if style != "mentions" and has_inner_capital and letters == term.lower():
+            terms |= dict.fromkeys([letters, f"{letters}s", letters.removesuffix("s")], term)
+            defining[term.removesuffix("s")].add(context.index(start))
     right, slips = Counter[str](), defaultdict(list)
     for start, letters in context.occurrences(terms):
         term, typed = terms[letters], context.text[start : start + len(letters)]
         if typed.startswith(term.removesuffix("s")):
             right[term] += 1
-        elif _lacks_capitals(context, start, typed, term) and context.index(start) not in defining[term]:
+        elif context.index(start) in defining[term.removesuffix("s")]:
+            continue
+        elif _lacks_capitals(context, start, typed, term):
             slips[term].append((start, typed))
     for term, found in slips.items():
         # A period is counted in one way, however it is typed. Other plain words may be meant as such.

@@ -14,7 +14,8 @@ from apostil.pipelines.steps.checks.hit import CheckHit
 _MISGROUPED = re.compile(r"[$£€] ?\d{1,3}(?:(?:,\d{3})+,(?:\d\d?|\d{4})|,\d{4,5})(?!\d|,\d)")
 _COUNTED = re.compile(
     r"\d(?:(?<=[a-z] \d)|(?<=[a-z] \(\d))"
-    r"\d{0,2}(?:(?P<ordinal>st|nd|rd|th)\)|\)? (?i:(?:business |calendar |working )?(?:day|week|month|year)s\b))"
+    r"\d{0,2}(?:(?P<ordinal>st|nd|rd|th)\)"
+    r"|\)? (?i:(?:business |calendar |working )?(?:day|week|month|year)s\b))"
 )
 _WORDS_BEFORE = re.compile(r"([A-Za-z]+(?:-[A-Za-z]+)?) \(?$")
 _SHARE = re.compile(r"(?<![\d.,])(\d{1,2}(?:\.\d\d?)?) ?%\)?")
@@ -23,7 +24,8 @@ _DIVIDES = re.compile(
 )
 _TO_WHOM = re.compile(r" (?:of the \w+ )?(?:on|upon|at|to|by|in advance|within|after|when|before)\b")
 _NOT_ALL = re.compile(
-    r"(?i)\b(?:balance|remain\w+|rest|interest|if|or|than|up to|exceed\w*|thereafter|per|rate|royalt\w+|year)\b"
+    r"(?i)\b(?:balance|remain\w+|rest|interest|if|or|than|up to|exceed\w*"
+    r"|thereafter|per|rate|royalt\w+|year)\b"
 )
 _SENTENCE_END = re.compile(r"\.(?: [A-Z]|$)")
 _NEAR_WHOLE = 80, 130  # per cent; shares that make much less or more are not meant as a whole
@@ -59,11 +61,11 @@ def wrong_number_words(context: CheckContext) -> Iterator[CheckHit]:
             comment = f"The words say {value:,}, but the digits say {digits}."
             if is_ours and value != int(digits):
                 yield CheckHit(context.spans(start, end), comment)
-        elif is_bracketed and not match["ordinal"] and (right := number_words.english(int(digits))):
-            if OSA.distance(words[1].lower(), right) == 1 and words[1] not in {"for", "to", "on", "the"}:
-                yield CheckHit(
-                    context.spans(start, end), f"“{words[1]}” should be “{right}”, as the digits say."
-                )
+        elif is_bracketed and not match["ordinal"] and words[1] not in {"for", "to", "on", "the"}:
+            right = number_words.english(int(digits))
+            if right and OSA.distance(words[1].lower(), right) == 1:
+                comment = f"“{words[1]}” should be “{right}”, as the digits say."
+                yield CheckHit(context.spans(start, end), comment)
 
 
 def wrong_shares(context: CheckContext) -> Iterator[CheckHit]:
@@ -80,7 +82,7 @@ def wrong_shares(context: CheckContext) -> Iterator[CheckHit]:
         shares = list(_SHARE.finditer(context.text, start, done))
         if len(shares) != after.count("%") or not all(_TO_WHOM.match(context.text, s.end()) for s in shares):
             continue
-        total = sum(Decimal(share[1]) for share in shares)
+        total = sum((Decimal(share[1]) for share in shares), Decimal())
         if abs(total - 100) > 1 and _NEAR_WHOLE[0] <= total <= _NEAR_WHOLE[1]:
             added = " + ".join(f"{share[1]}%" for share in shares)
             comment = f"These shares make {total}%, not 100%: {added}."

@@ -8,7 +8,7 @@ from apostil.pipelines.steps.checks import dictionary
 from apostil.pipelines.steps.checks.context import CheckContext, wordset
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.word_lists import listed, paired
-from apostil.pipelines.steps.languages import FUNCTION_WORDS, english_words
+from apostil.pipelines.steps.languages import FUNCTION_WORDS
 
 # In `CheckContext.letters`. "U" and "h" are left out where they are spoken in more than one way.
 _WRONG_ARTICLE = re.compile(
@@ -16,9 +16,7 @@ _WRONG_ARTICLE = re.compile(
     r"|n (?:[bcdfgjklmnpqrstvwyz]|eu|one |use|usa|usu|uti|uni(?:t|on|q|f|v|l)))"
 )
 _NOUN = re.compile(r" ([A-Za-z][a-z]{2,})(?![\w.]\w)")
-_NAMES_A_LETTER = re.compile(
-    r"(?i)\b(?:letter|point|item|part|type|option|variable|column|and|or|of|to|vitamin) $"
-)
+_NAMES_A_LETTER = re.compile(r"(?i)\b(?:letter|point|item|part|type|option|variable|column|vitamin) $")
 _ITS = re.compile(
     r"(?i)\b(?:(?<!none )(?<!all )(?<!some )of|to|for|on|in|at|by|with|from|under|into|through|upon|within|and/or) $"
 )
@@ -26,6 +24,7 @@ _MODALS = ["shall", "must", "should", "would", "could", "will", "may", "cannot"]
 _AFTER_A_MODAL = re.compile(r" (?:not )?([a-z]{2,})(?= )")
 _NEED_BE = wordset("paid made responsible liable able unable binding payable due given sent")
 _SUBJECTLESS = re.compile(r"(?i)\b(?:at|the|a|his|her|their|its|own|free|good|last|of|or|and|what|as) $")
+_MAY_CLASH = re.compile("the (?:for|with) (?:loop|state|clause|key)|the by (?:law|prod)")
 _AS_IT_MAY_BE = re.compile(r"(?:case may|need|if any there) $")
 _DISAGREEING = [
     *(
@@ -38,18 +37,11 @@ _DISAGREEING = [
         for who in ("each", "either", "neither")
         for verb in ("agree", "acknowledge", "have")
     ),
-    *("each parties", "either parties", "both party", "the parties has", "the parties is"),
+    *("each parties", "either parties", "the parties has", "the parties is", "this agreements"),
 ]
-_DETERMINERS = [
-    "the a",
-    "the an",
-    "a the",
-    "an the",
-    "the its",
-    "its the",
-    "the this",
-    "the their",
-    "the any",
+_CLASHES = [
+    *(f"the {word}" for word in wordset("a an its this their any each such of shall for with by")),
+    *("a the", "an the", "its the", "such the", "shall will", "will shall", "shall may"),
 ]
 
 
@@ -57,7 +49,7 @@ def grammar(context: CheckContext) -> Iterator[CheckHit]:
     """Yields a hit for each slip, with a correction where only one is possible."""
     if "the" not in context.vocabulary and context.language(0) not in {"en", None}:
         return
-    for find in (_articles, _confusions, _modals, _participles, _agreement, _two_determiners):
+    for find in (_articles, _confusions, _modals, _participles, _agreement, _clashes):
         for start, end, comment, replacement in find(context):
             before, after = context.before(start, 1), context.after(end, 6)
             is_apart = before in ' \t(“"' and not after.startswith(("-", "'", "/", "(", " [sic", " (sic"))
@@ -147,14 +139,15 @@ def _agreement(context: CheckContext) -> Iterator[_Slip]:
     """Yields the likes of "the Parties agrees", "each Party agree" and "each Parties"."""
     for start, words in context.occurrences(_DISAGREEING):
         typed, before = context.text[start : start + len(words)], context.before(start, 12)
-        opens = SENTENCE_START.search(before) or words.startswith(("each parties", "either parties"))
-        if opens and typed.lower() == words:
+        opens = SENTENCE_START.search(before) or words.startswith(("each parties", "either parties", "this"))
+        if opens and typed.lower() == words and context.after(start + len(words), 1) != "'":
             yield start, start + len(words), f"“{typed}” mixes singular and plural.", None
 
 
-def _two_determiners(context: CheckContext) -> Iterator[_Slip]:
-    for start, pair in context.occurrences(_DETERMINERS):
+def _clashes(context: CheckContext) -> Iterator[_Slip]:
+    """Yields two small words that cannot stand together, as editing leaves them."""
+    for start, pair in context.occurrences(_CLASHES):
         end = start + len(pair)
         following = _NOUN.match(context.text, end)
-        if context.text[start:end] == pair and following and following[1].lower() in english_words():
-            yield start, end, f"“{pair}” has a word too many.", None
+        if context.text[start:end] == pair and following and not _MAY_CLASH.match(context.text, start):
+            yield start, end, f"“{pair}” has a word too many, or one is missing.", None

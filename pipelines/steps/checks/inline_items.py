@@ -12,7 +12,8 @@ from apostil.pipelines.steps.checks.outline import KINDS
 
 _ITEM = re.compile(r"\((?<= \()([a-h]|[ivx]{1,4})\)(?= ?[\w“\"$])")
 _CITES = re.compile(
-    rf"(?i)(?:\b(?:sub-?)?(?:{'|'.join(KINDS)}|items?|parts?)|\d|\(\w{{1,4}}\)(?:,? (?:and|or|to|through)|,)?) $"
+    rf"(?i)(?:\b(?:sub-?)?(?:{'|'.join(KINDS)}|items?|parts?)"
+    r"|\d|\(\w{1,4}\)(?:,? (?:and|or|to|through)|,)?) $"
 )
 _CITED = re.compile(r" (?:above|below|of this|hereof|through|(?:and|or|to) \()")
 _AFTER_AN_ITEM = re.compile(r"(?:[,;]| and| or| and/or) $")

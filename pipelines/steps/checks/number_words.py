@@ -46,8 +46,13 @@ _GERMAN_PART = re.compile(
 )
 _OPENING = re.compile("|".join({*_ENGLISH, *_FRENCH, *_GERMAN}), re.IGNORECASE)
 _IRREGULAR_ORDINALS = {
-    "first": "one", "second": "two", "third": "three", "fifth": "five",
-    "eighth": "eight", "ninth": "nine", "twelfth": "twelve",
+    "first": "one",
+    "second": "two",
+    "third": "three",
+    "fifth": "five",
+    "eighth": "eight",
+    "ninth": "nine",
+    "twelfth": "twelve",
 }
 _AND = -1
 _MAX_WORDS = 24  # words

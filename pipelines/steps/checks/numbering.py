@@ -3,15 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 from apostil.pipelines.calendar_names import months
+from apostil.pipelines.document import Span
 from apostil.pipelines.document.roman import roman_value
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.inline_items import inline_items
 from apostil.pipelines.steps.checks.instrument import REDACTION
 from apostil.pipelines.steps.checks.outline import CLAUSE, KINDS, OutlineEntry, canonical, outline
+from apostil.pipelines.steps.checks.term_definitions import is_contract
 
 _TITLE = re.compile(r"""\s+[\[("“„«']? ?([^\W\d_])""")
 _CONTINUED = re.compile(r"(?i)^[-‑–]\d|\bcont(?:inued|'d|’d|d?\.|\))|suite|fortsetzung")
@@ -61,6 +64,19 @@ def numbering(context: CheckContext) -> Iterator[CheckHit]:
     for members in series.values():
         yield from _hits(context, members)
     yield from inline_items(context)
+    yield from _empty_clauses(context)
+
+
+def _empty_clauses(context: CheckContext) -> Iterator[CheckHit]:
+    """Yields a hit after each automatic number in a contract that has no words, and no clauses under it."""
+    blocks = context.live.original.blocks
+    for index, (block, following) in enumerate(pairwise(blocks)):
+        if block.text or "." not in block.label.rstrip(".") or block.deleted or block.cell or block.hidden:
+            continue
+        is_alone = following.label and following.text and following.depth <= block.depth
+        if is_alone and context.document.blocks[index + 1].text and context.shared(is_contract):
+            words = Span(index + 1, 0, len(context.document.blocks[index + 1].text[:40].rsplit(" ", 1)[0]))
+            yield CheckHit([words], f"The clause before this one, {block.label}, has a number and no words.")
 
 
 def _is_of_a_series(context: CheckContext, entry: OutlineEntry) -> bool:

@@ -12,14 +12,17 @@ from apostil.pipelines.steps.checks.hit import CheckHit
 Dated = tuple[int, int, list[date]]  # where a date starts and ends, and the days that it may mean
 
 _FROM = re.compile(
-    r"(?i)\b(?:from|(?:commenc|begin|beginn|start)(?:es?|s|ing)?(?: on| as of| from| with)?|du|vom)(?: the)? $"
+    r"(?i)\b(?:from|(?:commenc|begin|beginn|start)(?:es?|s|ing)?"
+    r"(?: on| as of| from| with)?|du|vom)(?: the)? $"
 )
 _UNTIL = re.compile(
     r"(?i),?(?: \([^()]{1,40}\))?,? (?:to|through|thru|until|till|au|bis(?: zum)?|(?:up )?to and including"
-    r"|(?:and )?(?:shall |will )?(?:end|expir|terminat|continu)(?:es?|s|ing)?(?: on| through| until)?)(?: the)? "
+    r"|(?:and )?(?:shall |will )?(?:end|expir|terminat|continu)(?:es?|s|ing)?"
+    r"(?: on| through| until)?)(?: the)? "
 )
 _LENGTH = re.compile(
-    r"(?i)(?:(?P<words>[^\W\d]+(?:-[^\W\d]+)?)[ -])?(?:\(?(?P<digits>\d{1,3})\)?[ -])?(?:consecutive |calendar )?"
+    r"(?i)(?:(?P<words>[^\W\d]+(?:-[^\W\d]+)?)[ -])?(?:\(?(?P<digits>\d{1,3})\)?[ -])?"
+    r"(?:consecutive |calendar )?"
     r"(?P<unit>year|month|week|day|an|mois|jahr|monat)(?:s|en?)?"
     r"(?: (?:term|period))?,?(?: \([^()]{1,40}\))?,? (?:which shall |which will |running )?$"
 )

@@ -31,7 +31,8 @@ _WANTED = re.compile(rf"(?i){_ORDER}.*|.*\b(?:{_UNFINISHED}).*|{_FIELD}")
 _BLANK = re.compile(r"[$€£]? ?(?:[●•·*_?][●•·*_?. ]*|[xX]{2,}|\.{4,}|…{2,}| {2,}) ?%?")
 _SQUARE = re.compile(r"\[(?<![^\W\d]\[)([^\[\]\n]{1,200})\](?!\()")
 _TEMPLATE = re.compile(
-    r"\{\{ ?[^\W\d][\w. -]{0,40}\}\}|<<[^\W\d][\w ]{0,40}(?<!\d{4})>>|<(?i:insert|enter|insérer) [^<>\n]{1,60}>"
+    r"\{\{ ?[^\W\d][\w. -]{0,40}\}\}|<<[^\W\d][\w ]{0,40}(?<!\d{4})>>"
+    r"|<(?i:insert|enter|insérer) [^<>\n]{1,60}>"
     r"|<[A-Z][a-z]+ (?:Name|Date|Address|Number)>"
 )
 _GAP = re.compile(r"___(?<=[\w$€£,][ $€£]___)_*+(?= ?%| [a-zà-ÿ]{2}| Tage| E(?:UR|uro))")
@@ -65,7 +66,7 @@ _FILL_IN = "This blank has not been filled in."
 
 def placeholders(context: CheckContext) -> Iterator[CheckHit]:
     """Yields a hit for each blank, prompt or drafting note."""
-    taken, hits, notes = 0, [], []
+    taken, hits, notes = 0, list[CheckHit](), list[CheckHit]()
     for start, end, is_blank in sorted(_found(context)):
         words = context.text[start:end]
         is_accepted = context.accepts(words) or context.accepts(words.strip("[]"))

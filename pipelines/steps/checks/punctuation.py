@@ -8,14 +8,17 @@ from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.spelling import CODE
 from apostil.pipelines.steps.checks.term_definitions import is_contract
+from apostil.pipelines.steps.checks.word_lists import listed
 from apostil.pipelines.steps.joined import LINE_BREAK
-from apostil.pipelines.steps.languages import FUNCTION_WORDS
+from apostil.pipelines.steps.languages import FUNCTION_WORDS, english_words
 
 # Each starts with its mark, which is quick to find. French puts a space before a semicolon.
 _SLIP = re.compile(
     r"[,.;](?:(?<=[^\W\d_]{2} .)(?<!;)(?P<spaced>)(?= [^\W\d_]|\n)"
     r"|(?<=[^\W\d_]{2}.)(?:(?<=\.)\.|(?<=,),|(?<=;);)(?P<doubled>)(?= [^\W\d_]|\n)"
     r"|(?<=[a-zà-ÿ]{2}.)(?:(?<=,)[.;]|(?<=;)[.,])(?P<mixed>)(?=[ \n])"
+    r"|(?<=[a-z]{2} ,)(?P<shifted>)(?=[a-z]{2})"
+    r"|(?<=[A-Za-z]{4}\.)(?P<midway>)(?= [a-z]{2})"
     r"|(?<=[a-zà-ÿ]{2}.)(?P<tight>)(?:(?<!\.)(?=[A-Za-z][a-z])|(?=[A-Z][a-z]* )))"
 )
 _BARE_END = re.compile(r"\n(?<=[a-z]{3}\n)(?=.)")
@@ -27,6 +30,8 @@ _COMMENTS = {
     "spaced": "There is a space before this {}.",
     "doubled": "This {} is typed twice.",
     "mixed": "One of these two punctuation marks is too many.",
+    "shifted": "The space belongs after this {}.",
+    "midway": "This {} is in the middle of a sentence, or the next word lacks its capital.",
     "tight": "A space is missing after this {}.",
 }
 _NAMES = {",": "comma", ".": "full stop", ";": "semicolon"}
@@ -86,7 +91,9 @@ def _hit(context: CheckContext, match: re.Match[str], kind: str) -> CheckHit | N
         ):
             return None
         right, end = f"{right} {following[0]}", end + following.end()
-    elif kind == "mixed":
+    elif kind == "midway" and not (language == "en" and _is_midway(context, word[0], after)):
+        return None
+    elif kind in {"mixed", "shifted", "midway"}:
         right = None
     elif kind == "doubled" and mark == "." and after[1:2].islower():
         return None  # an ellipsis, of a sort
@@ -105,6 +112,12 @@ def _are_words(first: str, second: str, mark: str) -> bool:
     if mark == "." and (second.lower() not in FUNCTION_WORDS or len(first) < 4):
         return False
     return dictionary.is_listed(first.lower()) and dictionary.is_listed(second.lower())
+
+
+def _is_midway(context: CheckContext, word: str, after: str) -> bool:
+    """Returns whether a contract has a full stop between a word that is no abbreviation and a small one."""
+    is_whole = word.lower() in english_words() and word.lower() not in listed("abbreviated", "en")
+    return is_whole and after.split()[0] in FUNCTION_WORDS and context.shared(is_contract)
 
 
 def _is_a_gap(context: CheckContext, start: int, end: int, word: str) -> bool:

@@ -85,6 +85,7 @@ def cross_references(context: CheckContext) -> Iterator[CheckHit]:
             dangling.append(reference)
     yield from captions.wrong_captions(context, to_clauses)
     yield from captions.misplaced(context, to_clauses)
+    yield from captions.wrong_directions(context, to_clauses)
     yield from captions.wrong_pointers(context, to_clauses)
     dangling = [ref for ref in dangling if (KINDS[ref.name], ref.number) not in foreign]
     missing: dict[str, set[str]] = defaultdict(set)

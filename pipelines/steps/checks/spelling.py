@@ -36,7 +36,7 @@ def spelling(context: CheckContext) -> Iterator[CheckHit]:
         typed, correction = context.text[start:end], corrections.get(language, {}).get(word)
         if not correction or not (typed.islower() or correction.in_capitals or word in proven):
             continue
-        is_sure = word in proven or (language == "en" and _is_a_term(context, start, correction))
+        is_sure = word in proven or (language == "en" and _is_a_term(context, start, end, correction))
         if _is_a_word(context, start, end, language, proven=is_sure):
             right = correction.options
             if language == "en" and word.endswith("ys") and word[:-1] in english_words():
@@ -55,9 +55,10 @@ def _listed(context: CheckContext, language: str) -> dict[str, Correction]:
     return {word: Correction([right[word]], True) for word in right.keys() & context.vocabulary.keys()}
 
 
-def _is_a_term(context: CheckContext, start: int, correction: Correction) -> bool:
+def _is_a_term(context: CheckContext, start: int, end: int, correction: Correction) -> bool:
     """Returns whether a word with a capital follows an article, as terms do and names seldom."""
-    return correction.in_capitals and bool(_DETERMINER.search(context.before(start, 6)))
+    is_introduced = correction.in_capitals and _DETERMINER.search(context.before(start, 6))
+    return bool(is_introduced) and not _beside_a_name("", context.after(end, 30))
 
 
 def _proven(context: CheckContext, uses: list[tuple[int, str, str]]) -> set[str]:

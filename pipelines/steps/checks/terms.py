@@ -28,9 +28,9 @@ def defined_terms(context: CheckContext) -> Iterator[CheckHit]:
     """Yields a hit for each term that is never used, or is defined twice."""
     by_term: dict[str, list[TermDefinition]] = defaultdict(list)
     for found in context.shared(definitions):
-        if found.style != "mentions" and not context.accepts(found.term):
-            if context.block(found.start).story != "contents":
-                by_term[found.term].append(found)
+        is_own = found.style != "mentions" and not context.accepts(found.term)
+        if is_own and context.block(found.start).story != "contents":
+            by_term[found.term].append(found)
     # An amendment's terms are used, and first defined, in the contract that it amends.
     if not by_term or not relies_on_definitions(context) or context.shared(instrument.amends_another):
         return

@@ -48,7 +48,7 @@ _IN_TITLES = wordset("an and as at by for from in of on or the to with de des du
 _NOT_THE_CONTRACT = re.compile(r"(?:is|are)(?: \w+){0,4} trade ?marks? of|competitive(?:ly)? harm")
 _MAX_USES = 25  # a term that is used more often is defined in some way that we did not see
 _MAX_MISSES = 3  # a near miss that recurs more often is a term of its own
-_MIN_USES, _MIN_DEFINITIONS = 1, 10  # for any other term, and for the contract that it is in
+_MIN_USES, _MIN_DEFINITIONS = 2, 10  # for any other term, and for the contract that it is in
 _SHARED_START = 5  # letters, in "Sponsor" and "Sponsorship"
 
 
