@@ -18,7 +18,8 @@ _WRONG_ARTICLE = re.compile(
 _NOUN = re.compile(r" ([A-Za-z][a-z]{2,})(?![\w.]\w)")
 _NAMES_A_LETTER = re.compile(r"(?i)\b(?:letter|point|item|part|type|option|variable|column|vitamin) $")
 _ITS = re.compile(
-    r"(?i)\b(?:(?<!none )(?<!all )(?<!some )of|to|for|on|in|at|by|with|from|under|into|through|upon|within|and/or) $"
+    r"(?i)\b(?:(?<!none )(?<!all )(?<!some )of"
+    r"|to|for|on|in|at|by|with|from|under|into|through|upon|within|and/or) $"
 )
 _MODALS = ["shall", "must", "should", "would", "could", "will", "may", "cannot"]
 _AFTER_A_MODAL = re.compile(r" (?:not )?([a-z]{2,})(?= )")
@@ -41,7 +42,7 @@ _DISAGREEING = [
 ]
 _CLASHES = [
     *(f"the {word}" for word in wordset("a an its this their any each such of shall for with by")),
-    *("a the", "an the", "its the", "such the", "shall will", "will shall", "shall may"),
+    *("a the", "an the", "its the", "shall will", "will shall", "shall may"),
 ]
 
 

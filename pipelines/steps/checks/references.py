@@ -50,7 +50,9 @@ _REDACTED_ITEM = re.compile(rf"(?m)(?:^|\.) *(?:{instrument.REDACTION.pattern})\
 _PICTURES = {"figure", "table"}
 
 
-class _Reference(NamedTuple):
+class Reference(NamedTuple):
+    """One number that the text cites."""
+
     name: str  # in lower case
     number: str
     items: str  # "(a)(ii)"
@@ -67,7 +69,7 @@ def cross_references(context: CheckContext) -> Iterator[CheckHit]:
             yield CheckHit(
                 context.spans(*match.span()), "This reference is broken: what it pointed to is gone."
             )
-    references = list(_references(context))
+    references = list(references_in(context))
     if not references:
         return
     targets = _Targets(context)
@@ -77,9 +79,9 @@ def cross_references(context: CheckContext) -> Iterator[CheckHit]:
         kind = KINDS[reference.name]
         if targets.has(kind, reference.number, reference.items):
             resolved[kind].add(reference.number)
-            if kind == CLAUSE and not _is_to_another_document(context, reference):
+            if kind == CLAUSE and not is_to_another_document(context, reference):
                 to_clauses.append((reference.number, reference.start, reference.end))
-        elif _is_to_another_document(context, reference):
+        elif is_to_another_document(context, reference):
             foreign.add((kind, reference.number))
         elif targets.could_have(kind, reference) and context.language(reference.start) != "other":
             dangling.append(reference)
@@ -102,7 +104,8 @@ def cross_references(context: CheckContext) -> Iterator[CheckHit]:
             yield CheckHit(context.spans(start, end), comment, key=(KINDS[name], number, items))
 
 
-def _references(context: CheckContext) -> Iterator[_Reference]:
+def references_in(context: CheckContext) -> Iterator[Reference]:
+    """Yields each reference to a clause, schedule, figure or table, in reading order."""
     text = context.text
     signs = [(match.start(), "§") for match in re.finditer("§", text)]
     for opening, name in sorted(context.occurrences(KINDS) + signs):
@@ -134,10 +137,11 @@ def _references(context: CheckContext) -> Iterator[_Reference]:
                 break
             number, items = canonical(match["number"]), match["items"].replace(" ", "")
             start = opening if first else match.start("number")
-            yield _Reference(name, number, items, start, match.end(), listed[-1].end(), opening)
+            yield Reference(name, number, items, start, match.end(), listed[-1].end(), opening)
 
 
-def _is_to_another_document(context: CheckContext, reference: _Reference) -> bool:
+def is_to_another_document(context: CheckContext, reference: Reference) -> bool:
+    """Returns whether the words around a reference show that it is to a statute or another contract."""
     after = context.after(reference.after, 200)
     return bool(
         (context.shared(_amends_another) and not after.startswith((" of this", " du présent", " dieses")))
@@ -199,7 +203,7 @@ class _Targets:
         item = items[1:].partition(")")[0].lower()
         return not item or not self._items_in(number) or item in self._items_in(number)
 
-    def could_have(self, kind: str, reference: _Reference) -> bool:
+    def could_have(self, kind: str, reference: Reference) -> bool:
         """Returns whether the document numbers things of this kind in this way."""
         numbers, top = self.numbers[kind], reference.number.partition(".")[0]
         if re.fullmatch(r"\d\d[A-Z]", top):

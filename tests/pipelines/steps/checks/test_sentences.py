@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from apostil.pipelines.document import Block
 from tests.pipelines.steps.typed import document, findings, quotes
 
 EXAMPLES = {
@@ -17,6 +18,12 @@ EXAMPLES = {
         "It is one million, five hundred thousand dollars ($1,500,000) for two thirty (30) day periods.",
         "It is two and one-half percent (2.5%), or one hundred dollars and fifty cents ($100.50).",
         "Of the patients, three (15%) stayed two years (24 months), and one (118) is left.",
+        "Give ⟦sixty 90⟧ days of notice by the ⟦fifth (10th)⟧ day, for ⟦thee (3)⟧ years.",
+        "Give two 30 days notices by the twenty-first (21st) day, or the tenth (10th), for (4) weeks.",
+        "The fee is ⟦$5,000,00⟧ or ⟦£12,0000⟧, not $5,000.00, $1,00,000 or €5,00.",
+        "It is payable ⟦40% on signature, 40% on delivery and 30%⟧ on acceptance.",
+        "It is payable 33% on signature, 33% on delivery and 33% on acceptance.",
+        "It is payable 40% on signature, 50% on delivery and the balance on acceptance.",
         "Choose (1) the first one (2) the second.",
     ],
     "dates": [
@@ -26,10 +33,19 @@ EXAMPLES = {
         "Il finit le ⟦31 avril 2027⟧ ou le ⟦lundi 1er janvier 2027⟧.",
         "Er endet am ⟦30. Februar 2027⟧ oder am ⟦Montag, den 05.03.2027⟧.",
         "It is due by ⟦31 June⟧, not by 29 February or on Monday 5 March.",
+        "It runs for three (3) years from ⟦1 February 2027 to 31 January 2029⟧.",
+        "It is for six months commencing on ⟦May 1, 2027 and ending on December 31, 2027⟧.",
+        "It runs for two years from 1 February 2027 to 31 January 2029, or 1 February 2029.",
+        "It runs for 12 months from 01/02/2027 to 31/01/2028, and each month from 1 May 2027 to 1 May 2029.",
+        "It runs from ⟦1 June 2027 until 31 May 2027⟧.",
+        "The launch has moved from 1 June 2027 to 3 May 2027.",
+        "Il dure deux ans du ⟦1er mai 2027 au 30 avril 2028⟧, et il est ferme.",
         "Rule 32 may apply to version 31.13.2027 and to part 45/67/2027.",
     ],
     "placeholders": [
-        "From ⟦[insert date]⟧, ⟦[Client Name]⟧ pays ⟦[●]⟧ to ⟦{{ payee }}⟧ at a rate that is ⟦TBD⟧.",
+        "From ⟦[insert date]⟧, ⟦[Client Name]⟧ pays ⟦[●]⟧ to ⟦{{ payee }}⟧.",
+        "The rate is ⟦TBD⟧, and the cap is ⟦[*]⟧.",
+        "The rate is [***], and the cap is [*]; stars mark what is redacted.",
         "Pay ⟦<Company Name>⟧ on ⟦[DATE]⟧ the sum of $⟦_____⟧.",
         "Pay within ⟦____⟧ days. Signed: ________",
         "Il commence le ⟦[date à compléter]⟧. Er beginnt am ⟦[Datum einfügen]⟧.",
@@ -57,6 +73,12 @@ EXAMPLES = {
         "We ⟦recieve⟧ ⟦teh⟧ goods. ⟦Seperate⟧ them for the ⟦gover\u00adment⟧.",
         "Nous avons reçu votre ⟦addresse⟧ et le ⟦dévelopement⟧ du projet.",
         "Das ist der ⟦Standart⟧ und die ⟦Vorraussetzung⟧.",
+        "The ⟦Suplier⟧ shall give notice of the ⟦terminaton⟧ and the ⟦asssignment⟧ of the ⟦premisis⟧.",
+        "OVERVIEW OF THE HIGHER ⟦EDUCTION⟧ LANDSCAPE",
+        "The policy ⟦willname⟧ the company as an insured.",
+        "The Zorblatter is new. The Zorblatter is ours. The Zorblatter and the ⟦Zorbaltter⟧ are one.",
+        "It shall enure to the disclosees of all choses in action and unvested divisionals, by telecopy.",
+        "The labor of the counterparty is willful, as Meredith Stannard said of the previ- ous one.",
         "Trian was the heir, and he had two look-alikes.",
         "Adresse de livraison",
         "Propper et al (2008) say the same.",
@@ -71,7 +93,46 @@ EXAMPLES = {
         "Die Frau, die die Zeitung liest, zahlt ⟦die die⟧ Gebühr.",
         "He had had a view that that was the theory of Walla Walla, in in-house terms.",
         "It is the sum of xi xi over all points.",
+        "If ⟦one or both parties one or both parties⟧ agree, it goes ⟦to the to the⟧ court.",
+        "It binds us and our, and our affiliates, over and over and over, as the case may be may be seen.",
+        "It binds the bank and Acme and Acme Holdings from time to time to pay.",
         "Los niños que que juegan con el perro.",
+    ],
+    "grammar": [
+        "It is ⟦a extended⟧ term for ⟦a Owner⟧, ⟦an report⟧ within ⟦a hour⟧ and ⟦an unique⟧ right.",
+        "It is a one-time fee for a European user, an honest heir, a honeybee, an MRI and an x-ray.",
+        "Party A agrees that Schedule A applies, and that item a or b is an SQL query.",
+        "It may, at ⟦it's⟧ discretion, pay ⟦less then⟧ the fee. None of it's true, and it's late.",
+        "It ⟦shall provides⟧ the goods, ⟦shall not liable⟧ for them, and shall ⟦be deem⟧ to agree.",
+        "It shall proceed and shall address the need, since the will is clear and May has ended.",
+        "⟦The Parties agrees⟧ that the use of ⟦the of⟧ name is ⟦the a⟧ right.",
+        "Each of the Parties agrees that both Party A and Party B shall pay.",
+        "Il a une idée et il a envie de la dire dans le jardin.",
+    ],
+    "punctuation": [
+        "If the fee is ⟦late ,⟧ the bank shall end the ⟦lease..⟧ It may do so at ⟦once,,⟧ if it must.",
+        "It is in the ⟦schedule.The⟧ fee is due in ⟦cash,and⟧ it is paid in ⟦full,.⟧ by the buyer.",
+        "Wait for it... and then call System.Console or see example.com, e.g. the rate of 1,5 or a,b.",
+        "Le prix est dû ; il est payé par le ⟦client ,⟧ dans les trente jours.",
+        "This Agreement shall bind the ⟦parties.⟧ and each party shall pay, incl. the tax.",
+    ],
+    "currencies": [
+        "The fees are £10, £20 and £30, and the cap is ⟦$250,000⟧.",
+        "Les prix sont de 10 €, 20 € et 30 €, et le plafond est de ⟦250 $⟧.",
+        "The fees are £10, £20 and £30 (about $40).",
+        "The fees are £10, £20 and £30, and the cap, in dollars, is $250,000.",
+        "The fee is £10, and the cap is $250,000.",
+    ],
+    "name-drift": [
+        "It is sold by Contoso Components Limited. Write to ⟦Contoso Component Ltd⟧ today.",
+        "It is sold by Northwind Retail Limited. Write to NORTHWIND RETAIL LTD today.",
+        "It is sold by Orchard Fund II LLC to Orchard Fund III LLC and Orchard Fund I LLC.",
+    ],
+    "numbering": [
+        "It may (a) sell, (b) lend, or ⟦(d) keep⟧ the goods.",
+        "It may (i) sell, (ii) lend, and ⟦(ii) keep⟧ the goods.",
+        "It may (a) sell, (b) lend under clause (d) or 4 (a), (c) keep, or (d) do as in (b) above.",
+        "It may (a) sell, (b) lend, [***], or (d) keep the goods.",
     ],
     "consistency": [
         "Send an email or an ⟦e-mail⟧; any email will do.",
@@ -101,6 +162,12 @@ def test_example(check, example):
     [
         ("Recieve the goods.", "“Recieve” looks like a misspelling of “Receive”.", "Receive"),
         ("It is in the the box.", "“the” is typed twice.", "the"),
+        ("It is a extended term.", "“a extended” should be “an extended”.", "an extended"),
+        ("It is an report of ours.", "“an report” should be “a report”.", None),
+        ("The sublessee is the sublesee.", "“sublesee” looks like a misspelling of “sublessee”.", None),
+        ("It is the premisis.", "“premisis” looks like a misspelling of “premises”.", None),
+        ("It is for the use of the use of us.", "“the use of” is typed twice.", "the use of"),
+        ("It is the end of the story..", "This full stop is typed twice.", None),
         ("Please log in in time.", "“in” is typed twice.", None),
         ("Pay in thirty (60) days.", "The words say 30, but the digits say 60.", None),
         ("On Monday 5 March 2027.", "5 March 2027 is a Friday, not a Monday.", None),
@@ -160,3 +227,43 @@ def test_the_lines_of_an_address_are_not_doubled_words():
 def test_many_abbreviations_share_one_comment():
     (finding,) = findings(document("We track the SLA and the KPI in the CRM and the ERP."), "abbreviations")
     assert finding.comment == "These abbreviations are never spelled out: SLA, KPI, CRM, ERP."
+
+
+def test_a_slip_is_corrected_only_to_a_word_that_the_document_uses():
+    alone, used = (
+        ["It is the jurisdicton."],
+        ["The jurisdiction is this jurisdiction.", "It is the jurisdicton."],
+    )
+    assert [f.replacement for f in findings(document(*alone), "spelling")] == [None]
+    assert [f.replacement for f in findings(document(*used), "spelling")] == ["jurisdiction"]
+
+
+def test_the_blanks_of_a_template_are_one_finding_and_its_notes_stay_apart():
+    blanks = ["[Name]", "[Address]", "[Date]", "[Email]", "[Website]", "[Note to draft: ask Tax]"]
+    assert quotes("placeholders", *blanks) == ["[Name]", "[Note to draft: ask Tax]"]
+
+
+def test_the_blanks_of_an_attached_form_are_meant():
+    assert quotes("placeholders", "Exhibit A", "Form of Notice", "We pay [●] on [date].") == []
+    assert quotes("placeholders", "Exhibit A", "Prices", "We pay [●].") == ["[●]"]
+
+
+def test_a_habit_of_punctuation_is_one_finding():
+    assert len(quotes("punctuation", *["If the fee is late , the bank may end it."] * 9)) == 1
+    assert len(quotes("punctuation", *["If the fee is late , the bank may end it."] * 2)) == 2
+
+
+def test_a_clause_that_lacks_its_full_stop():
+    long = "1.2 The parties agree that this Agreement shall bind each party and its successors "
+    long += "in title under the law"
+    assert quotes("punctuation", "1.1 It shall start.", long, "1.3 It shall end.") == ["law"]
+    assert quotes("punctuation", "1.1 It shall start.", long, "(a) of England.") == []
+
+
+def test_a_sentence_is_read_across_the_furniture_between_two_pages():
+    pages = [
+        Block("The fee is paid to the", "page 1"),
+        Block("Confidential", "page 1", story="footer"),
+        Block("the bank in May.", "page 2", continued=True),
+    ]
+    assert quotes("doubled-words", *pages, kind="pdf") == ["the\nthe"]

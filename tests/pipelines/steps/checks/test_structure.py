@@ -124,7 +124,14 @@ def test_defined_terms(paragraphs, wrong):
     [
         ("The Supplier shall hand over the Deliverables.", ["Deliverables"]),
         ("The Supplier shall pay within 5 Business Days.", ["Business Days"]),
-        ("The Escrow Vault is safe, and the Escrow Vault is dry.", ["Escrow Vault"]),
+        ("The Seller shall pay during the Term of the Agreement.", ["Seller", "Term"]),
+        ("The Supplier shall tell the Chief Financial Officer, the Chief Financial Officer of Delaware.", []),
+        (
+            "The Supplier shall sign the Loan and Security Agreement for the Product and Services Category.",
+            [],
+        ),
+        ("The Supplier shall supply the Products listed in Schedule 1, and keep the Products dry.", []),
+        ("This Amendment changes the Territory.", []),
         ("Le contrat commence à la Date Initiale et les Livrables sont dus.", ["Livrables"]),
         ("The Suppliers shall obey the High Court, the Data Protection Act and the United Nations.", []),
         ("The Supplier shall keep the Personal Data (as defined in the Act).", []),
@@ -163,6 +170,9 @@ def test_terms_may_be_defined_without_quotation_marks():
         "a. Start Date means today.",
         "1.2 ``Start Date'' means today.",
         "− The Start Date: today.",
+        "Start Date - the day of signing.",
+        "It starts today (the “Start Date).",
+        "It starts today, hereinafter called the Start Date.",
         "The Start Date is the day of signing.",
         "Today is referred to herein as the Start Date.",
     ],
@@ -192,3 +202,100 @@ def test_numbered_paragraphs_under_an_item_do_not_end_its_section():
 
 def test_a_report_may_capitalise_what_it_likes():
     assert quotes("undefined-terms", "We showed the Project Plan to the Sales Manager.") == []
+
+
+HEADED = [
+    "1. Price",
+    "1.1 It is fixed.",
+    "1.2 It is due.",
+    "2. Late Payment",
+    "2.1 Interest. It runs.",
+    "2.2 It ends.",
+]
+
+
+@pytest.mark.parametrize("automatic", [False, True])
+@pytest.mark.parametrize(
+    ("sentence", "wrong"),
+    [
+        ("See clause 1 (Late Payment).", ["clause 1 (Late Payment)"]),
+        ("See clause 2 (Late payments), clause 2.1 (Late Payment) and clause 2 (Interest).", []),
+        ("See clause 1 (Which Is Short).", []),
+        ("This clause 2.1 survives.", ["clause 2.1"]),
+        ("This clause 2.3 and this clause 2 survive.", []),
+        ("See clause 1.1 below, and clause 1.2 above.", ["clause 1.1 below"]),
+    ],
+)
+def test_a_reference_to_the_wrong_clause(automatic, sentence, wrong):
+    blocks = []
+    for line in [*HEADED, f"2.3 {sentence}"]:
+        number, text = line.split(" ", 1)
+        place = f"clause {number.rstrip('.')}"
+        blocks.append(Block(text, place, label=number) if automatic else Block(line, place))
+    assert quotes("cross-references", *blocks) == wrong
+
+
+def test_a_definition_that_points_to_the_wrong_clause():
+    lines = ["1.1 “Fee” has the meaning given in clause {}.", "2.1 It is due.", "2.2 It is £5 (the “Fee”)."]
+    for number, wrong in (("2.1", ["clause 2.1"]), ("2.2", [])):
+        blocks = [Block(line.format(number), f"clause {line[:3]}") for line in lines]
+        assert quotes("cross-references", *blocks) == wrong
+
+
+def test_contents_and_page_numbers_are_no_references_and_no_clauses():
+    contents = Block("1.3 Schedules 42", "page 1", story="contents")
+    page = Block("7", "page 1", story="page number")
+    clauses = ["1. Scope", "(a) It is wide.", page, "(b) It is long.", "2. See clause 1(b).", "Schedule 1"]
+    assert quotes("cross-references", contents, *clauses, kind="pdf") == []
+
+
+def test_the_last_of_several_references_may_wrap_to_the_start_of_a_line():
+    clauses = [
+        "1. Scope",
+        "1.1 It is wide.",
+        "1.2 It is subject to Sections 1.1 and\n1.2. For that, it ends.",
+    ]
+    assert quotes("numbering", *clauses, kind="pdf") == []
+
+
+def test_a_clause_whose_words_were_deleted_keeps_its_number():
+    clauses = [("1.1", "This Agreement shall bind the parties."), ("1.2", ""), ("1.3", "It shall end.")]
+    (finding,) = findings(document(*clauses), "numbering")
+    assert finding.comment == "The clause before this one, 1.2, has a number and no words."
+
+
+@pytest.mark.parametrize(
+    "paragraphs",
+    [
+        ["This Agreement shall follow the Foreign Corrupt Practices Act (the “FCPA”)."],
+        ["This Amendment binds Acme (the “Licensor”).", "The parties shall pay."],
+        ["Acme (the “Buyer”) shall pay under this Agreement.", "The Buyer signs.", "Acme (“Buyer”)"],
+        ["“Fee” means £5.", "The Fee is due.", "Exhibit A", "“Fee” means £6."],
+        ["“Fee” means, in relation to Acme, £5.", "“Fee” means, in relation to Beta, £6.", "The Fee is due."],
+        ["“Fee” means £5.", *["The parties shall pay under this Agreement. [***]."] * 10],
+    ],
+)
+def test_definitions_that_are_harmless(paragraphs):
+    assert quotes("defined-terms", *paragraphs) == []
+
+
+def test_a_near_miss_names_the_defined_term():
+    typed = document(
+        "“Sponsorship Fee” means £5.", "The parties shall pay the Sponsor Fee under this Agreement."
+    )
+    (finding,) = findings(typed, "undefined-terms")
+    assert finding.comment == "“Sponsor Fee” is not defined, but “Sponsorship Fee” is."
+
+
+def test_a_recurring_term_is_reported_in_a_contract_that_defines_many():
+    many = [f"“Item {letter}” means a thing." for letter in "ABCDEFGHJK"]
+    uses = "The parties shall pay the Escrow Amount under this Agreement, and keep the Escrow Amount safe."
+    assert quotes("undefined-terms", *many, uses) == ["Escrow Amount"]
+    assert quotes("undefined-terms", *many, "4. Escrow Amount", uses) == []
+    assert quotes("undefined-terms", many[0], uses) == []
+
+
+def test_a_term_that_loses_its_capitals():
+    terms = ["“Project Plan” means the project plan.", *["The parties shall follow the Project Plan."] * 5]
+    assert quotes("name-drift", *terms, "This Agreement has the Project plan.") == ["Project plan"]
+    assert quotes("name-drift", *terms, "This Agreement is not the project plan of another party.") == []
