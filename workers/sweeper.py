@@ -94,7 +94,8 @@ async def _expired(store: Store, name: str) -> list[records.Job]:
 
 async def _delete(store: Store, job: records.Job) -> None:
     """Deletes a job's files and then its record, so that a later round can finish what this began."""
-    await asyncio.to_thread(store.blobs.delete, records.folder(job.id))
+    for job_id in (*job.document_ids, job.id):
+        await asyncio.to_thread(store.blobs.delete, records.folder(job_id))
     await store.history.forget(job)
 
 

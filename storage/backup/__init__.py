@@ -76,13 +76,7 @@ async def export(store: Store, target: Path) -> Contents:
         ]
         await asyncio.to_thread(writer.add_records, records)
         for start in range(0, len(job_ids), _AT_ONCE):
-            async with store.scratch() as folder:
-                taking = (_take_job(store, job_id, folder) for job_id in job_ids[start : start + _AT_ONCE])
-                whole = [job for job in await asyncio.gather(*taking) if job]
-                for _, files in whole:
-                    contents.files += await _add(writer, files)
-            await asyncio.to_thread(writer.add_jobs, [record for record, _ in whole])
-            contents.jobs += len(whole)
+            await _add_jobs(store, writer, job_ids[start : start + _AT_ONCE], contents)
     return contents
 
 
@@ -135,13 +129,39 @@ async def _own_files(store: Store) -> set[str]:
     return folders.union(await asyncio.to_thread(_files_of_no_job, store))
 
 
-async def _take_job(store: Store, job_id: str, folder: Path) -> tuple[dict[str, str], dict[str, Path]] | None:
-    """Returns a job's record and files. The record is read first, so every file that it names is there."""
-    record = await store.redis.hgetall(f"{PREFIX}job:{job_id}")
-    rendered = renderings.folder(job_id)
-    names = (name for name, _ in store.blobs.listing(jobs.folder(job_id)) if not name.startswith(rendered))
+async def _add_jobs(store: Store, writer: Writer, job_ids: list[str], contents: Contents) -> None:
+    """Adds the files and then the records of those jobs that are whole, each batch with its documents.
+
+    The records are read first and at one instant, so every file that they name is there.
+    """
+    ids = [one for job in await jobs.load(store.redis, job_ids) for one in (job.id, *job.document_ids)]
+    records = await jobs.read(store.redis, ids)
+    whole: list[dict[str, str]] = []
+    for start in range(0, len(records), _AT_ONCE):
+        some = records[start : start + _AT_ONCE]
+        async with store.scratch() as folder:
+            taken = await asyncio.gather(*(_take_files(store, record, folder) for record in some))
+            for record, files in zip(some, taken, strict=True):
+                if files is None:
+                    whole = [kept for kept in whole if _kept_with(kept) != _kept_with(record)]
+                else:
+                    contents.files += await _add(writer, files)
+                    whole.append(record)
+    await asyncio.to_thread(writer.add_jobs, whole)
+    contents.jobs += len(whole)
+
+
+async def _take_files(store: Store, record: dict[str, str], folder: Path) -> dict[str, Path] | None:
+    """Returns a job's files, or None if the sweeper has begun on them."""
+    own, rendered = jobs.folder(record["id"]), renderings.folder(record["id"])
+    names = (name for name, _ in store.blobs.listing(own) if not name.startswith(rendered))
     files = await asyncio.to_thread(_fetch, store, names, folder)
-    return (record, files) if await store.jobs.has_its_files(job_id) else None
+    return files if await store.jobs.has_its_files(_kept_with(record)) else None
+
+
+def _kept_with(record: dict[str, str]) -> str:
+    """Returns the id of the job whose retention is this one's: its batch's, or its own."""
+    return record.get("parent", record["id"])
 
 
 def _fetch(store: Store, names: Iterable[str], folder: Path) -> dict[str, Path]:

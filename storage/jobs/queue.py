@@ -1,7 +1,8 @@
-"""The queue, in which organisations and then owners take turns, and a worker's lease on a job.
+"""The queue, in which organisations, their owners and their batches take turns, and a worker's lease on a job.
 
-Each owner's jobs wait in a line of their own; `lua/shared.lua` has the layout. Every write by a worker is
-fenced by the number of its attempt. Renderings go through the queue as jobs do.
+Each batch's documents wait in a line of their own, and so do each owner's other jobs; `lua/shared.lua` has
+the layout. Every write by a worker is fenced by the number of its attempt. Renderings go through the queue
+as jobs do.
 """
 
 import json
@@ -51,6 +52,7 @@ class Queue:
         more_waiting, *record = await self._claim(
             lease=LEASE_SECONDS * 1000,
             owner=owner,
+            call=CALL,
             parsers={" ".join(tenant): count for tenant, count in (parsers or {}).items()},
             passed_over={" ".join(tenant): True for tenant in passed_over},
         )

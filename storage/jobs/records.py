@@ -1,7 +1,7 @@
 """The record of each job, which alone says what state the job is in."""
 
 import asyncio
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, cast
 
 import msgspec
@@ -10,7 +10,7 @@ from redis.asyncio import Redis
 from apostil.storage.accounts.usage import Account
 from apostil.storage.errors import Denied
 from apostil.storage.jobs.events import Events, until
-from apostil.storage.redis.connection import PREFIX, Script
+from apostil.storage.redis.connection import PREFIX, Script, new_id
 
 Status = Literal["awaiting_upload", "queued", "running", "succeeded", "failed", "cancelled"]
 MAIN_INPUT = "document"  # the name of the input that every job has
@@ -47,7 +47,7 @@ class Job(msgspec.Struct, omit_defaults=True):
     status: Status
     stage: str
     progress: float = 0
-    parent: str = ""  # the id of the job that this one is a part of
+    parent: str = ""  # the id of the batch that this job is a document of
     inputs: dict[str, str] = {}  # the blob of each that has arrived, by a name such as `MAIN_INPUT`
     awaited: dict[str, AwaitedInput] = {}  # by the input's name
     artefacts: dict[str, StoredArtefact] = {}  # by name, once it has succeeded
@@ -69,10 +69,31 @@ class Job(msgspec.Struct, omit_defaults=True):
     pages: int = 0
     input_tokens: int = 0
     output_tokens: int = 0
+    # A batch's alone. Its `inputs` are those that its documents share.
+    documents: int = 0
+    awaited_documents: int = 0
+    ended_documents: int = 0
+    dispatched: bool = False  # its own inputs are all there, so its documents may run
+    upload_token: str = ""  # the secret in the address that takes any of its files by name
 
     @property
     def account(self) -> Account:
         return Account(self.org, self.owner, self.pipeline, self.channel)
+
+    @property
+    def document_ids(self) -> list[str]:
+        """The jobs of a batch's documents, in their order."""
+        return [document_id(self.id, number) for number in range(1, self.documents + 1)]
+
+    @property
+    def number(self) -> int:
+        """Which of its batch's documents this is, from 1; 0 for any other job."""
+        return int(self.id[-3:]) if self.parent else 0
+
+    @property
+    def request_blob(self) -> str:
+        """The file with what the caller asked for. A batch has one for all its documents."""
+        return f"{folder(self.parent or self.id)}{REQUEST}"
 
     def blob(self, name: str) -> str:
         """Returns the name in the file store for one of the job's files."""
@@ -81,6 +102,16 @@ class Job(msgspec.Struct, omit_defaults=True):
     def attempt_blob(self, name: str) -> str:
         """Returns a `blob` of this attempt alone, so that one which was given up overwrites no result."""
         return self.blob(f"{self.attempt}-{name}")
+
+
+def new_batch_id() -> str:
+    """Returns an id that leaves room for those of a batch's documents, so that no list of them is kept."""
+    return document_id(new_id("job"), 0)
+
+
+def document_id(batch_id: str, number: int) -> str:
+    """Returns the id of the job for a batch's document, as `lifecycle.lua` makes it too."""
+    return f"{batch_id[:-3]}{number:03}"
 
 
 def folder(job_id: str) -> str:
@@ -120,6 +151,19 @@ def encode(values: object, prefix: str = "") -> dict[str, str]:
     return record
 
 
+async def read(redis: Redis, ids: Sequence[str]) -> list[dict[str, str]]:
+    """Returns the Redis hashes of those of the jobs that exist, as of one instant."""
+    async with redis.pipeline() as commands:
+        for job_id in ids:
+            commands.hgetall(f"{PREFIX}job:{job_id}")
+        return [record for record in await commands.execute() if record]
+
+
+async def load(redis: Redis, ids: Sequence[str]) -> list[Job]:
+    """Returns those of the jobs that exist."""
+    return [*map(decode, await read(redis, ids))]
+
+
 class Jobs:
     """Every change to a job's record but those of its lease, which are `Queue`'s."""
 
@@ -131,9 +175,14 @@ class Jobs:
         )
         self._hold_upload, self._drop_upload = Script(redis, "hold_upload"), Script(redis, "drop_upload")
 
-    async def accept(self, job: Job, max_unfinished: int) -> str:
-        """Stores, charges and queues the job. Returns its id, or the first one with its idempotency key."""
-        verdict, detail = await self._accept(job=encode(job), max_unfinished=max_unfinished, call=self._call)
+    async def accept(self, job: Job, max_unfinished: int, documents: Sequence[Job] = ()) -> str:
+        """Stores, charges and queues the job. Returns its id, or the first one with its idempotency key.
+
+        A batch comes with the jobs of its documents. Those that have an error fail at once.
+        """
+        verdict, detail = await self._accept(
+            job=encode(job), documents=[*map(encode, documents)], max_unfinished=max_unfinished, call=self._call
+        )
         if verdict == "denied":
             raise Denied(detail)
         return cast(str, detail)
@@ -141,6 +190,14 @@ class Jobs:
     async def get(self, job_id: str) -> Job | None:
         record = await self._redis.hgetall(f"{PREFIX}job:{job_id}")
         return decode(record) if record else None
+
+    async def documents(self, batch: Job) -> list[Job]:
+        """Returns the jobs of a batch's documents, in their order."""
+        return await load(self._redis, batch.document_ids)
+
+    async def dispatch(self, batch: Job) -> None:
+        """Starts a batch's documents, if this attempt still holds the batch."""
+        await Script(self._redis, "dispatch")(id=batch.id, attempt=batch.attempt, call=self._call)
 
     async def by_idempotency(self, idempotency: str) -> Job | None:
         job_id = await self._redis.get(f"{PREFIX}idempotency:{idempotency}")
@@ -173,6 +230,7 @@ class Jobs:
         await self._redis.zadd(_SWEPT, {org: ended_by}, gt=True)
 
     async def has_its_files(self, job_id: str) -> bool:
+        """Says whether the sweeper has yet to begin on a job, or on a batch and its documents."""
         job = await self.get(job_id)
         return job is not None and not 0 < job.ended <= (await self._redis.zscore(_SWEPT, job.org) or 0)
 
@@ -201,10 +259,13 @@ class Jobs:
         )
 
     async def cancel(self, job_id: str) -> Status | None:
+        """Cancels a job, or a batch with its unfinished documents. Returns its status."""
         return await self._end(job_id, "cancelled", "cancelled", {})
 
     async def _end(
         self, job_id: str, status: Status, stage: str, values: Mapping[str, object], **options: object
     ) -> Status | None:
-        ended = await self._settle(id=job_id, status=status, stage=stage, values=encode(values), **options)
+        ended = await self._settle(
+            id=job_id, status=status, stage=stage, values=encode(values), call=self._call, **options
+        )
         return cast(Status | None, ended)

@@ -51,10 +51,10 @@ def lua(name: str) -> str:
 
 
 class Script:
-    """A script of `lua/` on top of `shared.lua`. It gets its keywords, the time and the day as `args`."""
+    """A script of `lua/`, after the two that all share. Its `args` are its keywords, the time and the day."""
 
     def __init__(self, client: Redis, name: str) -> None:
-        self._script = client.register_script(lua("shared") + lua(name))
+        self._script = client.register_script("".join(map(lua, ("shared", "lifecycle", name))))
 
     async def __call__(self, **arguments: object) -> Any:
         given = {name: value for name, value in arguments.items() if value is not None}

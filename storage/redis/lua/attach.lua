@@ -9,9 +9,8 @@ redis.call('HSET', key('job', job.id), input, args.blob)
 redis.call('DEL', key('uploading', job.id, args.input))
 redis.call('HDEL', key('job', job.id), awaited .. ':filename', awaited .. ':token')
 job[awaited .. ':filename'], job[awaited .. ':token'] = nil, nil
-for field in pairs(job) do
-  if string.sub(field, 1, 8) == 'awaited:' then return job.status end
-end
+if awaits_a_file(job) then return job.status end
 redis.call('ZREM', key('uploads'), job.id)
-enqueue(job)
+if job.documents then advance(job) else enqueue(job) end
+tell_batch(job, true, false)
 return job.status

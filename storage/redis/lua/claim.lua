@@ -33,13 +33,19 @@ end
 local org = next_in(WAITING, '', next_owner)
 if not org then return {redis.call('EXISTS', WAITING)} end
 local owner = next_owner(org)
-local job = load(redis.call('LINDEX', key('waiting', org, owner), 0))
+local group = redis.call('LINDEX', key('waiting', org, owner), 0)
+local job = load(redis.call('LINDEX', key('waiting', org, owner, group), 0))
 lease(job, args.lease)
+to_the_back(key('waiting', org, owner), group)
 to_the_back(key('waiting', org), owner)
 to_the_back(WAITING, org)
 
 local name = record(job.id)
-if job.status == 'running' then redis.call('HINCRBY', name, 'abandoned', 1) end
-redis.call('HSET', name, 'attempt', (job.attempt or 0) + 1, 'started', args.now)
-move(job, 'running', 'starting')
+if job.status == 'running' and job.attempt then redis.call('HINCRBY', name, 'abandoned', 1) end
+redis.call('HSET', name, 'attempt', (job.attempt or 0) + 1)
+redis.call(job.documents and 'HSETNX' or 'HSET', name, 'started', args.now)
+move(job, 'running', job.dispatched and 'collecting the results' or 'starting')
+if job.parent and redis.call('HSETNX', record(job.parent), 'started', args.now) == 1 then
+  advance(load(job.parent))
+end
 return {redis.call('EXISTS', WAITING), redis.call('HGETALL', name)}

@@ -1,8 +1,11 @@
 -- The ids of all jobs that are queued or running.
 local ids = redis.call('ZRANGE', LEASES, 0, -1)
-for _, org in ipairs(redis.call('LRANGE', WAITING, 0, -1)) do
-  for _, owner in ipairs(redis.call('LRANGE', key('waiting', org), 0, -1)) do
-    for _, id in ipairs(redis.call('LRANGE', key('waiting', org, owner), 0, -1)) do ids[#ids + 1] = id end
+
+local function add(line, levels_below)
+  for _, name in ipairs(redis.call('LRANGE', line, 0, -1)) do
+    if levels_below == 0 then ids[#ids + 1] = name else add(line .. ':' .. name, levels_below - 1) end
   end
 end
+
+add(WAITING, 3)
 return ids

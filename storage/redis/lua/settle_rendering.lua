@@ -1,7 +1,8 @@
 -- Ends a rendering with its `blobs`, or with the error in `values`.
 -- Returns false if the job's files have been given up, so that the worker deletes those that it has added.
 local rendering, job = load(args.id), load(args.job)
-local kept = job and tonumber(job.ended) > tonumber(redis.call('ZSCORE', key('swept'), job.org) or 0)
+local ended = job and (job.parent and load(job.parent) or job).ended -- a document is kept as long as its batch
+local kept = job and (not ended or tonumber(ended) > tonumber(redis.call('ZSCORE', key('swept'), job.org) or 0))
 if not held(rendering) then return kept end
 
 if redis.call('ZREM', LEASES, args.id) == 0 then leave_line(rendering) end

@@ -13,17 +13,17 @@ local function count(who, metric, amount)
   end
 end
 
--- Takes one credit and one call of the day's quota. Returns 'paid', 'free' where credits are unlimited,
--- or the allowance that is used up.
-local function charge(who)
+-- Takes so many credits and calls of the day's quota, or none. Returns 'paid', 'free' where credits are
+-- unlimited, or the allowance that is too small.
+local function charge(who, calls)
   local org, today = key('org', who.org), key('calls', who.org, args.day)
   local credits, quota = unpack(redis.call('HMGET', org, 'credits', 'jobs_per_day'))
-  if credits and tonumber(credits) < 1 then return 'credits' end
-  if quota and tonumber(redis.call('GET', today) or 0) >= tonumber(quota) then return 'daily' end
-  if credits then redis.call('HINCRBY', org, 'credits', -1) end
-  redis.call('INCR', today)
+  if credits and tonumber(credits) < calls then return 'credits' end
+  if quota and tonumber(redis.call('GET', today) or 0) + calls > tonumber(quota) then return 'daily' end
+  if credits then redis.call('HINCRBY', org, 'credits', -calls) end
+  redis.call('INCRBY', today, calls)
   redis.call('EXPIRE', today, 172800)
-  count(who, 'calls', 1)
+  count(who, 'calls', calls)
   return credits and 'paid' or 'free'
 end
 
@@ -57,8 +57,13 @@ local function load(id)
   return job.id and job
 end
 
+-- An organisation's lists have a batch, and not its documents.
+local function is_listed(job)
+  return not (job.parent or is_rendering(job.id))
+end
+
 local function move(job, status, stage)
-  if not is_rendering(job.id) then
+  if is_listed(job) then
     redis.call('ZREM', key('jobs', job.org, 'status', job.status), job.id)
     redis.call('ZADD', key('jobs', job.org, 'status', status), job.created, job.id)
   end
@@ -66,23 +71,31 @@ local function move(job, status, stage)
   job.status = status
 end
 
--- The queue is three levels of lists, which we call lines. None is ever empty.
---   waiting            the organisations that have jobs waiting, in the order of their turns
---   waiting:ORG        that organisation's owners, likewise
---   waiting:ORG:OWNER  that owner's jobs
+-- The queue is four levels of lists, which we call lines. None is ever empty.
+--   waiting                  the organisations that have jobs waiting, in the order of their turns
+--   waiting:ORG              that organisation's owners, likewise
+--   waiting:ORG:OWNER        that owner's groups, likewise: each of its batches, and `single` for all else
+--   waiting:ORG:OWNER:GROUP  that group's jobs
 -- A job that is queued or running is either in its line or in `leases`, scored by when it returns to the line.
+-- A batch is in neither while its documents run, and they are in neither before it is dispatched.
+local function place_of(job)
+  return {'waiting', job.org, job.owner, job.parent or 'single', job.id}
+end
+
 local function line_up(job, push)
-  if redis.call(push, key('waiting', job.org, job.owner), job.id) == 1
-    and redis.call('RPUSH', key('waiting', job.org), job.owner) == 1 then
-    redis.call('RPUSH', WAITING, job.org)
+  local place = place_of(job)
+  for level = #place - 1, 1, -1 do
+    if redis.call(push, key(unpack(place, 1, level)), place[level + 1]) > 1 then return end
+    push = 'RPUSH'
   end
 end
 
 local function leave_line(job)
-  local jobs, owners = key('waiting', job.org, job.owner), key('waiting', job.org)
-  if redis.call('LREM', jobs, 1, job.id) == 0 or redis.call('EXISTS', jobs) == 1 then return end
-  redis.call('LREM', owners, 1, job.owner)
-  if redis.call('EXISTS', owners) == 0 then redis.call('LREM', WAITING, 1, job.org) end
+  local place = place_of(job)
+  for level = #place - 1, 1, -1 do
+    local line = key(unpack(place, 1, level))
+    if redis.call('LREM', line, 1, place[level + 1]) == 0 or redis.call('EXISTS', line) == 1 then return end
+  end
 end
 
 -- Leases go by Redis's clock, so that a worker whose own is fast takes no job from the others.
@@ -95,28 +108,18 @@ local function lease(job, milliseconds)
   if redis.call('ZADD', LEASES, redis_time() + milliseconds, job.id) == 1 then leave_line(job) end
 end
 
-local function enqueue(job, push)
+local function wake_a_worker_for(job, push)
   redis.call('SET', 'arq:job:' .. job.id, args.call)
   line_up(job, push or 'RPUSH')
-  move(job, 'queued', 'waiting for a worker')
   redis.call('PUBLISH', EVENTS, 'queued')
 end
 
--- Writes a job's record, and enters the job in every index that its status calls for.
-local function enter(job)
-  write(key('job', job.id), job)
-  if job.idempotency then redis.call('SET', key('idempotency', job.idempotency), job.id) end
-  redis.call('ZADD', key('jobs', job.org), job.created, job.id)
-  redis.call('ZADD', key('jobs', job.org, 'pipeline', job.pipeline), job.created, job.id)
-  redis.call('ZADD', key('jobs', job.org, 'owner', job.owner), job.created, job.id)
-  if job.ended then
-    redis.call('ZADD', key('ended', job.org), job.ended, job.id)
-    return move(job, job.status, job.stage)
+local function enqueue(job, push)
+  if job.parent and redis.call('HEXISTS', record(job.parent), 'dispatched') == 0 then
+    return move(job, 'queued', 'waiting for the files that its batch shares')
   end
-  redis.call('SADD', key('unfinished', job.org, job.owner), job.id)
-  if job.status ~= 'awaiting_upload' then return enqueue(job) end
-  redis.call('ZADD', key('uploads'), job.upload_by, job.id)
-  move(job, job.status, job.stage)
+  move(job, 'queued', 'waiting for a worker')
+  wake_a_worker_for(job, push)
 end
 
 -- Only the latest attempt at a job that still runs may write to it.
