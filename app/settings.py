@@ -73,6 +73,10 @@ class Settings(BaseSettings):
     metrics_token: str | None = Field(None, repr=False)
 
     @property
+    def gateway_limits_given(self) -> bool:
+        return not self.model_fields_set.isdisjoint({"gateway_rate", "gateway_burst", "gateway_budget"})
+
+    @property
     def location(self) -> Location:
         prices = Prices(self.price_input, self.price_output)
         return Location(

@@ -63,8 +63,8 @@ def annotate(
     outcomes = iter(copy.outcomes)
     results = [one.result([next(outcomes) for _ in one.changes]) for one in placed_edits]
     annotations = [
-        _annotation(document, finding, placement, [next(outcomes) for _ in placement.changes])
-        for finding, placement in zip(everything, placements, strict=True)
+        _annotation(document, finding, placement, [next(outcomes) for _ in placement.changes], number)
+        for number, (finding, placement) in enumerate(zip(everything, placements, strict=True), 1)
     ]
     warnings = [*document.warnings, *copy.warnings, *_warnings(annotations, results)]
     return Annotated(copy.data, annotations, warnings, results)
@@ -75,7 +75,10 @@ def listed(document: Document[object], findings: Sequence[Finding], reason: str)
     from apostil.pipelines.placement import place
 
     placements = (one._replace(known=Outcome("refused", reason)) for one in place(document, findings))
-    return [_annotation(document, *pair, []) for pair in zip(findings, placements, strict=True)]
+    return [
+        _annotation(document, *pair, [], n)
+        for n, pair in enumerate(zip(findings, placements, strict=True), 1)
+    ]
 
 
 def _giving_way(
@@ -104,10 +107,12 @@ def _suggestion(placement: "Placement", change: Change) -> Change:
 
 
 def _annotation(
-    document: Document[object], finding: Finding, placement: "Placement", outcomes: list[Outcome]
+    document: Document[object], finding: Finding, placement: "Placement", outcomes: list[Outcome], number: int
 ) -> Annotation:
+    """Returns what became of a finding. One with no id of its own, such as a caller's, goes by its number."""
     spans, outcome = placement.spans, placement.outcome(outcomes)
     return Annotation(
+        id=finding.id or f"a{number}",
         quote=finding.quote or document.words(spans).replace("\u00ad", ""),
         comment=finding.comment,
         severity=finding.severity,

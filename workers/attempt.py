@@ -4,15 +4,16 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from typing import Any
 
 import structlog
 
 from apostil.pipelines import names
 from apostil.pipelines.errors import PipelineError
-from apostil.pipelines.runners import InputFile, RunInput, RunResult, TokenUsage, run
+from apostil.pipelines.runners import InputFile, OnlyRead, RunInput, RunResult, TokenUsage, run
 from apostil.storage.errors import MissingFile
 from apostil.storage.jobs.queue import LEASE_SECONDS
-from apostil.storage.jobs.records import MAIN_INPUT, REQUEST, Job, Status
+from apostil.storage.jobs.records import MAIN_INPUT, MODEL_FINDINGS_INPUT, Job, Status
 from apostil.storage.redis.connection import OUTAGES
 from apostil.workers import artefacts, failures
 from apostil.workers.fetch import fetch
@@ -56,6 +57,8 @@ class Attempt(LeasedWork[Job, RunResult]):
         job, started = self.job, time.monotonic()
         try:
             result = await working
+        except OnlyRead as error:
+            await self._fail(error.code, str(error), **self._made(error.result))
         except PipelineError as error:
             await self._fail(error.code, str(error))
         except TimeoutError:
@@ -78,17 +81,19 @@ class Attempt(LeasedWork[Job, RunResult]):
             self._log.error("job met a bug", exception=failures.traceback_for_log(error))
             await self._fail("crashed", failures.OUR_BUG)
         else:
-            made = artefacts.listed(result.artefacts, job.attempt_blob)
-            status = await self._end(
-                lambda: self._store.jobs.succeed(
-                    job, format=result.format, pages=result.pages, artefacts=made
-                )
-            )
+            status = await self._end(lambda: self._store.jobs.succeed(job, **self._made(result)))
             self._log.info("job ended", status=status, seconds=round(time.monotonic() - started, 3))
 
-    async def _fail(self, code: str, message: str) -> None:
+    def _made(self, result: RunResult) -> dict[str, Any]:
+        """Returns the fields of the job's record that tell of the run."""
+        made = artefacts.listed(result.artefacts, self.job.attempt_blob)
+        return {"format": result.format, "pages": result.pages, "artefacts": made}
+
+    async def _fail(self, code: str, message: str, **values: Any) -> None:
         refund = not self._files_arrived or failures.is_refunded(code, self._tokens)
-        status = await self._end(lambda: self._store.jobs.fail(self.job, code, message, refund=refund))
+        status = await self._end(
+            lambda: self._store.jobs.fail(self.job, code, message, refund=refund, **values)
+        )
         self._log.info("job ended", status=status, code=code)
 
     async def _end(self, settle: Callable[[], Awaitable[Status | None]]) -> Status | None:
@@ -119,7 +124,9 @@ class Attempt(LeasedWork[Job, RunResult]):
         async with asyncio.timeout(MAX_JOB_SECONDS), self._store.scratch() as folder:
             request, size, stored = await self._store.reading(lambda: self._gather(folder))
             inputs = {
-                name: stored.get(name) or await self._download(name, wanted, folder)
+                name: InputFile(wanted.filename or self.job.filename, stored[name])
+                if name in stored
+                else await self._download(name, wanted, folder)
                 for name, wanted in request.inputs.items()
             }
             self._files_arrived = True
@@ -138,20 +145,25 @@ class Attempt(LeasedWork[Job, RunResult]):
                 options=options,
                 spare_cores=min(parsers.spare, parsers.size - 1),
                 earlier=earlier,
+                model_findings=stored.get(MODEL_FINDINGS_INPUT),
             )
-            result = await run(run_input, executor, self._context.model, self._tokens)
-            self._note("storing the result", 0.97)
-            await artefacts.store(self._store.blobs, result.artefacts, folder, self.job.attempt_blob)
+            try:
+                result = await run(run_input, executor, self._context.model, self._tokens)
+            except OnlyRead as error:
+                await self._keep(error.result, folder)
+                raise
+            await self._keep(result, folder)
             return result
 
-    def _gather(self, folder: Path) -> tuple[JobRequest, int, dict[str, InputFile]]:
+    async def _keep(self, result: RunResult, folder: Path) -> None:
+        self._note("storing the result", 0.97)
+        await artefacts.store(self._store.blobs, result.artefacts, folder, self.job.attempt_blob)
+
+    def _gather(self, folder: Path) -> tuple[JobRequest, int, dict[str, Path]]:
         """Returns the job's request, the size of that, and the inputs that are stored."""
         blobs, job = self._store.blobs, self.job
-        request = decode_request(encoded := blobs.read(job.blob(REQUEST)))
-        stored = {
-            name: InputFile(request.inputs[name].filename or job.filename, blobs.local(blob, folder))
-            for name, blob in job.inputs.items()
-        }
+        request = decode_request(encoded := blobs.read(job.request_blob))
+        stored = {name: blobs.local(blob, folder) for name, blob in job.inputs.items()}
         return request, len(encoded), stored
 
     async def _download(self, name: str, wanted: RequestedInput, folder: Path) -> InputFile:

@@ -37,6 +37,9 @@ async def process_session(services: Services) -> AsyncIterator[GatewaySession]:
 @asynccontextmanager
 async def charging(services: Services, session: GatewaySession, weight: int) -> AsyncIterator[None]:
     """Takes the weight or refuses, and gives it back if the call is then not carried out."""
+    if not weight:
+        yield
+        return
     settings, rates = services.settings, services.shared(_rates)
     allowance = Allowance(
         session.client, settings.gateway_rate, settings.gateway_burst, settings.gateway_budget, session.idle

@@ -99,10 +99,11 @@ class Operation(Generic[CallT, ArgumentsT, ResultT]):
     weight: int = 2  # against the gateway's rate and budget
     read_only: bool = False
     destructive: bool = False  # it ends or removes something for good
+    unlisted: frozenset[str] = frozenset()  # arguments that it refuses, so that its schema leaves them out
 
     @property
     def schema(self) -> Json:
-        return _schema(self.arguments)
+        return _schema(self.arguments, self.unlisted)
 
     def parse(self, given: object) -> ArgumentsT:
         return parse(self.arguments, {} if given is None else given)
@@ -138,9 +139,11 @@ class _CompactSchema(GenerateJsonSchema):
 
 
 @cache
-def _schema(arguments: type[Arguments]) -> Json:
+def _schema(arguments: type[Arguments], unlisted: frozenset[str]) -> Json:
     schema = arguments.model_json_schema(schema_generator=_CompactSchema)
     definitions = schema.pop("$defs", {})
+    for name in unlisted:
+        del schema["properties"][name]
 
     def inlined(node: Any) -> Any:
         """Replaces references with what they point to, since some clients do not follow them."""

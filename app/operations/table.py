@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from apostil.app.operations.jobs import results, status, submit
-from apostil.app.operations.jobs.submission import LocalSubmission, Submission
+from apostil.app.operations.jobs.submission import LocalSubmission, Submission, unsuited
 from apostil.app.operations.library import chat
 from apostil.app.operations.operation import Operation, OperationTable, PipelineCall, by_name
 from apostil.pipelines.definition import Definition
@@ -23,8 +23,8 @@ _UPLOAD = (
 )
 _PATH = "For a file on disk, pass its absolute `path`. Never type base64: it will be cut short."
 _THEN = (
-    "For a file on the web, pass `url`. This returns a job_id at once: call get_job_status with "
-    "wait_seconds=45 until the job has succeeded, then get_job_result."
+    "For a file on the web, pass `url`. With wait_seconds=45 a job that ends in time gives its `result` "
+    "at once; after an upload, or while it runs, call get_job_result with wait_seconds=45."
 )
 _OWN_COMMENTS = (
     "To add your own comments or tracked changes: submit the file, read it with "
@@ -75,7 +75,11 @@ def _operations(kind: str, purpose: str, local: bool) -> OperationTable[Pipeline
     reading = _RESULT[kind].format(delivery=_OUTPUT_PATH if local else _DOWNLOAD)
     return by_name(
         Operation(
-            "submit_document", submitting, LocalSubmission if local else Submission, submit.submit_document
+            "submit_document",
+            submitting,
+            LocalSubmission if local else Submission,
+            submit.submit_document,
+            unlisted=frozenset(unsuited(traits)),
         ),
         Operation(
             "get_job_status", _STATUS, status.StatusArguments, status.get_job_status, weight=1, read_only=True

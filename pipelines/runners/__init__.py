@@ -9,10 +9,13 @@ from apostil.pipelines.runners.executor import Executor
 from apostil.pipelines.runners.interface import (
     COPY,
     DOCUMENT,
+    MODEL_FINDINGS,
     REPORT,
     TEXT,
     Artefact,
+    CallerExtraction,
     InputFile,
+    OnlyRead,
     RunInput,
     RunOptions,
     RunResult,
@@ -22,13 +25,16 @@ from apostil.pipelines.runners.reports import DocumentReport, ExtractionReport, 
 __all__ = [
     "COPY",
     "DOCUMENT",
+    "MODEL_FINDINGS",
     "REPORT",
     "TEXT",
     "Artefact",
+    "CallerExtraction",
     "DocumentReport",
     "Executor",
     "ExtractionReport",
     "InputFile",
+    "OnlyRead",
     "Report",
     "RunInput",
     "RunOptions",
@@ -46,7 +52,6 @@ async def run(
     usage: TokenUsage | None = None,
 ) -> RunResult:
     """Runs the pipeline and leaves its artefacts in `run_input.folder`, or raises a `PipelineError`."""
-    run_input.definition.check_model(model is not None)
     # Each runner is imported on first use, so that reading a report loads no step.
     match run_input.definition.kind:
         case "document":

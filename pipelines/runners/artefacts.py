@@ -8,8 +8,8 @@ import msgspec
 
 from apostil.pipelines import names
 from apostil.pipelines.document import Document, markdown
-from apostil.pipelines.runners.interface import COPY, DOCUMENT, REPORT, TEXT, Artefact
-from apostil.pipelines.runners.reports import Report
+from apostil.pipelines.runners.interface import COPY, DOCUMENT, MODEL_FINDINGS, REPORT, TEXT, Artefact
+from apostil.pipelines.runners.reports import ModelFindings, Report
 from apostil.pipelines.views import stored
 from apostil.pipelines.views.differences import DifferenceEntry
 
@@ -49,6 +49,17 @@ def write_copy(folder: Path, data: bytes, download_name: str) -> Artefact:
     )
     (folder / copy.file).write_bytes(data)
     return copy
+
+
+def write_model_findings(folder: Path, found: ModelFindings) -> Artefact:
+    """Writes what a later run on the same document can use in place of asking the model."""
+    artefact = Artefact(MODEL_FINDINGS, "model-findings.json", "application/json")
+    (folder / artefact.file).write_bytes(msgspec.json.encode(found))
+    return artefact
+
+
+def read_model_findings(path: Path) -> ModelFindings:
+    return msgspec.json.decode(path.read_bytes(), type=ModelFindings)
 
 
 def write_report(folder: Path, report: Report) -> Artefact:

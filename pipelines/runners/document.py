@@ -7,6 +7,7 @@ prompts, so that no parser is held while the model answers.
 import heapq
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from itertools import chain, count
 from typing import Any, NamedTuple
 
@@ -21,7 +22,8 @@ from apostil.pipelines.llm import Model, TokenUsage
 from apostil.pipelines.runners import artefacts, inputs, summary
 from apostil.pipelines.runners.executor import ASKING, FINISHING, READING, WHOLE, Executor, part_of
 from apostil.pipelines.runners.interface import RunInput, RunResult
-from apostil.pipelines.runners.reports import DocumentReport
+from apostil.pipelines.runners.reports import DocumentReport, ModelFindings
+from apostil.pipelines.steps import omission
 from apostil.pipelines.steps.review import asking
 from apostil.pipelines.steps.review.answers import ReviewAnswers
 from apostil.pipelines.views.differences import DifferenceEntry
@@ -31,6 +33,8 @@ _ONLY_LISTED = "A clean copy gets none of the pipeline's findings."
 _NOT_IN_COMPARISON = "A compared copy gets none of the pipeline's findings."
 _OUTDATED_BY_CLEANING = (SIGNATURE_HOLDS, SIGNATURE_VOID, STILL_INSIDE, "The document has pending")
 _UNUSED = "This pipeline has no model step, so the instructions and supporting documents were not used."
+_NOT_ASKED = "With `omit` no model was asked, so the instructions and supporting documents were not used."
+_NOT_RUN = "The step “{}” did not run in the earlier job, and with `omit` the model is not asked again."
 
 
 class _Found(NamedTuple):
@@ -44,8 +48,12 @@ class _Found(NamedTuple):
 
 async def run(run_input: RunInput, executor: Executor, model: Model | None, usage: TokenUsage) -> RunResult:
     """Runs the pipeline's steps, and writes the copy and the report."""
-    if not (model and run_input.definition.reviews):
+    definition = omission.steps_left(run_input.definition, run_input.options.omit)
+    run_input = replace(run_input, definition=definition)
+    if run_input.model_findings or not definition.reviews:
         return await executor.execute("reviewing", WHOLE, _run_without_model, run_input)
+    definition.check_model(model is not None)
+    assert model
     prepared = await executor.execute("reading", READING, _prepare_review, run_input)
     progress = executor.progress("reviewing", ASKING)
     answers = await asking.ask(prepared, run_input.options.instructions, model, usage, progress)
@@ -56,7 +64,19 @@ def _run_without_model(progress: Progress, run_input: RunInput) -> RunResult:
     # A clean or compared copy may be read back, and a scan's pages need no second OCR for that.
     with ocr.remembering(run_input.folder) if run_input.options.clean or run_input.earlier else nullcontext():
         document = inputs.read_document(part_of(progress, 0, _READ), run_input)
-        return _find_and_write(progress, run_input, document, None)
+        return _find_and_write(progress, run_input, document, _reviewed_earlier(run_input))
+
+
+def _reviewed_earlier(run_input: RunInput) -> ModelFindings:
+    """Returns what an earlier run's model found for the steps that are left; nothing if there was none."""
+    wanted, options = [review.name for review in run_input.definition.reviews], run_input.options
+    found = ModelFindings([], [], [], incomplete=False)
+    if run_input.model_findings and wanted:
+        found = artefacts.read_model_findings(run_input.model_findings)
+        found.warnings += [_NOT_RUN.format(rule) for rule in wanted if rule not in found.rules]
+    if options.instructions or run_input.supporting:
+        found.warnings.append(_NOT_ASKED if options.omit or wanted else _UNUSED)
+    return found
 
 
 def _prepare_review(progress: Progress, run_input: RunInput) -> list[asking.PreparedReview]:
@@ -66,17 +86,22 @@ def _prepare_review(progress: Progress, run_input: RunInput) -> list[asking.Prep
 
 
 def _finish_review(progress: Progress, run_input: RunInput, answers: ReviewAnswers) -> RunResult:
+    from apostil.pipelines.steps.review import placing
+
     with ocr.remembering(run_input.folder):
         document = inputs.read_document(part_of(progress, 0, _READ), run_input)
-        return _find_and_write(progress, run_input, document, answers)
+        rules = [review.name for review in run_input.definition.reviews]
+        reviewed = ModelFindings(rules, *placing.findings(document, answers), answers.incomplete)
+        kept = artefacts.write_model_findings(run_input.folder, reviewed)
+        return _find_and_write(progress, run_input, document, reviewed).adding(kept)
 
 
 def _find_and_write(
-    progress: Progress, run_input: RunInput, document: Document[Any], answers: ReviewAnswers | None
+    progress: Progress, run_input: RunInput, document: Document[Any], reviewed: ModelFindings
 ) -> RunResult:
     """Runs the steps on the document, makes the changes, and writes the artefacts."""
     folder, filename = run_input.folder, run_input.document.filename
-    found = _find(part_of(progress, _READ, _CHECKED), run_input, document, answers)
+    found = _find(part_of(progress, _READ, _CHECKED), run_input, document, reviewed)
     progress(_CHECKED)
     if run_input.earlier:
         kind, (data, report, differences) = "compared", _compare(run_input, document, found)
@@ -102,6 +127,7 @@ def _annotate(run_input: RunInput, document: Document[Any], found: _Found) -> tu
         has_steps=bool(definition.steps),
         warned=bool(document.warnings),
         incomplete=found.incomplete,
+        omitting=bool(run_input.options.omit),
     )
     warnings = [*found.gaps, *copy.warnings, *found.warnings]
     if definition.runs_check("hidden-content"):
@@ -157,23 +183,19 @@ def _with_own(run_input: RunInput, document: Document[Any], proposals: Sequence[
 
 
 def _find(
-    progress: Progress, run_input: RunInput, document: Document[object], answers: ReviewAnswers | None
+    progress: Progress, run_input: RunInput, document: Document[object], reviewed: ModelFindings
 ) -> _Found:
-    """Returns the findings of the model and of the local steps. Each is imported only if it is used."""
+    """Returns the findings of the model and of the local steps, but for those that the caller omits."""
     definition, options = run_input.definition, run_input.options
-    findings: Iterable[Finding] = ()
+    findings: Iterable[Finding] = reviewed.findings
     foreign_share = 0.0
-    if answers:
-        from apostil.pipelines.steps.review import placing
-
-        findings, warnings = placing.findings(document, answers)
-    else:
-        warnings = [_UNUSED] if options.instructions or run_input.supporting else []
     if any(not step.review for step in definition.steps):
         from apostil.pipelines.steps import local
 
         foreign_share = local.unchecked_share(document, definition)
         findings = chain(findings, local.findings(document, definition, progress))
+    omitting = omission.Omission(options.omit)
+    findings = omitting.kept(findings)
     if options.clean:  # `removed` and `remaining` say what these would
         findings = (one for one in findings if one.rule not in {"pending-revisions", "hidden-content"})
     elif any(edit.action in {"accept", "reject"} for edit in options.edits):  # its count would be out of date
@@ -181,7 +203,7 @@ def _find(
     kept, dropped = _gravest(findings, limits.ANNOTATIONS - len(options.annotations))
     has_steps = bool(definition.steps)
     gaps = summary.gaps(document, has_steps=has_steps, foreign_share=foreign_share, dropped=dropped)
-    return _Found(kept, gaps, warnings, bool(answers and answers.incomplete))
+    return _Found(kept, gaps, [*reviewed.warnings, *omitting.warnings()], reviewed.incomplete)
 
 
 def _gravest(findings: Iterable[Finding], room: int) -> tuple[list[Finding], int]:

@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
 from apostil.pipelines.cleaning import CleanOptions
 from apostil.pipelines.definition import Definition
 from apostil.pipelines.edit_request import EditRequest
+from apostil.pipelines.errors import ModelNotConfigured
 from apostil.pipelines.finding import Finding
 
 COPY, TEXT, DOCUMENT, REPORT = "copy", "text", "document", "report"  # the names of artefacts
+MODEL_FINDINGS = "model-findings"  # likewise, of a run that asked a model to review
 
 
 class InputFile(Struct, frozen=True):
@@ -19,6 +22,13 @@ class InputFile(Struct, frozen=True):
 
     filename: str  # as its sender named it
     path: Path
+
+
+class CallerExtraction(Struct, frozen=True):
+    """The data that a caller extracted in a model's place."""
+
+    data: Any
+    quotes: dict[str, str]  # by JSON Pointer
 
 
 class RunOptions(Struct, frozen=True, omit_defaults=True):
@@ -30,6 +40,8 @@ class RunOptions(Struct, frozen=True, omit_defaults=True):
     author: str = ""  # in place of the pipeline's
     track: bool = True
     clean: CleanOptions | None = None
+    omit: Sequence[str] = ()  # ids or rules of the pipeline's findings, or "all"
+    extraction: CallerExtraction | None = None
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,7 @@ class RunInput:
     options: RunOptions = RunOptions()  # noqa: RUF009
     spare_cores: int = 0  # that nothing else is using
     earlier: InputFile | None = None  # the version to compare the document with
+    model_findings: Path | None = None  # an earlier run's `MODEL_FINDINGS`, so that no model is asked
 
 
 class Artefact(Struct, frozen=True, omit_defaults=True):
@@ -65,3 +78,14 @@ class RunResult(Struct, frozen=True):
     def artefact(self, name: str) -> Artefact | None:
         """Returns the artefact of this name, if the run made one."""
         return next((artefact for artefact in self.artefacts if artefact.name == name), None)
+
+    def adding(self, artefact: Artefact) -> "RunResult":
+        return RunResult(self.format, self.pages, (*self.artefacts, artefact))
+
+
+class OnlyRead(ModelNotConfigured):
+    """A run that read its document and then lacked a model. Its `result` has the text, and no report."""
+
+    def __init__(self, message: str, result: RunResult) -> None:
+        super().__init__(message)
+        self.result = result

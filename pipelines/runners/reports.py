@@ -5,10 +5,10 @@ from msgspec import Struct
 
 from apostil.pipelines.cleaning import Remaining, Removed
 from apostil.pipelines.edit_request import EditResult
-from apostil.pipelines.finding import Annotation
+from apostil.pipelines.finding import Annotation, Finding
 from apostil.pipelines.steps.extract.results import ExtractionReport
 
-__all__ = ["DocumentReport", "ExtractionReport", "Report", "decode_report"]
+__all__ = ["DocumentReport", "ExtractionReport", "ModelFindings", "Report", "decode_report"]
 
 
 class DocumentReport(Struct, tag_field="kind", tag="document", omit_defaults=True):
@@ -20,6 +20,15 @@ class DocumentReport(Struct, tag_field="kind", tag="document", omit_defaults=Tru
     edits: list[EditResult] = []
     removed: list[Removed] | None = None  # like `remaining`, only with `clean`
     remaining: list[Remaining] | None = None
+
+
+class ModelFindings(Struct):
+    """All that a model found in a document, whatever was then omitted."""
+
+    rules: list[str]  # of the steps that it was asked
+    findings: list[Finding]
+    warnings: list[str]
+    incomplete: bool  # it left parts unreviewed
 
 
 Report = DocumentReport | ExtractionReport

@@ -57,19 +57,25 @@ def summarise(
     has_steps: bool,
     warned: bool,
     incomplete: bool,
+    omitting: bool,
 ) -> str:
-    """Returns the summary. `warned` is for a reader's warnings, and `incomplete` for a review with holes."""
+    """Returns the summary.
+
+    `warned` is for a reader's warnings, `incomplete` for a review with holes, and `omitting` for `omit`.
+    """
+    none = "No findings but those omitted" if omitting else "No findings"
     gaps = [*gaps, _INCOMPLETE] if incomplete else gaps
     counts = _edit_counts(edits)
     if annotations:
         return " ".join([*counts, _counts(annotations), *gaps])
     if edits:
-        return " ".join([*counts, *(gaps or ["No findings."] * has_steps)])
+        return " ".join([*counts, *(gaps or [f"{none}."] * has_steps)])
     if gaps:
         return " ".join([*gaps, _UNCHANGED])
     if not has_steps:
-        return f"Nothing was checked: the pipeline has no steps, and no annotations were given. {_UNCHANGED}"
-    return f"No findings{' in what was read; see the warnings' if warned else ''}. {_UNCHANGED}"
+        cause = "every step was omitted" if omitting else "the pipeline has no steps"
+        return f"Nothing was checked: {cause}, and no annotations were given. {_UNCHANGED}"
+    return f"{none}{' in what was read; see the warnings' if warned else ''}. {_UNCHANGED}"
 
 
 def summarise_cleaning(

@@ -1,4 +1,4 @@
-"""The queue, in which organisations, their owners and their batches take turns, and a worker's lease on a job.
+"""The queue, in which organisations, owners and batches take turns, and a worker's lease on a job.
 
 Each batch's documents wait in a line of their own, and so do each owner's other jobs; `lua/shared.lua` has
 the layout. Every write by a worker is fenced by the number of its attempt. Renderings go through the queue

@@ -13,7 +13,8 @@ from apostil.storage.jobs.events import Events, until
 from apostil.storage.redis.connection import PREFIX, Script, new_id
 
 Status = Literal["awaiting_upload", "queued", "running", "succeeded", "failed", "cancelled"]
-MAIN_INPUT = "document"  # the name of the input that every job has
+MAIN_INPUT = "document"  # the name of the input that every job but a batch has
+MODEL_FINDINGS_INPUT = "model-findings"  # of an earlier job on the same document, so that none is asked again
 REQUEST = "request.json"  # the file that holds what the caller asked for
 _SWEPT = f"{PREFIX}swept"  # for each organisation, the end of the last job whose files may be gone
 
@@ -50,7 +51,7 @@ class Job(msgspec.Struct, omit_defaults=True):
     parent: str = ""  # the id of the batch that this job is a document of
     inputs: dict[str, str] = {}  # the blob of each that has arrived, by a name such as `MAIN_INPUT`
     awaited: dict[str, AwaitedInput] = {}  # by the input's name
-    artefacts: dict[str, StoredArtefact] = {}  # by name, once it has succeeded
+    artefacts: dict[str, StoredArtefact] = {}  # by name, once it has succeeded, or lacked only a model
     outdated: bool = False  # its artefacts are of format version 1; `workers.upgrade` replaces them
     upload_by: int = 0
     idempotency: str = ""
@@ -181,7 +182,10 @@ class Jobs:
         A batch comes with the jobs of its documents. Those that have an error fail at once.
         """
         verdict, detail = await self._accept(
-            job=encode(job), documents=[*map(encode, documents)], max_unfinished=max_unfinished, call=self._call
+            job=encode(job),
+            documents=[*map(encode, documents)],
+            max_unfinished=max_unfinished,
+            call=self._call,
         )
         if verdict == "denied":
             raise Denied(detail)
@@ -247,12 +251,14 @@ class Jobs:
         """Ends the job with these fields, if this attempt still holds it. Returns its status."""
         return await self._end(job.id, "succeeded", "done", values | {"progress": 1}, attempt=job.attempt)
 
-    async def fail(self, job: Job, code: str, message: str, *, refund: bool = False) -> Status | None:
+    async def fail(
+        self, job: Job, code: str, message: str, *, refund: bool = False, **values: object
+    ) -> Status | None:
         """Fails the job, unless it has moved on from the state that the caller saw. Returns its status.
 
         However a job ends, its credit also comes back if its document or an upload never arrived.
         """
-        values = {"error_code": code, "error_message": message}
+        values |= {"error_code": code, "error_message": message}
         attempt = job.attempt if job.status == "running" else None
         return await self._end(
             job.id, "failed", "failed", values, attempt=attempt, only_if=job.status, refund=refund

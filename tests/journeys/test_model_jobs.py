@@ -127,3 +127,18 @@ async def test_a_photographed_receipt_gives_json_with_its_evidence_and_no_link(o
     assert set(result) == {"extraction", "valid", "errors", "sources", "warnings"}
     assert (result["extraction"], result["valid"]) == ({"total": "1234.50"}, True)
     assert "1,234.50" in result["sources"]["/total"]["quote"]
+
+
+async def test_findings_are_omitted_without_asking_the_model_again(org, provider):
+    provider.scripts = [findings(finding("best endeavours", "Too onerous."), finding("Supplier", "Who?"))]
+    async with org.agent("proofread") as agent:
+        job_id = await agent.submit("a.docx", word())
+        found, asked = (await agent.result(job_id))["annotations"], len(provider.requests)
+        assert len(found) == 2
+        for omit, left in ([found[0]["id"]], found[1:]), (["all"], []), ([found[1]["id"]], found[:1]):
+            job = await agent.call("submit_document", source_job_id=job_id, omit=omit, wait_seconds=45)
+            job_id = job["job_id"]
+            assert job["result"]["annotations"] == left
+        assert len(provider.requests) == asked
+        await agent.call("submit_document", source_job_id=job_id, wait_seconds=45)
+        assert len(provider.requests) > asked

@@ -18,7 +18,7 @@ from apostil.pipelines.document.anchor import Query, Spans, locate
 from apostil.pipelines.document.changes import Outcome
 from apostil.pipelines.document.comment_text import writable
 from apostil.pipelines.document.folding import keys, squeezed
-from apostil.pipelines.finding import Annotation, Severity
+from apostil.pipelines.finding import CALLER, Annotation, Finding, Severity, identified
 from apostil.pipelines.runners import Artefact, DocumentReport, ExtractionReport, InputFile, Report
 from apostil.pipelines.runners.artefacts import write_document, write_report
 from apostil.workers.upgrade import block_ids
@@ -63,7 +63,7 @@ def upgrade(progress: Progress, files: OldFiles, folder: Path) -> list[Artefact]
     if isinstance(report, DocumentReport) and files.copy and old:
         copy = formats.read(files.copy.read_bytes())
         report.annotations = _annotations(old, files.text.read_text(errors="replace"), document, copy)
-    return [*write_document(folder, document, files.document.filename), write_report(folder, report)]
+    return [*write_document(folder, document, files.document.filename), _write_with_ids(folder, report)]
 
 
 def upgrade_unread(path: Path, folder: Path, cause: str) -> Artefact:
@@ -78,6 +78,15 @@ def upgrade_unread(path: Path, folder: Path, cause: str) -> Artefact:
         for entry in old:
             outcome = _unplaced(entry) or Outcome("commented", "" if entry.replacement is None else unknown)
             report.annotations.append(_with_outcome(entry, outcome))
+    return _write_with_ids(folder, report)
+
+
+def _write_with_ids(folder: Path, report: Report) -> Artefact:
+    """Writes the report. A finding that today's steps make too gets the id that they give it."""
+    if isinstance(report, DocumentReport):
+        said = (Finding(one.comment, spans=one.spans, rule=one.rule) for one in report.annotations)
+        for number, (one, finding) in enumerate(zip(report.annotations, identified(said), strict=True), 1):
+            one.id = f"a{number}" if one.rule == CALLER else finding.id
     return write_report(folder, report)
 
 
@@ -205,4 +214,4 @@ def _outcome(
 
 
 def _with_outcome(entry: _OldAnnotation, outcome: Outcome) -> Annotation:
-    return Annotation(**asdict(entry), outcome=outcome.kind, reason=outcome.reason or None)
+    return Annotation("", **asdict(entry), outcome=outcome.kind, reason=outcome.reason or None)

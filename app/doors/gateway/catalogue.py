@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from operator import attrgetter
 from typing import Any
@@ -136,7 +136,10 @@ class Catalogue:
 
     def _pipeline(self, caller: Caller, pipeline: Definition) -> list[GatewayTool]:
         calling = partial(PipelineCall, self.services, caller, pipeline, self.channel, self.base_url)
-        return _tools(pipeline.id, table.operations(pipeline, local=self.local), calling)
+        tools = _tools(pipeline.id, table.operations(pipeline, local=self.local), calling)
+        if self.local and not self.services.settings.gateway_limits_given:  # the user's own machine
+            return [replace(tool, weight=0) for tool in tools]
+        return tools
 
 
 def _tools(

@@ -2,16 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Callable
 from typing import Any
 
 from apostil.app.errors import invalid
+from apostil.app.operations.jobs.intake import GivenFile, content_of
 from apostil.app.operations.jobs.submission import Submission
 from apostil.storage.accounts.usage import Account
 from apostil.storage.jobs.records import Job
 from apostil.storage.redis.connection import digest
 
 _NOT_COMPARED = {"idempotency_key", "wait_seconds"}  # they do not change what the job does
+_CALLERS_OWN = {"extraction", "sources"}  # a field named "path" in these is no file
 
 
 def name_of(account: Account, key: str) -> str:
@@ -19,19 +20,18 @@ def name_of(account: Account, key: str) -> str:
     return digest(f"{account.org}|{account.owner}|{account.pipeline}|{key}")
 
 
-def fingerprint(given: Submission, content_of: Callable[[str, str], bytes]) -> str:
-    """Returns a digest of the arguments, in which a file counts by its content.
-
-    `content_of(argument, value)` gives the file of a `content_base64` or a `path`, at any depth.
-    """
+def fingerprint(given: Submission) -> str:
+    """Returns a digest of the arguments, in which a file counts by its content."""
 
     def compared(value: Any, argument: str = "") -> Any:
+        if argument in _CALLERS_OWN:
+            return value
         if isinstance(value, dict):
             return {name: compared(item, name) for name, item in value.items()}
         if isinstance(value, list):
             return [compared(item) for item in value]
         if argument in {"content_base64", "path"}:
-            content = hashlib.sha256(content_of(argument, value)).hexdigest()
+            content = hashlib.sha256(content_of(GivenFile("", **{argument: value}))).hexdigest()
             return [value, content] if argument == "path" else content
         return value.lower() if argument == "sha256" else value
 

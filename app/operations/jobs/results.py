@@ -10,23 +10,25 @@ from pydantic import Field, model_validator
 
 from apostil.app.errors import Refusal, RefusalCode, invalid
 from apostil.app.operations.jobs import artefacts, images, outputs, paging, views
-from apostil.app.operations.jobs.status import JobArguments, own_job
+from apostil.app.operations.jobs.status import StatusArguments, own_job
 from apostil.app.operations.jobs.views import ListView, ViewResult
 from apostil.app.operations.operation import PipelineCall, Result
-from apostil.app.operations.paging import MAX_RESULT_BYTES, lists_page, text_page
+from apostil.app.operations.paging import MAX_RESULT_BYTES, PAGE_BYTES, encoded_size, lists_page, text_page
 from apostil.app.operations.timestamps import timestamp
 from apostil.pipelines.cleaning import Remaining, Removed
 from apostil.pipelines.edit_request import EditResult
 from apostil.pipelines.finding import Annotation
-from apostil.pipelines.runners import COPY, DOCUMENT, TEXT, DocumentReport, ExtractionReport
+from apostil.pipelines.runners import COPY, DOCUMENT, REPORT, TEXT, DocumentReport, ExtractionReport
 from apostil.pipelines.steps.extract.results import Evidence, FieldError
 from apostil.pipelines.views.text import Position
 from apostil.storage.blobs import Blobs
 from apostil.storage.jobs.records import Job
 from apostil.storage.redis.connection import now_ms
 
+_MAX_TASK_BYTES = {"schema": 16_000, "instructions": 4_000}  # so that a page has room for text too
 
-class ResultArguments(JobArguments):
+
+class ResultArguments(StatusArguments):
     view: Literal["annotations", "text", ListView, "image"] = "annotations"
     at: str | None = Field(
         None,
@@ -78,10 +80,12 @@ class ExtractionResult(Result):
 
 
 class TextResult(Result):
-    """A page of the text of a job that has no copy."""
+    """A page of the text of a job that has no copy. The first may say what a model would be asked."""
 
     warnings: list[str]
     text: str
+    schema: dict[str, Any] | None = None
+    instructions: str | None = None
     next_cursor: str | None = None
 
 
@@ -89,24 +93,33 @@ JobResult = DocumentResult | ExtractionResult | TextResult | ViewResult
 
 
 async def get_job_result(call: PipelineCall, given: ResultArguments) -> JobResult | images.PageImageResult:
-    """Returns one page of a view of a job that has succeeded."""
-    job = await own_job(call, given.job_id)
-    if job.status != "succeeded":
+    """Returns one page of a view of a job that has succeeded. One that lacked a model shows its document."""
+    job = await own_job(call, given.job_id, given.wait_seconds)
+    if job.status != "succeeded" and (given.view == "annotations" or DOCUMENT not in job.artefacts):
         raise Refusal(RefusalCode.NOT_READY, _why_not(job))
     start = _position(given)
+    if given.view == "annotations":
+        return await result_page(call, job, start.item)
     job = await artefacts.up_to_date(call.services, job)
     if given.view == "image" and DOCUMENT in job.artefacts:
         return await images.image_view(call, job, given.at)
-    if given.view == "annotations":
-        result, item = await call.store.reading(lambda: _page(call, job, start.item))
-        following = None if item is None else Position(item)
-    else:
-        result, following = await call.store.reading(lambda: _view(call, job, given, start))
-    if job.origin and isinstance(result, DocumentResult) and given.view == "annotations" and not start.item:
-        await asyncio.to_thread(_save_beside_the_original, call.store.blobs, job, result)
-    if following is not None:
-        result.next_cursor = f"{given.view}-{following.item}{f'.{following.offset}' * bool(following.offset)}"
+    result, following = await call.store.reading(lambda: _view(call, job, given, start))
+    result.next_cursor = _cursor(given.view, following)
     return result
+
+
+async def result_page(call: PipelineCall, job: Job, start: int = 0) -> JobResult:
+    """Returns a page of what a job that has succeeded found and made."""
+    job = await artefacts.up_to_date(call.services, job)
+    result, following = await call.store.reading(lambda: _page(call, job, start))
+    if job.origin and isinstance(result, DocumentResult) and not start:
+        await asyncio.to_thread(_save_beside_the_original, call.store.blobs, job, result)
+    result.next_cursor = _cursor("annotations", None if following is None else Position(following))
+    return result
+
+
+def _cursor(view: str, start: Position | None) -> str | None:
+    return None if start is None else f"{view}-{start.item}{f'.{start.offset}' * bool(start.offset)}"
 
 
 def _position(given: ResultArguments) -> Position:
@@ -124,10 +137,11 @@ def _view(
     """Returns a page of a view of the document, and the start of the next."""
     blobs = call.store.blobs
     document = artefacts.document(blobs, job)
+    task = _task_for_the_caller(call, job) if start == Position() and not given.at else {}
     if document and given.view != "text":
         return views.list_view(document, cast(ListView, given.view), given.at, given.query or "", start)
     if document:
-        page, following = views.text_view(document, given.at, start)
+        page, following = views.text_view(document, given.at, start, PAGE_BYTES - encoded_size(task))
         if given.at:
             return page, following
         text = page.text or ""
@@ -143,10 +157,21 @@ def _view(
             RefusalCode.NOT_FOUND,
             "This job is of an earlier version of Apostil, and has only its findings and its whole text.",
         )
+    if document and REPORT not in job.artefacts:
+        return TextResult(paging.first_warnings(document.warnings), text, **task), following
     report = artefacts.report(blobs, job)
     if isinstance(report, ExtractionReport):
-        return TextResult(paging.first_warnings(report.warnings), text), following
+        return TextResult(paging.first_warnings(report.warnings), text, **task), following
     return replace(_delivery(call, job, report), text=text), following
+
+
+def _task_for_the_caller(call: PipelineCall, job: Job) -> dict[str, Any]:
+    """Returns what a model would be told, where the caller may have to extract the data in its place."""
+    pipeline = call.pipeline
+    if not pipeline.schema_ or (call.services.settings.model and job.status == "succeeded"):
+        return {}
+    task = {"schema": pipeline.schema_, "instructions": pipeline.instructions or None}
+    return {name: part for name, part in task.items() if encoded_size(part) <= _MAX_TASK_BYTES[name]}
 
 
 def _page(call: PipelineCall, job: Job, start: int) -> tuple[JobResult, int | None]:
@@ -197,4 +222,4 @@ def _why_not(job: Job) -> str:
         return "The job was cancelled, so it has no result. Submit the document again."
     if job.status == "awaiting_upload":
         return "The job is waiting for its file. Run the upload command that submit_document returned."
-    return f"The job is {job.status}. Call get_job_status with wait_seconds until it has succeeded."
+    return f"The job is {job.status}. Call again with wait_seconds=45."

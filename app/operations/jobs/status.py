@@ -1,5 +1,7 @@
 """Following and cancelling a job."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from apostil.app.errors import ErrorDetail, Refusal, RefusalCode
@@ -7,6 +9,9 @@ from apostil.app.operations.operation import Arguments, PipelineCall, Result
 from apostil.storage.jobs.records import Job, Status
 
 MAX_WAIT_SECONDS = 45  # clients give up on a call that is silent for a minute
+WaitSeconds = Annotated[
+    float, Field(ge=0, description=f"Wait up to this long, at most {MAX_WAIT_SECONDS}, for the job to end.")
+]
 
 
 class JobArguments(Arguments):
@@ -14,9 +19,7 @@ class JobArguments(Arguments):
 
 
 class StatusArguments(JobArguments):
-    wait_seconds: float = Field(
-        0, ge=0, description=f"Wait up to this long, at most {MAX_WAIT_SECONDS}, for the job to end."
-    )
+    wait_seconds: WaitSeconds = 0
 
 
 class JobStatus(Result):
@@ -28,7 +31,7 @@ class JobStatus(Result):
 
 
 async def get_job_status(call: PipelineCall, given: StatusArguments) -> JobStatus:
-    return status_of(await own_job(call, given.job_id, min(given.wait_seconds, MAX_WAIT_SECONDS)))
+    return status_of(await own_job(call, given.job_id, given.wait_seconds))
 
 
 async def cancel_job(call: PipelineCall, given: JobArguments) -> JobStatus:
@@ -39,13 +42,21 @@ async def cancel_job(call: PipelineCall, given: JobArguments) -> JobStatus:
 
 async def own_job(call: PipelineCall, job_id: str, wait: float = 0) -> Job:
     """Returns the caller's job, after up to `wait` seconds for it to end. Another's is not found."""
-    if (job := await call.store.jobs.wait(job_id, wait, call.account)) is None:
+    account = call.account
+    if job := await call.store.jobs.wait(job_id, min(wait, MAX_WAIT_SECONDS), account):
+        return job
+    other = await call.store.jobs.get(job_id)
+    if other and (other.org, other.owner) == (account.org, account.owner):
         raise Refusal(
             RefusalCode.NOT_FOUND,
-            "There is no such job for this key and pipeline; it may have passed its retention. "
-            "Use a job_id that submit_document returned here.",
+            f"That job belongs to the pipeline {other.pipeline}, and only that one's tools can use it. "
+            "To work on its document here, submit the file itself.",
         )
-    return job
+    raise Refusal(
+        RefusalCode.NOT_FOUND,
+        "There is no such job for this key and pipeline: the id is wrong or another's, or the job has been "
+        "deleted. Use a job_id that submit_document returned here.",
+    )
 
 
 def status_of(job: Job) -> JobStatus:

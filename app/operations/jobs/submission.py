@@ -1,18 +1,21 @@
 """The arguments of `submit_document`, described for a model that has never seen this server."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from apostil.app.operations.jobs.status import WaitSeconds
 from apostil.app.operations.operation import Arguments
 from apostil.pipelines import limits
 from apostil.pipelines.cleaning import Choice, Settlement
+from apostil.pipelines.definition import KindTraits
 from apostil.pipelines.edit_request import Action, EditRequest
 from apostil.pipelines.finding import Severity
 
 _MAX_TEXT, _MAX_NEW_TEXT, _MAX_CELLS = 10_000, 100_000, 1_000
 Filename = Annotated[str, Field(min_length=1, max_length=1024)]
 Url = Annotated[str, Field(min_length=1, max_length=8192)]
+_FOR_A_COPY = ("annotations", "edits", "author", "from_copy", "clean", "compare_with", "omit")
 
 
 def _not_blank(text: str) -> str:
@@ -23,6 +26,10 @@ def _not_blank(text: str) -> str:
 
 Words = Annotated[str, Field(max_length=_MAX_TEXT), AfterValidator(_not_blank)]
 Name = Annotated[str, Field(max_length=200), AfterValidator(_not_blank)]  # of a place, an id or a person
+# A result's {quote, location} may be sent back as it is.
+Quote = Annotated[
+    str, BeforeValidator(lambda given: given.get("quote") if isinstance(given, dict) else given)
+]
 
 
 class CallerAnnotation(Arguments):
@@ -139,6 +146,7 @@ class Submission(Arguments):
         None, description="Use the document of this earlier job of yours again."
     )
     from_copy: bool | None = Field(None, description="With source_job_id: go on from that job's copy.")
+    wait_seconds: WaitSeconds = 0
     sha256: str | None = Field(
         None, pattern="^[0-9a-fA-F]{64}$", description="The file is checked against this."
     )
@@ -160,6 +168,11 @@ class Submission(Arguments):
         None,
         max_length=limits.ANNOTATIONS,
         description="Your own findings, written into the file as comments.",
+    )
+    omit: list[Name] | None = Field(
+        None,
+        max_length=limits.ANNOTATIONS,
+        description='Ids or rules of the pipeline\'s findings to leave out; ["all"] runs no step.',
     )
     edits: list[CallerEdit] | None = Field(
         None,
@@ -190,6 +203,12 @@ class Submission(Arguments):
     compare_with: EarlierVersion | None = Field(
         None, description=_COMPARE_WITH.format("`filename` to upload")
     )
+    extraction: dict[str, Any] | list[Any] | None = Field(
+        None, description="With source_job_id: the data as you read it in the text view, to be verified."
+    )
+    sources: dict[str, Quote] | None = Field(
+        None, description="For each value of `extraction`, by its JSON Pointer, words that hold it."
+    )
 
     @model_validator(mode="after")
     def _makes_one_copy(self) -> Self:
@@ -198,6 +217,12 @@ class Submission(Arguments):
                 f"give compare_with or {other}, not both; a second job can go on from the first one's copy, "
                 "with source_job_id and from_copy"
             )
+        return self
+
+    @model_validator(mode="after")
+    def _has_data_for_its_sources(self) -> Self:
+        if self.sources and self.extraction is None:
+            raise ValueError("sources needs extraction, the data whose values it quotes")
         return self
 
     @model_validator(mode="after")
@@ -221,3 +246,10 @@ class Submission(Arguments):
 class LocalSubmission(Submission):
     path: Filename | None = Field(None, description="The absolute path of a file on this machine.")
     compare_with: LocalEarlierVersion | None = Field(None, description=_COMPARE_WITH.format("`path`"))
+
+
+def unsuited(traits: KindTraits) -> dict[str, str]:
+    """Returns the arguments that pipelines of a kind do not take, each with the reason."""
+    if traits.makes_copy:
+        return dict.fromkeys(("extraction", "sources"), "only an extraction pipeline takes data")
+    return dict.fromkeys(_FOR_A_COPY, "an extraction pipeline makes no copy of the document")

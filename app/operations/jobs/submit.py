@@ -1,111 +1,68 @@
 """Accepts a document: checks what can be checked at once, stores it, and queues its job."""
 
 import asyncio
-import hashlib
-import re
-import secrets
 from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
-import pybase64
 
-from apostil.app.errors import MAX_UNFINISHED_JOBS, Refusal, RefusalCode, invalid
-from apostil.app.operations.jobs import idempotency, uploads
-from apostil.app.operations.jobs.status import own_job
-from apostil.app.operations.jobs.submission import (
-    EarlierVersion,
-    LocalEarlierVersion,
-    LocalSubmission,
-    Submission,
-    SupportingDocument,
-)
+from apostil.app.errors import MAX_UNFINISHED_JOBS, ErrorDetail, Refusal, RefusalCode, invalid, refusing
+from apostil.app.operations.jobs import idempotency, results, uploads
+from apostil.app.operations.jobs.intake import EarlierFile, GivenFile, Intake
+from apostil.app.operations.jobs.status import own_job, status_of
+from apostil.app.operations.jobs.submission import Submission, unsuited
 from apostil.app.operations.jobs.uploads import Receipt
 from apostil.app.operations.operation import PipelineCall
-from apostil.pipelines import limits, names
 from apostil.pipelines.cleaning import CleanOptions
-from apostil.pipelines.errors import PasswordProtected, PipelineError
 from apostil.pipelines.finding import Finding
-from apostil.pipelines.formats.sniff import container
-from apostil.pipelines.runners import COPY, RunOptions
+from apostil.pipelines.runners import COPY, MODEL_FINDINGS, CallerExtraction, RunOptions
+from apostil.pipelines.steps import omission
 from apostil.storage.errors import Denied
 from apostil.storage.jobs import records
-from apostil.storage.jobs.records import MAIN_INPUT, REQUEST, AwaitedInput, Job
+from apostil.storage.jobs.records import MAIN_INPUT, MODEL_FINDINGS_INPUT, Job
 from apostil.storage.redis.connection import new_id, now_ms
 from apostil.workers.fetch.addresses import Guard
-from apostil.workers.job_request import EARLIER_INPUT, JobRequest, RequestedInput
-
-_DATA_URL = re.compile(r"\s*data:[^,]{0,200},")
-_FOR_A_COPY = ("annotations", "edits", "author", "from_copy", "clean", "compare_with")
-_USE_UPLOAD = "Send the whole file, or pass filename alone and run the upload command."
+from apostil.workers.job_request import EARLIER_INPUT, JobRequest
 
 
-class _EarlierFile(NamedTuple):
-    """The document or the copy of one of the caller's jobs."""
+class Submitted(Receipt):
+    """The answer to a submission. A job that has ended while its caller waited has one of these."""
 
-    job: Job
-    blob: str
-
-
-@dataclass
-class _Intake:
-    """A job and its files, before anything is stored."""
-
-    job: Job
-    guard: Guard
-    inputs: dict[str, RequestedInput] = field(default_factory=dict)
-    contents: dict[str, bytes | Path] = field(default_factory=dict)  # by blob
-
-    def add(
-        self,
-        name: str,
-        given: Submission | SupportingDocument | EarlierVersion,
-        argument: str,
-        sha256: str | None = None,
-    ) -> bytes | None:
-        """Adds an input, whichever way it comes. Returns the file if it came with the call."""
-        filename = names.base_name(given.filename) if given.filename else ""
-        if given.content_base64 is not None:
-            return self.add_content(name, filename, _decode(given.content_base64, argument), sha256)
-        if given.url:
-            self.guard.check(given.url)
-        else:
-            self.job.awaited[name] = AwaitedInput(given.filename or "", secrets.token_hex(16))
-        self.inputs[name] = RequestedInput(filename, given.url, sha256)
-        return None
-
-    def add_content(self, name: str, filename: str, data: bytes, sha256: str | None) -> bytes:
-        _check_sha256(data, sha256)
-        self.contents[self.add_stored(name, filename)] = data
-        return data
-
-    def add_stored(self, name: str, filename: str) -> str:
-        """Adds an input that is stored with the submission, and returns its blob."""
-        blob = self.job.inputs[name] = self.job.blob(f"input-{name}")
-        self.inputs[name] = RequestedInput(filename)
-        return blob
+    error: ErrorDetail | None = None
+    result: results.JobResult | None = None
 
 
-async def submit_document(call: PipelineCall, given: Submission) -> Receipt:
-    """Stores and queues a job. A repeat under the same idempotency key gets the first job."""
+async def submit_document(call: PipelineCall, given: Submission) -> Submitted:
+    """Stores and queues a job, and waits for it if asked to. One that awaits an upload is not waited for."""
+    job = await _accepted(call, given)
+    if job.status == "awaiting_upload":
+        return Submitted(job.id, job.status, uploads.addresses(job, call.base_url))
+    result = None
+    if given.wait_seconds:
+        with suppress(Refusal), refusing():  # whatever fails now, the caller must learn the job's id
+            job = await own_job(call, job.id, given.wait_seconds)
+            result = await results.result_page(call, job) if job.status == "succeeded" else None
+    return Submitted(job.id, job.status, error=status_of(job).error, result=result)
+
+
+async def _accepted(call: PipelineCall, given: Submission) -> Job:
+    """Returns the job once it is durable. A repeat under the same idempotency key gets the first job."""
     store, account = call.store, call.account
     repeat_name = fingerprint = ""
     if given.idempotency_key:
         repeat_name = idempotency.name_of(account, given.idempotency_key)
-        fingerprint = await asyncio.to_thread(idempotency.fingerprint, given, _content_of)
+        fingerprint = await asyncio.to_thread(idempotency.fingerprint, given)
         if first := await store.jobs.by_idempotency(repeat_name):
             idempotency.check_repeat(first, fingerprint)
-            return _receipt(call, first)
-    call.pipeline.check_model(call.services.settings.model is not None)
-    if not call.pipeline.traits.makes_copy and (writing := [n for n in _FOR_A_COPY if getattr(given, n)]):
-        raise invalid((writing[0], "an extraction pipeline makes no copy of the document; leave this out"))
-    source = earlier = None
-    if given.source_job_id is not None:
-        source = await _earlier_file(call, given.source_job_id, from_copy=bool(given.from_copy))
-    if (version := given.compare_with) and version.job_id is not None:
-        earlier = await _earlier_file(call, version.job_id, from_copy=bool(version.from_copy))
+            return first
+    for name, reason in unsuited(call.pipeline.traits).items():
+        if getattr(given, name):
+            raise invalid((name, f"{reason}; leave this out"))
+    if unknown := omission.unknown(call.pipeline, given.omit or ()):
+        raise invalid(("omit", f"{unknown[0]!r} is not the id or the rule of one of the pipeline's findings"))
+    document = GivenFile.of(given, earlier=await _earlier_document(call, given, given))
+    if _asks_a_model(call, given) and not (document.earlier and document.earlier.model_findings):
+        call.pipeline.check_model(call.services.settings.model is not None)
+    further = await _further_files(call, given)
     job = Job(
         new_id("job"),
         **msgspec.structs.asdict(account),
@@ -117,7 +74,7 @@ async def submit_document(call: PipelineCall, given: Submission) -> Receipt:
         idempotency=repeat_name,
         fingerprint=fingerprint,
     )
-    await asyncio.to_thread(_store_files, call, given, job, source, earlier)
+    await asyncio.to_thread(_store_files, call, given, job, document, further)
     if job.awaited:
         job.status, job.stage = "awaiting_upload", "waiting for the upload"
         job.upload_by = now_ms() + call.caller.org.link_ttl * 1000
@@ -131,24 +88,40 @@ async def submit_document(call: PipelineCall, given: Submission) -> Receipt:
         await asyncio.to_thread(store.blobs.delete, records.folder(job.id))
         job = await own_job(call, accepted)
         idempotency.check_repeat(job, fingerprint)
-    return _receipt(call, job)
+    return job
 
 
-def _receipt(call: PipelineCall, job: Job) -> Receipt:
-    awaited = uploads.addresses(job, call.base_url) if job.status == "awaiting_upload" else None
-    return Receipt(job.id, job.status, awaited)
+def _asks_a_model(call: PipelineCall, given: Submission) -> bool:
+    """Says whether a step is left that a model must answer. For an extraction the caller can do that."""
+    return bool(omission.steps_left(call.pipeline, given.omit or ()).reviews)
 
 
-async def _earlier_file(call: PipelineCall, job_id: str, *, from_copy: bool) -> _EarlierFile:
+async def _earlier_document(
+    call: PipelineCall, given: Submission, document: Submission
+) -> EarlierFile | None:
+    """Returns the file that `source_job_id` names. With `omit`, what the model said of it comes along."""
+    if document.source_job_id is None:
+        return None
+    earlier = await _earlier_file(call, document.source_job_id, from_copy=bool(document.from_copy))
+    if given.omit is None or document.from_copy:
+        return earlier
+    source = earlier.job
+    if not source.ended and _asks_a_model(call, given):
+        raise Refusal(RefusalCode.NOT_READY, "That job has no findings yet. Wait for it, then try again.")
+    made = source.artefacts.get(MODEL_FINDINGS)
+    return earlier._replace(model_findings=made.blob if made else source.inputs.get(MODEL_FINDINGS_INPUT))
+
+
+async def _earlier_file(call: PipelineCall, job_id: str, *, from_copy: bool) -> EarlierFile:
     source = await own_job(call, job_id)
     if from_copy:
         if COPY in source.artefacts:
-            return _EarlierFile(source, source.artefacts[COPY].blob)
+            return EarlierFile(source, source.artefacts[COPY].blob)
         if source.ended:
             raise Refusal(RefusalCode.NOT_FOUND, f"That job made no copy: its status is {source.status}.")
         raise Refusal(RefusalCode.NOT_READY, "That job has no copy yet. Wait for the job, then try again.")
     if MAIN_INPUT in source.inputs:
-        return _EarlierFile(source, source.inputs[MAIN_INPUT])
+        return EarlierFile(source, source.inputs[MAIN_INPUT])
     if source.ended:
         raise Refusal(
             RefusalCode.NOT_FOUND, "That job ended before its document arrived. Submit the document itself."
@@ -158,54 +131,31 @@ async def _earlier_file(call: PipelineCall, job_id: str, *, from_copy: bool) -> 
     )
 
 
+async def _further_files(call: PipelineCall, given: Submission) -> dict[str, GivenFile]:
+    """Returns the files beside the document, by the names of their inputs."""
+    files = {}
+    if version := given.compare_with:
+        earlier = None
+        if version.job_id is not None:
+            earlier = await _earlier_file(call, version.job_id, from_copy=bool(version.from_copy))
+        files[EARLIER_INPUT] = GivenFile.of(version, "compare_with.", earlier)
+    for index, supporting in enumerate(given.supporting_documents or ()):
+        files[records.supporting_input(index + 1)] = GivenFile.of(
+            supporting, f"supporting_documents.{index}."
+        )
+    return files
+
+
 def _store_files(
-    call: PipelineCall, given: Submission, job: Job, source: _EarlierFile | None, earlier: _EarlierFile | None
+    call: PipelineCall, given: Submission, job: Job, document: GivenFile, further: dict[str, GivenFile]
 ) -> None:
     """Fills in the job's files, and returns once they are durable."""
-    blobs, intake = call.store.blobs, _Intake(job, Guard(call.services.settings.fetch_allow))
-    sha256, data = given.sha256 and given.sha256.lower(), None
-    if source:
-        job.origin = source.job.origin
-        intake.add_stored(MAIN_INPUT, names.base_name(given.filename or source.job.filename))
-        if sha256:
-            _check_sha256(blobs.read(source.blob), sha256)
-    elif isinstance(given, LocalSubmission) and given.path:
-        job.origin = str(path := Path(given.path).expanduser().absolute())
-        data = intake.add_content(MAIN_INPUT, names.base_name(path.name), _read(path), sha256)
-    else:
-        data = intake.add(MAIN_INPUT, given, "content_base64", sha256)
-    if data is not None:
-        _check_format(data, images=call.pipeline.traits.takes_images)
-    if given.compare_with:
-        _add_earlier_version(intake, given.compare_with, earlier)
-    for index, supporting in enumerate(given.supporting_documents or ()):
-        argument = f"supporting_documents.{index}.content_base64"
-        intake.add(records.supporting_input(index + 1), supporting, argument)
-    job.filename = intake.inputs[MAIN_INPUT].filename or "document"
-    request = JobRequest(call.pipeline.as_json(), intake.inputs, _options(given))
-    if source:
-        blobs.copy(source.blob, job.inputs[MAIN_INPUT])
-    if earlier:
-        blobs.copy(earlier.blob, job.inputs[EARLIER_INPUT])
-    blobs.put(intake.contents | {job.blob(REQUEST): msgspec.json.encode(request)})
-
-
-def _add_earlier_version(intake: _Intake, given: EarlierVersion, stored: _EarlierFile | None) -> None:
-    data = None
-    if stored:
-        intake.add_stored(EARLIER_INPUT, names.base_name(given.filename or stored.job.filename))
-    elif isinstance(given, LocalEarlierVersion) and given.path:
-        path = Path(given.path).expanduser().absolute()
-        data = intake.add_content(
-            EARLIER_INPUT, names.base_name(path.name), _read(path, "compare_with.path"), None
-        )
-    else:
-        data = intake.add(EARLIER_INPUT, given, "compare_with.content_base64")
-    try:
-        if data is not None:
-            _check_format(data, images=False)
-    except PipelineError as error:
-        raise type(error)(f"compare_with: {error}") from None
+    guard = Guard(call.services.settings.fetch_allow)
+    intake = Intake(call.store.blobs, guard, takes_images=call.pipeline.traits.takes_images)
+    inputs = {MAIN_INPUT: intake.add_document(job, document)}
+    inputs |= {name: intake.add(job, name, file) for name, file in further.items()}
+    request = JobRequest(call.pipeline.as_json(), inputs, _options(given))
+    intake.store(job.request_blob, msgspec.json.encode(request))
 
 
 def _options(given: Submission) -> RunOptions:
@@ -216,48 +166,8 @@ def _options(given: Submission) -> RunOptions:
         author=" ".join((given.author or "").split()),
         track=given.track is not False,
         clean=CleanOptions(**vars(given.clean)) if given.clean else None,
+        omit=given.omit or (),
+        extraction=None
+        if given.extraction is None
+        else CallerExtraction(given.extraction, given.sources or {}),
     )
-
-
-def _content_of(argument: str, value: str) -> bytes:
-    return _read(Path(value).expanduser()) if argument == "path" else _decode(value, argument)
-
-
-def _decode(text: str, argument: str) -> bytes:
-    if prefix := _DATA_URL.match(text):
-        text = text[prefix.end() :]
-    if any(space in text for space in "\n\r \t"):
-        text = "".join(text.split())
-    limits.check_size(len(text) // 4 * 3 - text[-2:].count("="))
-    try:
-        data = pybase64.b64decode(text, validate=True)
-    except ValueError:
-        raise invalid((argument, f"is not valid base64, or is cut short. {_USE_UPLOAD}")) from None
-    if not data:
-        raise invalid((argument, f"is empty. {_USE_UPLOAD}"))
-    return data
-
-
-def _read(path: Path, argument: str = "path") -> bytes:
-    try:
-        if not path.is_file() or not path.stat().st_size:
-            raise invalid(
-                (argument, f"{path} is missing, empty or not a file; give the document's absolute path")
-            )
-        limits.check_size(path.stat().st_size)
-        return path.read_bytes()
-    except OSError as error:
-        raise invalid((argument, f"{path} cannot be read ({error.strerror})")) from None
-
-
-def _check_sha256(data: bytes, expected: str | None) -> None:
-    if expected and (actual := hashlib.sha256(data).hexdigest()) != expected:
-        raise invalid(
-            ("sha256", f"the file that arrived has {actual}, so it is another or incomplete. {_USE_UPLOAD}")
-        )
-
-
-def _check_format(data: bytes, *, images: bool) -> None:
-    """Refuses a file of a format that we do not take. A locked one passes, and fails its job."""
-    with suppress(PasswordProtected):
-        container(data, images=images)

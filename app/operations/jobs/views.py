@@ -7,7 +7,7 @@ from typing import Any, Literal
 from apostil.app.errors import invalid
 from apostil.app.operations.jobs import paging
 from apostil.app.operations.operation import Result
-from apostil.app.operations.paging import PAGE_BYTES, page_end
+from apostil.app.operations.paging import page_end
 from apostil.pipelines.document.cell_names import is_workbook
 from apostil.pipelines.document.places import Place, PlaceError
 from apostil.pipelines.views import lists, text
@@ -47,10 +47,10 @@ class ViewResult(Result):
 
 
 def text_view(
-    document: StoredDocument, at: str | None, start: Position
+    document: StoredDocument, at: str | None, start: Position, room: int
 ) -> tuple[ViewResult, Position | None]:
-    """Returns a page of the text, and where the next starts."""
-    page, following = text.page(document, _place(document, at), start, PAGE_BYTES)
+    """Returns a page of the text of at most `room` bytes, and where the next starts."""
+    page, following = text.page(document, _place(document, at), start, room)
     return ViewResult(text=page, warnings=_warnings(document, start)), following
 
 

@@ -11,6 +11,7 @@ from apostil.pipelines.finding import Finding
 from apostil.pipelines.runners import (
     COPY,
     DOCUMENT,
+    MODEL_FINDINGS,
     REPORT,
     TEXT,
     DocumentReport,
@@ -39,7 +40,7 @@ def test_a_run_stores_its_document_its_text_and_a_report_of_its_kind(pipeline, a
     job = Job(pipeline, ORDER)
     with StandIn(answer) as server:
         job.finish(answer and server.model())
-    assert job.artefacts.keys() - {COPY} == {DOCUMENT, TEXT, REPORT}
+    assert job.artefacts.keys() - {COPY, MODEL_FINDINGS} == {DOCUMENT, TEXT, REPORT}
     assert (COPY in job.artefacts) == job.definition.traits.makes_copy
     assert len(job.left) == len(job.artefacts)
     assert StoredDocument.from_bytes(job.artefacts[DOCUMENT]).whole().blocks == formats.read(ORDER).blocks

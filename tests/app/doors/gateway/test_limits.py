@@ -99,3 +99,12 @@ async def test_a_command_that_is_sent_twice_counts_once(org, allowance):
     for _ in range(2):
         await Script(org.store.redis, "rate")(**vars(allowance), weight=2, receipt=allowance.client)
     assert await Rates(org.store.redis).take(allowance, 2) == 0
+
+
+@pytest.mark.parametrize(("settings", "last"), [({}, None), ({"gateway_budget": 30}, "rate_limited")])
+async def test_over_stdio_the_pipelines_weigh_nothing_unless_a_setting_is_given(settings, last):
+    with Deployment(**settings) as deployment:
+        async with stdio(deployment) as door:
+            codes = [await refusal(door, "comment_submit_document", filename="a.docx") for _ in range(14)]
+    assert last in codes
+    assert set(codes) <= {None, last}

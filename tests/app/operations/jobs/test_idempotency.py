@@ -5,7 +5,7 @@ import base64
 
 import pytest
 
-from apostil.app.operations.jobs import idempotency, submit
+from apostil.app.operations.jobs import idempotency
 from apostil.app.operations.jobs.submission import LocalSubmission
 from tests.support.deployment import Refused
 from tests.support.samples import word
@@ -48,5 +48,5 @@ def test_a_path_counts_by_what_the_file_now_holds(tmp_path):
     given, seen = LocalSubmission(path=str(tmp_path / "a.docx")), []
     for content in (b"one", b"two", b"one"):
         (tmp_path / "a.docx").write_bytes(content)
-        seen.append(idempotency.fingerprint(given, submit._content_of))
+        seen.append(idempotency.fingerprint(given))
     assert seen[0] == seen[2] != seen[1]

@@ -60,6 +60,7 @@ def test_findings_become_comments_and_invented_ones_are_counted(provider):
     assert report["annotations"][1:] == [
         typo
         | {
+            "id": report["annotations"][1]["id"],
             "rule": "proofread",
             "location": report["annotations"][1]["location"],
             "placed": True,
