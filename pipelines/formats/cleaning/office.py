@@ -45,6 +45,7 @@ _LEFT: dict[str, Kind] = {
     "connections": "data connection",
     "powerPivotData": "data connection",
 }
+_OF_THE_PACKAGE = {"officeDocument", "extensibility"}  # the document, and its own ribbon
 _LINKED_BOOKS = ("externalLinkPath", "xlPathMissing")
 _DESCRIBED = ("{*}docPr", "{*}cNvPr", "{*}imagedata", "{*}shape", "{*}fill")
 _DESCRIPTIONS = {"descr", "title", "name", "alt", "href", "althref"}
@@ -78,6 +79,10 @@ def _metadata(parts: Parts, sweep: Sweep, depth: int) -> None:
         parts.unlink("", [one for one in parts.relationships("") if kind_of(one) == kind])
     for trace in dict.fromkeys(_DROPPED.values()):
         sweep.took(trace, parts.drop(*(kind for kind, own in _DROPPED.items() if own == trace)))
+    for link in [one for one in parts.relationships("") if kind_of(one) not in _OF_THE_PACKAGE]:
+        sweep.took(
+            "custom XML" if kind_of(link) == "customXml" else "application data", parts.unlink("", [link])
+        )
     for source in parts.named():
         _external_paths(parts, source, sweep)
     for name in parts.named():

@@ -119,6 +119,8 @@ class Office:
         thumbnail = f"{_PACKAGE}/relationships/metadata/thumbnail"
         self.add("", thumbnail, "docProps/thumbnail.jpeg", "image/jpeg", "zebraThumbnail")
         self.add(main, "customXml", "customXml/item9.xml", "application/xml", "<client>zebraStore</client>")
+        self.add("", "customXml", "customXml/item8.xml", "application/xml", "<client>zebraPackage</client>")
+        self.add("", "https://example.com/addIn", "addIn.xml", "application/xml", "<user>zebraAddIn</user>")
         self.add(main, "image", "media/deleted.png", "image/png", "zebraDeletedPicture")
         self.parts[main] += b"<!-- zebraSignedByProgram -->"
         with zipfile.ZipFile(buffer := io.BytesIO(x.zipped(self.parts)), "a") as archive:
@@ -310,7 +312,8 @@ def pdf():
         "/Type/Metadata/Subtype/XML",
     )
     layers = f"/OCProperties<</OCGs[{layer}]/D<</OFF[{layer}]>>>>"
-    data = file.save(page, catalog=f"/Metadata {xmp}/AcroForm<</Fields[{field}]>>{layers}")
+    captured = "/Names<</URLS<</Names[(file:///C|/zebraCaptured.txt)<</S/SPS>>]>>>>"
+    data = file.save(page, catalog=f"/Metadata {xmp}/AcroForm<</Fields[{field}]>>{layers}{captured}")
     for properties in ({"/Author": "zebraEarlier"}, {"/Author": "zebraCreator", "/Matter": "zebraMatter"}):
         writer = PdfWriter(io.BytesIO(data), incremental=True)
         writer.add_metadata(properties)

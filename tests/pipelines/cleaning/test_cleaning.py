@@ -79,6 +79,15 @@ def test_a_restricted_pdf_keeps_its_restrictions(algorithm):
     assert len({PdfReader(io.BytesIO(one)).user_access_permissions for one in (data, copy)}) == 1
 
 
+@pytest.mark.parametrize(("drawing", "warned"), [("Ink", True), ("PolyLine", False)])
+def test_a_warning_says_when_what_may_be_a_signature_goes(drawing, warned):
+    copy = clean(read(d.pdf(d.Sheet(d.show(SHOWN), f"/Annots[<</Subtype/{drawing}/Rect[9 9 90 30]>>]"))))
+    assert ([one.kind for one in copy.removed if "drawing" in one.kind], bool(copy.warnings)) == (
+        ["drawing or stamp"],
+        warned,
+    )
+
+
 def test_a_pdf_whose_updates_use_one_number_for_their_indexes_takes_comments():
     copy = annotate(read(PLANTED["pdf"]()), [Finding("Too much.", "1,200")], "Legal")
     assert "Too much." in [comment.text for comment in read(copy.data).comments]

@@ -7,6 +7,9 @@ import pytest
 
 from apostil.pipelines import clean, read, render
 from tests.pipelines.cleaning.planted import PLANTED, SHOWN, WORD, words_in
+from tests.pipelines.formats.docx import build as w
+from tests.pipelines.formats.odf import build as o
+from tests.pipelines.formats.xlsx.build import parts_of
 from tests.support.needs import program
 from tests.support.open_xml_sdk import new_complaints
 
@@ -46,3 +49,20 @@ def test_the_sdk_finds_no_new_fault_in_the_copy(kind):
 def test_qpdf_finds_no_fault_in_the_copy(tmp_path):
     (path := tmp_path / "a.pdf").write_bytes(clean(read(PLANTED["pdf"]())).data)
     assert subprocess.run([program("qpdf"), "--check", path], check=False).returncode == 0
+
+
+def test_editing_ids_go():
+    """They are numbers, so no word can be planted in them."""
+    key = "00C0FFEE"
+    paragraph = w.p("Net.").replace("<w:p>", f'<w:p w:rsidR="{key}" w14:paraId="{key}">')
+    style = (
+        '<style:style style:name="T1" style:family="text">'
+        f'<style:text-properties officeooo:rsid="{key}"/></style:style>'
+    )
+    for data in (
+        w.word(paragraph, settings=f'<w:rsids><w:rsid w:val="{key}"/></w:rsids>'),
+        o.odt(o.p(o.span("Net.", "T1")), automatic=style),
+    ):
+        copy = clean(read(data))
+        assert [one.kind for one in copy.removed] == ["editing ids"]
+        assert key.encode() not in b"".join(parts_of(copy.data).values())

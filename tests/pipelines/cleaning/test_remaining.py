@@ -11,7 +11,7 @@ from pptx.dml.color import RGBColor
 from pptx.util import Inches
 
 from apostil.pipelines import clean, read
-from tests.pipelines.cleaning.planted import png
+from tests.pipelines.cleaning.planted import Office, png, words_in
 from tests.pipelines.formats.docx import build as w
 from tests.pipelines.formats.odf import build as o
 from tests.pipelines.formats.pdf import build as d
@@ -126,6 +126,25 @@ def test_a_hidden_sheet_stays_in_an_open_document_too(formula, left):
 )
 def test_hidden_cells_and_inner_files_are_listed(kind, left):
     assert remaining(RICH[kind]()) == left
+
+
+def test_a_formula_that_names_another_file_is_listed():
+    formula = "of:=['file:///home/legal/rates.ods'#$Rates.A1]"
+    data = o.ods(o.row(o.cell("2", f'office:value-type="float" office:value="2" table:formula="{formula}"')))
+    assert remaining(data) == {("linked workbook", "Costs")}
+
+
+def test_a_data_connection_is_listed_and_loses_the_path_of_its_settings():
+    file, kind = (
+        Office(RICH["xlsx"]()),
+        "application/vnd.openxmlformats-officedocument.spreadsheetml.connections+xml",
+    )
+    connections = (
+        f'<connections xmlns="{x.MAIN}"><connection id="1" odcFile="C:/zebraSources/a.odc"/></connections>'
+    )
+    file.add("xl/workbook.xml", "connections", "xl/connections.xml", kind, connections)
+    copy = clean(read(x.zipped(file.parts)))
+    assert (words_in(copy.data), "data connection" in {one.kind for one in copy.remaining}) == (set(), True)
 
 
 def test_words_in_the_colour_of_their_ground_are_listed_in_word():

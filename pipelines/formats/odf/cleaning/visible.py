@@ -2,6 +2,8 @@
 
 import re
 
+from lxml import etree
+
 from apostil.pipelines.formats.cleaning.sweep import Kind, Sweep, is_local_path
 from apostil.pipelines.formats.odf import names
 from apostil.pipelines.formats.odf.cleaning.metadata import HREF
@@ -22,12 +24,17 @@ _SOURCES: dict[str, Kind] = {
     TEXT + "database-display": "data connection",
     TEXT + "dde-connection-decl": "data connection",
 }
+_TO_OTHER_FILES = etree.ETXPath(
+    f"""//*[(@{TABLE}formula | @{TABLE}expression | @{TABLE}cell-range-address)[contains(., "'#")]]"""
+)
 _BLACK, _WHITE = "#000000", "#ffffff"
 
 
 def list_remaining(trees: Trees, sweep: Sweep) -> None:
     for element in trees.all(*_SOURCES):
         sweep.leave(_SOURCES[str(element.tag)], trees.locate(element))
+    for formula in _TO_OTHER_FILES(trees.file.body):
+        sweep.leave("linked workbook", trees.locate(formula))
     for element in trees.all(DRAW + "object"):
         part = f"{element.get(HREF, '').removeprefix('./').rstrip('/')}/{CONTENT}"
         body = trees.package.xml(part).find(OFFICE + "body/*") if part in trees.package else None

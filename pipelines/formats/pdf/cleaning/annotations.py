@@ -8,7 +8,8 @@ from apostil.pipelines.formats.cleaning.sweep import Sweep
 from apostil.pipelines.formats.pdf.cleaning.graph import Graph, entry, items, resolved
 from apostil.pipelines.formats.pdf.source import OWN_NAME
 
-_DRAWINGS = {"/FreeText", "/Stamp", "/Ink", "/Line", "/Square", "/Circle", "/Polygon", "/PolyLine"}
+_MAY_SIGN = {"/FreeText", "/Stamp", "/Ink"}
+_DRAWINGS = {*_MAY_SIGN, "/Line", "/Square", "/Circle", "/Polygon", "/PolyLine"}
 _NO_COMMENTS = {
     "/Link",
     "/Widget",
@@ -37,8 +38,6 @@ def remove(graph: Graph, sweep: Sweep) -> None:
         if any(map(graph.is_dropped, listed)):
             kept = [one for one in entry(page, "/Annots") if not graph.is_dropped(resolved(one))]
             page[NameObject("/Annots")] = ArrayObject(kept)
-    if sweep.removed["drawing or stamp"]:
-        sweep.warnings.append(_DRAWN)
     if sweep.removed:
         _untag(graph)
 
@@ -60,6 +59,8 @@ def _goes(annotation: DictionaryObject, location: str, sweep: Sweep) -> bool:
             sweep.leave("text under a box", location)
     elif sweep.comments:
         sweep.took("drawing or stamp" if kind in _DRAWINGS else "comment", kind != "/Popup")
+        if kind in _MAY_SIGN and _DRAWN not in sweep.warnings:
+            sweep.warnings.append(_DRAWN)
         return True
     elif kind != "/Popup":
         sweep.leave("drawing or stamp" if kind in _DRAWINGS else "comment", location)

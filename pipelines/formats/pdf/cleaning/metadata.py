@@ -20,6 +20,7 @@ _ANYWHERE: dict[str, Kind] = {
     "/PTEX.InfoDict": "document property",
     "/OPI": "file path",
 }
+_CAPTURED = {"/IDS", "/URLS"}  # the files and addresses that Acrobat made the pages from
 _RDF = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}"
 _TITLE = "{http://purl.org/dc/elements/1.1/}title"
 _ACCESSIBLE = "aiim.org/pdfua/"
@@ -62,6 +63,10 @@ def remove(graph: Graph, sweep: Sweep) -> None:
             del info[key]
             sweep.took("document property")
     _document_metadata(graph.catalog, sweep)
+    if isinstance(names := entry(graph.catalog, "/Names"), DictionaryObject):
+        for key in _CAPTURED.intersection(names):
+            del names[key]
+            sweep.took("file path")
     for holder in graph.dictionaries():
         for key in _ANYWHERE.keys() & holder.keys():
             del holder[key]

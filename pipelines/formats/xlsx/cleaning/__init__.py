@@ -7,7 +7,7 @@ from apostil.pipelines.formats.cleaning import office
 from apostil.pipelines.formats.cleaning.parts import Parts
 from apostil.pipelines.formats.cleaning.sheets import list_hidden_cells
 from apostil.pipelines.formats.cleaning.sweep import Kind, Sweep
-from apostil.pipelines.formats.elements import integer
+from apostil.pipelines.formats.elements import integer, is_true
 from apostil.pipelines.formats.xlsx.cleaning import hidden, people
 from apostil.pipelines.formats.xlsx.sheet import Sheet
 from apostil.pipelines.formats.xlsx.workbook import Workbook
@@ -47,6 +47,14 @@ def clean(document: Document[Workbook], sweep: Sweep) -> bytes:
     hidden.remove(parts, book, sweep)
     for name in parts.named("externalLink"):
         sweep.took("file path", office.remove_elements(parts, name, ["alternateUrls"]))
+    for name in parts.named("connections"):
+        for connection in parts.package.xml(name).findall("{*}connection[@odcFile]"):
+            if not is_true(
+                connection.get("onlyUseConnectionFile")
+            ):  # it is only where the settings came from
+                parts.package.edit(name)
+                del connection.attrib["odcFile"]
+                sweep.took("file path")
     _unused_strings(parts, sweep)
     return office.finish(parts, sweep)
 
