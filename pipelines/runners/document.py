@@ -21,7 +21,7 @@ from apostil.pipelines.formats.protocol import SIGNATURE_HOLDS, SIGNATURE_VOID, 
 from apostil.pipelines.llm import Model, TokenUsage
 from apostil.pipelines.runners import artefacts, inputs, summary
 from apostil.pipelines.runners.executor import ASKING, FINISHING, READING, WHOLE, Executor, part_of
-from apostil.pipelines.runners.interface import RunInput, RunResult
+from apostil.pipelines.runners.interface import RunInput, RunOptions, RunResult
 from apostil.pipelines.runners.reports import DocumentReport, ModelFindings
 from apostil.pipelines.steps import omission
 from apostil.pipelines.steps.review import asking
@@ -177,8 +177,25 @@ def _author(run_input: RunInput) -> str:
 def _with_own(run_input: RunInput, document: Document[Any], proposals: Sequence[Finding]) -> Annotated:
     """Returns the copy with the caller's annotations and edits, and with these findings of the pipeline."""
     options, author = run_input.options, _author(run_input)
-    return annotate(
+    copy = annotate(
         document, options.annotations, author, edits=options.edits, track=options.track, proposals=proposals
+    )
+    if (
+        document.format in {"docx", "odt"}
+        and _may_renumber(options)
+        and any(b.label for b in document.blocks)
+    ):
+        from apostil.pipelines.steps.checks.renumbering import stale_references
+
+        copy.warnings.extend(stale_references(document, formats.read(copy.data)))
+    return copy
+
+
+def _may_renumber(options: RunOptions) -> bool:
+    """Returns whether the caller asks for anything that can add or remove a paragraph."""
+    replacing = (one for one in options.annotations if one.replacement is not None)
+    return any(edit.action in {"insert", "delete", "reject"} for edit in options.edits) or any(
+        not one.quote or "\n" in f"{one.quote}{one.replacement}" for one in replacing
     )
 
 

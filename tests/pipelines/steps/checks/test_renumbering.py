@@ -1,0 +1,38 @@
+"""A job whose edits renumber clauses names the references that keep an old number."""
+
+import pytest
+
+from apostil.pipelines import EditRequest as Edit
+from apostil.pipelines import Finding
+from tests.pipelines.formats.docx.build import clauses, instance, item, word
+from tests.pipelines.model_jobs import Job
+
+CONTRACT = word(
+    item("Goods come in May, subject to clause 3."),
+    item("Invoices are due in a month, as clause 1 and section 3 of the Companies Act allow."),
+    item("Late sums bear interest."),
+    numbering=clauses() + instance(),
+)
+INSERT = Edit("insert", after="2", text="Disputed sums may be withheld, despite clause 3.")
+
+
+@pytest.mark.parametrize(
+    ("options", "stale"),
+    [
+        ({"edits": [INSERT]}, ["clause 1 (3 is now 4)."]),
+        ({"edits": [Edit("delete", block="2")], "track": False}, ["clause 1 (3 is now 2)."]),
+        (
+            {"annotations": [Finding("", "allow.", replacement="allow.\nNo set-off.")]},
+            ["clause 1 (3 is now 4)."],
+        ),
+        (
+            {"edits": [INSERT], "annotations": [Finding("", "May", replacement="June")]},
+            ["clause 1 (3 is now 4)."],
+        ),
+        ({"edits": [INSERT], "annotations": [Finding("", "clause 3", replacement="clause 4")]}, []),
+        ({"edits": [Edit("insert", after="3", text="No set-off.")]}, []),
+    ],
+)
+def test_references_to_a_moved_number_are_named(options, stale):
+    warnings = Job("comment", CONTRACT, **options).finish()["warnings"]
+    assert [warning.partition("in the copy's ")[2] for warning in warnings] == stale
