@@ -90,7 +90,7 @@ def summarise_cleaning(
     removed = ", ".join(f"{one.kind} ({one.count:,})" for one in copy.removed)
     said.append(f"Removed: {removed}." if removed else "There was nothing to remove.")
     if left := Counter(one.kind for one in copy.remaining):
-        kinds = ", ".join(f"{kind} ({count:,})" for kind, count in left.items())
+        kinds = ", ".join(f"{kind} ({_counted(count, 'place')})" for kind, count in left.items())
         said.append(f"A recipient could still find: {kinds}.")
     return " ".join([*said, *_only_listed(findings), *gaps])
 

@@ -25,6 +25,7 @@ def clean(document: Document[Deck], sweep: Sweep) -> bytes:
     deck = document.source
     locations = {slide.part: f"slide {slide.number}" for slide in deck.slides}
     parts = Parts(deck.package.working_copy(), lambda part, element: locations.get(part, ""))
+    locations |= dict.fromkeys(parts.named("slideLayout", "slideMaster"), "master slide")
     office.begin(parts, sweep)
     _comments(parts, sweep)
     hidden = [slide for slide in deck.slides if is_false(slide.root.get("show"))]
@@ -36,7 +37,8 @@ def clean(document: Document[Deck], sweep: Sweep) -> bytes:
     morphs = any(descendant(slide.root, "morph") is not None for slide in deck.slides)
     for name in parts.named("slide", "slideLayout", "slideMaster"):
         _unseen_shapes(parts, name, size, sweep, morphs=morphs)
-        if sweep.listing and name in locations and _covers_text(parts.package.xml(name)):
+    for name in parts.named("slide") if sweep.listing else ():
+        if name in locations and _covers_text(parts.package.xml(name)):
             sweep.leave("text under a box", locations[name])
     for name in parts.named("presProps"):
         sweep.took("file path", office.remove_elements(parts, name, ["htmlPubPr"]))
