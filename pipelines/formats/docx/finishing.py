@@ -13,7 +13,7 @@ from apostil.pipelines.formats.docx.signature import LABEL, Stamps
 from apostil.pipelines.formats.docx.source import DocxSource, XmlPart
 from apostil.pipelines.formats.docx.text_boxes import mirror_text_boxes
 from apostil.pipelines.formats.docx.thread_edits import mark_replies, remove_comments
-from apostil.pipelines.formats.docx.tree import Tree
+from apostil.pipelines.formats.docx.tree import Tree, parent_of
 from apostil.pipelines.formats.package import Element, WorkingCopy
 
 
@@ -26,6 +26,7 @@ class TreeWork:
     joins: list[tuple[int, int]] = field(default_factory=list)
     replies: list[tuple[list[str], str, bytes]] = field(default_factory=list)  # as `mark_replies` takes them
     boxes: set[int] = field(default_factory=set)  # a paragraph of each text box that changes
+    withdraws: str = ""  # the author, if the new deletions may lie in pending insertions of their own
 
 
 def finish(
@@ -58,12 +59,31 @@ def finish(
         settle_formatting(tree, _labelled)
     lost = settle_stories(package, labelled, _labelled, new_comments | answered)
     for part, todo in work.items():
+        if todo.withdraws:
+            comments = new_comments | {comment.key for comment in source.comments.values()}
+            lost |= _withdraw(package, trees[part], todo.withdraws, comments)
         mirror_text_boxes(trees[part], shapes[part], todo.stamps)
     for tree in labelled:
         etree.strip_attributes(tree.root, LABEL)
     remove_comments(package, lost | removed)
     count = len(lost - removed)
     return [f"Comments that were only on removed text went with it ({count})."] if count else []
+
+
+def _withdraw(package: WorkingCopy, tree: Tree, author: str, comments: set[str]) -> set[str]:
+    """Takes out what an author deleted from their own insertions, as Word does. Returns any lost comments.
+
+    LibreOffice would read one author's insertion and deletion of the same words as no change at all.
+    """
+
+    def is_withdrawal(deletion: Element) -> bool:
+        holder = parent_of(deletion)
+        insertion = tree.child(holder, "ins") if tree.name(holder) in {"rPr", "trPr"} else holder
+        signed = {tree.get(one, "author") for one in (insertion, deletion)}
+        return tree.name(insertion) == "ins" and signed == {author}
+
+    own = set(filter(is_withdrawal, tree.all("del")))
+    return settle_stories(package, [tree], lambda one: one in own or None, comments) if own else set()
 
 
 def _labelled(revision: Element) -> bool | None:

@@ -131,7 +131,7 @@ class _Writer:
             return Outcome("suggested", str(obstacle))
         for splices, flow in planned:
             splices.write(self._patch(splices.part))
-            if splices.restructures or flow.boxed or not self._track:
+            if splices.restructures or flow.boxed or not self._track or self._has_insertions:
                 self._tree_work(flow, stamped=True).joins.extend(splices.joins)
         return self._made(
             self._commenter.add(change.spans, change.comment, planned[0][0]) if change.comment.text else ""
@@ -229,6 +229,14 @@ class _Writer:
         return {revision.id: revision for revision in self._document.revisions}
 
     @cached_property
+    def _has_insertions(self) -> bool:
+        """Whether the author has pending insertions already."""
+        return any(
+            one.kind == "inserted" and one.author == self._signature.author
+            for one in self._document.revisions
+        )
+
+    @cached_property
     def _threads(self) -> dict[str, list[Comment]]:
         threads = defaultdict(list)
         for comment in self._document.comments:
@@ -248,6 +256,8 @@ class _Writer:
             self._work[part] = TreeWork(self._patch(part).stamps)
         work = self._work[part]
         work.stamps.used |= stamped
+        if stamped and self._has_insertions:
+            work.withdraws = self._signature.author
         if isinstance(place, Flow) and place.boxed and place.paragraphs:
             work.boxes.add(place.paragraphs[0].start)
         return work

@@ -259,3 +259,31 @@ def test_a_proposal_is_never_made_unseen_nor_written_on_words_that_go():
 def test_a_change_that_names_nothing_is_not_found():
     copy = apply(read(RETURNED), [Accept(("r99",)), Reply("c9", "A"), Delete(0, 99)])
     assert (copy.data, [outcome.kind for outcome in copy.outcomes]) == (RETURNED, ["not_found"] * 3)
+
+
+def test_what_an_author_deletes_from_their_own_insertions_is_taken_out():
+    """LibreOffice shows an insertion and deletion by one author as plain text: "4560 days"."""
+    drafted, _ = run(
+        CLAUSES,
+        Edit("insert", after="1.1(a)", text="by sea,"),
+        Edit("insert", after="b9", cells=["Pins", "1"]),
+        findings=[Finding("", "30", replacement="45")],
+    )
+    asked, _ = run(drafted, findings=[Finding("Why so long?", "45")], author="Seller")
+    copy, outcomes = run(
+        asked,
+        Edit("delete", block="1.1(b)"),
+        Edit("delete", block="table 1, row 3"),
+        findings=[Finding("", "45", replacement="60")],
+    )
+    assert outcomes == ["tracked"] * 3
+    assert [(one.kind, one.deleted) for one in read(copy).revisions] == [("deleted", "30"), ("inserted", "")]
+    assert lines(copy) == [line.replace("30", "60") for line in lines(CLAUSES)]
+    assert lines(run(copy, Edit("reject", all=True))[0]) == lines(CLAUSES)
+    assert said(copy) == [("Seller", "Why so long?")]
+
+
+def test_a_deletion_stays_tracked_in_an_insertion_that_the_same_job_accepts():
+    drafted, _ = run(CLAUSES, findings=[Finding("", "30", replacement="45")])
+    copy, _ = run(drafted, Edit("accept", all=True), findings=[Finding("", "45", replacement="60")])
+    assert "2.1 Pay in 45 days." in lines(run(copy, Edit("reject", all=True))[0])
