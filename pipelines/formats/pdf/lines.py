@@ -22,6 +22,8 @@ Word = tuple[int, int, float, float]  # where it starts and ends in its line's t
 RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _WORD = re.compile(r"\S+")
 _USUAL_ADVANCE, _MIN_GAP = 0.45, 0.7  # in line heights
+_FULL_WIDTH = re.compile("[\u2e80-\ud7ff\uff01-\uff60]")  # as in Chinese, Japanese and Korean
+_EXTRA = 0.35  # line heights, by which such a character is wider than a letter
 _SLACK = 1.08
 _SAME_LEVEL = 0.4  # in line heights
 Item = TypeVar("Item")
@@ -74,6 +76,10 @@ def is_right_to_left(text: str) -> bool:
     """Returns whether most of the text's letters are."""
     letters = 0 if text.isascii() else len(RIGHT_TO_LEFT.findall(text))
     return letters > 0 and 2 * letters > sum(map(str.isalpha, text))
+
+
+def glyphs_of(lines: Iterable[Line]) -> GlyphRanges:
+    return tuple([run for line in lines for run in line.glyphs])
 
 
 def glyph_indexes(layer: Layer, text: str, glyphs: GlyphRanges) -> Sequence[int]:
@@ -140,8 +146,12 @@ def sparse_lines(layer: Layer, lines: Sequence[Line]) -> list[Line]:
     return [
         line
         for line in lines
-        if line.right - line.left > (len(line.text) * advance + _MIN_GAP) * (line.top - line.bottom)
-        or "\xa0\xa0\xa0" in line.text
+        if (room := line.right - line.left - (len(line.text) * advance + _MIN_GAP) * (line.top - line.bottom))
+        > 0
+        and (
+            line.text.isascii()
+            or room > _EXTRA * len(_FULL_WIDTH.findall(line.text)) * (line.top - line.bottom)
+        )
     ]
 
 

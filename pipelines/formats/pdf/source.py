@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from apostil.pipelines.document import Span
 from apostil.pipelines.formats.pdf.geometry import Box
-from apostil.pipelines.formats.pdf.lines import GlyphRanges, Layer
+from apostil.pipelines.formats.pdf.lines import GlyphRanges, Layer, Line, glyphs_of
 from apostil.pipelines.formats.pdf.pdfium.document import Pdf
 
 OWN_NAME = "apostil-"  # begins the /NM of the annotations that we write
@@ -15,11 +15,15 @@ DELETION = "Delete these words."  # the /Contents of our strike-outs that have n
 
 
 class BlockSource(Struct, frozen=True, gc=False):
-    """Where a block is: on these glyphs of a page, or in a form field."""
+    """Where a block is: on these lines of a page, or in a form field."""
 
     page: int  # from 0
-    glyphs: GlyphRanges = ()
+    lines: Sequence[Line] = ()
     field: Box | None = None  # in the page's own coordinates
+
+    @property
+    def glyphs(self) -> GlyphRanges:
+        return glyphs_of(self.lines)
 
 
 class CommentSource(Struct, frozen=True, gc=False):

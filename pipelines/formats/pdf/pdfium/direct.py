@@ -6,8 +6,9 @@ They take and give plain addresses, which ctypes passes in a third of the time t
 import ctypes
 from array import array
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from ctypes import c_double, c_int, c_size_t, c_uint, c_ulong, c_void_p
+from itertools import repeat
 from typing import Any
 
 import pypdfium2.raw as c
@@ -21,7 +22,17 @@ def _bound(function: Any, result: Any, *arguments: Any) -> Callable[..., Any]:
     return ctypes.PYFUNCTYPE(result, *arguments)(address(function))
 
 
-object_of_page = _bound(c.FPDFPage_GetObject, c_void_p, c_void_p, c_int)
+def _by_index(function: Any) -> Callable[[int, Iterable[int]], list[int]]:
+    """Binds a function that takes a handle and an int, and gives an address, to be called for many ints.
+
+    Its handle is converted once and its arguments are not declared, which halves the time of a call.
+    """
+    call = _bound(function, c_void_p)
+    return lambda handle, indexes: list(map(call, repeat(c_void_p.from_param(handle)), indexes))
+
+
+objects_of_page = _by_index(c.FPDFPage_GetObject)
+objects_of_characters = _by_index(c.FPDFText_GetTextObject)
 object_of_form = _bound(c.FPDFFormObj_GetObject, c_void_p, c_void_p, c_ulong)
 object_of_character = _bound(c.FPDFText_GetTextObject, c_void_p, c_void_p, c_int)
 count_of_form = _bound(c.FPDFFormObj_CountObjects, c_int, c_void_p)

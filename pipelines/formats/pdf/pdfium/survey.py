@@ -51,9 +51,7 @@ class Survey:
         self.shapes: list[Drawn] = []  # paths
         self.forms: list[Drawn] = []
         address = direct.address(page.handle)
-        pending = [
-            (list(map(direct.object_of_page, repeat(address), range(page.objects))), TURNS[page.turns])
-        ]
+        pending = [(direct.objects_of_page(address, range(page.objects)), TURNS[page.turns])]
         for objects, matrix in pending:
             modes = list(map(direct.render_mode, objects))  # -1 for what is no text
             if c.FPDF_TEXTRENDERMODE_INVISIBLE in modes:
@@ -170,7 +168,7 @@ def _is_pale(colour: Sequence[int]) -> bool:
 
 def piece_ends(page: Page, indexes: Sequence[int]) -> list[int]:
     """Returns where among these characters each piece ends that is drawn at one size and height."""
-    objects = list(map(direct.object_of_character, repeat(page.characters_address), indexes))
+    objects = direct.objects_of_characters(page.characters_address, indexes)
     return [*compress(range(1, len(objects)), map(ne, objects, objects[1:])), len(objects)]
 
 

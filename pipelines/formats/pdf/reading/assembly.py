@@ -74,7 +74,7 @@ class Assembly:
                     one.continued,
                 )
             )
-            self.block_sources.append(BlockSource(number, one.glyphs, one.field))
+            self.block_sources.append(BlockSource(number, one.lines, one.field))
         for thread in page.threads:
             self._add_thread(thread, number, start)
 

@@ -31,7 +31,8 @@ _ACCENTS = dict(
     )
 )
 _ACCENT = re.compile(f"[{''.join(_ACCENTS)}]")
-_AFTER_LIGATURE = re.compile(r"(?:f[fil]|Th) (?=[^\W\d_])")
+# Two patterns, since one that starts with a fixed letter is found many times faster.
+_AFTER_LIGATURES = re.compile(r"f[fil] (?=[^\W\d_])"), re.compile(r"Th (?=[^\W\d_])")
 _MAX_ACCENT_DISTANCE = 4  # points, from its letter
 _MIN_SPACE = 0.08  # of the height of the type
 
@@ -47,9 +48,7 @@ class Characters:
         self.right_to_left = False  # some of it is
         if rare := self.text.encode(errors="surrogatepass").translate(None, _PLAIN):
             self._mend("".join(set(rare.decode(errors="surrogatepass"))))
-        text = self.text
-        if "fi " in text or "fl " in text or "ff " in text or "Th " in text:
-            self._edit(self._spaces_inside_words())
+        self._edit(self._spaces_inside_words())
 
     def _mend(self, rare: str) -> None:
         """Mends what these characters, which are all that the page has beyond plain ASCII, call for."""
@@ -115,12 +114,12 @@ class Characters:
 
     def _spaces_inside_words(self) -> Edits:
         """Yields a filler for each space after a ligature that takes no room."""
-        for found in _AFTER_LIGATURE.finditer(self.text):
-            before, after = self._page.glyph(found.end() - 2), self._page.glyph(found.end())
+        for space in [found.end() - 1 for one in _AFTER_LIGATURES for found in one.finditer(self.text)]:
+            before, after = self._page.glyph(space - 1), self._page.glyph(space + 1)
             if (both := before.joined(after)) and (
                 both.length - before.length - after.length < _MIN_SPACE * both.height
             ):
-                yield found.end() - 1, FILLER
+                yield space, FILLER
 
     def _ligatures_in_order(self, word: re.Match[str]) -> str:
         """Returns a right-to-left word with each ligature's letters in order: PDFium reverses those too."""

@@ -43,9 +43,14 @@ def _is_title_of(number: Paragraph, title: Paragraph) -> bool:
 
 def mark_bookmarked(paragraphs: Sequence[Paragraph], bookmarks: Sequence[Bookmark]) -> None:
     """Makes a heading of each of a page's paragraphs that a bookmark to that page names."""
-    levels = {_letters(bookmark.title): bookmark.level for bookmark in bookmarks}
-    for paragraph in paragraphs:
-        if len(paragraph.text) <= MAX_HEADING and not (paragraph.cell or paragraph.heading):
+    titles = {title: level for title, level in bookmarks if not title.isdigit()}
+    short = [one for one in paragraphs if len(one.text) <= MAX_HEADING and not one.cell]
+    for paragraph in short:
+        if level := titles.pop(paragraph.text, 0):
+            paragraph.heading = paragraph.heading or min(level, _MAX_LEVEL)
+    levels = {_letters(title): level for title, level in titles.items()}
+    for paragraph in short:
+        if levels and not paragraph.heading:
             letters = _letters(paragraph.text)
             if letters not in levels and _BARE_NUMBER.match(paragraph.text):
                 letters = _letters(paragraph.text.split(maxsplit=2)[-1])

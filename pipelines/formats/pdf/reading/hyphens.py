@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
 from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.formats.pdf.reading.paragraphs import Paragraph
 
 _WORD = re.compile(r"[\w-]*")
-_SEPARATORS = bytes.maketrans(b".,;:!?()[]\"'/", b" " * 13)
+_FOLDED = bytes.maketrans(b"\n.,;:!?()[]\"'/", b" " * 14).lower()
 _MAX_WORD = 30  # characters
-_FEW = 60  # look-ups, for which searching the text is quicker than listing its words
+_FEW = 20  # hyphens, for which searching the text is quicker than listing its words
 _PREFIXES = frozenset({"self", "half", "well", "cross", "quasi", "third", "non"})
 
 
@@ -23,8 +24,8 @@ def settle_hyphens(paragraphs: Sequence[Paragraph]) -> None:
     ]
     if not places:
         return
-    words = _Words(paragraphs, many=len(places) > _FEW)
     halves = [_halves(paragraph.text, at) for paragraph, at in places]
+    words = _Words(paragraphs, halves)
     broken = [words.has(before + after) for before, after in halves]
     hyphenates = sum(broken) > len(broken) / 4
     for (paragraph, at), (before, after), is_word in zip(places, halves, broken, strict=True):
@@ -53,13 +54,18 @@ def _is_compound(before: str, after: str, words: "_Words", hyphenates: bool) -> 
 
 
 class _Words:
-    """The words of a document, whatever their case."""
+    """Says which of the words that some halves make are in a document, whatever their case."""
 
-    def __init__(self, paragraphs: Sequence[Paragraph], *, many: bool) -> None:
-        text = " ".join([paragraph.text for paragraph in paragraphs]).encode()
-        self._text = b" %b " % text.lower().translate(_SEPARATORS).replace(b"\n", b" ")
-        self._listed = set(self._text.split()) if many else None
+    def __init__(self, paragraphs: Sequence[Paragraph], halves: Sequence[tuple[str, str]]) -> None:
+        texts = (paragraph.text.encode().translate(_FOLDED) for paragraph in paragraphs)
+        self._found: set[bytes] | bytes
+        if len(halves) > _FEW:
+            wanted = {word.encode().lower() for a, b in halves for word in (a, b, a + b, f"{a}-{b}")}
+            self._found = {
+                b" %b " % word for word in wanted.intersection(chain.from_iterable(map(bytes.split, texts)))
+            }
+        else:
+            self._found = b" %b " % b" ".join(texts)
 
     def has(self, word: str) -> bool:
-        spelled = word.encode().lower()
-        return b" %b " % spelled in self._text if self._listed is None else spelled in self._listed
+        return b" %b " % word.encode().lower() in self._found

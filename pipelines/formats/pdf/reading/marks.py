@@ -8,6 +8,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from operator import itemgetter
 
 from msgspec import Struct
 
@@ -205,13 +206,15 @@ def _usual_type(stretch: Sequence[_Piece]) -> tuple[float, float]:
     """Returns the size and baseline of the text that is on the line. Small type counts for much less."""
     if len(stretch) == 1:
         return stretch[0].size, stretch[0].baseline
-    weights: dict[float, float] = defaultdict(float)
-    for piece in stretch:
-        weights[round(piece.baseline, 1)] += (piece.end - piece.start) * piece.size**4
-    level = max(weights, key=weights.__getitem__)
-    usual = max(
-        (p for p in stretch if round(p.baseline, 1) == level), key=lambda p: (p.end - p.start) * p.size**4
-    )
+    pieces = [
+        ((piece.end - piece.start) * piece.size**4, (piece.baseline + 0.05) // 0.1, piece)
+        for piece in stretch
+    ]
+    totals: dict[float, float] = defaultdict(float)
+    for weight, level, _ in pieces:
+        totals[level] += weight
+    heaviest = max(totals, key=totals.__getitem__)
+    usual = max([one for one in pieces if one[1] == heaviest], key=itemgetter(0))[2]
     return usual.size, usual.baseline
 
 

@@ -9,6 +9,7 @@ from apostil.pipelines.formats.pdf.reading.paragraphs import ITEM
 from apostil.pipelines.formats.pdf.tables import Grid
 
 _MAX_RUNS = 150  # a page with more is a map or a diagram
+_MAX_EARLY = 8  # lines of a header and a footer
 _PROSE = 3, 25  # the fewest lines of a column's paragraph, and characters of its first
 
 
@@ -27,9 +28,20 @@ class _Run(NamedTuple):
         return isinstance(first, Line) and len(self.items) >= _PROSE[0] and len(first.text) >= _PROSE[1]
 
 
-def goes_down(lines: Sequence[Line]) -> bool:
-    """Returns whether each line is lower than the one before, so that there is nothing to put in order."""
-    return all([line.bottom > following.bottom + 2 for line, following in pairwise(lines)])  # noqa: C419
+def stacked(lines: list[Line]) -> list[Line] | None:
+    """Returns the lines from the top down, if there is nothing else to put in order.
+
+    That is so where the page draws them that way, but for a few that it draws first, as Word does a footer.
+    """
+    ups = [n for n, (line, following) in enumerate(pairwise(lines), 1) if line.bottom <= following.bottom + 2]
+    if not ups:
+        return lines
+    if len(ups) > 1 or ups[0] > _MAX_EARLY:
+        return None
+    early, body = lines[: ups[0]], lines[ups[0] :]
+    above = [line for line in early if line.bottom > body[0].top]
+    below = [line for line in early if line.top < body[-1].bottom]
+    return above + body + below if len(above) + len(below) == len(early) else None
 
 
 def whole_lines(layer: Layer, lines: list[Line]) -> list[Line]:

@@ -37,8 +37,8 @@ def read_page(
     if annotations and (struck := annotations.struck_out()):
         marks.mark_struck_out(layer, lines, [layer.upright(quad) for quad in struck])
     shown, overlays = take_overlays(layer, [line for line in lines if not line.hidden])
-    if not (in_order := order.goes_down(shown)):
-        shown = order.whole_lines(layer, shown)
+    in_order = order.stacked(shown)
+    shown = in_order or order.whole_lines(layer, shown)
     items = tables.find_tables(layer, shown, styles.table_tags if styles else None)
     leftwards = is_right_to_left(layer.text[:300])
     items = _with_columns_apart(layer, items, leftwards=leftwards)

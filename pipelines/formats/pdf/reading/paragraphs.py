@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from apostil.pipelines.document import Link, Mark, Story, merged_marks
 from apostil.pipelines.document.folding import SOFT_HYPHEN
 from apostil.pipelines.formats.pdf.geometry import Box
-from apostil.pipelines.formats.pdf.lines import GlyphRanges, Line
+from apostil.pipelines.formats.pdf.lines import GlyphRanges, Line, glyphs_of
 from apostil.pipelines.formats.pdf.pdfium.structure import Role
 from apostil.pipelines.formats.pdf.tables import Grid, GridCell
 
@@ -65,6 +65,8 @@ class Paragraph(Struct, gc=False):
 
     @classmethod
     def of(cls, lines: Sequence[Line], story: Story = "body") -> "Paragraph":
+        if len(lines) == 1 and not lines[0].marks:
+            return cls(lines[0].text, lines, story, lines[0].hidden)
         text = "\n".join([line.text for line in lines]).replace(f"{SOFT_HYPHEN}\n", SOFT_HYPHEN)
         paragraph = cls(text, lines, story, lines[0].hidden)
         for line in lines:
@@ -75,7 +77,7 @@ class Paragraph(Struct, gc=False):
 
     @property
     def glyphs(self) -> GlyphRanges:
-        return tuple([run for line in self.lines for run in line.glyphs])
+        return glyphs_of(self.lines)
 
     def line_starts(self) -> Iterator[tuple[Line, int]]:
         """Yields each line, and where it starts in the text."""
@@ -157,7 +159,7 @@ def _stands_apart(lines: Sequence[Line], steps: Sequence[float], index: int, lea
         return following.left > line.right + height or following.right < line.left - 6 * height
     if following.text[0].islower() and step < 4 * height and _runs_on(line, following):
         return abs(following.left - line.left) > 4 * height
-    return step > 3 * height or not (_is_widely_spaced(lines, steps, index) and _is_long(line))
+    return step > 3 * height or not (_is_long(line) and _is_widely_spaced(lines, steps, index))
 
 
 def _touch(line: Line, other: Line) -> bool:
@@ -171,7 +173,7 @@ def _touch(line: Line, other: Line) -> bool:
 def _is_widely_spaced(lines: Sequence[Line], steps: Sequence[float], index: int) -> bool:
     """Returns whether the step to this line is the same as those around it, and one is inside a sentence."""
     step = steps[index - 1]
-    if 0 < min(steps[max(index - 2, 0) : index + 1]) < 0.85 * step:
+    if 0 < min(steps[index - 2 if index > 1 else 0 : index + 1]) < 0.85 * step:
         return False
     near = range(max(index - 3, 0), min(index + 2, len(steps)))
     return any(abs(steps[n] - step) < 1 and _runs_on(lines[n], lines[n + 1]) for n in near)

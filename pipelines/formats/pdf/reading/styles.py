@@ -41,7 +41,7 @@ class Styles:
             first = paragraph.lines[0]
             is_note = bool(first.marks) and opens_note(first)
             index = first.glyphs[-1].stop - 1 if is_note else first.glyphs[0].start
-            if (height := round(first.top - first.bottom, 2)) not in sizes:
+            if (height := (first.top - first.bottom + 0.001) // 0.01) not in sizes:
                 sizes[height] = page.size_and_angle(index)[0]
             paragraph.size = sizes[height]
             if self._tags:

@@ -1,11 +1,12 @@
 """The lines of a page's text layer."""
 
 import re
+from array import array
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import groupby, repeat
+from itertools import groupby
 from math import hypot, isfinite, pi
-from operator import eq
+from operator import add, eq, neg
 
 from apostil.pipelines.document import Mark, merged_marks
 from apostil.pipelines.document.folding import SOFT_HYPHEN
@@ -79,7 +80,7 @@ class TextLayer:
         return Box(*self._turned(*box)) if self.page.turns else box
 
     def glyph_sides(self, indexes: list[int]) -> tuple[Sequence[float], Sequence[float]]:
-        if self.check_boxes or self.page.turns:
+        if self.page.turns or (self.check_boxes and max(indexes) >= self._count):
             lefts, _, rights, _ = zip(*map(self.glyph_box, indexes), strict=True)
             return lefts, rights
         numbers = self._rectangles(indexes)
@@ -135,44 +136,48 @@ class TextLayer:
 
     def _measured(self, starts: list[int], texts: list[str]) -> list[Line]:
         """Returns each text as a line, measured at its two ends. It is `askew` if those are not level."""
-        lasts = [start + len(words) - 1 for start, words in zip(starts, texts, strict=True)]
-        lines = []
-        for start, last, words, (left, bottom, right, top), (end_left, end_bottom, end_right, end_top) in zip(
-            starts, lasts, texts, self._boxes(starts), self._boxes(lasts), strict=True
-        ):
-            uneven = False
-            if top != end_top or bottom != end_bottom or left >= end_left:
-                height, end_height = top - bottom, end_top - end_bottom
-                size, angle = self.page.size_and_angle(start)
-                if height < _MIN_HEIGHT * size and not (self._is_tight or self._is_askew(angle)):
-                    self._is_tight = True
-                    return self._measured(starts, texts)
-                uneven = (
-                    not bottom + height / 4 < end_top
-                    or not end_bottom < top
-                    or abs(height - end_height) > _LARGE
-                    or self._is_askew(angle)
-                )
-                if uneven:
-                    bottom, top = min(bottom, end_bottom), max(top, end_top)
-                elif end_bottom < bottom and height < 0.8 * end_height:  # it opens with a footnote's mark
-                    bottom, top = end_bottom, end_top
-                left, end_right = min(left, end_left), max(right, end_right)
-            lines.append(Line(words, (range(start, last + 1),), left, bottom, end_right, top, False, uneven))
+        count, stops = len(starts), list(map(add, starts, map(len, texts)))
+        lefts, bottoms, rights, tops = self._edges(starts + [stop - 1 for stop in stops])
+        glyphs = zip(map(range, starts, stops))
+        lines = list(map(Line, texts, glyphs, lefts, bottoms, rights[count:], tops))
+        for first in [
+            n
+            for n, end in zip(range(count), range(count, 2 * count), strict=True)
+            if tops[n] != tops[end] or bottoms[n] != bottoms[end] or lefts[n] >= lefts[end]
+        ]:
+            line, last = lines[first], first + count
+            bottom, top, end_bottom, end_top = line.bottom, line.top, bottoms[last], tops[last]
+            height, end_height = top - bottom, end_top - end_bottom
+            size, angle = self.page.size_and_angle(starts[first])
+            if height < _MIN_HEIGHT * size and not (self._is_tight or self._is_askew(angle)):
+                self._is_tight = True
+                return self._measured(starts, texts)
+            line.askew = (
+                not bottom + height / 4 < end_top
+                or not end_bottom < top
+                or abs(height - end_height) > _LARGE
+                or self._is_askew(angle)
+            )
+            if line.askew:
+                line.bottom, line.top = min(bottom, end_bottom), max(top, end_top)
+            elif end_bottom < bottom and height < 0.8 * end_height:  # it opens with a footnote's mark
+                line.bottom, line.top = end_bottom, end_top
+            line.left, line.right = min(line.left, lefts[last]), max(rights[first], line.right)
         return lines
 
-    def _boxes(self, indexes: list[int]) -> Iterable[tuple[float, float, float, float]]:
-        numbers = self._rectangles(indexes)
-        boxes = zip(numbers[::4], numbers[3::4], numbers[2::4], numbers[1::4], strict=True)
-        upright = [self._turned(*box) for box in boxes] if self.page.turns else boxes
-        if not self._is_tight:
-            return upright
-        return [
-            (box[0], type_[1] - DESCENT * type_[0], box[2], type_[1] + ASCENT * type_[0]) if type_ else box
-            for box, type_ in zip(upright, self.sizes_and_baselines(indexes), strict=True)
-        ]
+    def _edges(self, indexes: list[int]) -> Sequence[Sequence[float]]:
+        """Returns the upright left, bottom, right and top edges of the glyphs, each as a list."""
+        numbers = self._rectangles(indexes).tolist()
+        lefts, bottoms, rights, tops = numbers[::4], numbers[3::4], numbers[2::4], numbers[1::4]
+        for _ in range(self.page.turns):
+            lefts, bottoms, rights, tops = bottoms, list(map(neg, rights)), tops, list(map(neg, lefts))
+        for n, measure in enumerate(self.sizes_and_baselines(indexes) if self._is_tight else ()):
+            if measure:
+                size, baseline = measure
+                bottoms[n], tops[n] = baseline - DESCENT * size, baseline + ASCENT * size
+        return lefts, bottoms, rights, tops
 
-    def _rectangles(self, indexes: list[int]) -> Sequence[float]:
+    def _rectangles(self, indexes: list[int]) -> "array[float]":
         """Returns the left, top, right and bottom of each glyph, in the page's own coordinates."""
         return direct.fill_structs(
             direct.character_box, 4, [self.page.characters_address] * len(indexes), indexes
@@ -195,8 +200,8 @@ class TextLayer:
                 start > glyphs.start and self.text[max(start - 80, 0) : start].rstrip(FILLER).endswith(" "),
             )
 
-    def _objects(self, indexes: Iterable[int]) -> Iterator[int]:
-        return map(direct.object_of_character, repeat(self.page.characters_address), indexes)
+    def _objects(self, indexes: Iterable[int]) -> list[int]:
+        return direct.objects_of_characters(self.page.characters_address, indexes)
 
     def _part_number(self, line: Line) -> None:
         """Puts a space after a line's number or bullet, if that is drawn apart from the word after it."""

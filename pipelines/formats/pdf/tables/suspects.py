@@ -16,6 +16,7 @@ _CAPITALS = 0.66  # by capital letters
 _WIDE = 0.75  # by the tab after a clause's number
 _COLUMN_WIDTH = 0.6  # of the text on the page
 _COLUMN_LINES = 6
+_ENTRY = re.compile(r"(?:\. ?){4} *\d{1,3}$")  # of a table of contents
 _NUMBERED_TEXT = re.compile(r"(?:[•◦▪●·]|\(?\w{1,4}\)|\d{1,2}\.[\d.]*)\s+\D{3}.*[^\d\]*%]$")
 
 
@@ -32,10 +33,12 @@ def _ends_in_figures(text: str) -> bool:
 
 def _may_be_row(line: Line) -> bool:
     text = line.text
-    if (" " not in text and "\xa0" not in text) or wording.is_mathematics(text):
+    if " " not in text or wording.is_mathematics(text):
+        return False
+    if _ENTRY.search(text, len(text) - 16):
         return False
     advance = (line.right - line.left) / len(text) / max(line.top - line.bottom, 1)
-    if advance < _CAPITALS and text.isupper() and text[-2].isalpha() and "\xa0\xa0" not in text:
+    if advance < _CAPITALS and text.isupper() and text[-2].isalpha():
         return False
     return advance > _WIDE or not _NUMBERED_TEXT.match(text)
 
