@@ -6,7 +6,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from apostil.pipelines.formats.pdf.tables import wording
-from apostil.pipelines.formats.pdf.tables.fragments import OVERLAP, Fragment, TextRow, fragment
+from apostil.pipelines.formats.pdf.tables.fragments import (
+    OVERLAP,
+    Fragment,
+    TextRow,
+    fragment,
+    is_typed_space,
+)
 
 _MIN_CUT = 0.3  # in line heights: a gap that is a little wider than a space
 
@@ -173,7 +179,8 @@ def _cut(
             wording.is_figure(one.line.text[start:end]) for start, end, _, _ in (word, following)
         )
         is_aligned = round(following[2]) in sides[0] or round(word[3]) in sides[1]
-        if gap > least or (beside > 2 and (has_figure or is_aligned)):
+        is_title = beside == 1 and not has_figure and is_typed_space(word, following)
+        if (gap > least and not is_title) or (beside > 2 and (has_figure or is_aligned)):
             cuts.append(n)
     return [fragment(one.line, one.words[start:end]) for start, end in pairwise([*cuts, len(one.words)])]
 

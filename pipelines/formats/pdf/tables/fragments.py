@@ -28,6 +28,8 @@ _ALIGNED = 0.25
 OVERLAP = 0.72  # rows of text that are closer stand beside each other, as centred cells do
 _SPACE = re.compile(r"\s")
 _LEADER = re.compile(r"(?:\.{4}|…{2})$")
+_DAY = re.compile(r"[0-3]\d\.[01]\d\.")  # as German statements write it
+_CENTS = re.compile(r"\d{3}(?: \d{3})*,\d\d(?!\d)")
 _THOUSANDS = re.compile(r"\d{3}(?!\d)")
 _NUMBER = re.compile(r"[-−(+$€£]{0,2}[\d.][\d.,]*(?<![,.])[%)–]?")
 
@@ -104,7 +106,7 @@ def fragments_of(layer: Layer, line: Line, walls: Sequence[float] = ()) -> list[
         next_start, next_end, next_left, next_right = words[n]
         gap = next_left - right if next_left > left else left - next_right
         if gap > WIDE_GAP * height and _is_wide(
-            gap, height, (right - left) / (end - start), text[end - 1], text[next_start]
+            gap, height, (right - left) / (end - start), text[start:end], text[next_start]
         ):
             is_cut = True
         elif walls and bisect_left(walls, (left + right) / 2) != bisect_left(
@@ -114,8 +116,10 @@ def fragments_of(layer: Layer, line: Line, walls: Sequence[float] = ()) -> list[
                 min(abs(wall - right - gap / 2) for wall in _nearest(walls, right + gap / 2)) < gap / 2 + 1
             )
         else:
-            is_cut = not text[end - 1].isalpha() and _are_apart(
-                text[start:end], text[next_start:next_end], gap / height
+            is_cut = (
+                not text[end - 1].isalpha()
+                and _are_apart(text[start:end], text[next_start:next_end], gap / height)
+                and not _is_typed_amount(text, words[n - 1], words[n])
             )
         if is_cut:
             found.append(fragment(line, words[opening:n]))
@@ -135,9 +139,10 @@ def _rejoined(found: Sequence[Fragment]) -> list[Fragment]:
     return kept
 
 
-def _is_wide(gap: float, height: float, advance: float, before: str, after: str) -> bool:
-    """Returns whether a gap between two characters is more than justifying or a typist's habit makes."""
-    if (after.islower() and not before.isdigit()) or (before in ".,;" and after.isalpha()):
+def _is_wide(gap: float, height: float, advance: float, word: str, after: str) -> bool:
+    """Returns whether a gap between a word and a character is more than justifying or a typist makes."""
+    ends_phrase = word[-1] in ".,;" and after.isalpha() and not _DAY.fullmatch(word)
+    if ends_phrase or (after.islower() and not word[-1].isdigit()):
         return gap > min(max(1.2 * height, 3.5 * advance), 3 * height)
     return gap > min(1.5 * advance, 1.2 * height)
 
@@ -153,6 +158,19 @@ def _are_apart(word: str, following: str, gap: float) -> bool:
         is_grouped = gap < _THOUSANDS_GAP and _THOUSANDS.match(following) and word.lstrip("-−(+$€£").isdigit()
         return not is_grouped and not (word.isdigit() and following.isdigit() and gap < _THOUSANDS_GAP)
     return _LEADER.search(word) is not None and following[0] not in ".…"
+
+
+def is_typed_space(word: Word, following: Word) -> bool:
+    """Returns whether two words are one space apart in a typewriter's font, where that is wide."""
+    start, end, left, right = word
+    return abs((following[2] - right) * (end - start) - (right - left)) < 0.02 * (right - left)
+
+
+def _is_typed_amount(text: str, word: Word, following: Word) -> bool:
+    """Returns whether two numbers in such a font are the thousands and the rest of one: 1 250,00."""
+    digits = text[word[0] : word[1]].lstrip("-−+")
+    is_grouped = digits.isdigit() and len(digits) < 4 and _CENTS.match(text, following[0])
+    return bool(is_grouped) and is_typed_space(word, following)
 
 
 def text_rows(fragments: Iterable[Fragment]) -> list[TextRow]:

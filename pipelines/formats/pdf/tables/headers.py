@@ -21,7 +21,8 @@ def size(rows: Sequence[TextRow], ruled: Sequence[bool]) -> int:
     top = rows[: _MAX_ROWS + 1]
     first_amount = next((n for n, row in enumerate(top) if _has_amount(row)), None)
     rules = [n for n in range(len(top)) if ruled[n]]
-    if rules and first_amount == rules[0] - 1 and not any(ruled[rules[0] + 1 : rules[0] + 3]):
+    is_ruled_off = rules and first_amount == rules[0] - 1 and not any(ruled[rules[0] + 1 : rules[0] + 3])
+    if is_ruled_off and not _is_entry(rows[rules[0] - 1]):
         return rules[0]  # the headings are numbers
     if rules and (first_amount is None or rules[0] <= first_amount):
         return _size_by_rules(rows, [n for n in rules if n <= (first_amount or rules[0])])
@@ -33,9 +34,14 @@ def size(rows: Sequence[TextRow], ruled: Sequence[bool]) -> int:
 
 def _has_amount(row: TextRow) -> bool:
     """Returns whether a row has a label, and a number other than a year."""
-    return not row.fragments[0].first and any(
-        one.first and one.is_figure and not wording.is_year(one.text) for one in row.fragments
-    )
+    if row.fragments[0].first:
+        return _is_entry(row)
+    return any(one.first and one.is_figure and not wording.is_year(one.text) for one in row.fragments)
+
+
+def _is_entry(row: TextRow) -> bool:
+    """Returns whether words lead to a sum of money, as on a statement, where the date may be left out."""
+    return wording.is_money(row.fragments[-1].text) and not all(one.is_figure for one in row.fragments)
 
 
 def _is_label(row: TextRow) -> bool:
@@ -53,6 +59,10 @@ def _size_by_rules(rows: Sequence[TextRow], rules: Sequence[int]) -> int:
 
 def _size_above(rows: Sequence[TextRow], end: int) -> int:
     """Returns how many of the rows before the first with a number are headings, not labels or other words."""
+    if _is_entry(rows[end]):
+        reach = max([one.last for one in rows[end].fragments if not one.is_figure])
+        if all(row.fragments[-1].last <= reach for row in rows[:end]):  # nothing stands over the sums
+            return 0
     while end and _is_label(rows[end - 1]) and (end < 2 or _pitch(rows[end - 2], rows[end - 1]) > OVERLAP):
         end -= 1
     opening = [n for n in range(end) if not rows[n].fragments[0].first and len(rows[n].fragments) > 1]

@@ -31,9 +31,12 @@ class Region:
         self._lefts = [one.left for one in seed.fragments]
         self._rights = [one.right for one in seed.fragments]
         self._latest = list(seed.fragments)  # of each column
-        self._figures = [
-            1 if one.is_figure else -1 for one in seed.fragments
-        ]  # numbers less words, by column
+        # For each column, how many more numbers than words it has.
+        self._figures = [1 if one.is_figure else -1 for one in seed.fragments]
+
+    @property
+    def columns(self) -> int:
+        return len(self._lefts)
 
     def grow_down(self, rows: Iterator[TextRow]) -> int:
         """Returns how many of the rows below belong to the table."""

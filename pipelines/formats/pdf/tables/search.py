@@ -41,8 +41,11 @@ class Search:
         for seed in self.seeds:
             if not self._taken[seed]:
                 region = Region(self._rows[seed], rules)
-                end = seed + 1 + region.grow_down(self._free(range(seed + 1, len(self._levels))))
+                below = range(seed + 1, len(self._levels))
+                end, columns = seed + 1 + region.grow_down(self._free(below)), region.columns
                 start = seed - region.grow_up(self._free(range(seed - 1, -1, -1)))
+                if region.columns > columns:  # a row below may have a cell in a column found above
+                    end = max(end, seed + 1 + region.grow_down(self._free(below)))
                 self._taken[start:end] = [True] * (end - start)
                 yield [self._rows[n] for n in range(start, end)]
 

@@ -8,6 +8,7 @@ _FIGURE = re.compile(
     r"(?![\d/]+\)?\.$)(?:[A-Z]{1,3}\s?)?[^\w\"“]{0,5}\d[\W\d]*(?<![,\-–/:])(?:[^\W\d]{1,3}\W{0,2})?"
     rf"|[{_CURRENCY}]?\s*(?:[-–—−‒†‡#…]{{1,3}}|\.\.\.?|\[?\*+\]?|[nN][./]?[aA]\.?) ?%?"
 )
+_MONEY = re.compile(r"\d[.,]\d\d(?:[-+)]| ?(?:CR|DR|[SH€]))?$")
 _YEAR = re.compile(r"(?:[A-Z]{1,3} ?)?(?:19|20)\d\d(?:[-–/](?:19|20)?\d\d)?\W?\w?")
 _MARKER = re.compile(
     r"[•◦▪■□●○‣►➢✓✔·§☐☒☑¨o\uf000-\uf8ff]"
@@ -34,6 +35,11 @@ SUFFIXES = frozenset(["%", ")", ")%", "%)"])
 def is_figure(text: str) -> bool:
     """Returns whether this is a number or its stand-in: something that never wraps to a second line."""
     return len(text) < 32 and _FIGURE.fullmatch(text) is not None
+
+
+def is_money(text: str) -> bool:
+    """Returns whether this is a number with two decimals."""
+    return is_figure(text) and _MONEY.search(text) is not None
 
 
 def is_year(text: str) -> bool:

@@ -161,6 +161,11 @@ def test_equal_figures_in_one_row_each_get_their_own_cell():
     assert [source.location for source in tree.evidence(found).values()] == ["C1", "C2", "C3"]
 
 
+def test_the_evidence_for_a_cell_has_the_label_beside_it():
+    cells = [Block(text, "page 1", cell=Cell(0, 1, c)) for c, text in enumerate(["Total", "19.50"], 1)]
+    assert traced("19.50", *cells).evidence.quote.split() == ["Total", "19.50"]
+
+
 def test_a_cell_gives_its_stored_value_and_hidden_text_is_marked():
     cell = Block("0.33", "Costs!B7", cell=Cell(0, 7, 2, value=0.3333), hidden=True)
     assert traced(0.3333, cell).evidence == tree.Evidence("0.33", "Costs!B7 (hidden)")

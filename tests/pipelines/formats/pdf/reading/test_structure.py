@@ -276,3 +276,8 @@ def test_addresses_and_signatures_side_by_side_are_kept_apart(pairs):
 def test_labels_stay_with_their_values():
     pairs = [("Customer:", "Acme Ltd"), ("Contact:", "Sales desk"), ("Terms:", "Net monthly")]
     assert " ".join(texts(rows(*pairs))).split() == " ".join(map(" ".join, pairs)).split()
+
+
+def test_a_header_and_a_footer_that_are_drawn_first_stand_around_the_body():
+    drawn = show("Acme Ltd", y=760) + show("Printed in Leeds", 500, 40) + show(WRAPPED)
+    assert texts(drawn) == ["Acme Ltd", WRAPPED, "Printed in Leeds"]
