@@ -151,7 +151,8 @@ def test_a_scanned_statement_is_a_table(ruled):
 def test_a_finding_is_on_its_cell():
     copy = annotated(pdf(Sheet(statement(STATEMENT))), Finding("Whose?", "400.00")).data
     ((left, bottom, right, top),) = boxes(*annotations(copy, "/Highlight"))
-    assert (round(left), round(right)) == (342, 378) and bottom < 606 < top
+    assert (round(left), round(right)) == (342, 378)
+    assert bottom < 606 < top
 
 
 @pytest.mark.parametrize(
