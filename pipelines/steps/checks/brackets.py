@@ -46,7 +46,15 @@ def brackets(context: CheckContext) -> Iterator[CheckHit]:
             and not _FORMULA.search(before[-24:] + after[:24])
         )
         closed_by_apostrophes = bracket.kind == '"' and bracket.opens and "''" in after
-        if is_prose and not closed_by_apostrophes and context.language(bracket.offset) != "other":
+        is_a_brace = (
+            bracket.kind == "(" and not bracket.opens and before[-1:].isspace()
+        )  # of a signature block
+        if (
+            is_prose
+            and not is_a_brace
+            and not closed_by_apostrophes
+            and context.language(bracket.offset) != "other"
+        ):
             name = "quotation mark" if bracket.kind == '"' else "bracket"
             comment = (
                 f"This {name} is never closed." if bracket.opens else f"This closing {name} was never opened."

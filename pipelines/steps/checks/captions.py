@@ -8,7 +8,13 @@ from string import ascii_uppercase
 from apostil.pipelines.steps.checks import instrument
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
-from apostil.pipelines.steps.checks.outline import CLAUSE, OutlineEntry, canonical, heading_of, outline
+from apostil.pipelines.steps.checks.outline import (
+    OutlineEntry,
+    canonical,
+    heading_of,
+    opens_a_clause,
+    outline,
+)
 from apostil.pipelines.steps.checks.term_definitions import definitions, stems
 from apostil.pipelines.steps.languages import FUNCTION_WORDS
 
@@ -66,7 +72,7 @@ def misplaced(context: CheckContext, references: Sequence[Cited]) -> Iterator[Ch
         if not (entry := _opening(context, start)):
             continue
         here, block, span = canonical(entry.number), context.block(start), context.spans(start, end)[0]
-        if _is_kin(number.rstrip(ascii_uppercase), here) or not here[0].isdigit():
+        if _is_kin(number.rstrip(ascii_uppercase), here) or not (entry.name or entry.number[0].isdigit()):
             continue
         # Numbered paragraphs under an article, and articles under a chapter, are counted apart.
         if "." not in here and ("." in number or entry.name.lower() != _name_of(clauses, number)):
@@ -136,7 +142,7 @@ def _clauses(context: CheckContext) -> list[OutlineEntry]:
     return [
         entry
         for entry in context.shared(outline)
-        if entry.kind == CLAUSE and blocks[entry.span.block].story == "body"
+        if opens_a_clause(entry) and blocks[entry.span.block].story == "body"
         if entry.opens_paragraph and not blocks[entry.span.block].continued
     ]
 

@@ -66,7 +66,10 @@ def _is_a_slip_of_words(context: CheckContext, start: int, end: int, words: list
     half = " ".join(words[: len(words) // 2])
     if len(set(words)) < 2 or half in f"{before[-len(half) - 1 :]}|{after[: len(half) + 1]}".lower():
         return False
-    if len(words) == 4 and not _CONJUNCTIONS.isdisjoint(words):  # "us and our, and our affiliates"
+    # Commas are often left out: "us and our, and our affiliates", "if sent to the bank, the bank pays".
+    if len(words) == 4 and (
+        not _CONJUNCTIONS.isdisjoint(words) or (words[0] == "the" and words[1] not in FUNCTION_WORDS)
+    ):
         return False
     is_formula = any(
         len(word) < 4 and word not in _SHORT_WORDS and word not in english_words() for word in words

@@ -13,14 +13,13 @@ from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.inline_items import inline_items
 from apostil.pipelines.steps.checks.instrument import REDACTION
-from apostil.pipelines.steps.checks.outline import CLAUSE, KINDS, OutlineEntry, canonical, outline
+from apostil.pipelines.steps.checks.outline import CLAUSE, OutlineEntry, canonical, outline
 from apostil.pipelines.steps.checks.term_definitions import is_contract
 
 _TITLE = re.compile(r"""\s+[\[("“„«']? ?([^\W\d_])""")
 _CONTINUED = re.compile(r"(?i)^[-‑–]\d|\bcont(?:inued|'d|’d|d?\.|\))|suite|fortsetzung")
 _MONTH = re.compile(rf"\s+(?:{'|'.join(months('de')).title()})\b")  # "3. März" is no clause
-_IN_A_REFERENCE = re.compile(r" (?:of|and|or|through|above|below|du|de|des|der)\b")
-_MID_SENTENCE = re.compile(r"(?:\d,|[^;] (?:and|or|to|through))\s*$")
+_CAPTIONED_REFERENCE = re.compile(r" ?[(\[][^)\]]+[)\]],? [a-z]")
 _PAGE_NUMBER = re.compile(r"(?:\t|\.\.)\s*\d+$")
 _PAGE_HEADER = re.compile(r" \d+$")
 _MAX_JUMP = 4  # a wider one is more likely an excerpt, or a quantity
@@ -86,27 +85,18 @@ def _is_of_a_series(context: CheckContext, entry: OutlineEntry) -> bool:
         return False
     if entry.automatic:
         return True
+    if entry.name and _CAPTIONED_REFERENCE.match(entry.rest):
+        return False
     if entry.name:
         may_head_a_page = context.document.format == "pdf" and entry.kind == CLAUSE and not block.heading
         in_header = may_head_a_page and _PAGE_HEADER.search(entry.rest)
         return entry.opens_paragraph and not in_header and not _CONTINUED.search(entry.rest)
-    if not entry.opens_paragraph and _is_cited(
-        block.text[max(entry.span.start - 16, 0) : entry.span.start], entry
-    ):
-        return False
     title = _TITLE.match(entry.rest)
     if entry.kind == "item" or not title:
         return bool(title)
     if entry.punctuation in {".", ")"}:
         return not _MONTH.match(entry.rest)
     return title[1].isupper() and bool("." in entry.number or block.heading or entry.rest[0] == "\t")
-
-
-def _is_cited(before: str, entry: OutlineEntry) -> bool:
-    """Returns whether the end of a line has cut a reference such as "paragraph (b) of" in two."""
-    if entry.kind == CLAUSE and _MID_SENTENCE.search(before):
-        return True
-    return "".join(before.lower().split()[-1:]) in KINDS or bool(_IN_A_REFERENCE.match(entry.rest))
 
 
 def _item_values(number: str) -> Iterator[tuple[str, int]]:
@@ -166,7 +156,8 @@ def _skips(context: CheckContext, previous: _Numbered, current: _Numbered) -> bo
     if not 1 < current.value - previous.value <= (2 if number.isalpha() else _MAX_JUMP):
         return False
     if number.isalpha():
-        wanted = chr(ord(number) + 1) if number.strip("IVXivx") else "(?i:[ivx]{1,5}|j)"
+        wanted = chr(ord(number) + 1) if number.strip("IVXivx") else "(?i:[ivx]{1,7}|j)"
+        wanted = "[l1I]" if wanted == "l" else wanted  # these look alike
     else:
         wanted = re.escape(f"{number[: number.rfind('.') + 1]}{previous.value + 1}")
     first, last = previous.entry.span, current.entry.span

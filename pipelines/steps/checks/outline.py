@@ -28,7 +28,7 @@ NUMBER = r"(?:(?:[A-Z][.-]?)?\d{1,4}(?:\.\d{1,3}){0,6}[A-Za-z]?|[IVX]{1,6}|[A-Z]
 _OPENING = (
     rf"[ \t\[]{{0,8}}(?:(?:(?P<name>[^\W\d]{{3,11}}\.?(?=\s)|§)[^\S\n]{{0,3}}(?:(?:N[or]\."
     rf"|[Nn]°)[^\S\n]?)?)?(?P<number>{NUMBER})"
-    r"|(?P<item>\(?(?:[a-z]|[ivx]{2,5}|\d\d?)\)|[a-z]\.(?=\s)))(?P<punctuation>[.):]?)"
+    r"|(?P<item>\(?(?:[a-z]|[ivx]{2,7}|\d\d?)\)|[a-z]\.(?=\s)))(?P<punctuation>[.):]?)"
 )
 _LABEL = re.compile(_OPENING)
 _PARAGRAPH = re.compile(f"\n{_OPENING}")
@@ -40,6 +40,9 @@ _HEADING = re.compile(r"[\s.:–—-]*([A-ZÀ-Ý][^.:\t]{2,58}?)(?:[.:\t]|\s*$)"
 _IN_A_SENTENCE = re.compile(
     r"\b(?:shall|will|may|must|is|are|means|has|have|agrees?|est|sont|ist|sind|wird)\b"
 )
+_IN_A_REFERENCE = re.compile(r" (?:of|and|or|through|above|below|du|de|des|der)\b")
+_MID_SENTENCE = re.compile(r"(?:\d,|[^;] (?:and|or|to|through))\s*$")
+_WORDS = re.compile(r"\s*(?!of )(?:[^\W\d]|[\"“„«(\[])")
 _MAX_REST = 60  # characters
 _NOTES = {"footnote", "endnote"}
 
@@ -64,6 +67,11 @@ def outline(context: CheckContext) -> list[OutlineEntry]:
     # A page's number is no clause's, but a header may be the only place that names a schedule.
     entries = [e for e in entries if e.kind != CLAUSE or blocks[e.span.block].story not in FURNITURE]
     return sorted(entries, key=lambda entry: entry.span)
+
+
+def opens_a_clause(entry: OutlineEntry) -> bool:
+    """Returns whether an entry is a clause's number, and no figure or date that opens a line."""
+    return entry.kind == CLAUSE and bool(entry.name or entry.automatic or _WORDS.match(entry.rest))
 
 
 def heading_of(entry: OutlineEntry) -> str:
@@ -129,6 +137,8 @@ def _typed(context: CheckContext) -> list[OutlineEntry]:
                 continue  # the word "A" or "I"
             span = joined.spans(match.start("name" if match["name"] else group) - 1, match.end(group) - 1)[0]
             entry = OutlineEntry(kind, match["name"] or "", match[group], match["punctuation"], span, rest)
+            if pattern is _LINE and _is_cited(text[max(match.start() - 16, 0) : match.start()], entry):
+                continue
             found.append(entry if pattern is _PARAGRAPH else entry._replace(opens_paragraph=False))
             # "2. Price. 2.1 The price is …"
             first = _RUN_ON.search(rest) if ".1" in rest else None
@@ -137,3 +147,10 @@ def _typed(context: CheckContext) -> list[OutlineEntry]:
                 span, rest = joined.spans(start - 1, end - 1)[0], rest[first.end() :]
                 found.append(OutlineEntry(CLAUSE, "", first["number"], first["punctuation"], span, rest))
     return found
+
+
+def _is_cited(before: str, entry: OutlineEntry) -> bool:
+    """Returns whether the end of a line has cut a reference such as "paragraph (b) of" in two."""
+    if entry.kind == CLAUSE and _MID_SENTENCE.search(before):
+        return True
+    return "".join(before.lower().split()[-1:]) in KINDS or bool(_IN_A_REFERENCE.match(entry.rest))

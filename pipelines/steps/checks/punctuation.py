@@ -35,7 +35,7 @@ _COMMENTS = {
     "tight": "A space is missing after this {}.",
 }
 _NAMES = {",": "comma", ".": "full stop", ";": "semicolon"}
-_MAX_SLIPS = 8  # of one kind; more are a habit, or come from how the file was made, and share a comment
+_MAX_SLIPS = 3  # of one kind; more are a habit, or come from how the file was made, and share a comment
 _MIN_CLAUSE = 100  # characters
 _MIN_WORDS = 6  # around a slip, for it to be in prose
 

@@ -2,13 +2,21 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from typing import NamedTuple
 
 from apostil.pipelines.steps.checks import captions, instrument
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
-from apostil.pipelines.steps.checks.outline import CLAUSE, KINDS, NUMBER, canonical, outline
+from apostil.pipelines.steps.checks.outline import (
+    ANNEXES,
+    CLAUSE,
+    KINDS,
+    NUMBER,
+    canonical,
+    opens_a_clause,
+    outline,
+)
 from apostil.pipelines.steps.checks.term_definitions import is_contract
 
 _CITED = rf"(?P<number>{NUMBER})(?P<items>(?: ?\((?:[a-z]{{1,2}}|[ivx]{{3,5}}|[A-Z]|\d\d?)\)){{0,5}})"
@@ -22,7 +30,7 @@ _QUANTITY = re.compile(
 _MORE = (
     r"(?:,? ?(?:\([^()\n]{1,80}\)|and\b|or\b|to\b|through\b|et seq\.?|et suivants|et\b|und\b|ff?\.|Abs\."
     r"|Absatz|Satz|S\."
-    r"|Nr\.|lit\. \w|al\.|alinéa|para(?:graph)?\b\.?|[Ss]ections?\b|[Aa]rticles?\b|§|\d[\w.-]*+)){0,12}"
+    r"|Nr\.|lit\. \w|al\.|alinéa|[Pp]ara(?:graph)?\b\.?|[Ss]ections?\b|[Aa]rticles?\b|§|\d[\w.-]*+)){0,12}"
 )
 _OURS = (
     r"(?i:this|these|the present|la présente|ce|cette|présente?s?|dies\w+|vorliegenden|schedule|annexe?"
@@ -33,7 +41,8 @@ _OURS = (
 _ELSEWHERE_AFTER = re.compile(
     rf"{_MORE},? (?:(?:of|de|du|des|der) (?!{_OURS})|(?:in|to|under|from) (?:the (?!Agreement|Contract)[A-Z]"
     r"|\[)"
-    r"|there(?:of|to|under|in)\b|[A-Z][a-zä]{0,6}[A-Z]|\w+(?:gesetz|ordnung|gesetzbuch)\b|C(?:ode|\.) )"
+    r"|there(?:of|to|under|in)\b|[A-Z][a-zä]{0,6}[A-Z]"
+    r"|\w+(?:gesetz|ordnung|gesetzbuch)\b|C(?:ode|\.) |Township\b)"
 )
 _ELSEWHERE_BEFORE = re.compile(
     r"(?:\b(?:Code|Act|Regulations?|Regs?\.|Rules?|Directive|Law|Statutes?|Constitution|Convention|Treaty"
@@ -47,6 +56,7 @@ _BROKEN_FIELD = re.compile(
 )
 _AS_A_VERB = re.compile(r"\b(?:to|will|shall|please) (?:schedule|table|exhibit) \d+ (?!unless)[a-z]{3,}s\b")
 _REDACTED_ITEM = re.compile(rf"(?m)(?:^|\.) *(?:{instrument.REDACTION.pattern})\.? *$")
+_MAX_OVERSHOOT = 10  # clauses; a number further past the last is a statute's
 _PICTURES = {"figure", "table"}
 
 
@@ -101,7 +111,10 @@ def cross_references(context: CheckContext) -> Iterator[CheckHit]:
                 context.text[start + len(name) : end] if start == before else f" {context.text[start:end]}"
             )
             comment = f"This document has no {cited}. Correct the reference, or add what it refers to."
-            yield CheckHit(context.spans(start, end), comment, key=(KINDS[name], number, items))
+            key: Hashable = KINDS[name], number, items
+            if KINDS[name] in ANNEXES and not context.shared(instrument.annexes):
+                key = "not attached"  # the schedules are all in other files, which is one matter
+            yield CheckHit(context.spans(start, end), comment, key=key)
 
 
 def references_in(context: CheckContext) -> Iterator[Reference]:
@@ -166,7 +179,7 @@ class _Targets:
     def __init__(self, context: CheckContext) -> None:
         self.context = context
         self.numbers: dict[str, set[str]] = defaultdict(set)
-        self.names: set[str] = set()
+        self.names: set[str] = set()  # how the words before numbers start
         self.clauses: list[tuple[str, int, bool]] = []  # number, block, whether a name comes before it
         self.places: dict[str, list[int]] = defaultdict(list)  # number: positions in `clauses`
         self.items: dict[str, set[str]] = {}
@@ -178,8 +191,8 @@ class _Targets:
                 continue
             parts = number.split(".")
             self.numbers[entry.kind].update(".".join(parts[:n]) for n in range(1, len(parts) + 1))
-            self.names.add(KINDS[entry.name.lower().rstrip(".")] if entry.name else "")
-            if entry.kind != CLAUSE or not (entry.name or entry.automatic or entry.rest.strip()):
+            self.names.add(entry.name.lower()[:3])
+            if not opens_a_clause(entry):
                 continue
             # Under "Article 2" or at a lower level, paragraph "1." is cited as 2.1.
             if entry.name or (not parent.isalpha() and context.document.blocks[entry.span.block].depth == 1):
@@ -216,10 +229,13 @@ class _Targets:
             return kind != CLAUSE and any(number[0].isalpha() for number in numbers)
         if kind != CLAUSE:
             return int(top) < 100
-        cites_law = reference.name in {"§", "art"} and CLAUSE not in self.names
+        cites_law = reference.name in {"§", "art"} and reference.name not in self.names
         if not self.clauses:
             return reference.name == CLAUSE and self.context.shared(_is_a_whole_contract)
-        return {"1", "2"} <= numbers and not cites_law and (int(top) < 100 or str(int(top) - 1) in numbers)
+        is_near = any(
+            str(int(top) - step) in numbers for step in range(_MAX_OVERSHOOT if int(top) < 100 else 2)
+        )
+        return {"1", "2"} <= numbers and not cites_law and is_near
 
     def _items_in(self, number: str) -> set[str]:
         """Returns the letters of a clause's items, whether they open a paragraph or run on in one."""

@@ -18,6 +18,10 @@ from apostil.pipelines.steps.checks.term_definitions import (
 _ENDINGS = ("", "s", "es", "e", "en", "n", "er", "ies", "y", "x", "aux", "al", "d", "ed", "red", "ied", "ing")
 _ENDING = re.compile(r"(?:ies|aux|al|e[dnrs]?|ing|[nsxy])$")
 _HUMP = re.compile("(?<=[a-z])(?=[A-Z])")
+# It has a second name, or belongs to a schedule that may be in another file.
+_ELSEWHERE = re.compile(
+    r"[”\"] (?:or [“\"]|(?:shall )?ha\w+ the meaning[^.\n]{0,40} (?:Schedule|Exhibit|Annex))"
+)
 _IN_PART = re.compile(r"in relation to|(?:with|in) respect (?:to|of)|in the case of|for (?:the )?purposes of")
 _POINTS_BACK = re.compile(r"(?i)above|preamble|first|set (?:forth|out)|specified|section|clause")
 _VALUES = ("Date", "Period", "Term", "Price", "Fee", "Rate", "Territory")
@@ -54,6 +58,10 @@ def _should_be_used(context: CheckContext, places: list[TermDefinition]) -> bool
     term, start, _ = places[0]
     styles = {place.style for place in places}
     if context.shared(instrument.omits_passages) or instrument.is_in_a_form(context, start):
+        return False
+    if _ELSEWHERE.match(context.text, start + len(term)) or context.before(start, 6).endswith(
+        ("” or “", '" or "')
+    ):
         return False
     if styles == {"points"}:
         return len(context.before(start, 30)) <= 20  # not: is a “Toy” as defined in …

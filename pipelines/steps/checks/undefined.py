@@ -27,14 +27,14 @@ from apostil.pipelines.steps.languages import FUNCTION_WORDS, english_words
 
 _CAPITALISED = re.compile(rf"[A-ZÀ-Ý](?<=[\w)][ '].){PHRASE}(?![\w-])")
 _GOES_ON = re.compile(
-    r"(?:\(s\))? (?:(?:of|for|in|to|and|de|du|des|&) (?:the )?)?[A-Z\d“\"]|,? (?:Inc|Ltd|LLC|GmbH)\b|[+/*]"
+    r"(?:\(s\))? (?:(?:of|for|in|to|and|de|du|des|&) (?:the )?)?[A-Z\d“\"]|,? (?:Inc|Ltd|LLC|GmbH)\b|[+/*\n]"
 )
 _OF_THE_CONTRACT = re.compile(r" (?:of|in|to|for) the [A-Z]")
 _GLOSSED = re.compile(
     r",? (?:\(?(?:as defined|as (?:that|such) term|within the meaning)|\(meaning )"
     r"(?![^).]{0,30}(?:herein|below|above))"
     r"|(?: \w+)? (?:set (?:forth|out)|listed|described|specified|identified|defined|shown|attached|detailed)"
-    r" (?:[io]n|as|hereto|below)"
+    r" (?:[io]n|as|hereto|therein|below)"
     r"| \((?:hereinafter|the [“\"]|[“\"])"
 )
 _SENTENCE_END = re.compile(r"[.:;] ")
@@ -77,7 +77,7 @@ def _suspects(context: CheckContext, own: dict[Stems, str]) -> dict[str, str]:
     for phrase, count in phrases.items():
         uses[stems(phrase)] += count
     defined = loosely_defined(context)
-    usual = {stems(term.replace("_", " ")) for term in listed("usual-terms", "en", "fr")}
+    usual = {_singular(term.replace("_", " ")) for term in listed("usual-terms", "en", "fr")}
     is_careful = len(own) >= _MIN_DEFINITIONS and not context.shared(instrument.omits_passages)
     by_noun: dict[str, list[Stems]] = {}
     for term in own:
@@ -90,7 +90,7 @@ def _suspects(context: CheckContext, own: dict[Stems, str]) -> dict[str, str]:
         near = [other for other in by_noun.get(term[-1], ()) if _is_a_near_miss(term, other)]
         if near and uses[term] <= _MAX_MISSES and not _is_made_of(term, defined):
             comment = f"is not defined, but “{own[near[0]]}” is."
-        elif term in usual or (
+        elif _singular(phrase) in usual or (
             is_careful and uses[term] >= _MIN_USES and _is_coined(context, phrase, defined)
         ):
             comment = "is capitalised like a defined term, but is not defined."
@@ -98,6 +98,10 @@ def _suspects(context: CheckContext, own: dict[Stems, str]) -> dict[str, str]:
             continue
         found[phrase.lower().replace("-", " ")] = comment
     return found
+
+
+def _singular(phrase: str) -> str:
+    return re.sub("ies$", "y", phrase.lower().replace("-", " ")).removesuffix("s")
 
 
 def _is_a_near_miss(term: Stems, defined: Stems) -> bool:
@@ -113,7 +117,7 @@ def _is_a_near_miss(term: Stems, defined: Stems) -> bool:
 def _is_coined(context: CheckContext, phrase: str, defined: set[Stems]) -> bool:
     """Returns whether a phrase is common words around a noun that contracts define, and heads no clause."""
     words, term = phrase.lower().replace("-", " ").split(), stems(phrase)
-    if len(words) < 2 or not has_definable_noun(phrase) or _is_made_of(term, defined):
+    if len(words) < 2 or phrase[:2].isupper() or not has_definable_noun(phrase) or _is_made_of(term, defined):
         return False
     if not listed("in-names", "en").isdisjoint(words) or not all(word in english_words() for word in words):
         return False

@@ -299,3 +299,15 @@ def test_a_term_that_loses_its_capitals():
     terms = ["“Project Plan” means the project plan.", *["The parties shall follow the Project Plan."] * 5]
     assert quotes("name-drift", *terms, "This Agreement has the Project plan.") == ["Project plan"]
     assert quotes("name-drift", *terms, "This Agreement is not the project plan of another party.") == []
+
+
+def test_a_stray_figure_or_a_wrapped_reference_ends_no_clause():
+    items = ["(a) It is as in Section\n2.1 and no more.", "04/18/18", "12 of 60", "(b) It is long."]
+    assert (
+        quotes("cross-references", "1. Scope", *items, "2. Price", "2.1 See clause 1(b).", kind="pdf") == []
+    )
+
+
+def test_schedules_that_are_all_missing_are_one_finding():
+    text = "This Agreement shall bind the parties to Schedule 1, Schedule 2 and Exhibit A."
+    assert quotes("cross-references", text) == ["Schedule 1"]
