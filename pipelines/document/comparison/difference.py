@@ -66,6 +66,14 @@ def whole(document: Document[object], blocks: Iterable[int]) -> tuple[Span, ...]
     return tuple([Span(index, 0, len(document.blocks[index].text)) for index in blocks])
 
 
+def outermost_cell(document: Document[object], block: int) -> Cell | None:
+    """Returns a block's cell in the table that is in no other."""
+    cell = document.blocks[block].cell
+    while cell and (outer := document.tables[cell.table].parent):
+        cell = outer
+    return cell
+
+
 def gap_before(document: Document[object], blocks: Sequence[int], position: int) -> tuple[Span, ...]:
     """Returns the empty span before `blocks[position]`, or after the last of them."""
     if position < len(blocks):

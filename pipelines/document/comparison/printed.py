@@ -6,12 +6,13 @@ boxes and the lines of a table's cells are printed elsewhere than they are store
 
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator
 
 from apostil.pipelines.document.comparison.difference import Difference, kind_of
 from apostil.pipelines.document.comparison.paragraphs import features
-from apostil.pipelines.document.comparison.printed_words import Word, key, printed_words, spans_of
+from apostil.pipelines.document.comparison.printed_version import FREE, Version
+from apostil.pipelines.document.comparison.printed_words import Word, key, spans_of
 from apostil.pipelines.document.comparison.sequences import Hunk, between
 from apostil.pipelines.document.comparison.similarity import best_pairs
 from apostil.pipelines.document.comparison.words import changed_words, join_nearby
@@ -25,78 +26,23 @@ _MAX_SLIDE = 12  # words
 _MIN_LIKENESS = 0.3
 _MISREAD = str.maketrans("il|o", "1110")  # what OCR cannot tell apart by shape
 _SPECK = re.compile(r"(?<!\d)[.,']|[.,'](?!\d)")
-_FREE = -1
 
 
 def differences(old: Document[object], new: Document[object], *, scanned: bool = False) -> list[Difference]:
     """Returns the differences in the printed words. With `scanned`, without those that OCR makes up."""
-    return _Comparison(_Version(old, new), _Version(new, old), scanned).run()
-
-
-class _Version:
-    """The words of one document, and for each its partner in the other."""
-
-    def __init__(self, document: Document[object], other: Document[object]) -> None:
-        self.document = document
-        self.words = printed_words(document, other)
-        self.keys = [key(word.text) for word in self.words]
-        self.running = sum(word.flow < 0 for word in self.words)
-        self.partners = [_FREE] * len(self.words)
-
-    def is_edge(self, at: int) -> bool:
-        """Returns whether a block ends before this word."""
-        return not 0 < at < len(self.words) or self.words[at - 1].block != self.words[at].block
-
-    def is_whole(self, start: int, end: int) -> bool:
-        """Returns whether some words fill their blocks, but for a number before them."""
-        while not self.is_edge(start) and self.words[start - 1].role != "text":
-            start -= 1
-        return self.is_edge(start) and self.is_edge(end)
-
-    def free_runs(self) -> list[range]:
-        """Returns the stretches of words that have no partner. None reaches from one flow into another."""
-        runs: list[range] = []
-        for at in [at for at, partner in enumerate(self.partners) if partner == _FREE]:
-            if runs and runs[-1].stop == at and self.words[at - 1].flow == self.words[at].flow:
-                runs[-1] = range(runs[-1].start, at + 1)
-            else:
-                runs.append(range(at, at + 1))
-        return runs
-
-    def neighbours(self, run: range) -> tuple[int, int]:
-        """Returns the partners of the words before and after a run, in its own flow."""
-        flow = self.words[run.start].flow
-        before, after = (
-            self.partners[at] if 0 <= at < len(self.words) and self.words[at].flow == flow else _FREE
-            for at in (run.start - 1, run.stop)
-        )
-        return before, after
-
-    def gap(self, before: int, after: int) -> tuple[Span, ...]:
-        """Returns the empty span behind one word, or else before another."""
-        if before != _FREE:
-            return (Span(self.words[before].block, self.words[before].end, self.words[before].end),)
-        word = self.words[max(after, 0)] if self.words else None
-        return (Span(word.block, word.start, word.start),) if word else ()
-
-    def text(self, words: Sequence[Word]) -> str:
-        return " ".join(self.document.words(spans_of(words)).replace(SOFT_HYPHEN, "").split())
-
-    def row(self, at: int) -> tuple[int, int] | None:
-        cell = self.document.blocks[self.words[at].block].cell
-        return (cell.table, cell.row) if cell else None
+    return _Comparison(Version(old, new), Version(new, old), scanned).run()
 
 
 class _Comparison:
-    def __init__(self, old: _Version, new: _Version, scanned: bool) -> None:
+    def __init__(self, old: Version, new: Version, scanned: bool) -> None:
         self._old, self._new, self._scanned = old, new, scanned
         self._found: list[Difference] = []
-        self._row_sizes = [Counter(map(side.row, range(side.running))) for side in (old, new)]
 
     def run(self) -> list[Difference]:
         self._match_in_order()
         for length in _LENGTHS:
             self._match_anywhere(length)
+        self._match_broken_words()
         for ours, theirs, gaps in self._leftovers():
             self._found += self._differences(ours, theirs, *gaps)
         if not self._scanned:
@@ -144,15 +90,15 @@ class _Comparison:
             count, room = 0, min(run.stop - at, len(new.words) - other)
             while (
                 count < room
-                and new.partners[other + count] == _FREE
+                and new.partners[other + count] == FREE
                 and old.keys[at + count] == new.keys[other + count]
             ):
                 count += 1
             if count >= length:
                 tried.append((-count, abs(other - expected), other))
-        for negative, distance, other in sorted(tried):
+        for negative, _, other in sorted(tried):
             count = -negative
-            elsewhere = self._is_printed_elsewhere(at, other, count, distance)
+            elsewhere = self._is_printed_elsewhere(at, other, count)
             whole = old.is_whole(at, at + count) and new.is_whole(other, other + count)
             if elsewhere or count >= (_MIN_MOVED_BLOCK if whole else _MIN_MOVED):
                 self._link(at, other, count)
@@ -164,7 +110,7 @@ class _Comparison:
                 return count
         return 1
 
-    def _is_printed_elsewhere(self, one: int, other: int, count: int, distance: int) -> bool:
+    def _is_printed_elsewhere(self, one: int, other: int, count: int) -> bool:
         """Returns whether the layout explains why equal words are out of order."""
         old, new = self._old, self._new
         ours, theirs = old.words[one], new.words[other]
@@ -172,15 +118,34 @@ class _Comparison:
         if ours.flow >= 0 or theirs.flow >= 0:
             spare = ours.role == "spare" and ours.flow >= 0, theirs.role == "spare" and theirs.flow >= 0
             floating = ours.flow >= 0, theirs.flow >= 0
+            if any(spare) and not all(spare) and count < _LENGTHS[1] and ours.text.isdigit():
+                # A figure is not taken for the number of some other page.
+                return old.is_beside(one, new, other) if spare[1] else new.is_beside(other, old, one)
             if any(own and filled for own, filled in zip(floating, whole, strict=True)):
                 return True
             return count >= _LENGTHS[0 if any(spare) else 1] or (any(spare) and any(whole))
-        rows = old.row(one), new.row(other)
-        if not any(rows) or (all(rows) and all(whole)):  # cells that changed places are a difference
-            return False
-        return distance <= 2 * max(
-            sizes[row] for sizes, row in zip(self._row_sizes, rows, strict=True) if row
-        )
+        if (
+            old.row(one)
+            and new.row(other)
+            and all(whole)
+            and not (old.is_nested(one) or new.is_nested(other))
+        ):
+            return False  # cells that changed places do differ
+        return old.wraps_to(one, count, other) or new.wraps_to(other, count, one)
+
+    def _match_broken_words(self) -> None:
+        """Links the text of a box or cell that is so narrow that its words are printed in pieces."""
+        old, new = self._old, self._new
+        waiting: dict[str, list[range]] = defaultdict(list)
+        for run in new.free_pieces():
+            waiting["".join(new.keys[run.start : run.stop])].append(run)
+        for run in old.free_pieces() if waiting else ():
+            if others := waiting.get("".join(old.keys[run.start : run.stop])):
+                apart = old.is_apart(run.start) or new.is_apart(others[-1].start)
+                if apart and len(run) != len(others[-1]):
+                    other = others.pop()
+                    old.partners[run.start : run.stop] = [other.start] * (len(run) - 1) + [other[-1]]
+                    new.partners[other.start : other.stop] = [run.start] * (len(other) - 1) + [run[-1]]
 
     def _moved(self, ours: list[Word], theirs: list[Word]) -> Difference:
         spans = spans_of(ours)
@@ -197,8 +162,8 @@ class _Comparison:
         lone: list[range] = []
         for run in old.free_runs():
             before, after = old.neighbours(run)
-            first = before + 1 if before != _FREE or run.start == 0 else _FREE
-            last = after if after != _FREE else new.running if run.stop == old.running else _FREE
+            first = before + 1 if before != FREE or run.start == 0 else FREE
+            last = after if after != FREE else new.running if run.stop == old.running else FREE
             own = [free.pop(start) for start in dict.fromkeys([first, ends.get(last)]) if start in free]
             if own:
                 gaps = old.gap(run.start - 1, run.start), new.gap(before, after)
@@ -215,23 +180,23 @@ class _Comparison:
         partners = {notes[a]: rest[c] for a, c in best_pairs(texts[0], texts[1], _MIN_LIKENESS)}
         for run in lone:
             other = free.pop(partners[run].start) if run in partners else range(0)
-            gap = new.gap(_FREE, other.start) if other else new.gap(*self._near(old, run))
+            gap = new.gap(FREE, other.start) if other else new.gap(*self._near(old, run))
             yield (
                 old.words[run.start : run.stop],
                 new.words[other.start : other.stop],
-                (old.gap(_FREE, run.start), gap),
+                (old.gap(FREE, run.start), gap),
             )
         for run in free.values():
             yield [], new.words[run.start : run.stop], (old.gap(*new.neighbours(run)), ())
 
-    def _near(self, side: _Version, run: range) -> tuple[int, int]:
+    def _near(self, side: Version, run: range) -> tuple[int, int]:
         """Returns the partners of a run's neighbours; for a whole note, that of the text before it."""
         before, after = side.neighbours(run)
-        if before == after == _FREE and side.words[run.start].flow >= 0:
+        if before == after == FREE and side.words[run.start].flow >= 0:
             at = bisect_left(
                 side.words, side.words[run.start].block, hi=side.running, key=lambda word: word.block
             )
-            before = side.partners[at - 1] if at else _FREE
+            before = side.partners[at - 1] if at else FREE
         return before, after
 
     def _differences(
@@ -240,14 +205,18 @@ class _Comparison:
         """Yields the differences between free words, but for those that printing makes."""
         keys = [key(word.text) for word in ours], [key(word.text) for word in theirs]
         hunks = changed_words(*keys, joined=False)
-        real = [h for h in hunks if not self._read_alike(*_worded(ours[h[0] : h[1]], theirs[h[2] : h[3]]))]
-        if self._read_alike(*_worded(ours, theirs)):
+        real = [hunk for hunk in hunks if self._differ(ours[slice(*hunk[:2])], theirs[slice(*hunk[2:])])]
+        if not (real and self._differ(ours, theirs)):
             return
         for a, b, c, d in join_nearby(*keys, real):
             was, now = _worded(ours[a:b], theirs[c:d])
             before, after = self._old.text(was), self._new.text(now)
             old_spans = spans_of(was) or (_behind(ours[a - 1]) if a else old_gap)
             spans = spans_of(now) or (_behind(theirs[c - 1]) if c else new_gap)
+            if before + after == "-" and (self._old if after else self._new).breaks_at(
+                old_spans if after else spans
+            ):
+                continue
             if self._is_renumbered(was, now):
                 note = "Only the number of the paragraph differs."
                 yield Difference("formatted", before, after, old_spans, spans, "numbering", note)
@@ -263,11 +232,16 @@ class _Comparison:
             dotted = "." in block.text[: words[-1].end + 1] or ")" in block.text[: words[-1].end + 1]
             if (
                 block.cell
+                or block.text[: words[0].start].strip("( \t")
                 or block.continued
                 or not (dotted and block.text[words[-1].end :].lstrip(".) \t")[:1].isupper())
             ):
                 return False
         return True
+
+    def _differ(self, ours: list[Word], theirs: list[Word]) -> bool:
+        """Returns whether words differ both with and without their numbers, which may touch the next word."""
+        return not (self._read_alike(ours, theirs) or self._read_alike(*_worded(ours, theirs)))
 
     def _read_alike(self, ours: list[Word], theirs: list[Word]) -> bool:
         """Returns whether some words differ only in spaces, and in hyphens where a line may have ended."""
@@ -278,7 +252,7 @@ class _Comparison:
             old, new = (_SPECK.sub("", text).translate(_MISREAD) for text in (old, new))
         return old == new
 
-    def _is_broken(self, side: _Version, words: list[Word]) -> bool:
+    def _is_broken(self, side: Version, words: list[Word]) -> bool:
         blocks = side.document.blocks
         return any(SOFT_HYPHEN in blocks[word.block].text[word.start : word.end + 1] for word in words)
 
@@ -286,15 +260,20 @@ class _Comparison:
         """Yields the linked words whose capitals differ, but for the capitals that a style prints."""
         old, new = self._old, self._new
         for ours, partner in zip(old.words, old.partners, strict=True):
-            if partner != _FREE and ours.text != (theirs := new.words[partner]).text:
+            if partner != FREE and ours.text != (theirs := new.words[partner]).text:
                 was, now = (plain(word.text).replace(SOFT_HYPHEN, "") for word in (ours, theirs))
-                if was != now and not (was.isupper() or now.isupper()) and ours.role == theirs.role == "text":
+                if (
+                    was != now
+                    and was.casefold() == now.casefold()
+                    and not (was.isupper() or now.isupper())
+                    and ours.role == theirs.role == "text"
+                ):
                     yield Difference(
                         "replaced", old.text([ours]), new.text([theirs]), spans_of([ours]), spans_of([theirs])
                     )
 
 
-def _step_to_edges(side: _Version, start: int, end: int, behind: int, ahead: int) -> int:
+def _step_to_edges(side: Version, start: int, end: int, behind: int, ahead: int) -> int:
     """Returns how far some words must slide along equal ones to fill their blocks; 0 if they cannot."""
     for direction, room in ((-1, behind), (1, ahead)):
         for step in range(direction, direction * (min(room, _MAX_SLIDE) + 1), direction):

@@ -7,9 +7,10 @@ from functools import cache
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
+from apostil.pipelines.document.comparison.furniture import furniture_of
 from apostil.pipelines.document.comparison.words import Words
-from apostil.pipelines.document.folding import SOFT_HYPHEN, plain, squeezed
-from apostil.pipelines.document.model import FURNITURE, Block, Document, Span, Story
+from apostil.pipelines.document.folding import SOFT_HYPHEN, plain
+from apostil.pipelines.document.model import Block, Document, Span, Story
 
 # `label` is an automatic number, and `number` is typed or printed where one could stand. The other version
 # need not have a `label` or a `spare` word, such as a page's header or a note's mark.
@@ -17,10 +18,12 @@ Role = Literal["text", "label", "number", "spare"]
 _IN_THE_FLOW: set[Story] = {"body", "contents"}
 _NOT_PRINTED: set[Story] = {"alt text", "empty placeholder", "speaker notes", "validation message"}
 _NOTES: set[Story] = {"footnote", "endnote"}
-_DRAWN = re.compile(r"(?:[._·…] ?){4,}|[•◦▪■●○‣∙·➢►\ue000-\uf8ff\ufffc]")  # leaders, rules and bullets
-_NUMBER = re.compile(r"\s*(?:\d+(?:\.\d+)*\.?|\(?(?:\d+|[A-Za-z]{1,2}|[ivxlIVXL]+)[.)]|[-–o§*])(?=\s|$)")
-_NOTE_MARK = re.compile(r"\d{1,3}|[ivxlc]{1,7}|[*†‡§]+|,")
-_PAGE_NUMBER = re.compile(r"\d+|\b[ivx]+\b")
+_DRAWN = re.compile(r"(?:[._·…] ?){4,}|[•◦▪■□●○‣∙·➢►\ue000-\uf8ff\ufffc]")  # leaders, rules and bullets
+_NUMBER = re.compile(  # or a bullet, which can be any character of a symbol font
+    r"^[ \t]*(?:\d+(?:\.\d+)*\.?|\(?(?:\d+|[A-Za-z]{1,2}|[ivxlIVXL]+)[.)]|\S)(?=\s|$)", re.MULTILINE
+)
+_NOTE_MARK = re.compile(r"\d{1,6}|[ivxlc]{1,7}|[*†‡§]+|,")
+_PAGE_OF_ENTRY = re.compile(r"(?<=[\s.])(?:\d+|[ivx]+)\s*$")
 
 
 class Word(NamedTuple):
@@ -39,25 +42,27 @@ def printed_words(document: Document[object], other: Document[object]) -> list[W
 
     `other` is the version that they are compared with, which may know its furniture and notes better.
     """
-    furniture = _furniture(document, other)
+    furniture = furniture_of(document, other)
     marks_notes = document.format == "pdf" and any(block.story in _NOTES for block in other.blocks)
     running: list[Word] = []
     floating: list[Word] = []
     for index, block in enumerate(document.blocks):
         if block.hidden or block.deleted or block.story in _NOT_PRINTED:
             continue
-        flow = -1 if block.story in _IN_THE_FLOW and index not in furniture else index
-        words = running if flow < 0 else floating
-        if block.label:
-            words += (
-                Word(text, index, 0, 0, "label", flow) for text in Words(_DRAWN.sub("", block.label)).words
+        own, in_flow = furniture.get(index, range(0)), block.story in _IN_THE_FLOW
+        if label := block.label or _note_number(document, index):
+            flow = -1 if in_flow else index
+            (running if in_flow else floating).extend(
+                Word(text, index, 0, 0, "label", flow) for text in Words(label).words
             )
-        number = _NUMBER.match(block.text)
-        number_end = number.end() if number else 0
+        numbers = {at for number in _NUMBER.finditer(block.text) for at in range(*number.span())}
+        page = _PAGE_OF_ENTRY.search(block.text) if block.story == "contents" else None
         for text, start, end, raised in _pieces(block):
-            spare = index in furniture or (raised and marks_notes and _NOTE_MARK.fullmatch(text))
-            role: Role = "spare" if spare else "number" if end <= number_end else "text"
-            words.append(Word(text, index, start, end, role, flow))
+            spare = start in own or block.story == "chart" or (page and start >= page.start())
+            spare = spare or (raised and marks_notes and _NOTE_MARK.fullmatch(text))
+            role: Role = "spare" if spare else "number" if end - 1 in numbers else "text"
+            flow = -1 if in_flow and start not in own else index
+            (running if flow < 0 else floating).append(Word(text, index, start, end, role, flow))
     return running + floating
 
 
@@ -70,6 +75,14 @@ def key(word: str) -> str:
 def spans_of(words: Sequence[Word]) -> tuple[Span, ...]:
     runs = (list(run) for _, run in groupby(words, lambda word: word.block))
     return tuple(Span(run[0].block, run[0].start, run[-1].end) for run in runs)
+
+
+def _note_number(document: Document[object], index: int) -> str:
+    """Returns the number that is printed before a block, if that begins a note."""
+    block = document.blocks[index]
+    if document.format == "pdf" or block.story not in _NOTES:
+        return ""
+    return "" if document.blocks[index - 1].location == block.location else block.location.rpartition(" ")[2]
 
 
 def _pieces(block: Block) -> Iterator[tuple[str, int, int, bool]]:
@@ -86,29 +99,3 @@ def _pieces(block: Block) -> Iterator[tuple[str, int, int, bool]]:
             for word, first, last in zip(found.words, found.edges[1::2], found.edges[2::2], strict=False):
                 if key(word):
                     yield word, start + first, start + last, raised
-
-
-def _furniture(document: Document[object], other: Document[object]) -> set[int]:
-    """Returns the blocks that pages repeat. A PDF of few pages does not show which they are."""
-    blocks = document.blocks
-    found = {index for index, block in enumerate(blocks) if block.story in FURNITURE}
-    if document.format != "pdf":
-        return found
-    repeated = "#" + "".join(_shape(block.text) for block in other.blocks if _is_repeated(other, block))
-    for start, end in pairwise([*(part.start for part in document.parts), len(blocks)]):
-        page = [n for n in range(start, end) if blocks[n].story in _IN_THE_FLOW]
-        for edge in (page, page[::-1]):
-            for index in edge:
-                if _shape(blocks[index].text) not in repeated:
-                    break
-                found.add(index)
-    return found
-
-
-def _is_repeated(document: Document[object], block: Block) -> bool:
-    cell = block.cell
-    return block.story in FURNITURE or bool(cell and cell.row <= document.tables[cell.table].header_rows)
-
-
-def _shape(text: str) -> str:
-    return squeezed(_PAGE_NUMBER.sub("#", plain(text).casefold()))

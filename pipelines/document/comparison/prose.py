@@ -8,7 +8,14 @@ from itertools import groupby
 
 from msgspec.structs import replace
 
-from apostil.pipelines.document.comparison.difference import Difference, Subject, gap_before, kind_of, whole
+from apostil.pipelines.document.comparison.difference import (
+    Difference,
+    Subject,
+    gap_before,
+    kind_of,
+    outermost_cell,
+    whole,
+)
 from apostil.pipelines.document.comparison.paragraphs import Pairing, align
 from apostil.pipelines.document.comparison.words import word_diff
 from apostil.pipelines.document.model import FURNITURE, Block, Cell, Document, Span, Story
@@ -61,11 +68,7 @@ class _Version:
         return found
 
     def cell(self, index: int) -> Cell | None:
-        """Returns a block's cell in the outermost table."""
-        cell = self.blocks[index].cell
-        while cell and (outer := self.document.tables[cell.table].parent):
-            cell = outer
-        return cell
+        return outermost_cell(self.document, index)
 
     def rows(self, blocks: Sequence[int]) -> list[_Unit]:
         """Returns the blocks in units of a paragraph, or of a table's row."""

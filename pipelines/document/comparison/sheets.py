@@ -213,7 +213,7 @@ class _Comparison:
             before, after, note = _content(old), _content(new), ""
             if subject == "value" and before == after:
                 before, after, note = _stored(was), _stored(now), f"Both are shown as {new.text}."
-            elif subject != "value" and old.text and new.text:
+            elif subject != "value" and None not in (was.value, now.value):
                 note = f"It showed {old.text} and shows {new.text}." if old.text != new.text else ""
             where = whole(self._old, [one]), whole(self._new, [other])
             return Difference("replaced", before, after, *where, subject, note)

@@ -1,0 +1,119 @@
+"""A document against a PDF."""
+
+import pytest
+
+from apostil.pipelines import compare, read
+from tests.pipelines.formats.docx import build
+from tests.pipelines.formats.docx.build import item, p, row, run, table, word
+from tests.pipelines.formats.pdf.build import File, Sheet, pdf, printed, show
+from tests.support import needs
+
+
+def listed(old, new):
+    return [(one.kind, one.old, one.new) for one in compare(read(old), read(new)).differences]
+
+
+def page(text):
+    return pdf(Sheet(show(text)))
+
+
+def agreement(days="30", fee="1,500", note="12"):
+    clauses = [
+        item(
+            f"The Supplier shall keep record number {n} for the term, and show it to a third-party auditor. "
+            * 3,
+            n % 3,
+        )
+        for n in range(40)
+    ]
+    return word(
+        p(run("Supply agreement", "<w:caps/>")),
+        p(f"The Buyer pays within {days} days.", build.reference("footnote", 2), " Title then passes."),
+        *clauses,
+        table(row("Service", "Fee"), row("Support on working days, by telephone and in writing", fee)),
+        build.section("header1", "footer1"),
+        numbering=build.clauses() + build.instance(),
+        footnotes=build.note(
+            "footnote", 2, p("<w:r><w:footnoteRef/></w:r>", f" Counted as in Schedule {note}.")
+        ),
+        header1=p("Confidential"),
+        footer1=p("Page ", build.field("PAGE", "1")),
+    )
+
+
+@pytest.fixture(scope="module")
+def signed(tmp_path_factory):
+    (path := tmp_path_factory.mktemp("printed") / "agreement.docx").write_bytes(agreement())
+    return needs.libreoffice(path, "pdf")
+
+
+def test_a_word_file_and_its_pdf_do_not_differ(signed):
+    assert read(signed).pages > 2
+    assert listed(agreement(), signed) == listed(signed, agreement()) == []
+
+
+@pytest.mark.parametrize(
+    ("agreed", "expected"),
+    [({"days": "38"}, ("38", "30")), ({"fee": "1,600"}, ("1,600", "1,500")), ({"note": "13"}, ("13", "12"))],
+)
+def test_one_changed_digit_is_one_difference(signed, agreed, expected):
+    compared = compare(read(agreement(**agreed)), read(signed))
+    assert [(one.old, one.new) for one in compared.differences] == [expected]
+    copy = read(compared.data)
+    assert [copy.words(comment.spans) for comment in copy.comments] == [expected[1]]
+
+
+@pytest.mark.parametrize(
+    ("agreed", "shown", "expected"),
+    [
+        ("A third-party termination fee.", "A third-\nparty termi-\nnation fee.", []),
+        ("The “Buyer’s” ﬁnal offer", 'The "Buyer\'s" final offer', []),
+        ("A margin of -5 points.", "A margin of 5 points.", [("replaced", "-5", "5")]),
+        ("They re-sign it.", "They resign it.", [("replaced", "re-sign", "resign")]),
+        ("Under the Agreement only.", "Under the agreement only.", [("replaced", "Agreement", "agreement")]),
+        ("It shall not apply.", "It shall apply.", [("deleted", "not", "")]),
+        (
+            "The Buyer shall promptly indemnify Seller.",
+            "The Seller shall promptly indemnify Buyer.",
+            [("replaced", "Buyer", "Seller"), ("replaced", "Seller", "Buyer")],
+        ),
+    ],
+)
+def test_only_what_printing_does_is_overlooked(agreed, shown, expected):
+    assert listed(word(p(agreed)), page(shown)) == expected
+
+
+def test_a_word_may_be_broken_at_the_end_of_a_page():
+    pages = pdf(Sheet(show("It is for a third-", y=80)), Sheet(show("party to decide.")))
+    assert listed(word(p("It is for a third-party to decide.")), pages) == []
+
+
+def test_figures_that_change_places_in_a_table_differ():
+    agreed = word(table(row("Desk", "100"), row("Lamp", "200")))
+    assert listed(agreed, page("Desk 100\nLamp 200")) == []
+    assert listed(agreed, page("Desk 200\nLamp 100"))
+    assert listed(word(table(row("Desk", "100", "200"))), page("Desk 200 100"))
+
+
+def test_a_row_may_be_read_line_by_line():
+    agreed = word(table(row("Support by telephone on all working days", "100", "200"), row("Lamp", "5", "6")))
+    assert listed(agreed, page("Support by telephone 100 200\non all working days\nLamp 5 6")) == []
+    assert listed(agreed, page("Support by telephone 200 100\non all working days\nLamp 5 6"))
+
+
+def test_a_moved_clause_is_a_move():
+    first, second = (
+        "Prices exclude tax at the rate in force.",
+        "Either party may end this by written notice to the other.",
+    )
+    assert listed(word(p(first), p(second)), page(f"{second}\n\n\n{first}")) == [("moved", first, first)]
+
+
+def test_a_scan_is_read_by_ocr_and_the_summary_says_so():
+    file = File()
+    scan = file.save(file.scan(printed("The Buyer pays within 60 days", "of the date of each invoice.")))
+    compared = compare(
+        read(word(p("The Buyer pays within 30 days of the date of each invoice."))), read(scan)
+    )
+    assert [(one.old, one.new) for one in compared.differences] == [("30", "60")]
+    assert "read by OCR" in compared.summary
