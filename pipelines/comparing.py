@@ -41,7 +41,7 @@ def compare(old: Document[Any], new: Document[Any], author: str = "Apostil") -> 
     from apostil.pipelines.document.comparison import documents, pending, redlined
 
     scanned = any(warning.startswith(_BY_OCR) for one in (old, new) for warning in one.warnings)
-    found, recalculated = documents.differences(old, new, scanned=scanned)
+    found, recalculated, unrelated = documents.differences(old, new, scanned=scanned)
     warnings = [f"In the earlier version: {one}" for one in old.warnings if not one.startswith(_PENDING)]
     warnings += (one for one in new.warnings if not one.startswith(_PENDING))
     redline = None
@@ -59,7 +59,7 @@ def compare(old: Document[Any], new: Document[Any], author: str = "Apostil") -> 
         is_redline=redline is not None,
         scanned=scanned,
         recalculated=recalculated,
-        unrelated=documents.are_unrelated(old, new, found),
+        unrelated=unrelated,
         unmarked=bool(redline and redline.warnings),
     )
     summary = wording.summary(new, found, circumstances)

@@ -1,23 +1,21 @@
 """Finds the differences between two documents, in the way that suits their formats."""
 
-from collections.abc import Sequence
-from itertools import pairwise
+import re
 from typing import NamedTuple
 
 from apostil.pipelines.document.comparison import printed, prose, sheets, slides
-from apostil.pipelines.document.comparison.difference import Difference
+from apostil.pipelines.document.comparison.difference import Difference, whole
 from apostil.pipelines.document.model import Document
+from apostil.pipelines.document.words import UNSPACED
 
 _FAMILIES = {
-    "docx": "text",
-    "odt": "text",
-    "xlsx": "sheets",
-    "ods": "sheets",
-    "pptx": "slides",
-    "odp": "slides",
+    **dict.fromkeys(("docx", "odt"), "text"),
+    **dict.fromkeys(("xlsx", "ods"), "sheets"),
+    **dict.fromkeys(("pptx", "odp"), "slides"),
 }
-_MIN_JUDGED = 200  # characters
-_MAX_BY_CHANCE = 0.15
+_WORD = re.compile(f"[^\\W{UNSPACED}]+|\\w")
+_MIN_JUDGED = 40  # words in each document, to call them unrelated
+_MAX_BY_CHANCE = {5: 0.05, 3: 0.2}  # the share of the shorter one's phrases, by their number of words
 
 
 class Found(NamedTuple):
@@ -25,28 +23,47 @@ class Found(NamedTuple):
 
     differences: list[Difference]
     recalculated: int = 0  # formulas that stay, and have another result
+    unrelated: bool = False
 
 
 def differences(old: Document[object], new: Document[object], *, scanned: bool = False) -> Found:
     """Returns the differences in what the documents say. `scanned` is for one that was read by OCR."""
-    family = _FAMILIES.get(old.format)
+    family, recalculated = _FAMILIES.get(old.format), 0
     if family is None or family != _FAMILIES.get(new.format):
+        if _are_unrelated(old, new):  # a search would only find words that agree by chance
+            ours, theirs = (
+                whole(one, [n for n, block in enumerate(one.blocks) if block.text and not block.concealed])
+                for one in (old, new)
+            )
+            return Found([Difference("replaced", old.words(ours), new.words(theirs), ours, theirs)], 0, True)
         return Found(printed.differences(old, new, scanned=scanned))
     if family == "sheets":
-        return Found(*sheets.differences(old, new))
-    if family == "slides":
-        return Found(list(slides.differences(old, new)))
-    return Found(prose.differences(old, new, range(len(old.blocks)), range(len(new.blocks))))
+        found, recalculated = sheets.differences(old, new)
+    elif family == "slides":
+        found = list(slides.differences(old, new))
+    else:
+        found = prose.differences(old, new, range(len(old.blocks)), range(len(new.blocks)))
+    return Found(found, recalculated, _is_mostly_new(new, found) and _are_unrelated(old, new))
 
 
-def are_unrelated(old: Document[object], new: Document[object], found: Sequence[Difference]) -> bool:
-    """Returns whether two documents have hardly any two words in a row in common."""
-    sizes = [sum([len(block.text) for block in document.blocks]) for document in (old, new)]
-    changed = sum([len(one.old) + len(one.new) for one in found])
-    sheets_differ = any(one.subject == "sheet" for one in found)  # these name no more than the sheet
-    if min(sizes) < _MIN_JUDGED or (changed < sum(sizes) / 2 and not sheets_differ):
+def _is_mostly_new(new: Document[object], found: list[Difference]) -> bool:
+    written = [one for one in found if one.kind in {"inserted", "replaced"}]
+    if 0 < len(new.parts) == sum(one.subject == "sheet" and one.kind == "inserted" for one in written):
+        return True
+    return 2 * sum([len(one.new) for one in written]) > sum([len(block.text) for block in new.blocks])
+
+
+def _are_unrelated(old: Document[object], new: Document[object]) -> bool:
+    """Returns whether two documents share no more phrases than any two on a subject do."""
+    versions = [
+        _WORD.findall(" ".join([block.text for block in one.blocks]).casefold()) for one in (old, new)
+    ]
+    if min(map(len, versions)) < _MIN_JUDGED:
         return False
-    ours, theirs = (
-        set(pairwise(" ".join([block.text for block in document.blocks]).split())) for document in (old, new)
-    )
-    return len(ours & theirs) < _MAX_BY_CHANCE * min(len(ours), len(theirs))
+    for length, share in _MAX_BY_CHANCE.items():
+        ours, theirs = (
+            set(map(hash, zip(*(words[n:] for n in range(length)), strict=False))) for words in versions
+        )
+        if len(ours & theirs) >= share * min(len(ours), len(theirs)):
+            return False
+    return True

@@ -59,7 +59,7 @@ def printed_words(document: Document[object], other: Document[object]) -> list[W
         page = _PAGE_OF_ENTRY.search(block.text) if block.story == "contents" else None
         for text, start, end, raised in _pieces(block):
             spare = start in own or block.story == "chart" or (page and start >= page.start())
-            spare = spare or (raised and marks_notes and _NOTE_MARK.fullmatch(text))
+            spare = spare or (raised and marks_notes and bool(_NOTE_MARK.fullmatch(text)))
             role: Role = "spare" if spare else "number" if end - 1 in numbers else "text"
             flow = -1 if in_flow and start not in own else index
             (running if flow < 0 else floating).append(Word(text, index, start, end, role, flow))

@@ -9,6 +9,7 @@ from apostil.pipelines.document.model import Document
 
 _MAX_IN_COMMENT, _MAX_IN_SUMMARY = 1000, 70  # characters of a quote
 _MAX_NAMED = 5  # differences in a summary
+_UNRELATED = "The two documents have next to nothing in common; check that they are the right ones."
 _WHOLE: set[Subject] = {"paragraph", "row", "column", "cell", "table", "sheet", "slide", "link", "object"}
 _IN_CELLS: dict[Subject, str] = {
     "value": "The value changed",
@@ -71,7 +72,7 @@ def summary(new: Document[object], found: Sequence[Difference], circumstances: C
             else "No differences."
         ]
     elif circumstances.unrelated:
-        said = [f"The two documents have next to nothing in common, and hardly are versions of one: {total}."]
+        said = [_UNRELATED, f"In all, {total}."]
     elif not circumstances.has_pending:
         said = [f"{total}, none of them tracked in the newer file{_named(new, untracked)}"]
     elif untracked:
@@ -102,18 +103,21 @@ def _named(new: Document[object], found: Sequence[Difference]) -> str:
     if not found:
         return "."
     named = [
-        f"{location(new, one)}: {_briefly(one)}{', which undoes a pending change' * (one.undoes is not None)}"
+        _briefly(new, one) + ", which undoes a pending change" * (one.undoes is not None)
         for one in found[:_MAX_NAMED]
     ]
     more = [f"and {len(found) - len(named):,} more"] * (len(found) > len(named))
     return f": {'; '.join([*named, *more])}."
 
 
-def _briefly(one: Difference) -> str:
+def _briefly(new: Document[object], one: Difference) -> str:
+    was, now = _quoted(one.old, _MAX_IN_SUMMARY), _quoted(one.new, _MAX_IN_SUMMARY)
     if one.kind == "replaced" and one.old:
-        return f"{_quoted(one.old, _MAX_IN_SUMMARY)} → {_quoted(one.new, _MAX_IN_SUMMARY)}"
+        return f"{location(new, one)}: {was} → {now}"
+    if one.kind == "deleted" and one.old_location:
+        return f"the former {one.old_location}: deleted {was}"
     described = _described(one, _MAX_IN_SUMMARY).replace(":", "", 1).removesuffix(".")
-    return described[0].lower() + described[1:]
+    return f"{location(new, one)}: {described[0].lower()}{described[1:]}"
 
 
 def _described(one: Difference, limit: int) -> str:
