@@ -3,8 +3,10 @@
 import copy
 import io
 import re
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from functools import cache
+from typing import Any
 
 from lxml import etree
 from odf import dc, element, office
@@ -39,11 +41,15 @@ def new(tag: str, attributes: dict[str, str] | None = None) -> Element:
 
 def set_attribute(element: Element, name: str, value: str) -> None:
     """Sets an attribute under its usual prefix, which the file may not have declared yet."""
-    usual = _blank(name, ()).nsmap
+    declare(element, _blank(name, ()).nsmap)
+    element.set(name, value)
+
+
+def declare(element: Element, usual: Mapping[Any, str]) -> None:
+    """Declares on an element's root those namespaces, by prefix, that it lacks."""
     if not set(usual.values()) <= set(element.nsmap.values()):
         root = element.getroottree().getroot()
         etree.cleanup_namespaces(root, usual, [*filter(None, root.nsmap), *filter(None, usual)])
-    element.set(name, value)
 
 
 def from_odfpy(made: element.Element) -> Element:

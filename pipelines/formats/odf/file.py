@@ -66,7 +66,12 @@ class OdfFile:
 
     @cached_property
     def needs_password_to_modify(self) -> bool:
-        return _SETTINGS in self.package and b'"ModifyPasswordInfo"' in self.package.read(_SETTINGS)
+        return self.has_setting("ModifyPasswordInfo")
+
+    def has_setting(self, name: str) -> bool:
+        """Returns whether the program's settings give this one a value."""
+        pattern = rf"""["']{name}["'][^<>]*(?<!/)>\s*(?!</)\S""".encode()
+        return _SETTINGS in self.package and bool(re.search(pattern, self.package.read(_SETTINGS)))
 
     def in_content(self, element: Element) -> bool:
         """Returns whether the element lies in the content, and not in a master page."""

@@ -152,8 +152,10 @@ class Dependants:
                 case "function":
                     unknown |= (function := plain_name(token["function"])) in _READ_ANYWHERE
                     stretches += function in _STRETCHING
-                case "columns" | "sign":  # a colon here spans the cells between two results
-                    unknown |= token[0] in {":", "["} or bool(token["columns"])
+                case (
+                    "columns" | "sign"
+                ):  # a colon spans the cells between two results; a quote begins a label
+                    unknown |= token[0] in {":", "[", "'"} or bool(token["columns"])
         if stretches and areas:
             areas = _stretched(areas, stretches)
         return _Precedents(areas, names, unknown or bool(stretches and names))

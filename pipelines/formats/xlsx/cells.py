@@ -1,7 +1,6 @@
 """A sheet's cells as blocks."""
 
 import math
-import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -24,6 +23,7 @@ from apostil.pipelines.formats.elements import (
 from apostil.pipelines.formats.number_formats.codes import NumberFormat, number_format
 from apostil.pipelines.formats.number_formats.digits import general
 from apostil.pipelines.formats.package import Element
+from apostil.pipelines.formats.spreadsheet.reading import formula_link
 from apostil.pipelines.formats.xlsx.markup import (
     SharedStrings,
     area_named,
@@ -39,7 +39,6 @@ from apostil.pipelines.formats.xlsx.styles import Styles
 
 # The text, the value, whether that is an error, whether the number format hides it, and the text's marks.
 Content = tuple[str, float | str | bool | None, bool, bool, tuple[Mark, ...]]
-_LINK_FORMULA = re.compile(r'=HYPERLINK\(\s*"([^"#][^"]*)"\s*[,)]')
 _NOTHING: Content = ("", None, False, False, ())
 
 
@@ -210,8 +209,8 @@ class Cells:
                 self._shared[attributes(tag).get("si", "")] = Formula(text, row, column)
             elif "ref=" in tag:
                 self._sheet.arrays[row, column] = area_named(attributes(tag).get("ref"))
-            if link := text.startswith("=HYPERLINK") and _LINK_FORMULA.match(text):
-                self._links.append((Area(row, column, row, column), link[1]))
+            if link := formula_link(text):
+                self._links.append((Area(row, column, row, column), link))
             return text
         if shared := self._shared.get(_shared_index(tag)):
             return shared.at(row, column)

@@ -1,25 +1,23 @@
 """Changes cells directly, and keeps all that repeats or depends on them consistent."""
 
-from bisect import bisect_left, bisect_right
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import cache, cached_property
 
 from msgspec.structs import replace
 
 from apostil.pipelines.document import Block, Document
-from apostil.pipelines.document.a1 import Address, Area
+from apostil.pipelines.document.a1 import Address
 from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.document.changes import Outcome, Replace
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.elements import add_child, child
-from apostil.pipelines.formats.number_formats.codes import NumberFormat, number_format
+from apostil.pipelines.formats.number_formats.codes import number_format
 from apostil.pipelines.formats.package import Element, WorkingCopy
 from apostil.pipelines.formats.protocol import Unwritable
-from apostil.pipelines.formats.run_edits import TextEdit, link_remark
+from apostil.pipelines.formats.run_edits import TextEdit
+from apostil.pipelines.formats.spreadsheet import retyping
 from apostil.pipelines.formats.spreadsheet.formula_syntax import Checked, Scope, check_formula
-from apostil.pipelines.formats.spreadsheet.typed_values import Display, Typed, new_text, typed_value
+from apostil.pipelines.formats.spreadsheet.typed_values import Typed
 from apostil.pipelines.formats.xlsx import stale
 from apostil.pipelines.formats.xlsx.grid import Grid
 from apostil.pipelines.formats.xlsx.markup import area_named, stored
@@ -30,8 +28,6 @@ from apostil.pipelines.formats.xlsx.styles import NewStyles, Style
 from apostil.pipelines.formats.xlsx.workbook import Workbook
 
 _MAX_TEXT = 32_767  # UTF-16 units in a cell
-# Values whose digits and fields all differ, so that their text tells how a format shows any other.
-_EXAMPLES = {"number": 1234567891.25, "date": 48905.57286}
 
 
 class Editor:
@@ -52,21 +48,9 @@ class Editor:
 
     def replace(self, changes: Mapping[int, Replace]) -> dict[int, Outcome]:
         """Returns each change's outcome, by the same key. Those to one cell are made or refused together."""
-        outcomes: dict[int, Outcome] = {}
-        by_cell: dict[Address, list[int]] = defaultdict(list)
-        for key, change in changes.items():
-            try:
-                by_cell[self._address(change)].append(key)
-            except Unwritable as obstacle:
-                outcomes[key] = Outcome("refused", str(obstacle))
-        self._find_fixed(sorted(by_cell))
-        for address, keys in sorted(by_cell.items()):
-            try:
-                outcome = Outcome("changed", self._change(address, [changes[key] for key in keys]))
-            except Unwritable as obstacle:
-                outcome = Outcome("refused", str(obstacle))
-            outcomes |= dict.fromkeys(keys, outcome)
-        return outcomes
+        by_cell, outcomes = retyping.by_cell(self._document.blocks, changes)
+        self._fixed = retyping.fixed_cells(by_cell, self._fixed_areas())
+        return outcomes | retyping.outcomes(by_cell, self._change)
 
     def finish(self) -> list[str]:
         """Returns the warnings for the copy."""
@@ -83,25 +67,8 @@ class Editor:
                 opc.remove_part(package, book.part, part)
         if uncalculated := dropped + self._new_formulas:
             stale.ask_for_calculation(package, book.part)
-            warnings.insert(
-                0,
-                f"Formulas that are new or depend on changed cells ({uncalculated:,}) have no stored result. "
-                "They are calculated when the copy is opened for editing; a preview shows them empty.",
-            )
+            warnings.insert(0, retyping.UNCALCULATED.format(uncalculated))
         return warnings
-
-    def _address(self, change: Replace) -> Address:
-        indexes = {span.block for edit in change.edits for span in edit.spans}
-        if len(indexes) > 1:
-            raise Unwritable("The words are in several cells. Replace those of each cell by themselves.")
-        index = next(iter(indexes), None)
-        if index is not None and index in self._book.anchors:
-            raise Unwritable(
-                f"Only cells are changed, and the words are in the {self._document.blocks[index].story}."
-            )
-        cell = change.cell if index is None else self._document.blocks[index].cell
-        assert cell
-        return Address(cell.table, cell.row, cell.column)
 
     def _change(self, address: Address, changes: list[Replace]) -> str:
         """Changes one cell, once all is checked, and returns any remark for the outcome."""
@@ -115,10 +82,9 @@ class Editor:
         if sheet.is_protected and style.locked:
             raise Unwritable("The sheet is protected, and the cell is locked.")
         block = None if (index := sheet.block_at(blocks, address.position)) is None else blocks[index]
-        if not block and len(changes) > 1:
-            raise Unwritable("Several changes fill the same empty cell.")
         shows = number_format(style.number_format, self._book.values.epoch)
-        text, typed = self._typed(address, block, changes, shows)
+        is_header = self._tables.is_header(address)
+        text, typed = retyping.retyped(block, changes, shows, self._book.values.epoch, as_text=is_header)
         if typed.code and not self._book.values.styles.entries:
             raise Unwritable("The workbook has no styles, so the cell cannot show such a value.")
         formula = (
@@ -141,7 +107,7 @@ class Editor:
         self._fill(cell, address, typed, formula, runs)
         self._changed.add(address)
         self._formulas_changed |= bool(formula or (block and block.cell and block.cell.formula))
-        return _remark(block, changes, text, typed, shows)
+        return retyping.remark(block, changes, text, typed, shows)
 
     def _check_sheet(self, address: Address) -> None:
         sheet, sharing = (
@@ -155,14 +121,7 @@ class Editor:
         if address in self._fixed:
             raise Unwritable(self._fixed[address])
 
-    def _find_fixed(self, addresses: list[Address]) -> None:
-        """Notes which of these cells, given in order, lie where nothing can be typed."""
-        for sheet, area, reason in self._fixed_areas():
-            first, last = Address(sheet, area.top, area.left), Address(sheet, area.bottom, area.right)
-            near = addresses[bisect_left(addresses, first) : bisect_right(addresses, last)]
-            self._fixed |= {address: reason for address in near if area.holds(*address.position)}
-
-    def _fixed_areas(self) -> Iterator[tuple[int, Area, str]]:
+    def _fixed_areas(self) -> Iterator[retyping.FixedArea]:
         for _, index, source in stale.pivot_sources(self._book, self._tables.tables):
             yield (
                 index,
@@ -188,27 +147,6 @@ class Editor:
                     else ()
                 ):
                     yield sheet.index, area_named(location.get("ref")), "The cell is in a pivot table."
-
-    def _typed(
-        self, address: Address, block: Block | None, changes: list[Replace], shows: NumberFormat
-    ) -> tuple[str, Typed]:
-        """Returns what the cell is to read, and what it then holds."""
-        old, epoch = block.cell if block else None, self._book.values.epoch
-        whole = not block or any(_covers(change, block) for change in changes)
-        text = changes[0].text if whole and changes[0].text.startswith("=") else new_text(block, changes)
-        if self._tables.is_header(address):
-            return text, typed_value(text, old, Display("text"), whole=whole)
-        if shows.kind in {"general", "text"}:
-            return text, typed_value(text, old, Display(shows.kind, epoch=epoch), whole=whole)
-        if block and old and type(old.value) is float and shows.kind == "number":
-            with suppress(Unwritable):  # a format may show large values otherwise than this one
-                typed = typed_value(text, old, Display("number", block.text, old.value), whole=whole)
-                if typed.kind == "number" and shows.number(typed.value) == text:
-                    return text, typed
-        example = _EXAMPLES[shows.kind]
-        return text, typed_value(
-            text, old, Display(shows.kind, shows.number(example), example, epoch), whole=whole
-        )
 
     def _runs(
         self, address: Address, style: Style, block: Block | None, changes: list[Replace], text: str
@@ -264,24 +202,3 @@ class Editor:
     def _scope(self) -> Scope:
         names = {name.get("name", "").lower() for name in self._book.defined_names}
         return Scope({sheet.name.lower() for sheet in self._book.sheets}, names, self._tables.tables)
-
-
-def _covers(change: Replace, block: Block) -> bool:
-    """Returns whether a replacement's words are all that its cell shows."""
-    return any(block.text[start:end].strip() == block.text.strip() for _, start, end in change.spans)
-
-
-def _remark(block: Block | None, changes: list[Replace], text: str, typed: Typed, shows: NumberFormat) -> str:
-    """Returns what the caller may not expect of a change that was made."""
-    remarks = [typed.remark]
-    if (
-        typed.kind in {"number", "date"}
-        and not typed.code
-        and (now := shows.number(typed.value)) != text.strip()
-    ):
-        remarks.append(f"The cell shows it as {now or 'nothing'}.")
-    if block and block.cell and block.cell.formula and typed.kind != "formula":
-        remarks.append(f"The cell's formula is gone: {block.cell.formula}")
-    if block:
-        remarks.append(link_remark(block, changes[0].spans))
-    return " ".join(filter(None, remarks))

@@ -16,6 +16,7 @@ from apostil.pipelines.formats.elements import (
 )
 from apostil.pipelines.formats.package import Package
 from apostil.pipelines.formats.protocol import File
+from apostil.pipelines.formats.spreadsheet.reading import NO_RESULTS
 from apostil.pipelines.formats.xlsx import surroundings
 from apostil.pipelines.formats.xlsx.cells import Cells, Values
 from apostil.pipelines.formats.xlsx.comments import Comments, Persons
@@ -162,10 +163,7 @@ def _values(package: Package, main: str) -> Values:
 def _warnings(book: Workbook, uncalculated: int, unread_changes: int) -> list[str]:
     warnings = []
     if uncalculated:
-        warnings.append(
-            f"Formulas with no stored result ({uncalculated:,}) show as their formulas. "
-            "Open the workbook, save it and submit it again to have their results read."
-        )
+        warnings.append(NO_RESULTS.format(uncalculated))
     if unread_changes:
         warnings.append(
             f"Tracked changes that are moves, are to whole sheets or cannot be placed ({unread_changes:,}) "

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
 
-from msgspec.structs import replace
-
 from apostil.pipelines.document import Document
 from apostil.pipelines.document.a1 import Position
 from apostil.pipelines.document.changes import (
@@ -21,6 +19,7 @@ from apostil.pipelines.document.changes import (
 from apostil.pipelines.formats import opc, thread_fallback
 from apostil.pipelines.formats.package import WorkingCopy
 from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
+from apostil.pipelines.formats.spreadsheet.retyping import accompanied
 from apostil.pipelines.formats.xlsx import boxes
 from apostil.pipelines.formats.xlsx.comments import CommentsWriter, PersonsWriter
 from apostil.pipelines.formats.xlsx.editor import Editor
@@ -48,7 +47,7 @@ def write(document: Document[Workbook], changes: Sequence[Change], options: Writ
     notes.remove([key for change in changes if isinstance(change, RemoveComments) for key in change.comments])
     for number, change in enumerate(changes):
         if isinstance(change, Replace):
-            outcomes[number] = notes.accompany(change, outcomes[number])
+            outcomes[number] = accompanied(change, outcomes[number], notes.plan.add)
         elif isinstance(change, AddComment):
             outcomes[number] = notes.plan.add(change)
         elif isinstance(change, Reply):
@@ -75,15 +74,6 @@ class _Notes:
         for address, number in sorted((self._book.posts[key] for key in keys), reverse=True):
             self._sheets(address.sheet).remove(address.position, number)
             self._thinned[address.sheet].add(address.position)
-
-    def accompany(self, change: Replace, outcome: Outcome) -> Outcome:
-        """Plans a replacement's comment, or the suggestion that stands for it, and returns its outcome."""
-        if outcome.kind == "refused" and (suggestion := change.as_suggestion()).comment.wording():
-            self.plan.add(suggestion)
-            return Outcome("suggested", outcome.reason)
-        if outcome.kind == "changed" and change.comment.text:  # its quote is no longer in the cell
-            self.plan.add(AddComment(change.spans, replace(change.comment, words=""), change.cell))
-        return outcome
 
     def reply(self, key: str, text: str) -> Outcome:
         address, _ = self._book.posts[key]

@@ -39,8 +39,11 @@ def test_a_workbook_loses_its_former_values_when_changes_are_accepted(kind):
     copy = clean(document, "accept")
     assert (words_in(copy.data), copy.remaining, "7%" in render(read(copy.data))) == (set(), [], True)
     assert "change history" in {one.kind for one in clean(document, "keep").remaining}
-    with pytest.raises(ChangesPending, match="could not be rejected"):
-        clean(document, "reject")
+    if kind == "ods":
+        assert "zebraFormer" in render(read(clean(document, "reject").data))
+    else:
+        with pytest.raises(ChangesPending, match="could not be rejected"):
+            clean(document, "reject")
 
 
 def test_slide_numbers_follow_when_a_hidden_slide_goes():

@@ -57,7 +57,7 @@ def _parse(package: Package, progress: Progress = unreported) -> ParsedDeck:
 
 class _Reader(Flow):
     def __init__(self, file: OdfFile) -> None:
-        super().__init__(Contents(), file.body, file.styles)
+        super().__init__(Contents(file.objects), file.body, file.styles)
         self.file = file
         self.masters: set[str | None] = set()
         self.declarations = {
@@ -88,7 +88,8 @@ class _Reader(Flow):
         for shape in in_reading_order(parent):
             kind = shape.get(_CLASS)
             if shape.tag == _GROUP:
-                self._shapes(shape, replace(scope, hidden=scope.hidden or is_hidden_shape(shape)))
+                self._shapes(shape, inner := replace(scope, hidden=scope.hidden or is_hidden_shape(shape)))
+                self.describe(shape, inner)
             elif kind in _MARGINS:
                 if kind != "page-number":
                     self.shape(shape, replace(scope, story=_MARGINS[kind], once=True))

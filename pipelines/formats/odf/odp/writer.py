@@ -1,35 +1,38 @@
-"""Writes comments on the slides of a presentation."""
+"""Writes a copy of a presentation: comments, changes to them, and direct changes to the text."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
-
-from lxml import etree
 
 from apostil.pipelines.document import Document
 from apostil.pipelines.document.changes import (
     AddComment,
     Change,
     Copy,
+    Delete,
+    Insert,
     Outcome,
     RemoveComments,
+    Replace,
     Reply,
     Resolve,
 )
 from apostil.pipelines.formats import thread_fallback
 from apostil.pipelines.formats.odf import names
+from apostil.pipelines.formats.odf.editing import nodes
 from apostil.pipelines.formats.odf.elements import Signature, add_text
 from apostil.pipelines.formats.odf.names import DRAW, SVG
-from apostil.pipelines.formats.odf.odp.layout import box
+from apostil.pipelines.formats.odf.odp.editor import Editor
+from apostil.pipelines.formats.odf.odp.markers import Markers
 from apostil.pipelines.formats.odf.odp.reader import ParsedDeck
 from apostil.pipelines.formats.odf.source import OdfSource
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
+from apostil.pipelines.formats.slide_edits import planned
 
-_ALWAYS: frozenset[type[Change]] = frozenset({AddComment, Reply, Resolve, RemoveComments})
-CAPABILITIES = Capabilities(_ALWAYS, _ALWAYS)
-_MARKER = 0.7  # the room for a comment's marker, in centimetres
-_MARKERS_DOWN = 8
+_ON_COMMENTS: frozenset[type[Change]] = frozenset({AddComment, Reply, Resolve, RemoveComments})
+CAPABILITIES = Capabilities(_ON_COMMENTS, _ON_COMMENTS | {Replace, Insert, Delete})
 _NO_SLIDE = "The presentation has no slide that could hold a comment."
 
 
@@ -40,35 +43,57 @@ def write(
     if not (changes and document.parts):
         refusals = [Outcome("refused", _NO_SLIDE)] * len(changes)
         return Copy(document.source.package.data, refusals, [_NO_SLIDE] if changes else [])
-    writer = _Writer(document.source.take(), options.author)
-    return writer.deck.file.copy([writer.add(change) for change in changes])
+    writer = _Writer(document, options.author)
+    outcomes = [writer.add(change) for change in changes]
+    edited = any(isinstance(change, Replace | Insert | Delete) for change in changes)
+    outdated = writer.editor.write() if edited else []
+    writer.remove_comments()
+    return writer.deck.file.copy(outcomes, parts=dict.fromkeys(outdated))
 
 
 class _Writer:
-    def __init__(self, deck: ParsedDeck, author: str) -> None:
-        self.deck, self.author, self.signature = deck, author, Signature(author)
-        self._starts = [part.start for part in deck.contents.parts]
-        self._markers: dict[Element, _Markers] = {}
+    def __init__(self, document: Document[OdfSource[ParsedDeck]], author: str) -> None:
+        self._document, self.deck = document, document.source.take()
+        self.author, self.signature = author, Signature(author)
+        self._starts = [part.start for part in document.parts]
+        self._markers: dict[Element, Markers] = {}
+        self._removed: list[Element] = []
+
+    @cached_property
+    def editor(self) -> Editor:
+        return Editor(self.deck)
 
     def add(self, change: Change) -> Outcome:
-        if isinstance(change, Reply):
-            self._answer(change.thread, change.text)
-            return thread_fallback.ADDED_TO_NOTE
-        if isinstance(change, Resolve):
-            for name in change.threads:
-                self._answer(name, thread_fallback.state_text(change))
-            return thread_fallback.state_outcome(change)
-        if isinstance(change, RemoveComments):
-            for name in change.comments:
-                element = self.deck.comments[name].element
-                parent, element.tag = next(element.iterancestors()), "removed"
-                etree.strip_elements(parent, "removed", with_tail=False)
-            return Outcome("changed")
-        assert isinstance(change, AddComment)
-        return self._comment(change)
+        match change:
+            case AddComment():
+                return self._comment(change)
+            case Reply():
+                self._answer(change.thread, change.text)
+                return thread_fallback.ADDED_TO_NOTE
+            case Resolve():
+                for name in change.threads:
+                    self._answer(name, thread_fallback.state_text(change))
+                return thread_fallback.state_outcome(change)
+            case RemoveComments():
+                self._removed += (self.deck.comments[name].element for name in change.comments)
+                return Outcome("changed")
+        assert isinstance(change, Replace | Insert | Delete)
+        outcome, comment = planned(self._document, self.editor.plan, change)
+        if comment:
+            self._comment(comment)
+        return outcome
+
+    def remove_comments(self) -> None:
+        """Removes the comments that go, and the ends of those that are ranges of text."""
+        file, ranges = self.deck.file, {one.get(names.NAME) for one in self._removed} - {None}
+        ends = [end for root in file.roots for end in root.iter(names.ANNOTATION_END)] if ranges else []
+        for element in (*self._removed, *(end for end in ends if end.get(names.NAME) in ranges)):
+            file.note_change(element)
+            nodes.taken_out(element)
 
     def _answer(self, name: str, text: str) -> None:
-        add_text(self.deck.comments[name].element, f"\n{self.author}:\n{text}")
+        self.deck.file.note_change(element := self.deck.comments[name].element)
+        add_text(element, f"\n{self.author}:\n{text}")
 
     def _comment(self, change: AddComment) -> Outcome:
         slide, shape, where = self.deck.slides[0], None, ""
@@ -78,7 +103,7 @@ class _Writer:
             shape = _shape_on(slide, self.deck.contents.elements[index])
             where = self.deck.contents.blocks[index].story if shape is None else ""
         if slide not in self._markers:
-            self._markers[slide] = _Markers(slide)
+            self._markers[slide] = Markers(slide)
         x, y = self._markers[slide].beside(shape)
         position = {SVG + "x": f"{x:.2f}cm", SVG + "y": f"{y:.2f}cm"}
         text = change.comment.wording(quoting=True, where=where)
@@ -93,23 +118,3 @@ def _shape_on(slide: Element, element: Element) -> Element | None:
     if slide not in holders or not str(holders[holders.index(slide) - 1].tag).startswith(DRAW):
         return None
     return next(one for one, parent in pairwise(holders) if parent is slide or parent.tag == DRAW + "g")
-
-
-class _Markers:
-    """Finds each comment on a slide a place at its shape's corner that no other marker covers."""
-
-    def __init__(self, slide: Element) -> None:
-        earlier = map(box, slide.iterchildren(names.SLIDE_ANNOTATION, names.ANNOTATION))
-        self.taken = {(round(x / _MARKER), round(y / _MARKER)) for x, y, _, _ in earlier}
-        self.tried: dict[tuple[int, int], int] = {}
-
-    def beside(self, shape: Element | None) -> tuple[float, float]:
-        x, y = (0.0, 0.0) if shape is None else box(shape)[:2]
-        corner = max(int(x / _MARKER) - 1, 0), max(round(y / _MARKER), 0)
-        place, step = corner, self.tried.get(corner, 0)
-        while place in self.taken:
-            step += 1
-            place = corner[0] + step // _MARKERS_DOWN, corner[1] + step % _MARKERS_DOWN
-        self.taken.add(place)
-        self.tried[corner] = step
-        return place[0] * _MARKER, place[1] * _MARKER

@@ -1,9 +1,12 @@
-"""OpenFormula, rewritten in Excel's A1 notation."""
+"""OpenFormula, rewritten in Excel's A1 notation, and back."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 
 from apostil.pipelines.document.cell_names import sheet_reference
+from apostil.pipelines.formats.spreadsheet.functions import FUNCTIONS
+from apostil.pipelines.formats.spreadsheet.tokens import Token, sheet_names, tokens
 
 _SHEET = r"\$?('(?:[^']|'')*'|[^.':]*)\."
 _TOKEN = re.compile(
@@ -20,6 +23,19 @@ _REFERENCE = re.compile(rf"(?:'((?:[^']|'')*)'#)?{_SHEET}([^:]*)(?::{_SHEET}(.*)
 _ROW = re.compile(r"([0-9]+)(?=\]|:\.)")
 _ARRAY_TOKEN = re.compile(r'"[^"]*"|[;|]')
 _OPERATORS = {";": ",", "~": ",", "!": " ", "|": ";"}
+# Functions whose name in OpenFormula does not follow from whether Excel had them in 2007.
+_STANDARD = (
+    "ACOT ACOTH ARABIC BASE BITAND BITLSHIFT BITOR BITRSHIFT BITXOR COMBINA COT COTH CSC CSCH DAYS DECIMAL "
+    "GAMMA GAUSS IFNA ISFORMULA ISOWEEKNUM NUMBERVALUE PDURATION PERMUTATIONA PHI RRI SEC SECH SHEET SHEETS "
+    "UNICHAR UNICODE XOR"
+)
+_LEGACY = "CHIDIST CHIINV CHITEST FDIST FINV NORMSDIST NORMSINV TDIST"
+_MICROSOFT = "BAHTTEXT CEILING FLOOR NETWORKDAYS.INTL WORKDAY.INTL"
+_FUNCTIONS = {
+    name: prefix + name
+    for prefix, listed in (("", _STANDARD), ("LEGACY.", _LEGACY), ("COM.MICROSOFT.", _MICROSOFT))
+    for name in listed.split()
+} | {"FORMULATEXT": "FORMULA", "SKEW.P": "SKEWP", "F.INV": "FINV", "F.DIST": "FDIST"}
 
 
 def excel_formula(formula: str) -> str:
@@ -57,7 +73,7 @@ def _reference(reference: str) -> str:
         return "#REF!"
     file, sheet, first, last_sheet, last = match.groups()
     cells = f"{first}:{last}" if last else first
-    sheets = [_unquoted(name) for name in dict.fromkeys((sheet, last_sheet)) if name]
+    sheets = [unquoted(name) for name in dict.fromkeys((sheet, last_sheet)) if name]
     if not sheets:
         return cells
     if not file and all(sheet_reference(name) == name for name in sheets):
@@ -65,5 +81,32 @@ def _reference(reference: str) -> str:
     return sheet_reference((f"[{file}]" if file else "") + ":".join(sheets)) + f"!{cells}"
 
 
-def _unquoted(name: str) -> str:
+def unquoted(name: str) -> str:
     return name[1:-1].replace("''", "'") if name.startswith("'") else name
+
+
+def open_formula(formula: str, sheets: Mapping[str, str]) -> str:
+    """Returns a checked formula in OpenFormula. `sheets` has each sheet's name by that name in lower case."""
+    return "of:=" + "".join(_open_token(token, sheets) for token in tokens(formula))
+
+
+def _open_token(token: Token, sheets: Mapping[str, str]) -> str:
+    match token.lastgroup:
+        case "function":
+            name = token["function"]
+            return _FUNCTIONS.get(name, "COM.MICROSOFT." * (FUNCTIONS[name].stored != name) + name) + "("
+        case "area":
+            named = ["$'" + sheets[name].replace("'", "''") + "'" for name in sheet_names(token)]
+            ends = token["area"].split(":")
+            ends *= 1 + (len(named) > len(ends))
+            return (
+                "["
+                + ":".join(f"{sheet}.{end}" for sheet, end in zip([*named, "", ""], ends, strict=False))
+                + "]"
+            )
+        case "name":
+            name = token["name"]
+            return f"{name.upper()}()" if name.upper() in {"TRUE", "FALSE"} else name
+        case "array":
+            return re.sub(r'"[^"]*"|[,;]', lambda part: {",": ";", ";": "|"}.get(part[0], part[0]), token[0])
+    return ";" if token[0] == "," else token[0]

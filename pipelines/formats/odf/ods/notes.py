@@ -1,8 +1,10 @@
 """Writes, answers and removes the notes on cells."""
 
+import copy
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache, cached_property
 
 from odf import style
 
@@ -17,6 +19,7 @@ from apostil.pipelines.formats.odf.names import DRAW, OFFICE, STYLE, SVG
 from apostil.pipelines.formats.odf.ods.reader import ParsedBook
 from apostil.pipelines.formats.odf.ods.sheets import Sheet
 from apostil.pipelines.formats.odf.values import centimetres
+from apostil.pipelines.formats.package import Element
 
 _STYLE = "ApostilNote"
 _WIDTH, _LINE_HEIGHT, _GAP = 8, 0.45, 0.4  # in centimetres
@@ -79,18 +82,22 @@ class Notes:
             self._write(self._sheets[sheet], texts)
         return [_PROTECTED] if any(self._sheets[sheet].is_protected for sheet in self._texts) else []
 
+    @cached_property
+    def _signature(self) -> Signature:
+        return Signature(self._author)
+
     def _say(self, cell: Cell, text: str) -> None:
         self._texts[cell.table][cell.row, cell.column].append(text)
 
     def _write(self, sheet: Sheet, texts: dict[Position, list[str]]) -> None:
-        cells, signature = sheet.cells(texts), Signature(self._author)
+        cells = sheet.cells(texts)
         left = self._ruler(grid.columns(sheet.table), "table-column", "column-width", _COLUMN_WIDTH)
         top = self._ruler(grid.rows(sheet.table), "table-row", "row-height", _ROW_HEIGHT)
         for (row, column), cell in cells.items():
             text, note = "\n\n".join(dict.fromkeys(texts[row, column])), cell.find(names.ANNOTATION)
             if note is None:
                 right = left.at(column + grid.spanned(cell)[1])
-                cell.insert(0, signature.annotation(text, _box(text, right + _GAP, top.at(row))))
+                cell.insert(0, self._signature.annotation(text, _box(text, right + _GAP, top.at(row))))
                 _add_style(self._book.file)
             else:  # a cell has room for one note
                 add_text(note, f"\n{self._author}:\n{text}")
@@ -132,9 +139,13 @@ def _box(text: str, x: float, y: float) -> dict[str, str]:
 
 
 def _add_style(file: OdfFile) -> None:
-    """Adds the style of new notes: black on yellow, in a box that grows with its text."""
-    if ("graphic", _STYLE) in file.styles.all:
-        return
+    if ("graphic", _STYLE) not in file.styles.all:
+        file.add_style(copy.deepcopy(_style()), file.body)
+
+
+@cache
+def _style() -> Element:
+    """Returns the style of new notes: black on yellow, in a box that grows with its text."""
     note = style.Style(name=_STYLE, family="graphic")
     note.addElement(
         style.GraphicProperties(
@@ -147,4 +158,4 @@ def _add_style(file: OdfFile) -> None:
             shadowoffsety="0.1cm",
         )
     )
-    file.add_style(from_odfpy(note), file.body)
+    return from_odfpy(note)

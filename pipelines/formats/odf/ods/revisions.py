@@ -25,6 +25,7 @@ from apostil.pipelines.formats.package import Element
 CONTENT_CHANGE, MOVEMENT = TABLE + "cell-content-change", TABLE + "movement"
 INSERTION, DELETION = TABLE + "insertion", TABLE + "deletion"
 ID, OLD_CELL = TABLE + "id", TABLE + "change-track-table-cell"
+CELL_ADDRESS, PREVIOUS = TABLE + "cell-address", TABLE + "previous"
 _LOST_CONTENT = TABLE + "cell-content-deletion"
 _SUBJECTS: dict[str | None, RevisionSubject] = {"row": "row", "column": "column", "table": "sheet"}
 _MAX_SPANS = 1_000  # of one change to a row, column or sheet
@@ -84,6 +85,16 @@ def address(element: Element | None) -> SheetArea:
     return SheetArea(at("start", "table"), Area(*corners))
 
 
+def set_address(element: Element | None, sheet: int, area: Area) -> None:
+    """Makes an address element name another cell or range."""
+    corners = {"start-": area.corner, "end-": area[2:]} if area[:2] != area[2:] else {"": area.corner}
+    if element is not None:
+        element.attrib.clear()
+        for side, (row, column) in corners.items():
+            numbers = {"column": column - 1, "row": row - 1, "table": sheet}
+            element.attrib.update({TABLE + side + name: str(value) for name, value in numbers.items()})
+
+
 class RevisionReader:
     """Gives the changes their blocks, sheet by sheet."""
 
@@ -99,7 +110,7 @@ class RevisionReader:
             placed = removed.get(change.get(ID, ""), change)
             sheet, area = area_of(placed)
             self._by_sheet[min(sheet, last)].append((area, placed, change))
-            for earlier in change.iter(TABLE + "previous", _LOST_CONTENT):
+            for earlier in change.iter(PREVIOUS, _LOST_CONTENT):
                 self._superseded[earlier.get(ID)] = earlier.find(OLD_CELL)
         self._superseded.pop(None, None)
         self._pending = {change.get(ID, "") for change in changes}
@@ -152,7 +163,7 @@ class RevisionReader:
             old = "\t".join(filter(None, map(self._text, change.iter(OLD_CELL))))
             yield Revision("", kind, subject, spans, author, date, old if kind == "deleted" else "")
         else:
-            previous = change.find(TABLE + "previous")
+            previous = change.find(PREVIOUS)
             old = self._text(None if previous is None else previous.find(OLD_CELL))
             if old:
                 withdrawn = previous is not None and previous.get(ID) in self._pending

@@ -1,22 +1,27 @@
 """Finds the elements of a sheet's cells, so that a writer can change them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from apostil.pipelines.document.a1 import Area, Position
+from apostil.pipelines.document.a1 import LAST_COLUMN, LAST_ROW, Address, Area, Position
 from apostil.pipelines.formats.odf import grid, names
 from apostil.pipelines.formats.odf.elements import new
 from apostil.pipelines.formats.odf.names import TABLE
+from apostil.pipelines.formats.odf.ods.cells import MATRIX_COLUMNS, MATRIX_ROWS
 from apostil.pipelines.formats.odf.ods.folds import Folds
+from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
 
 
 class Sheet:
     """One sheet of a spreadsheet that is being changed."""
 
+    whole = Area(1, 1, LAST_ROW, LAST_COLUMN)
+
     def __init__(self, table: Element, folds: Folds) -> None:
         self.table, self.folds = table, folds
+        self.name = table.get(TABLE + "name", "")
         self.is_protected = table.get(TABLE + "protected") == "true"
 
     def cells(self, positions: Iterable[Position]) -> dict[Position, Element]:
@@ -49,12 +54,22 @@ class Sheet:
 
     @cached_property
     def merged(self) -> list[Area]:
+        return self._spans(names.ROWS_SPANNED, names.COLUMNS_SPANNED)
+
+    @cached_property
+    def arrays(self) -> list[Area]:
+        """The cells that each array formula fills."""
+        return self._spans(MATRIX_ROWS, MATRIX_COLUMNS) if self.folds.mentions(b"number-matrix-") else []
+
+    def _spans(self, rows: str, columns: str) -> list[Area]:
         found = []
         for row, _, element in self.folds.rows(self.table):
             for column, _, cell in grid.cells(element):
-                down, across = grid.spanned(cell)
-                if down * across > 1:
-                    found.append(Area(row, column, row + down - 1, column + across - 1))
+                down, across = cell.get(rows), cell.get(columns)
+                if down or across:
+                    found.append(
+                        Area(row, column, row + (number(down) or 1) - 1, column + (number(across) or 1) - 1)
+                    )
         return found
 
     def _declare_columns(self, needed: int) -> None:
@@ -65,6 +80,18 @@ class Sheet:
     def _outermost(self, element: Element) -> Element:
         """Returns a row or column, or the outermost group that it is in."""
         return next(one for one in (element, *element.iterancestors()) if one.getparent() is self.table)
+
+
+def cells_at(sheets: Sequence[Sheet], addresses: Iterable[Address]) -> dict[Address, Element]:
+    """Returns an element for each of these cells that stands for no other."""
+    by_sheet: dict[int, list[Position]] = defaultdict(list)
+    for address in addresses:
+        by_sheet[address.sheet].append(address.position)
+    return {
+        Address(index, *position): cell
+        for index, positions in by_sheet.items()
+        for position, cell in sheets[index].cells(positions).items()
+    }
 
 
 def cells_in(row: Element, columns: Iterable[int]) -> dict[int, Element]:

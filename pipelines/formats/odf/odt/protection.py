@@ -1,14 +1,9 @@
 """What forbids changes in a text document."""
 
-import re
-
 from apostil.pipelines.formats.odf import names
 from apostil.pipelines.formats.odf.file import OdfFile
 from apostil.pipelines.formats.odf.names import DRAW, STYLE, TABLE, TEXT
 from apostil.pipelines.formats.package import Element
-
-_SETTINGS = "settings.xml"
-_RECORDING_KEY = re.compile(rb"""["']RedlineProtectionKey["'][^<>]*(?<!/)>\s*[^\s<]""")
 
 
 def guard(file: OdfFile, paragraph: Element) -> str:
@@ -27,10 +22,10 @@ def guard(file: OdfFile, paragraph: Element) -> str:
 
 def locks_changes(file: OdfFile) -> bool:
     """Returns whether it takes a password to stop recording changes, and to accept or reject them."""
-    changes, package = file.body.find(names.TRACKED_CHANGES), file.package
+    changes = file.body.find(names.TRACKED_CHANGES)
     if changes is not None and changes.get(TEXT + "protection-key"):
         return True
-    return _SETTINGS in package and bool(_RECORDING_KEY.search(package.read(_SETTINGS)))
+    return file.has_setting("RedlineProtectionKey")
 
 
 def in_drawing(file: OdfFile, paragraph: Element) -> bool:

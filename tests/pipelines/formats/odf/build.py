@@ -20,6 +20,8 @@ NAMESPACES = {
     "xlink": namespaces.XLINKNS,
     "presentation": namespaces.PRESENTATIONNS,
     "loext": namespaces.LOEXTNS,
+    "number": namespaces.NUMBERNS,
+    "chart": namespaces.CHARTNS,
     "of": namespaces.OFNS,
     "calcext": names.CALCEXT[1:-1],
     "officeooo": names.OFFICEOOO[1:-1],
@@ -157,8 +159,16 @@ def cell(content="", attributes='office:value-type="string"', before=""):
     return f"<table:table-cell {content and attributes}>{before}{content and p(content)}</table:table-cell>"
 
 
+def figure(value):
+    return cell(str(value), f'office:value-type="float" office:value="{value}"')
+
+
+def formula(text, result, attributes=""):
+    return figure(result).replace(" office:", f' table:formula="of:={text}" {attributes} office:', 1)
+
+
 def row(*cells, attributes=""):
-    return f"<table:table-row {attributes}>{''.join(cells)}</table:table-row>"
+    return f"<table:table-row{attributes and ' '}{attributes}>{''.join(cells)}</table:table-row>"
 
 
 def sheet(name, *rows, attributes="", columns='<table:table-column table:number-columns-repeated="4"/>'):

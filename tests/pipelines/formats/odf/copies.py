@@ -48,6 +48,14 @@ def texts(data, *stories):
     ]
 
 
+def cells(data):
+    return {
+        block.location: block.text
+        for block in formats.read(data).blocks
+        if block.cell and block.story == "body"
+    }
+
+
 def comments(data):
     return [comment.text for comment in formats.read(data).comments]
 

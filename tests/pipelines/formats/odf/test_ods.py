@@ -49,7 +49,7 @@ def test_cells_are_read_as_displayed_with_their_values():
         ('office:value-type="boolean" office:boolean-value="false"', p("FALSE"), "FALSE", False),
         ('office:value-type="float" office:value="3"', "", "3", 3),
         ('office:value-type="string"', p("a") + p("#N/A"), "a\n#N/A", "a\n#N/A"),
-        ('table:formula="of:=[.B1]"', "", "", None),
+        ('table:formula="of:=[.B1]"', p(""), "", None),
     ],
 )
 def test_other_kinds_of_cell(attributes, shown, text, value):
@@ -181,3 +181,84 @@ def test_rows_in_unusual_markup(first):
     copy = commented(ods(first, row(cell("last"))), "last")
     assert notes(copy) == {"Costs!A2": "On last"}
     assert texts(copy, "body", "text box") == (["last", "in"] if "frame" in first else ["last"])
+
+
+def test_a_formula_with_no_stored_result_reads_as_its_formula_and_takes_a_note():
+    data = ods(row(build.figure(2), '<table:table-cell table:formula="of:=[.A1]*2"/>'))
+    assert "no stored result (1)" in formats.read(data).warnings[0]
+    assert notes(commented(data, "=A1*2")) == {"Costs!B1": "On =A1*2"}
+
+
+def test_links_are_read_from_text_and_from_formulas():
+    typed = cell(before=p("See") + p('the <text:a xlink:href="https://example.org/a">terms</text:a>'))
+    computed = cell("Go", 'table:formula="of:=HYPERLINK(&quot;https://example.org/b&quot;;&quot;Go&quot;)"')
+    blocks = formats.read(ods(row(typed), row(computed))).blocks
+    found = [(block.text[link.start : link.end], link.target) for block in blocks for link in block.links]
+    assert found == [("terms", "https://example.org/a"), ("Go", "https://example.org/b")]
+
+
+def test_a_validation_message_is_read_at_its_first_cell():
+    hint = (
+        f'<table:help-message table:title="Rate" table:display="true">{p("In percent")}</table:help-message>'
+    )
+    off = f'<table:error-message table:display="false">{p("Wrong")}</table:error-message>'
+    rule = f'<table:content-validation table:name="v">{hint}{off}</table:content-validation>'
+    checked = row(cell("a"), '<table:table-cell table:content-validation-name="v"/>')
+    body = f"<table:content-validations>{rule}</table:content-validations>"
+    data = build.package("ods", body + build.sheet("Costs", row(cell("b")), checked, checked))
+    assert located(data, "validation message") == {"Costs!B2": "Rate\nIn percent"}
+
+
+PIECES = [
+    "a",
+    "1",
+    " ",
+    "  ",
+    "\n",
+    "&amp;",
+    "&#65;",
+    "\u00a0",
+    "#N/A",
+    "<text:s/>",
+    '<text:s text:c="3"/>',
+    "<text:tab/>",
+]
+ATTRIBUTES = [
+    'office:value-type="float" office:value="2.5"',
+    'office:value-type="date" office:date-value="2026-01-05"',
+    'office:value-type="string" office:string-value="a &amp; b"',
+    'office:value-type="string" office:value="0" calcext:value-type="error"',
+    "",
+]
+EXTRAS = [
+    'table:formula="of:=[.A1]&amp;&quot;x&quot;"',
+    'table:number-columns-repeated="2"',
+    'table:number-rows-spanned="2"',
+    'table:style-name="Struck"',
+]
+
+
+def written_cell(value, extras, order, content):
+    opening = " ".join(["<table:table-cell", *filter(None, [value, *extras][::order])])
+    return f"{opening}>{content}</table:table-cell>" if content else f"{opening}/>"
+
+
+CELLS = st.builds(
+    written_cell,
+    st.sampled_from(ATTRIBUTES),
+    st.lists(st.sampled_from(EXTRAS), unique=True),
+    st.sampled_from([1, -1]),
+    st.sampled_from(["", "<text:p/>"])
+    | st.lists(st.sampled_from(PIECES), min_size=1, max_size=4).map("".join).map(p),
+)
+
+
+@given(st.lists(st.lists(CELLS, min_size=1, max_size=2), min_size=1, max_size=4))
+def test_rows_read_alike_from_their_markup_and_through_the_parser(lines):
+    struck = (
+        '<style:style style:name="Struck" style:family="table-cell">'
+        '<style:text-properties style:text-line-through-style="solid"/></style:style>'
+    )
+    written = [f"<table:table-row>{''.join(line)}</table:table-row>" for line in lines]
+    plain, parsed = (formats.read(ods(*written, extra, styles=struck)) for extra in ("", "<!-- no folds -->"))
+    assert plain.blocks == parsed.blocks

@@ -42,8 +42,8 @@ def report(data, finding):
         ),
         (b.odt(b.p(b.field("Pay now"))), "a field"),
         (b.odt(b.p("Text" + b.drawing("Pay now"))), "a drawing"),
-        (b.ods(b.row(b.cell("Pay now"))), "ODS"),
-        (b.odp(b.slide(b.frame(WORDS))), "ODP"),
+        (b.ods(b.row(b.cell("Pay now"))), "`track: false`"),
+        (b.odp(b.slide(b.frame(WORDS))), "`track: false`"),
     ],
 )
 def test_a_change_that_cannot_be_tracked_is_suggested_with_its_cause(data, cause):
