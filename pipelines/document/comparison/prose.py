@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 
@@ -26,14 +26,18 @@ _REFERRING = re.compile(
     r"(?i:section|clause|article|paragraph|schedule|exhibit|annex|§)s?\s*"
     r"(?:[\d.()a-z]+(?:,|,? and|,? or)\s+)*$"
 )
+_PAGE_NUMBER = re.compile(
+    r"(?i)((?:^|\t|\b(?:page|seite|of|von|sur)|(?<!\S)[/|–-])\s*)(?:\d{1,3}|[ivx]{1,6})"
+    r"(?=\s*$|\t|\s+(?:of|von|sur|[/|–-])(?!\S))"
+)
 _MARKS = {"struck": "struck through", "raised": "raised", "lowered": "lowered"}
 
 
 def differences(
     old: Document[object],
     new: Document[object],
-    ours: Iterable[int],
-    theirs: Iterable[int],
+    ours: Sequence[int],
+    theirs: Sequence[int],
     *,
     by_hidden: bool = True,
 ) -> list[Difference]:
@@ -51,21 +55,20 @@ class _Version:
         self.document, self.blocks = document, document.blocks
 
     def stories(
-        self, indexes: Iterable[int], *, exact: bool, by_hidden: bool
+        self, indexes: Sequence[int], *, exact: bool, by_hidden: bool
     ) -> dict[tuple[Story, bool], list[int]]:
         """Returns the blocks of each story. Only `exact` keeps empty lines."""
         found = defaultdict(list)
-        repeated = set()
         for index in indexes:
             block = self.blocks[index]
             if block.deleted or not (block.text.strip() or block.cell or (exact and block.story == "body")):
                 continue
-            if block.story in FURNITURE:
-                if (key := (block.story, block.hidden, block.text)) in repeated:
-                    continue
-                repeated.add(key)
             found[block.story, block.hidden and by_hidden].append(index)
         return found
+
+    def start_of(self, story: Story, indexes: Sequence[int]) -> tuple[Span, ...]:
+        """Returns the start of a story among some blocks. All of it may be pending deletions."""
+        return tuple(Span(n, 0, 0) for n in indexes if self.blocks[n].story == story)[:1]
 
     def cell(self, index: int) -> Cell | None:
         return outermost_cell(self.document, index)
@@ -103,14 +106,36 @@ class _Comparison:
         self._exact = old.format == new.format  # a conversion has its own white space
         self._paired: list[tuple[Block, Block]] = []
 
-    def stories(self, ours: Iterable[int], theirs: Iterable[int], *, by_hidden: bool) -> list[Difference]:
+    def stories(self, ours: Sequence[int], theirs: Sequence[int], *, by_hidden: bool) -> list[Difference]:
         old = self._old.stories(ours, exact=self._exact, by_hidden=by_hidden)
         new = self._new.stories(theirs, exact=self._exact, by_hidden=by_hidden)
         found: list[Difference] = []
-        for story in dict.fromkeys([*old, *new]):
-            own = self._units(self._old.rows(old[story]), self._new.rows(new[story]), rows=True)
-            found += (one for one in own if one.kind != "moved" or story[0] not in FURNITURE)
+        for story, hidden in dict.fromkeys([*old, *new]):
+            before, after = old[story, hidden], new[story, hidden]
+            if story in FURNITURE:
+                before, after = self._changed_lines(before, after)
+            elif story == "chart" and not self._exact:  # not every format's charts are read
+                continue
+            own = list(self._units(self._old.rows(before), self._new.rows(after), rows=True))
+            if own and not after:
+                gap = self._new.start_of(story, theirs)
+                own = [replace(one, spans=gap) for one in own]
+            elif own and not before:
+                gap = self._old.start_of(story, ours)
+                own = [replace(one, old_spans=gap) for one in own]
+            found += (one for one in own if one.kind != "moved" or story not in FURNITURE)
         return [self._renumbered(one) if one.kind == "replaced" else one for one in found]
+
+    def _changed_lines(self, old: list[int], new: list[int]) -> tuple[list[int], list[int]]:
+        """Returns the lines of headers or footers that only one version has, each once.
+
+        A page number counts for nothing, since a file stores that of whichever page was last shown.
+        """
+        ours = {_PAGE_NUMBER.sub(r"\1#", self._old.blocks[n].text): n for n in old[::-1]}
+        theirs = {_PAGE_NUMBER.sub(r"\1#", self._new.blocks[n].text): n for n in new[::-1]}
+        return sorted(ours[line] for line in ours.keys() - theirs), sorted(
+            theirs[line] for line in theirs.keys() - ours
+        )
 
     def _units(self, old: list[_Unit], new: list[_Unit], *, rows: bool) -> Iterator[Difference]:
         """Yields the differences of a story's paragraphs and rows, or of the paragraphs in a cell."""

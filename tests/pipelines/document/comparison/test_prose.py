@@ -84,6 +84,21 @@ def test_every_story_is_compared_and_hiding_is_a_difference():
     ]
 
 
+def test_a_stored_page_number_is_no_difference():
+    def version(footer):
+        return word(p(A), build.section("footer1"), footer1=p(footer))
+
+    assert listed(version("Draft 2 | Page 3 of 12"), version("Draft 2 | Page 7 of 13")) == []
+    assert listed(version("Draft 2 | Page 3"), version("Draft 4 | Page 3")) == [("replaced", "2", "4")]
+
+
+def test_the_only_footnote_may_be_deleted_with_tracking():
+    old = word(p(A, build.reference("footnote", 2)), footnotes=build.note("footnote", 2, p(B)))
+    gone = f'<w:del w:id="7" {build.BY_LEGAL}>{build.reference("footnote", 2)}</w:del>'
+    new = word(p(A, gone), footnotes=build.note("footnote", 2, p(deleted(B), properties=mark("del"))))
+    assert [(one.old, one.tracked) for one in found(old, new)] == [(B, True)]
+
+
 def test_struck_and_raised_words_differ_from_plain_ones():
     new = word(p("Pay ", run("not", "<w:strike/>"), " 10", run("6", '<w:vertAlign w:val="superscript"/>')))
     compared = compare(read(odf.odt(odf.p("Pay not 106"))), read(new))
