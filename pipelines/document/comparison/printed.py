@@ -22,6 +22,7 @@ from apostil.pipelines.document.model import Document, Span
 _LENGTHS = (8, 3, 1)  # words in a row that are looked for out of order, the surest first
 _MIN_MOVED, _MIN_MOVED_BLOCK = 12, 4  # words of running text; fewer are deleted and inserted
 _MAX_TRIED = 4  # places on each side of the likeliest
+_MAX_WRAPPED = 150  # words by which the rest of a cell can be out of place
 _MAX_SLIDE = 12  # words
 _MIN_LIKENESS = 0.3
 _MISREAD = str.maketrans("il|o", "1110")  # what OCR cannot tell apart by shape
@@ -96,9 +97,9 @@ class _Comparison:
                 count += 1
             if count >= length:
                 tried.append((-count, abs(other - expected), other))
-        for negative, _, other in sorted(tried):
+        for negative, distance, other in sorted(tried):
             count = -negative
-            elsewhere = self._is_printed_elsewhere(at, other, count)
+            elsewhere = self._is_printed_elsewhere(at, other, count, distance)
             whole = old.is_whole(at, at + count) and new.is_whole(other, other + count)
             if elsewhere or count >= (_MIN_MOVED_BLOCK if whole else _MIN_MOVED):
                 self._link(at, other, count)
@@ -110,7 +111,7 @@ class _Comparison:
                 return count
         return 1
 
-    def _is_printed_elsewhere(self, one: int, other: int, count: int) -> bool:
+    def _is_printed_elsewhere(self, one: int, other: int, count: int, distance: int) -> bool:
         """Returns whether the layout explains why equal words are out of order."""
         old, new = self._old, self._new
         ours, theirs = old.words[one], new.words[other]
@@ -131,7 +132,9 @@ class _Comparison:
             and not (old.is_nested(one) or new.is_nested(other))
         ):
             return False  # cells that changed places do differ
-        return old.wraps_to(one, count, other) or new.wraps_to(other, count, one)
+        return distance <= _MAX_WRAPPED and (
+            old.wraps_to(one, count, other) or new.wraps_to(other, count, one)
+        )
 
     def _match_broken_words(self) -> None:
         """Links the text of a box or cell that is so narrow that its words are printed in pieces."""

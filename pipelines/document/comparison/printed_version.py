@@ -21,6 +21,8 @@ class Version:
         self.words = printed_words(document, other)
         self.keys = [key(word.text) for word in self.words]
         self.running = sum(word.flow < 0 for word in self.words)
+        cells = (outermost_cell(document, index) for index in range(len(document.blocks)))
+        self._rows = [(cell.table, cell.row) if cell else None for cell in cells]
         self.partners = [FREE] * len(self.words)
 
     def is_edge(self, at: int) -> bool:
@@ -88,8 +90,7 @@ class Version:
         return any(self.document.blocks[block].text.startswith(SOFT_HYPHEN, start) for block, start, _ in gap)
 
     def row(self, at: int) -> tuple[int, int] | None:
-        cell = outermost_cell(self.document, self.words[at].block)
-        return (cell.table, cell.row) if cell else None
+        return self._rows[self.words[at].block]
 
     def wraps_to(self, start: int, count: int, place: int) -> bool:
         """Returns whether words of a row could be at a place in the other version, read line by line.

@@ -18,7 +18,7 @@ Role = Literal["text", "label", "number", "spare"]
 _IN_THE_FLOW: set[Story] = {"body", "contents"}
 _NOT_PRINTED: set[Story] = {"alt text", "empty placeholder", "speaker notes", "validation message"}
 _NOTES: set[Story] = {"footnote", "endnote"}
-_DRAWN = re.compile(r"(?:[._·…] ?){4,}|[•◦▪■□●○‣∙·➢►\ue000-\uf8ff\ufffc]")  # leaders, rules and bullets
+_DRAWN = re.compile(r"(?:[._·…] ?){4,}|[•◦▪■□☐●○‣∙·➢►\ue000-\uf8ff\ufffc]")  # leaders, bullets, empty boxes
 _NUMBER = re.compile(  # or a bullet, which can be any character of a symbol font
     r"^[ \t]*(?:\d+(?:\.\d+)*\.?|\(?(?:\d+|[A-Za-z]{1,2}|[ivxlIVXL]+)[.)]|\S)(?=\s|$)", re.MULTILINE
 )

@@ -14,6 +14,7 @@ from apostil.pipelines.document.cell_names import cell_location, column_letters,
 from apostil.pipelines.document.comparison import prose
 from apostil.pipelines.document.comparison.difference import Difference, Subject, gap_before, whole
 from apostil.pipelines.document.comparison.matching import Matching, match
+from apostil.pipelines.document.comparison.sequences import in_order
 from apostil.pipelines.document.comparison.similarity import best_pairs
 from apostil.pipelines.document.model import Block, Cell, Document, Span
 
@@ -150,6 +151,10 @@ class _Comparison:
             for sheet in self._theirs
             if sheet.index not in kept
         )
+        order = sorted((pair.old.index, pair.new.index) for pair in self._pairs.values())
+        for one, other in sorted({*order} - {*in_order(order)}):
+            moved = Difference("moved", self._ours[one].name, self._theirs[other].name, (), ())
+            found.append(_about(self._theirs[other], replace(moved, old_location=f"place {one + 1}")))
         for pair in self._pairs.values():
             found += self._in_sheet(pair)
         return WorkbookDifferences(found, self._recalculated)

@@ -61,7 +61,7 @@ def comment(difference: Difference, *, concealed: bool, has_pending: bool) -> st
 def summary(new: Document[object], found: Sequence[Difference], circumstances: Circumstances) -> str:
     """Returns the summary, which leads with what the new version does not show as tracked."""
     worded = [one for one in found if one.kind != "formatted"]
-    untracked = sorted((one for one in worded if not one.tracked), key=lambda one: one.undoes is None)
+    untracked = sorted((one for one in worded if not one.tracked), key=_urgency)
     kinds = Counter(one.kind for one in found)
     counts = ", ".join(f"{kinds[kind]:,} {kind}" for kind in get_args(DifferenceKind) if kinds[kind])
     total = f"{_counted(len(found), 'difference')} ({counts})"
@@ -96,6 +96,12 @@ def summary(new: Document[object], found: Sequence[Difference], circumstances: C
         copy = "is a redline" if circumstances.is_redline else "has a comment on each"
         said.append(f"The copy {copy}.")
     return " ".join(said)
+
+
+def _urgency(difference: Difference) -> tuple[bool, bool]:
+    """Puts an undone change first, and mere punctuation last."""
+    words = difference.old + difference.new
+    return difference.undoes is None, bool(words) and not any(map(str.isalnum, words))
 
 
 def _named(new: Document[object], found: Sequence[Difference]) -> str:

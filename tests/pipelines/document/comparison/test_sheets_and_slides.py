@@ -57,6 +57,7 @@ def hide_lamps(book):
         ({"cells": {"D6": "=SUM(D2:D4)"}}, [("replaced", "formula", "Costs!D6")]),
         ({"cells": {"D3": 100}}, [("replaced", "formula to value", "Costs!D3")]),
         ({"cells": {"C3": "=C2/5"}}, [("replaced", "value to formula", "Costs!C3")]),
+        ({"adjust": lambda book: book.move_sheet("Summary", -1)}, [("moved", "sheet", "sheet Costs")]),
         ({"adjust": hide_lamps}, [("formatted", "row", "Costs!3:3")]),
         ({"adjust": lambda book: book.create_sheet("Notes")}, [("inserted", "sheet", "sheet Notes")]),
         (
