@@ -46,15 +46,15 @@ _CODES = {code.value: code for code in RefusalCode}
 _DENIALS = {
     "credits": (
         RefusalCode.CREDITS_EXHAUSTED,
-        "The organisation has no credits left. Ask the operator for more.",
+        "The organisation has no credits left, or fewer than a batch's documents. Ask the operator for more.",
     ),
     "daily": (
         RefusalCode.QUOTA_EXCEEDED,
-        "The organisation has used today's quota. It starts again at midnight UTC.",
+        "This would pass the organisation's quota for today. It starts again at midnight UTC.",
     ),
     "unfinished": (
         RefusalCode.QUOTA_EXCEEDED,
-        f"This key has {MAX_UNFINISHED_JOBS:,} unfinished jobs. Wait for some to end, or cancel them.",
+        f"A key may have {MAX_UNFINISHED_JOBS:,} unfinished jobs. Wait for some to end, or cancel them.",
     ),
 }
 

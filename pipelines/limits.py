@@ -16,6 +16,7 @@ ANNOTATIONS = 5_000
 EDITS = 5_000
 PLACES = 50_000  # of all the findings that are on every occurrence of their quote
 SUPPORTING_DOCUMENTS = 20
+BATCH_DOCUMENTS = 500  # at most 999, since a document's number is the end of its job's id
 # What one pass over a document may use: so much for any, and more for each MB of input, each scanned page
 # and each run of LibreOffice.
 _SECONDS, _SECONDS_PER_MB, SECONDS_PER_SCAN, SECONDS_PER_CONVERSION = 10, 120, 60, 60

@@ -40,8 +40,18 @@ _MEDIA_TYPES = {
     "json": "application/json",
     "png": "image/png",
     "jpg": "image/jpeg",
+    "zip": "application/zip",
     **{extension: own for types in _DOCUMENT_TYPES.values() for extension, own in types.items()},
 }
+# What a folder is searched for. Otherwise a file's content alone says what it is.
+DOCUMENT_EXTENSIONS = frozenset({"doc", "xls", "ppt", "rtf"}.union(*_DOCUMENT_TYPES.values()))
+IMAGE_EXTENSIONS = frozenset({"png", "jpg", "jpeg", "tif", "tiff", "webp"})
+# What a batch hands out.
+COPIES, FINDINGS_TABLE, EXTRACTIONS_TABLE = (
+    "batch.copies.zip",
+    "batch.findings.xlsx",
+    "batch.extractions.xlsx",
+)
 _EXTENSION = re.compile(r"\.[A-Za-z]{2,5}$")
 _MAX_STEM = 200  # bytes; with ".annotated" and an extension it is a name that any file system takes
 

@@ -81,8 +81,11 @@ class Attempt(LeasedWork[Job, RunResult]):
             self._log.error("job met a bug", exception=failures.traceback_for_log(error))
             await self._fail("crashed", failures.OUR_BUG)
         else:
-            status = await self._end(lambda: self._store.jobs.succeed(job, **self._made(result)))
+            status = await self._end(lambda: self._succeed(result))
             self._log.info("job ended", status=status, seconds=round(time.monotonic() - started, 3))
+
+    async def _succeed(self, result: RunResult) -> Status | None:
+        return await self._store.jobs.succeed(self.job, **self._made(result))
 
     def _made(self, result: RunResult) -> dict[str, Any]:
         """Returns the fields of the job's record that tell of the run."""
@@ -118,53 +121,63 @@ class Attempt(LeasedWork[Job, RunResult]):
                 raise
 
     async def _work(self) -> RunResult:
-        """Runs the pipeline, and returns once its artefacts are durable."""
+        """Runs the job, and returns once its artefacts are durable."""
         if self.job.abandoned >= _MAX_ABANDONED:
             raise ParserDied("its workers keep vanishing")
         async with asyncio.timeout(MAX_JOB_SECONDS), self._store.scratch() as folder:
-            request, size, stored = await self._store.reading(lambda: self._gather(folder))
-            inputs = {
-                name: InputFile(wanted.filename or self.job.filename, stored[name])
-                if name in stored
-                else await self._download(name, wanted, folder)
-                for name, wanted in request.inputs.items()
-            }
-            self._files_arrived = True
-            size += sum(file.path.stat().st_size for file in inputs.values())
-            parsers = self._context.parsers
-            executor = ParserExecutor(parsers, self.ticket, size, self._note)
-            document, options = inputs.pop(MAIN_INPUT), request.options
-            earlier = inputs.pop(EARLIER_INPUT, None)
-            if request.outdated:
-                options = await block_ids.current_options(options, document, executor)
-            run_input = RunInput(
-                stored_definition(request.definition),
-                document,
-                folder,
-                supporting=list(inputs.values()),
-                options=options,
-                spare_cores=min(parsers.spare, parsers.size - 1),
-                earlier=earlier,
-                model_findings=stored.get(MODEL_FINDINGS_INPUT),
-            )
             try:
-                result = await run(run_input, executor, self._context.model, self._tokens)
+                result = await self._run_in(folder)
             except OnlyRead as error:
                 await self._keep(error.result, folder)
                 raise
             await self._keep(result, folder)
             return result
 
+    async def _run_in(self, folder: Path) -> RunResult:
+        """Runs the pipeline, which leaves its artefacts in the folder."""
+        request, size, inputs = await self._inputs(folder)
+        parsers = self._context.parsers
+        executor = ParserExecutor(parsers, self.ticket, size, self._note)
+        document, options = inputs.pop(MAIN_INPUT), request.options
+        earlier, found = inputs.pop(EARLIER_INPUT, None), inputs.pop(MODEL_FINDINGS_INPUT, None)
+        if request.outdated:
+            options = await block_ids.current_options(options, document, executor)
+        run_input = RunInput(
+            stored_definition(request.definition),
+            document,
+            folder,
+            supporting=list(inputs.values()),
+            options=options,
+            spare_cores=min(parsers.spare, parsers.size - 1),
+            earlier=earlier,
+            model_findings=found.path if found else None,
+        )
+        return await run(run_input, executor, self._context.model, self._tokens)
+
     async def _keep(self, result: RunResult, folder: Path) -> None:
         self._note("storing the result", 0.97)
         await artefacts.store(self._store.blobs, result.artefacts, folder, self.job.attempt_blob)
 
-    def _gather(self, folder: Path) -> tuple[JobRequest, int, dict[str, Path]]:
-        """Returns the job's request, the size of that, and the inputs that are stored."""
+    async def _inputs(self, folder: Path) -> tuple[JobRequest, int, dict[str, InputFile]]:
+        """Returns the job's request, its size with all inputs, and the inputs, downloaded if need be."""
         blobs, job = self._store.blobs, self.job
-        request = decode_request(encoded := blobs.read(job.request_blob))
-        stored = {name: blobs.local(blob, folder) for name, blob in job.inputs.items()}
-        return request, len(encoded), stored
+
+        def read() -> tuple[bytes, dict[str, Path]]:
+            return blobs.read(job.request_blob), {
+                n: blobs.local(blob, folder) for n, blob in job.inputs.items()
+            }
+
+        encoded, stored = await self._store.reading(read)
+        request, inputs = decode_request(encoded), {}
+        for name, wanted in request.inputs_of(job).items():
+            if name in stored:
+                filename = wanted.filename or (job.filename if name == MAIN_INPUT else name)
+                inputs[name] = InputFile(filename, stored.pop(name))
+            else:
+                inputs[name] = await self._download(name, wanted, folder)
+        self._files_arrived = True
+        inputs |= {name: InputFile(name, path) for name, path in stored.items()}  # not the caller's files
+        return request, len(encoded) + sum(file.path.stat().st_size for file in inputs.values()), inputs
 
     async def _download(self, name: str, wanted: RequestedInput, folder: Path) -> InputFile:
         """Fetches an input and stores it, so that a later attempt or job has the same file."""

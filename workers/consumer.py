@@ -20,6 +20,7 @@ from apostil.storage.jobs.records import Job
 from apostil.storage.redis.connection import OUTAGES
 from apostil.workers import shares
 from apostil.workers.attempt import Attempt
+from apostil.workers.batch_attempt import BatchAttempt
 from apostil.workers.lease import MAX_JOB_SECONDS, LeasedWork, WorkerContext
 from apostil.workers.rendering import RenderingAttempt
 
@@ -69,7 +70,7 @@ class Consumer(Worker):
                     log.warning("the queue cannot be read", cause=str(error))
                     job = None
                 if isinstance(job, Job):
-                    self._start(Attempt(self._context, job))
+                    self._start((BatchAttempt if job.documents else Attempt)(self._context, job))
                 elif job:
                     self._start(RenderingAttempt(self._context, job))
                 if not (job and self._jobs_waiting):

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from apostil.pipelines.definition import Definition
 from apostil.pipelines.runners import RunOptions
+from apostil.storage.jobs.records import MAIN_INPUT, Job
 
 EARLIER_INPUT = "earlier"  # the name of the input that `compare_with` gives
 
@@ -28,6 +29,11 @@ class JobRequest(Struct, omit_defaults=True):
     ]  # by name: the document, then any earlier version and those that support it
     options: RunOptions = RunOptions()
     outdated: bool = False  # format version 1 took it, so its block ids are not today's
+    documents: list[RequestedInput] = []  # of a batch, whose `inputs` they share
+
+    def inputs_of(self, job: Job) -> dict[str, RequestedInput]:
+        """Returns the inputs of the job, or of the batch's document, that this is the request of."""
+        return {MAIN_INPUT: self.documents[job.number - 1], **self.inputs} if job.parent else self.inputs
 
 
 def decode_request(data: bytes) -> JobRequest:

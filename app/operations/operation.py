@@ -99,7 +99,8 @@ class Operation(Generic[CallT, ArgumentsT, ResultT]):
     weight: int = 2  # against the gateway's rate and budget
     read_only: bool = False
     destructive: bool = False  # it ends or removes something for good
-    unlisted: frozenset[str] = frozenset()  # arguments that it refuses, so that its schema leaves them out
+    unlisted: frozenset[str] = frozenset()  # arguments that are of no use here, so its schema leaves them out
+    meta: Json | None = None  # its `_meta` in an MCP listing
 
     @property
     def schema(self) -> Json:

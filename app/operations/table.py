@@ -79,7 +79,8 @@ def _operations(kind: str, purpose: str, local: bool) -> OperationTable[Pipeline
             submitting,
             LocalSubmission if local else Submission,
             submit.submit_document,
-            unlisted=frozenset(unsuited(traits)),
+            unlisted=frozenset([*unsuited(traits), *["file"] * local]),
+            meta=None if local else {"openai/fileParams": ["file"]},
         ),
         Operation(
             "get_job_status", _STATUS, status.StatusArguments, status.get_job_status, weight=1, read_only=True

@@ -9,7 +9,7 @@ import msgspec
 from apostil.pipelines import names
 from apostil.pipelines.document import Document, markdown
 from apostil.pipelines.runners.interface import COPY, DOCUMENT, MODEL_FINDINGS, REPORT, TEXT, Artefact
-from apostil.pipelines.runners.reports import ModelFindings, Report
+from apostil.pipelines.runners.reports import BatchReport, ModelFindings, Report
 from apostil.pipelines.views import stored
 from apostil.pipelines.views.differences import DifferenceEntry
 
@@ -62,8 +62,8 @@ def read_model_findings(path: Path) -> ModelFindings:
     return msgspec.json.decode(path.read_bytes(), type=ModelFindings)
 
 
-def write_report(folder: Path, report: Report) -> Artefact:
-    """Writes the report, which `decode_report` reads."""
+def write_report(folder: Path, report: Report | BatchReport) -> Artefact:
+    """Writes the report of a run, or of a batch."""
     artefact = Artefact(REPORT, "report.json", "application/json")
     (folder / artefact.file).write_bytes(msgspec.json.encode(report))
     return artefact

@@ -15,6 +15,7 @@ from apostil.pipelines.finding import Finding
 
 COPY, TEXT, DOCUMENT, REPORT = "copy", "text", "document", "report"  # the names of artefacts
 MODEL_FINDINGS = "model-findings"  # likewise, of a run that asked a model to review
+TABLE = "table"  # a batch's workbook; its `COPY` is a ZIP
 
 
 class InputFile(Struct, frozen=True):
@@ -56,6 +57,23 @@ class RunInput:
     spare_cores: int = 0  # that nothing else is using
     earlier: InputFile | None = None  # the version to compare the document with
     model_findings: Path | None = None  # an earlier run's `MODEL_FINDINGS`, so that no model is asked
+
+
+class EndedDocument(Struct, frozen=True):
+    """How one document of a batch ended, with those of its artefacts that the batch collects."""
+
+    job_id: str
+    filename: str
+    status: str
+    error_code: str
+    error_message: str
+    report: Path | None
+    copy: InputFile | None
+    compared: Path | None  # its `DOCUMENT`, if that has the differences from an earlier version
+
+    @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.report, self.copy and self.copy.path, self.compared) if path]
 
 
 class Artefact(Struct, frozen=True, omit_defaults=True):

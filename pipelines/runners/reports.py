@@ -8,7 +8,16 @@ from apostil.pipelines.edit_request import EditResult
 from apostil.pipelines.finding import Annotation, Finding
 from apostil.pipelines.steps.extract.results import ExtractionReport
 
-__all__ = ["DocumentReport", "ExtractionReport", "ModelFindings", "Report", "decode_report"]
+__all__ = [
+    "BatchEntry",
+    "BatchReport",
+    "DocumentReport",
+    "ExtractionReport",
+    "Failure",
+    "ModelFindings",
+    "Report",
+    "decode_report",
+]
 
 
 class DocumentReport(Struct, tag_field="kind", tag="document", omit_defaults=True):
@@ -29,6 +38,30 @@ class ModelFindings(Struct):
     findings: list[Finding]
     warnings: list[str]
     incomplete: bool  # it left parts unreviewed
+
+
+class Failure(Struct):
+    code: str
+    message: str
+
+
+class BatchEntry(Struct, omit_defaults=True):
+    """How one document of a batch ended."""
+
+    job_id: str
+    filename: str
+    status: str
+    summary: str | None = None
+    warnings: list[str] = []  # the first few
+    error: Failure | None = None
+
+
+class BatchReport(Struct, tag_field="kind", tag="batch"):
+    """The `REPORT` of a batch. Each of its documents has one of its own."""
+
+    summary: str
+    warnings: list[str]
+    documents: list[BatchEntry]
 
 
 Report = DocumentReport | ExtractionReport

@@ -43,7 +43,7 @@ def gaps(document: Document[object], *, has_steps: bool, foreign_share: float, d
         )
     if dropped:
         found.append(
-            f"{_counted(dropped, 'finding')} past the limit of {limits.ANNOTATIONS:,} went unwritten; "
+            f"{counted(dropped, 'finding')} past the limit of {limits.ANNOTATIONS:,} went unwritten; "
             "errors were kept first, then warnings."
         )
     return found
@@ -90,7 +90,7 @@ def summarise_cleaning(
     removed = ", ".join(f"{one.kind} ({one.count:,})" for one in copy.removed)
     said.append(f"Removed: {removed}." if removed else "There was nothing to remove.")
     if left := Counter(one.kind for one in copy.remaining):
-        kinds = ", ".join(f"{kind} ({_counted(count, 'place')})" for kind, count in left.items())
+        kinds = ", ".join(f"{kind} ({counted(count, 'place')})" for kind, count in left.items())
         said.append(f"A recipient could still find: {kinds}.")
     return " ".join([*said, *_only_listed(findings), *gaps])
 
@@ -103,7 +103,7 @@ def summarise_comparison(
 
 
 def _only_listed(findings: Sequence[Annotation]) -> list[str]:
-    return [f"Listed and not written: {_counted(len(findings), 'finding')}."] * bool(findings)
+    return [f"Listed and not written: {counted(len(findings), 'finding')}."] * bool(findings)
 
 
 def undone_by_cleaning(outcomes: Sequence[OutcomeKind], options: CleanOptions) -> list[str]:
@@ -116,21 +116,21 @@ def undone_by_cleaning(outcomes: Sequence[OutcomeKind], options: CleanOptions) -
 
 def before_sending(comments: int, *, named: bool) -> list[str]:
     """Returns a warning if a document has comments, or properties that name someone."""
-    has = [_counted(comments, "comment")] * bool(comments) + ["personal metadata, such as its author"] * named
+    has = [counted(comments, "comment")] * bool(comments) + ["personal metadata, such as its author"] * named
     return [f"The document still has {' and '.join(has)}. Before it is sent, `clean` removes that."] * bool(
         has
     )
 
 
 def _edit_counts(edits: Sequence[EditResult]) -> list[str]:
-    return [f"{_counted(len(edits), 'edit')}: {_by_outcome(edit.outcome for edit in edits)}."] * bool(edits)
+    return [f"{counted(len(edits), 'edit')}: {_by_outcome(edit.outcome for edit in edits)}."] * bool(edits)
 
 
 def _counts(annotations: Sequence[Annotation]) -> str:
     severities = Counter(annotation.severity for annotation in annotations)
     by_severity = ", ".join(f"{severities[name]:,} {name}" for name in SEVERITIES if severities[name])
     by_outcome = _by_outcome(annotation.outcome for annotation in annotations)
-    return f"{_counted(len(annotations), 'finding')} ({by_severity}): {by_outcome}."
+    return f"{counted(len(annotations), 'finding')} ({by_severity}): {by_outcome}."
 
 
 def _by_outcome(kinds: Iterable[OutcomeKind]) -> str:
@@ -140,5 +140,6 @@ def _by_outcome(kinds: Iterable[OutcomeKind]) -> str:
     )
 
 
-def _counted(count: int, noun: str) -> str:
+def counted(count: int, noun: str) -> str:
+    """Returns the number with its noun, such as "2 findings"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from itertools import islice
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -61,38 +62,74 @@ class _Term:
         )
 
 
+class Match(NamedTuple):
+    """A hit, and how well it matches."""
+
+    hit: Hit
+    has_phrase: bool
+    words_lacking: int
+
+
+class _Search:
+    """One query on one document. Case, accents and punctuation do not count."""
+
+    def __init__(self, document: StoredDocument, place: Place | None, query: str) -> None:
+        words = fold(marks.TAG.sub("", query)).split()
+        telling = [word for word in words if word.decode() not in FILLERS] or words
+        self._document, self._place = document, place
+        self._terms = [_Term(word) for word in list(dict.fromkeys(telling))[:_MAX_WORDS]]
+        self._index = WordIndex(document.words)
+        self._scope = place.blocks if place else range(len(document.blocks))
+        self._phrase = re.compile(rb"(?<![^ ])%b(?![^ ])" % b" +".join(map(re.escape, words)))
+        self._with_phrase = _with_phrase(self._index, words, self._scope)
+
+    def candidates(self, start: int) -> Iterator[Match | None]:
+        """Yields the blocks that may match, best first and from `start` on; None for one that does not."""
+        yield from (self._match(int(block), exact=True) for block in self._with_phrase[start:])
+        ranked = _ranked(self._index, self._terms, self._scope)[max(start - len(self._with_phrase), 0) :]
+        yield from (self._match(int(block), exact=False) for block in ranked)
+
+    def _match(self, number: int, *, exact: bool) -> Match | None:
+        block = self._document.blocks[number]
+        folded = fold(block.text)
+        found = self._phrase.search(folded)
+        if bool(found) != exact or (self._place and not self._place.has(block)):
+            return None
+        offsets = (
+            [found.start()]
+            if found
+            else [at for one in self._terms if (at := one.first_in(folded)) is not None]
+        )
+        if not offsets:
+            return None
+        hit = Hit(block_id(number), block.location, _excerpt(block, folded, offsets))
+        return Match(hit, exact, 0 if found else len(self._terms) - len(offsets))
+
+
 def search(document: StoredDocument, place: Place | None, start: int, query: str) -> Listing[Hit]:
-    """Lists the next few blocks that match. Case, accents and punctuation do not count."""
-    words = fold(marks.TAG.sub("", query)).split()
-    telling = [word for word in words if word.decode() not in FILLERS] or words
-    terms = [_Term(word) for word in list(dict.fromkeys(telling))[:_MAX_WORDS]]
-    index, scope = WordIndex(document.words), place.blocks if place else range(len(document.blocks))
-    phrase = re.compile(rb"(?<![^ ])%b(?![^ ])" % b" +".join(map(re.escape, words)))
-    with_phrase = _with_phrase(index, words, scope)
-
-    def candidates() -> Iterator[tuple[int, bool]]:
-        """Yields blocks from `start` on, and whether they are to have the phrase."""
-        yield from ((int(block), True) for block in with_phrase[start : start + _MAX_LOOKED_AT + 1])
-        ranked = _ranked(index, terms, scope)
-        yield from ((int(block), False) for block in ranked[max(start - len(with_phrase), 0) :])
-
+    """Lists the next few blocks that match."""
     hits: list[Hit] = []
     positions: list[int] = []
-    for position, (number, exact) in enumerate(islice(candidates(), _MAX_LOOKED_AT + 1), start):
-        if position == start + _MAX_LOOKED_AT:
+    for position, match in enumerate(_Search(document, place, query).candidates(start), start):
+        if position == start + _MAX_LOOKED_AT or (match and len(hits) == _HITS):
             return Listing(hits, positions, position)
-        block = document.blocks[number]
-        folded = fold(block.text)
-        found = phrase.search(folded)
-        offsets = (
-            [found.start()] if found else [at for one in terms if (at := one.first_in(folded)) is not None]
-        )
-        if offsets and bool(found) == exact and (place is None or place.has(block)):
-            if len(hits) == _HITS:
-                return Listing(hits, positions, position)
-            hits.append(Hit(block_id(number), block.location, _excerpt(block, folded, offsets)))
+        if match:
+            hits.append(match.hit)
             positions.append(position)
     return Listing(hits, positions, None)
+
+
+def best_matches(document: StoredDocument, query: str, with_phrase: int, others: int) -> list[Match]:
+    """Returns at most so many blocks that have the phrase, and then so many that have only its words."""
+    matches: list[Match] = []
+    for match in filter(
+        None, islice(_Search(document, None, query).candidates(0), with_phrase + _MAX_LOOKED_AT)
+    ):
+        others -= not match.has_phrase
+        if others < 0 or len(matches) == with_phrase:
+            break
+        matches.append(match)
+    return matches
 
 
 def _with_phrase(index: WordIndex, words: list[bytes], scope: range) -> Numbers:

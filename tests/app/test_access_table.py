@@ -30,6 +30,7 @@ from apostil.app.runtime.server import listen
 from apostil.pipelines.definition import from_data, shipped
 from apostil.storage.accounts.sessions import Sessions
 from tests.app.doors.console.people import PASSWORD, SCRIPTED
+from tests.app.doors.gateway.doors import refusal, stdio
 from tests.app.doors.oauth.apps import registered, user
 from tests.support.deployment import Deployment, connect
 from tests.support.libraries import page, sync, write
@@ -94,6 +95,53 @@ TOOLS = [
         PIPELINE_DOORS,
         [{"filename": "a.docx", "compare_with": JOB}],
         OWNERS_ONLY | {"owner": NOTHING},
+    ),
+    *(
+        ("comment.submit_document", PIPELINE_DOORS, [naming], OWNERS_ONLY | {"owner": NOTHING})
+        for naming in (
+            {"source_job_id": "{job}", "from_copy": True, "omit": []},
+            {"documents": [{"filename": "a.docx"}, {"source_job_id": "{job}"}]},
+            {"documents": [{"source_job_id": "{document}", "from_copy": True}]},
+            {"filename": "a.docx", "compare_with": {"job_id": "{job}"}},
+            {"documents": [{"filename": "a.docx"}], "compare_with": {"job_id": "{job}", "from_copy": True}},
+        )
+    ),
+    *(
+        (
+            "comment.submit_document",
+            PIPELINE_DOORS,
+            [naming],
+            dict.fromkeys(KEYED, "invalid_arguments") | SHUT,
+        )
+        for naming in (  # a path is for stdio alone
+            {"path": "{path}"},
+            {"documents": [{"path": "{path}"}]},
+            {"filename": "a.docx", "compare_with": {"path": "{path}"}},
+            {"filename": "a.docx", "supporting_documents": [{"filename": "b.docx", "path": "{path}"}]},
+        )
+    ),
+    (
+        "invoice.submit_document",
+        PIPELINE_DOORS,
+        [{"source_job_id": "{job}", "extraction": {}}],
+        OWNERS_ONLY | {"owner": "not_found"},
+    ),
+    *(
+        ("comment.get_job_result", PIPELINE_DOORS, [reading], OWNERS_ONLY | {"owner": words})
+        for reading, words in (
+            ({"job_id": "{batch}", "wait_seconds": 1}, NOTHING),
+            ({"job_id": "{batch}", "view": "search", "query": "price"}, {"deal"}),
+            ({"job_id": "{document}", "view": "text"}, {"deal"}),
+        )
+    ),
+    *(
+        (
+            f"comment.{tool}",
+            PIPELINE_DOORS,
+            [{"job_id": "{batch}"}, {"job_id": "{document}"}],
+            OWNERS_ONLY | {"owner": NOTHING},
+        )
+        for tool in ("get_job_status", "cancel_job")
     ),
     ("comment.get_job_status", PIPELINE_DOORS, [JOB], OWNERS_ONLY | {"owner": NOTHING}),
     ("comment.get_job_result", PIPELINE_DOORS, [JOB | {"view": "text"}], OWNERS_ONLY | {"owner": {"deal"}}),
@@ -218,10 +266,13 @@ NOT_FOR_CALLERS = {
     "a one-time link": {
         "jobs.uploads.receive",
         "jobs.uploads.awaiting",
+        "jobs.batch_uploads.address_for",
         "admin.users.invited",
         "admin.users.accept",
     },
     "the operation or page that uses it": {
+        *("jobs.results.result_page", "jobs.batch_results.page", "jobs.batch_results.search"),
+        "jobs.batch_uploads.awaited_files",
         *("audit.record", "jobs.status.own_job", "jobs.images.image_view", "library.tools.operations"),
         *("operation.ignore_progress", "admin.job_admin.owners", "jobs.artefacts.up_to_date"),
     },
@@ -238,6 +289,7 @@ ALIKE = {
     "/static/{version}/{name}": ("GET", 404),
     "/invitations/{token}": ("GET", 404),
     "/uploads/{job_id}/{token}": ("PUT", 404),
+    "/uploads/{job_id}/{token}/{name}": ("PUT", 404),
     "/drop/{job_id}/{token}": ("GET", 404),
     **{f"/.well-known/{WELL_KNOWN[0]}{door}": ("GET", 200) for door in (PIPELINE, GATEWAY, AUTHED_GATEWAY)},
     "/files/{name:path}/{token}/{filename}": ("GET", 403),
@@ -305,7 +357,7 @@ class World:
     async def use(self, who, door, tool, arguments):
         """A status if the door stays shut, or else a refusal's code or the secret words in the answer."""
         domain, name = tool.split(".")
-        arguments = {key: filled(value, self.ids) for key, value in arguments.items()}
+        arguments = filled(arguments, self.ids)
         if door == JSON:
             response = await self.send(who, "POST", f"/tool/{tool}", json=arguments)
             code = response.json().get("error", {}).get("code")
@@ -347,6 +399,10 @@ class World:
 
 
 def filled(value, ids):
+    if isinstance(value, dict):
+        return {key: filled(item, ids) for key, item in value.items()}
+    if isinstance(value, list):
+        return [filled(item, ids) for item in value]
     if isinstance(value, dict):
         return {key: filled(item, ids) for key, item in value.items()}
     return value.format(**ids) if isinstance(value, str) else value
@@ -441,6 +497,12 @@ async def add_work(world):
         await agent.call("comment_get_job_status", job_id=receipt["job_id"], wait_seconds=45)
         link = (await agent.call("comment_get_job_result", job_id=receipt["job_id"]))["download_url"]
         await agent.download(link)
+        batch = await agent.call(
+            "comment_submit_document", documents=[{"source_job_id": receipt["job_id"]}], wait_seconds=45
+        )
+        world.ids |= {"batch": batch["job_id"], "document": batch["result"]["documents"][0]["job_id"]}
+        (path := world.deployment.folder / "deal.docx").write_bytes(document)
+        world.ids["path"] = str(path)
         world.ids["conversation"] = (await agent.call("docs_ask", message="hushquestion"))["conversation_id"]
     world.secrets |= {receipt["uploads"][0]["url"].split("/")[-1], link.split("/")[-2]}
 
@@ -665,3 +727,12 @@ async def test_the_log_holds_no_key_token_link_or_text(world):
     assert [secret for secret in world.secrets if secret in log] == []
     assert secret_words(log) <= {"thing"}  # the names of pipelines
     assert not re.search(r"\bap[acors]_[\w-]{20}|Traceback", log)
+
+
+async def test_over_stdio_the_operator_has_paths_and_no_keys_jobs(world):
+    async with stdio(world.deployment) as door:
+        for tool, _, calls, outcomes in TOOLS:
+            for arguments in filled(calls, world.ids):
+                if outcomes.get("colleague") == "not_found":
+                    assert await refusal(door, tool, **arguments) == "not_found", (tool, arguments)
+        assert await refusal(door, "comment.submit_document", documents=[{"path": world.ids["path"]}]) is None

@@ -38,7 +38,7 @@ def test_pipelines_can_be_applied(text):
 
 @pytest.mark.parametrize("text", examples("json", '"source_job_id"'))
 def test_arguments_are_accepted(text):
-    assert Submission.model_validate(json.loads(text)).source_job_id
+    assert Submission.model_validate(json.loads(text)).model_fields_set
 
 
 @pytest.mark.parametrize("text", examples("python"))

@@ -6,7 +6,7 @@ from starlette.routing import Route
 
 from apostil.app.doors.http import json_response, services_of
 from apostil.app.errors import Refusal, RefusalCode, refusing
-from apostil.app.operations.jobs import uploads
+from apostil.app.operations.jobs import batch_uploads, uploads
 from apostil.pipelines import names
 from apostil.storage.blobs import Download
 from apostil.storage.blobs.disk import LINKS, DiskBlobs
@@ -17,14 +17,20 @@ class _Attachment(FileResponse):
 
 
 async def _upload(request: Request) -> Response:
-    job_id, token = request.path_params["job_id"], request.path_params["token"]
-    size = int(request.headers.get("content-length", 0))
+    store, job_id, token = (
+        services_of(request).store,
+        request.path_params["job_id"],
+        request.path_params["token"],
+    )
+    size, name = int(request.headers.get("content-length", 0)), request.path_params.get("name")
+    if name:
+        with refusing():
+            job_id, token = await batch_uploads.address_for(store, job_id, token, name)
     try:
-        return json_response(
-            await uploads.receive(services_of(request).store, job_id, token, request.stream(), size)
-        )
+        receipt = await uploads.receive(store, job_id, token, request.stream(), size)
     except ClientDisconnect:
         return Response(status_code=400)
+    return Response() if name else json_response(receipt)  # curl would print hundreds, for a model to read
 
 
 async def _download(request: Request) -> Response:
@@ -50,5 +56,6 @@ async def _download(request: Request) -> Response:
 
 routes = [
     Route(f"{uploads.PATH}/{{job_id}}/{{token}}", _upload, methods=["PUT"]),
+    Route(f"{uploads.PATH}/{{job_id}}/{{token}}/{{name}}", _upload, methods=["PUT"]),
     Route(f"{LINKS}/{{name:path}}/{{token}}/{{filename}}", _download),
 ]

@@ -53,6 +53,7 @@ def mcp_tool(operation: Operation[Any, Any, Result], name: str | None = None) ->
         name=name or operation.name,
         description=operation.description,
         input_schema=operation.schema,
+        _meta=operation.meta,
         annotations=types.ToolAnnotations(
             read_only_hint=operation.read_only, destructive_hint=operation.destructive
         ),

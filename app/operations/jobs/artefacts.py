@@ -3,11 +3,13 @@
 import asyncio
 from functools import partial
 
+import msgspec
+
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations.jobs.status import MAX_WAIT_SECONDS
 from apostil.app.services import Services
 from apostil.pipelines import names
-from apostil.pipelines.runners import DOCUMENT, REPORT, Report, decode_report
+from apostil.pipelines.runners import DOCUMENT, REPORT, BatchReport, Report, decode_report
 from apostil.pipelines.views.stored import StoredDocument
 from apostil.storage.blobs import Blobs, Download
 from apostil.storage.jobs.records import Job, StoredArtefact
@@ -28,6 +30,10 @@ async def up_to_date(services: Services, job: Job) -> Job:
 
 def report(blobs: Blobs, job: Job) -> Report:
     return decode_report(blobs.read(job.artefacts[REPORT].blob))
+
+
+def batch_report(blobs: Blobs, batch: Job) -> BatchReport:
+    return msgspec.json.decode(blobs.read(batch.artefacts[REPORT].blob), type=BatchReport)
 
 
 def document(blobs: Blobs, job: Job) -> StoredDocument | None:

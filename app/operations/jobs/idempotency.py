@@ -4,9 +4,10 @@ import hashlib
 import json
 from typing import Any
 
-from apostil.app.errors import invalid
+from apostil.app.errors import Refusal, invalid
 from apostil.app.operations.jobs.intake import GivenFile, content_of
 from apostil.app.operations.jobs.submission import Submission
+from apostil.pipelines.errors import TooLarge
 from apostil.storage.accounts.usage import Account
 from apostil.storage.jobs.records import Job
 from apostil.storage.redis.connection import digest
@@ -31,11 +32,16 @@ def fingerprint(given: Submission) -> str:
         if isinstance(value, list):
             return [compared(item) for item in value]
         if argument in {"content_base64", "path"}:
-            content = hashlib.sha256(content_of(GivenFile("", **{argument: value}))).hexdigest()
+            try:
+                content = hashlib.sha256(content_of(GivenFile("", **{argument: value}))).hexdigest()
+            except (Refusal, TooLarge):  # in a batch, that file fails alone
+                content = digest(value)
             return [value, content] if argument == "path" else content
         return value.lower() if argument == "sha256" else value
 
     dumped = given.model_dump(exclude=_NOT_COMPARED, exclude_defaults=True)
+    if given.file:  # its address is new each time
+        del dumped["file"]["download_url"]
     arguments = {name: value for name, value in dumped.items() if value not in ("", [])}
     return digest(json.dumps(compared(arguments), sort_keys=True))[:32]
 

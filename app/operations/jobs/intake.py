@@ -48,6 +48,8 @@ class GivenFile(NamedTuple):
     def of(cls, given: Arguments, argument: str = "", earlier: EarlierFile | None = None) -> Self:
         """Returns the file that these arguments give, by whichever of the fields above they have."""
         fields = {name: getattr(given, name, None) for name in cls._fields[1:-1]}
+        if attached := getattr(given, "file", None):
+            fields |= {"url": attached.download_url, "filename": fields["filename"] or attached.file_name}
         return cls(argument, **fields, earlier=earlier)
 
 
@@ -156,6 +158,9 @@ def _decode(text: str, argument: str) -> bytes:
 
 def _read(path: Path, argument: str) -> bytes:
     try:
+        if path.is_dir():
+            next(path.iterdir(), None)  # raises the reason why a batch could not open it
+            raise invalid((argument, f"{path} is a folder; give it as the `path` of one of `documents`"))
         if not path.is_file() or not path.stat().st_size:
             raise invalid(
                 (argument, f"{path} is missing, empty or not a file; give the document's absolute path")

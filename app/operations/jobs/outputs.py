@@ -4,6 +4,19 @@ import itertools
 import secrets
 from pathlib import Path
 
+from apostil.storage.blobs import Blobs
+from apostil.storage.jobs.records import StoredArtefact
+
+
+def deliver(blobs: Blobs, artefact: StoredArtefact, folder: Path, warnings: list[str]) -> str | None:
+    """Saves a job's file in the folder and returns its path, or adds a warning that says why it could not."""
+    target = folder / artefact.download_name
+    try:
+        return str(save_as_new(target, blobs.read(artefact.blob)))
+    except OSError as error:
+        warnings.append(f"{target} could not be saved ({error.strerror}). Use its link.")
+        return None
+
 
 def save_as_new(target: Path, data: bytes, *, reuse_identical: bool = True) -> Path:
     """Writes the file and returns its path, which has a number if the name was taken.

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from pydantic import Field, model_validator
 
 from apostil.app.errors import Refusal, RefusalCode, invalid
-from apostil.app.operations.jobs import artefacts, images, outputs, paging, views
+from apostil.app.operations.jobs import artefacts, batch_results, images, outputs, paging, views
+from apostil.app.operations.jobs.batch_results import BatchResult, BatchSearchResult
 from apostil.app.operations.jobs.status import StatusArguments, own_job
 from apostil.app.operations.jobs.views import ListView, ViewResult
 from apostil.app.operations.operation import PipelineCall, Result
@@ -21,7 +22,6 @@ from apostil.pipelines.finding import Annotation
 from apostil.pipelines.runners import COPY, DOCUMENT, REPORT, TEXT, DocumentReport, ExtractionReport
 from apostil.pipelines.steps.extract.results import Evidence, FieldError
 from apostil.pipelines.views.text import Position
-from apostil.storage.blobs import Blobs
 from apostil.storage.jobs.records import Job
 from apostil.storage.redis.connection import now_ms
 
@@ -89,7 +89,7 @@ class TextResult(Result):
     next_cursor: str | None = None
 
 
-JobResult = DocumentResult | ExtractionResult | TextResult | ViewResult
+JobResult = DocumentResult | ExtractionResult | TextResult | ViewResult | BatchResult | BatchSearchResult
 
 
 async def get_job_result(call: PipelineCall, given: ResultArguments) -> JobResult | images.PageImageResult:
@@ -100,6 +100,8 @@ async def get_job_result(call: PipelineCall, given: ResultArguments) -> JobResul
     start = _position(given)
     if given.view == "annotations":
         return await result_page(call, job, start.item)
+    if job.documents:
+        return await _batch_view(call, job, given, start)
     job = await artefacts.up_to_date(call.services, job)
     if given.view == "image" and DOCUMENT in job.artefacts:
         return await images.image_view(call, job, given.at)
@@ -110,11 +112,27 @@ async def get_job_result(call: PipelineCall, given: ResultArguments) -> JobResul
 
 async def result_page(call: PipelineCall, job: Job, start: int = 0) -> JobResult:
     """Returns a page of what a job that has succeeded found and made."""
-    job = await artefacts.up_to_date(call.services, job)
-    result, following = await call.store.reading(lambda: _page(call, job, start))
+    result: JobResult
+    if job.documents:
+        result, following = await batch_results.page(call, job, start)
+    else:
+        job = await artefacts.up_to_date(call.services, job)
+        result, following = await call.store.reading(lambda: _page(call, job, start))
     if job.origin and isinstance(result, DocumentResult) and not start:
-        await asyncio.to_thread(_save_beside_the_original, call.store.blobs, job, result)
+        saving = call.store.blobs, job.artefacts[COPY], Path(job.origin).parent, result.warnings
+        result.output_path = await asyncio.to_thread(outputs.deliver, *saving)
     result.next_cursor = _cursor("annotations", None if following is None else Position(following))
+    return result
+
+
+async def _batch_view(call: PipelineCall, batch: Job, given: ResultArguments, start: Position) -> JobResult:
+    if not given.query or given.view != "search" or given.at:
+        message = (
+            'a batch has only view="search", with no `at`; for more, use the job_id of one of its documents'
+        )
+        raise invalid(("view", message))
+    result, following = await batch_results.search(call, batch, given.query, start.item)
+    result.next_cursor = _cursor(given.view, None if following is None else Position(following))
     return result
 
 
@@ -205,17 +223,13 @@ def _delivery(call: PipelineCall, job: Job, report: DocumentReport) -> DocumentR
     )
 
 
-def _save_beside_the_original(blobs: Blobs, job: Job, result: DocumentResult) -> None:
-    target = Path(job.origin).with_name(result.filename)
-    try:
-        result.output_path = str(outputs.save_as_new(target, blobs.read(job.artefacts[COPY].blob)))
-    except OSError as error:
-        result.warnings.append(
-            f"The copy could not be saved as {target} ({error.strerror}). Use download_url."
-        )
-
-
 def _why_not(job: Job) -> str:
+    if job.documents and job.ended and job.dispatched:
+        first, last = job.document_ids[0], job.document_ids[-1]
+        return (
+            f"The batch has no result: its status is {job.status}. Its documents are the jobs {first} to "
+            f"{last}, and those that had succeeded have results of their own."
+        )
     if job.status == "failed":
         return f"The job failed, so it has no result. {job.error_code}: {job.error_message}"
     if job.status == "cancelled":

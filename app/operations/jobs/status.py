@@ -2,10 +2,13 @@
 
 from typing import Annotated
 
+from msgspec.structs import asdict, replace
 from pydantic import Field
 
 from apostil.app.errors import ErrorDetail, Refusal, RefusalCode
-from apostil.app.operations.operation import Arguments, PipelineCall, Result
+from apostil.app.operations.jobs import batch_uploads
+from apostil.app.operations.jobs.uploads import AwaitingFiles
+from apostil.app.operations.operation import Arguments, PipelineCall
 from apostil.storage.jobs.records import Job, Status
 
 MAX_WAIT_SECONDS = 45  # clients give up on a call that is silent for a minute
@@ -22,7 +25,7 @@ class StatusArguments(JobArguments):
     wait_seconds: WaitSeconds = 0
 
 
-class JobStatus(Result):
+class JobStatus(AwaitingFiles):
     job_id: str
     status: Status
     progress: float
@@ -31,7 +34,13 @@ class JobStatus(Result):
 
 
 async def get_job_status(call: PipelineCall, given: StatusArguments) -> JobStatus:
-    return status_of(await own_job(call, given.job_id, given.wait_seconds))
+    """Returns how far a job is. A batch also says which files it still awaits."""
+    job = await own_job(call, given.job_id, given.wait_seconds)
+    if job.documents and job.status == "awaiting_upload":
+        return replace(
+            status_of(job), **asdict(await batch_uploads.awaited_files(call.store, job, call.base_url))
+        )
+    return status_of(job)
 
 
 async def cancel_job(call: PipelineCall, given: JobArguments) -> JobStatus:

@@ -1,8 +1,9 @@
 """The arguments of `submit_document`, described for a model that has never seen this server."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, model_validator
 
 from apostil.app.operations.jobs.status import WaitSeconds
 from apostil.app.operations.operation import Arguments
@@ -15,6 +16,9 @@ from apostil.pipelines.finding import Severity
 _MAX_TEXT, _MAX_NEW_TEXT, _MAX_CELLS = 10_000, 100_000, 1_000
 Filename = Annotated[str, Field(min_length=1, max_length=1024)]
 Url = Annotated[str, Field(min_length=1, max_length=8192)]
+Sha256 = Annotated[str, Field(pattern="^[0-9a-fA-F]{64}$")]
+_ROUTES = ("content_base64", "url", "source_job_id", "path", "file")
+_OF_ONE_DOCUMENT = ("filename", *_ROUTES, "from_copy", "sha256", "extraction")
 _FOR_A_COPY = ("annotations", "edits", "author", "from_copy", "clean", "compare_with", "omit")
 
 
@@ -133,6 +137,48 @@ _COMPARE_WITH = (
 )
 
 
+def _check_one_way(given: "Submission | BatchDocument") -> None:
+    routes = [name for name in _ROUTES if getattr(given, name, None) is not None]
+    if len(routes) > 1:
+        raise ValueError(f"give the document one way, not as both {routes[0]} and {routes[1]}")
+    if given.from_copy and given.source_job_id is None:
+        raise ValueError("from_copy needs source_job_id, the job whose copy is meant")
+    if not given.filename and routes in ([], ["content_base64"]):
+        raise ValueError(
+            "give filename (alone, for an upload command, or with content_base64), url or source_job_id"
+        )
+
+
+class BatchDocument(Arguments):
+    filename: Filename | None = None
+    content_base64: str | None = None
+    url: Url | None = None
+    source_job_id: str | None = None
+    from_copy: bool | None = None
+    sha256: Sha256 | None = None
+
+    @model_validator(mode="after")
+    def _comes_one_way(self) -> Self:
+        _check_one_way(self)
+        return self
+
+
+class LocalBatchDocument(BatchDocument):
+    path: Filename | None = None
+
+
+class AttachedFile(Arguments):
+    model_config = ConfigDict(extra="ignore")
+
+    download_url: Url
+    file_id: str
+    mime_type: str | None = None
+    file_name: str | None = Field(None, max_length=1024)
+
+
+_DOCUMENTS = "A batch, as one job: each document as above{}. The other arguments apply to each."
+
+
 class Submission(Arguments):
     filename: Filename | None = Field(
         None,
@@ -146,10 +192,12 @@ class Submission(Arguments):
         None, description="Use the document of this earlier job of yours again."
     )
     from_copy: bool | None = Field(None, description="With source_job_id: go on from that job's copy.")
-    wait_seconds: WaitSeconds = 0
-    sha256: str | None = Field(
-        None, pattern="^[0-9a-fA-F]{64}$", description="The file is checked against this."
+    file: AttachedFile | None = Field(None, description="A file attached in ChatGPT.")
+    documents: Sequence[BatchDocument] | None = Field(
+        None, min_length=1, max_length=limits.BATCH_DOCUMENTS, description=_DOCUMENTS.format("")
     )
+    wait_seconds: WaitSeconds = 0
+    sha256: Sha256 | None = Field(None, description="The file is checked against this.")
     idempotency_key: str | None = Field(
         None,
         min_length=1,
@@ -227,24 +275,21 @@ class Submission(Arguments):
 
     @model_validator(mode="after")
     def _comes_one_way(self) -> Self:
-        routes = [
-            name
-            for name in ("content_base64", "url", "source_job_id", "path")
-            if getattr(self, name, None) is not None
-        ]
-        if len(routes) > 1:
-            raise ValueError(f"give the document one way, not as both {routes[0]} and {routes[1]}")
-        if self.from_copy and self.source_job_id is None:
-            raise ValueError("from_copy needs source_job_id, the job whose copy is meant")
-        if not self.filename and routes in ([], ["content_base64"]):
-            raise ValueError(
-                "give filename (alone, for an upload command, or with content_base64), url or source_job_id"
-            )
+        if self.documents is None:
+            _check_one_way(self)
+        elif own := next((name for name in _OF_ONE_DOCUMENT if getattr(self, name, None) is not None), None):
+            raise ValueError(f"{own} is for one document, and does not go with documents")
         return self
 
 
 class LocalSubmission(Submission):
     path: Filename | None = Field(None, description="The absolute path of a file on this machine.")
+    documents: Sequence[LocalBatchDocument] | None = Field(
+        None,
+        min_length=1,
+        max_length=limits.BATCH_DOCUMENTS,
+        description=_DOCUMENTS.format(", or a folder's `path`"),
+    )
     compare_with: LocalEarlierVersion | None = Field(None, description=_COMPARE_WITH.format("`path`"))
 
 

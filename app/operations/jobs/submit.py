@@ -1,16 +1,17 @@
-"""Accepts a document: checks what can be checked at once, stores it, and queues its job."""
+"""Accepts a document or a batch: checks what can be checked at once, stores it, and queues its job."""
 
 import asyncio
 from contextlib import suppress
 
 import msgspec
+from msgspec.structs import asdict
 
 from apostil.app.errors import MAX_UNFINISHED_JOBS, ErrorDetail, Refusal, RefusalCode, invalid, refusing
-from apostil.app.operations.jobs import idempotency, results, uploads
+from apostil.app.operations.jobs import batch_intake, batch_uploads, idempotency, results, uploads
 from apostil.app.operations.jobs.intake import EarlierFile, GivenFile, Intake
 from apostil.app.operations.jobs.status import own_job, status_of
-from apostil.app.operations.jobs.submission import Submission, unsuited
-from apostil.app.operations.jobs.uploads import Receipt
+from apostil.app.operations.jobs.submission import BatchDocument, LocalSubmission, Submission, unsuited
+from apostil.app.operations.jobs.uploads import AwaitingFiles
 from apostil.app.operations.operation import PipelineCall
 from apostil.pipelines.cleaning import CleanOptions
 from apostil.pipelines.finding import Finding
@@ -24,9 +25,11 @@ from apostil.workers.fetch.addresses import Guard
 from apostil.workers.job_request import EARLIER_INPUT, JobRequest
 
 
-class Submitted(Receipt):
-    """The answer to a submission. A job that has ended while its caller waited has one of these."""
+class Submitted(AwaitingFiles):
+    """The answer to a submission. A job that has ended while its caller waited has an error or a result."""
 
+    job_id: str
+    status: str
     error: ErrorDetail | None = None
     result: results.JobResult | None = None
 
@@ -34,19 +37,27 @@ class Submitted(Receipt):
 async def submit_document(call: PipelineCall, given: Submission) -> Submitted:
     """Stores and queues a job, and waits for it if asked to. One that awaits an upload is not waited for."""
     job = await _accepted(call, given)
+    if job.status == "awaiting_upload" and job.documents:
+        return Submitted(
+            job.id, job.status, **asdict(await batch_uploads.awaited_files(call.store, job, call.base_url))
+        )
     if job.status == "awaiting_upload":
-        return Submitted(job.id, job.status, uploads.addresses(job, call.base_url))
+        return Submitted(job.id, job.status, uploads=uploads.addresses(job, call.base_url))
     result = None
     if given.wait_seconds:
         with suppress(Refusal), refusing():  # whatever fails now, the caller must learn the job's id
             job = await own_job(call, job.id, given.wait_seconds)
             result = await results.result_page(call, job) if job.status == "succeeded" else None
-    return Submitted(job.id, job.status, error=status_of(job).error, result=result)
+    return Submitted(job.id, job.status, status_of(job).error, result)
 
 
 async def _accepted(call: PipelineCall, given: Submission) -> Job:
     """Returns the job once it is durable. A repeat under the same idempotency key gets the first job."""
     store, account = call.store, call.account
+    if given.documents and isinstance(given, LocalSubmission):
+        images = call.pipeline.traits.takes_images
+        opened = await asyncio.to_thread(batch_intake.with_folders_opened, given.documents, images=images)
+        given = given.model_copy(update={"documents": opened})
     repeat_name = fingerprint = ""
     if given.idempotency_key:
         repeat_name = idempotency.name_of(account, given.idempotency_key)
@@ -54,18 +65,11 @@ async def _accepted(call: PipelineCall, given: Submission) -> Job:
         if first := await store.jobs.by_idempotency(repeat_name):
             idempotency.check_repeat(first, fingerprint)
             return first
-    for name, reason in unsuited(call.pipeline.traits).items():
-        if getattr(given, name):
-            raise invalid((name, f"{reason}; leave this out"))
-    if unknown := omission.unknown(call.pipeline, given.omit or ()):
-        raise invalid(("omit", f"{unknown[0]!r} is not the id or the rule of one of the pipeline's findings"))
-    document = GivenFile.of(given, earlier=await _earlier_document(call, given, given))
-    if _asks_a_model(call, given) and not (document.earlier and document.earlier.model_findings):
-        call.pipeline.check_model(call.services.settings.model is not None)
-    further = await _further_files(call, given)
+    _check_arguments(call, given)
+    files, further = await _documents(call, given), await _further_files(call, given)
     job = Job(
-        new_id("job"),
-        **msgspec.structs.asdict(account),
+        records.new_batch_id() if given.documents else new_id("job"),
+        **asdict(account),
         kind=call.pipeline.kind,
         filename="",
         created=now_ms(),
@@ -74,13 +78,14 @@ async def _accepted(call: PipelineCall, given: Submission) -> Job:
         idempotency=repeat_name,
         fingerprint=fingerprint,
     )
-    await asyncio.to_thread(_store_files, call, given, job, document, further)
-    if job.awaited:
-        job.status, job.stage = "awaiting_upload", "waiting for the upload"
-        job.upload_by = now_ms() + call.caller.org.link_ttl * 1000
+    documents = await asyncio.to_thread(_store_files, call, given, job, files, further)
+    for one in (job, *documents):
+        if one.awaited or one.awaited_documents:
+            one.status, one.stage = "awaiting_upload", "waiting for the upload"
+            one.upload_by = now_ms() + call.caller.org.link_ttl * 1000
     # After any other error the job may have been accepted all the same, so its files are left to the sweeper.
     try:
-        accepted = await store.jobs.accept(job, MAX_UNFINISHED_JOBS)
+        accepted = await store.jobs.accept(job, MAX_UNFINISHED_JOBS, documents)
     except Denied:
         await asyncio.to_thread(store.blobs.delete, records.folder(job.id))
         raise
@@ -91,13 +96,35 @@ async def _accepted(call: PipelineCall, given: Submission) -> Job:
     return job
 
 
+def _check_arguments(call: PipelineCall, given: Submission) -> None:
+    """Refuses what this pipeline has no use for."""
+    for name, reason in unsuited(call.pipeline.traits).items():
+        if getattr(given, name):
+            raise invalid((name, f"{reason}; leave this out"))
+    if unknown := omission.unknown(call.pipeline, given.omit or ()):
+        raise invalid(("omit", f"{unknown[0]!r} is not the id or the rule of one of the pipeline's findings"))
+
+
+async def _documents(call: PipelineCall, given: Submission) -> list[GivenFile]:
+    """Returns the document, or those of a batch. Refuses if any needs a model that is not there."""
+    files = [
+        GivenFile.of(
+            one, f"documents.{index}." * (one is not given), await _earlier_document(call, given, one)
+        )
+        for index, one in enumerate[Submission | BatchDocument](given.documents or [given])
+    ]
+    if _asks_a_model(call, given) and not all(file.earlier and file.earlier.model_findings for file in files):
+        call.pipeline.check_model(call.services.settings.model is not None)
+    return files
+
+
 def _asks_a_model(call: PipelineCall, given: Submission) -> bool:
     """Says whether a step is left that a model must answer. For an extraction the caller can do that."""
     return bool(omission.steps_left(call.pipeline, given.omit or ()).reviews)
 
 
 async def _earlier_document(
-    call: PipelineCall, given: Submission, document: Submission
+    call: PipelineCall, given: Submission, document: Submission | BatchDocument
 ) -> EarlierFile | None:
     """Returns the file that `source_job_id` names. With `omit`, what the model said of it comes along."""
     if document.source_job_id is None:
@@ -114,6 +141,8 @@ async def _earlier_document(
 
 async def _earlier_file(call: PipelineCall, job_id: str, *, from_copy: bool) -> EarlierFile:
     source = await own_job(call, job_id)
+    if source.documents:
+        raise invalid(("job_id", f"{source.id} is a batch; name the job of one of its documents"))
     if from_copy:
         if COPY in source.artefacts:
             return EarlierFile(source, source.artefacts[COPY].blob)
@@ -147,15 +176,20 @@ async def _further_files(call: PipelineCall, given: Submission) -> dict[str, Giv
 
 
 def _store_files(
-    call: PipelineCall, given: Submission, job: Job, document: GivenFile, further: dict[str, GivenFile]
-) -> None:
-    """Fills in the job's files, and returns once they are durable."""
+    call: PipelineCall, given: Submission, job: Job, files: list[GivenFile], further: dict[str, GivenFile]
+) -> list[Job]:
+    """Fills in the job's files, and returns once they are durable: for a batch, the jobs of its documents."""
     guard = Guard(call.services.settings.fetch_allow)
     intake = Intake(call.store.blobs, guard, takes_images=call.pipeline.traits.takes_images)
-    inputs = {MAIN_INPUT: intake.add_document(job, document)}
-    inputs |= {name: intake.add(job, name, file) for name, file in further.items()}
-    request = JobRequest(call.pipeline.as_json(), inputs, _options(given))
+    request, documents = JobRequest(call.pipeline.as_json(), {}, _options(given)), list[Job]()
+    if not given.documents:
+        request.inputs[MAIN_INPUT] = intake.add_document(job, files[0])
+    request.inputs |= {name: intake.add(job, name, file) for name, file in further.items()}
+    if given.documents:
+        job.dispatched = job.inputs.keys() == further.keys()
+        documents, request.documents = batch_intake.add_documents(intake, job, files)
     intake.store(job.request_blob, msgspec.json.encode(request))
+    return documents
 
 
 def _options(given: Submission) -> RunOptions:

@@ -11,7 +11,7 @@ from apostil.app.operations.jobs import upload_commands
 from apostil.app.operations.operation import Result
 from apostil.pipelines import limits
 from apostil.pipelines.errors import TooLarge
-from apostil.storage.jobs.records import MAIN_INPUT, REQUEST, Job
+from apostil.storage.jobs.records import MAIN_INPUT, Job
 from apostil.storage.redis.connection import OUTAGES, now_ms
 from apostil.storage.store import Store
 from apostil.workers.fetch import incoming
@@ -27,17 +27,26 @@ class Upload(Result):
 
     filename: str
     url: str
-    command: str
-    windows_command: str
-    page_url: str  # where a person can drop it instead
+    command: str | None = None  # a large batch has room for none of these
+    windows_command: str | None = None
+    page_url: str | None = None  # where a person can drop it instead
 
 
 class Receipt(Result):
-    """The answer to a submission or to an upload."""
+    """The answer to an upload."""
 
     job_id: str
     status: str
+
+
+class AwaitingFiles(Result, kw_only=True):
+    """The base of a result that says where to send files. All but `uploads` are a batch's alone."""
+
     uploads: list[Upload] | None = None
+    upload_command: str | None = None
+    windows_upload_command: str | None = None
+    files_awaited: int | None = None
+    note: str | None = None
 
 
 def addresses(job: Job, base_url: str) -> list[Upload]:
@@ -67,7 +76,7 @@ async def receive(
                 raise
             if (status := await store.jobs.attach(job.id, name, blob)) is None:
                 await asyncio.to_thread(store.blobs.delete, blob)
-                raise _gone()
+                raise gone()
         return Receipt(job.id, status)
 
 
@@ -120,21 +129,21 @@ async def awaiting(store: Store, job_id: str, token: str) -> tuple[Job, str]:
         for name, awaited in job.awaited.items():
             if hmac.compare_digest(token.encode(), awaited.token.encode()):
                 return job, name
-    raise _gone()
+    raise gone()
 
 
 async def _store(store: Store, job: Job, name: str, blob: str, chunks: AsyncIterator[bytes]) -> None:
-    request = decode_request(await asyncio.to_thread(store.blobs.read, job.blob(REQUEST)))
+    request = decode_request(await store.reading(lambda: store.blobs.read(job.request_blob)))
     async with store.scratch() as folder:
         actual = await incoming.receive(chunks, folder / "upload", job.org)
-        if request.inputs[name].sha256 not in {None, actual}:
+        if request.inputs_of(job)[name].sha256 not in {None, actual}:
             raise invalid(
                 ("sha256", f"the upload has {actual}, not the one submitted; send the right file, whole")
             )
         await asyncio.to_thread(store.blobs.put, {blob: folder / "upload"})
 
 
-def _gone() -> Refusal:
+def gone() -> Refusal:
     return Refusal(
         RefusalCode.NOT_FOUND, "This upload address is unknown, used or expired. Submit the document again."
     )

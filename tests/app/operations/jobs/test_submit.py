@@ -5,6 +5,7 @@ import pytest
 from tests.support.deployment import Refused, connect
 from tests.support.rpc_client import inline
 from tests.support.samples import comments, word
+from tests.support.stand_ins.web import Web
 
 RULES = [
     {"match": {"pattern": "best endeavours", "comment": "House style.", "name": "style"}},
@@ -135,3 +136,14 @@ async def test_an_argument_for_the_other_kind_is_unlisted_and_refused(org, pipel
         assert name not in (await agent.client.list_tools()).tools[0].input_schema["properties"]
         with pytest.raises(Refused, match=rf"^\[invalid_arguments\] {name}: "):
             await submit(agent, word(), **{name: value})
+
+
+async def test_a_file_attached_in_chatgpt_is_a_url_and_a_name(agent):
+    assert (await agent.client.list_tools()).tools[0].meta == {"openai/fileParams": ["file"]}
+    with Web({f"/{n}": (200, {}, word()) for n in range(2)}) as web:
+        attached = {"file_id": "file_1", "file_name": "Lease.docx", "unknown": 1}
+        first, again = [
+            await submit(agent, file=attached | {"download_url": f"{web.url}/{n}"}, idempotency_key="k")
+            for n in range(2)
+        ]
+    assert (first["result"]["filename"], again["job_id"]) == ("Lease.annotated.docx", first["job_id"])

@@ -1,0 +1,91 @@
+"""Writes a new workbook of plain tables. Text stays text: none becomes a formula, a number or a date."""
+
+import itertools
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Alignment, Font, NamedStyle, PatternFill
+from openpyxl.utils import get_column_letter
+
+from apostil.pipelines.document.comment_text import writable
+from apostil.pipelines.formats.xlsx import markup
+
+Value = str | int | float | bool | None
+Column = tuple[str, int]  # its title, and its width in characters
+MAX_ROWS = 1_048_575  # under a sheet's header
+_MAX_TEXT, _MAX_TITLE = 32_767, 31  # characters
+_MAX_EXACT = 10**15  # Excel keeps 15 digits of a number
+_NOT_IN_A_TITLE = re.compile(r"[\\/?*\[\]:'\n\t]")
+
+
+class NewWorkbook:
+    """A workbook that sheets are added to. Its memory does not grow with its rows."""
+
+    def __init__(self) -> None:
+        self._book = Workbook(write_only=True)
+        self._book.properties.creator = "Apostil"
+        top, shaded = Alignment(vertical="top", wrap_text=True), PatternFill("solid", fgColor="E8EAED")
+        font = Font(name="Calibri", size=11)
+        for style in (
+            NamedStyle("Header", Font(name="Calibri", size=11, bold=True), shaded, number_format="@"),
+            # In a cell of this format, even text that is edited later stays text.
+            NamedStyle("Words", font, alignment=top, number_format="@"),
+            NamedStyle("Value", font, alignment=top),
+        ):
+            self._book.add_named_style(style)
+
+    def save(self, path: Path) -> None:
+        self._book.save(path)
+
+    def add(self, title: str, columns: Sequence[Column], rows: Iterable[Sequence[Value]]) -> None:
+        """Adds a sheet with a header that stays in view and filters. Rows past its limit go on another."""
+        rest, first = iter(rows), list[Sequence[Value]]()
+        while True:
+            self._add_sheet(title, columns, itertools.islice(itertools.chain(first, rest), MAX_ROWS))
+            if not (first := list(itertools.islice(rest, 1))):
+                return
+
+    def _add_sheet(self, title: str, columns: Sequence[Column], rows: Iterable[Sequence[Value]]) -> None:
+        sheet = self._book.create_sheet(self._free_title(title))
+        sheet.freeze_panes = "B2"
+        for number, (_, width) in enumerate(columns, 1):
+            sheet.column_dimensions[get_column_letter(number)].width = width
+        sheet.append([_cell(sheet, name, "Header") for name, _ in columns])
+        last = 1
+        for row in rows:
+            sheet.append([_cell(sheet, value) for value in row])
+            last += 1
+        sheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{last}"
+
+    def _free_title(self, wanted: str) -> str:
+        taken = {"history", *map(str.casefold, self._book.sheetnames)}  # Excel keeps the first for itself
+        stem = _NOT_IN_A_TITLE.sub(" ", writable(wanted))[: _MAX_TITLE - 3].strip() or "Sheet"
+        titles = itertools.chain([stem], (f"{stem} {number}" for number in itertools.count(2)))
+        return next(title for title in titles if title.casefold() not in taken)
+
+
+def _cell(sheet: Any, value: Value, style: str = "Words") -> Any:
+    if value is None or value == "":
+        return None
+    cell = WriteOnlyCell(sheet)
+    if isinstance(value, str) or abs(value) >= _MAX_EXACT:
+        text = markup.stored(writable(str(value)))
+        cell.value = _clipped(text)
+        cell.data_type, cell.style = "s", style
+    else:
+        cell.value, cell.style = value, "Value"
+    return cell
+
+
+def _clipped(text: str) -> str:
+    """Returns as much as a cell holds, which counts in units of UTF-16."""
+    units = text.encode("utf-16-le")
+    return (
+        text
+        if len(units) <= 2 * _MAX_TEXT
+        else f"{units[: 2 * _MAX_TEXT - 2].decode('utf-16-le', 'ignore')}…"
+    )
