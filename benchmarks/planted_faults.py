@@ -12,6 +12,7 @@ import io
 import random
 import re
 import statistics
+import string
 import time
 import timeit
 from collections import Counter, defaultdict
@@ -264,6 +265,44 @@ def doubled_words(trial):
     return trial.swap(index, *match.span(), f"{match[0]} {match[0]}")
 
 
+def finger_slips(trial):
+    """Drops, doubles or replaces a letter inside a long English word, or swaps two."""
+    english = {n for n, language in trial.prose() if language == "en"}
+    index, match = trial.pick(
+        found for found in trial.matches(r"(?<= )[a-z]{7,}(?= )") if found[0] in english
+    )
+    word, at = match[0], trial.rng.randrange(1, len(match[0]) - 1)
+    head, letter, tail = word[:at], word[at], word[at + 1 :]
+    slips = {head + tail, head + letter * 2 + tail, head + tail[0] + letter + tail[1:]}
+    slips.add(head + trial.rng.choice(string.ascii_lowercase) + tail)
+    return trial.swap(index, *match.span(), trial.pick(sorted(slips - {word})))
+
+
+def grammar(trial):
+    index, match = trial.pick(trial.matches(r"(?<= )(?:an(?= [aeio][a-z]{3})|a(?= [bcdfgpst][a-z]{3}))"))
+    return trial.swap(index, *match.span(), "a" if match[0] == "an" else "an")
+
+
+def punctuation(trial):
+    index, match = trial.pick(trial.matches(r"(?<=[a-z]{4})(?:, (?=[a-z]{3})|\. (?=The ))"))
+    mark = match[0][0]
+    return trial.swap(index, *match.span(), trial.rng.choice([f" {mark} ", f"{mark}{mark} ", mark]))
+
+
+def name_drift(trial):
+    """Takes the second capital from one use of a defined term of two words."""
+    terms = [match[1] for _, match in trial.definitions() if re.fullmatch(r"[A-Z]\w+ [A-Z][a-z]+", match[1])]
+    index, match = trial.pick(trial.matches(rf"(?<=[a-z] )(?:{'|'.join(terms or ['$^'])})(?= [a-z])"))
+    first, second = match[0].split()
+    return trial.swap(index, *match.span(), f"{first} {second.lower()}")
+
+
+def currencies(trial):
+    amounts = trial.matches(r"(?<= )\$(?=\d)")
+    index, match = trial.pick(amounts if len(amounts) > 3 else [])
+    return trial.swap(index, *match.span(), trial.rng.choice("£€"))
+
+
 def consistency(trial):
     """Respells one use of a word that is used several times."""
     uses = defaultdict(list)
@@ -387,6 +426,7 @@ PLANTERS = {
                 doubled_words,
             ),
             *(consistency, abbreviations, formula_runs, short_totals, formula_errors, numbers_as_text),
+            *(finger_slips, grammar, punctuation, name_drift, currencies),
             *(hidden_content, pending_revisions, empty_placeholders),
         )
     },
@@ -408,9 +448,10 @@ def is_found(trial, places, check, before):
     return False
 
 
-def recall(corpus, check, rng, trials):
+def recall(corpus, kind, rng, trials):
     """Plants the fault in turn in each document that has a place for it, and lists the misses."""
     hosts, misses, done = rng.sample(corpus, len(corpus)), [], 0
+    check = "spelling" if kind == "finger-slips" else kind
     if CHECKS[check].scope == "text":
         hosts = [host for host in hosts if host[2].format not in {"xlsx", "ods"}]
     before = {}
@@ -418,7 +459,7 @@ def recall(corpus, check, rng, trials):
         path, data, document = host = hosts.pop(0)
         trial = Trial(document, data, rng)
         try:
-            places = PLANTERS[check](trial)
+            places = PLANTERS[kind](trial)
         except LookupError:
             continue
         if path not in before:

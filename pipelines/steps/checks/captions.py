@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from string import ascii_uppercase
 
@@ -24,6 +25,7 @@ _CAPTION = re.compile(r" ?[(\[][“\"]?([A-ZÀ-Ý][^()\[\]\n“”\"]{2,80}?)\.?
 _THIS = re.compile(r"(?i)\b(?:this|présente?|dieser|diesem) $")
 _POINTS = re.compile(r"[”\"]? (?:shall )?(?:ha(?:s|ve) the meaning|is defined|as defined)[a-z ]{0,40} in ")
 _DIRECTION = re.compile(r",? (above|below)(?=[,.;)])")
+_MAX_NAMESAKES, _MAX_BLOCKS = 20, 50  # clauses with one number, and paragraphs in one, that are looked at
 _MAX_CAPTION = 8  # words
 
 
@@ -34,28 +36,33 @@ def wrong_captions(context: CheckContext, references: Sequence[Cited]) -> Iterat
     ]
     if not captioned:
         return
-    headings: dict[str, list[str]] = {}
+    headings: dict[str, str] = {}
     numbers: dict[frozenset[str], str] = {}
+    own: dict[str, set[str]] = defaultdict(set)  # the gist of each clause's headings
+    within: dict[str, set[str]] = defaultdict(set)  # and of those of the clauses in it
     for entry in context.shared(_clauses):
         if heading := heading_of(entry):
-            headings.setdefault(canonical(entry.number), []).append(heading)
-            numbers.setdefault(_gist(heading), entry.number.rstrip("."))
+            number, gist = canonical(entry.number), _gist(heading)
+            headings.setdefault(number, heading)
+            numbers.setdefault(gist, entry.number.rstrip("."))
+            own[number] |= gist
+            for outer in _lineage(number):
+                within[outer] |= gist
     right, wrong = 0, []
     for (number, start, end), caption in captioned:
         gist = _gist(caption[1])
-        family = [heading for other, found in headings.items() if _is_kin(number, other) for heading in found]
-        if any(gist & _gist(heading) for heading in family) and (
-            gist not in numbers or any(gist <= _gist(heading) for heading in family)
-        ):
+        shared = {
+            word for word in gist if word in within[number] or any(word in own[n] for n in _lineage(number))
+        }
+        has_items = context.text[end - 1] == ")"  # which may have captions of their own
+        if shared == gist or (shared and gist not in numbers):
             right += 1
-        elif number in headings and gist and _is_a_title(caption[1]):
-            has_items = context.text[end - 1] == ")"  # which may have captions of their own
-            if not has_items:
-                wrong.append((number, start, end, caption, numbers.get(gist)))
+        elif number in headings and _is_a_title(caption[1]) and not has_items:
+            wrong.append((number, start, end, caption, numbers.get(gist)))
     for number, start, end, caption, meant in wrong:
         # Words in brackets may be any aside, unless they are a heading or the document cites by headings.
         if meant or right > 2 * len(wrong):
-            comment = f"{context.text[start:end]} is headed “{headings[number][0]}”, not “{caption[1]}”."
+            comment = f"{context.text[start:end]} is headed “{headings[number]}”, not “{caption[1]}”."
             comment = (
                 comment[0].upper() + comment[1:] + (f" That is the heading of {meant}." if meant else "")
             )
@@ -67,7 +74,6 @@ def misplaced(context: CheckContext, references: Sequence[Cited]) -> Iterator[Ch
     own = [cited for cited in references if _THIS.search(context.before(cited[1], 10))]
     if not own or context.shared(instrument.amends_another):
         return
-    clauses = context.shared(_clauses)
     for number, start, end in own:
         if not (entry := _opening(context, start)):
             continue
@@ -75,10 +81,14 @@ def misplaced(context: CheckContext, references: Sequence[Cited]) -> Iterator[Ch
         if _is_kin(number.rstrip(ascii_uppercase), here) or not (entry.name or entry.number[0].isdigit()):
             continue
         # Numbered paragraphs under an article, and articles under a chapter, are counted apart.
-        if "." not in here and ("." in number or entry.name.lower() != _name_of(clauses, number)):
+        names = {other.name.lower() for other in context.shared(_by_number)[number][:_MAX_NAMESAKES]}
+        if "." not in here and ("." in number or names != {entry.name.lower()}):
             continue
         # The cited clause may open in the middle of a paragraph.
-        since = " ".join(b.text for b in context.document.blocks[entry.span.block : span.block])
+        since = " ".join(
+            b.text
+            for b in context.document.blocks[max(entry.span.block, span.block - _MAX_BLOCKS) : span.block]
+        )
         opens = rf"(?:^|[.:;] |\n)(?:(?i:section|article) )?{re.escape(number)}\.?\s+[A-Z(]"
         if not re.search(opens, f"{since}\n{block.text[: span.start]}"):
             comment = (
@@ -93,9 +103,9 @@ def wrong_directions(context: CheckContext, references: Sequence[Cited]) -> Iter
         word = _DIRECTION.match(context.text, end)
         if not word or "." not in number or not (entry := _opening(context, start)):
             continue
-        places = [each.span for each in context.shared(_clauses) if canonical(each.number) == number]
+        places = context.shared(_by_number)[number]
         if len(places) == 1 and not _is_kin(number, canonical(entry.number)):
-            where = "above" if places[0] < entry.span else "below"
+            where = "above" if places[0].span < entry.span else "below"
             if where != word[1] and not instrument.annex_of(context, start):
                 comment = f"{context.text[start:end]} is {where}. Correct the number or the word."
                 yield CheckHit(context.spans(start, word.end()), comment[0].upper() + comment[1:])
@@ -147,10 +157,17 @@ def _clauses(context: CheckContext) -> list[OutlineEntry]:
     ]
 
 
-def _name_of(clauses: list[OutlineEntry], number: str) -> str | None:
-    """Returns the word, such as "article", before the clauses with this number; None if they differ."""
-    names = {entry.name.lower() for entry in clauses if canonical(entry.number) == number}
-    return names.pop() if len(names) == 1 else None
+def _by_number(context: CheckContext) -> dict[str, list[OutlineEntry]]:
+    found = defaultdict(list)
+    for entry in context.shared(_clauses):
+        found[canonical(entry.number)].append(entry)
+    return found
+
+
+def _lineage(number: str) -> list[str]:
+    """Returns "4", "4.2" and "4.2.1" for "4.2.1"."""
+    parts = number.split(".")
+    return [".".join(parts[:count]) for count in range(1, len(parts) + 1)]
 
 
 def _is_kin(number: str, other: str) -> bool:

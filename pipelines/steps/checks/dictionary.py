@@ -1,4 +1,4 @@
-"""Tells English words from non-words, and finds the words that are one slip of the finger from a non-word."""
+"""Tells words from non-words, and finds the words that are one slip of the finger from a non-word."""
 
 import gzip
 import re
@@ -75,5 +75,18 @@ def neighbours(typed: str) -> dict[str, Slip]:
 @cache
 def _further_words() -> frozenset[str]:
     """Returns pyspellchecker's 160,000 words, with American spellings and rare words, and our own."""
-    packed = resources.files("spellchecker").joinpath("resources", "en.json.gz").read_bytes()
-    return listed("trade-words", "en").union(gzip.decompress(packed).decode().split('"')[1::2])
+    return listed("trade-words", "en").union(_counts("en").split('"')[1::2])
+
+
+def is_listed_in(language: str, word: str) -> bool:
+    """Returns whether pyspellchecker's French or German list has a word. It suits a few look-ups only."""
+    return f'"{word}"' in _kept_counts(language)
+
+
+def _counts(language: str) -> str:
+    """Returns pyspellchecker's list, which is a JSON object from words to their counts."""
+    packed = resources.files("spellchecker").joinpath("resources", f"{language}.json.gz").read_bytes()
+    return gzip.decompress(packed).decode()
+
+
+_kept_counts = cache(_counts)

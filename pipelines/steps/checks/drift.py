@@ -11,6 +11,7 @@ from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.term_definitions import definitions, is_contract
 from apostil.pipelines.steps.checks.word_lists import listed
+from apostil.pipelines.steps.languages import FUNCTION_WORDS
 
 _NAME_BEFORE = re.compile(r"(?:(?<![\w&.'-])[A-ZÀ-Ý][\w&'-]*,? ){1,5}$")
 _HUMPED = re.compile(r"[a-z][A-Z]")
@@ -68,6 +69,7 @@ def _capitals(context: CheckContext) -> Iterator[CheckHit]:
         if style != "mentions" and has_inner_capital and letters == term.lower():
             terms |= dict.fromkeys([letters, f"{letters}s", letters.removesuffix("s")], term)
             defining[term.removesuffix("s")].add(context.index(start))
+    own = {found.term.removesuffix("s") for found in context.shared(definitions)}
     right, slips = Counter[str](), defaultdict(list)
     for start, letters in context.occurrences(terms):
         term, typed = terms[letters], context.text[start : start + len(letters)]
@@ -75,12 +77,14 @@ def _capitals(context: CheckContext) -> Iterator[CheckHit]:
             right[term] += 1
         elif context.index(start) in defining[term.removesuffix("s")]:
             continue
+        elif typed.partition(" ")[2].removesuffix("s") in own:
+            continue  # "new Service" is a term and an adjective
         elif _lacks_capitals(context, start, typed, term):
-            slips[term].append((start, typed))
-    for term, found in slips.items():
+            slips[term, typed.islower()].append((start, typed))
+    for (term, is_plain), found in slips.items():
         # A period is counted in one way, however it is typed. Other plain words may be meant as such.
         is_a_unit = term.removesuffix("s").endswith(" Day")
-        is_rare = len(found) <= _MAX_SLIPS and right[term] >= _MIN_USES * len(found)
+        is_rare = len(found) <= _MAX_SLIPS and right[term] >= (_MIN_USES if is_plain else 2) * len(found)
         for start, typed in found:
             if (is_a_unit and right[term] > 1) or (is_rare and _means_the_term(context, start, typed)):
                 comment = f"“{typed}” lacks the capitals of the defined term “{term}”."
@@ -92,12 +96,21 @@ def _lacks_capitals(context: CheckContext, start: int, typed: str, term: str) ->
     block, end = context.block(start), start + len(typed)
     if block.heading or block.story != "body" or context.accepts(typed):
         return False
-    is_lowered = any(mine.islower() and its.isupper() for mine, its in zip(typed, term, strict=False))
+    pairs = zip(typed.split(), term.split(), strict=False)
+    is_lowered = any(
+        mine not in FUNCTION_WORDS and sum(map(str.isupper, mine)) < sum(map(str.isupper, its))
+        for mine, its in pairs
+    )
     is_apart = not _ADDRESS.search(context.before(start, 1)) and not re.match(
         r"\.\w|@", context.after(end, 2)
     )
     is_spelled_so = typed.lower().startswith(term.lower().removesuffix("s"))
-    return is_lowered and is_apart and is_spelled_so and not instrument.annex_of(context, start)
+    return (
+        is_lowered
+        and is_apart
+        and is_spelled_so
+        and not (typed.islower() and instrument.annex_of(context, start))
+    )
 
 
 def _means_the_term(context: CheckContext, start: int, typed: str) -> bool:

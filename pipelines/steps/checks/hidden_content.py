@@ -7,6 +7,7 @@ from apostil.pipelines.document import Document, Span, revisions
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
 
+_LEFT_BY_WORD = {"Top of Form", "Bottom of Form"}  # around what is pasted from a web page
 _OPENING = 80  # characters
 
 
@@ -25,7 +26,7 @@ def hidden_content(context: CheckContext) -> Iterator[CheckHit]:
                 yield CheckHit(spans, f"{name} is hidden, but whoever gets the file can read it.")
     for index in [n for n, block in enumerate(blocks) if block.hidden and n not in reported]:
         block = blocks[index]
-        if not block.text.strip():
+        if not block.text.strip() or block.text.strip() in _LEFT_BY_WORD:
             continue
         if context.is_workbook and block.cell:
             comment = "This cell is in a hidden row or column, but whoever gets the file can read it."

@@ -19,7 +19,7 @@ _IMPORTS = re.compile(
     r"\b(?:in|under) (?:the|that|such) (?!this|attached|preamble|body|text)"
     r"|terms defined in the |termes[^.\n]{0,60}majuscule[^.\n]{0,160}dans l"
     r"|definitions[^\n]{0,200}(?:are|is) (?:hereby )?incorporated"
-    r"|(?:general terms and conditions|master agreement)[^.\n]{0,120}(?:incorporated|made a part)"
+    r"|(?:general terms and conditions|(?<=the )master agreement)[^.\n]{0,120}(?:incorporated|made a part)"
 )
 _OPENS_AN_IMPORT = [
     *("capitalised", "capitalized", "termes", "terms defined", "terms used", "terms not", "definitions"),

@@ -173,6 +173,12 @@ def _is_a_whole_contract(context: CheckContext) -> bool:
     return bool(speaks_of_itself) and context.document.format != "pdf" and context.shared(is_contract)
 
 
+def _located_items(context: CheckContext) -> set[str]:
+    """Returns the items, such as "10.4(d)", in which the reader has located a block."""
+    locations = "\n".join({block.location for block in context.document.blocks})
+    return set(re.findall(r" ([\d.]+\(\w+\))", locations.lower()))
+
+
 class _Targets:
     """All that a reference could mean."""
 
@@ -214,7 +220,9 @@ class _Targets:
         if number not in numbers:
             return number[-1].isalpha() and number[:-1] in numbers
         item = items[1:].partition(")")[0].lower()
-        return not item or not self._items_in(number) or item in self._items_in(number)
+        if not item or not self._items_in(number) or item in self._items_in(number):
+            return True
+        return f"{number}({item})" in self.context.shared(_located_items)
 
     def could_have(self, kind: str, reference: Reference) -> bool:
         """Returns whether the document numbers things of this kind in this way."""

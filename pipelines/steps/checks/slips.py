@@ -1,5 +1,7 @@
 """Non-words that are one slip of the finger from a common word, or from a word of the document's own."""
 
+import re
+from itertools import islice
 from typing import NamedTuple
 
 from apostil.pipelines.steps.checks import dictionary
@@ -7,6 +9,9 @@ from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.word_lists import listed
 from apostil.pipelines.steps.languages import english_ranks
 
+_CHEMICAL = re.compile("(?:[aei]ne|ide|ase|ium|ol|yl)s?$")  # "ethane" is no slip for "methane"
+MAX_LETTERS = 30
+_MAX_OWN_WORDS, _MAX_LOOKUPS = 3000, 200
 _MAX_USES = 2  # a word that recurs more often is meant, unless its neighbour is far commoner
 _MIN_OWN_USES = 3  # for a word in no dictionary to count as the document's own
 _COMMON, _VERY_COMMON = 30_000, 10_000  # ranks
@@ -28,7 +33,7 @@ def correction(context: CheckContext, typed: str) -> Correction | None:
     slips = dictionary.neighbours(typed)
     near = {word for word in slips.keys() & used.keys() if _is_established(context, word, typed)}
     near |= slips.keys() & ranks.keys()
-    if len(typed) > _LONG:
+    if len(typed) > _LONG and not _CHEMICAL.search(typed):
         near.update(word for word, slip in slips.items() if slip in _PLAIN and dictionary.is_listed(word))
     likely = [word for word in near if _is_likely(context, typed, word, slips[word])]
     if not likely:
@@ -45,6 +50,26 @@ def correction(context: CheckContext, typed: str) -> Correction | None:
     is_usual = used[best] > 0 or ranks.get(best, _COMMON) < _VERY_COMMON or len(typed) >= _VERY_LONG
     is_like_no_name = is_plain or (len(typed) >= _VERY_LONG and used[best] > used[typed])
     return Correction(options, certain, len(typed) >= _SHORT and is_usual and is_like_no_name)
+
+
+def own_words(context: CheckContext, language: str) -> dict[str, Correction]:
+    """Returns the French or German non-words that are a plain slip inside a word that the document repeats.
+
+    These languages inflect and compound too freely for their lists to tell more.
+    """
+    used, meant = context.vocabulary, {}
+    repeated = [w for w, count in used.items() if count >= _MIN_OWN_USES and _LONG <= len(w) <= MAX_LETTERS]
+    for word in repeated[:_MAX_OWN_WORDS]:
+        for at in range(2, len(word) - 3):
+            head, letter, tail = word[:at], word[at], word[at + 1 :]
+            for typed in (head + tail, head + letter * 2 + tail, head + tail[0] + letter + tail[1:]):
+                if used.get(typed) == 1 and typed.isalpha():
+                    meant[typed] = word
+    return {
+        typed: Correction([word], False)
+        for typed, word in islice(meant.items(), _MAX_LOOKUPS)
+        if not dictionary.is_listed_in(language, typed)
+    }
 
 
 def _run_together(typed: str) -> Correction | None:

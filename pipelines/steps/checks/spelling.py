@@ -19,15 +19,19 @@ _CITED = re.compile(r" (?:et al|\(?(?:19|20)\d\d\))")  # an author
 _HONORIFIC = re.compile(r"(?i)\b(?:mrs?|ms|miss|dr|prof|sir|dear|mme|herrn?|frau)\.? $")
 _DETERMINER = re.compile(r"(?i)\b(?:the|this|such|any|each|all|an?|its) $")
 _FIRM = re.compile(r"[®™]|,? (?:Inc|Ltd|LLC|Corp|GmbH|Limited|S\.?A|B\.?V|N\.?V|INC|LTD)\b")
+_AND, _WORDS_FOR_AN_AND = {"fr": "et", "de": "und"}, 300  # a quick sign that a document is in the language
+_LIGATURE = re.compile("f(?=[fil])|^t(?=h)")
 _FEW_WORDS = 40  # words
-_MAX_LETTERS = 30
 _MAX_SUSPECTS = 2000  # each takes a tenth of a millisecond
 _MAX_RARE_USES = 2
 
 
 def spelling(context: CheckContext) -> Iterator[CheckHit]:
     """Yields a hit for each misspelt word, with a correction where that is certain."""
-    corrections = {"en": _english(context), "fr": _listed(context, "fr"), "de": _listed(context, "de")}
+    corrections = {
+        "en": _english(context),
+        **{other: _french_or_german(context, other) for other in ("fr", "de")},
+    }
     suspects = {word for found in corrections.values() for word in found if not context.accepts(word)}
     uses = [(start, word, context.language(start) or "en") for start, word in context.occurrences(suspects)]
     proven = _proven(context, uses)
@@ -48,6 +52,11 @@ def spelling(context: CheckContext) -> Iterator[CheckHit]:
             certain = correction.certain and len(right) == 1 and not may_be_a_name
             comment = f"“{typed}” looks like a misspelling of {' or '.join(f'“{each}”' for each in right)}."
             yield CheckHit(context.spans(start, end), comment, right[0] if certain else None, key=word)
+
+
+def _french_or_german(context: CheckContext, language: str) -> dict[str, Correction]:
+    is_spoken = context.vocabulary[_AND[language]] * _WORDS_FOR_AN_AND > len(context.words)
+    return (slips.own_words(context, language) if is_spoken else {}) | _listed(context, language)
 
 
 def _listed(context: CheckContext, language: str) -> dict[str, Correction]:
@@ -87,7 +96,7 @@ def _english(context: CheckContext) -> dict[str, Correction]:
     unknown = [
         word
         for word in filterfalse(english_words().__contains__, known)
-        if 4 < len(word) <= _MAX_LETTERS and word.isascii() and word.isalpha()
+        if 4 < len(word) <= slips.MAX_LETTERS and word.isascii() and word.isalpha()
     ]
     unknown += known.keys() & listed("short-misspellings", "en")
     places: dict[str, list[int]] = defaultdict(list)
@@ -112,11 +121,18 @@ def _english(context: CheckContext) -> dict[str, Correction]:
     }
     if doubtful:  # `typos` is slow to ask
         found |= {word: Correction(right, True) for word, right in misspellings.english(doubtful).items()}
+    if context.document.format == "pdf":
+        found = {word: each for word, each in found.items() if not _lost_a_ligature(word, each.options)}
     rare = paired("rare-words", "en")
     for word in rare.keys() & known.keys():
         if known[word] <= _MAX_RARE_USES:
             found[word] = Correction([rare[word]], False)
     return found | _listed(context, "en")
+
+
+def _lost_a_ligature(word: str, options: list[str]) -> bool:
+    """Returns whether a word may be rightly printed, in a PDF that gives a ligature as one letter."""
+    return any(word in {_LIGATURE.sub("", option), _LIGATURE.sub("", option, count=1)} for option in options)
 
 
 def _may_be_a_slip(context: CheckContext, start: int, end: int) -> bool:

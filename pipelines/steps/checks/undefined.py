@@ -79,20 +79,21 @@ def _suspects(context: CheckContext, own: dict[Stems, str]) -> dict[str, str]:
     defined = loosely_defined(context)
     usual = {_singular(term.replace("_", " ")) for term in listed("usual-terms", "en", "fr")}
     is_careful = len(own) >= _MIN_DEFINITIONS and not context.shared(instrument.omits_passages)
-    by_noun: dict[str, list[Stems]] = {}
-    for term in own:
-        by_noun.setdefault("".join(term[-1:]), []).append(term)
+    misses = {key: typed for term, typed in own.items() for key in _near_misses(term)}
     found = {}
     for phrase in phrases:
         term = stems(phrase)
-        if not term or term in defined or uses[term] > _MAX_USES or context.accepts(phrase):
-            continue
-        near = [other for other in by_noun.get(term[-1], ()) if _is_a_near_miss(term, other)]
-        if near and uses[term] <= _MAX_MISSES and not _is_made_of(term, defined):
-            comment = f"is not defined, but “{own[near[0]]}” is."
-        elif _singular(phrase) in usual or (
-            is_careful and uses[term] >= _MIN_USES and _is_coined(context, phrase, defined)
+        if (
+            not term
+            or term in defined
+            or (uses[term] > _MAX_USES and not is_careful)
+            or context.accepts(phrase)
         ):
+            continue
+        near = misses.get(_starts(term)) if len(term) > 1 else None
+        if near and uses[term] <= _MAX_MISSES and not _is_made_of(term, defined):
+            comment = f"is not defined, but “{near}” is."
+        elif _singular(phrase) in usual or (is_careful and _is_coined(context, phrase, uses[term], defined)):
             comment = "is capitalised like a defined term, but is not defined."
         else:
             continue
@@ -104,35 +105,42 @@ def _singular(phrase: str) -> str:
     return re.sub("ies$", "y", phrase.lower().replace("-", " ")).removesuffix("s")
 
 
-def _is_a_near_miss(term: Stems, defined: Stems) -> bool:
-    """Returns whether a term is a defined one with an inner word left out, or a word in another form."""
-    if len(term) == len(defined) > 1:
-        differing = [pair for pair in zip(term, defined, strict=True) if pair[0] != pair[1]]
-        return len(differing) == 1 and differing[0][0][:_SHARED_START] == differing[0][1][:_SHARED_START]
-    return len(term) > 1 and any(
-        defined[:at] + defined[at + 1 :] == term for at in range(1, len(defined) - 1)
-    )
+def _near_misses(defined: Stems) -> list[Stems]:
+    """Returns the `_starts` of a term with its words in any form, and with an inner word left out."""
+    shorter = [defined[:at] + defined[at + 1 :] for at in range(1, len(defined) - 1)]
+    return [_starts(term) for term in (defined, *shorter)]
 
 
-def _is_coined(context: CheckContext, phrase: str, defined: set[Stems]) -> bool:
-    """Returns whether a phrase is common words around a noun that contracts define, and heads no clause."""
+def _starts(term: Stems) -> Stems:
+    """Returns a term's noun, after the first letters of each word before it."""
+    return (*(word[:_SHARED_START] for word in term[:-1]), *term[-1:])
+
+
+def _is_coined(context: CheckContext, phrase: str, uses: int, defined: set[Stems]) -> bool:
+    """Returns whether a phrase is common words that recur as a term does, and heads no clause."""
     words, term = phrase.lower().replace("-", " ").split(), stems(phrase)
-    if len(words) < 2 or phrase[:2].isupper() or not has_definable_noun(phrase) or _is_made_of(term, defined):
+    if phrase[:2].isupper() or term in context.shared(_headings) or not english_words() >= set(words):
         return False
-    if not listed("in-names", "en").isdisjoint(words) or not all(word in english_words() for word in words):
+    if not listed("in-names", "en").isdisjoint(words) or _is_made_of(term, defined):
         return False
-    # "Contractor Confidential Information" is a defined term and its owner.
-    if term[1:] in defined or term[:1] in defined:
-        return False
-    return f" {' '.join(term)} " not in context.shared(_headings)
+    # The less it looks like a term, the more often it must recur. "Contractor Materials" may only say whose.
+    doubts = [len(words) == 1, term[1:] in defined or term[:1] in defined]
+    if not has_definable_noun(phrase):
+        return not any(doubts) and uses >= 2 * _MIN_USES and context.shared(_in_lower_case) >= set(words[-1:])
+    return uses >= _MIN_USES + sum(doubts)
 
 
-def _headings(context: CheckContext) -> str:
-    """Returns the stems of all headings, captions and defined terms, as one text to search."""
+def _in_lower_case(context: CheckContext) -> set[str]:
+    return set(context.text.split())
+
+
+def _headings(context: CheckContext) -> set[Stems]:
+    """Returns the headings and captions, and each run of words that opens or ends one."""
     titles = [heading_of(entry) for entry in context.shared(outline)]
-    titles += [block.text for block in context.document.blocks if block.heading or len(block.text) < 60]
-    titles += [found.term for found in context.shared(definitions)]
-    return "|".join(f" {' '.join(stems(title))} " for title in titles)
+    titles += [block.text for block in context.document.blocks if len(block.text) < 60]
+    found = [stems(title) for title in set(titles)]
+    found += [stems(each.term) for each in context.shared(definitions) if " and " in each.term]
+    return {part for title in found for at in range(len(title)) for part in (title[at:], title[: at + 1])}
 
 
 def _is_made_of(term: Stems, defined: set[Stems]) -> bool:
@@ -143,8 +151,9 @@ def _is_made_of(term: Stems, defined: set[Stems]) -> bool:
 
 
 def _is_glossed(context: CheckContext, start: int, end: int) -> bool:
-    """Returns whether the words after a term say what it is, or where to find that out."""
-    return context.text[start].isupper() and bool(_GLOSSED.match(context.text, end))
+    """Returns whether the words around a term say what it is, or where to find that out."""
+    is_named = context.before(start, 10).endswith((" is the ", " be the "))
+    return context.text[start].isupper() and (is_named or bool(_GLOSSED.match(context.text, end)))
 
 
 def _is_used_as_term(context: CheckContext, start: int, end: int) -> bool:

@@ -79,6 +79,8 @@ EXAMPLES = {
         "The Zorblatter is new. The Zorblatter is ours. The Zorblatter and the ⟦Zorbaltter⟧ are one.",
         "It shall enure to the disclosees of all choses in action and unvested divisionals, by telecopy.",
         "The labor of the counterparty is willful, as Meredith Stannard said of the previ- ous one.",
+        "Die Leistung und die Leistung sind mit der Leistung, der ⟦Leitsung⟧ und der Leitung fällig.",
+        "La livraison et la livraison sont dans la livraison et la ⟦livriason⟧ du mois.",
         "Trian was the heir, and he had two look-alikes.",
         "Adresse de livraison",
         "Propper et al (2008) say the same.",
@@ -267,3 +269,9 @@ def test_a_sentence_is_read_across_the_furniture_between_two_pages():
         Block("the bank in May.", "page 2", continued=True),
     ]
     assert quotes("doubled-words", *pages, kind="pdf") == ["the\nthe"]
+
+
+def test_a_ligature_that_a_pdf_gives_as_one_letter_is_no_misspelling():
+    text = "The signiicant beneits of the eforts are in the agreemnet."
+    assert quotes("spelling", text, kind="pdf") == ["agreemnet"]
+    assert len(quotes("spelling", text)) == 4
