@@ -3,7 +3,6 @@
 import itertools
 import secrets
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -84,6 +83,5 @@ def add_documents(
 def _folder(document: BatchDocument) -> Path | None:
     if isinstance(document, LocalBatchDocument) and document.path:
         path = Path(document.path).expanduser().absolute()
-        with suppress(OSError):  # it then fails as a file, with the cause
-            return path if path.is_dir() else None
+        return path if folders.is_folder(path) else None
     return None

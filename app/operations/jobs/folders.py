@@ -11,12 +11,20 @@ _COPY = re.compile(r"(.*)\.(?:annotated|clean|compared)(?:-\d+)?")
 _TABLES = {Path(name).stem for name in (names.FINDINGS_TABLE, names.EXTRACTIONS_TABLE)}
 
 
-def documents_in(folder: Path, *, images: bool) -> Iterator[Path]:
+def is_folder(path: Path) -> bool:
+    """Says whether this is a folder. What cannot be looked at is none, and then fails as a file."""
+    try:
+        return path.is_dir()
+    except OSError:
+        return False
+
+
+def documents_in(folder: Path, *, images: bool, output: Path | None = None) -> Iterator[Path]:
     """Yields the documents in a folder and in those below it, by name, as their extensions tell.
 
     It passes over hidden files and folders, links to folders, Office's lock files, and what an earlier run
-    left there: a batch's workbook, and a copy that lies beside its original. A folder that cannot be read
-    is yielded itself, so that it fails as a document.
+    left there: a batch's workbook, and a copy that lies beside its original or under `output`. A folder that
+    cannot be read is yielded itself, so that it fails as a document.
     """
     extensions = names.DOCUMENT_EXTENSIONS | (names.IMAGE_EXTENSIONS if images else frozenset())
     unread: list[OSError] = []
@@ -25,8 +33,12 @@ def documents_in(folder: Path, *, images: bool) -> Iterator[Path]:
         shown = (Path(parent, name) for name in sorted(files) if not name.startswith((".", "~$")))
         documents = [path for path in shown if path.suffix[1:].lower() in extensions]
         stems = {path.stem for path in documents}
+        in_output = output and Path(parent).resolve().is_relative_to(output.resolve())
         for path in documents:
             copy = _COPY.fullmatch(path.stem)
-            if not (copy and copy[1] in stems) and re.sub(r"-\d+$", "", path.stem) not in _TABLES:
+            if (
+                not (copy and (in_output or copy[1] in stems))
+                and re.sub(r"-\d+$", "", path.stem) not in _TABLES
+            ):
                 yield path
     yield from (Path(error.filename) for error in unread)

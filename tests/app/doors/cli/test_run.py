@@ -4,8 +4,10 @@ import json
 import signal
 import subprocess
 
+import openpyxl
 import pytest
 
+from apostil.pipelines import limits
 from tests.support.deployment import APOSTIL, Deployment, eventually
 from tests.support.samples import comments, nested_forms, word
 
@@ -32,8 +34,8 @@ def fresh():
         yield deployment
 
 
-def start_with_a_plant(deployment, kind):
-    (deployment.folder / "sitecustomize.py").write_text(PLANT)
+def start_with_a_plant(deployment, kind, plant=PLANT):
+    (deployment.folder / "sitecustomize.py").write_text(plant)
     (deployment.folder / "b.docx").write_bytes(word() + kind)
     return subprocess.Popen(
         [APOSTIL, "run", "review", "b.docx", "a.docx", "--json"],
@@ -80,3 +82,30 @@ def test_ctrl_c_stops_it_while_it_parses(fresh):
     assert running.returncode == 130
     assert "Traceback" not in warned
     assert not list(fresh.folder.glob("*annotated*"))
+
+
+def test_a_folder_keeps_its_shape_and_order_and_its_copies_are_not_taken_again(fresh):
+    for name in ("in/b.docx", "in/deep/b.docx", "in/deep/cut.docx", "in/~$b.docx", "in/notes.txt"):
+        (fresh.folder / name).parent.mkdir(exist_ok=True)
+        (fresh.folder / name).write_bytes(word()[: 200 if "cut" in name else None])
+    for suffix in ("", "-2"):
+        done = fresh.run("run", "review", "in", "a.docx", "-o", "in/out", "--table", "all.xlsx", "--json")
+        assert [(one["file"], one.get("output_path")) for one in json.loads(done.stdout)] == [
+            ("in/b.docx", f"in/out/b.annotated{suffix}.docx"),
+            ("in/deep/b.docx", f"in/out/deep/b.annotated{suffix}.docx"),
+            ("in/deep/cut.docx", None),
+            ("a.docx", f"in/out/a.annotated{suffix}.docx"),
+        ]
+        assert done.returncode == 1
+    book = openpyxl.load_workbook(fresh.folder / "all-2.xlsx")
+    assert {row[0] for row in book["Findings"].values} == {"File", "in/b.docx", "in/deep/b.docx", "a.docx"}
+
+
+@pytest.mark.skipif(limits.CORES < 2, reason="needs two cores")
+def test_a_long_document_holds_up_no_other(fresh):
+    planted = PLANT.replace("    return read(", '    open("second", "w")\n    return read(')
+    with start_with_a_plant(fresh, b"hang", planted) as process:
+        eventually((fresh.folder / "second").exists, 20)
+        assert process.poll() is None
+        process.send_signal(signal.SIGINT)
+        process.communicate(timeout=20)
