@@ -33,9 +33,9 @@ def _by_index(function: Any) -> Callable[[int, Iterable[int]], list[int]]:
 
 objects_of_page = _by_index(c.FPDFPage_GetObject)
 objects_of_characters = _by_index(c.FPDFText_GetTextObject)
-object_of_form = _bound(c.FPDFFormObj_GetObject, c_void_p, c_void_p, c_ulong)
+_object_of_form = _bound(c.FPDFFormObj_GetObject, c_void_p, c_void_p, c_ulong)
 object_of_character = _bound(c.FPDFText_GetTextObject, c_void_p, c_void_p, c_int)
-count_of_form = _bound(c.FPDFFormObj_CountObjects, c_int, c_void_p)
+_count_of_form = _bound(c.FPDFFormObj_CountObjects, c_int, c_void_p)
 object_type = _bound(c.FPDFPageObj_GetType, c_int, c_void_p)
 object_matrix = _bound(c.FPDFPageObj_GetMatrix, c_int, c_void_p, c_void_p)
 object_bounds = _bound(c.FPDFPageObj_GetBounds, c_int, *[c_void_p] * 5)
@@ -66,6 +66,10 @@ count_of_segments = _bound(c.FPDFPath_CountSegments, c_int, c_void_p)
 segment_of_path = _bound(c.FPDFPath_GetPathSegment, c_void_p, c_void_p, c_int)
 segment_type = _bound(c.FPDFPathSegment_GetType, c_int, c_void_p)
 segment_point = _bound(c.FPDFPathSegment_GetPoint, c_int, *[c_void_p] * 3)
+
+
+def objects_of_form(form: int) -> list[int]:
+    return list(map(_object_of_form, repeat(form), range(_count_of_form(form))))
 
 
 def kind_of_element(element: int) -> str:

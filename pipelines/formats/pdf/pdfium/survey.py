@@ -63,7 +63,7 @@ class Survey:
             if texts:
                 self.texts.append(Drawn(texts, matrix))
             for form in self._sort(others, matrix) if others else ():
-                members = list(map(direct.object_of_form, repeat(form), range(direct.count_of_form(form))))
+                members = direct.objects_of_form(form)
                 pending.append(
                     (members, product(direct.fill_structs(direct.object_matrix, 6, [form]), matrix))
                 )

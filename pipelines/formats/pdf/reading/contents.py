@@ -56,14 +56,14 @@ class _Entries:
             title = "".join(filter(str.isalpha, lines[0])).lower()
             text = body[index].text
             is_prose = len(text) > _MAX_ENTRY and (
-                len(lines) > 2 * max(len(pages), parts) + 1 or ends_sentence(text)
+                len(lines) > 2 * max(len(pages), parts) + 1 or (ends_sentence(text) and not leaders)
             )
             if is_prose or (not pages and title in titles and _FIRST.match(lines[0])):
                 break
             least = self._pages[-1] if self._pages else 0 if index < start + 3 else 1000
             goes_on = titled and pages and pages[0].isdigit() and int(pages[0]) >= least
             if (pages and (parts or leaders or goes_on)) or (
-                titled and parts and self._is_unpaged_entry(index)
+                titled and parts and (leaders or self._is_unpaged_entry(index))
             ):
                 self.end, self.count, self._leaders = (
                     index + 1,

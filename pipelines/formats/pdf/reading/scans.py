@@ -1,15 +1,16 @@
 """Pages that are pictures of text."""
 
 from collections.abc import Iterator, Sequence
-from ctypes import c_double, c_float
+from ctypes import c_double
 from math import ceil
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pypdfium2
 import pypdfium2.raw as c
 
 from apostil.pipelines.formats.pdf.geometry import Box, Matrix, Point
 from apostil.pipelines.formats.pdf.lines import Line
+from apostil.pipelines.formats.pdf.pdfium import direct
 from apostil.pipelines.formats.pdf.pdfium.document import Page
 
 if TYPE_CHECKING:
@@ -29,8 +30,8 @@ def is_scan(page: Page, lines: Sequence[Line], box: Box) -> bool:
         margin = _STAMP_MARGIN * (box.top - box.bottom)
         inside = (line.top > box.bottom + margin and line.bottom < box.top - margin for line in lines)
         return not any(inside) and is_mostly_picture(page, lines)
-    paths = (item for item, kind, _ in _objects(page) if kind == c.FPDF_PAGEOBJ_PATH)
-    return _pictured(page) >= _MIN_PICTURE or sum(map(c.FPDFPath_CountSegments, paths)) >= _OUTLINED_TEXT
+    paths = (item for item, _ in _objects(page, c.FPDF_PAGEOBJ_PATH))
+    return _pictured(page) >= _MIN_PICTURE or sum(map(direct.count_of_segments, paths)) >= _OUTLINED_TEXT
 
 
 def is_mostly_picture(page: Page, lines: Sequence[Line]) -> bool:
@@ -46,27 +47,23 @@ def has_ocr_layer(page: Page, inkless: float) -> bool:
 
 def _pictured(page: Page) -> float:
     """Returns the area of the page's pictures, as a fraction of its own."""
-    edges = [c_float() for _ in range(4)]
-    area = 0.0
-    for item, kind, scale in _objects(page):
-        if kind == c.FPDF_PAGEOBJ_IMAGE and c.FPDFPageObj_GetBounds(item, *edges):
-            area += scale * Box(*(edge.value for edge in edges)).area
+    area = sum(
+        scale * Box(*direct.fill(direct.object_bounds, "f", 4, [item])).area
+        for item, scale in _objects(page, c.FPDF_PAGEOBJ_IMAGE)
+    )
     return area / (page.box.area or 1)
 
 
-def _objects(page: Page) -> Iterator[tuple[Any, int, float]]:
-    """Yields each thing drawn, its kind, and the factor by which the forms around it scale its area."""
-    pending = [(c.FPDFPage_GetObject(page.handle, index), 1.0) for index in range(page.objects)]
-    matrix = c.FS_MATRIX()
-    for item, scale in pending:
-        if (kind := c.FPDFPageObj_GetType(item)) == c.FPDF_PAGEOBJ_FORM:
-            c.FPDFPageObj_GetMatrix(item, matrix)
-            inner = scale * abs(matrix.a * matrix.d - matrix.b * matrix.c)
-            pending += [
-                (c.FPDFFormObj_GetObject(item, n), inner) for n in range(c.FPDFFormObj_CountObjects(item))
-            ]
-        else:
-            yield item, kind, scale
+def _objects(page: Page, wanted: int) -> Iterator[tuple[int, float]]:
+    """Yields each object of this kind, and the factor by which forms around it scale its area."""
+    pending = [(direct.objects_of_page(direct.address(page.handle), range(page.objects)), 1.0)]
+    for objects, scale in pending:
+        for item, kind in zip(objects, map(direct.object_type, objects), strict=True):
+            if kind == wanted:
+                yield item, scale
+            elif kind == c.FPDF_PAGEOBJ_FORM:
+                a, b, c_, d, _, _ = direct.fill_structs(direct.object_matrix, 6, [item])
+                pending.append((direct.objects_of_form(item), scale * abs(a * d - b * c_)))
 
 
 def picture(page: Page, pixels: int, *, annotations: bool = False) -> "Image":

@@ -16,7 +16,7 @@ _CAPITALS = 0.66  # by capital letters
 _WIDE = 0.75  # by the tab after a clause's number
 _COLUMN_WIDTH = 0.6  # of the text on the page
 _COLUMN_LINES = 6
-_ENTRY = re.compile(r"(?:\. ?){4} *\d{1,3}$")  # of a table of contents
+_ENTRY = re.compile(r"(?:\. ?){3} *\d{1,3}$")  # of a table of contents
 _NUMBERED_TEXT = re.compile(r"(?:[•◦▪●·]|\(?\w{1,4}\)|\d{1,2}\.[\d.]*)\s+\D{3}.*[^\d\]*%]$")
 
 

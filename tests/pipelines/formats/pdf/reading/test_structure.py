@@ -281,3 +281,10 @@ def test_labels_stay_with_their_values():
 def test_a_header_and_a_footer_that_are_drawn_first_stand_around_the_body():
     drawn = show("Acme Ltd", y=760) + show("Printed in Leeds", 500, 40) + show(WRAPPED)
     assert texts(drawn) == ["Acme Ltd", WRAPPED, "Printed in Leeds"]
+
+
+def test_entries_whose_leaders_reach_no_page_number_are_contents():
+    entries = [f"{n}. {name.upper()}{'.' * 170}" for n, name in enumerate(NAMES, 1)]
+    found = blocks(show("Contents", y=700) + show("\n\n".join(entries), size=4), flow(PROSE))
+    assert [block.story for block in found] == ["contents"] * 6 + ["body"]
+    assert found[-1].location == "page 2"
