@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, pairwise
-from math import atan2, cos, hypot, sin
+from math import atan2, cos, hypot, radians, sin
 from statistics import median
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _PROSE = 30  # characters; the cells of a table or receipt are mostly shorter
 _COLUMN_LINES = 5
+_CORRECTIONS = [radians(tenths / 10) for tenths in range(-15, 16)]  # of a slant
+_IN_A_ROW = 0.12  # of their height, by which the middles of two phrases may differ
 _USUAL_HEIGHT = 12  # points
 
 
@@ -41,7 +43,7 @@ class Transcript:
 
     def __init__(self, picture: "Image", placement: Matrix = (1, 0, 0, 1, 0, 0)) -> None:
         phrases = ocr.recognise(picture)
-        slant = _slant(phrases)
+        slant = _slant_of_rows(phrases, _slant(phrases))
         scale = _USUAL_HEIGHT / (median([phrase.height for phrase in phrases] or [0]) or 1)
         dx, dy = scale * cos(slant), scale * sin(slant)
         self._levelling: Matrix = dx, -dy, dy, dx, 0, 0
@@ -111,6 +113,22 @@ def _slant(phrases: Sequence[ocr.Phrase]) -> float:
     angles = [-phrase.angle for phrase in longest]
     usual = max(angles, key=lambda angle: sum(cos(angle - other) for other in angles), default=0)
     return usual + median([sin(angle - usual) for angle in angles if cos(angle - usual) > 0.9] or [0])
+
+
+def _slant_of_rows(phrases: Sequence[ocr.Phrase], slant: float) -> float:
+    """Returns the slant, or one near it at which far more of the short phrases stand in rows.
+
+    OCR gives a short phrase no slant, and one degree moves an amount to the next row of a wide table.
+    """
+    short = [phrase for phrase in phrases if len(phrase.text) < _PROSE]
+    near = _IN_A_ROW * median([phrase.height for phrase in short] or [0])
+
+    def level_pairs(angle: float) -> int:
+        levels = sorted([phrase.x * sin(angle) + phrase.y * cos(angle) for phrase in short])
+        return sum([bisect_right(levels, level + near) - n for n, level in enumerate(levels, 1)])
+
+    best = max([slant + correction for correction in _CORRECTIONS], key=level_pairs)
+    return best if level_pairs(best) > 1.25 * level_pairs(slant) + 4 else slant
 
 
 def _columns(placed: list[_Placed]) -> Iterator[list[_Placed]]:

@@ -163,9 +163,11 @@ class Region:
         return self._rules.cover(low, high, self._lefts[0], self._rights[-1]) > FULL_RULE
 
     def _ends_at(self, row: TextRow) -> bool:
-        """Returns whether a row is surely no part of the table: a caption, a title or a line of prose."""
+        """Returns whether a row is surely no part of the table: a caption, stamp, title or line of prose."""
         opening, closing = row.fragments[0], row.fragments[-1]
         if len(row.fragments) < 3 and not closing.is_figure and wording.is_caption(opening.text):
+            return True
+        if len(row.fragments) < 3 and wording.is_redaction_notice(closing.text):
             return True
         if len(row.fragments) == 1 and row.height > 1.5 * self._seed.height:
             return True

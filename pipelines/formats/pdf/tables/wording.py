@@ -60,6 +60,10 @@ def is_caption(text: str) -> bool:
     return _CAPTION.match(text) is not None
 
 
+def is_redaction_notice(text: str) -> bool:
+    return "confidential treatment" in text.lower()
+
+
 def is_typed_rule(text: str) -> bool:
     """Returns whether a line is only dashes, as typewritten tables have for rules."""
     return text[0] in "-=─━═+|" and bool(_TYPED_RULE.fullmatch(text) and _DASHES.search(text))

@@ -1,11 +1,12 @@
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ImageDraw
 
-from apostil.pipelines import formats
+from apostil.pipelines import formats, ocr
 from apostil.pipelines.document import markdown
 from apostil.pipelines.finding import Finding
 from tests.pipelines.formats.pdf.build import File, Sheet, annotated, annotations, boxes, pdf, printed, show
@@ -146,6 +147,26 @@ def test_a_scanned_statement_is_a_table(ruled):
         ImageDraw.Draw(picture).line((20, y, 680, y), "black", 2)
     file = File()
     assert grids(formats.read(file.save(file.scan(picture)))) == [rows]
+
+
+def test_amounts_stay_in_their_rows_on_a_crooked_scan_whose_phrases_show_no_slant(monkeypatch):
+    def phrase(text, x, y):
+        ends = np.linspace(0, 1, len(text.replace(" ", "")) + 1)
+        edges = np.column_stack([ends[:-1], ends[1:]])
+        x += 5 * len(text)
+        return ocr.Phrase(text, x, y - x * 0.02, 10 * len(text), 20, 0, edges)
+
+    rows, lefts = [HEADER, *STATEMENT[1:4], *LATER], (40, 160, 700, 850, 1000)
+    cells = [(text, x, 60 + 28 * n) for n, row in enumerate(rows) for text, x in zip(row, lefts, strict=True)]
+    monkeypatch.setattr(ocr, "recognise", lambda picture: [phrase(*cell) for cell in cells if cell[0]])
+    file = File()
+    assert grids(formats.read(file.save(file.scan(printed(size=(1200, 300)))))) == [rows]
+
+
+def test_a_stamp_under_a_table_is_no_row():
+    rows = [["Period", "Rate", "Fee"], *[[f"Year {n}", "[***]", "[***]"] for n in range(1, 5)]]
+    stamp = [["[***]", "Confidential Treatment Requested", ""]]
+    assert grids(read(table(rows + stamp, [8, 34, 8]))) == [rows]
 
 
 def test_a_finding_is_on_its_cell():
