@@ -82,6 +82,7 @@ def clean(
     formats.sweep(copy, second)
     _check(settled, copy, first, second)
     _list_what_was_read(copy, second)
+    _list_names_in_comments(copy, set(authors), second)
     removed = Counter[Kind]({"tracked change": pending if settled is not document else 0}) + first.removed
     if count := len(document.comments) - len(copy.comments):
         removed["comment"] = max(count, removed["comment"] * (document.format == "pdf"))
@@ -192,3 +193,13 @@ def _list_what_was_read(copy: Document[object], sweep: Sweep) -> None:
     for part in copy.parts:
         if part.hidden and part.kind == "sheet":
             sweep.leave("hidden sheet", part.name)
+
+
+def _list_names_in_comments(copy: Document[object], authors: set[str], sweep: Sweep) -> None:
+    """Lists the comments whose words give away an author, as LibreOffice's "Reply to …" does."""
+    names = authors - {"", *(comment.author for comment in copy.comments)}
+    if names and copy.comments:
+        named = re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, names))})(?!\w)")
+        for comment in copy.comments:
+            if named.search(comment.text):
+                sweep.leave("author name", comment.location)

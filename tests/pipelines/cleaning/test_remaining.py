@@ -147,6 +147,12 @@ def test_a_data_connection_is_listed_and_loses_the_path_of_its_settings():
     assert (words_in(copy.data), "data connection" in {one.kind for one in copy.remaining}) == (set(), True)
 
 
+def test_a_name_in_the_words_of_a_kept_comment_is_listed():
+    data = o.odt(o.p(o.comment("Net?") + "Pay.") + o.p(o.comment("Reply to Finance: yes.") + "Soon."))
+    listed = clean(read(data), comments="keep").remaining
+    assert [one.location for one in listed if one.kind == "author name"] == ["paragraph 2"]
+
+
 def test_words_in_the_colour_of_their_ground_are_listed_in_word():
     blacked = w.item(w.run("Floor price", '<w:highlight w:val="black"/>'))
     white = w.item(w.run("Ceiling", '<w:color w:val="FFFFFF"/>'))
