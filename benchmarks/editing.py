@@ -1,0 +1,58 @@
+"""How the processor time of edits grows with their number, and that of cleaning with the document.
+
+python -m benchmarks.editing
+"""
+
+import gc
+import time
+
+from apostil.pipelines import EditRequest, annotate, clean, read
+from tests.pipelines.formats.docx import build
+from tests.pipelines.formats.samples import LARGE
+
+SIZES = {"docx": 10_000, "xlsx": 100_000, "pptx": 200, "pdf": 200, "odt": 10_000, "ods": 25_000, "odp": 1000}
+
+
+def seconds(work, *arguments, **options):
+    """Returns the best of three runs."""
+    times = []
+    for _ in range(3):
+        start = time.process_time()
+        work(*arguments, **options)
+        times.append(time.process_time() - start)
+    return min(times)
+
+
+def negotiated(count):
+    """Returns a contract with a change and a comment in each clause, and an edit for each."""
+    clauses, edits = [], []
+    for n in range(1, count + 1):
+        days = build.deleted("sixty", 2 * n) + build.inserted("thirty", key=2 * n + 1)
+        clauses.append(build.item(build.runs(f"Sum {n} is due in ", days, build.commented(n, " days."))))
+        choices = [
+            EditRequest("insert", after=f"b{n}", text=f"A **new** clause {n}."),
+            EditRequest("delete", block=f"b{n}"),
+            *(EditRequest(action, id=f"r{2 * n - 1}") for action in ("accept", "reject")),
+            *(EditRequest(action, id=f"c{n}") for action in ("resolve", "remove")),
+            EditRequest("reply", id=f"c{n}", comment="Agreed."),
+        ]
+        edits.append(choices[n % len(choices)])
+    comments = "".join(build.comment(n, "Why?") for n in range(1, count + 1))
+    return read(build.word(*clauses, numbering=build.clauses() + build.instance(), comments=comments)), edits
+
+
+def main():
+    gc.set_threshold(500_000)  # as in a parser
+    (short, some), (long, edits) = negotiated(500), negotiated(5000)
+    many = seconds(annotate, long, edits=edits)
+    same, tenth = seconds(annotate, long, edits=edits[::10]), seconds(annotate, short, edits=some)
+    print(
+        f"5,000 edits: {many:.2f} s, {many / same:.1f}x 500, {many / tenth:.1f}x 500 in a tenth of the text"
+    )
+    for kind, size in SIZES.items():
+        small, large = (seconds(clean, read(LARGE[kind](one, 1))) for one in (size // 10, size))
+        print(f"clean {kind} {size:,}: {large:.2f} s, {large / small:.1f}x a tenth")
+
+
+if __name__ == "__main__":
+    main()
