@@ -3,7 +3,7 @@
 import posixpath
 from functools import lru_cache
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, cast
 from urllib.parse import quote, unquote
 
 from lxml import etree
@@ -56,10 +56,9 @@ def related(package: Package, source: str, kind: str) -> list[str]:
 
 def addresses(package: Package, source: str) -> dict[str, str]:
     """Returns the targets of a part's hyperlinks that lead out of the file, by relationship id."""
-    name = _rels_name(source)
     return {
-        link.get("Id", ""): link.get("Target", "")
-        for link in (package.xml(name).iterchildren("{*}Relationship") if name in package else ())
+        key: link.get("Target", "")
+        for key, link in relationships(package, source).items()
         if link.get("TargetMode") == "External" and link.get("Type", "").endswith("/hyperlink")
     }
 
@@ -100,19 +99,54 @@ def add_part(
     """Adds a part, related to `source` by a full type or by the end of a standard one. Returns the `r:id`."""
     package.put(name, content)
     package.once(_ContentTypes).declare(name, content_type)
+    kind = relationship if "/" in relationship else f"{package.once(relationship_namespace)}/{relationship}"
+    return relate(package, source, Type=kind, Target=target(source, name))
+
+
+def relate(package: WorkingCopy, source: str, **attributes: str) -> str:
+    """Gives a part a relationship with these attributes. Returns its `r:id`."""
     if _rels_name(source) in package:
         root = package.xml(_rels_name(source))
     else:
         root = parse(f'<Relationships xmlns="{_RELATIONSHIPS}"/>'.encode())
-    taken = {link.get("Id") for link in root}
+    taken = set(cast(list[str], root.xpath("*/@Id", smart_strings=False)))
     number = len(taken) + 1
     while f"rId{number}" in taken:
         number += 1
-    kind = relationship if "/" in relationship else f"{package.once(relationship_namespace)}/{relationship}"
-    target = quote(posixpath.relpath(f"/{name}", posixpath.dirname(f"/{source}")), safe="/%")
-    _append(root, "Relationship", Id=f"rId{number}", Type=kind, Target=target)
+    _append(root, "Relationship", Id=f"rId{number}", **attributes)
     package.put(_rels_name(source), root)
     return f"rId{number}"
+
+
+def target(source: str, name: str) -> str:
+    """Returns how a relationship of `source` names another part."""
+    return quote(posixpath.relpath(f"/{name}", posixpath.dirname(f"/{source}")), safe="/%")
+
+
+def relationships(package: Package, source: str) -> dict[str, Element]:
+    """Returns all of a part's relationships by id, also those that lead out of the file or nowhere."""
+    name = _rels_name(source)
+    found = package.xml(name).iterchildren("{*}Relationship") if name in package else ()
+    return {link.get("Id", ""): link for link in found}
+
+
+def copy_part(origin: Package, name: str, package: WorkingCopy, copies: dict[str, str]) -> str:
+    """Copies a part under a free name, with all that it refers to. Returns that name.
+
+    `copies` has the new names of the parts that are copied already, and gains these.
+    """
+    if name not in copies:
+        stem, extension = posixpath.splitext(name.replace("{", "").replace("}", ""))
+        copies[name] = copy = package.unused_name(f"{stem.rstrip('0123456789')}{{}}{extension}")
+        package.put(copy, origin.read(name))
+        package.once(_ContentTypes).declare(copy, content_type(origin, name) or "application/octet-stream")
+        if _rels_name(name) in origin:
+            parts = {link.id: link.part for link in links(origin, name)}
+            package.put(_rels_name(copy), parse(origin.read(_rels_name(name))))
+            for key, link in relationships(package, copy).items():
+                if key in parts:
+                    link.set("Target", target(copy, copy_part(origin, parts[key], package, copies)))
+    return copies[name]
 
 
 def unrelate(package: WorkingCopy, source: str, kind: str) -> None:

@@ -1,6 +1,6 @@
 """Marks paragraphs, rows and all that they hold as inserted or deleted, in a tree."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container, Iterable
 
 from apostil.pipelines.formats.docx.signature import Stamps
 from apostil.pipelines.formats.docx.styles import Styles
@@ -22,11 +22,12 @@ class Marker:
     def __init__(self, tree: Tree, stamps: Stamps, styles: Styles) -> None:
         self._tree, self._stamps, self._styles = tree, stamps, styles
         self._attributes: dict[str, str] = {}
-        self._latest: Element | None = None  # the deletion that the next run may join
+        self._latest: Element | None = None  # the revision that the next run may join
+        self.count = 0  # of the revisions so far
 
     def revision(self, name: str) -> Element:
         """Returns a new revision with its id, author and date."""
-        tree = self._tree
+        tree, self.count = self._tree, self.count + 1
         if not self._attributes:
             self._attributes = dict(tree.parsed(b"<w:ins %b/>" % self._stamps.new())[0].attrib)
         return tree.root.makeelement(
@@ -45,7 +46,7 @@ class Marker:
         return bool(self._styles.list_id(tree.get(tree.child(tree.child(paragraph, "pPr"), "pStyle"), "val")))
 
     def mark_paragraph(self, paragraph: Element, name: str) -> None:
-        """Marks a paragraph's end as "ins" or "del", unless it is so already."""
+        """Marks a paragraph's end as "ins", "del", "moveTo" or "moveFrom", unless it is so already."""
         if not self.has_mark(paragraph, name, "moveFrom"):
             tree = self._tree
             mark = tree.ensured(tree.ensured(paragraph, "pPr"), "rPr", before=("sectPr", "pPrChange"))
@@ -61,49 +62,57 @@ class Marker:
 
     def delete_all(self, element: Element, spared_comments: Container[str]) -> None:
         """Deletes a row or note with all that is in it."""
-        self._delete_inside(element, spared_comments, whole=True)
+        self.mark([element], "del", lambda run: self._is_spared(run, spared_comments, whole=True))
 
     def delete_content(self, paragraph: Element, spared_comments: Container[str]) -> None:
         """Deletes what a paragraph holds, but for a note's own mark and these comments' references."""
-        self._delete_inside(paragraph, spared_comments, whole=False)
+        self.mark(list(paragraph), "del", lambda run: self._is_spared(run, spared_comments, whole=False))
 
-    def delete_control(self, control: Element) -> None:
-        """Deletes a content control's own tags."""
+    def mark(
+        self, elements: Iterable[Element], name: str, spared: Callable[[Element], bool] | None = None
+    ) -> None:
+        """Marks elements and all that they hold as "ins" or "del", but for the runs that are `spared`.
+
+        Runs of plain text and fields may also be "moveFrom" or "moveTo".
+        """
         tree = self._tree
+        for node in [node for element in elements for node in element.iter("*")]:
+            kind = tree.name(node)
+            if kind == "r":
+                if not (spared and spared(node)):
+                    self._mark_run(node, name)
+            elif kind == "p":
+                self.mark_paragraph(node, name)
+            elif kind == "tr":
+                self.mark_row(node, name)
+            elif kind == "fldSimple":
+                for run in self._spell_out(node):
+                    self._mark_run(run, name)
+            elif kind in CONTROLS:
+                self.mark_control(node, name)
+            elif kind.endswith("math}r"):
+                self._mark_run(node, name)
+            elif kind.partition("math}")[2] in _MATH_STRUCTURES:
+                self._mark_structure(node, name)
+
+    def mark_control(self, control: Element, name: str) -> None:
+        """Marks a content control's own tags."""
+        tree, edge = self._tree, f"customXml{name[0].upper()}{name[1:]}Range"
         content = tree.child(control, "sdtContent") if tree.name(control) == "sdt" else control
-        if content is None or tree.name(control.getprevious()) == "customXmlDelRangeStart":
+        if content is None or tree.name(control.getprevious()) == f"{edge}Start":
             return
-        opening, closing = (self.revision("customXmlDelRangeStart") for _ in range(2))
-        for start in (opening, closing):  # Word knows no other date here
-            for key in [key for key in start.attrib if str(key).endswith("dateUtc")]:
-                del start.attrib[key]
-        first, last = (
-            tree.new("customXmlDelRangeEnd", id=tree.get(start, "id")) for start in (opening, closing)
-        )
+        (opening, first), (closing, last) = self.range(edge), self.range(edge)
         control.addprevious(opening)
         content.insert(int(tree.child(content, "customXmlPr") is not None), first)
         content.append(closing)
         control.addnext(last)
 
-    def _delete_inside(self, element: Element, spared: Container[str], *, whole: bool) -> None:
-        tree = self._tree
-        for field in tree.all("fldSimple", within=element):
-            self._spell_out(field)
-        for node in list(element.iter("*")):
-            name = tree.name(node)
-            if name == "r":
-                if not self._is_spared(node, spared, whole=whole):
-                    self._delete_run(node)
-            elif name == "p" and (whole or node is not element):
-                self.mark_paragraph(node, "del")
-            elif name == "tr":
-                self.mark_row(node, "del")
-            elif name in CONTROLS:
-                self.delete_control(node)
-            elif name.endswith("math}r"):
-                self._delete_run(node)
-            elif name.partition("math}")[2] in _MATH_STRUCTURES:
-                self._delete_structure(node)
+    def range(self, name: str) -> tuple[Element, Element]:
+        """Returns the start and the end of a new revision such as "moveToRange"."""
+        start = self.revision(f"{name}Start")
+        for key in [key for key in start.attrib if str(key).endswith("dateUtc")]:  # Word has none here
+            del start.attrib[key]
+        return start, self._tree.new(f"{name}End", id=self._tree.get(start, "id"))
 
     def _is_spared(self, run: Element, comments: Container[str], *, whole: bool) -> bool:
         tree = self._tree
@@ -114,35 +123,35 @@ class Marker:
             if (name := tree.name(child))
         )
 
-    def _delete_run(self, run: Element) -> None:
+    def _mark_run(self, run: Element, name: str) -> None:
         tree = self._tree
         if tree.name(tree.ancestor(run, "del", "moveFrom", "p", "r")) in {"del", "moveFrom"}:
             return
         if run.tag != tree.r and tree.all("del", "moveFrom", within=run):
             return
-        for child in run:
-            if (name := tree.name(child)) in _DELETED:
-                child.tag = tree.w + _DELETED[name]
-        if self._latest is None or run.getprevious() is not self._latest:
-            self._latest = self.revision("del")
+        for child in run if name == "del" else ():
+            if (kind := tree.name(child)) in _DELETED:
+                child.tag = tree.w + _DELETED[kind]
+        if self._latest is None or run.getprevious() is not self._latest or tree.name(self._latest) != name:
+            self._latest = self.revision(name)
             run.addprevious(self._latest)
         self._latest.append(run)
 
-    def _delete_structure(self, structure: Element) -> None:
-        """Deletes a fraction or other part of an equation, which Word records in its properties."""
+    def _mark_structure(self, structure: Element, name: str) -> None:
+        """Marks a fraction or other part of an equation, which Word records in its properties."""
         math = str(structure.tag).removesuffix(local_name(structure))
-        if (properties := structure.find(name := f"{math}{local_name(structure)}Pr")) is None:
-            structure.insert(0, properties := structure.makeelement(name))
+        if (properties := structure.find(tag := f"{math}{local_name(structure)}Pr")) is None:
+            structure.insert(0, properties := structure.makeelement(tag))
         if (parent := properties.find(f"{math}ctrlPr")) is None:
             properties.append(parent := structure.makeelement(f"{math}ctrlPr"))
         if not self._tree.all("del", within=parent):
             inserted = self._tree.child(parent, "ins")
-            holder, deletion = parent if inserted is None else inserted, self.revision("del")
-            deletion.extend(list(holder))
-            holder.append(deletion)
+            holder, revision = parent if inserted is None else inserted, self.revision(name)
+            revision.extend(list(holder))
+            holder.append(revision)
 
-    def _spell_out(self, field: Element) -> None:
-        """Writes a simple field as the runs that mean the same, since only runs can be deleted."""
+    def _spell_out(self, field: Element) -> list[Element]:
+        """Writes a simple field as runs, since only runs can be marked. Returns those around its result."""
         tree = self._tree
         code = tree.root.makeelement(tree.w + "instrText", _PRESERVE)
         code.text = tree.get(field, "instr")
@@ -155,3 +164,4 @@ class Marker:
         for run, child in zip(runs, (begin, code, separate, end), strict=True):
             run.append(child)
         unwrap(field, [*runs[:3], *field, runs[3]])
+        return runs

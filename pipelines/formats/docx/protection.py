@@ -41,6 +41,10 @@ class Protection:
         self._permitted: dict[XmlPart, dict[Columns, Stretches]] = {}
 
     @property
+    def forbids_settling(self) -> bool:
+        return self._mode in {*_GUARDING, "trackedChanges"}
+
+    @property
     def _reason(self) -> str:
         return f"The document is protected {_GUARDING[self._mode]}."
 

@@ -42,7 +42,8 @@ class Remover:
         if properties is None or not local_name(properties).endswith("Pr"):
             return
         if (structure := properties.getparent()) is not None and structure.getparent() is not None:
-            if content := list(_arguments(structure)):
+            content = list(_arguments(structure))
+            if any(local_name(one) not in _NO_CONTENT for one in content):
                 unwrap(structure, content)
             else:
                 self.runs(structure)
@@ -118,7 +119,8 @@ class Remover:
         name = self._tree.name(parent)
         if name not in _GO_WHEN_EMPTY and name.partition("math}")[2] not in _MATH_GOES_WHEN_EMPTY:
             return False
-        return all(child is element or local_name(child).endswith("Pr") for child in parent)
+        others = (local_name(child) for child in parent if child is not element)
+        return all(other.endswith("Pr") or other in _NO_CONTENT for other in others)
 
     def _is_empty(self, paragraph: Element) -> bool:
         name = self._tree.name

@@ -158,7 +158,7 @@ class Restructurer:
                 one for one in control.iter(tree.p) if tree.ancestor(one, "p") is tree.ancestor(control, "p")
             )
             if all(one in going or marker.has_mark(one, "del") for one in own):
-                marker.delete_control(control)
+                marker.mark_control(control, "del")
         for paragraph in going:
             self._delete_mark(paragraph, going)
 

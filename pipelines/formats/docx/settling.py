@@ -16,7 +16,7 @@ Decide = Callable[[Element], bool | None]  # True accepts a revision, False reje
 CONTENT = ("ins", "del", "moveTo", "moveFrom")
 CELL_REVISIONS = ("cellIns", "cellDel", "cellMerge")
 # By the record of former properties: the children that it does not cover, and whether they come first.
-_FORMER: dict[str, tuple[tuple[str, ...], bool]] = {
+FORMER: dict[str, tuple[tuple[str, ...], bool]] = {
     "rPrChange": (CONTENT, True),
     "pPrChange": (("rPr", "sectPr"), False),
     "sectPrChange": (("headerReference", "footerReference"), True),
@@ -26,7 +26,7 @@ _FORMER: dict[str, tuple[tuple[str, ...], bool]] = {
     "tblPrExChange": ((), False),
     "tblGridChange": ((), False),
 }
-FORMATTING = (*_FORMER, "numberingChange")
+FORMATTING = (*FORMER, "numberingChange")
 _CONTROL_RANGES = tuple(f"customXml{kind}RangeStart" for kind in ("Ins", "Del", "MoveTo", "MoveFrom"))
 _ADDING = {"ins", "moveTo", "cellIns", "customXmlInsRangeStart", "customXmlMoveToRangeStart"}
 _RESTORED = {"delText": "t", "delInstrText": "instrText"}
@@ -45,8 +45,8 @@ def settle_formatting(tree: Tree, decide: Decide) -> None:
         name, properties = tree.name(element), element.getparent()
         if name == "cellMerge":
             _merge_cell(tree, element, accept=accept)
-        elif name in _FORMER and not accept and properties is not None:
-            _restore(tree, properties, element, *_FORMER[name])
+        elif name in FORMER and not accept and properties is not None:
+            _restore(tree, properties, element, *FORMER[name])
         _remove_record(tree, element)
 
 
@@ -97,7 +97,7 @@ def _decided(tree: Tree, decide: Decide, *names: str) -> list[tuple[Element, boo
 
 def _is_pending(tree: Tree, element: Element) -> bool:
     """Returns False for the copy of a revision that is only part of some former properties."""
-    return tree.ancestor(element, *_FORMER) is None
+    return tree.ancestor(element, *FORMER) is None
 
 
 def _subject(tree: Tree, element: Element) -> tuple[str, Element]:
@@ -126,7 +126,7 @@ def _remove_record(tree: Tree, element: Element) -> None:
         detach(element)
     else:
         unwrap(element)  # in an equation it holds properties of its own
-        for former in parent.iterchildren(tree.tags(*_FORMER)):
+        for former in parent.iterchildren(tree.tags(*FORMER)):
             for copy in tree.all(name, within=former):
                 detach(copy)
     for properties in [parent, *parent.iterancestors()]:

@@ -14,13 +14,19 @@ def mirror_text_boxes(tree: Tree, shapes: list[Element], stamps: Stamps) -> None
         for boxes in (boxes for boxes in others if len(boxes) == len(first)):
             for original, stale in zip(first, boxes, strict=True):
                 stale[:] = list(deepcopy(original))
-                renamed: dict[str, str] = {}
-                for revision in (one for one in stale.iter("*") if tree.get(one, "author")):
-                    renamed[tree.get(revision, "id")] = key = str(stamps.new_id())
-                    revision.set(tree.w + "id", key)
-                for end in stale.iter("*"):
-                    if tree.name(end).endswith("RangeEnd") and tree.name(end) != "commentRangeEnd":
-                        end.set(tree.w + "id", renamed.get(key := tree.get(end, "id"), key))
+                _renumber(tree, stale, stamps)
+
+
+def _renumber(tree: Tree, copy: Element, stamps: Stamps) -> None:
+    """Gives the revisions and bookmarks in a copy ids of their own. Those of comments stay, as in Word."""
+    renamed: dict[tuple[str, str], str] = {}
+    for element in copy.iter("*"):
+        name, key = tree.name(element), tree.get(element, "id")
+        if tree.get(element, "author") or name == "bookmarkStart":
+            element.set(tree.w + "id", str(stamps.new_id()))
+            renamed[name.removesuffix("Start"), key] = tree.get(element, "id")
+        elif name.endswith("End") and (name.removesuffix("End"), key) in renamed:
+            element.set(tree.w + "id", renamed[name.removesuffix("End"), key])
 
 
 def _outermost_boxes(branch: Element) -> list[Element]:
