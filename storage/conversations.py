@@ -38,6 +38,10 @@ class Conversations:
             batch.zadd(_ages(account.org), {f"{turn.id} {key}": now})
             await batch.execute()
 
+    async def count(self, org: str, before: int) -> int:
+        """Returns how many of an organisation's turns are from before this time."""
+        return int(await self._redis.zcount(_ages(org), "-inf", before))
+
     async def forget(self, org: str, before: int) -> None:
         """Deletes an organisation's turns from before this time."""
         while old := await self._redis.zrangebyscore(_ages(org), "-inf", before, 0, _BATCH):

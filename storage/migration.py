@@ -16,6 +16,7 @@ from redis.asyncio.lock import Lock
 
 from apostil.storage.accounts.invitations import Invitations
 from apostil.storage.accounts.keys import Keys
+from apostil.storage.accounts.oauth import Grants
 from apostil.storage.accounts.organisations import Organisations
 from apostil.storage.blobs import Blobs
 from apostil.storage.errors import MissingFile, StorageError, UnusableData
@@ -50,6 +51,10 @@ async def _take_removed_pipelines_off_keys(redis: Redis, blobs: Blobs) -> None:
 
 async def _tie_links_to_their_makers(redis: Redis, blobs: Blobs) -> None:
     await Invitations(redis).migrate()
+
+
+async def _list_grants_by_user(redis: Redis, blobs: Blobs) -> None:
+    await Grants(redis).migrate()
 
 
 async def _note_the_credit(redis: Redis, blobs: Blobs, job: JobRecord) -> None:
@@ -111,6 +116,7 @@ STORE_STEPS: list[Callable[[Redis, Blobs], Awaitable[None]]] = [
     _erase_earlier_deletions,
     _take_removed_pipelines_off_keys,
     _tie_links_to_their_makers,
+    _list_grants_by_user,
 ]
 # These change one job's record, in place, and its files. No worker sees the job until all have run.
 JOB_STEPS: list[Callable[[Redis, Blobs, JobRecord], Awaitable[None]]] = [

@@ -29,16 +29,18 @@ async def hashed(password: str) -> str:
 async def sign_in(store: Store, email: str, password: str, address: str) -> Caller:
     """Returns the user as a caller, or refuses a wrong password and too many tries."""
     email = email.strip().lower()
+    user = await store.users.by_email(email)
+    # Guesses at an old password do not count against a new one.
+    account = f"{email} {await store.users.password_stamp(user.id if user else '')}"
     limits = {
-        f"{address} {email}": _MAX_FAILURES_OF_PAIR,
+        f"{address} {account}": _MAX_FAILURES_OF_PAIR,
         f"{address} ": _MAX_FAILURES_OF_ADDRESS,
-        f" {email}": _MAX_FAILURES_OF_ACCOUNT,
+        f" {account}": _MAX_FAILURES_OF_ACCOUNT,
     }
     for who, limit in limits.items():
         if await store.users.count_sign_in(who, _WINDOW) > limit:
             message = f"There were too many failed sign-ins. Try again in {_WINDOW // 60} minutes."
             raise Refusal(RefusalCode.RATE_LIMITED, message, retry_after=_WINDOW)
-    user = await store.users.by_email(email)
     stored = await store.users.password_hash(user) if user else None
     right = await asyncio.get_running_loop().run_in_executor(
         _hashing, _verify, stored, password[:_MAX_LENGTH]

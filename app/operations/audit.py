@@ -1,5 +1,7 @@
 """An organisation's audit log: who changed what, and when."""
 
+from collections.abc import Iterable
+
 from apostil.app.access.callers import Caller
 from apostil.app.operations.operation import Result
 from apostil.app.operations.timestamps import timestamp
@@ -17,6 +19,15 @@ class AuditEntry(Result):
 async def record(store: Store, caller: Caller, action: str, subject: str, **details: object) -> None:
     """Adds what the caller has just done to their organisation's log."""
     await store.audit.add(caller.org.name, caller.name, action, subject, details)
+
+
+async def record_change(
+    store: Store, caller: Caller, action: str, subject: str, old: object, new: object, fields: Iterable[str]
+) -> None:
+    """Records these fields of a changed record and, under `was`, the old value of each that differs."""
+    values = {name: getattr(new, name) for name in fields}
+    was = {name: getattr(old, name) for name, value in values.items() if getattr(old, name) != value}
+    await record(store, caller, action, subject, **values, was=was)
 
 
 async def listing(store: Store, caller: Caller, start: int = 0, limit: int = 100) -> list[AuditEntry]:

@@ -1,10 +1,12 @@
 """A pipeline as its owner writes it."""
 
+import re
 from importlib import resources
 from typing import Annotated, Any, Self
 
 import yaml
 from pydantic import StringConstraints, ValidationError, model_validator
+from pydantic_core import ErrorDetails
 
 from apostil.pipelines.definition import yaml_file
 from apostil.pipelines.definition.kinds import KINDS, Kind, KindTraits
@@ -35,10 +37,19 @@ __all__ = [
     "shipped",
 ]
 
+MAX_PURPOSE_BYTES = 800  # clients cut a tool's description at 2 KB, and its directions must survive
 _NO_MODEL = (
     "This pipeline needs a language model, and none is configured. "
     "Set APOSTIL_MODEL (anthropic:NAME or openai:NAME) on the server, or use a pipeline that needs none."
 )
+_WORDING = {
+    "extra_forbidden": "is not a known field",
+    "missing": "is required",
+    "int_parsing": "must be a whole number",
+    "float_parsing": "must be a number",
+    "greater_than_equal": "must be at least {ge:,.15g}",
+    "less_than_equal": "must be at most {le:,.15g}",
+}
 
 
 class _CommonFields(StrictModel):
@@ -74,6 +85,19 @@ class Definition(ExtractionConfig, StepsConfig, _CommonFields):  # written out f
         return KINDS[self.kind]
 
     @property
+    def purpose(self) -> str:
+        """What an assistant reads of it."""
+        return self._whole_purpose.encode()[:MAX_PURPOSE_BYTES].decode(errors="ignore")
+
+    @property
+    def purpose_is_cut(self) -> bool:
+        return self.purpose != self._whole_purpose
+
+    @property
+    def _whole_purpose(self) -> str:
+        return (self.tool_description or self.description).strip()
+
+    @property
     def needs_model(self) -> bool:
         """Whether it can do nothing without a model."""
         return self.traits.needs_model(self)
@@ -106,8 +130,11 @@ def from_yaml(source: str | bytes) -> Definition:
     return from_data(yaml_file.load(source))
 
 
-def from_data(data: object) -> Definition:
-    """Returns the pipeline, or raises `InvalidPipeline` for any mistake that shows before a job runs."""
+def from_data(data: object, *, tolerating: re.Pattern[str] | None = None) -> Definition:
+    """Returns the pipeline, or raises `InvalidPipeline` for any mistake that shows before a job runs.
+
+    For a draft, `tolerating` matches the paths at which a well-formed value may still be wrong.
+    """
     if not isinstance(data, dict):
         raise InvalidPipeline([("", "a pipeline is a mapping with at least an id")])
     try:
@@ -116,18 +143,23 @@ def from_data(data: object) -> Definition:
         )
     except ValidationError as error:
         raise InvalidPipeline(mistakes_in(error)) from None
-    if mistakes := list(definition.traits.mistakes(definition)):
+    found = definition.traits.mistakes(definition)
+    if mistakes := [mistake for mistake in found if not (tolerating and tolerating.fullmatch(mistake[0]))]:
         raise InvalidPipeline(mistakes)
     return definition
 
 
 def mistakes_in(error: ValidationError) -> list[Mistake]:
     """Returns pydantic's first ten complaints, with none of the input, which may be a whole document."""
-    wording = {"extra_forbidden": "is not a known field", "missing": "is required"}
-    return [
-        (".".join(map(str, e["loc"])), wording.get(e["type"], e["msg"].removeprefix("Value error, ")))
-        for e in error.errors(include_input=False)[:10]
-    ]
+    return [(".".join(map(str, e["loc"])), _in_plain_words(e)) for e in error.errors(include_input=False)[:10]]
+
+
+def _in_plain_words(error: ErrorDetails) -> str:
+    if error["type"] == "string_too_short" and error["ctx"]["min_length"] == 1:
+        return "must not be empty"
+    if wording := _WORDING.get(error["type"]):
+        return wording.format(**error.get("ctx", {}))
+    return re.sub(r"^(Input|String) should", "must", error["msg"].removeprefix("Value error, "))
 
 
 def shipped() -> dict[str, Definition]:

@@ -5,7 +5,7 @@ from redis.asyncio import Redis
 
 from apostil.storage.accounts.audit import KEPT, Audit
 from apostil.storage.accounts.users import User, Users
-from apostil.storage.redis.connection import PREFIX, digest, new_secret
+from apostil.storage.redis.connection import PREFIX, digest, new_secret, now_ms
 
 INVITATION_DAYS = 7
 FIRST_MANAGER = "first manager"  # the subject of the link that the first start prints
@@ -39,7 +39,16 @@ class Invitations:
     async def subject(self, token: str, *, use: bool = False) -> str | None:
         """Returns whom a token is for; none once either password changed or its maker is no manager."""
         read = self._redis.getdel if use else self._redis.get
-        if (record := await read(f"{_RECORDS}{digest(token)}")) is None:
+        return await self._subject_of(await read(f"{_RECORDS}{digest(token)}"))
+
+    async def expiry(self, subject: str) -> int | None:
+        """Returns when the subject's link ends, or None if there is none that works."""
+        name = f"{_RECORDS}{await self._redis.get(_latest(subject))}"
+        record, left = await self._redis.pipeline().get(name).pttl(name).execute()
+        return now_ms() + left if await self._subject_of(record) else None
+
+    async def _subject_of(self, record: str | None) -> str | None:
+        if record is None:
             return None
         subject, inviter, stamp = msgspec.structs.astuple(msgspec.json.decode(record, type=Invitation))
         if inviter and not ((maker := await self._users.get(inviter)) and maker.role == "manager"):

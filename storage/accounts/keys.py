@@ -57,12 +57,12 @@ class Keys:
             await batch.hset(f"{_KEYS}:{org}", key.id, digest(secret)).execute()
         return key, secret
 
-    async def change(self, key: Key, **changes: object) -> Key:
-        """Changes the given fields alone, so that it undoes no revocation or removal that it races with."""
+    async def change(self, key: Key, change: Callable[[Key], Key]) -> Key:
+        """Changes the key as it is stored now, so that this undoes no other change that it races with."""
 
         async def changing(batch: Pipeline) -> Key:
             name = await batch.hget(f"{_KEYS}:{key.org}", key.id)
-            changed = replace(msgspec.json.decode(await batch.hget(_KEYS, name), type=Key), **changes)
+            changed = change(msgspec.json.decode(await batch.hget(_KEYS, name), type=Key))
             batch.multi()
             batch.hset(_KEYS, name, msgspec.json.encode(changed))
             return changed

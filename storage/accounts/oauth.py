@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 import msgspec
 from redis.asyncio import Redis
 
-from apostil.storage.redis.connection import PREFIX, Script, digest, new_secret
+from apostil.storage.redis.connection import PREFIX, Script, digest, new_secret, now_ms
 
 Kind = Literal["code", "access", "refresh"]
 SCOPES = SEARCH_SCOPE, PIPELINES_SCOPE = "mcp:search", "mcp:pipelines"
@@ -108,6 +108,7 @@ class Grants:
         exchanged = await self._exchange(
             grant=grant.id,
             client=grant.client_id,
+            user=grant.consent.user_id if grant.consent else "",
             kind=kind,
             spent=digest(secret),
             issued={"access": digest(access), "refresh": digest(refresh)},
@@ -116,8 +117,27 @@ class Grants:
         )
         return Tokens(access, refresh) if exchanged else None
 
-    async def end(self, grant: Grant) -> None:
-        await self._redis.delete(_key("grant", grant.id))
+    async def end(self, grant_id: str) -> None:
+        await self._redis.delete(_key("grant", grant_id))
+
+    async def of_user(self, user_id: str) -> list[tuple[Grant, int]]:
+        """Returns the user's grants that have had tokens, each with the time of its latest."""
+        listed = await self._redis.zrange(_key("connections", user_id), 0, -1, withscores=True)
+        records = await self._redis.mget([_key("grant", grant_id) for grant_id, _ in listed]) if listed else []
+        return [
+            (msgspec.json.decode(record, type=Grant), int(renewed))
+            for record, (_, renewed) in zip(records, listed, strict=True)
+            if record
+        ]
+
+    async def migrate(self) -> None:
+        """Lists each grant of version 1 under its user."""
+        async for name in self._redis.scan_iter(_key("grant", "*"), 1000):
+            record, left = await self._redis.pipeline().get(name).ttl(name).execute()
+            if record and (grant := msgspec.json.decode(record, type=Grant)).consent:
+                index, age = _key("connections", grant.consent.user_id), LIFETIMES["refresh"] - left
+                await self._redis.zadd(index, {grant.id: now_ms() - age * 1000})
+                await self._redis.expire(index, LIFETIMES["refresh"])
 
     async def _start(self, grant: Grant, *kinds: Kind) -> list[str]:
         """Stores a new grant, and returns its first secrets."""

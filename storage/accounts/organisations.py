@@ -6,6 +6,7 @@ from typing import cast
 
 import msgspec
 from redis.asyncio import Redis
+from redis.asyncio.client import Pipeline
 
 from apostil.storage.redis.connection import PREFIX, lua
 
@@ -67,6 +68,18 @@ class Pipelines:
 
     async def put(self, org: str, definitions: Mapping[str, str]) -> None:
         await self._redis.hset(pipelines_key(org), mapping=definitions)
+
+    async def swap(self, org: str, pipeline: str, old: str | None, new: str) -> bool:
+        """Stores a definition if `old` is still the stored one, or None is and there is none."""
+
+        async def swapping(batch: Pipeline) -> bool:
+            unchanged: bool = await batch.hget(pipelines_key(org), pipeline) == old
+            batch.multi()
+            if unchanged:
+                batch.hset(pipelines_key(org), pipeline, new)
+            return unchanged
+
+        return bool(await self._redis.transaction(swapping, pipelines_key(org), value_from_callable=True))
 
     async def get(self, org: str, pipeline: str) -> str | None:
         return cast(str | None, await self._redis.hget(pipelines_key(org), pipeline))

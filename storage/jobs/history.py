@@ -39,6 +39,9 @@ class History:
     async def count(self, org: str, status: str) -> int:
         return cast(int, await self._redis.zcard(_index(org, "status", status)))
 
+    async def count_ended(self, org: str, before: int) -> int:
+        return cast(int, await self._redis.zcount(f"{PREFIX}ended:{org}", "-inf", before))
+
     async def ended_before(self, org: str, time: int) -> list[Job]:
         """Returns the oldest few jobs that ended before this time."""
         ids = await self._redis.zrangebyscore(f"{PREFIX}ended:{org}", 0, time, start=0, num=200)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from apostil.app.doors.cli import (
+    apps,
     clean,
     compare,
     connect,
@@ -35,6 +36,7 @@ app.add_typer(keys.app, name="keys")
 app.add_typer(pipelines.app, name="pipelines")
 app.add_typer(orgs.app, name="orgs")
 app.add_typer(users.app, name="users")
+app.add_typer(apps.app, name="apps")
 app.add_typer(credentials.app, name="credentials")
 app.add_typer(library.app, name="library")
 

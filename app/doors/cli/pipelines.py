@@ -13,6 +13,7 @@ from apostil.app.doors.cli.command import (
     run_as_operator,
     show,
     show_table,
+    warn,
 )
 
 if TYPE_CHECKING:
@@ -36,6 +37,10 @@ def apply(
     run_as_operator(
         org, as_json, lambda services, caller: pipelines.apply(services.store, caller, definitions)
     )
+    for definition in definitions:
+        if definition.purpose_is_cut:
+            end = definition.purpose[-40:]
+            warn(f"What assistants read of {definition.id} is too long, and ends after {end!r}.")
     lines = (
         f"Applied {d.id}." + ("" if d.exposed else " MCP clients see it once it has `exposed: true`.")
         for d in definitions

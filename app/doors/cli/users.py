@@ -46,15 +46,25 @@ def invite(email: str, org: Org = "default", as_json: AsJson = False) -> None:
     _show_link(run_as_operator(org, as_json, inviting), as_json)
 
 
+@app.command()
+def uninvite(email: str, org: Org = "default", as_json: AsJson = False) -> None:
+    """Cancel a user's open link."""
+    from apostil.app.operations.admin import users
+
+    user = run_as_operator(
+        org, as_json, lambda services, caller: users.cancel_invitation(services.store, caller, email)
+    )
+    show(user, as_json, f"{user.email} has no open link.")
+
+
 @app.command("list")
 def listing(org: Org = "default", as_json: AsJson = False) -> None:
     """List the users."""
     from apostil.app.operations.admin import users
 
     rows = run_as_operator(org, as_json, lambda services, caller: users.listing(services.store, caller))
-    show_table(
-        rows, as_json, ("email", "role", "groups"), "There are no users. Add one with `apostil users add`."
-    )
+    columns = ("email", "role", "groups", "invited_until")
+    show_table(rows, as_json, columns, "There are no users. Add one with `apostil users add`.")
 
 
 @app.command()

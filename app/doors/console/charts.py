@@ -1,4 +1,4 @@
-"""Usage, added up by day, pipeline and channel, and scaled for drawing."""
+"""Usage, added up by day, pipeline, channel and owner, and scaled for drawing."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -14,6 +14,7 @@ class Charts(NamedTuple):
     days: dict[date, Totals]
     pipelines: dict[str, Totals]
     channels: dict[str, Totals]
+    owners: dict[str, Totals]
     calls_top: float  # where the daily chart ends
     cost_top: float
 
@@ -26,6 +27,7 @@ def of(usage: UsageReport) -> Charts:
         days,
         _busiest_first(_totals_by(usage.rows, lambda row: row.pipeline)),
         _busiest_first(_totals_by(usage.rows, lambda row: row.channel)),
+        _busiest_first(_totals_by(usage.rows, lambda row: row.owner)),
         _round_top(max(totals.calls for totals in days.values())),
         _round_top(max(totals.cost for totals in days.values())),
     )

@@ -7,6 +7,7 @@ from apostil.app.access.pipelines import Obstacle, key_obstacles, pipeline_obsta
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.operations.admin import client_setup, keys, pipelines
 from apostil.app.operations.admin.keys import KeyInfo
+from apostil.app.operations.admin.list_edit import ListEdit
 
 _PLACEHOLDER = "YOUR_KEY"  # the page's script puts a pasted key in its place
 
@@ -43,19 +44,17 @@ async def _create_key(request: SignedInRequest) -> Response:
 
 
 async def _allow_key(request: SignedInRequest) -> Response:
-    key = (await _usable_keys(request)).get(request.query("key"))
-    assigned = [*(key.pipelines if key else ()), request.path_param("id")]
-    await keys.update(
-        request.store, request.caller, request.query("key"), scopes=[MCP_SCOPE], pipelines=assigned
-    )
+    adding = ListEdit((), [request.path_param("id")])
+    await keys.update(request.store, request.caller, request.query("key"), scopes=[MCP_SCOPE], pipelines=adding)
     return redirect(request.link(), "saved")
 
 
 async def _expose(request: SignedInRequest) -> Response:
-    pipeline = await pipelines.show(request.store, request.caller, request.path_param("id"))
-    exposed = pipeline.model_copy(update={"active": True, "exposed": True})
-    await pipelines.apply(request.store, request.caller, [exposed])
-    return redirect(request.link(), "saved")
+    while True:  # again if someone saved it in between, so that their change stays
+        pipeline = await pipelines.show(request.store, request.caller, request.path_param("id"))
+        exposed = pipeline.model_copy(update={"active": True, "exposed": True})
+        if await pipelines.replace(request.store, request.caller, pipeline, exposed):
+            return redirect(request.link(), "saved")
 
 
 async def _usable_keys(request: SignedInRequest) -> dict[str, KeyInfo]:

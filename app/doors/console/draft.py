@@ -16,7 +16,7 @@ from apostil.app.doors.console import schema_rows
 from apostil.app.doors.console.schema_rows import FieldRow
 from apostil.app.errors import invalid
 from apostil.app.operations.operation import Json
-from apostil.pipelines.definition import Definition
+from apostil.pipelines.definition import Definition, from_data, yaml_file
 from apostil.pipelines.definition.kinds import KINDS, KindTraits
 from apostil.pipelines.steps.checks import CHECKS
 
@@ -27,6 +27,8 @@ _PLAIN_FIELDS = {
     "chat": (*_EVERY_KIND, "instructions", "library"),
 }
 _ALL = "all"
+_REQUIRED = {"match": ("pattern", "comment"), "review": ("instructions",)}
+_MISTAKE_IN_A_CONTROL = re.compile(r"steps\.\d+\.match\.(pattern|replacement)|patterns\..+")
 _ESCAPE_IN_A_REPLACEMENT = re.compile(r"\\(?=\d|g<|\\)")
 
 
@@ -115,6 +117,21 @@ class Draft(BaseModel):
         )
 
     @classmethod
+    def of_yaml(cls, source: str) -> "Draft":
+        """Returns the draft in this YAML. Raises `InvalidPipeline` if the form could not show its mistakes."""
+        data, blanks = yaml_file.load(source), []
+        for number, step in enumerate(_own_steps(data)):
+            for type_, names in _REQUIRED.items():
+                if isinstance(given := step.get(type_), dict):
+                    empty = [name for name in names if not str(given.get(name) or "").strip()]
+                    step[type_] = given | dict.fromkeys(empty, "blank")
+                    blanks += [(number, name) for name in empty]
+        draft = cls.of(from_data(data, tolerating=_MISTAKE_IN_A_CONTROL))
+        for number, name in blanks:
+            setattr(draft.steps[number], name, "")
+        return draft
+
+    @classmethod
     def posted(cls, form: Mapping[str, str]) -> Self:
         """Returns the draft that a form holds."""
         try:
@@ -187,6 +204,13 @@ class Draft(BaseModel):
         if ticked and ({"check": _ALL} in before or len(ticked) == len(CHECKS)):
             return {"steps": [{"check": _ALL}, *steps], "skip_checks": [n for n in CHECKS if n not in ticked]}
         return {"steps": [*({"check": name} for name in ticked), *steps], "skip_checks": []}
+
+
+def _own_steps(data: object) -> list[Json]:
+    """Returns the steps that are no built-in check, from data that has not been checked."""
+    steps = data.get("steps") if isinstance(data, dict) else None
+    listed = steps if isinstance(steps, list) else []
+    return [step for step in listed if isinstance(step, dict) and not step.get("check")]
 
 
 def _escaped(words: str) -> str:

@@ -31,7 +31,9 @@ async def _edit(request: SignedInRequest) -> Response:
 
 
 async def _update(request: SignedInRequest) -> Response:
-    await keys.update(request.store, request.caller, request.path_param("id"), *await _given(request))
+    _, scopes, assigned = await _given(request)
+    edits = request.edited("name"), request.list_edit("scope", scopes), request.list_edit("pipelines", assigned)
+    await keys.update(request.store, request.caller, request.path_param("id"), *edits)
     return redirect("/keys", "saved")
 
 

@@ -22,11 +22,11 @@ _PAGES_ON_A_PAGE, _HITS = 100, 20
 async def _listing(request: SignedInRequest) -> Response:
     if query := request.query("q").strip():
         given = parse(tools.SearchArguments, {"query": query, "k": _HITS})
-        hits = (await tools.search_docs(_call(request), given)).hits
+        hits = (await tools.search_docs(call_of(request), given)).hits
         for hit in hits:
             hit.excerpt = (await markdown.render(hit.excerpt)).striptags()
         return request.page("library.html", query=query, hits=hits)
-    pages = list((await _call(request).view()).pages.values())
+    pages = list((await call_of(request).view()).pages.values())
     count = -(-len(pages) // _PAGES_ON_A_PAGE) or 1
     number = min(request.number("page"), count)
     shown = pages[(number - 1) * _PAGES_ON_A_PAGE : number * _PAGES_ON_A_PAGE]
@@ -35,7 +35,7 @@ async def _listing(request: SignedInRequest) -> Response:
 
 async def _read(request: SignedInRequest) -> Response:
     part = await tools.read_doc(
-        _call(request), parse(tools.ReadArguments, {"path": request.path_param("path")})
+        call_of(request), parse(tools.ReadArguments, {"path": request.path_param("path")})
     )
     body = await markdown.render(await asyncio.to_thread(_body, part))
     return request.page("library_page.html", part=part, body=body)
@@ -58,7 +58,9 @@ async def _access(request: SignedInRequest, created: credentials.CredentialInfo 
 
 
 async def _save_domains(request: SignedInRequest) -> Response:
-    changes = parse(organisations.SettingChanges, {"redirect_domains": request.words("redirect_domains")})
+    edit = request.list_edit("redirect_domains", request.words("redirect_domains"))
+    domains = edit.applied(request.caller.org.redirect_domains)
+    changes = parse(organisations.SettingChanges, {"redirect_domains": domains})
     await organisations.change(request.store, request.caller, changes)
     return redirect(_ACCESS, "saved")
 
@@ -74,7 +76,8 @@ async def _revoke_credential(request: SignedInRequest) -> Response:
     return redirect(_ACCESS, "revoked")
 
 
-def _call(request: SignedInRequest) -> tools.LibraryCall:
+def call_of(request: SignedInRequest) -> tools.LibraryCall:
+    """Returns the call with which this user reads the library. A manager sees every page."""
     caller = request.caller
     reader = LibraryReader(
         caller.org.name, signed_in=True, groups=caller.groups, sees_all=caller.has("manager")

@@ -2,6 +2,8 @@
 
 from starlette.responses import Response
 
+from apostil.app.access.library import group_key
+from apostil.app.doors.console import library
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations.admin import users
@@ -33,14 +35,20 @@ async def _edit(request: SignedInRequest) -> Response:
 
 
 async def _update(request: SignedInRequest) -> Response:
-    email = (await _user(request)).email
-    await users.update(request.store, request.caller, email, request.text("role") or None, _groups(request))
+    user = await _user(request)
+    groups = request.list_edit("group", _groups(request)).applied(user.groups)
+    await users.update(request.store, request.caller, user.email, request.edited("role"), groups)
     return redirect(_PEOPLE, "saved")
 
 
 async def _invite(request: SignedInRequest) -> Response:
     email = (await _user(request)).email
     return await _listing(request, await users.invite(request.store, request.caller, email, request.base_url))
+
+
+async def _cancel_invitation(request: SignedInRequest) -> Response:
+    await users.cancel_invitation(request.store, request.caller, (await _user(request)).email)
+    return redirect(_PEOPLE, "withdrawn")
 
 
 async def _remove(request: SignedInRequest) -> Response:
@@ -50,12 +58,14 @@ async def _remove(request: SignedInRequest) -> Response:
 
 async def _form(request: SignedInRequest, user: UserInfo | None) -> Response:
     """Shows the form of a user, or of one who is to be invited."""
-    groups = {group for other in await users.listing(request.store, request.caller) for group in other.groups}
+    pages = (await library.call_of(request).view()).pages.values()
+    groups = [group for page in pages for group in page.audience.groups]
+    groups += [group for other in await users.listing(request.store, request.caller) for group in other.groups]
     role, member_of = (user.role, user.groups) if user else ("editor", ())
     return request.page(
         "person.html",
         user=user,
-        groups=sorted(groups),
+        groups=sorted({group_key(group): group for group in (*groups, *member_of)}.values(), key=group_key),
         chosen_role=request.text("role") or role,
         chosen_groups=request.texts("group") if request.refusal else member_of,
     )
@@ -75,5 +85,5 @@ def _groups(request: SignedInRequest) -> list[str]:
 routes = [
     screen(_PEOPLE, "manager", _listing),
     screen(f"{_PEOPLE}/new", "manager", _new, save=_add),
-    screen(f"{_PEOPLE}/{{id}}", "manager", _edit, save=_update, invite=_invite, remove=_remove),
+    screen(f"{_PEOPLE}/{{id}}", "manager", _edit, save=_update, invite=_invite, uninvite=_cancel_invitation, remove=_remove),
 ]

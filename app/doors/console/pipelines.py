@@ -5,8 +5,10 @@ import re
 import unicodedata
 
 import yaml
+from pydantic import ValidationError
 from starlette.responses import Response
 
+from apostil.app.doors.console import conflict
 from apostil.app.doors.console.draft import Draft
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.errors import Refusal, RefusalCode, invalid
@@ -15,7 +17,6 @@ from apostil.app.operations.operation import Json
 from apostil.pipelines.definition import Definition, from_data, from_yaml
 from apostil.pipelines.errors import InvalidPipeline
 from apostil.pipelines.steps.checks import CHECKS
-from apostil.storage.redis.connection import digest
 
 _STARTERS: dict[str, Json] = {
     "document": {"steps": [{"check": "all"}]},
@@ -38,12 +39,11 @@ async def _create(request: SignedInRequest) -> Response:
     id_, kind = "-".join(re.findall("[a-z0-9]+", plain)), request.text("kind")
     if not 0 < len(id_) <= 48:
         raise invalid(("id", "use up to 48 letters from a to z, digits and hyphens"))
-    if any(other.id == id_ for other in await pipelines.listing(request.store, request.caller)):
-        raise invalid(("id", f"there is a pipeline called {id_} already; choose another name"))
     original = await _original(request)
     data = original.as_data() if original else {"kind": kind} | _STARTERS.get(kind, {})
     definition = await asyncio.to_thread(from_data, data | {"id": id_, "exposed": False})
-    await pipelines.apply(request.store, request.caller, [definition])
+    if not await pipelines.replace(request.store, request.caller, None, definition):
+        raise invalid(("id", f"there is a pipeline called {id_} already; choose another name"))
     return redirect(f"/pipelines/{id_}", "created")
 
 
@@ -60,7 +60,7 @@ async def _edit(request: SignedInRequest) -> Response:
     if "yaml" in request.form:
         return await _editor(request, "pipeline_yaml.html", source=request.text("yaml"))
     return await _form(
-        request, _posted(request) if "base" in request.form else Draft.of(await _stored(request))
+        request, _posted(request) if "base" in request.form else Draft.of((await _versions(request))[0])
     )
 
 
@@ -80,17 +80,19 @@ async def _as_yaml(request: SignedInRequest) -> Response:
 
 
 async def _as_form(request: SignedInRequest) -> Response:
-    return await _form(request, Draft.of(await _edited(request)))
+    """Switches to the form. A draft that is unfinished, or wrong where the form can show it, comes along."""
+    draft = await asyncio.to_thread(Draft.of_yaml, request.text("yaml"))
+    _check_id(request, draft.base["id"])
+    return await _form(request, draft)
 
 
 async def _save(request: SignedInRequest) -> Response:
-    definition = await _edited(request)
-    if request.text("version") != _version(await _stored(request)):
-        message = (
-            "Someone changed this pipeline while you were editing it. Save again to replace their changes."
-        )
-        raise Refusal(RefusalCode.NOT_READY, message)
-    await pipelines.apply(request.store, request.caller, [definition])
+    """Saves the draft, but over someone else's change only once the form has shown that change."""
+    started, stored = await _versions(request)
+    definition, found = await _edited(request), conflict.between(started, stored)
+    is_told = found is None or found.version == request.text("told") or definition == stored
+    if not (is_told and await pipelines.replace(request.store, request.caller, stored, definition)):
+        raise Refusal(RefusalCode.NOT_READY, "Nothing was saved yet. Read the warning below, then save again.")
     return redirect(f"/pipelines/{definition.id}", "saved")
 
 
@@ -109,9 +111,13 @@ async def _edited(request: SignedInRequest) -> Definition:
             definition = await asyncio.to_thread(from_data, draft.data())
         except InvalidPipeline as error:
             raise invalid(*((draft.control(path), mistake) for path, mistake in error.mistakes)) from None
-    if definition.id != request.path_param("id"):
-        raise invalid(("id", "a pipeline keeps its id; to use another, duplicate the pipeline"))
+    _check_id(request, definition.id)
     return definition
+
+
+def _check_id(request: SignedInRequest, pipeline_id: str) -> None:
+    if pipeline_id != request.path_param("id"):
+        raise invalid(("id", "a pipeline keeps its id; to use another, duplicate the pipeline"))
 
 
 async def _form(request: SignedInRequest, draft: Draft, focus: str = "") -> Response:
@@ -119,23 +125,31 @@ async def _form(request: SignedInRequest, draft: Draft, focus: str = "") -> Resp
 
 
 async def _editor(request: SignedInRequest, template: str, **values: object) -> Response:
-    stored = await _stored(request)
-    warned = request.refusal and request.refusal.code == RefusalCode.NOT_READY
-    version = _version(stored) if warned else request.text("version") or _version(stored)
-    return request.page(template, pipeline=stored, version=version, **values)
+    started, stored = await _versions(request)
+    pipeline = stored or started
+    return request.page(
+        template,
+        pipeline=pipeline,
+        started=started.as_json(),
+        conflict=conflict.between(started, stored),
+        cut_after=pipeline.purpose[-40:] if pipeline.purpose_is_cut else "",
+        **values,
+    )
 
 
-async def _stored(request: SignedInRequest) -> Definition:
-    return await pipelines.show(request.store, request.caller, request.path_param("id"))
+async def _versions(request: SignedInRequest) -> tuple[Definition, Definition | None]:
+    """Returns the pipeline as it was when the editor was opened, and as it is now, if it still exists."""
+    id_ = request.path_param("id")
+    try:
+        started = Definition.model_validate_json(request.text("started"))
+    except (ValidationError, InvalidPipeline):
+        started = await pipelines.show(request.store, request.caller, id_)
+    existing = await pipelines.listing(request.store, request.caller)
+    return started, next((pipeline for pipeline in existing if pipeline.id == id_), None)
 
 
 def _posted(request: SignedInRequest) -> Draft:
     return Draft.posted({name: request.text(name) for name in request.form})
-
-
-def _version(definition: Definition) -> str:
-    """Returns a digest that shows whether someone else has saved the pipeline meanwhile."""
-    return digest(definition.as_json())
 
 
 routes = [

@@ -1,7 +1,8 @@
 """One request to the console: who makes it, what its form says, and the checks that every page shares."""
 
 import hmac
-from collections.abc import Awaitable, Callable, Mapping
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 from urllib.parse import quote, urlencode
@@ -13,9 +14,10 @@ from starlette.routing import Route
 
 from apostil.app.access import callers
 from apostil.app.access.callers import Caller
-from apostil.app.doors.console import rendering
+from apostil.app.doors.console import rendering, template_filters
 from apostil.app.doors.http import address_of, base_url_of, refused, services_of
 from apostil.app.errors import Refusal, RefusalCode, refusing
+from apostil.app.operations.admin.list_edit import ListEdit
 from apostil.app.services import Services
 from apostil.pipelines.definition import Definition
 from apostil.storage.accounts.sessions import LIFETIME, Sessions
@@ -35,6 +37,7 @@ class ConsoleRequest:
     secret: str  # from the cookie; it names a session only once the visitor has signed in
     form: FormData = field(default_factory=FormData, kw_only=True)
     refusal: Refusal | None = field(default=None, kw_only=True)  # of the form, which is then shown again
+    labels: dict[str, str] = field(default_factory=dict, kw_only=True)  # of the controls drawn so far, by name
 
     @property
     def services(self) -> Services:
@@ -74,6 +77,20 @@ class ConsoleRequest:
     def words(self, name: str) -> list[str]:
         """Returns the words of a field, which commas or white space separate."""
         return self.text(name).replace(",", " ").split()
+
+    def edited(self, name: str) -> str | None:
+        """Returns a field if its user changed it, and else None."""
+        return None if self.text(name) in self.texts(f"was.{name}") or name not in self.form else self.text(name)
+
+    def list_edit(self, name: str, sent: Sequence[str]) -> ListEdit:
+        """Returns what the user made of a list that the form showed."""
+        return ListEdit(self.texts(f"was.{name}"), sent)
+
+    def label_of(self, control: str) -> str:
+        """Returns how a person knows a control, such as "Step 2, Look for"."""
+        numbers = re.findall(r"([a-z]+)s\.(\d{1,9})\.", control)
+        within = [f"{noun.capitalize()} {int(index) + 1}" for noun, index in numbers]
+        return ", ".join([*within, self.labels.get(control) or template_filters.label(control)])
 
     def path_param(self, name: str) -> str:
         return str(self.http.path_params[name])

@@ -3,6 +3,7 @@
 from starlette.routing import BaseRoute
 
 from apostil.app.doors.console import (
+    apps,
     connect,
     drop,
     jobs,
@@ -18,5 +19,5 @@ from apostil.app.doors.console import (
 
 
 def console_routes() -> list[BaseRoute]:
-    screens = (try_it, jobs, pipelines, connect, keys, library, organisation, people, sign_in, drop)
+    screens = (try_it, jobs, pipelines, connect, keys, library, organisation, people, apps, sign_in, drop)
     return [rendering.static_route, *(route for module in screens for route in module.routes)]

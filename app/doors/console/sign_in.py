@@ -14,7 +14,7 @@ from apostil.app.doors.console.request import (
     redirect,
     screen,
 )
-from apostil.app.doors.http import address_of
+from apostil.app.doors.http import address_of, json_response
 from apostil.app.errors import invalid
 from apostil.app.operations.admin import users
 from apostil.storage.redis.connection import new_secret
@@ -57,6 +57,11 @@ async def _account(request: SignedInRequest) -> Response:
     return request.page("account.html", min_length=passwords.MIN_LENGTH)
 
 
+async def _session(request: SignedInRequest) -> Response:
+    """Tells a page's script that the session holds, and gives the token that its forms now need."""
+    return json_response({"csrf": request.csrf}, headers={"Cache-Control": "no-store"})
+
+
 async def _change_password(request: SignedInRequest) -> Response:
     await users.change_password(
         request.store, request.caller, request.text("current"), _new_password(request)
@@ -82,4 +87,5 @@ routes = [
     open_screen(SIGN_IN, _sign_in_page, enter=_sign_in, leave=_sign_out),
     open_screen(f"{users.INVITATIONS}/{{token}}", _invitation, accept=_accept),
     screen("/account", "reader", _account, password=_change_password),
+    screen("/account/session", "reader", _session),
 ]

@@ -28,8 +28,22 @@ def money(amount: float) -> str:
     return figure(amount, 4 if 0 < amount < 0.01 else 2)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.15g} {noun}{'' if number == 1 else 's'}"
+
+
+def setting(value: object, name: str) -> str:
+    """Returns a value from the audit log in the units of its form."""
+    match name, value:
+        case _, None:
+            return "unlimited"
+        case _, list(items):
+            return ", ".join(map(str, items)) or "none"
+        case "link_ttl", int(seconds):
+            return counted(round(seconds / 60, 2), "minute")
+        case "retention_days", int(days) | float(days):
+            return counted(days, "day")
+    return figure(value) if type(value) is int else str(value)
 
 
 def duration(milliseconds: int) -> str:
@@ -46,5 +60,5 @@ def moment(time: int | str) -> Markup:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    function.__name__: function for function in (sentence, label, figure, money, counted, duration, moment)
+    function.__name__: function for function in (sentence, label, figure, money, counted, setting, duration, moment)
 }

@@ -128,7 +128,7 @@ class Provider(OAuthAuthorizationServerProvider[AuthorizationCode, RefreshToken,
     async def revoke_token(self, token: AccessToken | RefreshToken) -> None:
         grants = self.store.grants
         if grant := await grants.find("access" if isinstance(token, AccessToken) else "refresh", token.token):
-            await grants.end(grant)
+            await grants.end(grant.id)
 
     async def _exchange(self, kind: Kind, secret: str) -> OAuthToken:
         grants = self.store.grants

@@ -1,11 +1,15 @@
 """Managing an organisation's keys."""
 
 from collections.abc import Sequence
+from functools import partial
+
+from msgspec.structs import replace
 
 from apostil.app.access.callers import MCP_SCOPE, Caller
 from apostil.app.errors import Refusal, RefusalCode, invalid
 from apostil.app.operations import audit
 from apostil.app.operations.admin.labels import checked_label
+from apostil.app.operations.admin.list_edit import ListEdit
 from apostil.app.operations.operation import Result
 from apostil.app.operations.timestamps import timestamp
 from apostil.storage.accounts.keys import Key
@@ -52,29 +56,37 @@ async def update(
     caller: Caller,
     key_id: str,
     name: str | None = None,
-    scopes: Sequence[str] | None = None,
-    pipelines: Sequence[str] | None = None,
+    scopes: Sequence[str] | ListEdit | None = None,
+    pipelines: Sequence[str] | ListEdit | None = None,
 ) -> KeyInfo:
-    """Replaces those of the key's name, scopes and pipelines that are given."""
-    key = await _find(store, caller, key_id)
-    if key.revoked:
+    """Replaces or edits those of the key's name, scopes and pipelines that are given."""
+    before = await _find(store, caller, key_id)
+    if before.revoked:
         raise invalid(("id", "the key is revoked; create a new one"))
-    changes = {
-        "name": None if name is None else checked_label(name),
-        "scopes": None if scopes is None else _scopes(scopes),
-        "pipelines": None if pipelines is None else _distinct(pipelines),
-    }
-    key = await store.keys.change(key, **{field: new for field, new in changes.items() if new is not None})
-    await audit.record(
-        store, caller, "key.update", key.id, name=key.name, scopes=key.scopes, pipelines=key.pipelines
-    )
+
+    def changed(key: Key) -> Key:
+        return replace(
+            key,
+            name=key.name if name is None else checked_label(name),
+            scopes=_scopes(_after(scopes, key.scopes)),
+            pipelines=_distinct(_after(pipelines, key.pipelines)),
+        )
+
+    key = await store.keys.change(before, changed)
+    await audit.record_change(store, caller, "key.update", key.id, before, key, ("name", "scopes", "pipelines"))
     return _info(key)
 
 
 async def revoke(store: Store, caller: Caller, key_id: str) -> KeyInfo:
-    key = await store.keys.change(await _find(store, caller, key_id), revoked=True)
+    key = await store.keys.change(await _find(store, caller, key_id), partial(replace, revoked=True))
     await audit.record(store, caller, "key.revoke", key.id, name=key.name)
     return _info(key)
+
+
+def _after(change: Sequence[str] | ListEdit | None, current: Sequence[str]) -> Sequence[str]:
+    if isinstance(change, ListEdit):
+        return change.applied(current)
+    return current if change is None else change
 
 
 async def _find(store: Store, caller: Caller, key_id: str) -> Key:

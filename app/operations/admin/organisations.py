@@ -16,6 +16,8 @@ from apostil.app.operations.admin.usage import UsageReport
 from apostil.app.operations.operation import Arguments
 from apostil.app.services import create_organisation
 from apostil.storage.accounts.organisations import Organisation
+from apostil.storage.conversations import Conversations
+from apostil.storage.redis.connection import now_ms
 from apostil.storage.store import Store
 
 _MAX_LINK_SECONDS = 7 * 86400  # S3 signs for no longer
@@ -69,6 +71,13 @@ async def show(store: Store, caller: Caller, days: int = 30) -> OrganisationRepo
     return OrganisationReport(**asdict(org), usage=await usage.report(store, caller, days))
 
 
+async def past_retention(store: Store, caller: Caller, days: float) -> tuple[int, int]:
+    """Returns how many jobs and how many chat messages a retention of these days would delete at once."""
+    caller.require("manager")
+    org, before = caller.org.name, now_ms() - round(days * 86_400_000)
+    return await store.history.count_ended(org, before), await Conversations(store.redis).count(org, before)
+
+
 async def change(store: Store, caller: Caller, given: SettingChanges) -> None:
     """Changes the settings that are given. Refuses firewall rules that would shut the caller out."""
     caller.require("manager")
@@ -87,4 +96,5 @@ async def change(store: Store, caller: Caller, given: SettingChanges) -> None:
     }
     if changes:
         await store.organisations.change(caller.org.name, changes)
-        await audit.record(store, caller, "organisation.change", caller.org.name, **changes)
+        old, new = caller.org, replace(caller.org, **changes)
+        await audit.record_change(store, caller, "organisation.change", old.name, old, new, changes)

@@ -16,16 +16,24 @@ async def apply(store: Store, caller: Caller, definitions: Sequence[Definition])
     """Creates or replaces the pipelines, all at once. Accepted jobs keep the definition that they had."""
     caller.require("editor")
     ids = [definition.id for definition in definitions]
-    for id_ in ids:
-        if id_ in _RESERVED or ids.count(id_) > 1:
-            raise invalid(
-                ("id", f"{id_!r} is {'reserved' if id_ in _RESERVED else 'given twice'}; choose another")
-            )
+    _check_ids(ids)
     await store.pipelines.put(
         caller.org.name, {definition.id: definition.as_json() for definition in definitions}
     )
     for id_ in ids:
         await audit.record(store, caller, "pipeline.apply", id_)
+
+
+async def replace(store: Store, caller: Caller, old: Definition | None, new: Definition) -> bool:
+    """Saves a pipeline that is still as `old` has it, or missing for None. Returns whether it did."""
+    caller.require("editor")
+    _check_ids([new.id])
+    stored = await store.pipelines.get(caller.org.name, new.id)
+    if (stored_definition(stored) if stored else None) != old:
+        return False
+    if saved := await store.pipelines.swap(caller.org.name, new.id, stored, new.as_json()):
+        await audit.record(store, caller, "pipeline.apply", new.id)
+    return saved
 
 
 async def listing(store: Store, caller: Caller) -> list[Definition]:
@@ -51,3 +59,10 @@ async def remove(store: Store, caller: Caller, pipeline_id: str) -> list[str]:
     ids = sorted(key.id for key in keys if not key.revoked)
     await audit.record(store, caller, "pipeline.remove", pipeline_id, **({"keys": ids} if ids else {}))
     return ids
+
+
+def _check_ids(ids: list[str]) -> None:
+    for id_ in ids:
+        if id_ in _RESERVED or ids.count(id_) > 1:
+            mistake = "reserved" if id_ in _RESERVED else "given twice"
+            raise invalid(("id", f"{id_!r} is {mistake}; choose another"))

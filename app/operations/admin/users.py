@@ -33,6 +33,8 @@ class UserInfo(Result):
     groups: tuple[str, ...]
     created: str
     link: str = ""  # at which they set a password; only `add` and `invite` can give it
+    has_password: bool | None = None  # only `listing` gives this, and the next
+    invited_until: str | None = None  # when their open link ends
 
 
 async def add(
@@ -46,7 +48,13 @@ async def add(
 
 async def listing(store: Store, caller: Caller) -> list[UserInfo]:
     caller.require("manager")
-    return [_info(user) for user in await store.users.all(caller.org.name)]
+    found = []
+    for user in await store.users.all(caller.org.name):
+        found.append(info := _info(user))
+        info.has_password = await store.users.password_hash(user) is not None
+        if expiry := await Invitations(store.redis).expiry(user.id):
+            info.invited_until = timestamp(expiry)
+    return found
 
 
 async def update(
@@ -57,12 +65,12 @@ async def update(
     if user.id == caller.id and role not in {None, user.role}:
         raise invalid(("role", "you cannot change your own role; ask another manager"))
     await _end_first_link(store, user)
-    user = msgspec.structs.replace(
+    changed = msgspec.structs.replace(
         user, role=_role(role or user.role), groups=_groups(user.groups if groups is None else groups)
     )
-    await store.users.save(user)
-    await audit.record(store, caller, "user.update", user.email, role=user.role, groups=user.groups)
-    return _info(user)
+    await store.users.save(changed)
+    await audit.record_change(store, caller, "user.update", user.email, user, changed, ("role", "groups"))
+    return _info(changed)
 
 
 async def remove(store: Store, caller: Caller, email: str) -> UserInfo:
@@ -80,6 +88,14 @@ async def invite(store: Store, caller: Caller, email: str, base_url: str) -> Use
     user = await _find(store, caller, email)
     await audit.record(store, caller, "user.invite", user.email)
     return _info(user, await _link(store, user.id, base_url, caller))
+
+
+async def cancel_invitation(store: Store, caller: Caller, email: str) -> UserInfo:
+    """Ends the user's open link. The user stays, with the password that they have, if any."""
+    user = await _find(store, caller, email)
+    await Invitations(store.redis).cancel(user.id)
+    await audit.record(store, caller, "user.uninvite", user.email)
+    return _info(user)
 
 
 async def first_manager_link(store: Store, base_url: str) -> str | None:

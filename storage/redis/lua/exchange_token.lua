@@ -14,4 +14,10 @@ end
 redis.call('EXPIRE', grant, args.lifetimes.refresh)
 redis.call('EXPIRE', key('oauth', 'client', args.client), args.client_lifetime)
 redis.call('ZREM', key('oauth', 'unused-clients'), args.client)
+if args.user ~= '' then
+  local connections = key('oauth', 'connections', args.user)
+  redis.call('ZADD', connections, args.now, args.grant)
+  redis.call('ZREMRANGEBYSCORE', connections, '-inf', args.now - args.lifetimes.refresh * 1000)
+  redis.call('EXPIRE', connections, args.lifetimes.refresh)
+end
 return true

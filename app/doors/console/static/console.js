@@ -13,7 +13,7 @@ export async function request(address, fields) {
 
 export function failure(status, body) {
   const message = body?.error?.message ?? "The server did not answer. Check your connection, and try again.";
-  return Object.assign(new Error(message), { lasting: status >= 400 && status < 500 });
+  return Object.assign(new Error(message), { status, lasting: status >= 400 && status < 500 });
 }
 
 export const parse = (html) => new DOMParser().parseFromString(html, "text/html");
@@ -36,14 +36,37 @@ async function copy(button) {
   announcement.textContent = "";
 }
 
+let cleared = null; // the form that may go ahead, having been confirmed or checked
+
+function sendCleared(form, submitter) {
+  cleared = form;
+  form.requestSubmit(submitter);
+  cleared = null;
+}
+
 function confirmFirst(event) {
-  const dialog = document.querySelector("#confirmation");
+  const [dialog, form, { submitter }] = [document.querySelector("#confirmation"), event.target, event];
   event.preventDefault();
-  dialog.querySelector("#question").textContent = event.target.dataset.confirm;
-  dialog.querySelector("[value=yes]").textContent = event.submitter.firstChild.data;
+  dialog.querySelector("#question").textContent = form.dataset.confirm;
+  dialog.querySelector("[value=yes]").textContent = submitter.firstChild.data;
   dialog.returnValue = "";
-  dialog.onclose = () => dialog.returnValue === "yes" && event.target.submit();
+  dialog.onclose = () => dialog.returnValue === "yes" && sendCleared(form, submitter);
   dialog.showModal();
+}
+
+/** Sends a draft only if the session still holds, so that the page with the draft is not left for nothing. */
+async function checkSessionFirst(event) {
+  const [form, { submitter }, trouble] = [event.target, event, document.querySelector("#not-sent")];
+  event.preventDefault();
+  try {
+    form.elements.csrf.value = (await (await request("/account/session")).json()).csrf;
+    sendCleared(form, submitter);
+  } catch (error) {
+    trouble.querySelector("[data-signed-out]").hidden = error.status !== 401;
+    trouble.querySelector("[data-cause]").textContent = error.status === 401 ? "" : error.message;
+    trouble.hidden = false;
+    trouble.focus();
+  }
 }
 
 function closeMenus(except) {
@@ -86,7 +109,8 @@ function followProgress(card) {
 function guardEdits(form) {
   let unsaved = form.closest("[data-unsaved]") !== null;
   form.addEventListener("input", () => (unsaved = true));
-  document.addEventListener("submit", () => (unsaved = false));
+  form.addEventListener("submit", (event) => form === cleared || checkSessionFirst(event));
+  addEventListener("submit", (event) => (unsaved &&= event.defaultPrevented || event.target.method !== "post"));
   addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 }
 
@@ -101,7 +125,7 @@ document.querySelectorAll("#live").forEach(keepLive);
 document.querySelectorAll("#editor").forEach(guardEdits);
 document.querySelectorAll("[data-progress]").forEach(followProgress);
 document.querySelectorAll("[data-address]").forEach((shown) => history.replaceState(null, "", shown.dataset.address));
-document.addEventListener("submit", (event) => event.target.dataset.confirm && confirmFirst(event));
+document.addEventListener("submit", (event) => event.target.dataset.confirm && event.target !== cleared && confirmFirst(event));
 document.addEventListener("focusin", (event) => event.target.id === "main" || closeMenus(event.target));
 document.addEventListener("click", ({ target }) => {
   closeMenus(target);

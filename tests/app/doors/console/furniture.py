@@ -8,6 +8,7 @@ import openpyxl
 from apostil.app.operations.admin import credentials, keys
 from apostil.app.operations.library.sync import sync_folder
 from tests.app.doors.console.people import invitation
+from tests.app.doors.oauth.apps import registered
 from tests.support import samples
 
 _AGREEMENT = {
@@ -104,6 +105,8 @@ async def furnish(org, manager, folder):
     await keys.revoke(org.store, org.caller, (await org.key("review"))["id"])
     await credentials.create(org.store, org.caller, "Help desk")
     colleague = await invitation(org, "reader", ["partners"])
+    async with registered(org.deployment, client_name="Claude") as app:
+        await app.tokens(manager.email, scope="mcp:pipelines")
     cancelled = (await manager.submit("review", "Lease.docx"))["job_id"]
     await org.store.jobs.cancel(cancelled)
     order = samples.word("Order no. PO-2291", "Total: £1840.50")
@@ -138,6 +141,9 @@ async def furnish(org, manager, folder):
         "settings": "/organisation/settings",
         "audit": "/organisation/audit",
         "account": "/account",
+        "own-apps": "/account/apps",
+        "apps": "/organisation/apps",
+        "today": "/organisation?days=1",
         "not-found": "/jobs/job_0",
         "sign-in": "/sign-in",
         "invitation": colleague.link,

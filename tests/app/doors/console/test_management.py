@@ -1,4 +1,4 @@
-from apostil.app.operations.admin import credentials, users
+from apostil.app.operations.admin import credentials, keys, users
 from apostil.storage.redis.connection import digest
 from tests.app.doors.console.people import PASSWORD, stranger
 from tests.support import samples
@@ -13,7 +13,7 @@ async def test_a_key_is_shown_once_then_assigned_and_revoked(org, manager):
     assert "Never" in page.text
     key = (await org.store.keys.identify(secret)).key
     assert (key.scopes, key.pipelines) == ((), ("review",))
-    await org.store.keys.change(key, pipelines=("review", "later"))
+    await keys.update(org.store, org.caller, key.id, pipelines=("review", "later"))
     await (await manager.open(f"/keys/{key.id}")).send("save", scope="mcp", pipelines=["comment", "later"])
     await (await manager.open(f"/keys/{key.id}")).send("save", name="Renamed")
     key = (await org.store.keys.identify(secret)).key
@@ -84,7 +84,10 @@ async def test_usage_is_added_up_by_day_pipeline_and_channel(org, manager):
         "review 1 0.00",
         "Assistant (MCP) 2 0.00",
         "Console 1 0.00",
+        "test 2 0.00",
+        f"{manager.email} 1 0.00",
     ]
+    assert "comment 2 0.00" in (await manager.open("/organisation?days=1")).texts("//table[@class='figures']/tr")
     calls = [int(text) for text in page.texts("//td[@data-label='Calls']")]
     assert (len(calls), sum(calls)) == (7, 3)
     assert sum(float(height[:-1]) for height in page.html.xpath("//svg[@role='img']/rect/@height")) >= 75
