@@ -11,12 +11,21 @@ MAX_TURNS = 50
 _BATCH = 500
 
 
+class CitedPassage(msgspec.Struct, frozen=True):
+    """Where in the library a source of an answer stood."""
+
+    path: str
+    section: str
+    start: int  # an offset in the page
+
+
 class Turn(msgspec.Struct, frozen=True):
     """A question and its answer."""
 
     question: str
     answer: str
     id: str = msgspec.field(default_factory=lambda: new_id("turn"))  # so that a repeated write adds nothing
+    sources: tuple[CitedPassage, ...] = ()
 
 
 class Conversations:

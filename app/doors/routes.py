@@ -5,6 +5,7 @@ import socket
 from starlette.applications import Starlette
 from starlette.routing import BaseRoute
 
+from apostil.app.doors.console.rendering import refusal_page
 from apostil.app.doors.console.routes import console_routes
 from apostil.app.doors.gateway.routes import gateway_routes
 from apostil.app.doors.http import files, hosts, monitoring, relay
@@ -27,4 +28,4 @@ def all_doors(services: Services, listener: socket.socket, *, with_relay: bool) 
         *(relay.routes(services) if with_relay else ()),
         *console_routes(),
     ]
-    return create_application(services, listener, routes)
+    return create_application(services, listener, routes, refusal_page)

@@ -105,7 +105,8 @@ async def serve(settings: Settings, org: str, pipeline_id: str | None, parsers: 
         working = asyncio.create_task(_work(services, parsers, stop, lines))
         try:
             routes = [*files.routes, *drop.routes, rendering.static_route]
-            async with server.serving(services, listener, create_application(services, listener, routes)):
+            application = create_application(services, listener, routes, rendering.refusal_page)
+            async with server.serving(services, listener, application):
                 await _speak_mcp(door, lines)
         finally:
             stop.set()

@@ -9,7 +9,6 @@ from apostil.app.operations.operation import Operation, OperationTable, Pipeline
 from apostil.pipelines.definition import Definition
 from apostil.pipelines.definition.kinds import KINDS
 
-_MAX_PURPOSE_BYTES = 800  # bytes; clients cut a description at 2 KB, and the directions must survive
 _TAKES = {
     "document": (
         "Takes a .docx, .pdf, .pptx, .xlsx, .odt, .ods or .odp file, and returns it with comments. "
@@ -61,12 +60,11 @@ _CANCEL = "Stops a job. Returns its status: cancelled, or how it had already end
 
 def operations(pipeline: Definition, *, local: bool = False) -> OperationTable[PipelineCall]:
     """Returns the pipeline's tools. `local` is for a caller on this machine, who may name its files."""
-    return _operations(pipeline.kind, pipeline.tool_description or pipeline.description, local)
+    return _operations(pipeline.kind, pipeline.purpose, local)
 
 
 @lru_cache(maxsize=512)
 def _operations(kind: str, purpose: str, local: bool) -> OperationTable[PipelineCall]:
-    purpose = purpose.strip().encode()[:_MAX_PURPOSE_BYTES].decode(errors="ignore")
     if not (traits := KINDS[kind]).takes_files:
         return by_name(chat.operation(purpose))
     directions = [purpose, _TAKES[kind], f"{_PATH if local else _UPLOAD} {_THEN}"]

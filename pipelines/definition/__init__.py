@@ -151,7 +151,9 @@ def from_data(data: object, *, tolerating: re.Pattern[str] | None = None) -> Def
 
 def mistakes_in(error: ValidationError) -> list[Mistake]:
     """Returns pydantic's first ten complaints, with none of the input, which may be a whole document."""
-    return [(".".join(map(str, e["loc"])), _in_plain_words(e)) for e in error.errors(include_input=False)[:10]]
+    return [
+        (".".join(map(str, e["loc"])), _in_plain_words(e)) for e in error.errors(include_input=False)[:10]
+    ]
 
 
 def _in_plain_words(error: ErrorDetails) -> str:

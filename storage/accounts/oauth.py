@@ -123,7 +123,9 @@ class Grants:
     async def of_user(self, user_id: str) -> list[tuple[Grant, int]]:
         """Returns the user's grants that have had tokens, each with the time of its latest."""
         listed = await self._redis.zrange(_key("connections", user_id), 0, -1, withscores=True)
-        records = await self._redis.mget([_key("grant", grant_id) for grant_id, _ in listed]) if listed else []
+        records = (
+            await self._redis.mget([_key("grant", grant_id) for grant_id, _ in listed]) if listed else []
+        )
         return [
             (msgspec.json.decode(record, type=Grant), int(renewed))
             for record, (_, renewed) in zip(records, listed, strict=True)

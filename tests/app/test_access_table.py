@@ -28,10 +28,11 @@ from apostil.app.operations.library import tools
 from apostil.app.operations.operation import PipelineCall
 from apostil.app.runtime.server import listen
 from apostil.pipelines.definition import from_data, shipped
+from apostil.storage.accounts.oauth import Consent, Grant
 from apostil.storage.accounts.sessions import Sessions
 from tests.app.doors.console.people import PASSWORD, SCRIPTED
 from tests.app.doors.gateway.doors import refusal, stdio
-from tests.app.doors.oauth.apps import registered, user
+from tests.app.doors.oauth.apps import CALLBACK, registered, user
 from tests.support.deployment import Deployment, connect
 from tests.support.libraries import page, sync, write
 from tests.support.samples import word
@@ -183,6 +184,11 @@ CONSOLE = [
     ("/", "ask", EDITOR, {"pipeline": "docs", "message": "Hello?"}),
     ("/account", None, READER, {}),
     ("/account", "password", READER, {"current": PASSWORD, "password": "short", "again": "short"}),
+    ("/account/session", None, READER, {}),
+    ("/account/apps", None, READER, {}),
+    ("/account/apps", "end", ("reader", True), {"connection": "{connection}"}),
+    ("/organisation/apps", None, MANAGER, {}),
+    ("/organisation/apps", "end", MANAGERS_OWN, {"connection": "{connection}"}),
     ("/jobs", None, EDITOR, {}),
     ("/jobs", "cancel", EDITORS_OWN, {"job": "{waiting}"}),
     ("/jobs/{job_id}", None, EDITORS_OWN, {}),
@@ -219,7 +225,10 @@ CONSOLE = [
     ("/organisation/people/new", None, MANAGER, {}),
     ("/organisation/people/new", "save", MANAGER, {"email": "{new_email}", "role": "reader"}),
     (PERSON, None, MANAGERS_OWN, {}),
-    *((PERSON, action, MANAGERS_OWN, {"role": "editor"}) for action in ("save", "invite", "remove")),
+    *(
+        (PERSON, action, MANAGERS_OWN, {"role": "editor"})
+        for action in ("save", "invite", "uninvite", "remove")
+    ),
 ]
 # What stands for the parameter of a path that starts so.
 PATH_PARTS = {"/jobs": "{editors_job}", "/pipelines": "{pipeline}", "/keys": "{key}", "/library": "staff.md"}
@@ -252,6 +261,11 @@ MANAGEMENT = {
     "admin.users.listing": (MANAGER, ()),
     "admin.users.update": (MANAGERS_OWN, ("{email}", "editor", None)),
     "admin.users.invite": (MANAGERS_OWN, ("{email}", "")),
+    "admin.users.cancel_invitation": (MANAGERS_OWN, ("{email}",)),
+    "admin.organisations.past_retention": (MANAGER, (1,)),
+    "admin.connections.listing": (READER, ()),
+    "admin.connections.end": (("reader", True), ("{connection}",)),
+    "admin.pipelines.replace": (EDITOR, (None, from_data({"id": "applied", "kind": "document"}))),
     "admin.users.remove": (MANAGERS_OWN, ("{email}",)),
 }
 # The other asynchronous functions there, which are not tools either, and what guards each.
@@ -272,7 +286,7 @@ NOT_FOR_CALLERS = {
     },
     "the operation or page that uses it": {
         *("jobs.results.result_page", "jobs.batch_results.page", "jobs.batch_results.search"),
-        "jobs.batch_uploads.awaited_files",
+        *("jobs.batch_uploads.awaited_files", "audit.record_change", "library.chat.take_turn"),
         *("audit.record", "jobs.status.own_job", "jobs.images.image_view", "library.tools.operations"),
         *("operation.ignore_progress", "admin.job_admin.owners", "jobs.artefacts.up_to_date"),
     },
@@ -382,7 +396,12 @@ class World:
         org, name = self.home, f"hushthing-{token_hex(4)}"
         await org.apply(id=name, kind="document")
         person = await users.add(org.store, org.caller, f"{name}@example.com", "reader", (), "")
+        reader = self.callers["reader"].id
+        consent = Consent(reader, await org.store.users.password_stamp(reader), "", CALLBACK, True, name)
+        grant = Grant(f"grant_{token_hex(8)}", "app", "", consent)
+        await org.store.grants.exchange(grant, "code", await org.store.grants.new_code(grant))
         return self.ids | {
+            "connection": grant.id,
             "pipeline": name,
             "key": (await keys.create(org.store, org.caller, name, (), ())).id,
             "credential": (await credentials.create(org.store, org.caller, name)).client_id,

@@ -24,6 +24,8 @@ def between(started: Definition, stored: Definition | None) -> Conflict | None:
         return Conflict("removed", True, [], 0)
     if stored.as_data() == started.as_data():
         return None
-    _, _, *difference = difflib.unified_diff(started.as_yaml().splitlines(), stored.as_yaml().splitlines(), n=0)
+    _, _, *difference = difflib.unified_diff(
+        started.as_yaml().splitlines(), stored.as_yaml().splitlines(), n=0
+    )
     lines = [line for line in difference if line.startswith(("+", "-"))]
     return Conflict(digest(stored.as_json()), False, lines[:_MAX_LINES], len(lines[_MAX_LINES:]))

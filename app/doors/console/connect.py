@@ -45,7 +45,9 @@ async def _create_key(request: SignedInRequest) -> Response:
 
 async def _allow_key(request: SignedInRequest) -> Response:
     adding = ListEdit((), [request.path_param("id")])
-    await keys.update(request.store, request.caller, request.query("key"), scopes=[MCP_SCOPE], pipelines=adding)
+    await keys.update(
+        request.store, request.caller, request.query("key"), scopes=[MCP_SCOPE], pipelines=adding
+    )
     return redirect(request.link(), "saved")
 
 

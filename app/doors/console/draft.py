@@ -118,7 +118,7 @@ class Draft(BaseModel):
 
     @classmethod
     def of_yaml(cls, source: str) -> "Draft":
-        """Returns the draft in this YAML. Raises `InvalidPipeline` if the form could not show its mistakes."""
+        """Returns the draft in this YAML, or raises `InvalidPipeline` for what the form cannot show."""
         data, blanks = yaml_file.load(source), []
         for number, step in enumerate(_own_steps(data)):
             for type_, names in _REQUIRED.items():

@@ -32,7 +32,11 @@ async def _edit(request: SignedInRequest) -> Response:
 
 async def _update(request: SignedInRequest) -> Response:
     _, scopes, assigned = await _given(request)
-    edits = request.edited("name"), request.list_edit("scope", scopes), request.list_edit("pipelines", assigned)
+    edits = (
+        request.edited("name"),
+        request.list_edit("scope", scopes),
+        request.list_edit("pipelines", assigned),
+    )
     await keys.update(request.store, request.caller, request.path_param("id"), *edits)
     return redirect("/keys", "saved")
 

@@ -1,30 +1,41 @@
 """The library: its pages, its search, and the ways in for assistants."""
 
 import asyncio
-from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
 
 from starlette.responses import Response
 
-from apostil.app.access.library import LibraryReader
+from apostil.app.access.library import SEARCH, LibraryReader
 from apostil.app.doors.console import markdown
+from apostil.app.doors.console.page_parts import PageParts
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.doors.http import address_of
+from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations.admin import credentials, organisations
 from apostil.app.operations.library import tools
 from apostil.app.operations.operation import parse
-from apostil.pipelines.errors import Unreadable
 from apostil.storage.accounts.organisations import DEFAULT
+
+if TYPE_CHECKING:
+    from apostil.pipelines.library.search import RankedPassage
 
 _ACCESS = "/library/access"
 _PAGES_ON_A_PAGE, _HITS = 100, 20
 
 
+class _Hit(NamedTuple):
+    path: str
+    section: str
+    excerpt: str
+    address: str
+
+
 async def _listing(request: SignedInRequest) -> Response:
     if query := request.query("q").strip():
-        given = parse(tools.SearchArguments, {"query": query, "k": _HITS})
-        hits = (await tools.search_docs(call_of(request), given)).hits
-        for hit in hits:
-            hit.excerpt = (await markdown.render(hit.excerpt)).striptags()
+        call, given = call_of(request), parse(tools.SearchArguments, {"query": query, "k": _HITS})
+        await call.count(SEARCH)
+        found = await call.cache.search(call.reader, [given.query], given.k)
+        hits = await asyncio.to_thread(lambda: [_hit(ranked, given.query) for ranked in found.hits])
         return request.page("library.html", query=query, hits=hits)
     pages = list((await call_of(request).view()).pages.values())
     count = -(-len(pages) // _PAGES_ON_A_PAGE) or 1
@@ -33,22 +44,28 @@ async def _listing(request: SignedInRequest) -> Response:
     return request.page("library.html", pages=shown, total=len(pages), number=number, count=count)
 
 
+def _hit(ranked: "RankedPassage", query: str) -> _Hit:
+    page, passage = ranked.page, ranked.passage
+    excerpt = markdown.render(ranked.excerpt(query), [page]).striptags()
+    return _Hit(page.path, passage.section, excerpt, markdown.address_of(page.path, at=passage.start))
+
+
 async def _read(request: SignedInRequest) -> Response:
-    part = await tools.read_doc(
-        call_of(request), parse(tools.ReadArguments, {"path": request.path_param("path")})
-    )
-    body = await markdown.render(await asyncio.to_thread(_body, part))
-    return request.page("library_page.html", part=part, body=body)
-
-
-def _body(part: tools.PageText) -> str:
-    """Returns the page without its front matter and its title, which the screen shows by itself."""
-    from apostil.pipelines.library import front_matter
-
-    text = part.content
-    with suppress(Unreadable):  # a later part of a long page may start with a rule
-        text = text[front_matter.read(text)[1] :]
-    return text.lstrip().removeprefix(f"# {part.title}\n")
+    """Shows a part of a page, or redirects to the part and the heading that `at` or `section` means."""
+    try:
+        page = tools.page_at(await call_of(request).view(), request.path_param("path"))
+    except Refusal as refusal:
+        if refusal.code != RefusalCode.NOT_FOUND:
+            raise
+        raise Refusal(refusal.code, "The library has no such page, or none that you may see.") from None
+    parts = await asyncio.to_thread(PageParts, page)
+    if request.query("at") or request.query("section"):
+        return redirect(
+            parts.address_at(request.number("at", 0) or parts.offset_of(request.query("section")))
+        )
+    number = min(request.number("page"), parts.count)
+    body = await asyncio.to_thread(parts.html, number)
+    return request.page("library_page.html", page=page, body=body, number=number, count=parts.count)
 
 
 async def _access(request: SignedInRequest, created: credentials.CredentialInfo | None = None) -> Response:

@@ -24,7 +24,9 @@ async def _usage(request: SignedInRequest) -> Response:
     drawn = await asyncio.to_thread(charts.of, report)
     priced = any(request.services.settings.location.prices)
     names = await job_admin.owners(request.store, request.caller)
-    return request.page("usage.html", usage=report, periods=_PERIODS, charts=drawn, priced=priced, names=names)
+    return request.page(
+        "usage.html", usage=report, periods=_PERIODS, charts=drawn, priced=priced, names=names
+    )
 
 
 async def _settings(request: SignedInRequest) -> Response:
@@ -68,7 +70,9 @@ async def _ask_before_deleting(request: SignedInRequest, days: float) -> None:
         lost = f"{counted(jobs, 'job')} with all files, and {counted(messages, 'chat message')}"
         later = "" if days else " Every later result would be deleted as soon as it is ready."
         message = f"Nothing was saved yet. This retention deletes {lost}, at once and for good.{later}"
-        raise Refusal(RefusalCode.NOT_READY, f"{message} If you mean that, tick the box below it and save again.")
+        raise Refusal(
+            RefusalCode.NOT_READY, f"{message} If you mean that, tick the box below it and save again."
+        )
 
 
 async def _audit(request: SignedInRequest) -> Response:

@@ -60,7 +60,9 @@ async def _form(request: SignedInRequest, user: UserInfo | None) -> Response:
     """Shows the form of a user, or of one who is to be invited."""
     pages = (await library.call_of(request).view()).pages.values()
     groups = [group for page in pages for group in page.audience.groups]
-    groups += [group for other in await users.listing(request.store, request.caller) for group in other.groups]
+    groups += [
+        group for other in await users.listing(request.store, request.caller) for group in other.groups
+    ]
     role, member_of = (user.role, user.groups) if user else ("editor", ())
     return request.page(
         "person.html",
@@ -85,5 +87,13 @@ def _groups(request: SignedInRequest) -> list[str]:
 routes = [
     screen(_PEOPLE, "manager", _listing),
     screen(f"{_PEOPLE}/new", "manager", _new, save=_add),
-    screen(f"{_PEOPLE}/{{id}}", "manager", _edit, save=_update, invite=_invite, uninvite=_cancel_invitation, remove=_remove),
+    screen(
+        f"{_PEOPLE}/{{id}}",
+        "manager",
+        _edit,
+        save=_update,
+        invite=_invite,
+        uninvite=_cancel_invitation,
+        remove=_remove,
+    ),
 ]

@@ -92,7 +92,9 @@ async def _save(request: SignedInRequest) -> Response:
     definition, found = await _edited(request), conflict.between(started, stored)
     is_told = found is None or found.version == request.text("told") or definition == stored
     if not (is_told and await pipelines.replace(request.store, request.caller, stored, definition)):
-        raise Refusal(RefusalCode.NOT_READY, "Nothing was saved yet. Read the warning below, then save again.")
+        raise Refusal(
+            RefusalCode.NOT_READY, "Nothing was saved yet. Read the warning below, then save again."
+        )
     return redirect(f"/pipelines/{definition.id}", "saved")
 
 

@@ -12,6 +12,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
 from apostil.app.doors.console import template_filters
+from apostil.app.errors import Refusal
 
 STATIC = "/static"
 _MEDIA_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
@@ -32,6 +33,11 @@ def page(template: str, status: int = 200, form_targets: Sequence[str] = (), **v
     html = _templates().get_template(template).render(**values)
     policy = " ".join((_POLICY, *form_targets))
     return HTMLResponse(html.encode(errors="replace"), status, _HEADERS | {"Content-Security-Policy": policy})
+
+
+def refusal_page(request: Request, refusal: Refusal) -> Response:
+    """Returns a refusal as a page, for an address that is no screen of the console."""
+    return page("refused.html", refusal.status, request=request, refusal=refusal)
 
 
 async def _static_file(request: Request) -> Response:

@@ -37,7 +37,9 @@ class ConsoleRequest:
     secret: str  # from the cookie; it names a session only once the visitor has signed in
     form: FormData = field(default_factory=FormData, kw_only=True)
     refusal: Refusal | None = field(default=None, kw_only=True)  # of the form, which is then shown again
-    labels: dict[str, str] = field(default_factory=dict, kw_only=True)  # of the controls drawn so far, by name
+    labels: dict[str, str] = field(
+        default_factory=dict, kw_only=True
+    )  # of the controls drawn so far, by name
 
     @property
     def services(self) -> Services:
@@ -80,7 +82,9 @@ class ConsoleRequest:
 
     def edited(self, name: str) -> str | None:
         """Returns a field if its user changed it, and else None."""
-        return None if self.text(name) in self.texts(f"was.{name}") or name not in self.form else self.text(name)
+        return (
+            None if self.text(name) in self.texts(f"was.{name}") or name not in self.form else self.text(name)
+        )
 
     def list_edit(self, name: str, sent: Sequence[str]) -> ListEdit:
         """Returns what the user made of a list that the form showed."""

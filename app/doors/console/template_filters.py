@@ -60,5 +60,6 @@ def moment(time: int | str) -> Markup:
 
 
 FILTERS: dict[str, Callable[..., Any]] = {
-    function.__name__: function for function in (sentence, label, figure, money, counted, setting, duration, moment)
+    function.__name__: function
+    for function in (sentence, label, figure, money, counted, setting, duration, moment)
 }

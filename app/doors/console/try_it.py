@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from apostil.app.access.pipelines import usable_pipeline, usable_pipelines
-from apostil.app.doors.console import markdown
+from apostil.app.doors.console import conversation
 from apostil.app.doors.console.request import SignedInRequest, redirect, screen
 from apostil.app.doors.http import json_response
 from apostil.app.errors import Refusal, RefusalCode
@@ -11,9 +11,9 @@ from apostil.app.operations import table
 from apostil.app.operations.admin import job_admin
 from apostil.app.operations.jobs import submit
 from apostil.app.operations.jobs.submission import Submission
-from apostil.app.operations.library import chat
 from apostil.app.operations.operation import PipelineCall, parse
 from apostil.pipelines import limits
+from apostil.pipelines.definition import Definition
 
 _RECENT = 5
 
@@ -31,11 +31,13 @@ async def _home(request: SignedInRequest) -> Response:
         else [*(job.pipeline for job in recent), "review"]
     )
     chosen = next((usable[id_] for id_ in [*wanted, *usable] if id_ in usable), None)
+    answers = await conversation.earlier_answers(request, _call_to(request, chosen)) if chosen else []
     return request.page(
         "try.html",
         pipelines=list(usable.values()),
         pipeline=chosen,
         recent=recent,
+        answers=answers,
         max_bytes=limits.FILE_BYTES,
     )
 
@@ -51,11 +53,7 @@ async def _submit(request: SignedInRequest) -> Response:
 
 
 async def _ask(request: SignedInRequest) -> Response:
-    arguments = {name: request.text(name) for name in ("message", "conversation_id") if request.text(name)}
-    reply = await chat.ask(await _call(request, "ask"), parse(chat.Question, arguments))
-    return request.page(
-        "answer.html", reply=reply, answer=await markdown.render(reply.answer, keep_lines=True)
-    )
+    return await conversation.ask(request, await _call(request, "ask"))
 
 
 async def _call(request: SignedInRequest, tool: str) -> PipelineCall:
@@ -63,6 +61,10 @@ async def _call(request: SignedInRequest, tool: str) -> PipelineCall:
     pipeline = await usable_pipeline(request.store, request.caller, request.text("pipeline"))
     if tool not in table.operations(pipeline):
         raise Refusal(RefusalCode.UNKNOWN_TOOL, "The pipeline has changed its kind. Load the page again.")
+    return _call_to(request, pipeline)
+
+
+def _call_to(request: SignedInRequest, pipeline: Definition) -> PipelineCall:
     # Addresses without a host, since the page may talk only to the origin that it came from.
     return PipelineCall(request.services, request.caller, pipeline, "console", base_url="")
 

@@ -38,7 +38,9 @@ async def _download(request: Request) -> Response:
     blobs, name, filename = store.blobs, request.path_params["name"], request.path_params["filename"]
     if not (isinstance(blobs, DiskBlobs) and blobs.honours(name, request.path_params["token"], filename)):
         raise Refusal(
-            RefusalCode.FORBIDDEN, "This link has expired or is not whole. Call get_job_result for a new one."
+            RefusalCode.FORBIDDEN,
+            "This link has expired or is not whole. The job's result has a new one: "
+            "ask your assistant for it, or open the job in the console.",
         )
     download = Download(name, filename, names.media_type(filename))
     with refusing():

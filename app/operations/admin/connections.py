@@ -30,6 +30,7 @@ class Connection(Result):
 
 async def listing(store: Store, caller: Caller, *, own: bool = False) -> list[Connection]:
     """Returns the connections that the caller may see, or only their own, the latest renewed first."""
+    caller.require("reader")
     everyone = caller.has("manager") and not own
     users = [user for user in await store.users.all(caller.org.name) if everyone or user.id == caller.id]
     found = []

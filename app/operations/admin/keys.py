@@ -73,7 +73,9 @@ async def update(
         )
 
     key = await store.keys.change(before, changed)
-    await audit.record_change(store, caller, "key.update", key.id, before, key, ("name", "scopes", "pipelines"))
+    await audit.record_change(
+        store, caller, "key.update", key.id, before, key, ("name", "scopes", "pipelines")
+    )
     return _info(key)
 
 

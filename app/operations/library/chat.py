@@ -18,7 +18,7 @@ from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.library import answering
 from apostil.pipelines.library.answering import ChatAnswer, Exchange
 from apostil.pipelines.llm import TokenUsage, TooLong
-from apostil.storage.conversations import Conversations, Turn
+from apostil.storage.conversations import CitedPassage, Conversations, Turn
 from apostil.storage.redis.connection import new_id, now_ms
 from apostil.storage.store import Store
 from apostil.workers.failures import is_refunded
@@ -55,7 +55,13 @@ def operation(purpose: str) -> Operation[PipelineCall, Question, ChatReply]:
 
 
 async def ask(call: PipelineCall, given: Question) -> ChatReply:
-    """Answers a question, for one credit, and adds both to its conversation."""
+    conversation, turn, notice = await take_turn(call, given)
+    citations = [Citation(source.path, source.section) for source in turn.sources]
+    return ChatReply(turn.answer, conversation, citations, notice)
+
+
+async def take_turn(call: PipelineCall, given: Question) -> tuple[str, Turn, str | None]:
+    """Answers a question, for one credit. Returns its conversation's id, the new turn, and any notice."""
     call.pipeline.check_model(call.services.model is not None)
     conversations, started = Conversations(call.store.redis), time.monotonic()
     history = await _history(call, conversations, given.conversation_id)
@@ -66,9 +72,10 @@ async def ask(call: PipelineCall, given: Question) -> ChatReply:
             text, sources, truncated = await _answer(call, given.message, history, found, tokens)
             if (shown := paging.text_page(text.encode()).decode()) != text or truncated:
                 text = shown + _CUT
-            await conversations.add(call.account, conversation, Turn(given.message, text))
-    citations = [Citation(hit.page.path, hit.passage.section) for hit in sources]
-    return ChatReply(text, conversation, citations, found.notice if found else None)
+            cited = (CitedPassage(hit.page.path, hit.passage.section, hit.passage.start) for hit in sources)
+            turn = Turn(given.message, text, sources=tuple(cited))
+            await conversations.add(call.account, conversation, turn)
+    return conversation, turn, found.notice if found else None
 
 
 async def expire_conversations(store: Store) -> None:

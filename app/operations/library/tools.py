@@ -159,7 +159,7 @@ async def list_docs(call: LibraryCall, given: ListArguments) -> PageList:
 
 async def read_doc(call: LibraryCall, given: ReadArguments) -> PageText:
     continued = _CONTINUED.fullmatch(given.path)
-    page = _page_at(await call.view(), continued[1] if continued else given.path)
+    page = page_at(await call.view(), continued[1] if continued else given.path)
     start = int(continued[2]) if continued else 0
     content = paging.text_page(page.content[start : start + paging.PAGE_BYTES].encode()).decode()
     origin, end = page.origin, start + len(content)
@@ -205,7 +205,7 @@ def _relative(path: str) -> str:
     return unquote(path.removeprefix(URI)) if path.startswith(URI) else path.removeprefix("./").lstrip("/")
 
 
-def _page_at(view: "LibraryView", path: str) -> Page:
+def page_at(view: "LibraryView", path: str) -> Page:
     """Returns the page at a path, which may also be given as a link in another page would give it."""
     name = _relative(path)
     bare = unquote(name.partition("#")[0]).rstrip("/")

@@ -5,7 +5,7 @@ import { request } from "./console.js";
 const setups = document.querySelector("#setups");
 const { placeholder } = setups.dataset;
 const texts = [...setups.querySelectorAll("pre")].map((element) => [element, element.textContent]);
-const links = [...setups.querySelectorAll("a")].map((element) => [element, element.href]);
+const links = [...setups.querySelectorAll("a.button")].map((element) => [element, element.href]);
 
 /** Cursor's link has the configuration in base64. */
 function linkWith(link, key) {

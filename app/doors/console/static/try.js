@@ -32,6 +32,7 @@ async function ask(form) {
   try {
     const answer = parse(await (await request(form.action, fields)).text()).body.firstElementChild;
     conversation_id.value = answer.dataset.conversation;
+    history.replaceState(null, "", `/?${new URLSearchParams({ pipeline: fields.get("pipeline"), conversation: conversation_id.value })}`);
     waiting.replaceWith(answer);
   } catch (error) {
     question.remove();

@@ -115,7 +115,9 @@ async def test_from_the_first_link_to_a_reviewed_file_and_a_connected_assistant(
     async with connect(url, header.removeprefix("Authorization: Bearer ")) as agent:
         _, copy = await agent.process("By MCP.docx", furniture.agreement())
     assert any("House style." in comment for comment in samples.comments(copy))
-    vscode, cursor = await tab.locator("#setups a").evaluate_all("links => links.map(link => link.href)")
+    vscode, cursor = await tab.locator("#setups a.button").evaluate_all(
+        "links => links.map(link => link.href)"
+    )
     for installed in (
         unquote(urlsplit(vscode).query),
         b64decode(parse_qs(urlsplit(cursor).query)["config"][0]),
@@ -212,7 +214,14 @@ async def test_a_conversation_goes_on_and_links_its_sources(signed_in, org, mode
         await expect(tab.locator(".answer strong")).to_have_count(count)
     assert "How long is a notice period?" in model.requests[-1].turns[0]
     assert await tab.locator(".answer img, .prose a").count() == 0
-    await expect(tab.locator(".answer a").first).to_have_attribute("href", "/library/pages/guides/style.md")
+    await expect(tab.locator(".answer a").first).to_have_attribute(
+        "href", re.compile("^/library/pages/guides/style.md")
+    )
+    await tab.reload()
+    await expect(tab.locator(".question")).to_have_text(
+        ["How long is a notice period?", "And the notice for a lease?"]
+    )
+    assert await tab.locator(".answer a").count() > 0
     await tab.get_by_label("Your question").fill("And a third?")
     await press(tab, "Ask")
     await expect(tab.get_by_role("alert")).to_contain_text("no credits left")

@@ -23,11 +23,12 @@ async def slow(signed_in):  # noqa: F811
     """A signed-in tab on a slow network: each form reaches the server, and its answer takes a while."""
 
     async def delay(route):
-        if route.request.method != "POST":
-            return await route.continue_()
-        answer = await route.fetch(max_redirects=0)
-        await asyncio.sleep(0.3)
-        await route.fulfill(response=answer)
+        if route.request.method == "POST":
+            answer = await route.fetch(max_redirects=0)
+            await asyncio.sleep(0.3)
+            await route.fulfill(response=answer)
+        else:
+            await route.continue_()
 
     await signed_in.route("**/*", delay)
     yield signed_in
@@ -110,7 +111,12 @@ async def test_allowing_a_key_says_what_else_it_opens(org, manager):
 async def test_a_stale_form_gives_back_nothing_that_was_taken_away(org, manager):
     key, person = await org.key("review", "invoice"), await invitation(org, "manager", ["legal"])
     await org.set(redirect_domains=["a.example"], allow_ips=["127.0.0.1", "203.0.113.7"])
-    paths = f"/keys/{key['id']}", f"/organisation/people/{person.id}", "/library/access", "/organisation/settings"
+    paths = (
+        f"/keys/{key['id']}",
+        f"/organisation/people/{person.id}",
+        "/library/access",
+        "/organisation/settings",
+    )
     of_key, of_person, of_domains, of_settings = [await manager.open(path) for path in paths]
     await keys.update(org.store, org.caller, key["id"], "Renamed", [], ["review"])
     await users.update(org.store, org.caller, person.email, "reader", [])
@@ -166,13 +172,17 @@ async def test_an_unfinished_draft_returns_from_yaml_and_its_mistakes_name_their
 
 
 async def test_a_description_that_is_cut_says_where(editor):
-    page = await (await editor.open("/pipelines/comment")).send("save", tool_description="é" * 398 + " endless")
+    page = await (await editor.open("/pipelines/comment")).send(
+        "save", tool_description="é" * 398 + " endless"
+    )
     assert "é end”. Shorten the tool description." in page.text
 
 
 async def test_a_retention_that_deletes_asks_first_with_the_count(org, manager):
     await manager.process("review", "One.docx", samples.word())
-    page = await (await manager.open("/organisation/settings")).send("save", retention_days="0", link_ttl="90")
+    page = await (await manager.open("/organisation/settings")).send(
+        "save", retention_days="0", link_ttl="90"
+    )
     assert "deletes 1 job with all files, and 0 chat messages" in page.text
     page = await page.send("save")
     assert (page.status, (await org.show())["retention_days"]) == (409, 7)
@@ -211,8 +221,12 @@ async def test_people_end_their_own_connections_and_managers_anyones(server, org
         first, second = [await app.tokens(editor.email) for _ in range(2)]
         of_manager = await app.tokens(manager.email, resource=server.endpoint("review"))
         await app.allow(editor.email)  # its code is never used
-        assert (await editor.open("/account/apps")).texts("//td[@data-label='May use']") == ["The library"] * 2
-        assert (await manager.open("/account/apps")).texts("//td[@data-label='May use']") == ["Pipeline review"]
+        assert (await editor.open("/account/apps")).texts("//td[@data-label='May use']") == [
+            "The library"
+        ] * 2
+        assert (await manager.open("/account/apps")).texts("//td[@data-label='May use']") == [
+            "Pipeline review"
+        ]
         listed = {row["id"]: row["email"] for row in server.cli("apps", "list", "--org", org.name)}
         [managers] = [id_ for id_, email in listed.items() if email == manager.email]
         assert (await editor.post("/account/apps", "end", connection=managers)).status == 404

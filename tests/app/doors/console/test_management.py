@@ -87,7 +87,9 @@ async def test_usage_is_added_up_by_day_pipeline_and_channel(org, manager):
         "test 2 0.00",
         f"{manager.email} 1 0.00",
     ]
-    assert "comment 2 0.00" in (await manager.open("/organisation?days=1")).texts("//table[@class='figures']/tr")
+    assert "comment 2 0.00" in (await manager.open("/organisation?days=1")).texts(
+        "//table[@class='figures']/tr"
+    )
     calls = [int(text) for text in page.texts("//td[@data-label='Calls']")]
     assert (len(calls), sum(calls)) == (7, 3)
     assert sum(float(height[:-1]) for height in page.html.xpath("//svg[@role='img']/rect/@height")) >= 75

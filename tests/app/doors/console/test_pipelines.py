@@ -192,7 +192,7 @@ async def test_connect_warns_of_what_would_be_refused_and_mends_it(org, manager,
 
 async def test_a_key_made_on_the_spot_is_in_every_configuration_once(org, manager):
     page = await (await manager.open("/pipelines/review/connect")).send("create", name="Desk")
-    secret, *configurations, _ = page.texts("//pre")
+    secret, *configurations, _, _ = page.texts("//pre")
     assert [secret in text for text in configurations] == [True] * 4
     key = (await org.store.keys.identify(secret)).key
     assert (key.scopes, key.pipelines) == (("mcp",), ("review",))
