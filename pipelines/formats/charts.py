@@ -90,11 +90,13 @@ def _titles(root: Element) -> Iterator[Paragraph]:
 
 
 def _series(root: Element, epoch: datetime) -> Iterator[Series]:
+    known: dict[object, list[Points]] = {}  # by their range: most series repeat the labels of the first
     for series in root.iterfind("{*}chart/{*}plotArea/*/{*}ser"):
         name = _name(series)
-        labels = [
-            level for source in series.iterchildren("{*}cat", "{*}xVal") for level in _levels(source, epoch)
-        ]
+        labels: list[Points] = []
+        for source in series.iterchildren("{*}cat", "{*}xVal"):
+            key = source.findtext("*/{*}f") or source
+            labels += known.get(key) or known.setdefault(key, _levels(source, epoch))
         for source in series.iterchildren("{*}val", "{*}yVal", "{*}bubbleSize"):
             if levels := _levels(source, epoch):
                 yield Series(

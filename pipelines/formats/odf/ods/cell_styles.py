@@ -17,6 +17,7 @@ from apostil.pipelines.formats.odf.ods.reader import ParsedBook
 from apostil.pipelines.formats.package import Element
 
 _DATA_STYLE, _NAME = STYLE + "data-style-name", STYLE + "name"
+_TEXT_PROPERTIES = STYLE + "text-properties"
 _DECIMALS = re.compile(r"\D*\d[\d.,'’\s]*?([.,])\d{1,2}\D*")
 
 
@@ -27,6 +28,7 @@ class CellStyles:
         self._book, self._file = book, book.file
         self._columns = cache(_column_styles)
         self._made: dict[tuple[str, str], str] = {}
+        self._combined: dict[tuple[str | None, str | None], str] = {}
         self._numbers = count(1)
 
     def name(self, cell: Element, column: int) -> str:
@@ -49,10 +51,7 @@ class CellStyles:
         """Returns the name of a style like this one, but with an Excel number format."""
         if (name, code) not in self._made:
             styles, file = self._file.styles, self._file
-            unused = (f"ApostilCell{n}" for n in self._numbers)
-            made = next(
-                n for n in unused if ("table-cell", n) not in styles.all and n not in self._data_styles
-            )
+            made = self._unused_name()
             self._data_styles[made] = data_style(code, made)
             file.add_style(self._data_styles[made], file.body)
             inherited = {STYLE + "parent-style-name": name} if ("table-cell", name) in styles.all else {}
@@ -63,6 +62,27 @@ class CellStyles:
             file.add_style(style, file.body)
             self._made[name, code] = made
         return self._made[name, code]
+
+    def combined(self, outer: str | None, inner: str | None) -> str:
+        """Returns the name of a text style with the properties of two, of which the inner counts more."""
+        if (outer, inner) not in self._combined:
+            name = self._combined[outer, inner] = self._unused_name()
+            found = (self._file.styles.all.get(("text", one)) for one in (outer, inner))
+            properties = (one for style in found if style is not None for one in style.iter(_TEXT_PROPERTIES))
+            style = new(STYLE + "style", {_NAME: name, STYLE + "family": "text"})
+            style.append(
+                new(_TEXT_PROPERTIES, {key: value for one in properties for key, value in one.items()})
+            )
+            self._file.add_style(style, self._file.body)
+        return self._combined[outer, inner]
+
+    def _unused_name(self) -> str:
+        while True:
+            name = f"ApostilCell{next(self._numbers)}"
+            if name not in self._data_styles and all(
+                (kind, name) not in self._file.styles.all for kind in ("text", "table-cell")
+            ):
+                return name
 
     @cached_property
     def _data_styles(self) -> dict[str | None, Element]:

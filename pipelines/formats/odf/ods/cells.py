@@ -9,7 +9,7 @@ from apostil.pipelines.formats.package import Element
 Value = float | str | bool | None
 TYPE, VALUE, FORMULA = OFFICE + "value-type", OFFICE + "value", TABLE + "formula"
 MATRIX_ROWS, MATRIX_COLUMNS = (f"{TABLE}number-matrix-{name}-spanned" for name in ("rows", "columns"))
-CALC_TYPE = CALCEXT + "value-type"
+CALC_TYPE, VALIDATION = CALCEXT + "value-type", TABLE + "content-validation-name"
 CURRENCY = OFFICE + "currency"
 STRING = OFFICE + "string-value"
 NUMBERS = {"float", "percentage", "currency"}

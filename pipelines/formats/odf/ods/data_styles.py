@@ -45,8 +45,10 @@ def format_of(
     if shows.kind == "date":
         return Format(value_type, shows.kind, shows.number)
 
+    plainly: Callable[[float], str] = "{:.15G}".format if shows.kind == "general" else shows.number
+
     def localised(point: str, gap: str) -> Callable[[float], str]:
-        return lambda value: _SEPARATOR.sub(lambda s: point if s[0] == "." else gap, shows.number(value))
+        return lambda value: _SEPARATOR.sub(lambda s: point if s[0] == "." else gap, plainly(value + 0.0))
 
     choices = [localised(*pair) for pair in sorted(_SEPARATORS, key=lambda pair: pair[0] != point)]
     if old and old.cell and type(value := old.cell.value) is float:

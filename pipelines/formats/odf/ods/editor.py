@@ -12,10 +12,11 @@ from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.document.changes import Outcome, Replace
 from apostil.pipelines.formats.odf import grid
 from apostil.pipelines.formats.odf.contents import Words
+from apostil.pipelines.formats.odf.editing import nodes
 from apostil.pipelines.formats.odf.editing.paragraphs import ParagraphEditor
 from apostil.pipelines.formats.odf.editing.text import TextEditor
 from apostil.pipelines.formats.odf.elements import add_text, declare
-from apostil.pipelines.formats.odf.names import TABLE, TABLE_STYLE, H, P
+from apostil.pipelines.formats.odf.names import LINK, SPAN, STYLE_NAME, TABLE, TABLE_STYLE, H, P
 from apostil.pipelines.formats.odf.ods import cells, stale
 from apostil.pipelines.formats.odf.ods.cell_styles import CellStyles
 from apostil.pipelines.formats.odf.ods.data_styles import Format
@@ -46,6 +47,7 @@ class Editor:
         self._text = TextEditor(ParagraphEditor(book.file))
         self._cells: dict[Address, Element] = {}
         self._fixed: dict[Address, str] = {}
+        self._reworded: list[Element] = []
         self.changed: set[Address] = set()
 
     def replace(self, changes: Mapping[int, Replace], fixed: Sequence[FixedArea]) -> dict[int, Outcome]:
@@ -55,6 +57,8 @@ class Editor:
         self._cells = cells_at(self._sheets, by_cell)
         outcomes |= retyping.outcomes(by_cell, self._change)
         self._text.make_directly()
+        for cell in self._reworded:
+            self._unnest(cell)
         return outcomes
 
     def _fixed_areas(self) -> Iterator[FixedArea]:
@@ -124,6 +128,16 @@ class Editor:
         for change in changes:
             self._text.replace(change, locate)
         cell.attrib.pop(cells.STRING, None)
+        self._reworded.append(cell)
+
+    def _unnest(self, cell: Element) -> None:
+        """Takes each span out of the span or link around it, where Calc would drop it with its text."""
+        for span in [one for paragraph in cell.iterchildren(P, H) for one in paragraph.iter(SPAN)]:
+            if (outer := nodes.parent_of(span)).tag == LINK:
+                nodes.replace(span, nodes.children(span))
+            elif outer.tag == SPAN:
+                span.set(STYLE_NAME, self._styles.combined(outer.get(STYLE_NAME), span.get(STYLE_NAME)))
+                nodes.lift(span, nodes.parent_of(outer))
 
     def _put_formula(self, cell: Element, address: Address, formula: str) -> None:
         checked = check_formula(formula, self._scope, address.position)

@@ -149,7 +149,11 @@ def _opening(element: Element) -> bytes:
 
 def _stretches(content: bytes) -> list[tuple[int, int]]:
     """Returns where each stretch of rows begins and ends; none where a search for tags could go wrong."""
-    if _OTHER_ENCODING.match(content) or _DECLARATION.search(content) or _FOLD.encode() in content:
+    if (
+        _OTHER_ENCODING.match(content)
+        or (b"!" in content and _DECLARATION.search(content))
+        or _FOLD.encode() in content
+    ):
         return []
     found: list[tuple[int, int]] = []
     end = last = 0

@@ -1,7 +1,7 @@
 """OpenFormula, rewritten in Excel's A1 notation, and back."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from apostil.pipelines.document.cell_names import sheet_reference
@@ -38,19 +38,22 @@ _FUNCTIONS = {
 } | {"FORMULATEXT": "FORMULA", "SKEW.P": "SKEWP", "F.INV": "FINV", "F.DIST": "FDIST"}
 
 
-def excel_formula(formula: str) -> str:
-    """Returns a formula as Excel writes it. Those that differ only in their rows are converted once."""
+def excel_formula(formula: str, decode: Callable[[str], str] = str) -> str:
+    """Returns a formula as Excel writes it. Those that differ only in their rows are converted once.
+
+    `decode` is for a formula that is still markup.
+    """
     pieces = _ROW.split(formula)
-    around_rows = _converted("\0".join(pieces[::2])).split("\0")
+    around_rows = _converted("\0".join(pieces[::2]), decode).split("\0")
     if 2 * len(around_rows) - 1 != len(pieces):  # a broken reference lost its row
-        return _converted(formula)
+        return _converted(formula, decode)
     pieces[::2] = around_rows
     return "".join(pieces)
 
 
 @lru_cache(maxsize=4096)
-def _converted(formula: str) -> str:
-    language, _, rest = formula.partition("=")
+def _converted(written: str, decode: Callable[[str], str]) -> str:
+    language, _, rest = (formula := decode(written)).partition("=")
     if language == "msoxl:":
         return f"={rest}"
     return "=" + _TOKEN.sub(_token, rest if not language or language.endswith(":") else formula)

@@ -33,6 +33,7 @@ from apostil.pipelines.formats.package import Element
 
 _SOURCE, _TARGET = TABLE + "source-range-address", TABLE + "target-range-address"
 _IN_CALC = " Reject the change in Calc, and check the formulas."
+_MAX_LINES = 100_000
 _MAX_MOVED = 100_000  # cells
 
 
@@ -76,7 +77,11 @@ class Layout:
                 by_axis[area_of(record).sheet, kind == "row"].append(record)
         self._changes: dict[int, list[LineChanges]] = defaultdict(list)
         for (sheet, of_rows), own in by_axis.items():
-            if any(record in rejected for record in own):
+            extents = (lines.Shift(of_rows=of_rows).extent(area_of(one).area) for one in own)
+            if sum(last - first + 1 for first, last in extents) > _MAX_LINES:
+                reason = f"The sheet has changes to more than {_MAX_LINES:,} rows." + _IN_CALC
+                self._refused |= {one: reason for one in own if one in rejected}
+            elif any(record in rejected for record in own):
                 self._changes[sheet].append(LineChanges(self._records, own, rejected, of_rows=of_rows))
         self._check(gone)
         if self._refused:

@@ -114,12 +114,16 @@ def _blank(model: Element) -> Element:
 
 
 def _remove(line: Element) -> None:
-    """Removes a row, column or cell. A group goes with its last member, and a sheet or row keeps one."""
-    while len(holder := parent_of(line)) == 1 and holder.tag not in {names.ROW, names.TABLE + "table"}:
-        line = holder
-    if len(holder) == 1:
+    """Removes a row, column or cell. A group goes with its last member, and a row keeps one cell."""
+    while _is_alone(line) and parent_of(line).tag not in {names.ROW, names.TABLE + "table"}:
+        line = parent_of(line)
+    if _is_alone(line):
         line.addnext(_blank(line))
-    holder.remove(line)
+    parent_of(line).remove(line)
+
+
+def _is_alone(element: Element) -> bool:
+    return element.getprevious() is None and element.getnext() is None
 
 
 def _trim(lines: grid.Repeats, repeated: str, end: int) -> None:

@@ -113,7 +113,7 @@ class RevisionReader:
             for earlier in change.iter(PREVIOUS, _LOST_CONTENT):
                 self._superseded[earlier.get(ID)] = earlier.find(OLD_CELL)
         self._superseded.pop(None, None)
-        self._pending = {change.get(ID, "") for change in changes}
+        self._pending = {name: change for change in changes if (name := change.get(ID))}
 
     def read(
         self, sheet: int, prefix: str, blocks: list[Block], start: int, *, hidden: bool
@@ -160,7 +160,7 @@ class RevisionReader:
             yield Revision("", "moved to", "cell", spans, author, date, move=name)
         elif change.tag != CONTENT_CHANGE:
             kind: RevisionKind = "inserted" if change.tag == INSERTION else "deleted"
-            old = "\t".join(filter(None, map(self._text, change.iter(OLD_CELL))))
+            old = "\t".join(filter(None, map(self._text, self._lost(change))))
             yield Revision("", kind, subject, spans, author, date, old if kind == "deleted" else "")
         else:
             previous = change.find(PREVIOUS)
@@ -175,6 +175,15 @@ class RevisionReader:
                     yield Revision("", "inserted", "text", before, author, date, withdrawn=new)
             elif spans[0].end or not old:
                 yield Revision("", "inserted", "text", spans, author, date)
+
+    def _lost(self, deletion: Element) -> list[Element]:
+        """Returns the cells that a deletion took, in their order on the sheet."""
+
+        def place(cell: Element) -> SheetArea:
+            lost = next(cell.iterancestors())
+            return address(self._pending.get(lost.get(ID, ""), lost).find(CELL_ADDRESS))
+
+        return sorted(deletion.iter(OLD_CELL), key=place)
 
     def _text(self, cell: Element | None) -> str:
         """Returns what a cell held: its formula, or else its text or value."""

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Container, Sequence
 from operator import itemgetter
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,28 +13,26 @@ from apostil.pipelines.formats.odf import grid, names
 from apostil.pipelines.formats.odf.annotations import comment_of
 from apostil.pipelines.formats.odf.flow import Flow
 from apostil.pipelines.formats.odf.inline import Inline
-from apostil.pipelines.formats.odf.names import DRAW, TABLE, TABLE_STYLE, H, P
+from apostil.pipelines.formats.odf.names import DRAW, TABLE, H, P
 from apostil.pipelines.formats.odf.ods import markup
 from apostil.pipelines.formats.odf.ods.cells import (
     CALC_TYPE,
     FORMULA,
-    NUMBERS,
     TYPE,
-    Value,
+    VALIDATION,
     is_error,
     stored_value,
     value_of,
 )
 from apostil.pipelines.formats.odf.ods.folds import Folds
 from apostil.pipelines.formats.odf.ods.formulas import excel_formula
-from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.spreadsheet.reading import formula_link
 from apostil.pipelines.formats.thread_fallback import reads_as_resolved
 
 # How many repeats are read: some to begin with, and more for each cell that the file spells out.
 _FIRST_REPEATS, _REPEATS_PER_CELL, _CHARACTERS_PER_REPEAT = 50_000, 10, 50
-_VALIDATION = TABLE + "content-validation-name"
+_MAX_KNOWN = 20_000  # different cells whose markup is remembered
 
 
 class CellNote(NamedTuple):
@@ -43,18 +41,6 @@ class CellNote(NamedTuple):
     cell: Cell
     comment: Comment
     number: int  # among the cell's notes, from 0
-
-
-class _Attributes(NamedTuple):
-    """What a cell's attributes say, apart from its value and formula."""
-
-    kind: str | None
-    prefix: str  # of the attribute that has a value of this kind
-    width: int  # how many equal cells it stands for
-    spans: tuple[int, int] | None
-    calc_type: str | None
-    style: str | None
-    needs_parser: Literal["", "if filled", "always"]
 
 
 class RowReader:
@@ -66,7 +52,7 @@ class RowReader:
         self._text, self._formatting = flow.inline.text, flow.formatting
         self._marking = flow.styles.marking.get("table-cell", set())
         self._validations, self._repeats = validations, _FIRST_REPEATS
-        self._attributes: dict[str, _Attributes] = {}
+        self._known: dict[str, markup.PlainCell] = {}
         self.validated: dict[
             str, tuple[Cell, bool]
         ] = {}  # by validation: its first cell, and if that is hidden
@@ -102,7 +88,6 @@ class RowReader:
                     )
                 unseen, marked = looks[row]
                 repeats, unexpanded = self._repeats, len(self.unexpanded)
-                self._repeats += _REPEATS_PER_CELL * content.count("<text:p>")
                 if marked or not self._plain_row(content, first, unseen):
                     del self.blocks[start[0] :], self.unexpanded[unexpanded:]
                     self._repeats = repeats
@@ -115,38 +100,33 @@ class RowReader:
 
     def _plain_row(self, content: str, row: int, hidden: bool) -> bool:
         """Reads a row from its markup. Returns false, perhaps half way, if it takes the parser."""
-        found = markup.CELL.findall(content)
-        if (found and found[-1][-1]) or "HYPERLINK" in content:
+        before, *cells = markup.cells(content)
+        if before.strip() or "HYPERLINK" in content:
             return False
+        if len(self._known) > _MAX_KNOWN:
+            self._known.clear()
         append, known, columns, sheet, digits = (
             self.blocks.append,
-            self._attributes,
+            self._known,
             self._columns,
             self._index,
             str(row),
         )
-        column = 1
-        value: Value
-        for first, early, second, named, stored, late, third, line, blank, _ in found:
-            key = first + second + third
-            kind, prefix, width, spans, calc_type, style, needs_parser = known.get(key) or self._learn(key)
-            formula = early or late
-            if needs_parser or not (line or blank):
-                if kind or formula or line or needs_parser == "always":
+        column, wary = 1, bool(self._validations or self._marking)
+        self._repeats += _REPEATS_PER_CELL * (len(cells) - 1)
+        for written in cells:
+            if not (plain := known.get(written)):
+                if not (plain := markup.plain_cell(written)) or (wary and self._needs_parser(plain)):
                     return False
-            elif (text := line if line.isalnum() else _shown(line)) or formula:
+                known[written] = plain
+            said, filled = plain
+            _, _, width, down, across, _, style, _, _ = said
+            if filled:
+                text, value, formula, error = filled
                 start, unseen, marks = columns.get(column) or self._column(column)
                 if marks and not style:
                     return False
-                error = text[:1] in "#E" and is_error(text, calc_type, formula)
-                if error or named != prefix or not stored:
-                    value = text or None
-                else:
-                    value = value_of(kind, markup.unescaped(stored) if named else stored, text)
-                formula = excel_formula(markup.unescaped(formula)) if formula else None
-                cell = Cell(sheet, row, column, value, formula, error)
-                if spans:
-                    cell = replace(cell, rows=spans[0], columns=spans[1])
+                cell = Cell(sheet, row, column, value, formula, error, down, across)
                 append(Block(text, start + digits, cell, "body", hidden or unseen))
                 if width > 1:
                     self._repeat(
@@ -155,23 +135,11 @@ class RowReader:
             column += width
         return True
 
-    def _learn(self, written: str) -> _Attributes:
-        get = markup.attributes(written).get
-        kind, style, validation = get(TYPE), get(TABLE_STYLE), get(_VALIDATION)
-        spans = number(get(names.ROWS_SPANNED)) or 1, number(get(names.COLUMNS_SPANNED)) or 1
-        is_unplaced = validation in self._validations and validation not in self.validated
-        found = _Attributes(
-            kind,
-            "" if kind in NUMBERS else f"{kind}-",
-            number(get(names.COLUMNS_REPEATED)) or 1,
-            None if spans == (1, 1) else spans,
-            get(CALC_TYPE),
-            style,
-            "always" if is_unplaced or "xmlns" in written else "if filled" if style in self._marking else "",
-        )
-        if not is_unplaced:
-            self._attributes[written] = found
-        return found
+    def _needs_parser(self, plain: markup.PlainCell) -> bool:
+        """Returns whether a cell may have marks, or is the first with its validation."""
+        said, filled = plain
+        is_first = said.validation in self._validations and said.validation not in self.validated
+        return is_first or bool(filled and said.style in self._marking)
 
     def _column(self, column: int) -> tuple[str, bool, bool]:
         """Returns how a column's locations begin, whether it is hidden, and whether its style may mark."""
@@ -188,7 +156,7 @@ class RowReader:
     def _row(self, row: Element, at: int, *, hidden: bool) -> None:
         for column, width, element in grid.cells(row):
             covered = element.tag != names.CELL
-            if self._validations and (name := element.get(_VALIDATION, "")) in self._validations:
+            if self._validations and (name := element.get(VALIDATION, "")) in self._validations:
                 self.validated.setdefault(
                     name, (Cell(self._index, at, column), hidden or self._column(column)[1])
                 )
@@ -282,8 +250,3 @@ class RowReader:
                 self.notes.append(
                     CellNote(cell, replace(comment, location=self.location(cell.row, cell.column)), index)
                 )
-
-
-def _shown(line: str) -> str:
-    text = markup.text_of(line) if "&" in line or "<" in line or "  " in line else line.strip(" ")
-    return "" if text.isspace() else text

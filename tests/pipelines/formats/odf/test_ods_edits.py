@@ -85,6 +85,16 @@ def test_words_that_stay_keep_their_formatting_and_the_cell_its_note():
     assert comments(copy) == ["Check"]
 
 
+def test_plain_words_after_raised_ones_are_in_no_span_within_a_span():
+    raised = (
+        '<style:style style:name="Up" style:family="text">'
+        '<style:text-properties style:text-position="super 58%" fo:color="#ff0000"/></style:style>'
+    )
+    copy = changed(ods(row(cell(f"10{span('6', 'Up')}")), automatic=raised), ("Costs!A1", "106 calls")).data
+    assert f"{span('6', 'Up')}{span(' calls', 'ApostilCell1')}" in part(copy)
+    assert 'style:text-position="0% 100%" fo:color="#ff0000"' in part(copy)
+
+
 @given(st.data(), st.text("ab \n", max_size=4))
 def test_any_words_of_a_cell_with_several_paragraphs_are_replaced(data, new):
     text = "one two\nthree\nfour"

@@ -116,6 +116,11 @@ def test_deleted_rows_come_back_in_order_with_their_formulas_and_pending_changes
     assert cells(edited(data, REJECT_ALL).data)["Costs!A3"] == "30"
 
 
+def test_a_deleted_row_reads_from_left_to_right_however_it_is_recorded():
+    change = sheet_change("a", "deletion", "row", 1, lost((1, 2, figure(5)), (1, 1, cell("Rent"))))
+    assert pending(changed_ods([change], row(figure(1)))) == [("Finance", "Rent\t5")]
+
+
 def test_an_accepted_deletion_takes_the_changes_in_its_rows_along():
     copy = edited(changed_ods(DELETED, row(figure(1))), {"action": "accept", "author": "Bob"}).data
     assert ("Ann" in part(copy), cells(copy)) == (False, {"Costs!A1": "1"})
