@@ -124,10 +124,13 @@ def by_name(*operations: Operation[CallT, Any, Result]) -> OperationTable[CallT]
 
 
 class _CompactSchema(GenerateJsonSchema):
-    """Leaves out the titles, null branches and null defaults that cost tokens and tell a model nothing."""
+    """Leaves out the titles, lengths and nulls that cost tokens and tell a model next to nothing."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
+
+    def str_schema(self, schema: Any) -> JsonSchemaValue:
+        return {k: v for k, v in super().str_schema(schema).items() if k not in {"minLength", "maxLength"}}
 
     def nullable_schema(self, schema: Any) -> JsonSchemaValue:
         return self.generate_inner(schema["schema"])

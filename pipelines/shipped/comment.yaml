@@ -1,4 +1,4 @@
 id: comment
 kind: document
-description: Writes your own findings into a document as native comments and tracked changes. It runs no checks itself.
+description: Writes your own comments and tracked changes into a document, and compares and cleans it. It runs no checks itself.
 exposed: true

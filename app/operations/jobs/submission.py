@@ -44,7 +44,7 @@ class CallerAnnotation(Arguments):
     replacement: str | None = Field(
         None,
         max_length=_MAX_TEXT,
-        description="New wording for the whole quote; empty to delete it. Becomes a tracked change.",
+        description="New wording for the whole quote; empty deletes it. Only what differs is tracked.",
     )
     severity: Severity | None = None
     occurrence: Annotated[int, Field(ge=1)] | Literal["all"] | None = Field(
@@ -182,7 +182,7 @@ _DOCUMENTS = "A batch, as one job: each document as above{}. The other arguments
 class Submission(Arguments):
     filename: Filename | None = Field(
         None,
-        description="The file's name. Alone, give its absolute path, and you get a command that uploads it.",
+        description="Alone, the absolute path of a file to upload.",
     )
     content_base64: str | None = Field(None, description="The file, for programs. Never type this yourself.")
     url: Url | None = Field(
@@ -210,12 +210,12 @@ class Submission(Arguments):
     supporting_documents: list[SupportingDocument] | None = Field(
         None,
         max_length=limits.SUPPORTING_DOCUMENTS,
-        description="A playbook, style guide or earlier version, for the pipeline's model steps.",
+        description="A playbook or style guide, for the pipeline's model steps.",
     )
     annotations: list[CallerAnnotation] | None = Field(
         None,
         max_length=limits.ANNOTATIONS,
-        description="Your own findings, written into the file as comments.",
+        description="Your own comments and rewordings.",
     )
     omit: list[Name] | None = Field(
         None,

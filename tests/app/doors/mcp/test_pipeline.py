@@ -89,7 +89,11 @@ async def test_tools_fit_what_clients_take_and_name_both_routes(org):
         assert not tool.input_schema.keys() & {"oneOf", "anyOf", "allOf"}
         assert not re.search(r"oneOf|\$ref|\"null\"", json.dumps(tool.input_schema))
     assert tools[0].description.startswith("ééé")
-    assert all(words in tools[0].description for words in ("`command`", "source_job_id", 'view="text"'))
+    assert all(words in tools[0].description for words in ("`command`", "`page_url`", "source_job_id"))
+    listing = json.dumps(
+        [tool.model_dump(by_alias=True, exclude_none=True) for tool in tools], ensure_ascii=False
+    )
+    assert len(listing.encode()) < 3_500 * 3  # a token of this JSON has more than three bytes
 
 
 async def test_a_pipeline_that_needs_a_model_is_refused_free(org):
