@@ -9,6 +9,7 @@ from apostil.pipelines.document import Link, Mark, MarkKind, merged_marks
 from apostil.pipelines.formats.elements import child, local_name, relationship_id
 from apostil.pipelines.formats.equations import linear
 from apostil.pipelines.formats.package import Element
+from apostil.pipelines.formats.symbol_fonts import SYMBOL_FONTS
 
 BULLETS = ("buNone", "buChar", "buAutoNum", "buBlip")
 DRAWING = "http://schemas.openxmlformats.org/drawingml/2006/main"
@@ -118,7 +119,14 @@ def _run(run: Element, slide_number: int | None) -> Piece:
             properties = node
     if slide_number is not None and run.get("type") == "slidenum":
         text = str(slide_number)
-    return Piece(text if text.isprintable() else clean(text), run, properties)
+    return Piece(text if text.isprintable() else _with_symbols(clean(text), properties), run, properties)
+
+
+def _with_symbols(text: str, properties: Element | None) -> str:
+    """Returns a run's text with the codes of its symbol font as the signs that they show."""
+    font = None if properties is None else child(properties, "sym")
+    signs = {} if font is None else SYMBOL_FONTS.get(font.get("typeface", "").lower(), {})
+    return text.translate({0xF000 + code: sign for code, sign in signs.items()}) if signs else text
 
 
 def _take_properties(paragraph: Paragraph, properties: Element) -> None:

@@ -57,7 +57,7 @@ _ROOT = re.compile(r"<((?:\w+:)?xml)\b[^<>]*>")
 _NOTE = re.compile(
     r"""<(\w+:|)ClientData\b[^<>]*ObjectType=["']Note["'][^<>]*>(.*?)(?:</\1ClientData|\Z)""", re.DOTALL
 )
-_WHOLE_SHAPE = re.compile(r"<(\w+:|)shape\s[^<>]*(?<!/)>.*?(?:</\1shape\s*>|\Z)", re.DOTALL)
+WHOLE_SHAPE = re.compile(r"<(\w+:|)shape\s[^<>]*(?<!/)>.*?(?:</\1shape\s*>|\Z)", re.DOTALL)
 _FIELD = re.compile(r"<(?:\w+:)?(Row|Column|Anchor)\b[^<>]*>([^<]*)")
 _ANCHOR = re.compile(r"<(?:\w+:)?Anchor\b[^<>]*?(?:/>|>[^<]*</(?:\w+:)?Anchor\s*>)")
 # In pixels, and generous for Tahoma at 9 points.
@@ -131,8 +131,8 @@ def remove(package: WorkingCopy, sheet: Sheet, positions: set[Position]) -> None
         note = _NOTE.search(shape[0])
         return "" if note and _position(_fields(note)) in positions else shape[0]
 
-    drawing = _WHOLE_SHAPE.sub(kept, package.read(part).decode("latin-1"))
-    if "ClientData" in drawing or _WHOLE_SHAPE.search(drawing):
+    drawing = WHOLE_SHAPE.sub(kept, package.read(part).decode("latin-1"))
+    if "ClientData" in drawing or WHOLE_SHAPE.search(drawing):
         package.put(part, drawing.encode("latin-1"))
         return
     opc.remove_part(package, sheet.part, part)

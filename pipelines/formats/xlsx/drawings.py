@@ -7,6 +7,7 @@ from apostil.pipelines.document.a1 import LAST_COLUMN, LAST_ROW, Address, Area, 
 from apostil.pipelines.formats import charts, drawingml, opc
 from apostil.pipelines.formats.elements import integer, is_true, relationship_id
 from apostil.pipelines.formats.package import Element, Package
+from apostil.pipelines.formats.xlsx import controls
 from apostil.pipelines.formats.xlsx.markup import shown
 from apostil.pipelines.formats.xlsx.rich_text import moved
 from apostil.pipelines.formats.xlsx.sheet import Sheet
@@ -22,6 +23,8 @@ class Drawings:
 
     def blocks(self, sheet: Sheet) -> Iterator[tuple[Address, Block]]:
         """Yields the blocks of a sheet's drawing, each with the cell under its shape's corner."""
+        choices = controls.choices(self._package, sheet)
+        yield from choices.values()
         if not (part := sheet.linked("drawing")):
             return
         links = opc.links(self._package, part)
@@ -29,6 +32,9 @@ class Drawings:
         addresses = opc.addresses(self._package, part)
         anchors = self._package.xml(part).iter("{*}twoCellAnchor", "{*}oneCellAnchor", "{*}absoluteAnchor")
         for anchor in sorted(filter(_is_preferred, anchors), key=lambda anchor: _corner(anchor, "from")):
+            twins = [one.get("spid") for one in anchor.iter("{*}compatExt")] if choices else []
+            if twins and all(twin in choices for twin in twins):
+                continue
             address = Address(sheet.index, *_corner(anchor, "from"))
             location = sheet.location(*address.position) if sheet.takes_notes else sheet.reference
             hidden = sheet.hidden or _is_collapsed(anchor, sheet)

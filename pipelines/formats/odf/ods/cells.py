@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime, timedelta
+from math import isfinite
 
 from apostil.pipelines.formats.odf.names import CALCEXT, OFFICE, TABLE, H, P
 from apostil.pipelines.formats.package import Element
@@ -38,7 +39,7 @@ def value_of(kind: str | None, stored: str | None, text: str) -> Value:
         return stored or text or None
     try:
         if kind in NUMBERS:
-            return float(stored)
+            return number if isfinite(number := float(stored)) else text
         if kind == "date":
             return (datetime.fromisoformat(stored).replace(tzinfo=None) - DAY_ZERO) / timedelta(days=1)
         if kind == "time" and (parts := _DURATION.fullmatch(stored)):

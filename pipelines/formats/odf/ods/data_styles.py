@@ -7,7 +7,6 @@ from typing import Literal, NamedTuple
 from odf import element, namespaces, number
 
 from apostil.pipelines.document import Block
-from apostil.pipelines.formats.number_formats.codes import number_format
 from apostil.pipelines.formats.odf.elements import from_odfpy
 from apostil.pipelines.formats.odf.names import STYLE
 from apostil.pipelines.formats.odf.ods.cells import DAY_ZERO
@@ -39,6 +38,8 @@ def format_of(
 
     A file does not say which separators its program showed.
     """
+    from apostil.pipelines.formats.number_formats.codes import number_format  # it brings in openpyxl
+
     shows = number_format(_code(style, styles), DAY_ZERO)
     own = "" if style is None else str(style.tag).removeprefix(NUMBER).removesuffix("-style")
     value_type = own if own in {"percentage", "currency", "date", "time"} else "float"

@@ -67,3 +67,9 @@ def test_without_a_slide_nothing_is_written():
     result = annotated(odp(), Finding("Empty.", ""))
     assert result.data == odp()
     assert not result.annotations[0].placed
+
+
+def test_an_equation_reads_on_one_line():
+    math = '<math xmlns="http://www.w3.org/1998/Math/MathML"><msup><mi>v</mi><mn>2</mn></msup></math>'
+    data = build.odp(build.slide(f"<draw:frame><draw:object>{math}</draw:object></draw:frame>"))
+    assert [block.text for block in formats.read(data).blocks] == ["v^2"]

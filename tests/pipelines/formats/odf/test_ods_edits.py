@@ -55,6 +55,7 @@ DAY = 'office:value-type="date" office:date-value="2026-01-05"'
         (styled("euro", "1,200.50 €", EURO), "1300", "1,300.00 €", 1300, 'office:currency="EUR"'),
         (styled("euro", "1.200,50 €", EURO), "2.500,75 €", "2.500,75 €", 2500.75, '"currency"'),
         (styled("euro", "1.200,50 €", EURO), "1300", "1.300,00 €", 1300, '"1300"'),
+        (styled("euro", "#NUM!", EURO.replace("1200.5", "NaN")), "5", "5.00 €", 5, '"5"'),
         (styled("rate"), "7.5%", "7.50%", 0.075, '"percentage"'),
         (styled("day", "05. January 2026", DAY), "2026-03-01", "01. March 2026", 46082, '"2026-03-01"'),
         (styled("day", "05. Januar 2026", DAY), "07. März 2026", "07. März 2026", 46088, '"2026-03-07"'),
