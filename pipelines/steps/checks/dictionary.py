@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib import resources
+from itertools import filterfalse
 from string import ascii_lowercase
 from typing import Literal
 
@@ -74,8 +75,9 @@ def neighbours(typed: str) -> dict[str, Slip]:
 
 @cache
 def _further_words() -> frozenset[str]:
-    """Returns pyspellchecker's 160,000 words, with American spellings and rare words, and our own."""
-    return listed("trade-words", "en").union(_counts("en").split('"')[1::2])
+    """Returns what SymSpell lacks: pyspellchecker's American spellings and rare words, and our own."""
+    words = re.findall(r'"([a-z]+)"', _counts("en"))
+    return listed("trade-words", "en").union(filterfalse(english_ranks().__contains__, words))
 
 
 def is_listed_in(language: str, word: str) -> bool:

@@ -7,7 +7,8 @@ from apostil.pipelines.steps.capitals import SENTENCE_START, cased_like
 from apostil.pipelines.steps.checks import dictionary
 from apostil.pipelines.steps.checks.context import CheckContext, wordset
 from apostil.pipelines.steps.checks.hit import CheckHit
-from apostil.pipelines.steps.checks.word_lists import listed, paired
+from apostil.pipelines.steps.checks.outline import KINDS
+from apostil.pipelines.steps.checks.word_lists import listed, paired, phrases
 from apostil.pipelines.steps.languages import FUNCTION_WORDS
 
 # In `CheckContext.letters`. "U" and "h" are left out where they are spoken in more than one way.
@@ -15,8 +16,12 @@ _WRONG_ARTICLE = re.compile(
     r" a(?: (?!one|once|eu|ew|oui)(?P<vowel>[aeio]|u(?:n(?!i|an)|[lmp]|nder|rg)|hour|hon(?:est|o)|heir)"
     r"|n (?:[bcdfgjklmnpqrstvwyz]|eu|one |use|usa|usu|uti|uni(?:t|on|q|f|v|l)))"
 )
-_NOUN = re.compile(r" ([A-Za-z][a-z]{2,})(?![\w.]\w)")
-_NAMES_A_LETTER = re.compile(r"(?i)\b(?:letter|point|item|part|type|option|variable|column|vitamin) $")
+_NOUN = re.compile(r" ([A-Za-z][a-z]{2,}+)(?!\w|\.\w)")
+_NAMES_A_LETTER = re.compile(
+    rf"(?i)\b(?:{'|'.join(KINDS)}|letter|point|item|part|type|class|option|variable|column|vitamin|if|let) $"
+)
+_PLURAL = re.compile("(?<![su])s$")  # or a verb
+_SHORT_LINE = 40  # characters
 _ITS = re.compile(
     r"(?i)\b(?:(?<!none )(?<!all )(?<!some )of"
     r"|to|for|on|in|at|by|with|from|under|into|through|upon|within|and/or) $"
@@ -27,23 +32,6 @@ _NEED_BE = wordset("paid made responsible liable able unable binding payable due
 _SUBJECTLESS = re.compile(r"(?i)\b(?:at|the|a|his|her|their|its|own|free|good|last|of|or|and|what|as) $")
 _MAY_CLASH = re.compile("the (?:for|with) (?:loop|state|clause|key)|the by (?:law|prod)")
 _AS_IT_MAY_BE = re.compile(r"(?:case may|need|if any there) $")
-_DISAGREEING = [
-    *(
-        f"{who} {verb}s"
-        for who in ("the parties", "both parties")
-        for verb in ("agree", "acknowledge", "wish")
-    ),
-    *(
-        f"{who} party {verb}"
-        for who in ("each", "either", "neither")
-        for verb in ("agree", "acknowledge", "have")
-    ),
-    *("each parties", "either parties", "the parties has", "the parties is", "this agreements"),
-]
-_CLASHES = [
-    *(f"the {word}" for word in wordset("a an its this their any each such of shall for with by")),
-    *("a the", "an the", "its the", "shall will", "will shall", "shall may"),
-]
 
 
 def grammar(context: CheckContext) -> Iterator[CheckHit]:
@@ -62,41 +50,47 @@ _Slip = tuple[int, int, str, str | None]  # start, end, comment, replacement
 
 
 def _articles(context: CheckContext) -> Iterator[_Slip]:
+    """Yields each "a" before a vowel, and each "an" before a consonant."""
     text = context.text
     for match in _WRONG_ARTICLE.finditer(" " + context.letters):
         start = match.start()
         article = text[start : start + (1 if match["vowel"] else 2)]
-        noun, before = _NOUN.match(text, start + len(article)), context.before(start, 30)
-        if not noun or not dictionary.is_listed(word := noun[1].lower()):
-            continue
-        # A capital "A" is often a name, as in "Party A agrees", and "a" may be one too.
-        if not article.islower() and not (SENTENCE_START.search(before) and noun[1].islower()):
-            continue
-        if word in FUNCTION_WORDS:
-            continue
-        is_a_label = article == "A" and (
-            word.endswith("s") or (len(before) < 3 and len(context.after(start, 40)) < 40)
-        )
-        if is_a_label or (len(word) < 4 and not word.islower()) or word in listed("after-any-article", "en"):
+        noun = _NOUN.match(text, start + len(article))
+        if not noun or not _takes_an_article(noun[1]) or _is_a_label(context, start, article, noun[1]):
             continue
         right = f"{article[0]}{'n' if match['vowel'] else ''} {noun[1]}"
-        # Before a plural or a verb, the slip is in another word.
-        certain = (
-            not re.search("(?<!s)s$", word) and len(word) > 3 and not _NAMES_A_LETTER.search(before[-10:])
-        )
+        # Before a plural the slip is another, "an" may be "and" or "any", and "a" may be a letter.
+        is_doubtful = _PLURAL.search(noun[1]) or _NAMES_A_LETTER.search(context.before(start, 14))
+        certain = match["vowel"] and len(noun[1]) > 3 and not is_doubtful
         comment = f"“{text[start : noun.end()]}” should be “{right}”."
-        if certain or not (word.endswith("s") and _NAMES_A_LETTER.search(before[-10:])):
-            yield start, noun.end(), comment, right if certain and match["vowel"] else None
+        yield start, noun.end(), comment, right if certain else None
+
+
+def _takes_an_article(typed: str) -> bool:
+    word = typed.lower()
+    is_small = word in FUNCTION_WORDS or word in listed("after-any-article", "en")
+    return not is_small and (len(word) > 3 or typed == word) and dictionary.is_listed(word)
+
+
+def _is_a_label(context: CheckContext, start: int, article: str, following: str) -> bool:
+    """Returns whether an "a" names something, as in "Party A agrees" and "option a applies"."""
+    before, is_a_verb = context.before(start, 30), bool(_PLURAL.search(following))
+    if article.islower():
+        return is_a_verb and bool(_NAMES_A_LETTER.search(before))
+    heads_a_line = not before and len(context.after(start, _SHORT_LINE)) < _SHORT_LINE
+    return not SENTENCE_START.search(before) or not following.islower() or is_a_verb or heads_a_line
 
 
 def _confusions(context: CheckContext) -> Iterator[_Slip]:
     """Yields the listed phrases that have one word for another, and "it's" after a preposition."""
-    phrases = {wrong.replace("'", " "): (wrong, right) for wrong, right in paired("confusions", "en").items()}
-    for start, letters in context.occurrences([*phrases, "it s"]):
+    confused = {
+        wrong.replace("'", " "): (wrong, right) for wrong, right in paired("confusions", "en").items()
+    }
+    for start, letters in context.occurrences([*confused, "it s"]):
         end = start + len(letters)
         typed = context.text[start:end]
-        if letters in phrases and typed.lower() == phrases[letters][0]:
-            right = cased_like(typed, phrases[letters][1])
+        if letters in confused and typed.lower() == confused[letters][0]:
+            right = cased_like(typed, confused[letters][1])
             yield start, end, f"“{typed}” looks like a slip for “{right}”.", None
         elif typed == "it's" and _ITS.search(context.before(start, 12)) and _is_possessed(context, end):
             yield start, end, "“it’s” means “it is”. The possessive is “its”.", "its"
@@ -137,17 +131,16 @@ def _participles(context: CheckContext) -> Iterator[_Slip]:
 
 
 def _agreement(context: CheckContext) -> Iterator[_Slip]:
-    """Yields the likes of "the Parties agrees", "each Party agree" and "each Parties"."""
-    for start, words in context.occurrences(_DISAGREEING):
+    """Yields the likes of "the Parties agrees" and "Each Party agree"."""
+    for start, words in context.occurrences(phrases("disagreements", "en")):
         typed, before = context.text[start : start + len(words)], context.before(start, 12)
-        opens = SENTENCE_START.search(before) or words.startswith(("each parties", "either parties", "this"))
-        if opens and typed.lower() == words and context.after(start + len(words), 1) != "'":
+        if typed.lower() == words and SENTENCE_START.search(before):
             yield start, start + len(words), f"“{typed}” mixes singular and plural.", None
 
 
 def _clashes(context: CheckContext) -> Iterator[_Slip]:
     """Yields two small words that cannot stand together, as editing leaves them."""
-    for start, pair in context.occurrences(_CLASHES):
+    for start, pair in context.occurrences(phrases("clashes", "en")):
         end = start + len(pair)
         following = _NOUN.match(context.text, end)
         if context.text[start:end] == pair and following and not _MAY_CLASH.match(context.text, start):

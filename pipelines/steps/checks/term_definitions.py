@@ -143,9 +143,14 @@ def loosely_defined(context: CheckContext) -> set[Stems]:
 @lru_cache(maxsize=4096)
 def stems(phrase: str) -> Stems:
     """Returns a phrase's words without their endings, and without an article before them."""
-    words = re.findall(r"\w+", phrase.lower().replace("(s)", "").replace("'s", ""))
-    words = words[1:] if words[1:] and words[0] in _PRONOUNS else words
+    words = re.findall(r"\w+", without_article(phrase).lower().replace("(s)", "").replace("'s", ""))
     return tuple(re.sub("(?:ed)?(?:ing)?s?$", "", word).rstrip("seiy") for word in words)
+
+
+def without_article(phrase: str) -> str:
+    """Returns "Seller" for "The Seller" or "Each Seller"."""
+    first, _, rest = phrase.partition(" ")
+    return rest if rest and first.lower() in _PRONOUNS else phrase
 
 
 def has_definable_noun(phrase: str) -> bool:

@@ -21,8 +21,9 @@ from apostil.pipelines.steps.checks.term_definitions import (
     loosely_defined,
     relies_on_definitions,
     stems,
+    without_article,
 )
-from apostil.pipelines.steps.checks.word_lists import listed
+from apostil.pipelines.steps.checks.word_lists import listed, phrases
 from apostil.pipelines.steps.languages import FUNCTION_WORDS, english_words
 
 _CAPITALISED = re.compile(rf"[A-ZÀ-Ý](?<=[\w)][ '].){PHRASE}(?![\w-])")
@@ -72,16 +73,16 @@ def undefined_terms(context: CheckContext) -> Iterator[CheckHit]:
 
 def _suspects(context: CheckContext, own: dict[Stems, str]) -> dict[str, str]:
     """Returns the phrases that may lack a definition, spelled as in `letters`, and what to say of each."""
-    phrases = Counter(_CAPITALISED.findall(context.text))
+    capitalised = Counter(map(without_article, _CAPITALISED.findall(context.text)))
     uses = Counter[Stems]()
-    for phrase, count in phrases.items():
+    for phrase, count in capitalised.items():
         uses[stems(phrase)] += count
     defined = loosely_defined(context)
-    usual = {_singular(term.replace("_", " ")) for term in listed("usual-terms", "en", "fr")}
+    usual = set(map(_singular, phrases("usual-terms", "en", "fr")))
     is_careful = len(own) >= _MIN_DEFINITIONS and not context.shared(instrument.omits_passages)
     misses = {key: typed for term, typed in own.items() for key in _near_misses(term)}
     found = {}
-    for phrase in phrases:
+    for phrase in capitalised:
         term = stems(phrase)
         if (
             not term

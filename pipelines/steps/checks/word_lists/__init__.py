@@ -16,6 +16,12 @@ def listed(name: str, *languages: str) -> frozenset[str]:
 
 
 @cache
+def phrases(name: str, *languages: str) -> frozenset[str]:
+    """Returns `listed`, with a space for each underscore."""
+    return frozenset(entry.replace("_", " ") for entry in listed(name, *languages))
+
+
+@cache
 def paired(name: str, language: str) -> dict[str, str]:
     """Returns a list whose entries are "this>that", with a space for each underscore."""
-    return dict(entry.replace("_", " ").split(">") for entry in sorted(listed(name, language)))
+    return dict(entry.split(">") for entry in sorted(phrases(name, language)))

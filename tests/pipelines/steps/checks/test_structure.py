@@ -124,6 +124,7 @@ def test_defined_terms(paragraphs, wrong):
     [
         ("The Supplier shall hand over the Deliverables.", ["Deliverables"]),
         ("The Supplier shall pay within 5 Business Days.", ["Business Days"]),
+        ("2.2 The Seller shall bear the risk.", ["Seller"]),
         ("The Seller shall pay during the Term of the Agreement.", ["Seller", "Term"]),
         ("The Supplier shall tell the Chief Financial Officer, the Chief Financial Officer of Delaware.", []),
         (
