@@ -14,8 +14,6 @@ from apostil.pipelines.formats.protocol import SIGNATURE_REMOVED
 
 _PROPERTIES: dict[str, Kind] = {  # by kind of relationship, as are the next two
     "core-properties": "document property",
-    "extended-properties": "document property",
-    "extendedProperties": "document property",
     "custom-properties": "custom property",
     "customProperties": "custom property",
     "classificationlabels": "custom property",
@@ -45,7 +43,9 @@ _LEFT: dict[str, Kind] = {
     "connections": "data connection",
     "powerPivotData": "data connection",
 }
-_OF_THE_PACKAGE = {"officeDocument", "extensibility"}  # the document, and its own ribbon
+_EXTENDED = ("extended-properties", "extendedProperties")
+_PROGRAM = {"Application", "AppVersion"}  # by which LibreOffice chooses defaults, and recalculates
+_OF_THE_PACKAGE = {"officeDocument", "extensibility", *_EXTENDED}  # the second is the document's own ribbon
 _LINKED_BOOKS = ("externalLinkPath", "xlPathMissing")
 _DESCRIBED = ("{*}docPr", "{*}cNvPr", "{*}imagedata", "{*}shape", "{*}fill")
 _DESCRIPTIONS = {"descr", "title", "name", "alt", "href", "althref"}
@@ -77,6 +77,11 @@ def _metadata(parts: Parts, sweep: Sweep, depth: int) -> None:
         for name in opc.related(package, "", kind):
             sweep.took(trace, max(sum(map(_says_something, package.xml(name))), 1))
         parts.unlink("", [one for one in parts.relationships("") if kind_of(one) == kind])
+    for name in parts.named(*_EXTENDED):
+        for entry in package.xml(name).findall("*"):
+            if local_name(entry) not in _PROGRAM:
+                package.edit(name).remove(entry)
+                sweep.took("document property", _says_something(entry))
     for trace in dict.fromkeys(_DROPPED.values()):
         sweep.took(trace, parts.drop(*(kind for kind, own in _DROPPED.items() if own == trace)))
     for link in [one for one in parts.relationships("") if kind_of(one) not in _OF_THE_PACKAGE]:

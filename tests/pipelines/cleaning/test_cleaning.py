@@ -46,6 +46,14 @@ def test_a_workbook_loses_its_former_values_when_changes_are_accepted(kind):
             clean(document, "reject")
 
 
+def test_the_program_that_saved_a_file_stays_since_libreoffice_draws_by_it():
+    for data, part, program in [
+        (o.large_odt(1, 1), "meta.xml", b"generator>ODFPY"),
+        (RICH["pptx"](), "docProps/app.xml", b"<Application>Microsoft"),
+    ]:
+        assert program in s.parts(clean(read(data)).data)[part]
+
+
 def test_slide_numbers_follow_when_a_hidden_slide_goes():
     deck, hidden = s.blank()
     hidden.element.set("show", "0")

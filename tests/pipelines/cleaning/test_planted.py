@@ -11,7 +11,7 @@ from tests.pipelines.formats.docx import build as w
 from tests.pipelines.formats.odf import build as o
 from tests.pipelines.formats.xlsx.build import parts_of
 from tests.support.needs import program
-from tests.support.open_xml_sdk import new_complaints
+from tests.support.open_xml_sdk import complaints
 
 every_format = pytest.mark.parametrize("kind", PLANTED)
 
@@ -41,9 +41,11 @@ def test_what_is_kept_is_whole_and_listed_and_names_nobody(kind, choice, kept):
 
 
 @pytest.mark.parametrize("kind", ["docx", "xlsx", "pptx"])
-def test_the_sdk_finds_no_new_fault_in_the_copy(kind):
-    data = PLANTED[kind]()
-    assert new_complaints(clean(read(data), "keep", "keep").data, data, kind) == []
+def test_the_sdk_finds_no_fault_in_the_copy(kind):
+    faults = complaints(clean(read(PLANTED[kind]()), "keep", "keep").data, kind)
+    # The SDK looks for a footnote's comments in the wrong part, and dislikes the order of openpyxl's fonts.
+    known = ("/word/footnotes.xml: Element 'w:comment'", "/xl/styles.xml")
+    assert [fault for fault in faults if not fault.startswith(known)] == []
 
 
 def test_qpdf_finds_no_fault_in_the_copy(tmp_path):

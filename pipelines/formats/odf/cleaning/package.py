@@ -24,6 +24,7 @@ _DROPPED: list[tuple[re.Pattern[str], Kind]] = [
     (re.compile(r"^META-INF/documentsignatures\.xml$"), "digital signature"),
     (re.compile(r"\.rdf$|^layout-cache$"), "application data"),
 ]
+_PROPERTY_KINDS: dict[str, Kind] = {"user-defined": "custom property", "template": "template path"}
 _SETTING_KINDS: list[tuple[re.Pattern[str], Kind]] = [
     (re.compile("Printer(Name|Setup)|PrintFaxName"), "printer settings"),
     (re.compile("Rsid(Root)?"), "editing ids"),
@@ -84,9 +85,9 @@ def finish(package: WorkingCopy, sweep: Sweep) -> bytes:
 def _properties(package: WorkingCopy, name: str, sweep: Sweep) -> None:
     for holder in package.edit(name).iter(OFFICE + "meta"):
         for entry in holder.findall("*"):
-            kinds: dict[str, Kind] = {"user-defined": "custom property", "template": "template path"}
-            sweep.took(kinds.get(local_name(entry), "document property"))
-        holder[:] = []
+            if local_name(entry) != "generator":  # by which LibreOffice chooses defaults, and recalculates
+                sweep.took(_PROPERTY_KINDS.get(local_name(entry), "document property"))
+                holder.remove(entry)
 
 
 def _settings(package: WorkingCopy, name: str, sweep: Sweep) -> None:
