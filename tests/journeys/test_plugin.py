@@ -10,7 +10,7 @@ import docx
 import yaml
 
 from tests.app.doors.gateway.doors import stdio
-from tests.pipelines.formats.pdf.build import pdf, show
+from tests.pipelines.formats.pdf.build import Sheet, pdf, show
 from tests.support.deployment import Deployment
 from tests.support.samples import word
 
@@ -35,7 +35,7 @@ async def test_the_skills_examples_work_in_one_call_each(tmp_path):
     signed = [
         show(text.replace("is capped", "is not capped"), y=700 - 30 * n) for n, text in enumerate(CLAUSES)
     ]
-    (tmp_path / "signed.pdf").write_bytes(pdf("".join(signed)))
+    (tmp_path / "signed.pdf").write_bytes(pdf(Sheet("".join(signed))))
 
     assert (server["command"], server["args"][0]) == ("apostil", "stdio")
     with Deployment() as deployment:
