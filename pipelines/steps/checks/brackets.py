@@ -111,6 +111,8 @@ def _brackets_in(context: CheckContext, start: int, end: int, paragraph: int) ->
         before, after = text[offset - 1] if offset > start else " ", text[offset + 1]
         if (before.isdigit() or (before.isspace() and after.isspace() and bracket != "«")) and not quoting:
             continue  # inches, or a ditto mark
+        if before.isalpha() and after in "sS" and not quoting:
+            continue  # typed for an apostrophe
         free_before, free_after = before in " \t([/—–-'", after in " \t\n.,;:!?)]/—–-'"
         quoting = free_before if free_before != free_after else not quoting
         yield _Bracket(offset, '"', quoting, paragraph)

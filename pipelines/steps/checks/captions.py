@@ -58,14 +58,12 @@ def wrong_captions(context: CheckContext, references: Sequence[Cited]) -> Iterat
         if shared == gist or (shared and gist not in numbers):
             right += 1
         elif number in headings and _is_a_title(caption[1]) and not has_items:
-            wrong.append((number, start, end, caption, numbers.get(gist)))
-    for number, start, end, caption, meant in wrong:
+            wrong.append((number, start, caption, numbers.get(gist)))
+    for number, start, caption, meant in wrong:
         # Words in brackets may be any aside, unless they are a heading or the document cites by headings.
         if meant or right > 2 * len(wrong):
-            comment = f"{context.text[start:end]} is headed “{headings[number]}”, not “{caption[1]}”."
-            comment = (
-                comment[0].upper() + comment[1:] + (f" That is the heading of {meant}." if meant else "")
-            )
+            comment = f"The heading of {number} is “{headings[number]}”, not “{caption[1]}”"
+            comment += f", which heads {meant}." if meant else "."
             yield CheckHit(context.spans(start, caption.end()), comment)
 
 

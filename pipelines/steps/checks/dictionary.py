@@ -25,7 +25,7 @@ _ENDINGS = {
     "ise": ("ize",),
     "ised": ("ized",),
     "ising": ("izing",),
-    **dict.fromkeys(["ness", "less", "ship", "wise", "like"], ("",)),
+    **dict.fromkeys(["ment", "ness", "less", "ship", "wise", "like"], ("",)),
 }
 _MIN_STEM = 4  # letters
 

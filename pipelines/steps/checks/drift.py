@@ -11,7 +11,7 @@ from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.term_definitions import definitions, is_contract
 from apostil.pipelines.steps.checks.word_lists import listed
-from apostil.pipelines.steps.languages import FUNCTION_WORDS
+from apostil.pipelines.steps.languages import FUNCTION_WORDS, english_words
 
 _NAME_BEFORE = re.compile(r"(?:(?<![\w&.'-])[A-ZÀ-Ý][\w&'-]*,? ){1,5}$")
 _HUMPED = re.compile(r"[a-z][A-Z]")
@@ -69,7 +69,6 @@ def _capitals(context: CheckContext) -> Iterator[CheckHit]:
         if style != "mentions" and has_inner_capital and letters == term.lower():
             terms |= dict.fromkeys([letters, f"{letters}s", letters.removesuffix("s")], term)
             defining[term.removesuffix("s")].add(context.index(start))
-    own = {found.term.removesuffix("s") for found in context.shared(definitions)}
     right, slips = Counter[str](), defaultdict(list)
     for start, letters in context.occurrences(terms):
         term, typed = terms[letters], context.text[start : start + len(letters)]
@@ -77,7 +76,7 @@ def _capitals(context: CheckContext) -> Iterator[CheckHit]:
             right[term] += 1
         elif context.index(start) in defining[term.removesuffix("s")]:
             continue
-        elif typed.partition(" ")[2].removesuffix("s") in own:
+        elif typed.partition(" ")[2].removesuffix("s") in context.shared(_terms):
             continue  # "new Service" is a term and an adjective
         elif _lacks_capitals(context, start, typed, term):
             slips[term, typed.islower()].append((start, typed))
@@ -116,6 +115,19 @@ def _lacks_capitals(context: CheckContext, start: int, typed: str, term: str) ->
 def _means_the_term(context: CheckContext, start: int, typed: str) -> bool:
     """Returns whether words are the term: they have some of its capitals, or stand alone after "the"."""
     before = context.before(start, 6)
-    if not typed.islower():
+    first, _, rest = typed.partition(" ")
+    # In "Acme software" and "Your content", the capital is the first word's own.
+    is_whose = rest.islower() and (first.isupper() or first in {"Your", "Our"} or _is_a_name(context, first))
+    if not typed.islower() and not is_whose:
         return before[-2:-1].isalpha() or not typed[1:].islower()  # a sentence gives any word a capital
     return before.endswith(" the ") and not _GENERIC.match(context.text, start + len(typed))
+
+
+def _is_a_name(context: CheckContext, word: str) -> bool:
+    """Returns whether a word is no common one, or is a term by itself."""
+    return word.istitle() and (word.lower() not in english_words() or word in context.shared(_terms))
+
+
+def _terms(context: CheckContext) -> set[str]:
+    """Returns the defined terms, in the singular."""
+    return {found.term.removesuffix("s") for found in context.shared(definitions)}

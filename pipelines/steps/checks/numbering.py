@@ -153,7 +153,11 @@ def _repeats(previous: _Numbered, current: _Numbered) -> bool:
 def _skips(context: CheckContext, previous: _Numbered, current: _Numbered) -> bool:
     """Returns whether the number after `previous` is nowhere between the two, in any form."""
     number, name = previous.entry.number.strip("()."), re.escape(previous.entry.name)
-    if not 1 < current.value - previous.value <= (2 if number.isalpha() else _MAX_JUMP):
+    if (
+        not 1
+        < current.value - previous.value
+        <= (2 if number.isalpha() or previous.value <= 1 else _MAX_JUMP)
+    ):
         return False
     if number.isalpha():
         wanted = chr(ord(number) + 1) if number.strip("IVXivx") else "(?i:[ivx]{1,7}|j)"

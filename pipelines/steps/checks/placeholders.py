@@ -58,6 +58,10 @@ _PROMPTS = [
     "klicken sie hier  um text einzugeben",
 ]
 _DRAFTING_NOTE = re.compile(r"(?i)\[(?:note to draft|drafting note|ntd)")
+_PRESCRIBED = re.compile(
+    r'(?i)(?:following (?:notice|legend|statement|information)|: [“"](?:copyright|portions|this product|©))'
+    r'[^”"]*$'
+)
 _REDACTING = wordset("redacted omitted redaction omissions")
 _MAX_COMMENTS = 4  # more kinds of placeholder than this are a template's, and share one
 _TEMPLATE_LEFT = "This is the first of a template’s blanks, which have not been filled in."
@@ -70,7 +74,7 @@ def placeholders(context: CheckContext) -> Iterator[CheckHit]:
     for start, end, is_blank in sorted(_found(context)):
         words = context.text[start:end]
         is_accepted = context.accepts(words) or context.accepts(words.strip("[]"))
-        if start >= taken and not is_accepted and not instrument.is_in_a_form(context, start):
+        if start >= taken and not is_accepted and not _is_for_the_reader(context, start):
             comment = _FILL_IN if is_blank else f"“{words}” is a placeholder. Replace it with the final text."
             hit = CheckHit(context.spans(start, end), comment, key=comment.casefold())
             (notes if _DRAFTING_NOTE.match(words) else hits).append(hit)
@@ -78,6 +82,12 @@ def placeholders(context: CheckContext) -> Iterator[CheckHit]:
     if len({hit.key for hit in hits}) > _MAX_COMMENTS:
         hits = [CheckHit(hit.spans, _TEMPLATE_LEFT) for hit in hits]
     yield from hits + notes
+
+
+def _is_for_the_reader(context: CheckContext, start: int) -> bool:
+    """Returns whether a blank is in an attached form, or in wording that a contract prescribes."""
+    is_prescribed = _PRESCRIBED.search(context.before(start, 300)) and context.shared(is_contract)
+    return bool(is_prescribed) or instrument.is_in_a_form(context, start)
 
 
 def _is_redaction(context: CheckContext, mark: str) -> bool:
@@ -95,6 +105,8 @@ def _found(context: CheckContext) -> Iterator[tuple[int, int, bool]]:
         if _is_redaction(context, match[0]):
             continue
         if _BLANK.fullmatch(match[1]):
+            if match[1] == "*" and not context.before(match.start(), 1) and context.after(match.end(), 9):
+                continue  # a bullet
             if match[1].strip() or context.before(match.start(), 3)[:-1].isalpha():  # else a box to tick
                 yield *match.span(), True
         elif _WANTED.fullmatch(match[1].strip()) and not _is_syntax(context, match):

@@ -58,6 +58,8 @@ def _unended(context: CheckContext) -> Iterator[CheckHit]:
         start = context.text.rfind("\n", 0, match.start()) + 1
         word, block = _WORD_BEFORE.search(context.before(match.start(), 30)), context.block(match.start() - 1)
         following = context.block(match.end())
+        if CODE.search(context.before(match.start(), 30).rpartition(" ")[2]):
+            continue
         if not word or word[0].lower() in FUNCTION_WORDS or word[0].startswith("follow") or block.cell:
             continue
         is_a_sentence = match.start() - start > _MIN_CLAUSE and _SHALL.search(

@@ -33,7 +33,7 @@ def correction(context: CheckContext, typed: str) -> Correction | None:
     slips = dictionary.neighbours(typed)
     near = {word for word in slips.keys() & used.keys() if _is_established(context, word, typed)}
     near |= slips.keys() & ranks.keys()
-    if len(typed) > _LONG and not _CHEMICAL.search(typed):
+    if len(typed) >= _VERY_LONG and not _CHEMICAL.search(typed):
         near.update(word for word, slip in slips.items() if slip in _PLAIN and dictionary.is_listed(word))
     likely = [word for word in near if _is_likely(context, typed, word, slips[word])]
     if not likely:

@@ -42,16 +42,29 @@ def spelling(context: CheckContext) -> Iterator[CheckHit]:
             continue
         is_sure = word in proven or (language == "en" and _is_a_term(context, start, end, correction))
         if _is_a_word(context, start, end, language, proven=is_sure):
-            right = correction.options
-            if language == "en" and word.endswith("ys") and word[:-1] in english_words():
-                right = [*right, f"{word[:-1]}’s"]
-            right = [cased_like(typed, option) for option in right[:3]]
-            may_be_a_name = language == "en" and typed.istitle() and len(word) < 7 and word not in proven
-            if may_be_a_name and len(right) > 1:
-                continue
-            certain = correction.certain and len(right) == 1 and not may_be_a_name
-            comment = f"“{typed}” looks like a misspelling of {' or '.join(f'“{each}”' for each in right)}."
-            yield CheckHit(context.spans(start, end), comment, right[0] if certain else None, key=word)
+            yield from _hit(
+                context, start, word, correction, may_be_a_name=language == "en" and word not in proven
+            )
+
+
+def _hit(
+    context: CheckContext, start: int, word: str, correction: Correction, *, may_be_a_name: bool
+) -> Iterator[CheckHit]:
+    """Yields the hit on one use of a word, unless it is more likely a name, such as "Synopsys"."""
+    typed, right, used = context.text[start : start + len(word)], correction.options, context.vocabulary
+    if word.endswith("ys") and word[:-1] in english_words():
+        right = [*right, f"{word[:-1]}’s"]
+    certain = correction.certain and len(right) == 1
+    if may_be_a_name and typed.istitle():
+        is_short, is_alone = len(word) < 7, not any(map(used.get, right))
+        recurs = used[word] > _MAX_RARE_USES and not context.is_workbook
+        if (is_short and len(right) > 1) or (is_alone and recurs):
+            return
+        opens_a_sentence = SENTENCE_START.search(context.before(start, 30)) and used[word] == 1
+        certain = certain and not is_short and bool(opens_a_sentence or not is_alone)
+    right = [cased_like(typed, option) for option in right[:3]]
+    comment = f"“{typed}” looks like a misspelling of {' or '.join(f'“{each}”' for each in right)}."
+    yield CheckHit(context.spans(start, start + len(word)), comment, right[0] if certain else None, key=word)
 
 
 def _french_or_german(context: CheckContext, language: str) -> dict[str, Correction]:

@@ -36,6 +36,7 @@ _GLOSSED = re.compile(
     r"(?![^).]{0,30}(?:herein|below|above))"
     r"|(?: \w+)? (?:set (?:forth|out)|listed|described|specified|identified|defined|shown|attached|detailed)"
     r" (?:[io]n|as|hereto|therein|below)"
+    r"| (?:is|shall be|will be) (?:[a-z-]+ \()?\d"
     r"| \((?:hereinafter|the [“\"]|[“\"])"
 )
 _SENTENCE_END = re.compile(r"[.:;] ")
@@ -124,15 +125,15 @@ def _is_coined(context: CheckContext, phrase: str, uses: int, defined: set[Stems
         return False
     if not listed("in-names", "en").isdisjoint(words) or _is_made_of(term, defined):
         return False
+    if len(words) == 1 and term in context.shared(_defined_nouns):
+        return False  # it is short for a longer term
     # The less it looks like a term, the more often it must recur. "Contractor Materials" may only say whose.
     doubts = [len(words) == 1, term[1:] in defined or term[:1] in defined]
-    if not has_definable_noun(phrase):
-        return not any(doubts) and uses >= 2 * _MIN_USES and context.shared(_in_lower_case) >= set(words[-1:])
-    return uses >= _MIN_USES + sum(doubts)
+    return has_definable_noun(phrase) and uses >= _MIN_USES + sum(doubts)
 
 
-def _in_lower_case(context: CheckContext) -> set[str]:
-    return set(context.text.split())
+def _defined_nouns(context: CheckContext) -> set[Stems]:
+    return {stems(found.term)[-1:] for found in context.shared(definitions)}
 
 
 def _headings(context: CheckContext) -> set[Stems]:
@@ -153,7 +154,7 @@ def _is_made_of(term: Stems, defined: set[Stems]) -> bool:
 
 def _is_glossed(context: CheckContext, start: int, end: int) -> bool:
     """Returns whether the words around a term say what it is, or where to find that out."""
-    is_named = context.before(start, 10).endswith((" is the ", " be the "))
+    is_named = context.before(start, 10).endswith((" is the ", " be the ", " as the "))
     return context.text[start].isupper() and (is_named or bool(_GLOSSED.match(context.text, end)))
 
 
@@ -175,7 +176,10 @@ def _is_used_as_term(context: CheckContext, start: int, end: int) -> bool:
         or _NOT_THE_CONTRACT.search(context.before(start, 60) + context.after(end, 120))
         or _is_in_a_title(context, start, end)
     )
-    return in_prose and not in_a_name and context.language(start) in {"en", "fr"}
+    # A clause that is given again in translation uses terms that are defined in the main language.
+    language = context.language(start)
+    is_translated = language == "fr" and context.vocabulary["the"] > context.vocabulary["la"]
+    return in_prose and not in_a_name and language in {"en", "fr"} and not is_translated
 
 
 def _describes(context: CheckContext, end: int) -> bool:

@@ -44,6 +44,7 @@ EXAMPLES = {
     ],
     "placeholders": [
         "From ⟦[insert date]⟧, ⟦[Client Name]⟧ pays ⟦[●]⟧ to ⟦{{ payee }}⟧.",
+        "Under this Agreement the parties shall print: “Copyright [year] [Your name].”",
         "The rate is ⟦TBD⟧, and the cap is ⟦[*]⟧.",
         "The rate is [***], and the cap is [*]; stars mark what is redacted.",
         "Pay ⟦<Company Name>⟧ on ⟦[DATE]⟧ the sum of $⟦_____⟧.",
@@ -57,6 +58,7 @@ EXAMPLES = {
         "The fee ⟦(net⟧ of tax is due in May.",
         "Under clause 3(a) the fee(s) ⟦(net⟧ of tax are due.",
         "The fee net of ⟦tax)⟧ is due in May.",
+        'It is for the party"s use in May.',
         "It is called ⟦“the⟧ fee in this letter.",
         "Il est appelé ⟦« le⟧ prix dans cette lettre.",
         'If the name starts with "(" it is wrong :( and we stop.',
@@ -275,3 +277,8 @@ def test_a_ligature_that_a_pdf_gives_as_one_letter_is_no_misspelling():
     text = "The signiicant beneits of the eforts are in the agreemnet."
     assert quotes("spelling", text, kind="pdf") == ["agreemnet"]
     assert len(quotes("spelling", text)) == 4
+
+
+def test_a_capitalised_word_that_may_be_a_name_is_never_changed():
+    assert [f.replacement for f in findings(document("It is made by Synopsys for us."), "spelling")] == [None]
+    assert quotes("spelling", *["It is made by Synopsys for us."] * 3) == []
