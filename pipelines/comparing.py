@@ -50,7 +50,7 @@ def compare(old: Document[Any], new: Document[Any], author: str = "Apostil") -> 
     except Unwritable as error:
         warnings.append(f"No redline could be made, so the copy has comments. {error}")
     if redline:
-        found += redlined.beyond_words(formats.read(redline.data), new)
+        found = [*found, *redlined.beyond_words(formats.read(redline.data), new, found)]
     found = sorted(pending.with_tracking(old, new, found), key=lambda one: one.spans[:1])
     data, unwritten = redline or _commented(old, new, found, author)
     entries = difference_entries(new, found)

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from apostil.pipelines.document.model import Cell, Document, Span
+from apostil.pipelines.document.model import Cell, Document, Revision, Span
 
 DifferenceKind = Literal["inserted", "deleted", "replaced", "moved", "formatted"]
 Subject = Literal[
@@ -59,6 +59,13 @@ class Difference(Struct, frozen=True, gc=False):
 def kind_of(old: str, new: str) -> DifferenceKind:
     """Returns the kind of the difference in which `new` stands in the place of `old`."""
     return "replaced" if old and new else "inserted" if new else "deleted"
+
+
+def is_of_an_object(revision: Revision) -> bool:
+    """Returns whether a revision is of a picture or the like, which is text that has no characters."""
+    return (
+        revision.subject == "text" and not revision.deleted and all(s.start == s.end for s in revision.spans)
+    )
 
 
 def whole(document: Document[object], blocks: Iterable[int]) -> tuple[Span, ...]:

@@ -15,13 +15,14 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from apostil.pipelines.document.cell_names import is_workbook
-from apostil.pipelines.document.comparison.difference import Difference
+from apostil.pipelines.document.comparison.difference import Difference, is_of_an_object
 from apostil.pipelines.document.comparison.words import Words
 from apostil.pipelines.document.folding import squeezed
 from apostil.pipelines.document.model import Document, Revision, Span
 
 _REACH = 80  # characters from a difference to its revision, since either may slide along equal words
 _MAX_READINGS = 64  # that are followed at once, of which revisions to reject
+_OF_A_CELL = {"value", "formula", "formula to value", "value to formula"}
 _PARTLY = "The newer file shows only a part of this as a pending change, or shows other words as deleted."
 
 
@@ -44,11 +45,16 @@ def with_tracking(old: Document[object], new: Document[object], found: list[Diff
         for index in touched - shown.keys():
             found[index] = replace(found[index], note=found[index].note or _PARTLY)
     if old.revisions:
-        backwards = [replace(one, old=one.new, spans=one.old_spans, old_spans=one.spans) for one in found]
-        candidates = [one if one.kind != "moved" else replace(one, spans=()) for one in backwards]
-        for index, revision in _shown(old, candidates, other=new)[0].items():
+        for index, revision in _shown(old, [*map(_backwards, found)], other=new)[0].items():
             found[index] = replace(found[index], undoes=revision.author)
     return found
+
+
+def _backwards(one: Difference) -> Difference:
+    """Returns a difference as one from the new version to the old; with no place, if words cannot tell."""
+    if one.kind in {"moved", "formatted"} or one.subject in {"link", "object"}:
+        return replace(one, spans=())
+    return replace(one, old=one.new, new=one.old, spans=one.old_spans, old_spans=one.spans)
 
 
 def _shown(
@@ -64,7 +70,7 @@ def _shown(
     edits: list[_Edit] = []
     for index, one in enumerate(found):
         was = other.words(one.old_spans)
-        worded = one.kind != "formatted" or one.subject == "numbering"
+        worded = one.kind != "formatted" or (one.subject == "numbering" and one.old != one.new)
         if not one.spans:
             continue
         if (
@@ -73,7 +79,7 @@ def _shown(
             or one.subject in {"link", "object"}
             or not squeezed(one.old + one.new).strip("|")
         ):
-            if own := _in_its_block(one, in_block):
+            if own := _in_its_block(one, was, in_block):
                 shown[index] = own
         elif one.gap:
             edits += [_Edit(*text.extent(one.spans), "", index), _Edit(*text.extent([one.gap]), was, index)]
@@ -92,15 +98,26 @@ def _shown(
     return shown, touched
 
 
-def _in_its_block(difference: Difference, in_block: dict[int, list[Revision]]) -> Revision | None:
-    """Returns a revision that shows a difference which has no words to go by."""
-    block, spacing = difference.block, difference.subject == "spacing"
-    # An empty paragraph comes with the end of the paragraph before it, or with its own.
-    for revision in in_block[block] + in_block[block - 1] * spacing:
-        alike = spacing or (revision.kind == "formatted") == (difference.kind == "formatted")
-        if alike and (difference.subject != "link" or revision.kind == "inserted"):
-            return revision
-    return None
+def _in_its_block(difference: Difference, was: str, in_block: dict[int, list[Revision]]) -> Revision | None:
+    """Returns a revision that shows a difference without words, or one in a cell that showed `was`."""
+    block, subject = difference.block, difference.subject
+    # A paragraph without words comes and goes with its neighbour's end, or is no block any more.
+    near = in_block[block] + in_block[block - 1] + in_block[block + 1]
+    if subject == "object":
+        fitting = [one for one in near if is_of_an_object(one) and one.kind != "formatted"]
+    elif subject == "spacing":
+        fitting = in_block[block] + [one for one in near if one.subject == "paragraph"]
+    elif subject in _OF_A_CELL and (
+        earlier := [one for one in in_block[block] if one.deleted or one.withdrawn]
+    ):
+        fitting = [one for one in earlier if (one.deleted or one.withdrawn) in {was, difference.old}]
+    elif subject == "link":
+        fitting = [one for one in in_block[block] if one.kind == "inserted"]
+    else:
+        fitting = [
+            one for one in in_block[block] if (one.kind == "formatted") == (difference.kind == "formatted")
+        ]
+    return next(iter(fitting), None)
 
 
 class _Text:

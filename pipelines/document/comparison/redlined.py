@@ -2,15 +2,33 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from apostil.pipelines.document import revisions
-from apostil.pipelines.document.comparison.difference import Difference, DifferenceKind, whole
+from apostil.pipelines.document.comparison.difference import (
+    Difference,
+    DifferenceKind,
+    is_of_an_object,
+    whole,
+)
 from apostil.pipelines.document.comparison.sequences import equal_pairs
 from apostil.pipelines.document.model import Document, Span
 
+_HANGING = {"footnote", "endnote", "text box"}
+_FORMATTED = {
+    "text": "The formatting of these words differs.",
+    "style": "A style's definition differs.",
+    "section": "The page setup differs.",
+}
 
-def beyond_words(redline: Document[object], new: Document[object]) -> Iterator[Difference]:
-    """Yields the formatting, pictures and other objects that a redline marks, as differences in `new`."""
+
+def beyond_words(
+    redline: Document[object], new: Document[object], worded: Sequence[Difference]
+) -> Iterator[Difference]:
+    """Yields the formatting, pictures and other objects that a redline marks, as differences in `new`.
+
+    An equation, note or text box is left out where its words are among the `worded` differences.
+    """
     live = [[n for n, block in enumerate(one.blocks) if not block.deleted] for one in (redline, new)]
     texts = [[one.blocks[n].text for n in own] for one, own in zip((redline, new), live, strict=True)]
     pairs = [(live[0][a], live[1][c]) for a, c in equal_pairs(*texts)]
@@ -22,24 +40,31 @@ def beyond_words(redline: Document[object], new: Document[object]) -> Iterator[D
             found.append(Span(other, start, end) if own == block else Span(other, 0, 0))
         return tuple(found)
 
+    edges = {(span.block, edge) for one in worded for span in one.spans for edge in span[1:]}
+    revised = {span.block for revision in redline.revisions for span in revision.spans}
     for change in revisions.grouped(redline):
         own, spans = change.revisions, in_new(change.spans)
         if change.kind == "formatted":
-            worded = [span for one in own if one.subject == "text" for span in one.spans]
-            spans = in_new(worded) or whole(new, [span.block for span in spans[:1]])
-            words = new.words(spans)
-            yield Difference("formatted", words, words, (), spans, "text" if worded else own[0].subject)
-            continue
-        # A revision of text that has no words is one of an object.
-        kinds = {
-            one.kind
-            for one in own
-            if one.subject == "text" and not (one.deleted or any(span.start < span.end for span in one.spans))
-        }
-        if kinds & {"inserted", "deleted"} and not any(
-            one.deleted.strip() or redline.words(one.spans).strip() for one in own
-        ):
-            kind: DifferenceKind = (
-                "replaced" if len(kinds) > 1 else "inserted" if "inserted" in kinds else "deleted"
-            )
-            yield Difference(kind, "", "", (), spans[:1], "object", "A picture or another object.")
+            words = [span for one in own if one.subject == "text" for span in one.spans]
+            spans = in_new(words) or whole(new, [span.block for span in spans[:1]])
+            subject = "text" if words else own[0].subject
+            note = _FORMATTED.get(subject, f"The formatting of the {subject} differs.")
+            yield Difference("formatted", new.words(spans), new.words(spans), (), spans, subject, note)
+        elif not any(one.deleted.strip() or redline.words(one.spans).strip() for one in own):
+            kinds = {one.kind for one in own if is_of_an_object(one)} & {"inserted", "deleted"}
+            if (
+                kinds
+                and not (spans and spans[0][:2] in edges)
+                and not _has_a_revised_note(redline, change.spans, revised)
+            ):
+                kind: DifferenceKind = (
+                    "replaced" if len(kinds) > 1 else "inserted" if "inserted" in kinds else "deleted"
+                )
+                yield Difference(kind, "", "", (), spans[:1], "object", "A picture or another object.")
+
+
+def _has_a_revised_note(redline: Document[object], spans: Sequence[Span], revised: set[int]) -> bool:
+    """Returns whether a note or text box that hangs on a paragraph has revisions. They follow it."""
+    following = range(spans[0].block + 1, len(redline.blocks)) if spans else range(0)
+    hanging = takewhile(lambda index: redline.blocks[index].story in _HANGING, following)
+    return not revised.isdisjoint(hanging)

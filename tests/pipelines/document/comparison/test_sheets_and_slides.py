@@ -5,6 +5,7 @@ import pptx
 import pytest
 
 from apostil.pipelines import compare, read
+from tests.pipelines.formats.odf import build as odf
 from tests.pipelines.formats.pptx import build as slides
 from tests.pipelines.formats.xlsx.build import raw, saved
 
@@ -92,6 +93,17 @@ def test_a_formula_with_another_result_is_counted_and_not_listed():
     compared = compare(read(old), read(new))
     assert [(one.old, one.new) for one in compared.differences] == [("1", "2")]
     assert "Unchanged formulas with another result: 1." in compared.summary
+
+
+@pytest.mark.parametrize(("recorded", "tracked"), [(5, True), (7, False)])
+def test_a_cell_is_tracked_if_its_recorded_value_is_the_earlier_one(recorded, tracked):
+    old = odf.ods(odf.row(odf.cell("Desk"), odf.figure(5), odf.figure(1)), odf.row(odf.cell("Lamp")))
+    change = odf.cell_change("ct1", 1, 2, odf.figure(recorded))
+    new = odf.changed_ods(
+        [change], odf.row(odf.cell("Desk"), odf.figure(6), odf.figure(2)), odf.row(odf.cell("Lamp"))
+    )
+    differences = compare(read(old), read(new)).differences
+    assert [(one.new, one.tracked) for one in differences] == [("6", tracked), ("2", False)]
 
 
 SLIDES = {
