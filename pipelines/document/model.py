@@ -160,6 +160,7 @@ class Revision(Struct, frozen=True, gc=False, omit_defaults=True):
     deleted: str = ""  # the text that rejecting it brings back
     withdrawn: str = ""  # its text that neither accepting nor rejecting all would keep
     move: str = ""  # the same for both ends of a move
+    blank: bool = False  # it holds nothing that shows, as when a comment was added while tracking
 
 
 class Document(Struct, Generic[Source_co], frozen=True):

@@ -63,6 +63,11 @@ def grouped(document: Document[object]) -> list[PendingChange]:
     return [PendingChange(tuple(group)) for group in groups]
 
 
+def shown(document: Document[object]) -> list[PendingChange]:
+    """Returns the pending changes that a person would see."""
+    return [change for change in grouped(document) if not all(one.blank for one in change.revisions)]
+
+
 def _continues(document: Document[object], group: list[Revision], revision: Revision) -> bool:
     """Returns whether the revision begins where the group ends, or inside the row or cell that it changes."""
     previous = group[-1]

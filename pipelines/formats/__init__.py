@@ -54,8 +54,7 @@ def read(
         said = sum([len(comment.text) + len(comment.author) for comment in document.comments])
         limits.check_text(said + sum([len(block.text) + len(block.label) for block in document.blocks]))
     warnings += document.warnings
-    if document.revisions:
-        count = len(revisions.grouped(document))
+    if count := len(revisions.shown(document)):
         warnings += (
             f"The document has pending tracked changes ({count}). "
             "Its text was read as if they were accepted.",

@@ -1,11 +1,12 @@
 """The comments and pending changes that a document came with, as their views list them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
 
-from apostil.pipelines.document import Comment, Document, Revision, RevisionSubject, block_id, revisions
+from apostil.pipelines.document import Comment, Document, Revision, RevisionSubject, Span, block_id, revisions
 from apostil.pipelines.document.revisions import PendingChange
 
 _MAX_QUOTE = 500  # characters of the words under a comment
@@ -70,15 +71,21 @@ class ChangeEntry(Struct, gc=False, omit_defaults=True):
 def quoted_comments(document: Document[object]) -> list[QuotedComment]:
     """Returns the comments in the order of their blocks. A reply follows the comment that it answers."""
     found = []
+    deleted: dict[Span, str] = defaultdict(str)  # by the empty span that is left of the words
+    for one in document.revisions:
+        if one.subject == "text" and one.deleted and one.spans:
+            deleted[one.spans[0]] += one.deleted
     for comment in sorted(document.comments, key=lambda comment: comment.block):
         quote = document.words(comment.spans[:_MAX_QUOTE]).replace("\u00ad", "")
+        if not quote and comment.spans:
+            quote = deleted.get(comment.spans[0], "")
         found.append(QuotedComment(comment, quote if len(quote) <= _MAX_QUOTE else f"{quote[:_MAX_QUOTE]}…"))
     return found
 
 
 def change_entries(document: Document[object]) -> list[ChangeEntry]:
     """Returns the pending changes in the order of their blocks. A move is where its text now stands."""
-    entries = [_entry(document, change) for change in revisions.grouped(document)]
+    entries = [_entry(document, change) for change in revisions.shown(document)]
     return sorted(entries, key=lambda entry: entry.index)
 
 
@@ -88,7 +95,7 @@ def _entry(document: Document[object], change: PendingChange) -> ChangeEntry:
         old = new = _words(document, [one for one in own if one.subject == "text"] or own[:1])
     else:
         worded = [one for one in own if one.subject in {"text", "paragraph"}] or own
-        old = "".join(one.deleted or one.withdrawn for one in worded if one.kind in {"deleted", "moved from"})
+        old = _deleted([one for one in worded if one.kind in {"deleted", "moved from"}])
         new = _words(document, [one for one in worded if one.kind in {"inserted", "moved to"}])
     subject = next((one.subject for one in own if one.subject not in {"text", "paragraph"}), None)
     if subject:
@@ -104,6 +111,16 @@ def _entry(document: Document[object], change: PendingChange) -> ChangeEntry:
         None if block is None else block_id(block),
         subject or ("text" if any(one.subject == "text" for one in own) else "paragraph"),
     )
+
+
+def _deleted(own: Sequence[Revision]) -> str:
+    """Returns the text that revisions take away, with a line feed between cells."""
+    pieces: list[str] = []
+    for previous, one in zip([None, *own], own, strict=False):
+        if previous and previous.subject == "text" and previous.spans and one.spans:
+            pieces += ["\n"] * (previous.spans[0].block != one.spans[0].block)
+        pieces.append(one.deleted or one.withdrawn)
+    return "".join(pieces)
 
 
 def _words(document: Document[object], own: Sequence[Revision]) -> str:

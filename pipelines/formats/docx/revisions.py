@@ -46,6 +46,7 @@ _TAG = re.compile(
 _CONTROL_EDGE = re.compile(rb"<(/?)w:(?:sdt|customXml)[\s>]")
 _REMOVAL = re.compile(rb"<w:(?:del|moveFrom)" + markup.TAG_REST)
 _ADDITION = re.compile(rb"<w:(?:ins|moveTo)" + markup.TAG_REST)
+_BLANK = re.compile(rb"(?:\s|<w:rPr>.*?</w:rPr>|</?w:(?:r|rPr|commentR\w+)%b)*+" % markup.TAG_REST, re.DOTALL)
 _ADDED = {"inserted", "moved to"}
 _DEFINITIONS: dict[bytes, RevisionSubject] = {b"<w:styles": "style", b"<w:numbering": "numbering"}
 
@@ -166,7 +167,8 @@ class _Scan:
         if kind in _ADDED and not crossed:
             withdrawn = "".join(_texts_of(data, _REMOVAL, element))
             spans = self._finder.words(flow, element.start, element.end) if flow else ()
-            return Revision("", kind, "text", spans, withdrawn=withdrawn)
+            blank = bool(_BLANK.fullmatch(data, element.inner, element.close))
+            return Revision("", kind, "text", spans, withdrawn=withdrawn, blank=blank)
         text = symbols.run_text(data, element.inner, element.close)
         spans = self._point(flow, element.start, hidden=data.find(b"<w:vanish", *element[1:3]) >= 0)
         if crossed or _ADDITION.search(data, element.inner, element.close):

@@ -182,7 +182,7 @@ class _SheetLog:
         found = []
 
         def add(kind: RevisionKind, by: _Entry, spans: tuple[Span, ...], **text: str) -> None:
-            found.append(Revision("", kind, subject, spans, by.author, by.date, **text))
+            found.append(Revision("", kind, subject, spans, by.author, by.date, blank=False, **text))
 
         if old := self._text(child(changes[0].element, "oc"), markup):
             add("deleted", changes[0], empty, deleted=old)

@@ -4,6 +4,7 @@ import pytest
 
 from apostil.pipelines import formats
 from apostil.pipelines.document.revisions import grouped
+from apostil.pipelines.views.markup import change_entries, quoted_comments
 from tests.pipelines.formats.docx import build as b
 
 
@@ -103,3 +104,18 @@ def test_comments_are_read_as_threads():
     assert {(comment.author, comment.date) for comment in document.comments} == {
         ("Legal", "2026-01-05T10:00:00")
     }
+
+
+def test_a_comment_added_while_tracking_is_no_change_and_quotes_deleted_words():
+    reference = b.inserted('<w:r><w:rPr><w:b/></w:rPr><w:commentReference w:id="1"/></w:r>')
+    body = b.p("Pay", reference), b.p("in ", b.commented(2, b.deleted("ten")), " days")
+    document = formats.read(b.word(*body, comments=b.comment(1, "One") + b.comment(2, "Two")))
+    assert len(document.revisions) == 2
+    assert [entry.old for entry in change_entries(document)] == ["ten"]
+    assert [one.quote for one in quoted_comments(document)] == ["", "ten"]
+
+
+def test_the_cells_of_a_deleted_row_are_listed_apart():
+    cells = (b.cell(b.p(b.deleted(text))) for text in ("Fee", "90"))
+    document = formats.read(b.word(b.table(b.row(*cells, properties=b.stamp("del")), b.row("Tax", "9"))))
+    assert [entry.old for entry in change_entries(document)] == ["Fee\n90"]
