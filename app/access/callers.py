@@ -31,6 +31,10 @@ class Caller:
         """Returns whether the caller has this role or a higher one."""
         return self.role is not None and _RANKS[self.role] >= _RANKS[role]
 
+    def sees_jobs_of(self, org: str, owner: str) -> bool:
+        """Returns whether the console shows the caller this owner's jobs. A manager sees everyone's."""
+        return org == self.org.name and (self.has("manager") or owner == self.id)
+
     def require(self, role: Role) -> None:
         """Refuses a caller who has neither this role nor a higher one."""
         if not self.has(role):

@@ -251,6 +251,7 @@ MANAGEMENT = {
     "audit.listing": (MANAGER, ()),
     "library.sync.sync_folder": (MANAGER, (lambda world, caller: world.deployment.folder / caller.org.name,)),
     "admin.job_admin.listing": (EDITOR, ({}, None, 50)),
+    "admin.job_admin.senders": (EDITOR, ()),
     "admin.job_admin.show": (EDITORS_OWN, ("{editors_job}",)),
     "admin.job_admin.cancel": (EDITORS_OWN, ("{waiting}",)),
     "admin.pipelines.apply": (EDITOR, ([from_data({"id": "applied", "kind": "document"})],)),

@@ -1,10 +1,15 @@
 """An organisation's jobs, as people see them: a manager all of them, an editor their own."""
 
+from datetime import UTC, datetime, timedelta
+
 from apostil.app.access.callers import OPERATOR, Caller
 from apostil.app.errors import Refusal, RefusalCode
 from apostil.app.operations import audit
+from apostil.storage.accounts.usage import UsageRow
 from apostil.storage.jobs.records import Job
 from apostil.storage.store import Store
+
+_MAX_DAYS = 400
 
 
 async def listing(
@@ -21,7 +26,7 @@ async def show(store: Store, caller: Caller, job_id: str, wait: float = 0) -> Jo
     """Returns the job once it has ended, or after `wait` seconds."""
     caller.require("editor")
     job = await store.jobs.get(job_id)
-    if job is None or job.org != caller.org.name or not (caller.has("manager") or job.owner == caller.id):
+    if job is None or not caller.sees_jobs_of(job.org, job.owner):
         raise Refusal(
             RefusalCode.NOT_FOUND, "There is no such job. It may have been deleted after its time was up."
         )
@@ -32,6 +37,14 @@ async def cancel(store: Store, caller: Caller, job_id: str) -> None:
     job = await show(store, caller, job_id)
     if not job.ended and await store.jobs.cancel(job.id) == "cancelled" and job.owner != caller.id:
         await audit.record(store, caller, "job.cancel", job.id)
+
+
+async def senders(store: Store, caller: Caller) -> list[UsageRow]:
+    """Returns who has used which pipeline while jobs are kept. Either may have been removed since."""
+    caller.require("editor")
+    today, days = datetime.now(UTC).date(), min(int(caller.org.retention_days) + 3, _MAX_DAYS)
+    rows = await store.usage.rows(caller.org.name, [today - timedelta(ago) for ago in range(days)])
+    return [row for row in rows if caller.has("manager") or row.owner == caller.id]
 
 
 async def owners(store: Store, caller: Caller) -> dict[str, str]:

@@ -65,7 +65,7 @@ class Intake:
         """Adds the document that a job is about, and names the job after it."""
         if given.path:
             job.origin = str(_absolute(given.path))
-        elif given.earlier:
+        elif given.earlier and given.earlier.job.owner == job.owner:
             job.origin = given.earlier.job.origin
         job.filename = _filename(given) or "document"
         requested = self.add(job, MAIN_INPUT, given)

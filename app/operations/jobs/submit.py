@@ -140,7 +140,9 @@ async def _earlier_document(
 
 
 async def _earlier_file(call: PipelineCall, job_id: str, *, from_copy: bool) -> EarlierFile:
-    source = await own_job(call, job_id)
+    source = await call.store.jobs.get(job_id) if call.caller.in_console else None
+    if not (source and call.caller.sees_jobs_of(source.org, source.owner)):
+        source = await own_job(call, job_id)
     if source.documents:
         raise invalid(("job_id", f"{source.id} is a batch; name the job of one of its documents"))
     if from_copy:
