@@ -64,7 +64,7 @@ def test_keys_pipelines_and_organisations_are_managed_with_no_server(fresh):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("id: Bad Id", "id: String should match"),
+        ("id: Bad Id", "id: must match"),
         ("id: a\nsteps:\n  - check: cross-reference", "steps.0.check"),
         ("id: a\nsteps:\n  - match: {pattern: '(', comment: c}", "steps.0.match.pattern"),
         ("id: a\nexposd: true", "exposd: is not a known field"),
