@@ -50,17 +50,17 @@ class OdfFile:
 
     @cached_property
     def styles(self) -> Styles:
-        return Styles([self._shared("styles"), self.root.find(OFFICE + "automatic-styles")])
+        return Styles([self.shared("styles"), self.root.find(OFFICE + "automatic-styles")])
 
     @cached_property
     def master_styles(self) -> Styles:
         """The styles of headers, footers and master slides, which have automatic ones of their own."""
-        return Styles([self._shared("styles"), self._shared("automatic-styles")])
+        return Styles([self.shared("styles"), self.shared("automatic-styles")])
 
     @cached_property
     def masters(self) -> dict[str | None, Element]:
         """The master pages, by name."""
-        holder = self._shared("master-styles")
+        holder = self.shared("master-styles")
         pages = () if holder is None else holder.iterchildren(STYLE + "master-page")
         return {page.get(STYLE + "name"): page for page in pages}
 
@@ -104,9 +104,15 @@ class OdfFile:
         if holder is None:
             holder = root.makeelement(OFFICE + "automatic-styles")
             next(root.iterchildren(OFFICE + "body", OFFICE + "master-styles")).addprevious(holder)
-        holder.append(style)
-        self.note_change(style)
-        self.styles_of(style).all[style.get(STYLE + "family"), style.get(STYLE + "name")] = style
+        self.add_definition(style, holder)
+
+    def add_definition(self, definition: Element, holder: Element) -> None:
+        """Adds a style, font or fill to the element that holds its kind."""
+        holder.append(definition)
+        self.note_change(definition)
+        named = holder.tag == OFFICE + "styles"
+        for styles in (self.styles, self.master_styles) if named else (self.styles_of(definition),):
+            styles.add(definition)
 
     def copy(
         self,
@@ -135,7 +141,8 @@ class OdfFile:
             warnings = [SIGNATURE_VOID, *warnings]
         return Copy(_with_mimetype_first(package.save()), outcomes, warnings)
 
-    def _shared(self, name: str) -> Element | None:
+    def shared(self, name: str) -> Element | None:
+        """Returns a child of the styles part."""
         return None if self.styles_root is None else self.styles_root.find(OFFICE + name)
 
 

@@ -444,6 +444,9 @@ class Flow:
         return self.styles.get(family, element.get(TABLE + "style-name"), names.TEXT_CHANGES_ONLY) == "false"
 
     def _is_deleted(self, element: Element, family: str) -> bool:
+        deleted = self.inline.deleted
+        if (region := deleted.get((element, False))) is not None and region is deleted.get((element, True)):
+            return family == "table-row"  # it lies inside a longer deletion
         return (
             self._is_tracked(element, family)
             and any(self.inline.deletion(mark) is not None for mark in element.iter(*CHANGES))

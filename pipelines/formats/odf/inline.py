@@ -124,8 +124,8 @@ class Inline:
         end = 0
         for piece in self.pieces(paragraph) if paragraph in self.linked else ():
             start, end = end, end + len(piece.text) * (not piece.hidden)
-            link = next((one for one in _around(piece, paragraph) if one.tag == names.LINK), None)
-            if start < end and link is not None and (target := _address(link)):
+            link = next((one for one in around(piece, paragraph) if one.tag == names.LINK), None)
+            if start < end and link is not None and (target := address(link)):
                 goes_on = found and (found[-1].end, found[-1].target) == (start, target)
                 found.append(Link(found.pop().start if goes_on else start, end, target))
         return tuple(found)
@@ -133,7 +133,7 @@ class Inline:
     @cached_property
     def linked(self) -> set[Element]:
         """The paragraphs that have such links."""
-        links = filter(_address, self.root.iter(names.LINK))
+        links = filter(address, self.root.iter(names.LINK))
         return {paragraph for link in links for paragraph in link.iterancestors(names.P, names.H)}
 
     def stored(self, paragraph: Element) -> list[Piece]:
@@ -174,7 +174,7 @@ class Inline:
         """Returns a piece's text with the codes of a symbol font as the signs that they show."""
         fonts = (
             self.styles.get("text" if one.tag in _CONTAINERS else "paragraph", one.get(names.STYLE_NAME), key)
-            for one in _around(piece, None)
+            for one in around(piece, None)
             for key in (FO + "font-family", STYLE + "font-name")
         )
         # A font that is declared twice gets a digit after its name.
@@ -210,15 +210,16 @@ def is_hidden(field: Element) -> bool:
     return field.get(TEXT + "is-hidden") == "true"
 
 
-def _around(piece: Piece, paragraph: Element | None) -> Iterator[Element]:
+def around(piece: Piece, paragraph: Element | None) -> Iterator[Element]:
     """Yields the elements that hold a piece, from the innermost and up to the paragraph."""
     holders = chain([piece.node] if piece.slot == "text" else [], piece.node.iterancestors())
     return takewhile(lambda one: one is not paragraph, holders)
 
 
-def _address(link: Element) -> str:
-    address = link.get(names.HREF, "").strip()
-    return "" if address.startswith("#") else address
+def address(link: Element) -> str:
+    """Returns where a link leads, unless that is in the document."""
+    target = link.get(names.HREF, "").strip()
+    return "" if target.startswith("#") else target
 
 
 def _regions(root: Element) -> dict[str | None, Element]:

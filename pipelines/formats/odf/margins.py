@@ -15,14 +15,19 @@ _STORIES: tuple[Story, ...] = "header", "footer"
 _TYPED = etree.ETXPath(f"text() | {TEXT}span/text()")
 
 
-def read_margins(flow: Flow, file: OdfFile, masters: Iterable[str | None], *, sheet: bool = False) -> None:
-    """Reads the headers and footers of these master pages, and of those that follow them."""
+def masters_in_use(file: OdfFile, masters: Iterable[str | None]) -> list[str | None]:
+    """Returns the names of these master pages, and of those that follow them."""
     used = [name for name in dict.fromkeys(masters) if name in file.masters]
     for name in used:
         following = file.masters[name].get(STYLE + "next-style-name")
         if following in file.masters and following not in used:
             used.append(following)
-    for page in (file.masters[name] for name in used):
+    return used
+
+
+def read_margins(flow: Flow, file: OdfFile, masters: Iterable[str | None], *, sheet: bool = False) -> None:
+    """Reads the headers and footers of these master pages, and of those that follow them."""
+    for page in (file.masters[name] for name in masters_in_use(file, masters)):
         for story in _STORIES:
             for margin in page.iterchildren(*(f"{{*}}{story}{side}" for side in ("", "-first", "-left"))):
                 if margin.get(STYLE + "display") != "false":

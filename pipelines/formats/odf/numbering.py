@@ -154,6 +154,10 @@ class Numbering:
             else None
         )
 
+    def form(self, outermost: Element, level: int) -> object:
+        """Returns what is equal for two lists whose items of a level are labelled alike."""
+        return self._levels_of(self.style_of_list(outermost))[min(level, LEVELS) - 1]
+
     def _levels_of(self, name: str | None) -> list[_Level]:
         if name not in self._levels:
             style = self.styles.all.get(("list", name), self.styles.all.get(("outline", name)))

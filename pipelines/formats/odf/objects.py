@@ -9,12 +9,13 @@ from apostil.pipelines.errors import Unreadable
 from apostil.pipelines.formats import drawingml
 from apostil.pipelines.formats.elements import local_name
 from apostil.pipelines.formats.odf import mathml
-from apostil.pipelines.formats.odf.names import CHART, DRAW, FIELD, FORM, HREF, LOEXT, OFFICE, SVG, XML
+from apostil.pipelines.formats.odf.names import CHART, DRAW, FIELD, FORM, HREF, LOEXT, OFFICE, SVG, TEXT, XML
 from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element, Package
 
 OBJECT, CONTROL, FRAME = DRAW + "object", DRAW + "control", DRAW + "frame"
 DESCRIPTIONS = SVG + "desc", SVG + "title"
+AS_CHARACTER = "as-char"
 _BOXES = "☐☒"
 _CHOICES = {FORM + "checkbox": ("state", "checked"), FORM + "radio": ("selected", "true")}
 _UNSHOWN = {FORM + name for name in ("password", "hidden", "image", "image-frame", "grid", "generic-control")}
@@ -61,6 +62,13 @@ class Objects:
 def part_name(element: Element) -> str:
     """Returns the name of the part, or of the folder of parts, that a picture or object refers to."""
     return unquote(element.get(HREF, "")).removeprefix("#").removeprefix("./").removesuffix("/")
+
+
+def anchor_of(node: Element) -> str:
+    """Returns what a shape in a paragraph is anchored to. Anything else stands there as a character does."""
+    if not str(node.tag).startswith(DRAW):
+        return AS_CHARACTER
+    return next(filter(None, (one.get(TEXT + "anchor-type") for one in node.iter(DRAW + "*"))), "paragraph")
 
 
 def alt_text(shape: Element) -> tuple[str, Element]:

@@ -25,7 +25,7 @@ class Styles:
     def __init__(self, holders: Iterable[Element | None]) -> None:
         self._holders = [holder for holder in holders if holder is not None]
         self.all = {
-            (style.get(_FAMILY) or _FAMILIES.get(str(style.tag)), style.get(_NAME)): style
+            _key(style): style
             for holder in self._holders
             for style in holder.iterchildren(STYLE + "style", *_FAMILIES)
         }
@@ -56,6 +56,9 @@ class Styles:
             pending += children.pop((family, name), ())
         return found
 
+    def add(self, style: Element) -> None:
+        self.all[_key(style)] = style
+
     def get(self, family: str, name: str | None, attribute: str) -> str | None:
         """Returns an attribute of a style or of its properties, inherited where it has none."""
         key = family, name, attribute
@@ -73,3 +76,7 @@ class Styles:
         """Returns the style of this name if it is an automatic one, which stands for direct formatting."""
         style = self.all.get((family, name))
         return style if style is not None and next(style.iterancestors()).tag != OFFICE + "styles" else None
+
+
+def _key(style: Element) -> tuple[str | None, str | None]:
+    return style.get(_FAMILY) or _FAMILIES.get(str(style.tag)), style.get(_NAME)

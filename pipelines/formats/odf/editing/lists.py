@@ -3,7 +3,7 @@
 A word processor knows only paragraphs, each with a list and a level. In the file they are nested elements.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import count
 from typing import NamedTuple, TypeGuard
 
@@ -49,7 +49,7 @@ class Lists:
         self._trees = [(root, self._file.styles_of(root)) for root in self._file.roots]
         for root, styles in self._trees:
             numbering = Numbering(styles)
-            self._series |= {one: numbering.series_of(one) for one in _outermost(root)}
+            self._series |= {one: numbering.series_of(one) for one in outermost(root)}
 
     def flatten(self, element: Element) -> None:
         """Puts the paragraphs of the list that an element is, or is in, in that list's place."""
@@ -79,6 +79,21 @@ class Lists:
             self._members[paragraph] = membership
         else:
             self._members.pop(paragraph, None)
+
+    def series(self, outer: Element) -> Series:
+        return self._series[outer]
+
+    def enter(self, outer: Element, series: Series) -> None:
+        """Makes a list from another file part of a series."""
+        self._series[outer] = series
+
+    def put_like(
+        self, paragraph: Element, original: Element, other: "Lists", copies: Mapping[Element, Element]
+    ) -> None:
+        """Gives a paragraph the place that the `original` has in another file, in copies of its lists."""
+        path, opens = other._members[original]
+        self._numbered.update(copies[one] for one in path if one in other._numbered)
+        self._members[paragraph] = Membership(tuple(copies[one] for one in path), opens)
 
     def like(self, paragraph: Element) -> Membership | None:
         """Returns the place of another paragraph at this one's level, with a number if this one has one."""
@@ -143,7 +158,7 @@ class Lists:
 
     def _link(self, root: Element, numbering: Numbering) -> None:
         """Corrects each list that would now go on from another than the last of its series."""
-        lists = [one for one in _outermost(root) if one in self._series]
+        lists = [one for one in outermost(root) if one in self._series]
         taken = {one.get(_ID) for one in root.iter(LIST)}
         ids = (name for n in count(1) if (name := f"apostil-list-{n}") not in taken)
         latest: dict[Series, tuple[Element, Series]] = {}
@@ -180,7 +195,8 @@ def _plain_item(item: Element) -> Element:
     return plain
 
 
-def _outermost(root: Element) -> Iterator[Element]:
+def outermost(root: Element) -> Iterator[Element]:
+    """Yields the lists under an element that lie in no other."""
     return (one for one in root.iter(LIST) if parent_of(one).tag not in NESTING)
 
 

@@ -52,7 +52,8 @@ class NewContent:
         self.rows.append(row)
         return made
 
-    def place(self) -> None:
+    def place(self) -> list[Element]:
+        """Puts all in, and returns the new paragraphs."""
         editor = self._editor
         for paragraph, pattern in self._new.items():
             editor.make_like(paragraph, pattern)
@@ -60,6 +61,7 @@ class NewContent:
             editor.lists.flatten(anchor)
             for element in made if before else reversed(made):
                 (anchor.addprevious if before else anchor.addnext)(element)
+        return list(self._new)
 
     def _paragraph(self, runs: Runs, like: Element) -> Element:
         items: Nodes = []

@@ -67,7 +67,7 @@ class ParagraphEditor:
         """Gives a new paragraph the style and list of another, without its page break, and returns it."""
         if pattern.getparent() is not None:
             self.lists.flatten(pattern)
-        self._adopt(paragraph, self._look_alike(pattern))
+        self.adopt(paragraph, self._look_alike(pattern))
         self._opened[paragraph] = None
         if name := self.new_styles.without_page_break(pattern):
             paragraph.set(STYLE_NAME, name)
@@ -85,8 +85,8 @@ class ParagraphEditor:
         first = self._split_off(mark)
         nodes.taken_out(mark)
         if original == "first":
-            self._adopt(first, last)
-        self._adopt(last if original == "first" else first, other)
+            self.adopt(first, last)
+        self.adopt(last if original == "first" else first, other)
 
     def survivor(self, start: Element, end: Element) -> Survivor:
         """Returns whose style is left when all between two marks goes: the last's if the first goes whole."""
@@ -111,9 +111,9 @@ class ParagraphEditor:
             nodes.lift(mark, paragraph)
         middle = list(takewhile(lambda one: one is not last, first.itersiblings()))
         head, tail = self._look_alike(first), self._look_alike(last)
-        self._adopt(*((tail, last) if survivor == "first" else (head, first)))
+        self.adopt(*((tail, last) if survivor == "first" else (head, first)))
         if survivor == "last":
-            self._adopt(first, last)
+            self.adopt(first, last)
         nodes.append(head, [start.tail or "", *start.itersiblings()])
         start.tail = None
         nodes.append(tail, nodes.children(nodes.split_off(last, end)))
@@ -156,9 +156,9 @@ class ParagraphEditor:
         )
         nodes.insert_after(start, [end])
         first = self._split_off(end)
-        self._adopt(first, head if keeps_last else last)
+        self.adopt(first, head if keeps_last else last)
         if not keeps_last:
-            self._adopt(last, tail)
+            self.adopt(last, tail)
             self._restored.add(last)
         nodes.append(first, nodes.children(self.open(head)))
         nodes.insert_before(last, [*middle])
@@ -175,7 +175,7 @@ class ParagraphEditor:
         self.lists.put(made, self.lists.like(pattern))
         return made
 
-    def _adopt(self, paragraph: Element, pattern: Element) -> None:
+    def adopt(self, paragraph: Element, pattern: Element) -> None:
         """Gives a paragraph the kind, attributes and place in a list of another."""
         paragraph.tag = pattern.tag
         paragraph.attrib.clear()

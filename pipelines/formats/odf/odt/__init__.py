@@ -1,6 +1,7 @@
 """OpenDocument text documents."""
 
 from apostil.pipelines.formats.odf.odt.reader import read
+from apostil.pipelines.formats.odf.odt.redlining import redline
 from apostil.pipelines.formats.odf.odt.writer import CAPABILITIES, write
 
-__all__ = ["CAPABILITIES", "read", "write"]
+__all__ = ["CAPABILITIES", "read", "redline", "write"]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 
 from apostil.pipelines.document import Block, Span
@@ -27,6 +27,7 @@ class Commenter:
     def __init__(self, parsed: ParsedText, text: TextEditor, signature: Signature) -> None:
         self._parsed, self._text, self._signature = parsed, text, signature
         self._file, self._contents, self._editor = parsed.file, parsed.contents, text.editor
+        self._takes_comments = partial(protection.takes_comments, parsed.file)
         self._around: list[tuple[Element, Element, Element, Element]] = []  # marks, and what they go around
         self._threads: list[Reply | Resolve | RemoveComments] = []
         taken = {annotation.get(NAME) for annotation in self._file.body.iter(ANNOTATION)}
@@ -52,7 +53,7 @@ class Commenter:
 
     def add_on_paragraphs(self, comment: NewComment, block: int, paragraphs: Sequence[Element]) -> str:
         """Adds a comment on whole paragraphs at a block. Returns why it is not on them, if it is not."""
-        if not self.takes_comments(self._contents.elements[block]):
+        if not self._takes_comments(self._contents.elements[block]):
             return self._add_beside(comment, block).reason
         texts = [next(one.iterancestors(*_TEXTS), None) for one in paragraphs]
         same = [one for one, text in zip(paragraphs, texts, strict=True) if text is texts[0]]
@@ -83,15 +84,6 @@ class Commenter:
                 for annotation in (self._parsed.comments[name].element for name in change.comments):
                     self._remove(annotation)
 
-    def takes_comments(self, element: Element) -> bool:
-        """Returns whether a comment would last: LibreOffice drops one in a drawing, and Word in a header."""
-        return (
-            element.tag in {P, H}
-            and self._file.in_content(element)
-            and next(element.iterancestors(*grid.COVERED), None) is None
-            and not protection.in_drawing(self._file, element)
-        )
-
     def _pair(self, text: str) -> tuple[Element, Element]:
         name = {NAME: next(self._names)}
         return self._signature.annotation(text, name), new(ANNOTATION_END, name)
@@ -99,7 +91,7 @@ class Commenter:
     def _reachable(self, spans: Sequence[Span]) -> list[Span]:
         """Returns those of the spans that one range can cover, from the first that takes a comment."""
         found = [(span, self._contents.paragraph(span.block)) for span in spans]
-        texts = [(span, next(one.iterancestors(*_TEXTS))) for span, one in found if self.takes_comments(one)]
+        texts = [(span, next(one.iterancestors(*_TEXTS))) for span, one in found if self._takes_comments(one)]
         return [span for span, text in texts if text is texts[0][1]]
 
     def _marks_of(self, revisions: Sequence[str]) -> tuple[Element, Element] | None:
@@ -110,7 +102,7 @@ class Commenter:
         texts = [
             (mark, next(one.iterancestors(*_TEXTS)))
             for mark, one in held
-            if self.takes_comments(one) and next(one.iterancestors(names.DELETION), None) is None
+            if self._takes_comments(one) and next(one.iterancestors(names.DELETION), None) is None
         ]
         if not texts:
             return None
@@ -144,7 +136,7 @@ class Commenter:
 
     def _anchor_of(self, inner: Element) -> tuple[Splicer, Point] | None:
         for element in inner.iterancestors(P, H):
-            if self.takes_comments(element):
+            if self._takes_comments(element):
                 splicer = self._text.splicer(element)
                 found = map(splicer.objects.get, (inner, *inner.iterancestors()))
                 return splicer, next(filter(None, found), Point(0, 0))
@@ -156,7 +148,7 @@ class Commenter:
         shown = (
             self._contents.elements[n] for n, b in blocks if b.text and b.story == "body" and not b.hidden
         )
-        element = next(filter(self.takes_comments, shown), body.find(P))
+        element = next(filter(self._takes_comments, shown), body.find(P))
         if element is None:
             body.append(element := new(P))
         splicer = self._text.splicer(element)

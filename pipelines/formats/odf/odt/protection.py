@@ -1,8 +1,8 @@
 """What forbids changes in a text document."""
 
-from apostil.pipelines.formats.odf import names
+from apostil.pipelines.formats.odf import grid, names
 from apostil.pipelines.formats.odf.file import OdfFile
-from apostil.pipelines.formats.odf.names import DRAW, STYLE, TABLE, TEXT
+from apostil.pipelines.formats.odf.names import DRAW, STYLE, TABLE, TEXT, H, P
 from apostil.pipelines.formats.package import Element
 
 
@@ -26,6 +26,16 @@ def locks_changes(file: OdfFile) -> bool:
     if changes is not None and changes.get(TEXT + "protection-key"):
         return True
     return file.has_setting("RedlineProtectionKey")
+
+
+def takes_comments(file: OdfFile, element: Element) -> bool:
+    """Returns whether a comment would last: LibreOffice drops one in a drawing, and Word in a header."""
+    return (
+        element.tag in {P, H}
+        and file.in_content(element)
+        and next(element.iterancestors(*grid.COVERED), None) is None
+        and not in_drawing(file, element)
+    )
 
 
 def in_drawing(file: OdfFile, paragraph: Element) -> bool:

@@ -74,7 +74,7 @@ def _parse(package: Package, progress: Progress = unreported) -> ParsedText:
     for start in range(0, len(children), step):
         progress(start / len(children))
         flow.read(children[start : start + step], Scope(empties=True))
-    read_margins(flow, file, _masters(file))
+    read_margins(flow, file, first_masters(file))
     return ParsedText(file, flow.contents, read_comments(flow.contents), read_revisions(flow.contents))
 
 
@@ -84,7 +84,7 @@ def _pages(package: Package) -> int:
     return int(found[1]) if found else 0
 
 
-def _masters(file: OdfFile) -> list[str | None]:
+def first_masters(file: OdfFile) -> list[str | None]:
     """Returns the master pages in use: the first page's, and each that a paragraph or table turns to."""
     styles = file.styles
     turning = {

@@ -6,7 +6,7 @@ from apostil.pipelines.formats.odf import deletions, grid, names
 from apostil.pipelines.formats.odf.editing import nodes
 from apostil.pipelines.formats.odf.editing.paragraphs import ParagraphEditor
 from apostil.pipelines.formats.odf.editing.removal import discard, drop, lasting
-from apostil.pipelines.formats.odf.editing.text import joins
+from apostil.pipelines.formats.odf.editing.text import joins, styled
 from apostil.pipelines.formats.odf.elements import new
 from apostil.pipelines.formats.odf.inline import CHANGES, FILLER
 from apostil.pipelines.formats.odf.names import CHANGE, DELETION, FORMAT_CHANGE, INSERTION, STYLE_NAME
@@ -100,15 +100,37 @@ def _unformat(editor: ParagraphEditor, region: Region) -> None:
             spans = list(mark.iterancestors(names.SPAN))
             inside = [one for one in spans if nodes.paragraph_of(one) is paragraph]
             nodes.lift(editor.open_at(mark), nodes.parent_of(inside[-1] if inside else mark))
-    styles = editor.file.styles_of(start)
-    for span in [
-        one for one in nodes.between(start, end) if not isinstance(one, str) and one.tag == names.SPAN
-    ]:
-        if (direct := styles.automatic("text", span.get(STYLE_NAME))) is not None:
-            if earlier := change.get(EARLIER_STYLE) or direct.get(names.STYLE + "parent-style-name"):
-                span.set(STYLE_NAME, earlier)
-            else:
-                nodes.replace(span, nodes.children(span))
+    styles, earlier = editor.file.styles_of(start), change.get(EARLIER_STYLE)
+    for span in [one for one in _elements(start, end) if one.tag == names.SPAN]:
+        direct = styles.automatic("text", span.get(STYLE_NAME))
+        parent = None if direct is None else direct.get(names.STYLE + "parent-style-name")
+        if parent and not earlier:
+            span.set(STYLE_NAME, parent)
+        elif earlier or direct is not None:
+            nodes.replace(span, nodes.children(span))
+    if earlier:
+        _restyle(start, end, earlier)
+
+
+def _elements(start: Element, end: Element) -> list[Element]:
+    return [one for one in nodes.between(start, end) if not isinstance(one, str)]
+
+
+def _restyle(start: Element, end: Element, style: str) -> None:
+    """Puts all text between two marks into spans of a style."""
+    holders, around_end = {names.P, names.H, names.LINK}, set(end.iterancestors())
+    inside = _elements(start, end)
+    for node in (start, *nodes.holders(start), *inside):
+        if node.tail and node not in around_end and nodes.parent_of(node).tag in holders:
+            text, node.tail = node.tail, None
+            nodes.insert_after(node, styled([text], style))
+    for node in inside:
+        if node.tag in holders and node.text:
+            text, node.text = node.text, None
+            nodes.prepend(node, styled([text], style))
+        elif node.tag not in {*holders, *nodes.UNSEEN} and nodes.parent_of(node).tag in holders:
+            nodes.insert_before(node, [span := new(names.SPAN, {STYLE_NAME: style})])
+            span.append(nodes.taken_out(node))
 
 
 def _remove_empty(editor: ParagraphEditor, elements: list[Element]) -> None:

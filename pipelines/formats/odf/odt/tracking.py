@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count, pairwise
+from itertools import count, pairwise, takewhile
 
 from apostil.pipelines.formats.odf import names
 from apostil.pipelines.formats.odf.contents import Contents
@@ -32,6 +32,7 @@ from apostil.pipelines.formats.odf.names import (
     H,
     P,
 )
+from apostil.pipelines.formats.odf.objects import AS_CHARACTER, anchor_of
 from apostil.pipelines.formats.odf.odt.revisions import marked_regions
 from apostil.pipelines.formats.package import Element
 
@@ -146,8 +147,16 @@ class Tracker:
         inside = [one for one in nodes.between(start, end) if not isinstance(one, str)]
         if not in_one_container(start, end) or any(one.tag in _BLOCKS for one in inside):
             return
-        if any(one.tag in _COMMENT for one in inside) and not rows.isdisjoint(nodes.holders(start)):
-            return  # a comment outside the deletion would keep its row there
+        if _precedes_a_shape(start, end) or _follows_a_range(start):
+            return
+        holders = list(nodes.holders(start))
+        if not rows.isdisjoint(holders) and (
+            any(one.tag in _COMMENT for one in inside)  # outside the deletion, it would keep its row there
+            or any(
+                one.tag == names.LIST or editor.lists.get(one) for one in holders
+            )  # it would lose its number
+        ):
+            return
         if paragraphs := [one for one in inside if one.tag in {P, H}]:
             survivor, first = survivor or editor.survivor(start, end), nodes.paragraph_of(start)
             assert first is not None
@@ -215,6 +224,33 @@ class Tracker:
             found = new(names.TRACKED_CHANGES, {TEXT + "track-changes": "false"})
             holder.insert(int(holder[0].tag == OFFICE + "forms"), found)
         return found
+
+
+def _precedes_a_shape(start: Element, end: Element) -> bool:
+    """Returns whether a shape is anchored straight after a range, or to the paragraph that it runs into.
+
+    LibreOffice would put stored text back behind that anchor, and delete the shape with it.
+    """
+    if joins(start, end):
+        last = nodes.paragraph_of(end)
+        if last is not None and any(
+            anchor_of(one) == "paragraph" for one in last.iterchildren(names.DRAW + "*")
+        ):
+            return True
+    beside = takewhile(lambda one: not isinstance(one, str), nodes.between(end, None))
+    return any(not isinstance(one, str) and anchor_of(one) != AS_CHARACTER for one in beside)
+
+
+def _follows_a_range(start: Element) -> bool:
+    """Returns whether a mark opens the paragraph after one that stands between paragraphs.
+
+    LibreOffice would lose text that is stored for that place.
+    """
+    if nodes.has_content_beside(start, preceding=True):
+        return False
+    before = (one.getprevious() for one in nodes.holders(start) if one.tag not in nodes.WRAPPERS)
+    previous = next((one for one in before if one is not None), None)
+    return previous is not None and previous.tag == names.CHANGE_END
 
 
 def _is_textual(region: Region) -> bool:

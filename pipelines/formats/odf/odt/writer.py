@@ -19,11 +19,12 @@ from apostil.pipelines.document.changes import (
     Resolve,
 )
 from apostil.pipelines.formats.odf import deletions, grid, names
+from apostil.pipelines.formats.odf.editing.new_content import NewContent
 from apostil.pipelines.formats.odf.editing.paragraphs import ParagraphEditor
 from apostil.pipelines.formats.odf.editing.text import TextEditor
 from apostil.pipelines.formats.odf.elements import Signature
 from apostil.pipelines.formats.odf.odt.commenting import Commenter
-from apostil.pipelines.formats.odf.odt.drafting import Drafter
+from apostil.pipelines.formats.odf.odt.marking import ParagraphMarker
 from apostil.pipelines.formats.odf.odt.reader import ParsedText
 from apostil.pipelines.formats.odf.odt.selection import TextSelector
 from apostil.pipelines.formats.odf.odt.settling import EARLIER_STYLE, settle
@@ -74,6 +75,7 @@ class _Writer:
         self._text = TextEditor(ParagraphEditor(parsed.file))
         self._commenter = Commenter(parsed, self._text, self._signature)
         self._selector = TextSelector(parsed, track=options.track)
+        self._added = NewContent(self._text)
         self._outcomes: list[Outcome] = []
         self._accepted: dict[Element, bool] = {}  # by the change's element
         self._deleted: dict[Element, int] = {}  # by paragraph outside deleted rows: the index of its outcome
@@ -84,8 +86,8 @@ class _Writer:
         return Tracker(self._text.editor, self._contents, self._signature)
 
     @cached_property
-    def _drafter(self) -> Drafter:
-        return Drafter(self._text, self._tracker)
+    def _marker(self) -> ParagraphMarker:
+        return ParagraphMarker(self._tracker)
 
     def add(self, change: Change) -> None:
         try:
@@ -113,8 +115,10 @@ class _Writer:
     def _edit(self) -> None:
         """Tracks the edits, and settles what is to be settled. A direct edit is one that is then accepted."""
         tracker, text = self._tracker, self._text
-        self._drafter.apply()
-        for paragraph in self._drafter.emptied & self._deleted.keys():
+        self._marker.new |= dict.fromkeys(self._added.place())
+        self._marker.rows += self._added.rows
+        self._marker.apply()
+        for paragraph in self._marker.emptied & self._deleted.keys():
             self._outcomes[self._deleted[paragraph]] = self._made._replace(reason=_EMPTIED)
         text.split()
         for change, ranges in ((tracker.deletion, text.deletions), (tracker.insertion, text.insertions)):
@@ -123,7 +127,7 @@ class _Writer:
         own = tracker.insertion, tracker.deletion
         tracker.untangle({*own, *self._accepted})
         accepted = self._accepted if self._track else self._accepted | dict.fromkeys(own, True)
-        rows = {*self._contents.tracked_rows, *self._drafter.rows}
+        rows = {*self._contents.tracked_rows, *self._marker.rows}
         settle(tracker, accepted, rows)
         tracker.record(rows)
 
@@ -165,9 +169,9 @@ class _Writer:
         made = []
         for anchor, like, before in self._selector.anchors(change):
             if change.cells is None:
-                made.append(self._drafter.insert(anchor, change.paragraphs, like, before=before))
+                made.append(self._added.insert(anchor, change.paragraphs, like, before=before))
             else:
-                made.append(self._drafter.insert_row(anchor, change.cells, like, before=before))
+                made.append(self._added.insert_row(anchor, change.cells, like, before=before))
         self._edited += self._contents.places([change.block])[0].paragraphs
         return self._with_comment(change, change.block, made[0])
 
@@ -176,7 +180,8 @@ class _Writer:
         in_rows = [one for row in rows for one in deletions.paragraphs(row)]
         if not (paragraphs or in_rows):
             return Outcome("present", "A pending change deletes this already.")
-        self._drafter.delete([*paragraphs, *in_rows], rows)
+        self._marker.doomed |= dict.fromkeys([*paragraphs, *in_rows])
+        self._marker.rows += rows
         self._deleted |= dict.fromkeys(paragraphs, len(self._outcomes))
         self._edited += [*paragraphs, *in_rows]
         return self._with_comment(change, change.first, paragraphs or in_rows)

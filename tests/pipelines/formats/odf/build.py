@@ -59,7 +59,7 @@ TEXT_STYLES = """
 </text:list-style>"""
 
 
-def package(kind, body, *, automatic="", styles="", masters="", parts=None):
+def package(kind, body, *, automatic="", master_automatic="", styles="", masters="", parts=None):
     """Each part declares only the namespaces that it uses."""
     media_type = f"application/vnd.oasis.opendocument.{_BODIES[kind]}"
     files = {
@@ -71,13 +71,17 @@ def package(kind, body, *, automatic="", styles="", masters="", parts=None):
         "styles.xml": part_of(
             "styles",
             f"<office:styles>{styles}</office:styles><office:automatic-styles>"
-            '<style:page-layout style:name="Page"/></office:automatic-styles>'
+            f'<style:page-layout style:name="Page"/>{master_automatic}</office:automatic-styles>'
             f"<office:master-styles>{masters}</office:master-styles>",
         ),
     }
+    folders = {name.removesuffix("content.xml") for name in parts or () if name.endswith("/content.xml")}
+    listed = {"/": media_type, **dict.fromkeys(files, "text/xml")}
+    listed |= {name: "" for name in parts or () if name.startswith(("Pictures/", "Object "))}
+    listed |= dict.fromkeys(sorted(folders), "application/vnd.oasis.opendocument.formula")
     entries = "".join(
         f'<manifest:file-entry manifest:full-path="{path}" manifest:media-type="{media}"/>'
-        for path, media in {"/": media_type, **dict.fromkeys(files, "text/xml")}.items()
+        for path, media in listed.items()
     )
     files["META-INF/manifest.xml"] = manifest(entries)
     buffer = io.BytesIO()

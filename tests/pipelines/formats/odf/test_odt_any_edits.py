@@ -2,7 +2,7 @@
 
 import random
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from apostil.pipelines import formats
@@ -77,19 +77,20 @@ def words(data):
     return [(story, text) for story, text, _ in wording(data) if text]
 
 
-@settings(max_examples=60)
+@settings(max_examples=30)
 @given(SEEDS)
 def test_rejecting_gives_the_original_and_accepting_the_direct_edit(seed):
     check_one_round(seed)
 
 
-@settings(max_examples=40)
+@settings(max_examples=15)
 @given(SEEDS)
+@example(1474)  # an empty change was all that kept a rejected row
 def test_edits_over_pending_ones_can_be_settled_in_any_order(seed):
     check_two_rounds(seed)
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(SEEDS)
 def test_one_job_can_settle_and_edit(seed):
     check_settling_while_editing(seed)

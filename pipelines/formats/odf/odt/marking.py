@@ -1,41 +1,46 @@
-"""Inserts and deletes whole paragraphs and rows."""
+"""Marks whole paragraphs and rows as inserted or deleted, each paragraph with one end."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import groupby, pairwise
 
 from apostil.pipelines.formats.odf import deletions, names
 from apostil.pipelines.formats.odf.editing import nodes
-from apostil.pipelines.formats.odf.editing.new_content import NewContent
-from apostil.pipelines.formats.odf.editing.text import Marked, TextEditor, new_marks
+from apostil.pipelines.formats.odf.editing.text import Marked, new_marks
 from apostil.pipelines.formats.odf.inline import FILLER
 from apostil.pipelines.formats.odf.names import H, P
 from apostil.pipelines.formats.odf.odt.tracking import Tracker
 from apostil.pipelines.formats.package import Element
 
 
-class Drafter(NewContent):
-    """Collects new paragraphs and rows and those that are to go. `apply` puts them in and marks them."""
+class ParagraphMarker:
+    """Collects paragraphs and rows, which have to stand in their places by the time of `apply`."""
 
-    def __init__(self, text: TextEditor, tracker: Tracker) -> None:
-        super().__init__(text)
-        self._tracker = tracker
-        self._doomed: dict[Element, None] = {}
+    def __init__(self, tracker: Tracker) -> None:
+        self._editor, self._tracker = tracker.editor, tracker
+        self.new: dict[Element, None] = {}
+        self.doomed: dict[Element, None] = {}
+        self.rows: list[Element] = []  # that come or go; their paragraphs are among the others
+        self.rewritten: set[Element] = set()  # those that stay, but with none of their text
         self.emptied: set[Element] = set()  # the paragraphs that stay without text, having no neighbour
 
-    def delete(self, paragraphs: Sequence[Element], rows: Sequence[Element]) -> None:
-        self._doomed |= dict.fromkeys(paragraphs)
-        self.rows += rows
-
-    def apply(self) -> None:
-        editor = self._editor
-        self.place()
+    def apply(self, *, exactly: bool = False) -> None:
+        """Puts in the marks. With `exactly`, no empty paragraph is left behind or changes its style."""
+        editor, rows = self._editor, set(self.rows)
         for row in self.rows:
             editor.new_styles.track(row, tracked=True)
             held = list(deletions.paragraphs(row))
             if held and not any(map(nodes.has_content, held)):
                 nodes.append(editor.open(held[0]), [FILLER])
-        owning = self._owning_their_ends() if self._new or self._doomed else set()
+        owning = self._owning_their_ends() if self.new or self.doomed else set()
         for previous, run, following in list(self._runs()):
+            if exactly and not self._keeps_text(previous) and rows.isdisjoint(nodes.holders(run[0])):
+                turns = (b for a, b in pairwise(run) if (a in self.new) != (b in self.new))
+                if following is not None and all(map(self._keeps_text, (*turns, following))):
+                    self._mark_with_own_ends([*run, following])
+                    continue
+                if run[-1].getnext() is not None:
+                    self._mark_from_outside(run)
+                    continue
             if previous is not None and (following is None or owning.isdisjoint([previous, *run])):
                 self._mark_with_ends_before([previous, *run])
             elif following is not None:
@@ -43,9 +48,13 @@ class Drafter(NewContent):
             else:
                 self._mark_alone(run)
 
+    def _keeps_text(self, paragraph: Element | None) -> bool:
+        """Returns whether a paragraph has text that stays, and so keeps its style when another is joined."""
+        return paragraph is not None and paragraph not in self.rewritten and nodes.has_content(paragraph)
+
     def _runs(self) -> Iterator[tuple[Element | None, list[Element], Element | None]]:
         """Yields each unbroken row of new and doomed paragraphs, with any paragraph before and after it."""
-        changed, neighbour = {**self._new, **self._doomed}, self._editor.neighbour
+        changed, neighbour = {**self.new, **self.doomed}, self._editor.neighbour
         for paragraph in changed:
             if (before := neighbour(paragraph, preceding=True)) not in changed:
                 run = [paragraph]
@@ -79,22 +88,31 @@ class Drafter(NewContent):
 
     def _mark_with_ends_before(self, paragraphs: list[Element]) -> None:
         """Marks all but the first, each with the paragraph end before it, which LibreOffice handles best."""
-        for is_new, pairs in groupby(pairwise(paragraphs), lambda pair: pair[1] in self._new):
+        for is_new, pairs in groupby(pairwise(paragraphs), lambda pair: pair[1] in self.new):
             same, marked = list(pairs), new_marks("first")
             self._editor.open(same[0][0]).append(marked.start)
             self._editor.open(same[-1][1]).append(marked.end)
-            self._add(marked, is_new=is_new)
+            self.add(marked, is_new=is_new)
 
     def _mark_with_own_ends(self, paragraphs: list[Element]) -> None:
         """Marks all but the last, each with its own end."""
         groups = [
-            (key, list(pairs)) for key, pairs in groupby(pairwise(paragraphs), lambda p: p[0] in self._new)
+            (key, list(pairs)) for key, pairs in groupby(pairwise(paragraphs), lambda p: p[0] in self.new)
         ]
         for is_new, same in reversed(groups):
             marked = new_marks("last")
             nodes.prepend(self._editor.open(same[0][0]), [marked.start])
             nodes.prepend(self._editor.open(same[-1][1]), [marked.end])
-            self._add(marked, is_new=is_new)
+            self.add(marked, is_new=is_new)
+
+    def _mark_from_outside(self, run: list[Element]) -> None:
+        """Marks paragraphs with marks that stand outside them, so that none is joined to another."""
+        for is_new, group in groupby(run, lambda one: one in self.new):
+            same, marked = list(group), new_marks()
+            same[0].addprevious(marked.start)
+            same[-1].addnext(marked.end)
+            self._editor.open_at(marked.start)
+            self.add(marked, is_new=is_new)
 
     def _mark_alone(self, run: list[Element]) -> None:
         """Marks paragraphs that fill a cell or lie between tables, where one end has to stay.
@@ -103,7 +121,7 @@ class Drafter(NewContent):
         """
         editor, mixed = (
             self._editor,
-            (n for n in range(len(run) - 1) if (run[n] in self._new) != (run[n + 1] in self._new)),
+            (n for n in range(len(run) - 1) if (run[n] in self.new) != (run[n + 1] in self.new)),
         )
         at = next(mixed, None)
         if at is None:
@@ -113,7 +131,7 @@ class Drafter(NewContent):
             first, last = run[at : at + 2]
             for paragraph in (first, last):
                 self._mark_text(paragraph)
-            old, other = (last, first) if first in self._new else (first, last)
+            old, other = (last, first) if first in self.new else (first, last)
             (nodes.append if old is first else nodes.prepend)(old, nodes.children(other))
             nodes.parent_of(other).remove(other)
             run[at : at + 2] = [old]
@@ -125,7 +143,7 @@ class Drafter(NewContent):
         if not nodes.is_empty(self._editor.open(paragraph)):
             nodes.prepend(paragraph, [(marked := new_marks()).start])
             paragraph.append(marked.end)
-            self._add(marked, is_new=paragraph in self._new)
+            self.add(marked, is_new=paragraph in self.new)
 
-    def _add(self, marked: Marked, *, is_new: bool) -> None:
+    def add(self, marked: Marked, *, is_new: bool) -> None:
         self._tracker.add(marked, self._tracker.insertion if is_new else self._tracker.deletion)
