@@ -26,6 +26,7 @@ def main():
     print(
         f"Seed {given.seed}: {given.jobs:,} jobs, {time.monotonic() - started:.0f} s, {dict(report.statuses)}"
     )
+    print(f"Batches among them: {report.batches:,}")
     print(f"Killed: {dict(report.faults)}. Calls repeated by clients: {report.retries:,}")
     print(f"Jobs taken over from a dead worker: {len(report.takeovers)}")
     print(f"Slowest takeover: {slowest:.1f} s (target: at most {MAX_TAKEOVER_SECONDS})")

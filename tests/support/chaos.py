@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import io
 import random
+import re
 import sys
 import time
 import zipfile
@@ -13,8 +14,10 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 import httpx
+import openpyxl
 import pypdf
 
+from apostil.storage.jobs.records import document_id
 from apostil.storage.location import Location
 from apostil.storage.redis.connection import OUTAGES
 from apostil.storage.store import open_store
@@ -32,10 +35,13 @@ from tests.support.stand_ins.web import Web
 PIPELINES = {"comment": 5, "review": 4, "proofread": 1}
 ROUTES = {"base64": 6, "upload": 2, "url": 2}
 FATES = {"succeeded": 92, "failed": 4, "cancelled": 4}  # a damaged file fails
+SIZES = {1: 48, 4: 2, 16: 1}  # documents in one submission; a third of all are in batches
 FAULTS = ("worker", "server", "redis", "worker", "s3")
 _CLIENTS, _CREDITS = 24, 10**6
 _READY = "worker ready"  # its health check cannot tell workers apart, since here they share a host name
 _MAX_JOB_SECONDS = 300  # seconds for one job
+_IN_ALL = "The goods"
+_A_COMMENT = re.compile(r"This is job \d+")
 
 
 def deck(text):
@@ -55,6 +61,11 @@ BUILDERS = {
 }
 
 
+def members(data):
+    with zipfile.ZipFile(io.BytesIO(data)) as package:
+        return [package.read(name) for name in package.namelist()]
+
+
 def words_in(data):
     """Returns a file's text and comments, read without Apostil."""
     if data.startswith(b"%PDF"):
@@ -62,13 +73,15 @@ def words_in(data):
         return page.extract_text() + "".join(
             note.get_object().get("/Contents", "") for note in page.annotations
         )
-    with zipfile.ZipFile(io.BytesIO(data)) as package:
-        return "".join(package.read(name).decode(errors="replace") for name in package.namelist())
+    return b"".join(members(data)).decode(errors="replace")
 
 
 @dataclass
 class PlannedJob:
-    """One job. Its document has a sentence, and its comment a number, that tell it from the others."""
+    """One job. Its document has a sentence, and its comment a number, that tell it from the others.
+
+    A batch has `documents`, whose comment is the batch's.
+    """
 
     number: int
     filename: str
@@ -79,6 +92,7 @@ class PlannedJob:
     fate: str
     job_id: str = ""
     status: str = ""
+    documents: list = field(default_factory=list)
 
     @property
     def comment(self):
@@ -91,14 +105,22 @@ def planned_jobs(chance, count):
         for kind, build in BUILDERS.items()
         for n in range(6)
     ]
-    for number in range(count):
-        pipeline, route, fate = (
-            chance.choices(list(mix), mix.values())[0] for mix in (PIPELINES, ROUTES, FATES)
-        )
-        filename, sentence, data = chance.choice(documents)
-        yield PlannedJob(
-            number, filename, sentence, data[:60] if fate == "failed" else data, pipeline, route, fate
-        )
+
+    def one_of(mix):
+        return chance.choices(list(mix), mix.values())[0]
+
+    def planned(number, pipeline):
+        (filename, sentence, data), fate = chance.choice(documents), one_of(FATES)
+        data = data[:60] if fate == "failed" else data
+        return PlannedJob(number, filename, sentence, data, pipeline, one_of(ROUTES), fate)
+
+    number = 0
+    while number < count:
+        size, pipeline = min(one_of(SIZES), count - number), one_of(PIPELINES)
+        jobs = [planned(number + n, pipeline) for n in range(size)]
+        fate = "cancelled" if jobs[0].fate == "cancelled" else "succeeded"
+        yield jobs[0] if size == 1 else PlannedJob(number, "", _IN_ALL, b"", pipeline, "", fate, documents=jobs)
+        number += size
 
 
 @dataclass
@@ -117,6 +139,7 @@ class Report:
     statuses: Counter = field(default_factory=Counter)
     takeovers: list = field(default_factory=list)  # seconds
     retries: int = 0
+    batches: int = 0
 
     def expect(self, what, found, wanted):
         if found != wanted:
@@ -144,7 +167,7 @@ class Clients:
                     await self.follow(client, planned_job)
             except (Refused, TimeoutError, httpx.HTTPError) as error:
                 self.report.wrong.append(f"job {planned_job.number} {planned_job.job_id}: {error!r}")
-            self.finished += 1
+            self.finished += len(planned_job.documents) or 1
 
     async def retrying(self, action, *arguments, **keywords):
         while True:
@@ -161,53 +184,69 @@ class Clients:
             self.report.retries += 1
             await asyncio.sleep(0.3)
 
-    async def submit(self, client, planned_job):
-        arguments = {
+    def given(self, planned_job):
+        return {
             "base64": inline(planned_job.filename, planned_job.data),
             "upload": {"filename": planned_job.filename},
             "url": {"url": f"{self.web.url}/{planned_job.number}/{planned_job.filename}"},
         }[planned_job.route]
+
+    async def submit(self, client, planned_job):
+        documents = planned_job.documents
+        arguments = {"documents": [*map(self.given, documents)]} if documents else self.given(planned_job)
         arguments["annotations"] = [{"quote": planned_job.sentence, "comment": planned_job.comment}]
 
         async def once():
-            receipt = await client.call(
-                "submit_document", idempotency_key=str(planned_job.number), **arguments
-            )
-            self.report.expect(
-                f"job {planned_job.number}'s id", receipt["job_id"], planned_job.job_id or receipt["job_id"]
-            )
-            planned_job.job_id = receipt["job_id"]
+            receipt = await client.call("submit_document", idempotency_key=str(planned_job.number), **arguments)
+            job_id = receipt["job_id"]
+            self.report.expect(f"job {planned_job.number}'s id", job_id, planned_job.job_id or job_id)
+            planned_job.job_id = job_id
+            for number, document in enumerate(documents, 1):
+                document.job_id = document_id(job_id, number)
             for upload in receipt.get("uploads", ()):
-                (await client.put(upload["url"], content=planned_job.data)).raise_for_status()
+                (data,) = (one.data for one in documents or [planned_job] if one.job_id in upload["url"])
+                (await client.put(upload["url"], content=data)).raise_for_status()
 
         await self.retrying(once)
 
     async def follow(self, client, planned_job):
         allowed = {planned_job.fate}
         if planned_job.fate == "cancelled":
-            allowed = {
-                (await self.retrying(client.call, "cancel_job", job_id=planned_job.job_id))["status"]
-            } - {"failed"}
-        status = await self.retrying(client.ended, planned_job.job_id)
-        planned_job.status = status["status"]
-        if planned_job.status not in allowed or status.get("error", {}).get("code") not in {
-            None,
-            "unreadable",
-        }:
-            self.report.wrong.append(f"job {planned_job.number} was to be {planned_job.fate}: {status}")
+            cancelled = await self.retrying(client.call, "cancel_job", job_id=planned_job.job_id)
+            allowed = {cancelled["status"]} - {"failed"}
+        self.check_end(planned_job, await self.retrying(client.ended, planned_job.job_id), allowed)
+        for document in planned_job.documents:
+            allowed = {"failed" if document.fate == "failed" else "succeeded"}
+            allowed |= {planned_job.status} - {"succeeded"}
+            status = await self.retrying(client.call, "get_job_status", job_id=document.job_id)
+            self.check_end(document, status, allowed)
         if planned_job.status == "succeeded":
-            result = await self.retrying(client.call, "get_job_result", job_id=planned_job.job_id)
-            copy = await self.retrying(client.download, result["download_url"])
-            words, digest = words_in(copy), hashlib.sha256(copy).hexdigest()
-            found = (
-                planned_job.sentence in words,
-                planned_job.comment in words,
-                words.count("This is job") < 3,
-                digest,
-            )
-            self.report.expect(
-                f"job {planned_job.number}'s file", found, (True, True, True, result["sha256"])
-            )
+            await self.check_result(client, planned_job)
+
+    def check_end(self, planned_job, status, allowed):
+        planned_job.status = status["status"]
+        if planned_job.status not in allowed or status.get("error", {}).get("code") not in {None, "unreadable"}:
+            self.report.wrong.append(f"job {planned_job.number} was to be {planned_job.fate}: {status}")
+
+    async def check_result(self, client, planned_job):
+        what, documents = f"job {planned_job.number}'s", planned_job.documents
+        result = await self.retrying(client.call, "get_job_result", job_id=planned_job.job_id)
+        succeeded = [one for one in documents or [planned_job] if one.status == "succeeded"]
+        copies = []
+        if succeeded:
+            copies = [await self.retrying(client.download, result["download_url"])]
+            self.report.expect(f"{what} checksum", hashlib.sha256(copies[0]).hexdigest(), result["sha256"])
+        if documents:
+            copies = copies and members(copies[0])
+            table = openpyxl.load_workbook(io.BytesIO(await self.retrying(client.download, result["table_url"])))
+            ended = [(one.job_id, one.status) for one in documents]
+            self.report.expect(f"{what} list", [(one["job_id"], one["status"]) for one in result["documents"]], ended)
+            self.report.expect(f"{what} table", [(row[-1], row[1]) for row in table["Documents"].values][1:], ended)
+        self.report.expect(f"{what} copies", len(copies), len(succeeded))
+        for one, words in zip(succeeded, map(words_in, copies), strict=False):
+            words = re.sub("<office:annotation.*?</office:annotation>|<[^>]*>", "", words) + words
+            found = one.sentence in words, planned_job.comment in words, len(set(_A_COMMENT.findall(words)))
+            self.report.expect(f"job {one.number}'s file", found, (True, True, 1))
 
 
 class FaultInjector:
@@ -250,6 +289,9 @@ class FaultInjector:
     async def time_takeovers(self, killed):
         """Times the running jobs that a claim then finds abandoned, which were the dead worker's."""
         running = await self.read(self.store.history.newest, "default", {"status": "running"}, None, 1000)
+        for batch in [job for job in running if job.documents]:
+            running.remove(batch)
+            running += [job for job in await self.read(self.store.jobs.documents, batch) if job.status == "running"]
         while running:
             await asyncio.sleep(0.2)
             later = [await self.read(self.store.jobs.get, job.id) for job in running]
@@ -280,10 +322,16 @@ def faults(chance, jobs, count):
 async def audit(store, planned, report):
     """Checks records, credits and usage. A job that ended twice would leave the totals above the records."""
     jobs = {job.id: job for job in await store.history.newest("default", {}, None, 10 * len(planned))}
+    batches = {job_id: jobs.pop(job_id) for job_id, job in list(jobs.items()) if job.documents}
+    for batch in batches.values():
+        jobs |= {job.id: job for job in await store.jobs.documents(batch)}
+    report.batches = len(batches)
     today = datetime.now(UTC).date()
     rows = await store.usage.rows("default", [today - timedelta(1), today])
     report.statuses.update(job.status for job in jobs.values())
-    differing = {(o.job_id, o.status) for o in planned} ^ {(job.id, job.status) for job in jobs.values()}
+    differing = {(one.job_id, one.status) for job in planned for one in (job, *job.documents)}
+    differing ^= {(job.id, job.status) for job in (jobs | batches).values()}
+    planned = [one for job in planned for one in job.documents or [job]]
     report.expect("jobs whose record is not what their caller saw", differing, set())
     # The damaged files, and the jobs that were cancelled before their document was downloaded.
     refunds = sum(job.status == "failed" or "document" not in job.inputs for job in jobs.values())
@@ -303,8 +351,7 @@ async def run(seed, jobs, fault_count):
     planned = list(planned_jobs(chance, jobs))
     plan = list(faults(chance, jobs, fault_count))
     pages = {
-        f"/{planned_job.number}/{planned_job.filename}": (200, {}, planned_job.data)
-        for planned_job in planned
+        f"/{one.number}/{one.filename}": (200, {}, one.data) for job in planned for one in job.documents or [job]
     }
     with (
         StandIn(Reply(findings(), delay=1)) as model,
