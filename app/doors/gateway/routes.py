@@ -76,9 +76,10 @@ class JsonDoor:
         with refusing():
             catalogue = await self._admit(request)
             tool = await catalogue.find(request.path_params["id"])
-            counted = Request(request.scope, json_bodies.limited(request, request.receive))
-            body = await body_of(counted, MAX_REQUEST_BYTES if catalogue.caller else _MAX_ANONYMOUS_BYTES)
-            return json_response(_plain(await catalogue.run(tool, _arguments(body), ignore_progress)))
+            max_bytes = MAX_REQUEST_BYTES if catalogue.caller else _MAX_ANONYMOUS_BYTES
+            counted = Request(request.scope, json_bodies.limited(request, request.receive, max_bytes))
+            arguments = json_bodies.with_files(request, _arguments(await body_of(counted, max_bytes)))
+            return json_response(_plain(await catalogue.run(tool, arguments, ignore_progress)))
 
     async def _admit(self, request: Request) -> Catalogue:
         if await self._security.validate_request(request):

@@ -45,19 +45,20 @@ def refused(refusal: Refusal) -> Response:
     return json_response(refusal.body, refusal.status, headers)
 
 
+def too_large(max_bytes: int) -> Refusal:
+    return Refusal(RefusalCode.TOO_LARGE, f"This request may have at most {max_bytes >> 10:,} KB. Send less.")
+
+
 async def body_of(request: Request, max_bytes: int) -> bytes:
     """Reads the whole body, or refuses one that is too large or breaks off."""
-    too_large = Refusal(
-        RefusalCode.TOO_LARGE, f"This request may have at most {max_bytes >> 10:,} KB. Send less."
-    )
     if int(request.headers.get("content-length", 0)) > max_bytes:
-        raise too_large
+        raise too_large(max_bytes)
     body = bytearray()
     try:
         async for chunk in request.stream():
             body += chunk
             if len(body) > max_bytes:
-                raise too_large
+                raise too_large(max_bytes)
     except ClientDisconnect:
         raise Refusal(RefusalCode.INVALID_ARGUMENTS, "The request broke off. Send it again.") from None
     return bytes(body)

@@ -1,15 +1,19 @@
-"""Refuses a JSON body with too many values as it arrives. Parsed, each takes many times its size."""
+"""Keeps JSON bodies quick to parse: refuses one with too many values, and sets large files aside."""
 
 import asyncio
 import time
+from typing import Any
 
 from starlette.requests import Request
 from starlette.types import Message, Receive
 
+from apostil.app.doors.http import too_large
+from apostil.app.doors.http.inline_files import InlineFiles
 from apostil.app.errors import Refusal, RefusalCode
 
 MAX_VALUES = 100_000  # 5,000 annotations with every field are 35,000
 _FEW_VALUES, _VALUES_PER_SECOND = 2_000, 500_000
+_MAX_PARSED_WHOLE = 1024**2  # bytes
 _next_turns: dict[str, float] = {}  # by organisation
 
 
@@ -35,15 +39,26 @@ class ValueCounter:
         self.values += sum(map(outside.count, b",[{"))
 
 
-def limited(request: Request, receive: Receive) -> Receive:
-    """Wraps `receive` to count values. The door has set `state.org`, unless the caller is anonymous."""
-    counter = ValueCounter()
+def limited(request: Request, receive: Receive, max_bytes: int) -> Receive:
+    """Wraps `receive`. What is parsed from it must go through `with_files`.
+
+    The door has set `state.org`, unless the caller is anonymous.
+    """
+    counter, size, files = ValueCounter(), 0, None
+    if int(request.headers.get("content-length", max_bytes)) > _MAX_PARSED_WHOLE:
+        files = request.state.inline_files = InlineFiles()
 
     async def counting() -> Message:
+        nonlocal size
         message = await receive()
         if message["type"] != "http.request":
             return message
-        counter.feed(message.get("body", b""))
+        piece = message.get("body", b"")
+        if (size := size + len(piece)) > max_bytes:
+            raise too_large(max_bytes)
+        if files:
+            piece = files.feed(piece, last=not message.get("more_body"))
+        counter.feed(piece)
         too_many = counter.values > MAX_VALUES
         if too_many or (counter.values > _FEW_VALUES and not message.get("more_body")):
             await _wait_for_turn(getattr(request.state, "org", ""), min(counter.values, MAX_VALUES))
@@ -51,9 +66,15 @@ def limited(request: Request, receive: Receive) -> Receive:
             raise Refusal(
                 RefusalCode.TOO_LARGE, f"A request may hold at most {MAX_VALUES:,} JSON values. Send fewer."
             )
-        return message
+        return {**message, "body": piece}
 
     return counting
+
+
+def with_files(request: Request | None, arguments: Any) -> Any:
+    """Returns a call's arguments with the files that `limited` set aside. Over stdio there is no request."""
+    files = request and getattr(request.state, "inline_files", None)
+    return files.restored(arguments) if files else arguments
 
 
 async def _wait_for_turn(org: str, values: int) -> None:

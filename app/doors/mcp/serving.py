@@ -94,7 +94,8 @@ def tool_server(
 
         try:
             with refusing():
-                result = await toolbox(context).call(request.name, request.arguments, notify)
+                arguments = json_bodies.with_files(context.request, request.arguments)
+                result = await toolbox(context).call(request.name, arguments, notify)
         except Refusal as refusal:
             return _refused(refusal)
         except Exception:
@@ -144,7 +145,7 @@ class Endpoint:
         security: TransportSecuritySettings,
         max_request_bytes: int = MAX_REQUEST_BYTES,
     ) -> None:
-        self._admit = admit
+        self._admit, self._max_bytes = admit, max_request_bytes
         self._manager = StreamableHTTPSessionManager(
             server, stateless=True, security_settings=security, max_request_body_size=max_request_bytes
         )
@@ -157,4 +158,6 @@ class Endpoint:
         request = Request(scope)
         with refusing():
             request.state.admitted = await self._admit(request)
-        await self._manager.handle_request(scope, json_bodies.limited(request, receive), send)
+        await self._manager.handle_request(
+            scope, json_bodies.limited(request, receive, self._max_bytes), send
+        )

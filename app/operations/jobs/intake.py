@@ -22,6 +22,7 @@ from apostil.workers.job_request import EARLIER_INPUT, RequestedInput
 
 _DATA_URL = re.compile(r"\s*data:[^,]{0,200},")
 _USE_UPLOAD = "Send the whole file, or pass filename alone and run the upload command."
+_DECODED_AT_ONCE = 1024**2  # characters
 _MAX_HELD_BYTES = 64 * 1024**2  # of files that wait to be stored together
 
 
@@ -142,15 +143,23 @@ def _filename(given: GivenFile) -> str:
 
 
 def _decode(text: str, argument: str) -> bytes:
-    if prefix := _DATA_URL.match(text):
-        text = text[prefix.end() :]
-    if any(space in text for space in "\n\r \t"):
-        text = "".join(text.split())
-    limits.check_size(len(text) // 4 * 3 - text[-2:].count("="))
+    """Decodes a piece at a time, so that this thread never keeps the event loop from running for long."""
+    first = prefix.end() if (prefix := _DATA_URL.match(text)) else 0
+    pieces, left, size = [], "", 0
     try:
-        data = pybase64.b64decode(text, validate=True)
+        for start in range(first, len(text), _DECODED_AT_ONCE):
+            piece = left + text[start : start + _DECODED_AT_ONCE]
+            if any(space in piece for space in "\n\r \t"):
+                piece = "".join(piece.split())
+            # The last four stay with the next piece, so that padding can come only at the very end.
+            end = len(piece) if start + _DECODED_AT_ONCE >= len(text) else max(len(piece) - 4, 0) // 4 * 4
+            if (left := piece[end:]) and piece[:end].endswith("="):
+                raise ValueError
+            pieces.append(pybase64.b64decode(piece[:end], validate=True))
+            limits.check_size(size := size + len(pieces[-1]))
     except ValueError:
         raise invalid((argument, f"is not valid base64, or is cut short. {_USE_UPLOAD}")) from None
+    data = b"".join(pieces)
     if not data:
         raise invalid((argument, f"is empty. {_USE_UPLOAD}"))
     return data

@@ -1,10 +1,18 @@
 """One call for a job, findings that are omitted, and a caller in a model's place."""
 
-import pytest
+import base64
+import hashlib
 
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from apostil.app.errors import Refusal
+from apostil.app.operations.jobs import intake
+from tests.app.doors.gateway.doors import through
 from tests.support.deployment import Refused, connect
 from tests.support.rpc_client import inline
-from tests.support.samples import comments, word
+from tests.support.samples import comments, heavy_docx, word
 from tests.support.stand_ins.web import Web
 
 RULES = [
@@ -147,3 +155,25 @@ async def test_a_file_attached_in_chatgpt_is_a_url_and_a_name(agent):
             for n in range(2)
         ]
     assert (first["result"]["filename"], again["job_id"]) == ("Lease.annotated.docx", first["job_id"])
+
+
+@pytest.mark.parametrize("name", ["mcp", "legacy", "json"])
+async def test_a_large_file_with_line_breaks_arrives_whole_through_every_door(server, org, name):
+    data = heavy_docx(2)
+    file = {"filename": "a.docx", "content_base64": base64.encodebytes(data).decode()}
+    async with through(name, server, (await org.key("comment"))["key"]) as door:
+        job = await door.call("comment.submit_document", sha256=hashlib.sha256(data).hexdigest(), **file)
+    assert job["status"] == "queued"
+
+
+@given(st.text("QUJD=\n ", max_size=30), st.integers(1, 12))
+def test_base64_is_decoded_in_pieces_as_it_would_be_whole(text, size):
+    def decoded(at_once):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(intake, "_DECODED_AT_ONCE", at_once)
+            try:
+                return intake.content_of(intake.GivenFile("", content_base64=text))
+            except Refusal:
+                return None
+
+    assert decoded(size) == decoded(100)
