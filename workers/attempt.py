@@ -150,6 +150,7 @@ class Attempt(LeasedWork[Job, RunResult]):
             options=options,
             spare_cores=min(parsers.spare, parsers.size - 1),
             earlier=earlier,
+            one_of_many=bool(self.job.parent),
             model_findings=found.path if found else None,
         )
         return await run(run_input, executor, self._context.model, self._tokens)

@@ -19,7 +19,7 @@ class BatchAttempt(Attempt):
         if not self.job.dispatched:
             await self._inputs(folder)
             return RunResult("", 0, ())
-        from apostil.pipelines.runners.batch import collect  # openpyxl would slow every start
+        from apostil.pipelines.runners.batch import collect  # loads what only workers need
 
         request = decode_request(
             await self._store.reading(lambda: self._store.blobs.read(self.job.request_blob))

@@ -6,10 +6,9 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, Self, cast
 
 import structlog
-from arq.connections import ArqRedis
 from arq.worker import Worker, func
 
 from apostil.storage.jobs import queue
@@ -30,7 +29,32 @@ DRAIN_SECONDS = 5
 _AnyAttempt = LeasedWork[Any, Any]
 # By task and not by job id: a job that was handed back may be claimed again before its last attempt is gone.
 _attempt: ContextVar[_AnyAttempt] = ContextVar("attempt")
+_call: ContextVar[str] = ContextVar("call")
 log = structlog.get_logger()
+
+
+class _ClaimedCall:
+    """Stands in for Redis where arq reads a job's call and counts its try, since our claim has done both.
+
+    Asking again would cost every job one more synced write.
+    """
+
+    def pipeline(self, transaction: bool) -> Self:
+        return self
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        pass
+
+    def get(self, *_: object) -> None:
+        pass
+
+    incr = expire = get
+
+    async def execute(self) -> tuple[str, int, None]:
+        return _call.get(), _attempt.get().task.attempt, None
 
 
 class Consumer(Worker):
@@ -40,7 +64,7 @@ class Consumer(Worker):
         super().__init__(
             [func(_run_attempt, name=queue.FUNCTION)],
             queue_name=queue.LEASES,
-            redis_pool=ArqRedis(context.store.redis.connection_pool),
+            redis_pool=cast(Any, _ClaimedCall()),
             handle_signals=False,
             job_timeout=2
             * MAX_JOB_SECONDS,  # an attempt has its own limits, and the record counts its crashes
@@ -65,14 +89,14 @@ class Consumer(Worker):
                 self._jobs_waiting = True  # until the answer says otherwise
                 try:
                     await self._presence.report()
-                    job, self._jobs_waiting = await self._claim()
+                    job, self._jobs_waiting, call = await self._claim()
                 except OUTAGES as error:
                     log.warning("the queue cannot be read", cause=str(error))
                     job = None
                 if isinstance(job, Job):
-                    self._start((BatchAttempt if job.documents else Attempt)(self._context, job))
+                    self._start((BatchAttempt if job.documents else Attempt)(self._context, job), call)
                 elif job:
-                    self._start(RenderingAttempt(self._context, job))
+                    self._start(RenderingAttempt(self._context, job), call)
                 if not (job and self._jobs_waiting):
                     await until(self._look, _POLL)
                 await self._spare_parser()
@@ -113,10 +137,11 @@ class Consumer(Worker):
                 await self._presence.leave()
 
     async def finish_job(self, *_: Any, **__: Any) -> None:
-        """Does nothing: our own script clears arq's keys, and arq would do so for a stale attempt too."""
+        """Does nothing: our own script has settled the job."""
 
-    def _start(self, attempt: _AnyAttempt) -> None:
+    def _start(self, attempt: _AnyAttempt, call: str) -> None:
         _attempt.set(attempt)  # the task takes a copy
+        _call.set(call)
         task = asyncio.create_task(self.run_job(attempt.task.id, 0))
         self._attempts[task] = attempt
         task.add_done_callback(self._ended)

@@ -21,13 +21,15 @@ def write_document(
     document: Document[object],
     filename: str,
     differences: Sequence[DifferenceEntry] | None = None,
+    *,
+    seldom_read: bool = False,
 ) -> list[Artefact]:
     """Writes the document's text, and the blocks from which every view is cut."""
     name = f"{names.stem(filename)}.md"
     text = Artefact(TEXT, "text.md", names.media_type(name), name)
     blocks = Artefact(DOCUMENT, _DOCUMENT_FILE, "application/vnd.msgpack")
     (folder / text.file).write_bytes(markdown.render(document).encode(errors="replace"))
-    (folder / blocks.file).write_bytes(stored.encode(document, differences))
+    (folder / blocks.file).write_bytes(stored.encode(document, differences, seldom_read=seldom_read))
     return [text, blocks]
 
 

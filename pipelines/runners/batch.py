@@ -12,7 +12,8 @@ from apostil.pipelines import names
 from apostil.pipelines.definition import Definition
 from apostil.pipelines.document import Progress
 from apostil.pipelines.errors import TooLarge
-from apostil.pipelines.runners import artefacts, batch_table
+from apostil.pipelines.runners import artefacts
+from apostil.pipelines.runners.batch_entries import copy_names, summary_of
 from apostil.pipelines.runners.executor import Executor
 from apostil.pipelines.runners.interface import COPY, TABLE, Artefact, EndedDocument, RunResult
 from apostil.pipelines.runners.reports import (
@@ -45,6 +46,8 @@ async def collect(
 def _write_table(
     progress: Progress, definition: Definition, documents: Sequence[EndedDocument], folder: Path
 ) -> Artefact:
+    from apostil.pipelines.runners import batch_table  # only a parser need load openpyxl
+
     name = names.FINDINGS_TABLE if definition.traits.makes_copy else names.EXTRACTIONS_TABLE
     table = Artefact(TABLE, "table.xlsx", names.media_type(name), name)
     batch_table.write(folder / table.file, definition, documents, progress)
@@ -73,7 +76,7 @@ def _entry(document: EndedDocument, report: Report | None) -> BatchEntry:
     if document.error_code:
         entry.error = Failure(document.error_code, document.error_message)
     if report:
-        entry.summary = batch_table.summary_of(report)
+        entry.summary = summary_of(report)
         entry.warnings = [warning[:_MAX_WARNING_LENGTH] for warning in report.warnings[:_MAX_WARNINGS]]
         if (more := len(report.warnings) - _MAX_WARNINGS) > 0:
             entry.warnings.append(f"Its own result has {counted(more, 'more warning')}.")
@@ -96,7 +99,7 @@ def _write_zip(documents: Sequence[EndedDocument], folder: Path) -> Artefact:
     """Writes the copies into a ZIP as they are, since all their formats are compressed already."""
     path, now = folder / "copies.zip", time.gmtime()[:6]
     with zipfile.ZipFile(path, "w") as archive:
-        for document, name in zip(documents, batch_table.copy_names(documents), strict=True):
+        for document, name in zip(documents, copy_names(documents), strict=True):
             if document.copy:
                 member = zipfile.ZipInfo(name, now)
                 member.file_size, member.external_attr = document.copy.path.stat().st_size, 0o100644 << 16

@@ -1,17 +1,15 @@
 """A batch's workbook: a row for each finding or for each extraction, and how each document ended."""
 
-import itertools
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 from msgspec.structs import astuple
 
-from apostil.pipelines import json_pointer
 from apostil.pipelines.definition import Definition
 from apostil.pipelines.document import Progress
 from apostil.pipelines.formats.xlsx.new_workbook import Column, NewWorkbook, Value
+from apostil.pipelines.runners.batch_entries import copy_names, leaves, summary_of
 from apostil.pipelines.runners.interface import EndedDocument
 from apostil.pipelines.runners.reports import DocumentReport, ExtractionReport, Report, decode_report
 from apostil.pipelines.runners.summary import counted
@@ -60,35 +58,8 @@ def write(path: Path, definition: Definition, documents: Sequence[EndedDocument]
     workbook.save(path)
 
 
-def summary_of(report: Report) -> str:
-    """Returns one line on what was found in a document."""
-    if isinstance(report, DocumentReport):
-        return report.summary
-    values = counted(sum(value is not None for _, value in _leaves(report.extraction)), "value")
-    verdict = "Valid." if report.valid else f"Not valid: {counted(len(report.errors), 'error')}."
-    return f"{values}, {len(report.sources):,} with a source. {verdict}"
-
-
-def copy_names(documents: Sequence[EndedDocument]) -> Iterator[str]:
-    """Yields the name of each document's copy in the ZIP, with a number if it is taken; empty without one."""
-    taken: set[str] = set()
-    for document in documents:
-        name = document.copy.filename if document.copy else ""
-        stem, _, extension = name.rpartition(".")
-        numbers = itertools.count(2)
-        while name and _as_compared(name) in taken:
-            name = f"{stem}-{next(numbers)}.{extension}"
-        taken.add(_as_compared(name))
-        yield name
-
-
 def _columns(titles: Sequence[str]) -> list[Column]:
     return [(title, _WIDTHS.get(title, _WIDTH)) for title in titles]
-
-
-def _as_compared(name: str) -> str:
-    """Returns a file's name as macOS and Windows tell it from others."""
-    return unicodedata.normalize("NFD", name).casefold()
 
 
 def _reports(
@@ -128,7 +99,7 @@ def _evidence(documents: Sequence[EndedDocument]) -> Iterator[Sequence[Value]]:
         errors: dict[str, str] = {}
         for error in report.errors:
             errors[error.path] = f"{errors.get(error.path, '')} {error.message}".strip()
-        values = {path: value for path, value in _leaves(report.extraction) if value is not None}
+        values = {path: value for path, value in leaves(report.extraction) if value is not None}
         for path in values | errors:
             quote, location = astuple(report.sources[path]) if path in report.sources else (None, None)
             yield (
@@ -185,12 +156,3 @@ def _flattened(data: Any, name: str = "") -> tuple[Fields, dict[str, list[Any]]]
     if any(isinstance(item, dict | list) for item in data):
         return {name: counted(len(data), "item")}, {name: data}
     return {name: "\n".join(str(item) for item in data if item is not None)}, {}
-
-
-def _leaves(data: Any, path: str = "") -> Iterator[tuple[str, Value]]:
-    """Yields each value with its JSON Pointer."""
-    if isinstance(data, dict | list):
-        for key, value in data.items() if isinstance(data, dict) else enumerate(data):
-            yield from _leaves(value, json_pointer.pointer(path, key))
-    else:
-        yield path, data

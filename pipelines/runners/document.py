@@ -110,7 +110,7 @@ def _find_and_write(
         (data, report), differences = write(run_input, document, found), None
     made = (
         artefacts.write_copy(folder, data, names.copy_name(filename, kind, document.extension)),
-        *artefacts.write_document(folder, document, filename, differences),
+        *artefacts.write_document(folder, document, filename, differences, seldom_read=run_input.seldom_read),
         artefacts.write_report(folder, report),
     )
     return RunResult(document.format, document.pages, made)

@@ -63,7 +63,9 @@ def _begin(progress: Progress, run_input: RunInput, has_model: bool) -> _Unfinis
     config = run_input.definition
     schema = known_fields.schema_of(config)
     document = inputs.read_document(progress, run_input)
-    made = artefacts.write_document(run_input.folder, document, run_input.document.filename)
+    made = artefacts.write_document(
+        run_input.folder, document, run_input.document.filename, seldom_read=run_input.seldom_read
+    )
     result, warnings = RunResult(document.format, document.pages, tuple(made)), list(document.warnings)
     known = known_fields.find(config, schema, document, run_input.document.path.read_bytes, warnings)
     left = [name for name in schema.fields if name not in known.fields]

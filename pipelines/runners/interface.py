@@ -57,6 +57,15 @@ class RunInput:
     spare_cores: int = 0  # that nothing else is using
     earlier: InputFile | None = None  # the version to compare the document with
     model_findings: Path | None = None  # an earlier run's `MODEL_FINDINGS`, so that no model is asked
+    one_of_many: bool = False  # the document is in a batch, or on the command line
+
+    @property
+    def seldom_read(self) -> bool:
+        """Whether its views are unlikely to be asked for: a caller who writes has done the reading."""
+        options = self.options
+        return self.one_of_many or bool(
+            options.annotations or options.edits or options.clean or options.extraction
+        )
 
 
 class EndedDocument(Struct, frozen=True):

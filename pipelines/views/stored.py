@@ -28,6 +28,7 @@ _MAX_CHUNK = 4096  # blocks, where a chunk grows to the end of a row
 _LENGTH = struct.Struct("<I")
 _FIRST_READ = 128 * 1024  # holds the header, and all of most documents
 _MAX_WITHOUT_INDEXES = 150_000  # bytes of the stored lists
+_MAX_IF_SELDOM_READ = 1_000_000  # likewise; a view then takes up to some tens of milliseconds
 _MAX_SECTIONS = 150  # likewise, for the indexes that are made from them
 
 
@@ -39,8 +40,16 @@ class _Header(Struct):
     words: int | None = None  # the offset of the word index
 
 
-def encode(document: Document[object], differences: Sequence[DifferenceEntry] | None = None) -> bytes:
-    """Returns the file that `StoredDocument` reads. `differences` are those from an earlier version."""
+def encode(
+    document: Document[object],
+    differences: Sequence[DifferenceEntry] | None = None,
+    *,
+    seldom_read: bool = False,
+) -> bytes:
+    """Returns the file that `StoredDocument` reads. `differences` are those from an earlier version.
+
+    A document that is `seldom_read` must be far longer before it gets indexes.
+    """
     header = _Header(document.format, document.pages, document.warnings, {})
     body: list[bytes] = []
     size = 0
@@ -56,8 +65,9 @@ def encode(document: Document[object], differences: Sequence[DifferenceEntry] | 
     add("comments", document.comments)
     add("blocks", document.blocks, _row_starts(document))
     add("revisions", document.revisions)
-    long = size > _MAX_WITHOUT_INDEXES
-    sections = place_names.text_sections(document) if long or len(document.blocks) > _MAX_SECTIONS else []
+    long = size > (_MAX_IF_SELDOM_READ if seldom_read else _MAX_WITHOUT_INDEXES)
+    many_blocks = len(document.blocks) > _MAX_SECTIONS and not seldom_read
+    sections = place_names.text_sections(document) if long or many_blocks else []
     if long or len(sections) > _MAX_SECTIONS:
         add("names", place_names.index(document, sections))
         add("outline", outline_items(document, sections))

@@ -1,5 +1,7 @@
 """Files in the data folder, behind links that the server signs."""
 
+# ruff: noqa: PTH101, PTH102, PTH105, PTH108, PTH112, PTH116, PTH123
+
 import hmac
 import math
 import os
@@ -40,23 +42,22 @@ class DiskBlobs:
             needed = sum(len(content) for content in files.values() if isinstance(content, bytes))
             if shutil.disk_usage(self.folder).free < needed + RESERVE:
                 raise StorageError("The disk of the data folder is full. Free some space and try again.")
-            targets = [self.folder / name for name in files]
-            folders = {changed for target in targets for changed in self._make_folder(target.parent)}
-            for target, content in zip(targets, files.values(), strict=True):
-                self._place(content, target)
+            changed = {folder for name in files for folder in self._make_folder(name.rpartition("/")[0])}
+            for name, content in files.items():
+                self._place(content, self._path(name))
             # Only now, so that the file system's journal is written once for all of them.
-            for path in (*targets, *folders):
-                _flush(path)
+            for name in (*files, *changed):
+                _flush(self._path(name))
 
     def read(self, name: str, start: int = 0, length: int | None = None) -> bytes:
-        with _explained(), (self.folder / name).open("rb") as file:
+        with _explained(), open(self._path(name), "rb") as file:
             file.seek(start)
             return file.read(length)
 
     def local(self, name: str, scratch: Path) -> Path:
         with _explained():
-            (self.folder / name).stat()
-        return self.folder / name
+            os.stat(path := self._path(name))
+        return Path(path)
 
     def copy(self, source: str, target: str) -> None:
         with _explained():
@@ -92,30 +93,44 @@ class DiskBlobs:
     def _signature(self, *parts: str) -> str:
         return hmac.digest(self._secret, msgspec.json.encode(parts), "sha256")[:16].hex()
 
-    def _make_folder(self, folder: Path) -> set[Path]:
+    def _path(self, name: str) -> str:
+        """Returns a path as text: with pathlib, storing a small job takes markedly longer."""
+        return f"{self.folder}/{name}"
+
+    def _make_folder(self, name: str) -> set[str]:
         """Creates a folder with its parents, and returns those whose entries change."""
-        if folder.is_dir():
-            return {folder}
-        changed = self._make_folder(folder.parent)
-        folder.mkdir(mode=0o700, exist_ok=True)
-        return changed | {folder}
+        if not name or os.path.isdir(self._path(name)):
+            return {name}
+        changed = self._make_folder(name.rpartition("/")[0])
+        with suppress(FileExistsError):
+            os.mkdir(self._path(name), 0o700)
+        return changed | {name}
 
-    def _place(self, content: bytes | Path, target: Path) -> None:
-        """Writes a file so that others see it whole or not at all."""
-        staged = self._scratch / secrets.token_hex(12)
+    def _place(self, content: bytes | Path, target: str) -> None:
+        """Writes a file. Nothing reads a new one before a record names it; an old one is replaced whole."""
         try:
-            if isinstance(content, bytes):
-                staged.write_bytes(content)
-            else:
-                os.link(content, staged)
-            staged.chmod(0o600)
-            staged.replace(target)
-        except OSError:
-            staged.unlink(missing_ok=True)
-            raise
+            _create(content, target)
+        except FileExistsError:
+            _create(content, staged := f"{self._scratch}/{secrets.token_hex(12)}")
+            os.replace(staged, target)
 
 
-def _flush(path: Path) -> None:
+def _create(content: bytes | Path, path: str) -> None:
+    """Makes a new file that only we can read, or leaves none."""
+    if not isinstance(content, bytes):
+        os.link(content, path)
+        os.chmod(path, 0o600)
+        return
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    try:
+        with open(descriptor, "wb") as file:
+            file.write(content)
+    except OSError:
+        os.unlink(path)
+        raise
+
+
+def _flush(path: str) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -29,6 +29,7 @@ class Claim(NamedTuple):
 
     job: Task | None
     more_waiting: bool
+    call: str = ""  # what arq is to run for the job
 
 
 class Queue:
@@ -49,14 +50,16 @@ class Queue:
 
         Equals take turns. Each is named `(org,)` or `(org, owner)`. `owner` rules out all others' jobs.
         """
-        more_waiting, *record = await self._claim(
+        more_waiting, *taken = await self._claim(
             lease=LEASE_SECONDS * 1000,
             owner=owner,
             call=CALL,
             parsers={" ".join(tenant): count for tenant, count in (parsers or {}).items()},
             passed_over={" ".join(tenant): True for tenant in passed_over},
         )
-        return Claim(_task(fields(record[0])) if record else None, bool(more_waiting))
+        if not taken:
+            return Claim(None, bool(more_waiting))
+        return Claim(_task(fields(taken[0])), bool(more_waiting), taken[1])
 
     async def renew(self, job: Task, values: Mapping[str, object]) -> bool:
         """Extends the lease and stores these fields. Returns False once the job is no longer ours."""

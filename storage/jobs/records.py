@@ -16,6 +16,7 @@ Status = Literal["awaiting_upload", "queued", "running", "succeeded", "failed", 
 MAIN_INPUT = "document"  # the name of the input that every job but a batch has
 MODEL_FINDINGS_INPUT = "model-findings"  # of an earlier job on the same document, so that none is asked again
 REQUEST = "request.json"  # the file that holds what the caller asked for
+_HEAD_START = 0.05  # seconds
 _SWEPT = f"{PREFIX}swept"  # for each organisation, the end of the last job whose files may be gone
 
 
@@ -217,6 +218,11 @@ class Jobs:
                     return job
                 await until(ended, deadline - clock())
         return None
+
+    async def head_start(self, job_id: str, seconds: float) -> None:
+        """Waits a moment for a job that was just accepted to end, which spares `wait` its first look."""
+        with self._events.watch(job_id) as ended:
+            await until(ended, min(seconds, _HEAD_START))
 
     async def hold_upload(self, job_id: str, name: str, sender: str, seconds: float) -> bool:
         """Takes or renews the right to send an input. Returns False if another has it."""

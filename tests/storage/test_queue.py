@@ -49,8 +49,8 @@ async def test_whoever_has_the_fewest_parsers_goes_first_unless_passed_over(stor
         await accept(store, org, owner)
     jobs = await claims(store, 3, parsers={("a",): 2, ("a", "x"): 2, ("b",): 1, ("b", "x"): 1})
     assert [(job.org, job.owner) for job in jobs] == [("b", "x"), ("b", "x"), ("a", "y")]
-    assert await store.queue.claim(passed_over=[("a",)]) == (None, True)
-    assert await store.queue.claim(passed_over=[("a", "x"), ("a", "y")]) == (None, True)
+    assert await store.queue.claim(passed_over=[("a",)]) == (None, True, "")
+    assert await store.queue.claim(passed_over=[("a", "x"), ("a", "y")]) == (None, True, "")
     assert [job and job.owner for job in await claims(store, 2, passed_over=[("a", "x")])] == ["y", None]
 
 
@@ -64,9 +64,9 @@ async def test_a_late_renewal_keeps_a_job_that_nobody_else_has_taken(store):
     await accept(store)
     (job,) = await claims(store, 1)
     await lose_the_lease(store, job)
-    assert await store.queue.claim("someone else") == (None, True)
+    assert await store.queue.claim("someone else") == (None, True, "")
     assert await store.queue.renew(job, {})
-    assert await store.queue.claim() == (None, False)
+    assert await store.queue.claim() == (None, False, "")
 
 
 async def test_no_order_of_events_loses_a_job_or_leaves_one_in_the_queue(store):

@@ -119,7 +119,9 @@ def planned_jobs(chance, count):
         size, pipeline = min(one_of(SIZES), count - number), one_of(PIPELINES)
         jobs = [planned(number + n, pipeline) for n in range(size)]
         fate = "cancelled" if jobs[0].fate == "cancelled" else "succeeded"
-        yield jobs[0] if size == 1 else PlannedJob(number, "", _IN_ALL, b"", pipeline, "", fate, documents=jobs)
+        yield (
+            jobs[0] if size == 1 else PlannedJob(number, "", _IN_ALL, b"", pipeline, "", fate, documents=jobs)
+        )
         number += size
 
 
@@ -197,7 +199,9 @@ class Clients:
         arguments["annotations"] = [{"quote": planned_job.sentence, "comment": planned_job.comment}]
 
         async def once():
-            receipt = await client.call("submit_document", idempotency_key=str(planned_job.number), **arguments)
+            receipt = await client.call(
+                "submit_document", idempotency_key=str(planned_job.number), **arguments
+            )
             job_id = receipt["job_id"]
             self.report.expect(f"job {planned_job.number}'s id", job_id, planned_job.job_id or job_id)
             planned_job.job_id = job_id
@@ -225,7 +229,10 @@ class Clients:
 
     def check_end(self, planned_job, status, allowed):
         planned_job.status = status["status"]
-        if planned_job.status not in allowed or status.get("error", {}).get("code") not in {None, "unreadable"}:
+        if planned_job.status not in allowed or status.get("error", {}).get("code") not in {
+            None,
+            "unreadable",
+        }:
             self.report.wrong.append(f"job {planned_job.number} was to be {planned_job.fate}: {status}")
 
     async def check_result(self, client, planned_job):
@@ -238,10 +245,16 @@ class Clients:
             self.report.expect(f"{what} checksum", hashlib.sha256(copies[0]).hexdigest(), result["sha256"])
         if documents:
             copies = copies and members(copies[0])
-            table = openpyxl.load_workbook(io.BytesIO(await self.retrying(client.download, result["table_url"])))
+            table = openpyxl.load_workbook(
+                io.BytesIO(await self.retrying(client.download, result["table_url"]))
+            )
             ended = [(one.job_id, one.status) for one in documents]
-            self.report.expect(f"{what} list", [(one["job_id"], one["status"]) for one in result["documents"]], ended)
-            self.report.expect(f"{what} table", [(row[-1], row[1]) for row in table["Documents"].values][1:], ended)
+            self.report.expect(
+                f"{what} list", [(one["job_id"], one["status"]) for one in result["documents"]], ended
+            )
+            self.report.expect(
+                f"{what} table", [(row[-1], row[1]) for row in table["Documents"].values][1:], ended
+            )
         self.report.expect(f"{what} copies", len(copies), len(succeeded))
         for one, words in zip(succeeded, map(words_in, copies), strict=False):
             words = re.sub("<office:annotation.*?</office:annotation>|<[^>]*>", "", words) + words
@@ -291,7 +304,9 @@ class FaultInjector:
         running = await self.read(self.store.history.newest, "default", {"status": "running"}, None, 1000)
         for batch in [job for job in running if job.documents]:
             running.remove(batch)
-            running += [job for job in await self.read(self.store.jobs.documents, batch) if job.status == "running"]
+            running += [
+                job for job in await self.read(self.store.jobs.documents, batch) if job.status == "running"
+            ]
         while running:
             await asyncio.sleep(0.2)
             later = [await self.read(self.store.jobs.get, job.id) for job in running]
@@ -351,7 +366,9 @@ async def run(seed, jobs, fault_count):
     planned = list(planned_jobs(chance, jobs))
     plan = list(faults(chance, jobs, fault_count))
     pages = {
-        f"/{one.number}/{one.filename}": (200, {}, one.data) for job in planned for one in job.documents or [job]
+        f"/{one.number}/{one.filename}": (200, {}, one.data)
+        for job in planned
+        for one in job.documents or [job]
     }
     with (
         StandIn(Reply(findings(), delay=1)) as model,

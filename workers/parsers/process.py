@@ -30,6 +30,22 @@ LAZY = "--lazy"  # load each format only when a document needs it
 # The worker watches a parser's memory. This stops one that takes too much between two of its looks.
 _MAX_ADDRESS_SPACE = 2 * limits.MAX_MEMORY_BYTES
 _PROGRESS_EVERY = 0.1  # seconds
+# Modules that are loaded once for all parsers, so that no job waits for them.
+_ALWAYS_NEEDED = (
+    ".runners.document",
+    ".runners.extraction",
+    ".steps.local",
+    ".placement",
+    ".edits",
+    ".formats.package_kind",
+)
+_OFTEN_NEEDED = (
+    ".steps.checks.checker",
+    ".runners.batch",
+    ".runners.batch_table",
+    ".views.word_index",
+    "pypdf",
+)
 _DISK_TROUBLE = {errno.ENOSPC, errno.EDQUOT, errno.EIO, errno.EROFS}
 
 
@@ -72,8 +88,8 @@ def _confine() -> None:
 def _load() -> None:
     from apostil.pipelines import formats
 
-    for name in ("runners.document", "runners.extraction", "steps.local"):
-        importlib.import_module(f"apostil.pipelines.{name}")
+    for name in _ALWAYS_NEEDED + (() if LAZY in sys.argv else _OFTEN_NEEDED):
+        importlib.import_module(name, "apostil.pipelines")
     for kind in () if LAZY in sys.argv else formats.NAMES:
         formats.implementation(kind)
     gc.freeze()
@@ -90,8 +106,11 @@ def _be_a_parser(line: socket.socket) -> NoReturn:
         limits.on_slow_work.set(lambda seconds: send("slow work", seconds))
         calls = line.makefile("rb")
         while header := calls.read(NUMBER.size):
+            loaded = len(sys.modules)
             _answer(calls.read(*NUMBER.unpack(header)), send)
             gc.collect()
+            if len(sys.modules) > loaded:
+                gc.freeze()  # or every later collection would walk the new modules too
     finally:
         os._exit(0)
 

@@ -164,6 +164,7 @@ class InPlaceRun:
                 options=msgspec.convert(self.options, RunOptions),
                 spare_cores=limits.CORES - parsers.size,
                 earlier=InputFile(self.earlier.name, self.earlier) if self.earlier else None,
+                one_of_many=True,
             )
             return await run(run_input, ParserExecutor(parsers, Ticket(), size, show), model)
         except Exception as error:

@@ -46,6 +46,8 @@ async def submit_document(call: PipelineCall, given: Submission) -> Submitted:
     result = None
     if given.wait_seconds:
         with suppress(Refusal), refusing():  # whatever fails now, the caller must learn the job's id
+            if not job.ended:
+                await call.store.jobs.head_start(job.id, given.wait_seconds)
             job = await own_job(call, job.id, given.wait_seconds)
             result = await results.result_page(call, job) if job.status == "succeeded" else None
     return Submitted(job.id, job.status, status_of(job).error, result)

@@ -1,4 +1,4 @@
--- Takes the next job for a worker. Returns whether more are waiting, and the job's record if there is one.
+-- Takes the next job for a worker. Returns whether more are waiting, and if it got one, its record and call.
 -- `parsers` counts what each organisation, and each "organisation owner", has of this worker's parsers.
 -- `passed_over` names those that may start nothing here for now.
 for _, id in ipairs(redis.call('ZREVRANGEBYSCORE', LEASES, redis_time(), '-inf')) do
@@ -48,4 +48,4 @@ move(job, 'running', job.dispatched and 'collecting the results' or 'starting')
 if job.parent and redis.call('HSETNX', record(job.parent), 'started', args.now) == 1 then
   advance(load(job.parent))
 end
-return {redis.call('EXISTS', WAITING), redis.call('HGETALL', name)}
+return {redis.call('EXISTS', WAITING), redis.call('HGETALL', name), redis.call('GET', 'arq:job:' .. job.id)}
