@@ -15,10 +15,13 @@ import warnings
 from contextlib import suppress
 from pathlib import Path
 
+from apostil.pipelines.limits import BATCH_DOCUMENTS
 from benchmarks import stock, tasks
 from tests.support.deployment import Deployment
+from tests.support.rpc_client import inline
 
 OFFICE = ("docx", "xlsx", "pptx", "pdf")
+NOTE = [{"block": "b1", "comment": "Read."}]  # so that every copy of a batch is written
 PEERS = {
     "adeu": ("adeu>=3", ("docx",)),
     "markitdown": ("markitdown[docx,xlsx,pptx,pdf]", OFFICE),
@@ -31,17 +34,25 @@ def one_of_each(found):
 
 
 async def apostil_seconds(found):
-    """Times each task: submitting, waiting, reading the result, and downloading the copy and its text."""
+    """Times each task, from its submission to the download of its copy; and then all as batches."""
     seconds = {}
     with Deployment() as deployment:
         deployment.serve()
         async with deployment.organisation() as org, org.agent() as agent:
-            for task in [*one_of_each(found), *found]:
+
+            async def timed(**arguments):
                 start = time.perf_counter()
-                result, _ = await agent.process(task.name, task.data, annotations=task.notes)
-                await agent.download(result["text_url"])
-                seconds[task.name] = time.perf_counter() - start
-    return seconds
+                job = await agent.call("submit_document", wait_seconds=45, **arguments)
+                await agent.download((job.get("result") or await agent.result(job["job_id"]))["download_url"])
+                return time.perf_counter() - start
+
+            for task in [*one_of_each(found), *found]:
+                seconds[task.name] = await timed(**inline(task.name, task.data), annotations=task.notes)
+            documents = [inline(task.name, task.data) for task in found]
+            batches = [
+                documents[start : start + BATCH_DOCUMENTS] for start in range(0, len(found), BATCH_DOCUMENTS)
+            ]
+            return seconds, sum([await timed(documents=batch, annotations=NOTE) for batch in batches])
 
 
 def stock_seconds(found):
@@ -90,7 +101,7 @@ def main():
     found = (
         tasks.from_folder(options.folder, options.seed) if options.folder else tasks.generated(options.seed)
     )
-    ours = asyncio.run(apostil_seconds(found))
+    ours, as_a_batch = asyncio.run(apostil_seconds(found))
     others = {"stock": stock_seconds(found)} | {
         name: peer_seconds(name, found) for name in PEERS if options.peers
     }
@@ -99,6 +110,7 @@ def main():
     for kind, group in groups.items():
         ratios = "".join(f"{ratio(group, ours, theirs):>12}" for theirs in others.values())
         print(f"{kind:6}{len(group):6}{sum(ours[task.name] for task in group):9.2f}{ratios}")
+    print(f"{'batch':6}{len(found):6}{as_a_batch:9.2f}{sum(others['stock'].values()) / as_a_batch:11.1f}x")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ import shutil
 import tempfile
 import time
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
@@ -22,6 +23,7 @@ from apostil.storage.errors import MissingFile, StorageError, disk_trouble
 LINKS = "/files"
 # Redis stops when it cannot write, so files leave it room to refuse jobs and to end those that it has.
 RESERVE = 32 * 1024**2
+_AT_ONCE, _THREADS = 6, 128  # that flush: for one `put`, and for all
 
 
 class DiskBlobs:
@@ -29,6 +31,7 @@ class DiskBlobs:
 
     def __init__(self, folder: Path, scratch: Path, secret: Path) -> None:
         self.folder, self._scratch = folder, scratch
+        self._flushing = ThreadPoolExecutor(_THREADS, "flush")
         folder.mkdir(mode=0o700, exist_ok=True)
         if not secret.exists():
             with suppress(FileExistsError), tempfile.NamedTemporaryFile(dir=scratch, buffering=0) as staged:
@@ -46,8 +49,7 @@ class DiskBlobs:
             for name, content in files.items():
                 self._place(content, self._path(name))
             # Only now, so that the file system's journal is written once for all of them.
-            for name in (*files, *changed):
-                _flush(self._path(name))
+            self._flush_together([self._path(name) for name in (*files, *changed)])
 
     def read(self, name: str, start: int = 0, length: int | None = None) -> bytes:
         with _explained(), open(self._path(name), "rb") as file:
@@ -97,6 +99,15 @@ class DiskBlobs:
         """Returns a path as text: with pathlib, storing a small job takes markedly longer."""
         return f"{self.folder}/{name}"
 
+    def _flush_together(self, paths: list[str]) -> None:
+        """Flushes several at once, so that a job waits for the disk once and not for each file in turn."""
+        others = [
+            self._flushing.submit(_flush, paths[n::_AT_ONCE]) for n in range(1, min(len(paths), _AT_ONCE))
+        ]
+        _flush(paths[::_AT_ONCE])
+        for flushed in others:
+            flushed.result()
+
     def _make_folder(self, name: str) -> set[str]:
         """Creates a folder with its parents, and returns those whose entries change."""
         if not name or os.path.isdir(self._path(name)):
@@ -130,12 +141,13 @@ def _create(content: bytes | Path, path: str) -> None:
         raise
 
 
-def _flush(path: str) -> None:
-    descriptor = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+def _flush(paths: list[str]) -> None:
+    for path in paths:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 @contextmanager
