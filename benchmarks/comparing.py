@@ -12,6 +12,7 @@ from apostil.pipelines import compare, read
 from apostil.pipelines.document import Block, Cell, Document, Part, Table
 from apostil.pipelines.document.comparison import documents
 from tests.pipelines.formats.docx import build
+from tests.pipelines.formats.odf import build as odf
 
 PARAGRAPHS, ROWS = 10_000, 20_000
 WORDS = [f"{stem}{n}" for stem in ("party", "term", "fee", "notice") for n in range(500)]
@@ -81,6 +82,7 @@ def main():
         "differences": (documents.differences, partial(text, "docx"), partial(text, "docx")),
         "against a PDF": (documents.differences, partial(text, "docx"), partial(text, "pdf")),
         "with the redline": (compare, *[lambda texts: read(build.word(*map(build.p, texts)))] * 2),
+        "ODT redline": (compare, *[lambda texts: read(odf.odt("".join(map(odf.p, texts))))] * 2),
     }
     print(f"{f'{PARAGRAPHS:,} paragraphs':30}" + "".join(f"{name:>18}" for name in ways))
     for name, case in CASES.items():

@@ -8,6 +8,7 @@ import time
 
 from apostil.pipelines import EditRequest, annotate, clean, read
 from tests.pipelines.formats.docx import build
+from tests.pipelines.formats.odf import build as odf
 from tests.pipelines.formats.samples import LARGE
 
 SIZES = {"docx": 10_000, "xlsx": 100_000, "pptx": 200, "pdf": 200, "odt": 10_000, "ods": 25_000, "odp": 1000}
@@ -23,32 +24,46 @@ def seconds(work, *arguments, **options):
     return min(times)
 
 
-def negotiated(count):
-    """Returns a contract with a change and a comment in each clause, and an edit for each."""
-    clauses, edits = [], []
+def word_contract(count):
+    """Returns a contract with a change and a comment in each clause."""
+    clauses = []
     for n in range(1, count + 1):
         days = build.deleted("sixty", 2 * n) + build.inserted("thirty", key=2 * n + 1)
         clauses.append(build.item(build.runs(f"Sum {n} is due in ", days, build.commented(n, " days."))))
-        choices = [
-            EditRequest("insert", after=f"b{n}", text=f"A **new** clause {n}."),
-            EditRequest("delete", block=f"b{n}"),
-            *(EditRequest(action, id=f"r{2 * n - 1}") for action in ("accept", "reject")),
-            *(EditRequest(action, id=f"c{n}") for action in ("resolve", "remove")),
-            EditRequest("reply", id=f"c{n}", comment="Agreed."),
-        ]
-        edits.append(choices[n % len(choices)])
     comments = "".join(build.comment(n, "Why?") for n in range(1, count + 1))
-    return read(build.word(*clauses, numbering=build.clauses() + build.instance(), comments=comments)), edits
+    return build.word(*clauses, numbering=build.clauses() + build.instance(), comments=comments)
+
+
+def odt_contract(count):
+    """Returns the same as a text document."""
+    clauses, regions = [], []
+    for n in range(1, count + 1):
+        regions += odf.region(f"d{n}", "deletion", odf.p("sixty")), odf.region(f"i{n}", "insertion")
+        days, why = odf.gone(f"d{n}") + odf.marked(f"i{n}", "thirty"), odf.comment("Why?")
+        clauses.append(odf.p(f"Sum {n} is due in {days} days.{why}"))
+    return odf.odt(odf.tracked(*regions) + odf.listed(*clauses, attributes='text:style-name="Clauses"'))
+
+
+def edit(n):
+    choices = [
+        EditRequest("insert", after=f"b{n}", text=f"A **new** clause {n}."),
+        EditRequest("delete", block=f"b{n}"),
+        *(EditRequest(action, id=f"r{2 * n - 1}") for action in ("accept", "reject")),
+        *(EditRequest(action, id=f"c{n}") for action in ("resolve", "remove")),
+        EditRequest("reply", id=f"c{n}", comment="Agreed."),
+    ]
+    return choices[n % len(choices)]
 
 
 def main():
     gc.set_threshold(500_000)  # as in a parser
-    (short, some), (long, edits) = negotiated(500), negotiated(5000)
-    many = seconds(annotate, long, edits=edits)
-    same, tenth = seconds(annotate, long, edits=edits[::10]), seconds(annotate, short, edits=some)
-    print(
-        f"5,000 edits: {many:.2f} s, {many / same:.1f}x 500, {many / tenth:.1f}x 500 in a tenth of the text"
-    )
+    edits = [edit(n) for n in range(1, 5001)]
+    for kind, contract in (("docx", word_contract), ("odt", odt_contract)):
+        short, long = read(contract(500)), read(contract(5000))
+        many = seconds(annotate, long, edits=edits)
+        same, tenth = seconds(annotate, long, edits=edits[::10]), seconds(annotate, short, edits=edits[:500])
+        ratios = f"{many / same:.1f}x 500, {many / tenth:.1f}x 500 in a tenth of the text"
+        print(f"5,000 edits in {kind}: {many:.2f} s, {ratios}")
     for kind, size in SIZES.items():
         small, large = (seconds(clean, read(LARGE[kind](one, 1))) for one in (size // 10, size))
         print(f"clean {kind} {size:,}: {large:.2f} s, {large / small:.1f}x a tenth")

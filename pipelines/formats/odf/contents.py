@@ -48,7 +48,7 @@ class Place(NamedTuple):
 class Contents:
     """The blocks of a document while it is read, and the way back from each to its element."""
 
-    def __init__(self, objects: Objects | None = None) -> None:
+    def __init__(self, objects: Objects) -> None:
         self.objects = objects
         self.blocks: list[Block] = []
         self.parts: list[Part] = []

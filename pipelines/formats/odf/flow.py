@@ -178,18 +178,17 @@ class Flow:
         """Reads a shape's text, equation or chart, and then its description."""
         objects = self.contents.objects
         scope = replace(scope, hidden=True) if is_hidden_shape(shape) else scope
-        if objects and (text := objects.text(shape)) is not None:
+        if (text := objects.text(shape)) is not None:
             self._count_repeated(len(text))
             if text:
                 self.add(Block(text, scope.location, scope.cell, scope.story, scope.hidden), shape, scope)
-        elif objects and shape.tag == OBJECT and (chart := objects.chart(shape)) is not None:
+        elif shape.tag == OBJECT and (chart := objects.chart(shape)) is not None:
             self._chart(chart, shape, scope)
         elif shape.tag in _UNREAD:
             self.contents.unread[_UNREAD[str(shape.tag)]] += 1
         elif len(shape) and shape.tag not in _GEOMETRY:
             self.read(shape, scope)
-            if objects:
-                self.describe(shape, scope)
+            self.describe(shape, scope)
 
     def describe(self, shape: Element, scope: Scope) -> None:
         """Reads a shape's alternative text. Its block leads to the `svg:desc` or `svg:title`."""

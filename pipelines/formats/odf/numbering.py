@@ -158,6 +158,12 @@ class Numbering:
         """Returns what is equal for two lists whose items of a level are labelled alike."""
         return self._levels_of(self.style_of_list(outermost))[min(level, LEVELS) - 1]
 
+    def outline_form(self, level: int) -> object:
+        """Returns the same for the headings of a level; none if they have no numbers."""
+        listed = ("outline", self.outline.style) in self.styles.all
+        found = self._levels_of(self.outline.style)[min(level, LEVELS) - 1]
+        return found if listed and found.pattern else None
+
     def _levels_of(self, name: str | None) -> list[_Level]:
         if name not in self._levels:
             style = self.styles.all.get(("list", name), self.styles.all.get(("outline", name)))

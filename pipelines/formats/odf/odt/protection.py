@@ -21,11 +21,11 @@ def guard(file: OdfFile, paragraph: Element) -> str:
 
 
 def locks_changes(file: OdfFile) -> bool:
-    """Returns whether it takes a password to stop recording changes, and to accept or reject them."""
+    """Returns whether it takes a password to change text for good: directly, or by settling a change."""
     changes = file.body.find(names.TRACKED_CHANGES)
     if changes is not None and changes.get(TEXT + "protection-key"):
         return True
-    return file.has_setting("RedlineProtectionKey")
+    return file.has_setting("RedlineProtectionKey") or file.needs_password_to_modify
 
 
 def takes_comments(file: OdfFile, element: Element) -> bool:

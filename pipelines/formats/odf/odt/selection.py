@@ -5,12 +5,13 @@ from functools import cached_property
 from apostil.pipelines.document.changes import Accept, Reject
 from apostil.pipelines.formats.odf.editing.selection import Selector
 from apostil.pipelines.formats.odf.names import TEXT, H, P
+from apostil.pipelines.formats.odf.objects import DESCRIPTIONS
 from apostil.pipelines.formats.odf.odt import protection
 from apostil.pipelines.formats.odf.odt.reader import ParsedText
 from apostil.pipelines.formats.package import Element
 from apostil.pipelines.formats.protocol import Unwritable
 
-_LOCKED = "The document's tracked changes are protected by a password, so "
+_LOCKED = "A password protects the document or its tracked changes, so "
 
 
 class TextSelector(Selector):
@@ -25,6 +26,10 @@ class TextSelector(Selector):
         return protection.locks_changes(self._file)
 
     def obstacle(self, paragraph: Element) -> str:
+        if paragraph.tag in DESCRIPTIONS:
+            if self._track:
+                return "A picture's description has no tracked changes. With `track: false` it changes."
+            return f"{_LOCKED}every change must be tracked." if self.locked else ""
         if paragraph.tag not in {P, H}:
             return super().obstacle(paragraph)
         if next(paragraph.iterancestors(TEXT + "index-body"), None) is not None:
@@ -40,6 +45,11 @@ class TextSelector(Selector):
         if not self._track and self.locked:
             return f"{_LOCKED}every change must be tracked."
         return super().obstacle(paragraph)
+
+    def _checked(self, paragraph: Element, *, in_row: bool = False) -> Element:
+        if paragraph.tag in DESCRIPTIONS:
+            raise Unwritable("The block is a picture's description, of which only words can be replaced.")
+        return super()._checked(paragraph, in_row=in_row)
 
     def settled(self, change: Accept | Reject) -> list[Element]:
         """Returns the elements of the changes that are to be accepted or rejected."""

@@ -1,5 +1,6 @@
 """Makes changes in a copy of a text document."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -23,6 +24,7 @@ from apostil.pipelines.formats.odf.editing.new_content import NewContent
 from apostil.pipelines.formats.odf.editing.paragraphs import ParagraphEditor
 from apostil.pipelines.formats.odf.editing.text import TextEditor
 from apostil.pipelines.formats.odf.elements import Signature
+from apostil.pipelines.formats.odf.objects import DESCRIPTIONS
 from apostil.pipelines.formats.odf.odt.commenting import Commenter
 from apostil.pipelines.formats.odf.odt.marking import ParagraphMarker
 from apostil.pipelines.formats.odf.odt.reader import ParsedText
@@ -41,8 +43,8 @@ _PROTECTED = (
     "Some text is protected. Comments were written there all the same, and no words of it were changed."
 )
 _CHANGES_LOCKED = (
-    "The document's tracked changes are protected. "
-    "To accept or reject them, first give the password, under Edit > Track Changes > Protect."
+    "The document or its tracked changes are protected. To accept or reject them, first give the password: "
+    "on opening, or under Edit > Track Changes > Protect."
 )
 _EMPTIED = (
     "An empty paragraph stays, since a cell, note or section, and the gap between two tables, needs one."
@@ -79,6 +81,7 @@ class _Writer:
         self._outcomes: list[Outcome] = []
         self._accepted: dict[Element, bool] = {}  # by the change's element
         self._deleted: dict[Element, int] = {}  # by paragraph outside deleted rows: the index of its outcome
+        self._described: dict[int, list[Replace]] = defaultdict(list)  # by block of alternative text
         self._edited: list[Element] = []  # paragraphs
 
     @cached_property
@@ -98,6 +101,8 @@ class _Writer:
     def finish(self) -> Copy:
         for paragraph in self._edited:
             grid.forget_value(paragraph)
+        if self._described:
+            self._describe()
         self._text.splice()
         self._commenter.finish()
         if self._edited or self._accepted:
@@ -111,6 +116,14 @@ class _Writer:
         if self._edited and self._selector.locked:
             warnings.append(_CHANGES_LOCKED)
         return self._file.copy(self._outcomes, warnings)
+
+    def _describe(self) -> None:
+        from apostil.pipelines.formats.spreadsheet.typed_values import new_text  # it brings in openpyxl
+
+        for block, changes in self._described.items():
+            for element in (self._contents.elements[block], *self._contents.twins.get(block, ())):
+                self._file.note_change(element)
+                element.text = new_text(self._contents.blocks[block], changes)
 
     def _edit(self) -> None:
         """Tracks the edits, and settles what is to be settled. A direct edit is one that is then accepted."""
@@ -150,18 +163,23 @@ class _Writer:
         blocks = sorted({span.block for edit in change.edits for span in edit.spans})
         places = self._contents.places(blocks)
         paragraphs = [one for place in places for one in place.paragraphs]
+        described = all(one.tag in DESCRIPTIONS for one in paragraphs) and len(blocks) == 1
         obstacles = (
             *map(self._selector.obstacle, paragraphs),
-            *(self._text.obstacle(change, p.words) for p in places),
+            *(self._text.obstacle(change, p.words) for p in places if not described),
         )
         if obstacle := next(filter(None, obstacles), ""):
             if not (suggestion := change.as_suggestion()).comment.wording():
                 return Outcome("refused", obstacle)
             self._commenter.add(suggestion)
             return Outcome("suggested", obstacle)
-        for place in places:
-            self._text.replace(change, place.words, line_breaks=self._contents.has_line_break(change.spans))
-        self._edited += paragraphs
+        if described:
+            self._described[blocks[0]].append(change)
+        else:
+            line_breaks = self._contents.has_line_break(change.spans)
+            for place in places:
+                self._text.replace(change, place.words, line_breaks=line_breaks)
+            self._edited += paragraphs
         said = change.comment.text and self._commenter.add(AddComment(change.spans, change.comment)).reason
         return self._made._replace(reason=said)
 

@@ -8,7 +8,7 @@ from apostil.pipelines.document import Link
 from apostil.pipelines.finding import Finding
 from tests.pipelines.formats.odf import build as b
 from tests.pipelines.formats.odf.build import odt, p
-from tests.pipelines.formats.odf.copies import Reading, annotated, edited
+from tests.pipelines.formats.odf.copies import Reading, annotated, edited, replaced
 from tests.pipelines.formats.odf.drafts import rejected
 
 MATH = '<math xmlns="http://www.w3.org/1998/Math/MathML"><semantics><mrow>{}</mrow>{}</semantics></math>'
@@ -118,6 +118,16 @@ def test_an_object_that_cannot_be_read_is_named(parts):
 def test_a_description_follows_its_paragraph(said, expected):
     read = blocks(odt(p(f"<draw:frame><draw:image/>{said}</draw:frame>Text")))
     assert [one.text for one in read if one.story == "alt text"] == expected
+
+
+@pytest.mark.parametrize(
+    ("track", "outcome", "text"), [(True, "suggested", "A mpa"), (False, "changed", "A map")]
+)
+def test_a_description_changes_only_directly(track, outcome, text):
+    data = odt(p("<draw:frame><draw:image/><svg:desc>A mpa</svg:desc></draw:frame>Text"))
+    copy = replaced(data, ("mpa", "map"), track=track)
+    assert (copy.annotations[0].outcome, blocks(copy.data)[1].text) == (outcome, text)
+    assert edited(data, {"action": "delete", "block": "b2"}, track=track).edits[0].outcome == "refused"
 
 
 def test_form_controls_read_as_they_show():

@@ -140,3 +140,8 @@ def test_what_cannot_be_tracked_gets_a_comment_and_a_warning(old, new, said):
     data, warnings = compared(odt(old), odt(new))
     (comment,) = comments(data)
     assert (said in comment, len(warnings), formats.read(data).revisions) == (True, 1, ())
+
+
+def test_headings_that_are_numbered_otherwise_are_warned_of():
+    old, new = odt(b.h("Fees"), styles=b.TEXT_STYLES.replace("Part ", "Title ")), odt(b.h("Fees"))
+    assert comments(compared(old, new).data) == ["Not tracked: the headings were numbered in another way."]

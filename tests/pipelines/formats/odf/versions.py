@@ -24,8 +24,8 @@ PICTURE = '<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><text y=
 class Versions:
     """A block is a dict with a `kind`, and a paragraph's `words` are lists of a kind, a value and a look."""
 
-    def __init__(self, chance, *, formatting=True):
-        self.pick, self.count, self.formatting = chance, 0, formatting
+    def __init__(self, chance, *, equations=True):
+        self.pick, self.count, self.equations = chance, 0, equations
 
     def pair(self):
         old = {"body": [*self.blocks(self.pick.randint(0, 7)), self.paragraph()]}
@@ -38,7 +38,8 @@ class Versions:
     def word(self, depth=9):
         pick, self.count = self.pick, self.count + 1
         kinds = ["word"] * 14 + ["link", "field", "tab", "spaces"]
-        kind = pick.choice(kinds + ["note", "box", "picture", "floating", "equation"] * (depth < 2))
+        objects = ["note", "box", "picture", "floating", "equation" if self.equations else "picture"]
+        kind = pick.choice(kinds + objects * (depth < 2))
         value = [self.paragraph(depth=9)] if kind in {"note", "box"} else f"word{self.count}"
         return [kind, value, pick.choice([None, None, None, *LOOKS])]
 
@@ -107,7 +108,7 @@ class Versions:
         for word in words:
             if isinstance(word[1], list) and pick.random() < 0.5:
                 self.change(word[1], 9)
-            elif self.formatting and pick.random() < 0.15:
+            elif pick.random() < 0.15:
                 word[2] = pick.choice([None, *LOOKS])
         for _ in range(pick.randint(0, 2)):
             at = pick.randint(0, len(words))

@@ -41,6 +41,7 @@ class BlockComparer:
         self._editor, self._marker = tracker.editor, ParagraphMarker(tracker)
         self._paragraphs = ParagraphComparer(importer, tracker, untracked, self.compare)
         self._old, self._new = self._paragraphs.old, self._paragraphs.new
+        self._paragraphs.compare_outlines()
         self._plans: list[
             list[_Step]
         ] = []  # for each body, cell, note or table in which something comes or goes

@@ -17,8 +17,10 @@ from apostil.pipelines.formats.odf.odt.redlining.looks import Looks, layout_diff
 from apostil.pipelines.formats.odf.odt.redlining.untracked import Untracked
 from apostil.pipelines.formats.odf.odt.redlining.words import Difference, Passage, WordMarker
 from apostil.pipelines.formats.odf.odt.tracking import Tracker
+from apostil.pipelines.formats.odf.values import number
 from apostil.pipelines.formats.package import Element
 
+_OUTLINE_LEVEL = TEXT + "outline-level"
 Compare = Callable[[Element, Element], None]  # the contents of two notes or text boxes
 
 
@@ -90,6 +92,14 @@ class ParagraphComparer:
                 said = f"the description “{before}”" if before else "no description"
                 self._untracked.add("pictures and shapes", new, f"a picture or shape had {said}.")
 
+    def compare_outlines(self) -> None:
+        """Compares how the two versions number the headings that either has."""
+        files = self.old.file, self.new.file
+        levels = {max(number(one.get(_OUTLINE_LEVEL)), 1) for file in files for one in file.body.iter(H)}
+        old, new = ([self._numbering(file.styles).outline_form(n) for n in levels] for file in files)
+        if old != new:
+            self._untracked.add("numbering", files[1].body, "the headings were numbered in another way.")
+
     def _compare_numbers(self, old: Element, new: Element, old_list: Element, new_list: Element) -> None:
         forms = [
             self._numbering(side.file.styles_of(one)).form(held, len(_lists_around(one)))
@@ -145,5 +155,5 @@ def _level(paragraph: Element) -> tuple[str | None, int, bool]:
     """Returns a paragraph's level as a heading and in a list, and whether it has a number or bullet there."""
     earlier = paragraph.itersiblings(names.P, H, LIST, preceding=True)
     labelled = nodes.parent_of(paragraph).tag == names.LIST_ITEM and next(earlier, None) is None
-    heading = paragraph.get(TEXT + "outline-level", "1") if paragraph.tag == H else None
+    heading = paragraph.get(_OUTLINE_LEVEL, "1") if paragraph.tag == H else None
     return heading, len(_lists_around(paragraph)), labelled
