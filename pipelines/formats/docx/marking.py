@@ -132,6 +132,8 @@ class Marker:
         for child in run if name == "del" else ():
             if (kind := tree.name(child)) in _DELETED:
                 child.tag = tree.w + _DELETED[kind]
+        if tree.name(run.getparent()) in {"rt", "rubyBase"}:  # it goes with the run around it
+            return
         if self._latest is None or run.getprevious() is not self._latest or tree.name(self._latest) != name:
             self._latest = self.revision(name)
             run.addprevious(self._latest)

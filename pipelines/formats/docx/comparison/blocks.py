@@ -13,7 +13,7 @@ from apostil.pipelines.formats.docx.comparison.pieces import FIELD_PARTS, WRAPPE
 from apostil.pipelines.formats.docx.comparison.steps import Step, fill_gaps, pair, pairs_of, steps
 from apostil.pipelines.formats.docx.comparison.story import Story
 from apostil.pipelines.formats.docx.comparison.tables import compare_tables
-from apostil.pipelines.formats.docx.tree import Tree
+from apostil.pipelines.formats.docx.tree import CONTROLS, Tree
 from apostil.pipelines.formats.elements import detach, local_name
 from apostil.pipelines.formats.package import Element
 
@@ -176,6 +176,9 @@ class _Blocks:
                 f"move{next(story.comparison.ids)}",
             )
             for old, new in pairs:
+                for block, change in ((old, "del"), (new, "ins")):
+                    for control in tree.all(*CONTROLS, within=block.element):
+                        story.marker.mark_control(control, change)
                 self._inline.move(old.pieces, new.pieces)
             for side, kind in enumerate(("moveFromRange", "moveToRange")):
                 start, end = story.marker.range(kind)

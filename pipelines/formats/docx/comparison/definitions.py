@@ -150,7 +150,7 @@ class Definitions:
         """Returns the new list that an old one has become, or nothing."""
         if self._counterparts[key]:
             return self._counterparts[key].most_common(1)[0][0]
-        same = all(self._old.level(key, level) == self._new.level(key, level) for level in _LEVELS)
+        same = all(self._old.number(key, level) == self._new.number(key, level) for level in _LEVELS)
         return key if same else ""
 
     def _copy_list(self, key: str) -> str:

@@ -80,7 +80,8 @@ class Inline:
         if formers:
             for former, stretch in zip(formers, story.new_pieces.cut(new, edges)[1::2], strict=True):
                 for piece in stretch:
-                    story.track(piece.nodes[0], "rPr", story.tree.child(former.nodes[0], "rPr"))
+                    run = former.nodes[0]
+                    story.track(piece.nodes[0], "rPr", story.tree.child(run, "rPr"), run)
 
     def _compare_objects(self, old: Piece, new: Piece) -> None:
         story = self._story

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from apostil.pipelines.formats.docx.comparison.story import Story
 from apostil.pipelines.formats.docx.settling import CONTENT
-from apostil.pipelines.formats.docx.tree import Tree
+from apostil.pipelines.formats.docx.tree import Tree, parent_of
 from apostil.pipelines.formats.elements import detach
 from apostil.pipelines.formats.package import Element
 
@@ -107,8 +107,9 @@ def _write(story: Story, mark: Mark) -> None:
 
 def _compare(story: Story, paragraph: Element, old: Element, new: Element) -> None:
     tree = story.tree
-    story.track(new, "rPr", tree.child(old, "rPr"))
-    if not story.track(new, "pPr", old):
+    place = old if old.getparent() is None else parent_of(old)
+    story.track(new, "rPr", tree.child(old, "rPr"), place)
+    if not story.track(new, "pPr", old, place):
         story.comparison.definitions.pair_lists(old, new)
     if len(new) and new.getparent() is not paragraph:
         paragraph.insert(0, new)

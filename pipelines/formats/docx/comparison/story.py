@@ -9,6 +9,7 @@ from itertools import count
 
 from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.docx.comparison.definitions import Definitions
+from apostil.pipelines.formats.docx.comparison.inheritance import Inheritance
 from apostil.pipelines.formats.docx.comparison.objects import Objects, references
 from apostil.pipelines.formats.docx.comparison.pieces import Characters, PieceReader
 from apostil.pipelines.formats.docx.comparison.version import Version
@@ -53,6 +54,10 @@ class Comparison:
     drawing_ids: Iterator[int] = field(default_factory=lambda: count(_FIRST_DRAWING))
     notes: dict[str, "Story"] = field(default_factory=dict)  # by kind: "footnote", "endnote"
     sections: dict[Element, Element] = field(default_factory=dict)  # the old w:sectPr of each new one
+
+    @cached_property
+    def inheritance(self) -> Inheritance:
+        return Inheritance(self.old, self.definitions.style_ids)
 
 
 class Story:
@@ -104,11 +109,17 @@ class Story:
                     one.set(tree.w + "id", f"old {tree.get(one, 'id')}")  # until the notes are numbered
             self.mark([note], "del" if is_old else "ins")
 
-    def track(self, owner: Element, name: str, old: Element | None) -> bool:
-        """Records that properties such as "rPr" were `old`, unless they look the same. Returns whether."""
+    def track(self, owner: Element, name: str, old: Element | None, place: Element | None = None) -> bool:
+        """Records that properties such as "rPr" were `old`, unless they look the same. Returns whether.
+
+        For those of text, `place` is the old run or paragraph, whose styles may make them needless.
+        """
         tree, comparison = self.tree, self.comparison
         own = owner if tree.name(owner) == name else tree.child(owner, name)
-        if comparison.old.look(old) == comparison.new.look(own):
+        looks = comparison.old.look(old), comparison.new.look(own)
+        if looks[0] == looks[1] or (
+            place is not None and comparison.inheritance.show_alike(tree, name, place, *looks)
+        ):
             return False
         if own is None:
             own = tree.ensured(owner, name, before=_BEFORE.get((tree.name(owner), name)))

@@ -99,7 +99,17 @@ class _File:
             targets = "".join(self.target(part, key) for key in _relationships(element) if key)
             if kind == "fldSimple":
                 yield f"{{{_instruction(attribute(element, 'instr'))}|{inside}}}"
-            elif kind in {"tab", "br", "sym", "drawing", "pict", "hyperlink", "oMath", "f", "footnoteRef"}:
+            elif kind in {
+                "tab",
+                "br",
+                "sym",
+                "drawing",
+                "pict",
+                "hyperlink",
+                "oMath",
+                "f",
+                "footnoteRef",
+            } or (kind == "sdt" and not inside):
                 yield f"[{kind} {targets}{inside}]"
             else:
                 yield targets + inside

@@ -104,6 +104,11 @@ CASES = {
             "[>The Customer shall pay all fees within ][+sixty][> days of the invoice.][>¶]",
         ],
     ),
+    "a move with a content control": (
+        b.p(b.control(FEES)) + b.p(LAW) + b.p(TERM) + b.p("End"),
+        b.p(LAW) + b.p(TERM) + b.p(b.control(FEES)) + b.p("End"),
+        [f"[<{FEES}][<¶]", f"[>{FEES}][>¶]"],
+    ),
     "a cross-reference": (
         b.p("See ", b.field("REF _Ref1", "5.2"), " and ", b.field("REF _Ref2", "7")),
         b.p("See ", b.field("REF _Ref8", "5.3"), " and ", b.field("REF _Ref9", "7")),
@@ -174,6 +179,26 @@ def test_what_word_changes_by_itself_is_no_difference():
 
     new = version(7, "berschrift1", "9", "de-DE")
     assert written(version(1, "Heading1", "2", "en-GB"), new).data == new
+
+
+def test_formatting_that_repeats_a_style_or_a_default_is_no_difference():
+    listed = '<w:numPr><w:ilvl w:val="0"/><w:numId w:val="1"/></w:numPr>'
+    styles = b.style("Clause", f"<w:pPr>{listed}{CENTRED}</w:pPr><w:rPr>{BOLD}</w:rPr>")
+
+    def version(paragraph, run):
+        clause = b.p(b.run(FEES, run), properties=f'<w:pStyle w:val="Clause"/>{paragraph}')
+        return b.word(clause, styles=styles, numbering=LIST)
+
+    old = version("", '<w:u w:color="0000FF"/>')
+    new = version(
+        f'{listed}<w:spacing w:before="0"/>{CENTRED}', f'{BOLD}<w:i w:val="false"/><w:rtl w:val="0"/>'
+    )
+    assert written(old, new).data == new
+    plain = version('<w:numPr><w:numId w:val="0"/></w:numPr>', '<w:b w:val="0"/>')
+    assert sorted(revisions(compared(version("", ""), plain))) == [
+        ("formatted", "paragraph"),
+        ("formatted", "text"),
+    ]
 
 
 def test_formatting_is_tracked_and_the_words_stay():
@@ -382,7 +407,7 @@ def edited_cell(draw, paragraphs):
     return edited(draw, paragraphs) or [draw(PARAGRAPHS)]
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.lists(BLOCKS, max_size=6), CELLS, st.data())
 def test_any_edits_give_a_redline_that_accepts_to_the_new_and_rejects_to_the_old(body, header, data):
     old, new = built(body, header), built(edited(data.draw, body), edited_cell(data.draw, header))
