@@ -27,6 +27,8 @@ from apostil.pipelines.formats.spreadsheet.retyping import FixedArea
 
 _KEY = "TrackedChangesProtectionKey"
 _LOCKED = "The spreadsheet's tracked changes are protected by a password."
+_ACROSS: dict[str | None, str] = {"row": "column", "column": "row"}
+_CROSSING = "The sheet has deletions of both rows and columns. Accept them together, or settle them in Calc."
 _UNFORMATTED = "The file does not record how deleted cells looked, so they look like their neighbours."
 
 
@@ -110,6 +112,7 @@ class Settlement:
             return
         records = self._records
         own = {record: accept for record, accept in self._accepted.items() if record in records.all}
+        self._check_crossings(own)
         if self.moves_cells:
             rejected = {record for record, accept in own.items() if not accept}
             try:
@@ -121,6 +124,22 @@ class Settlement:
         for record in [one for one, accept in own.items() if accept]:
             records.forget_with_taken(record)
         records.finish()
+
+    def _check_crossings(self, own: Mapping[Element, bool]) -> None:
+        """Refuses to forget a deletion that lies across a pending one, whose cells could not be placed."""
+        kinds = {
+            one: (area_of(one)[0], one.get(TABLE + "type"))
+            for one in self._records.all
+            if one.tag == DELETION
+        }
+        staying = {kind for one, kind in kinds.items() if one not in own}
+        crossing = [
+            one
+            for one, (sheet, kind) in kinds.items()
+            if own.get(one) and (sheet, _ACROSS.get(kind)) in staying
+        ]
+        if crossing:
+            raise Unsettled({self._keys[one]: _CROSSING for one in crossing})
 
     def _check_rejection(self, record: Element) -> None:
         sheet, area = area_of(record)

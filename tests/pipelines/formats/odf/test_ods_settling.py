@@ -79,6 +79,17 @@ def test_a_rejected_row_goes_and_references_other_changes_and_its_note_follow():
     assert cells(edited(copy, REJECT_ALL).data)["Costs!A2"] == "7"
 
 
+def test_deletions_of_rows_and_of_columns_are_accepted_only_together():
+    changes = [
+        sheet_change("a", "deletion", "row", 2, author="Ann"),
+        sheet_change("b", "deletion", "column", 2, author="Bob"),
+    ]
+    data = changed_ods(changes, row(figure(1), figure(2)), row(figure(3), figure(4)))
+    [alone] = edited(data, {"action": "accept", "author": "Bob"}).edits
+    assert (alone.outcome, "both rows and columns" in alone.reason) == ("refused", True)
+    assert not formats.read(edited(data, {"action": "accept", "all": True}).data).revisions
+
+
 def test_a_rejected_column_goes():
     rows = (
         row(figure(1), cell("New"), figure(2), formula("[.A1]+[.C1]", 3)),
