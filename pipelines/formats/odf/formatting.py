@@ -37,7 +37,7 @@ class Formatting:
         self.inline, self._styles = inline, inline.styles
         self._marking = self._styles.marking
         self.may_mark = bool(self._marking)
-        self._only_spans_mark = self._marking.keys() <= {"text"}
+        self._only_own_styles_mark = self._marking.keys() <= {"text", "paragraph"}  # no cell or shape does
         self._applied: dict[tuple[RunFormat, str, str | None], RunFormat] = {}
         self._default = self._with(RunFormat(), "default", "paragraph") if self.may_mark else RunFormat()
 
@@ -72,8 +72,8 @@ class Formatting:
             for span in paragraph.iter(SPAN, LINK):
                 if span.get(STYLE_NAME) in marking:
                     return True
-        if self._only_spans_mark:
-            return False
+        if self._only_own_styles_mark:
+            return paragraph.get(STYLE_NAME) in self._marking.get("paragraph", ())
         form = self._of_paragraph(paragraph, column_style)
         return form.struck or bool(form.script or form.rise)
 

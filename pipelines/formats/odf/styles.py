@@ -1,7 +1,7 @@
 """Looks up styles, and what they inherit."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from lxml import etree
@@ -10,7 +10,9 @@ from apostil.pipelines.formats.odf.names import LINE_THROUGH, LINE_THROUGH_TYPE,
 from apostil.pipelines.formats.package import Element
 
 _FAMILY, _NAME = STYLE + "family", STYLE + "name"
-_HIDES_TEXT = etree.ETXPath(f"boolean(*/{STYLE}text-properties[@{TEXT}display = 'none'])")
+_HIDES_TEXT = etree.ETXPath(f"{STYLE}style[{STYLE}text-properties/@{TEXT}display = 'none']")
+_MASTER = STYLE + "master-page-name"
+_TURNS = etree.ETXPath(f"{STYLE}style[@{_MASTER} != '']")
 _MAY_MARK = etree.ETXPath(
     f"{STYLE}style[{STYLE}text-properties[@{LINE_THROUGH} != 'none' or @{LINE_THROUGH_TYPE} != 'none'"
     f" or @{POSITION}[not(starts-with(., '0%'))]]]"
@@ -38,23 +40,22 @@ class Styles:
     @cached_property
     def hiding(self) -> set[str | None]:
         """The names of the styles that hide text."""
-        if not any(map(_HIDES_TEXT, self._holders)):
-            return set()
-        return {name for family, name in self.all if self.get(family or "", name, TEXT + "display") == "none"}
+        found = self._with_heirs(_HIDES_TEXT)
+        return {name for family, name in found if self.get(family, name, TEXT + "display") == "none"}
 
     @cached_property
     def marking(self) -> dict[str | None, set[str | None]]:
         """By family, the names of the styles that may strike text or move it off the line."""
         found: dict[str | None, set[str | None]] = {}
-        pending = [style for holder in self._holders for style in _MAY_MARK(holder)]
-        children = defaultdict(list)
-        for (family, _), style in self.all.items() if pending else ():
-            children[family, style.get(_PARENT)].append(style)
-        while pending:
-            family, name = pending[-1].get(_FAMILY), pending.pop().get(_NAME, "")
+        for family, name in self._with_heirs(_MAY_MARK):
             found.setdefault(family, set()).add(name)
-            pending += children.pop((family, name), ())
         return found
+
+    @cached_property
+    def turning(self) -> dict[str | None, str]:
+        """The master page to which each style turns that begins a page with one."""
+        found = ((name, self.get(family, name, _MASTER)) for family, name in self._with_heirs(_TURNS))
+        return {name: master for name, master in found if master}
 
     def add(self, style: Element) -> None:
         self.all[_key(style)] = style
@@ -76,6 +77,17 @@ class Styles:
         """Returns the style of this name if it is an automatic one, which stands for direct formatting."""
         style = self.all.get((family, name))
         return style if style is not None and next(style.iterancestors()).tag != OFFICE + "styles" else None
+
+    def _with_heirs(self, select: etree.ETXPath) -> Iterator[tuple[str, str]]:
+        """Yields the family and name of the selected styles, and of all that inherit from them."""
+        pending = [style for holder in self._holders for style in select(holder)]
+        children = defaultdict(list)
+        for (family, _), style in self.all.items() if pending else ():
+            children[family, style.get(_PARENT)].append(style)
+        while pending:
+            family, name = pending[-1].get(_FAMILY, ""), pending.pop().get(_NAME, "")
+            yield family, name
+            pending += children.pop((family, name), ())
 
 
 def _key(style: Element) -> tuple[str | None, str | None]:

@@ -13,7 +13,7 @@ from apostil.pipelines.formats.odf.contents import Contents
 from apostil.pipelines.formats.odf.file import OdfFile
 from apostil.pipelines.formats.odf.flow import Flow, Scope
 from apostil.pipelines.formats.odf.margins import read_margins
-from apostil.pipelines.formats.odf.names import DRAW, STYLE, STYLE_NAME, TABLE, TRACKED_CHANGES, H, P
+from apostil.pipelines.formats.odf.names import DRAW, STYLE_NAME, TABLE, TRACKED_CHANGES, H, P
 from apostil.pipelines.formats.odf.odt.comments import read_comments
 from apostil.pipelines.formats.odf.odt.revisions import Recorded, read_revisions
 from apostil.pipelines.formats.odf.source import OdfSource
@@ -86,12 +86,7 @@ def _pages(package: Package) -> int:
 
 def first_masters(file: OdfFile) -> list[str | None]:
     """Returns the master pages in use: the first page's, and each that a paragraph or table turns to."""
-    styles = file.styles
-    turning = {
-        name: master
-        for family, name in styles.all
-        if (master := styles.get(family or "", name, STYLE + "master-page-name"))
-    }
+    turning = file.styles.turning
     default = "Standard" if "Standard" in file.masters else next(iter(file.masters), None)
     if not turning:
         return [default]
