@@ -55,13 +55,18 @@ def edit(n):
     return choices[n % len(choices)]
 
 
+def editing(data, edits):
+    """Reads the file anew for each run, since an ODT writer uses up the tree that was parsed."""
+    documents = [read(data) for _ in range(3)]
+    return seconds(lambda: annotate(documents.pop(), edits=edits))
+
+
 def main():
     gc.set_threshold(500_000)  # as in a parser
     edits = [edit(n) for n in range(1, 5001)]
     for kind, contract in (("docx", word_contract), ("odt", odt_contract)):
-        short, long = read(contract(500)), read(contract(5000))
-        many = seconds(annotate, long, edits=edits)
-        same, tenth = seconds(annotate, long, edits=edits[::10]), seconds(annotate, short, edits=edits[:500])
+        short, long = contract(500), contract(5000)
+        many, same, tenth = editing(long, edits), editing(long, edits[::10]), editing(short, edits[:500])
         ratios = f"{many / same:.1f}x 500, {many / tenth:.1f}x 500 in a tenth of the text"
         print(f"5,000 edits in {kind}: {many:.2f} s, {ratios}")
     for kind, size in SIZES.items():

@@ -9,8 +9,8 @@ from itertools import pairwise
 
 from apostil.pipelines.document.changes import Copy, Outcome
 from apostil.pipelines.errors import PasswordProtected, damaged
-from apostil.pipelines.formats.odf.names import MANIFEST, OFFICE, STYLE
-from apostil.pipelines.formats.odf.objects import Objects
+from apostil.pipelines.formats.odf.names import DRAW, MANIFEST, OFFICE, STYLE, TEXT
+from apostil.pipelines.formats.odf.objects import Objects, part_name
 from apostil.pipelines.formats.odf.styles import Styles
 from apostil.pipelines.formats.package import Element, Package, parse, serialize
 from apostil.pipelines.formats.protocol import SIGNATURE_VOID
@@ -18,6 +18,11 @@ from apostil.pipelines.formats.protocol import SIGNATURE_VOID
 CONTENT, STYLES = "content.xml", "styles.xml"
 _MANIFEST, _SIGNATURES = "META-INF/manifest.xml", "META-INF/documentsignatures.xml"
 _SETTINGS = "settings.xml"
+_SHOWING = (
+    *(DRAW + name for name in ("image", "fill-image", "object", "object-ole", "plugin")),
+    STYLE + "background-image",
+    TEXT + "list-level-style-image",
+)
 _STORED_MIMETYPE = re.compile(rb"PK\x03\x04.{4}\0\0.{20}mimetype", re.DOTALL)
 
 
@@ -113,6 +118,17 @@ class OdfFile:
         named = holder.tag == OFFICE + "styles"
         for styles in (self.styles, self.master_styles) if named else (self.styles_of(definition),):
             styles.add(definition)
+
+    def shown_parts(self) -> set[str]:
+        """Returns the names of the pictures and objects that the content and the styles now refer to."""
+        roots = [self.root] if self.styles_root is None else [self.root, self.styles_root]
+        return {part_name(one) for root in roots for one in root.iter(*_SHOWING)} - {""}
+
+    def parts_gone(self, earlier: set[str]) -> dict[str, None]:
+        """Returns, for `copy`, the parts of those `shown_parts` to which nothing refers any more."""
+        gone = earlier - self.shown_parts() if earlier else set()
+        held = (name for name in self.package.names if name in gone or name.partition("/")[0] in gone)
+        return dict.fromkeys([*held, *(f"{name}/" for name in gone)]) if gone else {}
 
     def copy(
         self,

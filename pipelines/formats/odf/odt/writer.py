@@ -105,6 +105,7 @@ class _Writer:
             self._describe()
         self._text.splice()
         self._commenter.finish()
+        shown = self._file.shown_parts() if self._accepted or not self._track else set()
         if self._edited or self._accepted:
             self._edit()
         self._text.editor.finish()
@@ -115,7 +116,7 @@ class _Writer:
             warnings.append(_PROTECTED)
         if self._edited and self._selector.locked:
             warnings.append(_CHANGES_LOCKED)
-        return self._file.copy(self._outcomes, warnings)
+        return self._file.copy(self._outcomes, warnings, self._file.parts_gone(shown))
 
     def _describe(self) -> None:
         from apostil.pipelines.formats.spreadsheet.typed_values import new_text  # it brings in openpyxl

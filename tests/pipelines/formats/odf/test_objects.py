@@ -6,10 +6,11 @@ from odf import namespaces
 from apostil.pipelines import formats
 from apostil.pipelines.document import Link
 from apostil.pipelines.finding import Finding
+from apostil.pipelines.formats.package import Package
 from tests.pipelines.formats.odf import build as b
 from tests.pipelines.formats.odf.build import odt, p
-from tests.pipelines.formats.odf.copies import Reading, annotated, edited, replaced
-from tests.pipelines.formats.odf.drafts import rejected
+from tests.pipelines.formats.odf.copies import Reading, annotated, edited, part, replaced
+from tests.pipelines.formats.odf.drafts import accepted, rejected
 
 MATH = '<math xmlns="http://www.w3.org/1998/Math/MathML"><semantics><mrow>{}</mrow>{}</semantics></math>'
 EMBEDDED = '<draw:frame text:anchor-type="as-char"><draw:object xlink:href="./Object 1"/></draw:frame>'
@@ -75,6 +76,21 @@ def test_words_beside_an_equation_change_and_those_in_it_do_not():
     copy = annotated(with_equation(HALF), *findings)
     assert [one.outcome for one in copy.annotations] == ["tracked", "suggested"]
     assert blocks(copy.data)[0].text == "So 1/2 fails."
+
+
+def test_an_object_that_goes_for_good_leaves_the_package():
+    data = with_equation(HALF, f"{EMBEDDED}</text:p><text:p>End")
+    tracked, direct = (
+        edited(data, {"action": "delete", "block": "b1"}, track=one).data for one in (True, False)
+    )
+    for copy, kept in (
+        (tracked, True),
+        (rejected(tracked), True),
+        (accepted(tracked), False),
+        (direct, False),
+    ):
+        assert ("Object 1/content.xml" in Package(copy)) == kept
+        assert ("Object 1" in part(copy, "META-INF/manifest.xml")) == kept
 
 
 def test_a_chart_is_a_table_whose_words_take_comments():

@@ -42,12 +42,8 @@ class BlockComparer:
         self._paragraphs = ParagraphComparer(importer, tracker, untracked, self.compare)
         self._old, self._new = self._paragraphs.old, self._paragraphs.new
         self._paragraphs.compare_outlines()
-        self._plans: list[
-            list[_Step]
-        ] = []  # for each body, cell, note or table in which something comes or goes
-        self._ranges: list[
-            tuple[Element, Element, bool]
-        ] = []  # the first, the last, and whether they are new
+        self._plans: list[list[_Step]] = []  # for each body, cell or table in which something comes or goes
+        self._ranges: list[tuple[Element, Element, bool]] = []  # the first block, the last, and whether new
 
     def compare(self, old: Element, new: Element) -> None:
         """Compares the contents of two bodies, sections, cells, notes, text boxes or headers."""
