@@ -73,7 +73,7 @@ class Marker:
     ) -> None:
         """Marks elements and all that they hold as "ins" or "del", but for the runs that are `spared`.
 
-        Runs of plain text and fields may also be "moveFrom" or "moveTo".
+        Runs of plain text may also be "moveFrom" or "moveTo".
         """
         tree = self._tree
         for node in [node for element in elements for node in element.iter("*")]:

@@ -113,7 +113,9 @@ class _Scan:
                     position = element.end  # former properties may hold tags that are no longer pending
                 if revision := self._revision(name, element, self._flows[flow] if flow >= 0 else None):
                     author, date = markup.attribute(tag[0], b"w:author"), markup.date(tag[0])
-                    revision = replace(revision, author=author, date=date, move=self._move(revision.kind))
+                    revision = replace(
+                        revision, author=author, date=date, move=self._move(revision, position)
+                    )
                     yield _Found(revision, RevisionTag(self._part, element, flow))
 
     def _flow_at(self, position: int) -> int:
@@ -130,11 +132,16 @@ class _Scan:
         else:
             ranges.pop(key, None)
 
-    def _move(self, kind: RevisionKind) -> str:
+    def _move(self, revision: Revision, position: int) -> str:
         """Returns the name of the move that a revision here is one end of."""
-        if not kind.startswith("moved"):
+        if not revision.kind.startswith("moved"):
             return ""
-        return next(reversed(self._moves[b"moveTo" if kind == "moved to" else b"moveFrom"].values()), "")
+        name = b"moveTo" if revision.kind == "moved to" else b"moveFrom"
+        if revision.subject == "paragraph" and not self._moves[name]:  # a mark is stored before its words
+            end = self._data.find(b"</w:p>", position)
+            start = markup.opening(b"w:%bRangeStart" % name).search(self._data, position, end)
+            return markup.attribute(start[0], b"w:name") if start else ""
+        return next(reversed(self._moves[name].values()), "")
 
     def _revision(self, name: bytes, element: Extent, flow: Flow | None) -> Revision | None:
         """Returns the revision that an element records, yet without id, author and date."""

@@ -183,8 +183,12 @@ class _Blocks:
             for side, kind in enumerate(("moveFromRange", "moveToRange")):
                 start, end = story.marker.range(kind)
                 start.set(tree.w + "name", name)
-                tree.prepend(pairs[0][side].element, [start])
-                pairs[-1][side].element.addnext(end)
+                pairs[0][side].element.addprevious(start)
+                last = pairs[-1][side].element
+                if tree.neighbour(last) is None:  # a cell must end in a paragraph
+                    last.append(end)
+                else:
+                    last.addnext(end)
         return {one.element for a, c in self._moved.items() for one in (self._old[a], self._new[c])}
 
 

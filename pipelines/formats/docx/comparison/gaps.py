@@ -10,6 +10,7 @@ from apostil.pipelines.formats.elements import local_name
 from apostil.pipelines.formats.package import Element
 
 _NO_CONTENT = {*RANGE_MARKERS, "proofErr"}
+_MAX_MOVED_WHOLE = 100  # children
 
 
 class Gap(NamedTuple):
@@ -53,12 +54,19 @@ def fill(story: Story, old: Gap, new: Gap, holder: Element) -> None:
 
 
 def _put(nodes: list[Element], *, before: Element | None = None, after: Element | None = None) -> None:
+    # Moving a large element takes lxml quadratic time, so its content goes piece by piece.
+    holders = (one for node in nodes for one in node.iter("{*}tbl", "{*}tc", "{*}sdtContent"))
+    contents = [(holder, list(holder)) for holder in holders if len(holder) > _MAX_MOVED_WHOLE]
+    for holder, _ in reversed(contents):
+        del holder[:]
     if before is not None:
         for node in nodes:
             before.addprevious(node)
     elif after is not None:
         for node in reversed(nodes):
             after.addnext(node)
+    for holder, content in contents:
+        holder.extend(content)
 
 
 def _parent(node: Element | None) -> Element | None:

@@ -39,8 +39,7 @@ class Inline:
         for stretches, moved, changed in ((ours, "moveFrom", "del"), (theirs, "moveTo", "ins")):
             for index, stretch in enumerate(stretches):
                 for piece in stretch:
-                    is_plain = all(one.kind == "text" for one in _spread([piece]))
-                    self._mark([piece], moved if is_plain and index % 2 == 0 else changed)
+                    self._mark([piece], moved if piece.kind == "text" and index % 2 == 0 else changed)
 
     def _mark(self, pieces: Pieces, name: str) -> None:
         self._story.mark([node for piece in pieces if piece.kind != "mark" for node in piece.nodes], name)

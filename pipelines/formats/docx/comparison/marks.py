@@ -6,6 +6,7 @@ lost, so it stands for the last of both versions.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 
 from apostil.pipelines.formats.docx.comparison.story import Story
 from apostil.pipelines.formats.docx.settling import CONTENT
@@ -39,18 +40,21 @@ def write_marks(story: Story, marks: Sequence[Mark | None]) -> None:
         follows_change, may_join = may_join, mark is not None and (mark.old is None or mark.new is None)
         if mark:
             if follows_change or may_join:
-                _lead_with_a_run(story.tree, mark.paragraph)
+                _lead_with_a_run(story, mark.paragraph, tracked=may_join)
             _write(story, mark)
 
 
-def _lead_with_a_run(tree: Tree, paragraph: Element) -> None:
+def _lead_with_a_run(story: Story, paragraph: Element, *, tracked: bool) -> None:
     """Puts an empty run before a changed content control that begins a paragraph.
 
     Programs that descend from Open-Xml-PowerTools fail to join such a paragraph to another.
     """
+    tree = story.tree
     first = next(paragraph.iterchildren(tree.tags("r", "sdt", "smartTag")), None)
-    if first is not None and first.tag != tree.r and tree.all(*CONTENT, within=first):
-        tree.prepend(paragraph, [tree.new("r")])
+    if first is not None and first.tag != tree.r and (revisions := tree.all(*CONTENT, within=first)):
+        tree.prepend(paragraph, [run := tree.new("r")])
+        if tracked:  # so that the paragraph can go altogether
+            story.mark([run], tree.name(revisions[0]))
 
 
 def _section(tree: Tree, mark: Mark) -> tuple[Element | None, Element | None]:
@@ -92,7 +96,8 @@ def _write(story: Story, mark: Mark) -> None:
         detach(own)
     if wanted is None:
         following = next(paragraph.itersiblings(tree.p))
-        tree.prepend(following, list(paragraph))
+        ends = takewhile(lambda one: tree.name(one).endswith("RangeEnd"), paragraph.itersiblings())
+        tree.prepend(following, [*paragraph, *ends])
         detach(paragraph)
         return
     if own is not wanted and len(wanted):

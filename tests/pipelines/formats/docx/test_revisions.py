@@ -119,3 +119,9 @@ def test_the_cells_of_a_deleted_row_are_listed_apart():
     cells = (b.cell(b.p(b.deleted(text))) for text in ("Fee", "90"))
     document = formats.read(b.word(b.table(b.row(*cells, properties=b.stamp("del")), b.row("Tax", "9"))))
     assert [entry.old for entry in change_entries(document)] == ["Fee\n90"]
+
+
+def test_a_moved_paragraph_is_one_change_with_its_marks():
+    gone, come = (b.p(b.moved(end, "Fees"), properties=b.mark(f"move{end}")) for end in ("From", "To"))
+    (change,) = grouped(formats.read(b.word(gone, b.p("Term"), come, b.p("Law"))))
+    assert [one.subject for one in change.revisions].count("paragraph") == 2
