@@ -63,9 +63,8 @@ def kind_of(old: str, new: str) -> DifferenceKind:
 
 def is_of_an_object(revision: Revision) -> bool:
     """Returns whether a revision is of a picture or the like, which is text that has no characters."""
-    return (
-        revision.subject == "text" and not revision.deleted and all(s.start == s.end for s in revision.spans)
-    )
+    wordless = not (revision.deleted or revision.withdrawn) and all(s.start == s.end for s in revision.spans)
+    return revision.subject == "text" and wordless and not revision.blank
 
 
 def whole(document: Document[object], blocks: Iterable[int]) -> tuple[Span, ...]:

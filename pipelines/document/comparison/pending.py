@@ -22,6 +22,7 @@ from apostil.pipelines.document.model import Document, Revision, Span
 
 _REACH = 80  # characters from a difference to its revision, since either may slide along equal words
 _MAX_READINGS = 64  # that are followed at once, of which revisions to reject
+_MAX_EMPTY = 30  # blocks from an empty row to its revision; one empty block is as good as another
 _OF_A_CELL = {"value", "formula", "formula to value", "value to formula"}
 _PARTLY = "The newer file shows only a part of this as a pending change, or shows other words as deleted."
 
@@ -33,6 +34,7 @@ class _Edit(NamedTuple):
     end: int
     text: str
     source: int  # the index of its difference or revision
+    origin: tuple[Span, ...] = ()  # of its text in the other version, which orders the edits at one place
 
 
 def with_tracking(old: Document[object], new: Document[object], found: list[Difference]) -> list[Difference]:
@@ -81,21 +83,44 @@ def _shown(
         ):
             if own := _in_its_block(one, was, in_block):
                 shown[index] = own
+        elif one.kind == "replaced" and squeezed(one.old) == squeezed(one.new):  # as "not able" and "notable"
+            if inside := [own for own in in_block[one.block] if _is_inside(own, one.spans)]:
+                shown[index] = inside[0]
         elif one.gap:
-            edits += [_Edit(*text.extent(one.spans), "", index), _Edit(*text.extent([one.gap]), was, index)]
+            edits += [
+                _Edit(*text.extent(one.spans), "", index),
+                _Edit(*text.extent([one.gap]), was, index, one.old_spans),
+            ]
         else:
-            edits.append(_Edit(*text.extent(one.spans), was, index))
+            edits.append(_Edit(*text.extent(one.spans), was, index, one.old_spans))
     touched = {edit.source for edit in edits if text.touching(edit.start, edit.end)}
-    left = text.not_shown([edit for edit in text.not_shown(edits, 0) if not text.covers(edit)], _REACH)
+    left = text.not_shown(text.not_shown(edits, 0), _REACH)
+    left = text.not_shown([edit for edit in left if not text.covers(edit)], _REACH)
+    moved = {span.block for one in found if one.kind == "moved" for span in one.spans}
+    outer = [edit for edit in edits if found[edit.source].gap or found[edit.source].block not in moved]
+    # Where paragraphs repeat, the differences and the revisions can tell the same story far apart.
+    if left and not text.not_shown(outer, text.length):
+        left = []
     unshown = {edit.source for edit in left}
     for edit in edits:
-        near = text.touching(edit.start, edit.end) or text.touching(edit.start - _REACH, edit.end + _REACH)
+        near = (
+            text.touching(edit.start, edit.end)
+            or text.touching(edit.start - _REACH, edit.end + _REACH)
+            or text.touching(0, text.length)
+        )
         if near and edit.source not in unshown:
             shown[edit.source] = document.revisions[text.revisions[near[0]].source]
     # Where a move is shown with all its words, so is any change of them.
     moves = {span.block: shown[n] for n in shown if found[n].kind == "moved" for span in found[n].spans}
     shown |= {n: moves[found[n].block] for n in unshown if found[n].block in moves}
     return shown, touched
+
+
+def _is_inside(revision: Revision, spans: Sequence[Span]) -> bool:
+    """Returns whether a revision inserts or deletes anything among some words."""
+    start, end = spans[0][:2], (spans[-1].block, spans[-1].end)
+    overlaps = any(span[:2] < end and (span.block, span.end) > start for span in revision.spans)
+    return overlaps and revision.kind != "formatted"
 
 
 def _in_its_block(difference: Difference, was: str, in_block: dict[int, list[Revision]]) -> Revision | None:
@@ -111,6 +136,13 @@ def _in_its_block(difference: Difference, was: str, in_block: dict[int, list[Rev
         earlier := [one for one in in_block[block] if one.deleted or one.withdrawn]
     ):
         fitting = [one for one in earlier if (one.deleted or one.withdrawn) in {was, difference.old}]
+    elif (
+        subject in {"row", "cell"}
+        and not (difference.old + difference.new).strip("| \n")
+        and difference.kind != "formatted"
+    ):
+        around = (one for n in range(block - _MAX_EMPTY, block + _MAX_EMPTY) for one in in_block[n])
+        fitting = [one for one in around if one.kind == difference.kind]
     elif subject == "link":
         fitting = [one for one in in_block[block] if one.kind == "inserted"]
     else:
@@ -128,6 +160,7 @@ class _Text:
         order = sorted(range(len(blocks)), key=lambda n: (blocks[n].story, blocks[n].hidden))
         pieces = [squeezed(blocks[index].text) for index in order]
         self._text = "".join(pieces)
+        self.length = len(self._text)
         self._starts = dict(zip(order, accumulate(map(len, pieces), initial=0), strict=False))
         self._offsets: dict[int, list[int]] = {}
         self._contents = cache(self._read_contents)
@@ -184,7 +217,7 @@ class _Text:
         """Returns the edits that revisions do not show. Those near the same revisions are tested together."""
         groups: list[list[_Edit]] = []
         reached = -1
-        for edit in sorted(edits, key=lambda edit: (edit.start, edit.end, edit.source)):
+        for edit in sorted(edits, key=lambda edit: (edit.start, edit.end, edit.origin)):
             start, end = self._widened([edit], reach)
             if start > reached:
                 groups.append([])

@@ -180,7 +180,8 @@ class _Scan:
         spans = self._point(flow, element.start, hidden=data.find(b"<w:vanish", *element[1:3]) >= 0)
         if crossed or _ADDITION.search(data, element.inner, element.close):
             return Revision("", kind, "text", spans, withdrawn=text)
-        return Revision("", kind, "text", spans, deleted=text)
+        blank = not text and bool(_BLANK.fullmatch(data, element.inner, element.close))
+        return Revision("", kind, "text", spans, deleted=text, blank=blank)
 
     def _among_properties(self, kind: RevisionKind, element: Extent, flow: Flow | None) -> Revision:
         data = self._data

@@ -141,6 +141,8 @@ def test_no_comment_repeats_hidden_words():
         (["Pay in ", inserted("60"), " days."], [("30", "60", False)]),
         (["Pay in ", deleted("30"), inserted("6"), "0 days."], [("30", "60", False)]),
         (["Pay in ", deleted("30"), inserted("60"), " weeks."], [("30 days", "60 weeks", False)]),
+        ([inserted("Now "), "Pay in 3 0 days."], [("", "Now", True), ("30", "3 0", False)]),
+        (["Pay in 3", inserted(" "), "0 days."], [("30", "3 0", True)]),
         ([inserted("Now "), "Pay in 30 weeks."], [("", "Now", True), ("days", "weeks", False)]),
         ([deleted("Pay in 30 days."), inserted("Pay in 60 days.")], [("30", "60", True)]),
     ],

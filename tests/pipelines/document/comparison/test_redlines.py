@@ -1,7 +1,7 @@
 """What holds for the redline of any two Word files, or any two ODT files."""
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from apostil.pipelines import apply, compare, read
@@ -11,6 +11,7 @@ from tests.pipelines.formats.odf import build as odf
 
 WORDS = ["the", "Buyer", "shall", "not", "pay", "30", "1.5", "days.", "within", "notice,", "(a)", "Seller’s"]
 TEXT = st.lists(st.sampled_from(WORDS), max_size=10).map(" ".join)
+SHORT, LONG = "Seller’s pay days. 30 shall", "pay the Buyer within Seller’s Buyer days. pay pay days."
 ROW = st.tuples(TEXT, TEXT)
 BLOCK = st.one_of(TEXT, TEXT, TEXT, st.lists(ROW, min_size=1, max_size=3))  # a paragraph or a table
 
@@ -60,9 +61,13 @@ def settled(document, how):
     return read(apply(document, [how(ids)]).data) if ids else document
 
 
-@pytest.mark.parametrize("build", [word])
-@settings(max_examples=60)
-@given(versions())
+@pytest.mark.parametrize("build", [word, odt])
+@settings(max_examples=40)
+@given(pair=versions())
+@example(pair=([SHORT, SHORT, SHORT, LONG], [SHORT, LONG, SHORT[:14], SHORT[14:], LONG, SHORT]))
+@example(pair=(["", "", [("", "")]], ["", ""]))
+@example(pair=(["", "", ""], ["", ""]))
+@example(pair=([[("", "the")], "the"], ["the the"]))
 def test_a_redline_accepts_to_the_new_version_and_rejects_to_the_old(build, pair):
     old, new = (read(build(blocks)) for blocks in pair)
     compared = compare(old, new)
