@@ -1,18 +1,20 @@
 """Marks the ends of paragraphs, which hold their properties.
 
-A paragraph that loses its mark takes the properties of the next. The last mark of a cell or story cannot be
-lost, so it stands for the last of both versions.
+A paragraph that loses its mark takes the properties of the next. The last mark of a cell, story or content
+control cannot be lost, so it stands for the last of both versions.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import takewhile
+from itertools import groupby, takewhile
 
 from apostil.pipelines.formats.docx.comparison.story import Story
 from apostil.pipelines.formats.docx.settling import CONTENT
 from apostil.pipelines.formats.docx.tree import Tree, parent_of
 from apostil.pipelines.formats.elements import detach
 from apostil.pipelines.formats.package import Element
+
+_BLOCKS = ("{*}p", "{*}tbl", "{*}sdt", "{*}customXml")
 
 
 @dataclass(slots=True)
@@ -34,7 +36,10 @@ def properties(tree: Tree, paragraph: Element) -> Element:
 def write_marks(story: Story, marks: Sequence[Mark | None]) -> None:
     """Writes the revisions of the marks in one cell or story, in which None stands for a table."""
     parted = [one for mark in marks for one in _parted(story.tree, mark)]
-    _share_last(story.tree, parted)
+    for _, group in groupby(parted, lambda mark: mark and mark.paragraph.getparent()):
+        together = [mark for mark in group if mark]
+        if together and next(together[-1].paragraph.itersiblings(*_BLOCKS), None) is None:
+            _share_last(story.tree, together)
     may_join = False
     for mark in parted:
         follows_change, may_join = may_join, mark is not None and (mark.old is None or mark.new is None)
@@ -73,15 +78,13 @@ def _parted(tree: Tree, mark: Mark | None) -> list[Mark | None]:
     return [Mark(mark.paragraph, mark.old, None), Mark(added, None, mark.new)]
 
 
-def _share_last(tree: Tree, marks: list[Mark | None]) -> None:
+def _share_last(tree: Tree, marks: list[Mark]) -> None:
     """Gives the last mark to the version that lacks it, in place of that version's own last."""
-    last = marks[-1] if marks else None
-    if last is None or (last.old is not None and last.new is not None):
+    last = marks[-1]
+    if last.old is not None and last.new is not None:
         return
     side = "old" if last.old is None else "new"
     for mark in reversed(marks):
-        if mark is None or mark.paragraph.getparent() is not last.paragraph.getparent():
-            return
         if (own := getattr(mark, side)) is not None:
             if all(one is None for one in (*_section(tree, mark), *_section(tree, last))):
                 setattr(last, side, own)

@@ -54,7 +54,9 @@ def _marked(element):
     if name(element) == "txbxContent":
         return ""
     text = "".join(map(_marked, sorted(element, key=lambda child: name(child) == "pPr")))
-    return _MARKS[name(element)].format(text if len(element) else "¶") if name(element) in _MARKS else text
+    if name(element) not in _MARKS or (len(element) == 1 and not len(element[0])):  # an empty run
+        return text
+    return _MARKS[name(element)].format(text if len(element) else "¶")
 
 
 def revisions(data):
