@@ -1,134 +1,77 @@
-"""A finished job's result, made ready for one page of the console. These functions block."""
+"""The page of a job that has succeeded: a review, an extraction, a comparison or a clean copy."""
 
-from bisect import bisect_right
-from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from apostil.app.doors.console.review_layout import Item, layout
-from apostil.pipelines.finding import Annotation
-from apostil.pipelines.json_pointer import pointer
-from apostil.pipelines.runners import DocumentReport, ExtractionReport
-from apostil.pipelines.steps.extract.results import Evidence
-from apostil.pipelines.views.stored import StoredDocument
+from starlette.responses import Response
 
-_PAGE_BYTES = 56_000  # of stored blocks
-_VALUES_ON_A_PAGE = 300
+from apostil.app.doors.console import extracted, follow_up, review
+from apostil.app.doors.console.request import SignedInRequest
+from apostil.app.operations.jobs import artefacts
+from apostil.pipelines.cleaning import Remaining
+from apostil.pipelines.definition import Definition
+from apostil.pipelines.runners import ExtractionReport
+from apostil.pipelines.steps import omission
+from apostil.pipelines.views.differences import DifferenceEntry
+from apostil.storage.jobs.records import Job
+from apostil.workers.job_request import EARLIER_INPUT, stored_definition
 
-
-class Review(NamedTuple):
-    """One page of a document, with its findings."""
-
-    findings: dict[int, Annotation]  # by number, those that pass the filters
-    total: int
-    severities: Counter[str]  # each count is under the other filter
-    rules: Counter[str]
-    summary: str
-    warnings: list[str]
-    content: list[Item] | None  # none where the job has no blocks
-    loose: list[int]  # the findings on this page that are on no words
-    number: int
-    findings_by_page: list[list[int]]
-
-    def beyond(self, step: int) -> tuple[int, int] | None:
-        """Returns the page and number of the next (1) or previous (-1) finding on another page."""
-        count = len(self.findings_by_page)
-        for distance in range(1, count):
-            index = (self.number - 1 + step * distance) % count
-            if numbers := self.findings_by_page[index]:
-                return index + 1, numbers[0 if step > 0 else -1]
-        return None
+_DIFFERENCES_ON_A_PAGE = 200
 
 
-class Value(NamedTuple):
-    """One extracted value, with its evidence."""
+class Comparison(NamedTuple):
+    """One page of the differences between two versions."""
 
-    group: str  # the object or row that it is in
-    name: str
-    value: object
-    source: Evidence | None
-    errors: list[str]
-
-
-class Extraction(NamedTuple):
-    """One page of extracted values."""
-
-    values: list[Value]
-    valid: bool
-    remarks: list[str]
+    earlier: str  # the older file's name
+    differences: list[DifferenceEntry]
+    untracked: int  # of all pages, like `tracked`
+    tracked: int
     number: int
     pages: int
 
 
-def review(
-    report: DocumentReport, document: StoredDocument | None, severity: str, rule: str, number: int
-) -> Review:
-    """Returns one page of the document. Without a number, a filtered view opens at its first finding."""
-    everything = report.annotations
-    findings = {
-        n: found
-        for n, found in enumerate(everything, 1)
-        if severity in {"", found.severity} and rule in {"", found.rule}
-    }
-    starts = document.blocks.page_starts(_PAGE_BYTES) if document else [0]
-    by_page: list[list[int]] = [[] for _ in starts]
-    for n, found in findings.items():
-        by_page[bisect_right(starts, found.spans[0].block) - 1 if found.spans else 0].append(n)
-    first = next((n for n, numbers in enumerate(by_page, 1) if numbers), 1) if severity or rule else 1
-    number = min(number or first, len(starts))
-    content = None
-    if document:
-        shown = range(*[*starts, len(document.blocks)][number - 1 : number + 1])
-        content = layout(document, shown, {n: findings[n].spans for n in by_page[number - 1]})
-    return Review(
-        findings,
-        len(everything),
-        Counter(found.severity for found in everything if rule in {"", found.rule}),
-        Counter(found.rule for found in everything if severity in {"", found.severity}),
-        report.summary,
-        report.warnings,
-        content,
-        [n for n in by_page[number - 1] if not findings[n].spans],
-        number,
-        by_page,
+def page(request: SignedInRequest, job: Job, pipeline: Definition | None, **values: object) -> Response:
+    """Returns the page. `pipeline` is the job's as it is today, unless it has been removed. This blocks."""
+    blobs, number, view = request.store.blobs, request.number("page", 0), request.query("view")
+    report = artefacts.report(blobs, job)
+    if isinstance(report, ExtractionReport):
+        extraction = extracted.extraction(report, number)
+        return request.page("extraction.html", job=job, extraction=extraction, **values)
+    document, asked = artefacts.document(blobs, job), follow_up.request_of(blobs, job)
+    differences = document.differences if document else None
+    values |= {"job": job, "report": report, "edits": [*zip(asked.options.edits, report.edits, strict=False)]}
+    if differences is not None and view != "findings":
+        comparison = _comparison(asked.inputs[EARLIER_INPUT].filename, differences, number)
+        return request.page("comparison.html", comparison=comparison, **values)
+    if report.remaining is not None and view != "findings":
+        return request.page("cleaned.html", remaining=_by_kind(report.remaining), **values)
+    listed_only = differences is not None or report.remaining is not None
+    has_pictures = job.format == "pdf" and document is not None and not listed_only
+    filters = request.query("severity"), request.query("rule")
+    steps = omission.steps_left(stored_definition(asked.definition), asked.options.omit).steps
+    return request.page(
+        "review.html",
+        review=review.review(report, document, *filters, number, pictured=has_pictures and view != "text"),
+        has_pictures=has_pictures,
+        listed_only=listed_only,
+        all_checked=bool(steps) and not asked.options.omit,
+        dismissible=bool(pipeline and pipeline.active and not listed_only and not asked.outdated),
+        acceptable=follow_up.RULES_THAT_ACCEPT_WORDS,
+        **values,
     )
 
 
-def extraction(report: ExtractionReport, number: int) -> Extraction:
-    """Returns one page of the extracted values."""
-    leaves = dict(_leaves(report.extraction, "", ()))
-    errors: dict[str, list[str]] = {}
-    remarks = []
-    for error in report.errors:
-        if error.path in leaves:
-            errors.setdefault(error.path, []).append(error.message)
-        else:
-            remarks.append(f"{error.path}: {error.message}".removeprefix(": "))
-    pages = -(-len(leaves) // _VALUES_ON_A_PAGE)
-    number = min(number or 1, pages)
-    shown = list(leaves.items())[(number - 1) * _VALUES_ON_A_PAGE : number * _VALUES_ON_A_PAGE]
-    values = [
-        Value(
-            " ".join(trail[:-1]),
-            "".join(trail[-1:]),
-            value,
-            report.sources.get(path),
-            errors.get(path, []),
-        )
-        for path, (trail, value) in shown
-    ]
-    return Extraction(values, report.valid, [*remarks, *report.warnings], number, pages)
+def _comparison(earlier: str, differences: Sequence[DifferenceEntry], number: int) -> Comparison:
+    """Puts what is not tracked first, and the wording before the formatting."""
+    ordered = sorted(differences, key=lambda one: (one.tracked, one.kind == "formatted"))
+    pages = max(-(-len(ordered) // _DIFFERENCES_ON_A_PAGE), 1)
+    number, tracked = min(number or 1, pages), sum(one.tracked for one in ordered)
+    shown = ordered[(number - 1) * _DIFFERENCES_ON_A_PAGE : number * _DIFFERENCES_ON_A_PAGE]
+    return Comparison(earlier, shown, len(ordered) - tracked, tracked, number, pages)
 
 
-def _leaves(
-    node: Any, path: str, trail: tuple[str, ...]
-) -> Iterator[tuple[str, tuple[tuple[str, ...], object]]]:
-    """Yields each JSON Pointer, with the names that lead to it and its value. Items count from 1."""
-    if isinstance(node, dict) and node:
-        for name, child in node.items():
-            yield from _leaves(child, pointer(path, name), (*trail, name))
-    elif isinstance(node, list) and node:
-        for index, child in enumerate(node):
-            yield from _leaves(child, pointer(path, index), (*trail, str(index + 1)))
-    else:
-        yield path, (trail, None if isinstance(node, dict | list) else node)
+def _by_kind(remaining: list[Remaining]) -> dict[str, list[str]]:
+    locations: dict[str, list[str]] = {}
+    for one in remaining:
+        locations.setdefault(one.kind, []).append(one.location)
+    return locations

@@ -11,7 +11,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
-from apostil.app.doors.console import template_filters
+from apostil.app.doors.console import plain_words, template_filters
 from apostil.app.errors import Refusal
 
 STATIC = "/static"
@@ -33,6 +33,10 @@ def page(template: str, status: int = 200, form_targets: Sequence[str] = (), **v
     html = _templates().get_template(template).render(**values)
     policy = " ".join((_POLICY, *form_targets))
     return HTMLResponse(html.encode(errors="replace"), status, _HEADERS | {"Content-Security-Policy": policy})
+
+
+def picture(data: bytes, media_type: str) -> Response:
+    return Response(data, 200, _HEADERS, media_type)
 
 
 def refusal_page(request: Request, refusal: Refusal) -> Response:
@@ -73,5 +77,5 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     templates.globals["static"] = f"{STATIC}/{_static_version()}"
-    templates.filters |= template_filters.FILTERS
+    templates.filters |= template_filters.FILTERS | {"plain": plain_words.plain}
     return templates

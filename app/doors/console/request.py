@@ -14,10 +14,11 @@ from starlette.routing import Route
 
 from apostil.app.access import callers
 from apostil.app.access.callers import Caller
-from apostil.app.doors.console import rendering, template_filters
+from apostil.app.doors.console import plain_words, rendering, template_filters
 from apostil.app.doors.http import address_of, base_url_of, refused, services_of
 from apostil.app.errors import Refusal, RefusalCode, refusing
 from apostil.app.operations.admin.list_edit import ListEdit
+from apostil.app.operations.operation import PipelineCall
 from apostil.app.services import Services
 from apostil.pipelines.definition import Definition
 from apostil.storage.accounts.sessions import LIFETIME, Sessions
@@ -129,6 +130,10 @@ class SignedInRequest(ConsoleRequest):
 
     caller: Caller
 
+    def call_to(self, pipeline: Definition) -> PipelineCall:
+        # Addresses without a host, since the page may talk only to the origin that it came from.
+        return PipelineCall(self.services, self.caller, pipeline, "console", base_url="")
+
 
 RequestT = TypeVar("RequestT", bound=ConsoleRequest)
 Handler = Callable[[RequestT], Awaitable[Response]]
@@ -221,6 +226,7 @@ async def _rendering_refusals(request: RequestT, handle: Handler[RequestT]) -> R
         with refusing():
             return await handle(request)
     except Refusal as refusal:
+        refusal.message = plain_words.plain(refusal.message)
         if _is_scripted(request.http):
             return refused(refusal)
         return rendering.page("refused.html", refusal.status, request=request, refusal=refusal)

@@ -4,6 +4,7 @@ from starlette.routing import BaseRoute
 
 from apostil.app.doors.console import (
     apps,
+    compare_and_clean,
     connect,
     drop,
     jobs,
@@ -19,5 +20,6 @@ from apostil.app.doors.console import (
 
 
 def console_routes() -> list[BaseRoute]:
-    screens = (try_it, jobs, pipelines, connect, keys, library, organisation, people, apps, sign_in, drop)
+    work = (try_it, compare_and_clean, jobs, pipelines, connect, library, drop)
+    screens = (*work, keys, organisation, people, apps, sign_in)
     return [rendering.static_route, *(route for module in screens for route in module.routes)]

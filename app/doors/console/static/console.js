@@ -48,7 +48,7 @@ function confirmFirst(event) {
   const [dialog, form, { submitter }] = [document.querySelector("#confirmation"), event.target, event];
   event.preventDefault();
   dialog.querySelector("#question").textContent = form.dataset.confirm;
-  dialog.querySelector("[value=yes]").textContent = submitter.firstChild.data;
+  dialog.querySelector("[value=yes]").textContent = form.dataset.yes ?? submitter.firstChild.data;
   dialog.returnValue = "";
   dialog.onclose = () => dialog.returnValue === "yes" && sendCleared(form, submitter);
   dialog.showModal();
@@ -86,23 +86,32 @@ async function keepAsking(address, interval, heard) {
   }
 }
 
+function renew(part, fresh) {
+  if (!fresh || showLocalTimes(fresh).innerHTML === part.innerHTML) return;
+  const focused = part.contains(document.activeElement) && document.activeElement.id;
+  part.replaceChildren(...fresh.childNodes);
+  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+/** Under the pointer no row comes, goes or grows. While a question is open, nothing changes at all. */
 function keepLive(region) {
+  let pointedAt = false;
+  region.addEventListener("pointerover", () => (pointedAt = true));
+  region.addEventListener("pointerleave", () => (pointedAt = false));
   keepAsking(location.href, 2000, async (response) => {
-    const fresh = showLocalTimes(parse(await response.text()).getElementById(region.id));
-    if (fresh.innerHTML === region.innerHTML) return;
-    const focused = region.contains(document.activeElement) && document.activeElement.id;
-    region.replaceChildren(...fresh.childNodes);
-    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+    const page = parse(await response.text());
+    if (document.querySelector("#confirmation").open) return;
+    for (const part of pointedAt ? region.querySelectorAll("[data-in-place]") : [region]) renew(part, page.getElementById(part.id));
   });
 }
 
 function followProgress(card) {
   keepAsking(card.dataset.progress, 0, async (response) => {
-    const { ended, progress, stage } = await response.json();
+    const { ended, status, progress, stage } = await response.json();
     const [heading, said] = [card.querySelector("#stage"), stage[0].toUpperCase() + stage.slice(1)];
     card.querySelector("progress").value = progress;
     if (heading.textContent !== said) heading.textContent = said;
-    return ended;
+    return ended || (card.dataset.status === "awaiting_upload" && status !== "awaiting_upload");
   });
 }
 

@@ -2,7 +2,7 @@
 
 import { byId, sending, takeFiles, upload } from "./upload.js";
 
-takeFiles((file) =>
+takeFiles(([file]) =>
   sending([file], async (signal, bar) => {
     await upload(byId("upload").dataset.uploadAddress, file, signal, (bytes) => (bar.value = bytes));
     byId("arrived").querySelector("bdi").textContent = file.name;

@@ -9,6 +9,8 @@ from apostil.app.operations.admin import credentials, keys
 from apostil.app.operations.library.sync import sync_folder
 from tests.app.doors.console.people import invitation
 from tests.app.doors.oauth.apps import registered
+from tests.pipelines.formats.docx import build
+from tests.pipelines.formats.pdf.build import pdf, show
 from tests.support import samples
 
 _AGREEMENT = {
@@ -79,6 +81,18 @@ def agreement():
     return buffer.getvalue()
 
 
+def versions():
+    """An older and a newer version. The first change is tracked, and the second is not."""
+    old = build.word(build.p("Pay within 30 days."), build.p("Liability is capped at the price."))
+    tracked = build.p("Pay within ", build.deleted("30"), build.inserted("60"), " days.")
+    return old, build.word(tracked, build.p("Liability is not capped at the price."))
+
+
+def printed(pages=2):
+    """A PDF whose last page has a slip."""
+    return pdf(*[show(f"Part {'I' * n} is in order.") for n in range(1, pages)], show("We recieve the goods."))
+
+
 def workbook():
     book, buffer = openpyxl.Workbook(), io.BytesIO()
     book.active.title = "Costs"
@@ -110,7 +124,20 @@ async def furnish(org, manager, folder):
     cancelled = (await manager.submit("review", "Lease.docx"))["job_id"]
     await org.store.jobs.cancel(cancelled)
     order = samples.word("Order no. PO-2291", "Total: £1840.50")
+    old, new = versions()
+    sent, returned = ("earlier", "Sent.docx", old), ("filename", "Returned.docx", new)
+    async with org.agent() as agent:
+        edits = [{"action": "insert", "after": "b1", "text": "Time is short."}, {"action": "accept", "all": True}]
+        edited = await agent.submit("Edited.docx", old, edits=edits)
     return {
+        "edited": await manager.ended(edited),
+        "pdf": await manager.process("review", "Terms.pdf", printed()),
+        "compare": "/compare",
+        "comparison": await manager.send_files("/compare", returned, sent),
+        "clean": "/clean",
+        "changes-pending": await manager.send_files("/clean", returned),
+        "cleaned": await manager.send_files("/clean", returned, changes="keep"),
+        "batch": await manager.send_files("/", returned, ("filename", "Notes.txt", b"x"), pipeline="review"),
         "cancelled": f"/jobs/{cancelled}",
         "waiting": f"/jobs/{(await manager.submit('review', 'Board paper.pdf'))['job_id']}",
         "failed": await manager.process("review", "Minutes.docx", samples.word()[:900]),

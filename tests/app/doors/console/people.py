@@ -64,9 +64,19 @@ class Person:
 
     async def process(self, pipeline, filename, data):
         """The path of the job's page, once the job has ended."""
-        receipt = await self.submit(pipeline, filename)
-        (await self.http.put(receipt["uploads"][0]["url"], content=data)).raise_for_status()
-        path = f"/jobs/{receipt['job_id']}"
+        return await self.send_files("/", ("filename", filename, data), pipeline=pipeline)
+
+    async def send_files(self, at, *files, **fields):
+        """As `process`, for the page at this address. A file is (field, name, data), the documents first."""
+        for field, name, _ in files:
+            fields.setdefault(field, []).append(name)
+        receipt = (await self.post(at, "submit", SCRIPTED, **fields)).response.raise_for_status().json()
+        for upload, (*_, data) in zip(receipt["uploads"], files, strict=True):
+            (await self.http.put(upload["url"], content=data)).raise_for_status()
+        return await self.ended(receipt["job_id"])
+
+    async def ended(self, job_id):
+        path = f"/jobs/{job_id}"
         while not (await self.http.get(f"{path}/progress")).json()["ended"]:
             pass
         return path

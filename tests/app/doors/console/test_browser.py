@@ -176,6 +176,7 @@ async def test_the_list_of_jobs_is_live_and_keeps_the_keyboards_place(signed_in,
     await expect(tab.get_by_role("row", name="First.docx")).to_contain_text("Done")
     await expect(tab.get_by_role("link", name="First.docx")).to_be_focused()
     await press(tab, "Cancel Second.docx")
+    await press(tab, "Cancel the job")
     await expect(tab.get_by_role("row", name="Second.docx")).to_contain_text("Cancelled")
 
 
@@ -184,9 +185,9 @@ async def test_next_finding_goes_on_into_the_next_part(signed_in, org, manager):
     document = samples.word(*["Use best endeavours.", "Nothing is wrong here. " * 2500, "Nor here."] * 2)
     await signed_in.goto(await manager.process("style", "Long.docx", document))
     for button, number in [("Next finding", 1), ("Next finding", 2), ("Previous finding", 1)]:
-        await press(signed_in, button)
-        await expect(signed_in.locator(f"#finding-{number}")).to_be_focused()
-        await signed_in.wait_for_load_state()
+        await signed_in.get_by_role("button", name=button).press("Enter")
+        await expect(signed_in.locator(".note.current")).to_have_id(f"finding-{number}")
+        await expect(signed_in.get_by_role("button", name=button)).to_be_focused()
 
 
 async def test_revoking_asks_first(signed_in, org):

@@ -1,3 +1,4 @@
+from apostil.app.operations.admin import pipelines, users
 from apostil.storage.jobs.records import Job
 from apostil.storage.redis.connection import now_ms
 from tests.app.doors.console import furniture
@@ -27,7 +28,7 @@ async def test_a_review_has_each_finding_beside_its_words_and_filters_them(org, 
     assert [row["channel"] for row in (await org.show())["usage"]["rows"]] == ["console"]
 
 
-async def test_a_long_document_comes_in_parts_and_a_filter_opens_at_its_finding(org, editor):
+async def test_a_long_document_comes_in_parts_and_opens_at_its_first_finding(org, editor):
     await org.apply(id="style", steps=[{"match": furniture.HOUSE_STYLE}])
     paragraphs = [f"Paragraph {n} says {'little ' * 60}and ends." for n in range(300)] + [
         "Use best endeavours."
@@ -41,6 +42,7 @@ async def test_a_long_document_comes_in_parts_and_a_filter_opens_at_its_finding(
         "Use best endeavours1.",
     ]
     assert (await editor.open(f"{path}?severity=info")).texts("//mark") == ["best endeavours"]
+    assert (await editor.open(path)).texts("//mark") == ["best endeavours"]
     assert (await editor.open(f"{path}?page=99")).texts("//mark") == ["best endeavours"]
 
 
@@ -99,7 +101,7 @@ async def test_editors_have_their_own_jobs_and_managers_their_organisations(serv
     assert documents(await manager.open(f"/jobs?owner={owner}")) == ["Theirs.docx"]
     async with server.organisation() as other, member(other, "manager") as outsider:
         for person in (editor, outsider):
-            for tail in ("", "/progress", "/download"):
+            for tail in ("", "/progress", "/download", "/picture"):
                 assert (await person.open(f"/jobs/{theirs}{tail}")).status == 404
             assert (await person.post("/jobs", "cancel", job=theirs)).status == 404
     await (await manager.open(f"/jobs/{own}")).send("cancel")
@@ -144,3 +146,60 @@ async def test_a_review_shows_marks_and_a_table_inside_a_table(editor):
     assert page.texts("//article/p") == ["(hidden) may not use 20 m2"]
     assert (page.texts("//s"), page.texts("//sup"), page.texts("//*[@class='tag']")) == (["not"], ["2"], [])
     assert page.texts("//td//td") == ["in", "side"]
+
+
+async def test_the_jobs_of_a_removed_pipeline_or_person_can_still_be_found_and_read(org, manager, editor):
+    await org.apply(id="old", steps=[{"check": "all"}])
+    path = await editor.process("old", "Supply.docx", furniture.agreement())
+    await manager.process("review", "Other.docx", samples.word())
+    await pipelines.remove(org.store, org.caller, "old")
+    await users.remove(org.store, org.caller, editor.email)
+    listing = await manager.open("/jobs")
+    for words in ("old (removed)", "Someone removed"):
+        [link] = listing.html.xpath("//details//a[starts-with(., $words)]/@href", words=words)
+        assert documents(await manager.open(link)) == ["Supply.docx"]
+    page = await manager.open(path)
+    assert page.texts("//mark")
+    assert "Dismiss" not in page.text
+    for link in page.html.xpath("//main//header//a/@href"):
+        assert (await manager.http.get(link)).status_code == 200
+
+
+async def test_only_a_document_that_was_checked_has_a_green_result(org, editor):
+    await org.apply(id="style", steps=[{"match": furniture.HOUSE_STYLE}])
+    for pipeline, green in [("style", True), ("comment", False)]:
+        page = await editor.open(await editor.process(pipeline, "Fine.docx", samples.word("All is well.")))
+        assert bool(page.texts("//*[@class='notice success']")) == green
+
+
+async def test_try_it_puts_first_what_works_and_invites_no_file_in_vain(editor):
+    assert (await editor.open("/")).texts("//nav[@class='picker']/a")[:2] == ["docs Chat", "review Review"]
+    for pipeline, words in [("comment", "has no steps"), ("invoice", "only e-invoices")]:
+        page = await editor.open(f"/?pipeline={pipeline}")
+        assert words in page.text
+        assert not page.html.xpath("//*[@id='drop'][not(ancestor::details)]")
+
+
+async def test_an_assistants_edits_are_listed_with_their_outcomes(org, manager):
+    edits = [
+        {"action": "insert", "after": "b1", "text": HOSTILE},
+        {"action": "insert", "after": "b1", "cells": ["a"]},
+        {"action": "accept", "all": True},
+    ]
+    async with org.agent() as agent:
+        job = await agent.submit("Lease.docx", furniture.versions()[1], edits=edits)
+    assert (await manager.open(await manager.ended(job))).texts("//tbody/tr") == [
+        f"Insert text {HOSTILE} paragraph 1 Tracked",
+        "Insert a row a paragraph 1 Not made The block is in no table, so it has no row.",
+        "Accept all changes paragraph 1 Done",
+    ]
+
+
+async def test_a_batch_has_a_page_while_it_waits_and_once_it_is_cancelled(editor):
+    names = [f"{n}.docx" for n in range(200)]
+    receipt = (await editor.post("/", "submit", SCRIPTED, pipeline="review", filename=names)).response.json()
+    assert [upload["filename"] for upload in receipt["uploads"]] == names
+    page = await editor.open(f"/jobs/{receipt['job_id']}")
+    assert documents(page) == names
+    assert "carries on" not in page.text
+    assert "This batch was cancelled." in (await page.send("cancel")).text

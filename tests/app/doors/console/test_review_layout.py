@@ -3,7 +3,7 @@ from unittest import mock
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apostil.app.doors.console import outcomes
+from apostil.app.doors.console import review
 from apostil.app.doors.console.review_layout import Grid, Paragraph, Title
 from apostil.pipelines.document import Block, Cell, Comment, Document, Mark, Part, Span, Table
 from apostil.pipelines.finding import Annotation
@@ -38,8 +38,8 @@ def pages(document, *findings):
         for spans in findings
     ]
     report, blocks = DocumentReport("", [], annotations), StoredDocument.from_bytes(stored.encode(document))
-    count = len(outcomes.review(report, blocks, "", "", 1).findings_by_page)
-    return [outcomes.review(report, blocks, "", "", number + 1) for number in range(count)]
+    count = len(review.review(report, blocks, "", "", 1).findings_by_page)
+    return [review.review(report, blocks, "", "", number + 1) for number in range(count)]
 
 
 def paragraphs(content):
@@ -60,7 +60,7 @@ def plain(*texts, kind="docx"):
 
 @given(documents(), st.integers(1, 200))
 def test_no_block_title_or_finding_is_lost_between_pages(document, size):
-    with mock.patch.object(outcomes, "_PAGE_BYTES", size), mock.patch.object(chunks, "CHUNK", 2):
+    with mock.patch.object(review, "_PAGE_BYTES", size), mock.patch.object(chunks, "CHUNK", 2):
         found = pages(document, *([(index, 0, 1)] for index in range(len(document.blocks))))
     content = [item for page in found for item in page.content]
     assert list(map(text, paragraphs(content))) == [block.text for block in document.blocks]
