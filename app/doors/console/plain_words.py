@@ -23,7 +23,7 @@ _REWORDINGS = {
     r"With `track: false` only your own changes are made\. ": "",
     r"`omit` has ids that none of the findings has: .*": "Some findings to be left out were not found again.",
     r"\b([Ww])ith `omit`": r"\1hen findings are left out",
-    r"Not valid under the schema": "Not all that the pipeline asks for",
+    r"Not valid under the schema": "To be checked against the document",
     r"(?<=\d) info(?=\))": " for information",
     r"Submit an? (?=\.docx)": "Choose a ",
 }
@@ -70,4 +70,4 @@ class FieldWords:
     def doubts(self, warning: str) -> dict[str, str]:
         """Returns why each value has no evidence, by its pointer, if that is what this warning lists."""
         paths = self._paths.findall(warning) if warning.startswith(_NO_SOURCE) else []
-        return dict.fromkeys(paths, warning.rpartition(": ")[2])
+        return dict.fromkeys(paths, warning.rpartition(": ")[2].removesuffix("."))

@@ -10,7 +10,7 @@ from apostil.app.operations.library.sync import sync_folder
 from tests.app.doors.console.people import invitation
 from tests.app.doors.oauth.apps import registered
 from tests.pipelines.formats.docx import build
-from tests.pipelines.formats.pdf.build import pdf, show
+from tests.pipelines.formats.pdf.build import pdf
 from tests.support import samples
 
 _AGREEMENT = {
@@ -90,7 +90,7 @@ def versions():
 
 def printed(pages=2):
     """A PDF whose last page has a slip."""
-    return pdf(*[show(f"Part {'I' * n} is in order.") for n in range(1, pages)], show("We recieve the goods."))
+    return pdf(*[f"Part {'I' * n} is in order." for n in range(1, pages)], "We recieve the goods.")
 
 
 def workbook():
@@ -127,7 +127,10 @@ async def furnish(org, manager, folder):
     old, new = versions()
     sent, returned = ("earlier", "Sent.docx", old), ("filename", "Returned.docx", new)
     async with org.agent() as agent:
-        edits = [{"action": "insert", "after": "b1", "text": "Time is short."}, {"action": "accept", "all": True}]
+        edits = [
+            {"action": "insert", "after": "b1", "text": "Time is short."},
+            {"action": "accept", "all": True},
+        ]
         edited = await agent.submit("Edited.docx", old, edits=edits)
     return {
         "edited": await manager.ended(edited),

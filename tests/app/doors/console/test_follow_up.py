@@ -4,7 +4,7 @@ from apostil.app.doors.console.follow_up import RULES_THAT_ACCEPT_WORDS
 from apostil.app.operations.admin import pipelines
 from tests.app.doors.console import furniture
 from tests.app.doors.console.people import SCRIPTED
-from tests.pipelines.steps.test_local import quotes
+from tests.pipelines.steps.typed import quotes
 from tests.support import samples
 
 SLIPS = {

@@ -11,7 +11,15 @@ from apostil.pipelines.steps.extract import invoice, tree
 from apostil.pipelines.steps.extract.results import FieldError
 
 SOURCE = Path(__file__).parents[4] / "pipelines"
-WHERE_RESULTS_ARE_WORDED = ["runners", "edits", "llm", "annotate.py", "apply.py", "cleaning.py", "placement.py"]
+WHERE_RESULTS_ARE_WORDED = [
+    "runners",
+    "edits",
+    "llm",
+    "annotate.py",
+    "apply.py",
+    "cleaning.py",
+    "placement.py",
+]
 
 
 def messages():

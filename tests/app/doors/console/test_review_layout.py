@@ -34,7 +34,9 @@ def documents(draw):
 def pages(document, *findings):
     """Each finding is a list of spans."""
     annotations = [
-        Annotation("", "", "info", "rule", "", None, True, "commented", spans=tuple(map(Span._make, spans)))
+        Annotation(
+            "", "", "", "info", "rule", "", None, True, "commented", spans=tuple(map(Span._make, spans))
+        )
         for spans in findings
     ]
     report, blocks = DocumentReport("", [], annotations), StoredDocument.from_bytes(stored.encode(document))
