@@ -35,6 +35,7 @@ _WIDTHS = {  # in characters; any other column has `_WIDTH`
     **dict.fromkeys(("Comment", "Quote", "Summary", "Warnings", "Old", "New"), 55),
     **dict.fromkeys(("File", "Copy", "Job", "Field", "Value", "Replacement", "Reason", "Error"), 30),
     **dict.fromkeys(("Severity", "Outcome", "Finding", "Status", "Kind", "Tracked", "Valid", "Item"), 12),
+    "Warning count": 16,
 }
 _WIDTH = 22
 _MAX_FIELDS = 500  # columns of one sheet; the evidence has every value
@@ -119,13 +120,13 @@ def _add_extractions(workbook: NewWorkbook, documents: Sequence[EndedDocument]) 
     lists: dict[str, list[tuple[Sequence[Value], Fields]]] = {}
     for document, report in _reports(documents, ExtractionReport):
         fields, inner = _flattened(report.extraction)
-        rows.append(((document.filename, report.valid), fields))
+        rows.append(((document.filename, report.valid, len(report.warnings)), fields))
         for name, items in inner.items():
             numbered = enumerate(items, 1)
             lists.setdefault(name, []).extend(
                 ((document.filename, n), _flattened(one)[0]) for n, one in numbered
             )
-    _add_records(workbook, "Extractions", ("File", "Valid"), rows)
+    _add_records(workbook, "Extractions", ("File", "Valid", "Warning count"), rows)
     for name in list(lists)[:_MAX_LISTS]:
         _add_records(workbook, f"List {name}", ("File", "Item"), lists[name])
 

@@ -234,6 +234,11 @@ def _why_not(job: Job) -> str:
         return f"The job failed, so it has no result. {job.error_code}: {job.error_message}"
     if job.status == "cancelled":
         return "The job was cancelled, so it has no result. Submit the document again."
+    if job.status == "awaiting_upload" and job.documents:
+        return (
+            "The batch is waiting for files; get_job_status lists them with their upload_command. "
+            "To go on without one, cancel the job whose id is in its `url`."
+        )
     if job.status == "awaiting_upload":
         return "The job is waiting for its file. Run the upload command that submit_document returned."
     return f"The job is {job.status}. Call again with wait_seconds=45."

@@ -8,7 +8,7 @@ from typing import Any
 
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
-from openpyxl.styles import Alignment, Font, NamedStyle, PatternFill
+from openpyxl.styles import Alignment, Font, PatternFill
 from openpyxl.utils import get_column_letter
 
 from apostil.pipelines.document.comment_text import writable
@@ -20,6 +20,8 @@ MAX_ROWS = 1_048_575  # under a sheet's header
 _MAX_TEXT, _MAX_TITLE = 32_767, 31  # characters
 _MAX_EXACT = 10**15  # Excel keeps 15 digits of a number
 _NOT_IN_A_TITLE = re.compile(r"[\\/?*\[\]:'\n\t]")
+_TOP = Alignment(vertical="top", wrap_text=True)
+_BOLD, _SHADED = Font(name="Calibri", size=11, bold=True), PatternFill("solid", fgColor="E8EAED")
 
 
 class NewWorkbook:
@@ -28,15 +30,6 @@ class NewWorkbook:
     def __init__(self) -> None:
         self._book = Workbook(write_only=True)
         self._book.properties.creator = "Apostil"
-        top, shaded = Alignment(vertical="top", wrap_text=True), PatternFill("solid", fgColor="E8EAED")
-        font = Font(name="Calibri", size=11)
-        for style in (
-            NamedStyle("Header", Font(name="Calibri", size=11, bold=True), shaded, number_format="@"),
-            # In a cell of this format, even text that is edited later stays text.
-            NamedStyle("Words", font, alignment=top, number_format="@"),
-            NamedStyle("Value", font, alignment=top),
-        ):
-            self._book.add_named_style(style)
 
     def save(self, path: Path) -> None:
         self._book.save(path)
@@ -54,7 +47,10 @@ class NewWorkbook:
         sheet.freeze_panes = "B2"
         for number, (_, width) in enumerate(columns, 1):
             sheet.column_dimensions[get_column_letter(number)].width = width
-        sheet.append([_cell(sheet, name, "Header") for name, _ in columns])
+        header = [_cell(sheet, name) for name, _ in columns]
+        for cell in filter(None, header):
+            cell.font, cell.fill = _BOLD, _SHADED
+        sheet.append(header)
         last = 1
         for row in rows:
             sheet.append([_cell(sheet, value) for value in row])
@@ -68,16 +64,17 @@ class NewWorkbook:
         return next(title for title in titles if title.casefold() not in taken)
 
 
-def _cell(sheet: Any, value: Value, style: str = "Words") -> Any:
+def _cell(sheet: Any, value: Value) -> Any:
     if value is None or value == "":
         return None
     cell = WriteOnlyCell(sheet)
+    cell.alignment = _TOP
     if isinstance(value, str) or abs(value) >= _MAX_EXACT:
         text = markup.stored(writable(str(value)))
         cell.value = _clipped(text)
-        cell.data_type, cell.style = "s", style
+        cell.data_type, cell.number_format = "s", "@"  # which keeps it text when someone edits it, too
     else:
-        cell.value, cell.style = value, "Value"
+        cell.value = value
     return cell
 
 

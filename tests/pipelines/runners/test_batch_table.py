@@ -11,6 +11,7 @@ from apostil.pipelines.definition import shipped
 from apostil.pipelines.formats.xlsx import new_workbook
 from apostil.pipelines.runners import EndedDocument, ExtractionReport, batch_table
 from apostil.pipelines.steps.extract.results import Evidence, FieldError
+from tests.support import open_xml_sdk
 
 TEXTS = ["=1+1", "+A1", "-2", "@SUM(A1)", "#N/A", "007", "1/2", "TRUE", " <a> & 😀 שלום ", "_x0041_", "a\nb"]
 
@@ -41,6 +42,9 @@ def test_text_stays_text_in_every_cell_and_header(written):
         )
     )
     book = openpyxl.load_workbook(path)
+    # openpyxl writes every font's properties in an order that the schema allows and the SDK does not.
+    faults = open_xml_sdk.complaints(path.read_bytes(), "xlsx")
+    assert [fault for fault in faults if not fault.endswith(("main:b'.", "main:color'."))] == []
     assert {cell.data_type for sheet in book for row in sheet for cell in row if cell.value} == {"s", "b"}
     with zipfile.ZipFile(path) as package:
         assert not any(b"<f>" in package.read(name) for name in package.namelist())
@@ -68,8 +72,8 @@ def test_nested_values_get_columns_and_lists_of_records_a_sheet(written):
     )
     assert book.sheetnames == ["Extractions", "List lines all", "List value", "Evidence", "Documents"]
     assert list(book["Extractions"].values)[:2] == [
-        ("File", "Valid", "seller.name", "tags", "lines/all", "value"),
-        ("=0.pdf", False, "Heron", "a\nb", "2 items", None),
+        ("File", "Valid", "Warning count", "seller.name", "tags", "lines/all", "value"),
+        ("=0.pdf", False, 0, "Heron", "a\nb", "2 items", None),
     ]
     assert list(book["List lines all"].values)[1:] == [
         ("=0.pdf", 1, "Nails", 3, None),
@@ -83,7 +87,7 @@ def test_nested_values_get_columns_and_lists_of_records_a_sheet(written):
 def test_rows_past_a_sheets_limit_go_on_another(written, monkeypatch):
     monkeypatch.setattr(new_workbook, "MAX_ROWS", 2)
     book = openpyxl.load_workbook(written(*(extraction({"n": n}) for n in range(4))))
-    assert [[row[2] for row in sheet.values] for sheet in book if sheet.title.startswith("Extractions")] == [
+    assert [[row[3] for row in sheet.values] for sheet in book if sheet.title.startswith("Extractions")] == [
         ["n", 0, 1],
         ["n", 2, 3],
     ]

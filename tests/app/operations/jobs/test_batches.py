@@ -6,6 +6,7 @@ import json
 import subprocess
 import zipfile
 from pathlib import Path
+from unittest.mock import ANY
 
 import openpyxl
 import pytest
@@ -266,8 +267,8 @@ async def test_extractions_get_a_row_each_and_each_value_its_evidence(org):
         "2 values, 2 with a source. Valid.",
     )
     assert table["Extractions"] == [
-        {"File": "a.docx", "Valid": True, "number": "00123", "total": 1200.5},
-        {"File": "b.docx", "Valid": True, "number": "=1+1", "total": None},
+        {"File": "a.docx", "Valid": True, "Warning count": 0, "number": "00123", "total": 1200.5},
+        {"File": "b.docx", "Valid": True, "Warning count": ANY, "number": "=1+1", "total": None},
     ]
     assert [(row["Field"], row["Value"], row["Location"]) for row in table["Evidence"]][:2] == [
         ("/number", "00123", "paragraph 1"),
