@@ -152,6 +152,7 @@ class ModelQuery:
             for document in self._context.supporting
             if document.chosen is not None
         ]
+        sections += [("parties", piece.parties), ("definitions", piece.definitions)]
         sections += [("outline", piece.outline), ("table-header", piece.lines[0].header)]
         sections.append(("passage", piece.text))
         return "\n\n".join(_tagged(name, self._mark, text) for name, text in sections if text)

@@ -45,6 +45,8 @@ class Piece:
 
     lines: list[Line]
     outline: str = ""
+    parties: str = ""  # a contract's opening words
+    definitions: str = ""  # of the terms that the piece uses
 
     @property
     def text(self) -> str:

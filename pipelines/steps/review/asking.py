@@ -15,9 +15,10 @@ from apostil.pipelines.steps.review.answers import SCHEMA, PieceFindings, Review
 
 _SYSTEM = f"""\
 You review a passage of a document, given as Markdown. Each paragraph or cell starts with its block id, \
-such as [b12]. An outline or a table's header may come with it, for context alone. The document may go \
-on before and after the passage, so do not report something as missing merely because the passage lacks \
-it. {pieces.MARKS}
+such as [b12]. An outline, a table's header, and a contract's parties and definitions may come with it, \
+for context alone: use them to see where the passage names the wrong party or misuses a term, but quote \
+only the passage. Not every definition is shown. The document may go on before and after the passage, so \
+do not report something as missing merely because the passage lacks it. {pieces.MARKS}
 
 Report every real problem that the instructions ask about, once, and nothing else. No findings is a good \
 answer for a sound passage. For each finding give:
@@ -48,12 +49,15 @@ def prepare(
     document: Document[object], steps: Sequence[Review], files: Sequence[supporting.SupportingFile]
 ) -> list[PreparedReview]:
     """Returns what the model is to be shown for these steps."""
+    from apostil.pipelines.steps.review.definitions import with_definitions  # this compiles many patterns
+
     by_include: dict[frozenset[Included], list[Review]] = defaultdict(list)
     for step in steps:
         by_include[frozenset(step.include)].append(step)
     prepared = []
     for include, alike in by_include.items():
         if found := pieces.cut(document, ids=True, include=include):
+            found = with_definitions(document, found)
             context = PromptContext(found, *supporting.prepare(files, found, include))
         else:
             context = PromptContext([], warnings=["The document has no text for the model to review."])
