@@ -16,6 +16,7 @@ import string
 import time
 import timeit
 from collections import Counter, defaultdict
+from itertools import accumulate, takewhile
 from pathlib import Path
 
 import docx
@@ -349,6 +350,107 @@ def short_totals(trial):
     return trial.set_cell(run[-1], trial.blocks[run[-1]].text, formula=f"=SUM({first}:{last})")
 
 
+def _number(text):
+    """Returns the value of a figure such as "$1,200.50"; None for any other text."""
+    found = re.fullmatch(r"[$£€]? ?(\d{1,3}(?:,?\d{3})*(?:\.\d+)?)(?: ?[%€])?", text.strip())
+    return float(found[1].replace(",", "")) if found else None
+
+
+def _true_totals(trial):
+    """Returns the cells in a row called a total that are the sum of two or more cells right above them."""
+    cells = {(b.cell.table, b.cell.row, b.cell.column): n for n, b in enumerate(trial.blocks) if b.cell}
+    rows = {key[:2] for key, n in cells.items() if re.search(r"(?i)total|summe", trial.blocks[n].text[:40])}
+    found = []
+    for (table, row, column), index in cells.items():
+        if (table, row) in rows and (total := _number(trial.blocks[index].text)):
+            above = (cells.get((table, row - n, column)) for n in range(1, 60))
+            terms = takewhile(lambda v: v is not None, (n and _number(trial.blocks[n].text) for n in above))
+            if any(abs(added - total) < 0.005 for added in list(accumulate(terms))[1:]):
+                found.append(index)
+    return found
+
+
+def _mistyped(trial, text):
+    """Returns a figure with another first or second digit."""
+    at = trial.rng.choice([digit.start() for digit in re.finditer(r"\d", text)][:2])
+    return text[:at] + trial.pick(sorted(set("123456789") - {text[at]})) + text[at + 1 :]
+
+
+def arithmetic(trial):
+    """Changes a digit of a table's total."""
+    index = trial.pick(_true_totals(trial))
+    text = trial.blocks[index].text
+    trial.swap(index, 0, len(text), _mistyped(trial, text))
+    return {
+        n for n, b in enumerate(trial.blocks) if b.cell and b.cell.table == trial.blocks[index].cell.table
+    }
+
+
+def invoice_totals(trial):
+    """Changes a digit of the amount that follows an invoice's "Total TTC", "Gesamtbetrag" or the like."""
+    label = r"(?i)(?:total ttc|bruttosumme|gesamtbetrag|rechnungsbetrag|grand total|total due)"
+    figure = r"-?[$£€]?\d[\d., ]*\d(?: ?€)?$"
+    places = [
+        (n, match)
+        for n, block in enumerate(trial.blocks)
+        if (match := re.search(figure, block.text))
+        if match.start() or (block.cell and block.cell.column > 1)
+        if re.fullmatch(rf"{label}:? ?", block.text[: match.start()] or trial.blocks[n - 1].text)
+    ]
+    index, match = trial.pick(places)
+    return trial.swap(index, *match.span(), _mistyped(trial, match[0]))
+
+
+def typed_totals(trial):
+    """Makes a total of a table's sixth row, with the right sum typed in each column but one."""
+    _, run, _ = _numbers_under_a_heading(trial, 6)
+    cells = {(b.cell.table, b.cell.row, b.cell.column): n for n, b in enumerate(trial.blocks) if b.cell}
+    last = trial.blocks[run[-1]].cell
+    row = {key[2]: n for key, n in cells.items() if key[:2] == (last.table, last.row)}
+    label = trial.pick(n for n in row.values() if n < run[-1] and type(trial.blocks[n].cell.value) is str)
+    trial.set_cell(label, "Total", value="Total", formula=None)
+    for column, index in row.items():
+        above = (cells.get((last.table, last.row - n, column)) for n in range(6))
+        values = [n and trial.blocks[n].cell.value for n in above]
+        if all(type(value) is float for value in values):
+            text = f"{sum(values[1:]):.2f}"
+            text = _mistyped(trial, text) if index == run[-1] else text
+            trial.set_cell(index, text, value=float(text), formula=None)
+    return set(row.values())
+
+
+def _numbers_under_a_heading(trial, length):
+    """Returns a column's heading, its first numbers, and the names of their cells."""
+    runs = trial.columns(lambda b: b.cell.value is not None and not b.cell.formula, length + 1)
+    kinds = [str] + [float] * length
+    runs = [run for run in runs if _number(trial.blocks[run[1]].text)]  # no dates
+    heading, *run = trial.pick(r for r in runs if [type(trial.blocks[n].cell.value) for n in r] == kinds)
+    return heading, run, [trial.blocks[n].location.rpartition("!")[2] for n in run]
+
+
+def summed_percentages(trial):
+    """Turns a column into two amounts, the growth of each, and the sum of those."""
+    _, run, names = _numbers_under_a_heading(trial, 6)
+    for n in range(3):
+        trial.set_cell(run[n], str(100 + n), value=100.0 + n)
+    for n in (0, 1):
+        trial.set_cell(run[n + 3], "1.0%", value=0.01, formula=f"={names[n + 1]}/{names[n]}-1")
+    return trial.set_cell(run[5], "2.0%", value=0.02, formula=f"=SUM({names[3]}:{names[4]})")
+
+
+def typed_rates(trial):
+    """Turns a column into tax, at a typed rate, on a column far to its right."""
+    heading, run, _ = _numbers_under_a_heading(trial, 4)
+    name, rate = (
+        trial.rng.choice(["VAT", "Sales tax", "Commission"]),
+        trial.rng.choice(["0.19", "20%", ".075"]),
+    )
+    trial.set_cell(heading, name, value=name)
+    for n in run:
+        trial.set_cell(n, trial.blocks[n].text, formula=f"=ZZ{trial.blocks[n].cell.row}*{rate}")
+    return set(run)
+
+
 def formula_errors(trial):
     (index,) = trial.pick(trial.columns(lambda b: b.cell.formula and not b.cell.error, 1))
     error, formula = trial.rng.choice(
@@ -427,6 +529,7 @@ PLANTERS = {
             ),
             *(consistency, abbreviations, formula_runs, short_totals, formula_errors, numbers_as_text),
             *(finger_slips, grammar, punctuation, name_drift, currencies),
+            *(arithmetic, invoice_totals, typed_totals, summed_percentages, typed_rates),
             *(hidden_content, pending_revisions, empty_placeholders),
         )
     },
@@ -451,9 +554,9 @@ def is_found(trial, places, check, before):
 def recall(corpus, kind, rng, trials):
     """Plants the fault in turn in each document that has a place for it, and lists the misses."""
     hosts, misses, done = rng.sample(corpus, len(corpus)), [], 0
-    check = "spelling" if kind == "finger-slips" else kind
-    if CHECKS[check].scope == "text":
-        hosts = [host for host in hosts if host[2].format not in {"xlsx", "ods"}]
+    check = {"finger-slips": "spelling", "invoice-totals": "arithmetic"}.get(kind, kind)
+    if (scope := CHECKS[check].scope) != "any":
+        hosts = [host for host in hosts if (host[2].format in {"xlsx", "ods"}) == (scope == "workbooks")]
     before = {}
     while hosts and done < trials:
         path, data, document = host = hosts.pop(0)

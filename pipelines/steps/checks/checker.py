@@ -21,11 +21,15 @@ class Checker:
     def __init__(self, document: Document[object], accept_words: Sequence[str]) -> None:
         self._document, self._accept_words = document, accept_words
         self._whole = CheckContext(document, accept_words)
+        self._reported_cells: set[int] = set()
 
     def findings(self, check: Check) -> Iterator[Finding]:
         """Yields the findings on visible text, then those on concealed text. No finding is on both."""
         run = function_of(check)
         hits = list(run(self._whole))
+        if check.scope == "workbooks":  # one fault in a cell can fail several checks
+            hits = [hit for hit in hits if hit.spans[0].block not in self._reported_cells]
+            self._reported_cells.update(hit.spans[0].block for hit in hits)
         hidden = [hit for hit in hits if self._is_concealed(hit)]
         visible = [hit for hit in hits if not self._is_concealed(hit)]
         if visible and check.reads != "structure" and self._visible:

@@ -18,17 +18,17 @@ _COUNTED = re.compile(
     r"|\)? (?i:(?:business |calendar |working )?(?:day|week|month|year)s\b))"
 )
 _WORDS_BEFORE = re.compile(r"([A-Za-z]+(?:-[A-Za-z]+)?) \(?$")
-_SHARE = re.compile(r"(?<![\d.,])(\d{1,2}(?:\.\d\d?)?) ?%\)?")
-_DIVIDES = re.compile(
+SHARE = re.compile(r"(?<![\d.,])(\d{1,2}(?:\.\d\d?)?) ?%\)?")
+DIVIDES = re.compile(
     r"(?i)\b(?:payable|paid|instal+ments|split|divided|allocated|apportioned|shared|borne)\b"
 )
 _TO_WHOM = re.compile(r" (?:of the \w+ )?(?:on|upon|at|to|by|in advance|within|after|when|before)\b")
-_NOT_ALL = re.compile(
+NOT_ALL = re.compile(
     r"(?i)\b(?:balance|remain\w+|rest|interest|if|or|than|up to|exceed\w*"
     r"|thereafter|per|rate|royalt\w+|year)\b"
 )
 _SENTENCE_END = re.compile(r"\.(?: [A-Z]|$)")
-_NEAR_WHOLE = 80, 130  # per cent; shares that make much less or more are not meant as a whole
+NEAR_WHOLE = 80, 130  # per cent; shares that make much less or more are not meant as a whole
 
 
 def misgrouped(context: CheckContext) -> Iterator[CheckHit]:
@@ -77,13 +77,13 @@ def wrong_shares(context: CheckContext) -> Iterator[CheckHit]:
         before = _SENTENCE_END.split(context.before(sign.start(), 200))[-1]
         after = _SENTENCE_END.split(context.after(sign.start(), 600))[0]
         start, done = sign.start() - len(before), sign.start() + len(after)
-        if "%" not in after[1:] or not _DIVIDES.search(before) or _NOT_ALL.search(before + after):
+        if "%" not in after[1:] or not DIVIDES.search(before) or NOT_ALL.search(before + after):
             continue
-        shares = list(_SHARE.finditer(context.text, start, done))
+        shares = list(SHARE.finditer(context.text, start, done))
         if len(shares) != after.count("%") or not all(_TO_WHOM.match(context.text, s.end()) for s in shares):
             continue
         total = sum((Decimal(share[1]) for share in shares), Decimal())
-        if abs(total - 100) > 1 and _NEAR_WHOLE[0] <= total <= _NEAR_WHOLE[1]:
+        if abs(total - 100) > 1 and NEAR_WHOLE[0] <= total <= NEAR_WHOLE[1]:
             added = " + ".join(f"{share[1]}%" for share in shares)
             comment = f"These shares make {total}%, not 100%: {added}."
             yield CheckHit(context.spans(shares[0].start(), shares[-1].end()), comment)

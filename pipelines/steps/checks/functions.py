@@ -21,6 +21,7 @@ from apostil.pipelines.steps.checks import (
     terms,
     undefined,
 )
+from apostil.pipelines.steps.checks.arithmetic.check import arithmetic
 from apostil.pipelines.steps.checks.context import CheckFunction
 
 _FUNCTIONS: dict[str, CheckFunction] = {
@@ -31,6 +32,7 @@ _FUNCTIONS: dict[str, CheckFunction] = {
     "name-drift": drift.name_drift,
     "currencies": currencies.currencies,
     "amounts": amounts.amounts,
+    "arithmetic": arithmetic,
     "dates": dates.dates,
     "placeholders": placeholders.placeholders,
     "brackets": brackets.brackets,

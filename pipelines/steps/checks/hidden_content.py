@@ -1,5 +1,6 @@
 """What a recipient would find that the sender may not have seen."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
 
@@ -24,17 +25,25 @@ def hidden_content(context: CheckContext) -> Iterator[CheckHit]:
                 name = f"Sheet “{part.name}”" if part.kind == "sheet" else f"{part.kind.title()} {part.name}"
                 spans = [] if first is None else _opening(document, first)
                 yield CheckHit(spans, f"{name} is hidden, but whoever gets the file can read it.")
+    cells: dict[int, list[int]] = defaultdict(list)  # by sheet
     for index in [n for n, block in enumerate(blocks) if block.hidden and n not in reported]:
         block = blocks[index]
         if not block.text.strip() or block.text.strip() in _LEFT_BY_WORD:
             continue
         if context.is_workbook and block.cell:
-            comment = "This cell is in a hidden row or column, but whoever gets the file can read it."
-            yield CheckHit(_opening(document, index), comment, key=block.cell.table)
+            cells[block.cell.table].append(index)
         else:
             yield CheckHit(
                 _opening(document, index), "This text is hidden, but whoever gets the file can read it."
             )
+    for sheet, (first, *others) in cells.items():
+        more = (
+            f" The sheet has {len(others) + 1:,} such cells, up to {blocks[others[-1]].location}."
+            if others
+            else ""
+        )
+        comment = f"This cell is in a hidden row or column, but whoever gets the file can read it.{more}"
+        yield CheckHit(_opening(document, first), comment, key=sheet)
 
 
 def pending_revisions(context: CheckContext) -> Iterator[CheckHit]:

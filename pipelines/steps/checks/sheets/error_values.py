@@ -43,18 +43,21 @@ def formula_errors(context: CheckContext) -> Iterator[CheckHit]:
     hits: dict[tuple[str, object], dict[Formula | None, list[CheckHit]]] = defaultdict(dict)
     for grid, cell in found:
         formula = grid.patterns[cell.row, cell.column] if cell.formula else None
-        kind: tuple[str, object] = grid.name, cell.value if cell.error else "#REF!"
+        kind: tuple[str, object] = grid.name, "#REF!" if "#REF!" in (cell.formula or "") else cell.value
         if copies := hits[kind].get(formula):
             copies.append(copies[0]._replace(spans=grid.spans(cell)))
         elif comment := _comment(grid, cell, errors):
             hits[kind][formula] = [CheckHit(grid.spans(cell), comment, key=(kind, formula))]
     for kind, by_formula in hits.items():
         for hit in chain.from_iterable(by_formula.values()):
-            yield hit._replace(key=kind) if len(by_formula) > _MAX_SEPARATE else hit
+            is_one = (
+                len(by_formula) > _MAX_SEPARATE or kind[1] == "#REF!"
+            )  # one deletion breaks many formulas
+            yield hit._replace(key=kind) if is_one else hit
 
 
 def _comment(grid: Grid, cell: Cell, errors: _Errors) -> str:
-    if not cell.formula:
+    if not cell.formula or (cell.formula == f"={cell.value}" != "=#REF!"):
         return f"This cell holds the error value {cell.value}."
     code = _TEXT.sub("", cell.formula)
     if "#REF!" in code:

@@ -7,12 +7,16 @@ from functools import cached_property
 from itertools import chain, islice
 from typing import NamedTuple
 
+from apostil.pipelines.calendar_names import months
 from apostil.pipelines.document import Block, Cell, Span
 from apostil.pipelines.document.a1 import Area, Formula, Position, references
 from apostil.pipelines.steps.checks.context import CheckContext
 
 _TOTAL = re.compile(r"total|\bsum\b|summe|gesamt|somme|average|\bmean\b|moyenne|durchschnitt", re.IGNORECASE)
 YEAR = re.compile(r"(?:19|20)\d\d")
+_MONTH_NAMES = {name[:length] for name in months("en", "fr", "de", "abbreviated") for length in (3, None)}
+_MONTH = re.compile(rf"(?:{'|'.join(sorted(_MONTH_NAMES))})\b", re.IGNORECASE)
+DIGITS = re.compile(r"[-(]?\d[\d,.]*\)?|[-\s]")
 _LABELS_WITHIN, _TOP_CELLS = 30, 3
 
 
@@ -115,6 +119,14 @@ def grids(context: CheckContext) -> list[Grid]:
     ends = [*(part.start for part in parts), len(blocks)][1:]
     sheets = [(part, end) for part, end in zip(parts, ends, strict=True) if part.kind == "sheet"]
     return [Grid(part.name, blocks, part.start, end) for part, end in sheets]
+
+
+def same_series(grid: Grid, line: RowOrColumn, edge: int, last: int) -> bool:
+    """Returns whether two cells are of one list. Columns are so only under headings like Q3 and Q4."""
+    if line.down:
+        return True
+    headings = [grid.label(RowOrColumn(True, index), line.number) for index in (edge, last)]
+    return all(headings) and len({DIGITS.sub("", _MONTH.sub("month", heading)) for heading in headings}) == 1
 
 
 def is_number(cell: Cell | None) -> bool:

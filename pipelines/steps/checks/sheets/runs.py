@@ -9,12 +9,13 @@ from typing import NamedTuple
 from apostil.pipelines.document.a1 import Formula, Position
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
-from apostil.pipelines.steps.checks.sheets.grid import Grid, RowOrColumn, grids, is_number
+from apostil.pipelines.steps.checks.sheets.grid import Grid, RowOrColumn, grids, is_number, same_series
 
 _MIN_COPIES = 3
 _LONG_RUN = 12
 _MAX_BREAK = 3
 _COPIES_A_BREAK = 4
+_NEARBY = 5  # rows or columns on either side
 _MAX_SEPARATE = 3  # more breaks of one kind in a run are one recurring fault
 _CONSTANT = re.compile(r"=(?:[#{].*|(?:TRUE|FALSE|DATE|TIME|NA)?[^A-Za-z]*)")
 _IMMATERIAL = re.compile(r"[\s$]|(?<==)\+")
@@ -74,7 +75,7 @@ def _suspects(grid: Grid, run: _Run) -> list[int]:
     regular = len(kinds) > 2 and len(set(kinds.values())) == len(distances) == 1 and distances != {1}
     if regular or len(kinds) > max(len(run.copies) // _COPIES_A_BREAK, 1):
         return []
-    return [*kinds, *_last_row(grid, run)]
+    return [*kinds, *(_last_row(grid, run) or _typed_at_the_end(grid, run))]
 
 
 def _kind(grid: Grid, position: Position) -> object:
@@ -101,6 +102,29 @@ def _last_row(grid: Grid, run: _Run) -> list[int]:
         for column in inputs
     )
     return [last + 1] if inputs and alike else []
+
+
+def _typed_at_the_end(grid: Grid, run: _Run) -> list[int]:
+    """Returns the typed number that ends a run, where the formula has its inputs and the table goes on."""
+    line, last = run.line, run.copies[-1]
+    end = last + 1
+    if _kind(grid, line.position(end)) is not float or _kind(grid, line.position(end + 1)) is float:
+        return []
+    before, after = (list(grid.areas(run.formula.at(*line.position(index)))) for index in (last, end))
+    inputs = [new for old, new in zip(before, after, strict=True) if old != new]
+    if not inputs or not all(grid.at(*area.corner) for area in inputs):
+        return []
+    if any(area.holds(*line.position(end)) for area in before):  # the run is worked out from it
+        return []
+    beside = [line.beside(distance) for distance in range(-_NEARBY, _NEARBY + 1) if distance]
+    kinds = [
+        (formula, _kind(grid, other.position(end)))
+        for other in beside
+        if (formula := grid.patterns.get(other.position(last)))
+    ]
+    copied, typed = sum(kind is formula for formula, kind in kinds), sum(kind is float for _, kind in kinds)
+    is_alike = copied or (not line.down and same_series(grid, line, last, end))
+    return [end] if is_alike and not typed else []  # several typed numbers are a budget or a row of inputs
 
 
 def _deliberate(grid: Grid, run: _Run, index: int, interrupted: set[tuple[RowOrColumn, int]]) -> bool:
@@ -130,7 +154,10 @@ def _cells_in_line(grid: Grid, line: RowOrColumn, formula: str) -> int:
 def _hit(grid: Grid, run: _Run, index: int, recurring: bool) -> CheckHit:
     cell = grid.on(run.line, index)
     assert cell is not None
-    what = f"This formula, {cell.formula}, differs from" if cell.formula else "This is a typed number among"
+    place = "after" if index > run.copies[-1] else "among"
+    what = (
+        f"This formula, {cell.formula}, differs from" if cell.formula else f"This is a typed number {place}"
+    )
     others = f"the {len(run.copies):,} copies of one formula in its {'column' if run.line.down else 'row'}"
     comment = f"{what} {others}."
     copies = (grid.on(run.line, copy) for copy in run.copies)

@@ -7,20 +7,24 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from apostil.pipelines.calendar_names import months
 from apostil.pipelines.document import Cell
 from apostil.pipelines.document.a1 import Formula, Reference, references
 from apostil.pipelines.document.cell_names import cell_name
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
-from apostil.pipelines.steps.checks.sheets.grid import YEAR, Grid, RowOrColumn, grids, is_number
+from apostil.pipelines.steps.checks.sheets.grid import (
+    DIGITS,
+    YEAR,
+    Grid,
+    RowOrColumn,
+    grids,
+    is_number,
+    same_series,
+)
 
 _FUNCTION = re.compile(r"\b(SUM|AVERAGE|MIN|MAX|COUNT|MEDIAN|SUBTOTAL)\((?:\d+, ?)?$", re.IGNORECASE)
 _COORDINATES = re.compile(r"(\$?)[A-Z]+(\$?)\d+")
-_MONTH_NAMES = {name[:length] for name in months("en", "fr", "de", "abbreviated") for length in (3, None)}
-_MONTH = re.compile(rf"(?:{'|'.join(sorted(_MONTH_NAMES))})\b", re.IGNORECASE)
 _ASIDE = re.compile(r"of which|memo|target|budget|opening|forward|\bdont\b|davon|übertrag", re.IGNORECASE)
-_DIGITS = re.compile(r"[-(]?\d[\d,.]*\)?|[-\s]")
 _MAX_BLANKS, _MAX_MISSED = 2, 500
 _SAMPLE = 50
 _MAX_TOTAL = 400  # characters
@@ -128,7 +132,7 @@ def _reach(total: _Total, direction: int) -> int:
         return last
     beyond = None if last + direction == own else grid.on(line, last + direction)
     whole_list = not _is_figure(beyond) and (direction > 0 or _has_heading(total, last))
-    return last if whole_list and missed <= allowed and _same_series(total, edge, last) else edge
+    return last if whole_list and missed <= allowed and same_series(grid, line, edge, last) else edge
 
 
 def _belongs(total: _Total, cell: Cell, index: int, model: Cell, edge: int) -> bool:
@@ -165,14 +169,6 @@ def _has_heading(total: _Total, first: int) -> bool:
     return heading is not None and isinstance(heading.value, str)
 
 
-def _same_series(total: _Total, edge: int, last: int) -> bool:
-    """Returns whether two cells are of one list. Columns are so only under headings like Q3 and Q4."""
-    if total.line.down:
-        return True
-    headings = [total.grid.label(RowOrColumn(True, index), total.line.number) for index in (edge, last)]
-    return all(headings) and len({_DIGITS.sub("", _MONTH.sub("month", heading)) for heading in headings}) == 1
-
-
 def _one_of_parts(total: _Total, indexes: range, taken: list[range]) -> bool:
     """Returns whether other totals show that the figures are summed in parts, such as half-years."""
     missed = (index for index in (indexes[0], indexes[-1]) if index not in total.indexes)
@@ -187,7 +183,7 @@ def _is_figure(cell: Cell | None) -> bool:
 
 
 def _unit(text: str) -> str:
-    return _DIGITS.sub("", text)
+    return DIGITS.sub("", text)
 
 
 def _hit(total: _Total, indexes: range) -> CheckHit:

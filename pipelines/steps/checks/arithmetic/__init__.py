@@ -1,0 +1,1 @@
+"""The check of arithmetic in tables, and in lines that are set out like one."""
