@@ -3,7 +3,7 @@
 import posixpath
 from functools import lru_cache
 from itertools import chain
-from typing import NamedTuple, cast
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from lxml import etree
@@ -109,13 +109,21 @@ def relate(package: WorkingCopy, source: str, **attributes: str) -> str:
         root = package.xml(_rels_name(source))
     else:
         root = parse(f'<Relationships xmlns="{_RELATIONSHIPS}"/>'.encode())
-    taken = set(cast(list[str], root.xpath("*/@Id", smart_strings=False)))
-    number = len(taken) + 1
-    while f"rId{number}" in taken:
+    taken = package.once(_relationship_ids)
+    if root not in taken:
+        taken[root] = {link.get("Id", "") for link in root}
+    number = len(taken[root]) + 1
+    while (key := f"rId{number}") in taken[root]:
         number += 1
-    _append(root, "Relationship", Id=f"rId{number}", **attributes)
+    taken[root].add(key)
+    _append(root, "Relationship", Id=key, **attributes)
     package.put(_rels_name(source), root)
-    return f"rId{number}"
+    return key
+
+
+def _relationship_ids(_: WorkingCopy) -> dict[Element, set[str]]:
+    """Returns a store for the ids in each list of relationships, so that adding many stays cheap."""
+    return {}
 
 
 def target(source: str, name: str) -> str:
