@@ -116,21 +116,17 @@ class _Comparison:
         old, new = self._old, self._new
         ours, theirs = old.words[one], new.words[other]
         whole = old.is_whole(one, one + count), new.is_whole(other, other + count)
-        if ours.flow >= 0 or theirs.flow >= 0:
-            spare = ours.role == "spare" and ours.flow >= 0, theirs.role == "spare" and theirs.flow >= 0
-            floating = ours.flow >= 0, theirs.flow >= 0
-            if any(spare) and not all(spare) and count < _LENGTHS[1] and ours.text.isdigit():
-                # A figure is not taken for the number of some other page.
-                return old.is_beside(one, new, other) if spare[1] else new.is_beside(other, old, one)
-            if any(own and filled for own, filled in zip(floating, whole, strict=True)):
-                return True
-            return count >= _LENGTHS[0 if any(spare) else 1] or (any(spare) and any(whole))
-        if (
-            old.row(one)
-            and new.row(other)
-            and all(whole)
-            and not (old.is_nested(one) or new.is_nested(other))
-        ):
+        floating = ours.flow >= 0, theirs.flow >= 0
+        spare = floating[0] and ours.role == "spare", floating[1] and theirs.role == "spare"
+        if spare[0] != spare[1] and count < _LENGTHS[0]:
+            # A header must not answer for words in a sentence, nor a page's number for a cell.
+            beside = old.is_beside(one, new, other) if spare[1] else new.is_beside(other, old, one)
+            return whole[spare[0]] and (beside or not ours.text.isdigit())
+        if any(floating):
+            return count >= _LENGTHS[1] or (floating[0] and whole[0]) or (floating[1] and whole[1])
+        # A table inside a cell is printed beside the other cells.
+        nested = old.is_by_a_nested_table(one, count) or new.is_by_a_nested_table(other, count)
+        if old.row(one) and new.row(other) and all(whole) and not nested:
             return False  # cells that changed places do differ
         return distance <= _MAX_WRAPPED and (
             old.wraps_to(one, count, other) or new.wraps_to(other, count, one)

@@ -32,6 +32,10 @@ class Version:
     def is_whole(self, start: int, end: int) -> bool:
         """Returns whether some words fill their blocks, but for a number before them."""
         while not self.is_edge(start) and self.words[start - 1].role != "text":
+            if self.words[start - 1].role == "spare" and not self.is_edge(
+                start - 1
+            ):  # more than a note's mark
+                break
             start -= 1
         return self.is_edge(start) and self.is_edge(end)
 
@@ -57,10 +61,10 @@ class Version:
         block = other.words[word].block
         return any(abs(other.words[n].block - block) <= _MAX_BESIDE for n in near if n != FREE)
 
-    def is_nested(self, at: int) -> bool:
-        """Returns whether a word is in a table inside another."""
-        block = self.words[at].block
-        return self.document.blocks[block].cell != outermost_cell(self.document, block)
+    def is_by_a_nested_table(self, start: int, count: int) -> bool:
+        """Returns whether some words are in a table inside another, or next to one."""
+        blocks = {word.block for word in self.words[max(start - 1, 0) : start + count + 1]}
+        return any(self.document.blocks[n].cell != outermost_cell(self.document, n) for n in blocks)
 
     def is_apart(self, at: int) -> bool:
         """Returns whether a word is in a note, box or cell."""

@@ -88,6 +88,14 @@ def test_a_word_may_be_broken_at_the_end_of_a_page():
     assert listed(word(p("It is for a third-party to decide.")), pages) == []
 
 
+def test_a_header_does_not_answer_for_a_word_that_came():
+    agreed = word(p("All data is shared freely."), build.section("header1"), header1=p("Confidential"))
+    assert listed(agreed, page("Confidential\n\n\nAll data is shared freely.")) == []
+    assert listed(agreed, page("All confidential data is shared freely.")) == [
+        ("inserted", "", "confidential")
+    ]
+
+
 def test_figures_that_change_places_in_a_table_differ():
     agreed = word(table(row("Desk", "100"), row("Lamp", "200")))
     assert listed(agreed, page("Desk 100\nLamp 200")) == []
