@@ -129,7 +129,8 @@ def _is_expansion(context: CheckContext, short: str, words: list[str]) -> bool:
         return False
     if len(short) > 3 or len(context.words) < _SHORT_DOCUMENT:
         return True
-    return " ".join(words).title() in context.shared(_titles)
+    title = " ".join(word if word in _SMALL_WORDS else word.title() for word in words)
+    return title in context.shared(_titles) or (not title.istitle() and title in context.text)
 
 
 def _titles(context: CheckContext) -> set[str]:

@@ -47,7 +47,7 @@ def brackets(context: CheckContext) -> Iterator[CheckHit]:
         )
         closed_by_apostrophes = bracket.kind == '"' and bracket.opens and "''" in after
         is_a_brace = (
-            bracket.kind == "(" and not bracket.opens and before[-1:].isspace()
+            bracket.kind == "(" and not bracket.opens and not before[-1:].strip()
         )  # of a signature block
         if (
             is_prose

@@ -16,7 +16,9 @@ from apostil.pipelines.steps.languages import FUNCTION_WORDS, english_words
 _NAME_BEFORE = re.compile(r"(?:(?<![\w&.'-])[A-ZÀ-Ý][\w&'-]*,? ){1,5}$")
 _HUMPED = re.compile(r"[a-z][A-Z]")
 _ADDRESS = re.compile(r"[/@.]$")
-_GENERIC = re.compile(r" (?:of|for|in|that|which)\b|-")  # "the effective date of the merger"
+# Unlike "the effective date of the merger" and "the applicable time period".
+_STANDS_ALONE = re.compile(r"[,.;:)]| (?:shall|will|may|must|is|are|has|have|and|or|to|as|with|under|by)\b")
+_PLAIN_ADJECTIVES = ("relevant ", "applicable ", "other ", "such ", "new ", "existing ", "additional ")
 _MIN_LETTERS = 8  # in a firm's name; shorter ones differ by a letter and are two firms
 _MAX_FIRMS = 100  # more are a directory, and each pair is compared
 _MIN_USES = 5  # of the usual form, for each use of the other
@@ -93,7 +95,12 @@ def _capitals(context: CheckContext) -> Iterator[CheckHit]:
 def _lacks_capitals(context: CheckContext, start: int, typed: str, term: str) -> bool:
     """Returns whether these words are in the contract's own prose, with a small letter for a capital."""
     block, end = context.block(start), start + len(typed)
-    if block.heading or block.story != "body" or context.accepts(typed):
+    if (
+        block.heading
+        or block.story != "body"
+        or typed.startswith(_PLAIN_ADJECTIVES)
+        or context.accepts(typed)
+    ):
         return False
     pairs = zip(typed.split(), term.split(), strict=False)
     is_lowered = any(
@@ -120,7 +127,7 @@ def _means_the_term(context: CheckContext, start: int, typed: str) -> bool:
     is_whose = rest.islower() and (first.isupper() or first in {"Your", "Our"} or _is_a_name(context, first))
     if not typed.islower() and not is_whose:
         return before[-2:-1].isalpha() or not typed[1:].islower()  # a sentence gives any word a capital
-    return before.endswith(" the ") and not _GENERIC.match(context.text, start + len(typed))
+    return before.endswith(" the ") and bool(_STANDS_ALONE.match(context.text, start + len(typed)))
 
 
 def _is_a_name(context: CheckContext, word: str) -> bool:

@@ -38,6 +38,7 @@ def numbering(context: CheckContext) -> Iterator[CheckHit]:
     """Yields a hit where a series of clauses, items, schedules or figures skips or repeats a number."""
     series: dict[tuple[object, ...], list[_Numbered]] = defaultdict(list)
     clause: OutlineEntry | None = None  # the one that items are in
+    letter = 0  # the value of the last item that had one
     latest: dict[tuple[str, str], OutlineEntry] = {}  # by kind and number
     for entry in context.shared(outline):
         if not _is_of_a_series(context, entry):
@@ -45,7 +46,8 @@ def numbering(context: CheckContext) -> Iterator[CheckHit]:
         block = context.document.blocks[entry.span.block]
         look = entry.kind, entry.name.lower(), max(block.depth, 1) if entry.automatic else 1, bool(block.cell)
         if entry.kind == "item":
-            for style, value in _item_values(entry.number):
+            for style, value in _item_values(entry.number, letter):
+                letter = value if style == "letter" else letter
                 series[*look, clause, style, entry.number[0] == "(", entry.number[-1]].append(
                     _Numbered(value, entry)
                 )
@@ -89,7 +91,7 @@ def _is_of_a_series(context: CheckContext, entry: OutlineEntry) -> bool:
         return False
     if entry.name:
         may_head_a_page = context.document.format == "pdf" and entry.kind == CLAUSE and not block.heading
-        in_header = may_head_a_page and _PAGE_HEADER.search(entry.rest)
+        in_header = may_head_a_page and _PAGE_HEADER.search(block.text)
         return entry.opens_paragraph and not in_header and not _CONTINUED.search(entry.rest)
     title = _TITLE.match(entry.rest)
     if entry.kind == "item" or not title:
@@ -99,13 +101,13 @@ def _is_of_a_series(context: CheckContext, entry: OutlineEntry) -> bool:
     return title[1].isupper() and bool("." in entry.number or block.heading or entry.rest[0] == "\t")
 
 
-def _item_values(number: str) -> Iterator[tuple[str, int]]:
-    """Yields each style and value that an item can have: "(i)" is a letter and a numeral."""
+def _item_values(number: str, letter: int) -> Iterator[tuple[str, int]]:
+    """Yields each style and value that an item can have: "(i)" is a numeral, and after "(h)" a letter too."""
     bare = number.strip("().")
     if bare.isdecimal():
         yield "digit", int(bare)
         return
-    if len(bare) == 1:
+    if len(bare) == 1 and (bare != "i" or letter == ord("h") - ord("a") + 1):
         yield "letter", ord(bare) - ord("a") + 1
     if not bare.strip("ivx") and (value := roman_value(bare)):
         yield "numeral", value
@@ -162,8 +164,10 @@ def _skips(context: CheckContext, previous: _Numbered, current: _Numbered) -> bo
     if number.isalpha():
         wanted = chr(ord(number) + 1) if number.strip("IVXivx") else "(?i:[ivx]{1,7}|j)"
         wanted = "[l1I]" if wanted == "l" else wanted  # these look alike
+    elif number.endswith((".0", ".00")) and previous.value:
+        wanted = rf"{previous.value + 1}(?:\.\d+)?"
     else:
-        wanted = re.escape(f"{number[: number.rfind('.') + 1]}{previous.value + 1}")
+        wanted = re.escape(number[: number.rfind(".") + 1]) + f"0?{previous.value + 1}"
     first, last = previous.entry.span, current.entry.span
     if last.block - first.block > _MAX_DISTANCE:
         return False

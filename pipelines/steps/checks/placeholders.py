@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from apostil.pipelines.steps.checks import instrument
-from apostil.pipelines.steps.checks.context import CheckContext, wordset
+from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.term_definitions import is_contract
 
@@ -62,7 +62,13 @@ _PRESCRIBED = re.compile(
     r'(?i)(?:following (?:notice|legend|statement|information)|: [“"](?:copyright|portions|this product|©))'
     r'[^”"]*$'
 )
-_REDACTING = wordset("redacted omitted redaction omissions")
+_SIGNED_ON = re.compile(
+    r"(?i)\b(?:signed|executed|witness|sworn)\b[^.]{0,120} (?:this|the) (?:_+ day of .*)?$"
+)
+_PRIVATE = re.compile(r"(?i)(?:phone|fax|tel|e-?mail|account|no|number)\W{1,3}$")
+_CLAUSE_NUMBER = re.compile(r"(?i)(?:section|clause|article|paragraph)s? [\d.]+(?:\(\w+\))* $")
+_REDACTING = ["redacted", "redaction", "confidential treatment", "been omitted", "omitted and filed"]
+_MIN_MASK = 6  # crosses
 _MAX_COMMENTS = 4  # more kinds of placeholder than this are a template's, and share one
 _TEMPLATE_LEFT = "This is the first of a template’s blanks, which have not been filled in."
 _FILL_IN = "This blank has not been filled in."
@@ -80,13 +86,17 @@ def placeholders(context: CheckContext) -> Iterator[CheckHit]:
             (notes if _DRAFTING_NOTE.match(words) else hits).append(hit)
         taken = max(taken, end)
     if len({hit.key for hit in hits}) > _MAX_COMMENTS:
-        hits = [CheckHit(hit.spans, _TEMPLATE_LEFT) for hit in hits]
+        # A template that a finished contract has attached is a form, whatever its title.
+        annexes = context.shared(instrument.annexes)
+        is_attached = annexes and hits[0].spans[0].block > annexes[0]
+        hits = [] if is_attached else [CheckHit(hit.spans, _TEMPLATE_LEFT) for hit in hits]
     yield from hits + notes
 
 
 def _is_for_the_reader(context: CheckContext, start: int) -> bool:
-    """Returns whether a blank is in an attached form, or in wording that a contract prescribes."""
-    is_prescribed = _PRESCRIBED.search(context.before(start, 300)) and context.shared(is_contract)
+    """Returns whether a blank is in an attached form or a prescribed notice, or dates a signature."""
+    before = context.before(start, 300)
+    is_prescribed = (_PRESCRIBED.search(before) and context.shared(is_contract)) or _SIGNED_ON.search(before)
     return bool(is_prescribed) or instrument.is_in_a_form(context, start)
 
 
@@ -94,15 +104,15 @@ def _is_redaction(context: CheckContext, mark: str) -> bool:
     """Returns whether stars in brackets stand for words taken out. In a draft, one star is a blank."""
     if not instrument.REDACTION.fullmatch(mark):
         return False
-    is_explained = not _REDACTING.isdisjoint(context.vocabulary)
-    return mark.count("*") > 1 or is_explained or context.document.format == "pdf"
+    return mark.count("*") > 1 or context.document.format == "pdf" or context.shared(_is_redacted)
 
 
 def _found(context: CheckContext) -> Iterator[tuple[int, int, bool]]:
     """Yields where each placeholder starts and ends, and whether it is a mere blank."""
     text = context.text
     for match in _SQUARE.finditer(text):
-        if _is_redaction(context, match[0]):
+        is_a_caption = match[1][0].isupper() and _CLAUSE_NUMBER.search(context.before(match.start(), 30))
+        if is_a_caption or _is_redaction(context, match[0]):
             continue
         if _BLANK.fullmatch(match[1]):
             if match[1] == "*" and not context.before(match.start(), 1) and context.after(match.end(), 9):
@@ -117,7 +127,7 @@ def _found(context: CheckContext) -> Iterator[tuple[int, int, bool]]:
     if len(_LINE.findall(text)) < _MIN_FORM_LINES or context.shared(is_contract):
         yield from ((*match.span(), True) for match in _GAP.finditer(text))
     if "XX" in text:
-        crosses = (match for match in _CROSSES.finditer(text) if not _is_numeral(context, match))
+        crosses = (match for match in _CROSSES.finditer(text) if not _is_meant(context, match))
         yield from ((*match.span(), True) for match in crosses)
     for start, words in context.occurrences(_MARKERS + _PROMPTS):
         typed = text[start : start + len(words)]
@@ -136,7 +146,14 @@ def _is_syntax(context: CheckContext, match: re.Match[str]) -> bool:
     return any(sign in around for sign in ("=", "--", "|"))
 
 
-def _is_numeral(context: CheckContext, match: re.Match[str]) -> bool:
-    return match[0] == "XXX" and bool(
-        re.search(r"(?i)(?:article|chapter|part|vol\.|title) $", context.before(match.start(), 10))
-    )
+def _is_meant(context: CheckContext, crosses: re.Match[str]) -> bool:
+    """Returns whether crosses are a numeral, or mask what is private or redacted."""
+    before = context.before(crosses.start(), 12)
+    if crosses[0] == "XXX":
+        return bool(re.search(r"(?i)(?:article|chapter|part|vol\.|title) $", before))
+    is_masked = _PRIVATE.search(before) or context.shared(_is_redacted)
+    return len(crosses[0]) >= _MIN_MASK and bool(is_masked)
+
+
+def _is_redacted(context: CheckContext) -> bool:
+    return bool(context.occurrences(_REDACTING))

@@ -57,6 +57,7 @@ _BROKEN_FIELD = re.compile(
 _AS_A_VERB = re.compile(r"\b(?:to|will|shall|please) (?:schedule|table|exhibit) \d+ (?!unless)[a-z]{3,}s\b")
 _REDACTED_ITEM = re.compile(rf"(?m)(?:^|\.) *(?:{instrument.REDACTION.pattern})\.? *$")
 _MAX_OVERSHOOT = 10  # clauses; a number further past the last is a statute's
+_LABEL_BLOCKS = 3
 _PICTURES = {"figure", "table"}
 
 
@@ -93,6 +94,8 @@ def cross_references(context: CheckContext) -> Iterator[CheckHit]:
                 to_clauses.append((reference.number, reference.start, reference.end))
         elif is_to_another_document(context, reference):
             foreign.add((kind, reference.number))
+        elif kind in ANNEXES and not _cites_an_annex(context, reference):
+            continue
         elif targets.could_have(kind, reference) and context.language(reference.start) != "other":
             dangling.append(reference)
     yield from captions.wrong_captions(context, to_clauses)
@@ -161,6 +164,12 @@ def is_to_another_document(context: CheckContext, reference: Reference) -> bool:
         or _ELSEWHERE_AFTER.match(after)
         or _ELSEWHERE_BEFORE.search(context.before(reference.before, 24))
     )
+
+
+def _cites_an_annex(context: CheckContext, reference: Reference) -> bool:
+    """Returns False for the label of a filing, and for what an attached form will have attached in turn."""
+    is_a_label = not context.before(reference.start, 1) and context.index(reference.start) < _LABEL_BLOCKS
+    return not is_a_label and not instrument.is_in_a_form(context, reference.start)
 
 
 def _amends_another(context: CheckContext) -> bool:

@@ -109,7 +109,7 @@ def _english(context: CheckContext) -> dict[str, Correction]:
     unknown = [
         word
         for word in filterfalse(english_words().__contains__, known)
-        if 4 < len(word) <= slips.MAX_LETTERS and word.isascii() and word.isalpha()
+        if 4 < len(word) <= slips.MAX_LETTERS and word.isascii() and word.isalpha() and len(set(word)) > 2
     ]
     unknown += known.keys() & listed("short-misspellings", "en")
     places: dict[str, list[int]] = defaultdict(list)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from apostil.pipelines.steps.checks.context import CheckContext, wordset
-from apostil.pipelines.steps.checks.word_lists import listed
+from apostil.pipelines.steps.checks.word_lists import listed, phrases
 from apostil.pipelines.steps.languages import FUNCTION_WORDS
 
 # “Fee” means …; “Fee” has the meaning in …; … (the “Fee”); or capitalised words that are merely set apart.
@@ -52,9 +52,11 @@ _SET_APART = [
         r"[“\"”‘«] ?(?:[Tt]he )?([^\W\d][\w -]{2,40}(?:\(s\))?)[,.]? ?[”\"’'»)]",
     )
 ]
+# An entry of a glossary, whose term has a line to itself.
+_HEADED = re.compile(r"\n([A-Z][A-Z -]{2,40})(?=\n(?:An?|The|Any) [a-z]+ (?!of this))")
 _NAMED = re.compile(rf"(?:,? (?:referred|to|herein|as|called|known|the|an?)\b)*,? ({_TERM})")
 _NAMING_WORDS = ["referred to", "hereinafter", "hereafter", "called", "known as"]
-_EXPLAINED = re.compile(rf"(?:^|[.:;)] |\b(?:The|An?) )({_TERM})(?: (?:of|for|under) this \w+)?,? $")
+_EXPLAINED = re.compile(rf"(?:^|[.:;,)] |[“\"]|\b(?:The|An?) )({_TERM})(?: (?:of|for|under) this \w+)?,? $")
 _EXPLAINING_WORDS = [
     *(
         "means",
@@ -128,6 +130,7 @@ def loosely_defined(context: CheckContext) -> set[Stems]:
     text = "\n" + context.text
     terms = [found.term for found in context.shared(definitions)]
     terms += [block.text for block in context.document.blocks if block.cell and len(block.text) < 40]
+    terms += _HEADED.findall(text)
     terms += [term for pattern in _SET_APART for term in pattern.findall(text)]
     for start, words in context.occurrences(_NAMING_WORDS + _EXPLAINING_WORDS):
         if words in _NAMING_WORDS:
@@ -151,6 +154,12 @@ def without_article(phrase: str) -> str:
     """Returns "Seller" for "The Seller" or "Each Seller"."""
     first, _, rest = phrase.partition(" ")
     return rest if rest and first.lower() in _PRONOUNS else phrase
+
+
+def is_usual(phrase: str) -> bool:
+    """Returns whether a phrase is one of the terms that contracts commonly define."""
+    words, usual = phrase.lower().replace("-", " "), phrases("usual-terms", "en", "fr")
+    return not usual.isdisjoint({words, f"{words}s", words.removesuffix("s"), re.sub("ies$", "y", words)})
 
 
 def has_definable_noun(phrase: str) -> bool:

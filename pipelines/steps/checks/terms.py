@@ -11,7 +11,7 @@ from apostil.pipelines.steps.checks.hit import CheckHit
 from apostil.pipelines.steps.checks.term_definitions import (
     TermDefinition,
     definitions,
-    has_definable_noun,
+    is_usual,
     relies_on_definitions,
 )
 
@@ -67,8 +67,12 @@ def _should_be_used(context: CheckContext, places: list[TermDefinition]) -> bool
         return len(context.before(start, 30)) <= 20  # not: is a “Toy” as defined in …
     if styles != {"names"}:
         return True
-    is_english = context.language(start) == "en"
-    return not term.isupper() and term.count(" ") < 2 and (not is_english or has_definable_noun(term))
+    # A party that is named and never used is called something else. An unused label does no harm.
+    return (
+        is_usual(term) and not term.endswith("Date")
+        if context.language(start) == "en"
+        else not term.isupper()
+    )
 
 
 def _may_conflict(context: CheckContext, first: TermDefinition, second: TermDefinition) -> bool:

@@ -18,12 +18,13 @@ from apostil.pipelines.steps.checks.term_definitions import (
     Stems,
     definitions,
     has_definable_noun,
+    is_usual,
     loosely_defined,
     relies_on_definitions,
     stems,
     without_article,
 )
-from apostil.pipelines.steps.checks.word_lists import listed, phrases
+from apostil.pipelines.steps.checks.word_lists import listed
 from apostil.pipelines.steps.languages import FUNCTION_WORDS, english_words
 
 _CAPITALISED = re.compile(rf"[A-ZÀ-Ý](?<=[\w)][ '].){PHRASE}(?![\w-])")
@@ -37,8 +38,10 @@ _GLOSSED = re.compile(
     r"|(?: \w+)? (?:set (?:forth|out)|listed|described|specified|identified|defined|shown|attached|detailed)"
     r" (?:[io]n|as|hereto|therein|below)"
     r"| (?:is|shall be|will be) (?:[a-z-]+ \()?\d"
+    r"|: (?:[A-Z][a-z]+ )?\d|(?: \w+)? herein as | (?:includes|does not include) "
     r"| \((?:hereinafter|the [“\"]|[“\"])"
 )
+_DEFINED_BELOW = re.compile(r",? \(?as (?:defined|described) (?:below|herein)")
 _SENTENCE_END = re.compile(r"[.:;] ")
 _NOUN_FOLLOWS = re.compile(r" ([a-z]+)")
 _ARTICLES = wordset(
@@ -79,7 +82,6 @@ def _suspects(context: CheckContext, own: dict[Stems, str]) -> dict[str, str]:
     for phrase, count in capitalised.items():
         uses[stems(phrase)] += count
     defined = loosely_defined(context)
-    usual = set(map(_singular, phrases("usual-terms", "en", "fr")))
     is_careful = len(own) >= _MIN_DEFINITIONS and not context.shared(instrument.omits_passages)
     misses = {key: typed for term, typed in own.items() for key in _near_misses(term)}
     found = {}
@@ -95,16 +97,12 @@ def _suspects(context: CheckContext, own: dict[Stems, str]) -> dict[str, str]:
         near = misses.get(_starts(term)) if len(term) > 1 else None
         if near and uses[term] <= _MAX_MISSES and not _is_made_of(term, defined):
             comment = f"is not defined, but “{near}” is."
-        elif _singular(phrase) in usual or (is_careful and _is_coined(context, phrase, uses[term], defined)):
+        elif is_usual(phrase) or (is_careful and _is_coined(context, phrase, uses[term], defined)):
             comment = "is capitalised like a defined term, but is not defined."
         else:
             continue
         found[phrase.lower().replace("-", " ")] = comment
     return found
-
-
-def _singular(phrase: str) -> str:
-    return re.sub("ies$", "y", phrase.lower().replace("-", " ")).removesuffix("s")
 
 
 def _near_misses(defined: Stems) -> list[Stems]:
@@ -154,6 +152,10 @@ def _is_made_of(term: Stems, defined: set[Stems]) -> bool:
 
 def _is_glossed(context: CheckContext, start: int, end: int) -> bool:
     """Returns whether the words around a term say what it is, or where to find that out."""
+    if _DEFINED_BELOW.match(context.text, end) and stems(context.text[start:end]) in context.shared(
+        _headings
+    ):
+        return True
     is_named = context.before(start, 10).endswith((" is the ", " be the ", " as the "))
     return context.text[start].isupper() and (is_named or bool(_GLOSSED.match(context.text, end)))
 
