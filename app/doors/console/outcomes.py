@@ -10,9 +10,12 @@ from apostil.app.doors.console.request import SignedInRequest
 from apostil.app.operations.jobs import artefacts
 from apostil.pipelines.cleaning import Remaining
 from apostil.pipelines.definition import Definition
+from apostil.pipelines.document.places import PlaceError
+from apostil.pipelines.edit_request import EditRequest
 from apostil.pipelines.runners import ExtractionReport
 from apostil.pipelines.steps import omission
 from apostil.pipelines.views.differences import DifferenceEntry
+from apostil.pipelines.views.stored import StoredDocument
 from apostil.storage.jobs.records import Job
 from apostil.workers.job_request import EARLIER_INPUT, stored_definition
 
@@ -39,7 +42,11 @@ def page(request: SignedInRequest, job: Job, pipeline: Definition | None, **valu
         return request.page("extraction.html", job=job, extraction=extraction, **values)
     document, asked = artefacts.document(blobs, job), follow_up.request_of(blobs, job)
     differences = document.differences if document else None
-    values |= {"job": job, "report": report, "edits": [*zip(asked.options.edits, report.edits, strict=False)]}
+    edits = [
+        (edit, result, _deleted_words(document, edit))
+        for edit, result in zip(asked.options.edits, report.edits, strict=False)
+    ]
+    values |= {"job": job, "report": report, "edits": edits}
     if differences is not None and view != "findings":
         comparison = _comparison(asked.inputs[EARLIER_INPUT].filename, differences, number)
         return request.page("comparison.html", comparison=comparison, **values)
@@ -68,6 +75,18 @@ def _comparison(earlier: str, differences: Sequence[DifferenceEntry], number: in
     number, tracked = min(number or 1, pages), sum(one.tracked for one in ordered)
     shown = ordered[(number - 1) * _DIFFERENCES_ON_A_PAGE : number * _DIFFERENCES_ON_A_PAGE]
     return Comparison(earlier, shown, len(ordered) - tracked, tracked, number, pages)
+
+
+def _deleted_words(document: StoredDocument | None, edit: EditRequest) -> str:
+    """Returns the words of the first block that an edit deletes, if it deletes any."""
+    if document is None or edit.block is None:
+        return ""
+    try:
+        blocks = document.places.find(edit.block).blocks
+    except PlaceError:
+        return ""
+    goes_on = len(blocks) > 1 or edit.through or edit.row
+    return document.blocks[blocks.start].text + (" …" if goes_on else "") if blocks else ""
 
 
 def _by_kind(remaining: list[Remaining]) -> dict[str, list[str]]:

@@ -24,12 +24,13 @@ _REWORDINGS = {
     r"`omit` has ids that none of the findings has: .*": "Some findings to be left out were not found again.",
     r"\b([Ww])ith `omit`": r"\1hen findings are left out",
     r"Not valid under the schema": "To be checked against the document",
-    r"(?<=\d) info(?=\))": " for information",
+    r" \((?:[\d,]+ (?:error|warning|info)(?:, )?)+\)": "",
+    r"has no block b\d+\..*": "has no such place.",
     r"Submit an? (?=\.docx)": "Choose a ",
 }
 # A later sentence that names an argument, a view or a command is a remedy that only a program can follow.
 _FOR_PROGRAMS = re.compile(
-    r"(?<=\.) (?=[A-Z`])(?:(?!\. |“).)*?(?:`|view=|[Nn]ame a block|block id).*?\.(?= |$)"
+    r"(?<=\.) (?=[A-Z`])(?:(?!\. |“).)*?(?:`|view=|text view|[Nn]ame a block|block id).*?\.(?= |$)"
 )
 _NO_SOURCE = "No source for "
 

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Mapping
+from itertools import accumulate
 from typing import NamedTuple
 
 from apostil.app.doors.console.review_layout import Item, layout
@@ -12,6 +13,7 @@ from apostil.pipelines.views.stored import StoredDocument
 
 _PAGE_BYTES = 56_000  # of stored blocks
 _PICTURES_ON_A_PAGE = 10
+_FULL_PAGE = 2_500  # characters; a PDF's page with fewer is taken to end in blank paper
 
 
 class Review(NamedTuple):
@@ -23,6 +25,7 @@ class Review(NamedTuple):
     numbers_by_rule: dict[str, list[int]]  # of all findings, whatever the filters
     content: list[Item] | None  # none where the job has no blocks, or is shown in pictures
     pictures: dict[int, list[int]]  # the findings on each of a PDF's own pages, by its number
+    low: set[int]  # those of them that seem to be in the lower half of their page
     loose: list[int]  # the findings on this page that are on no words
     number: int
     findings_by_page: list[list[int]]
@@ -63,12 +66,17 @@ def review(
     by_page = _grouped(findings, starts)
     number = min(number or next((n for n, numbers in enumerate(by_page, 1) if numbers), 1), len(starts))
     placed = {n: findings[n] for n in by_page[number - 1] if findings[n].spans}
-    content, pictures = None, {}
-    if picture_starts:
+    content, pictures, low = None, {}, set()
+    if document and picture_starts:
         first = (number - 1) * _PICTURES_ON_A_PAGE
         pictures = dict(
             enumerate(_grouped(placed, picture_starts[first : first + _PICTURES_ON_A_PAGE]), first + 1)
         )
+        edges = [*picture_starts, len(document.blocks)]
+        for page, numbers in pictures.items():
+            low |= _in_lower_half(
+                document, range(edges[page - 1], edges[page]), {n: placed[n] for n in numbers}
+            )
     elif document:
         shown = range(*[*starts, len(document.blocks)][number - 1 : number + 1])
         content = layout(document, shown, {n: found.spans for n, found in placed.items()})
@@ -82,10 +90,19 @@ def review(
         by_rule,
         content,
         pictures,
+        low,
         [n for n in by_page[number - 1] if n not in placed],
         number,
         by_page,
     )
+
+
+def _in_lower_half(document: StoredDocument, page: range, findings: Mapping[int, Annotation]) -> set[int]:
+    """Judges by the amount of text above each finding, since a job does not store where its words stand."""
+    above = [0, *accumulate(len(block.text) for block in document.blocks[page.start : page.stop])]
+    middle = max(above[-1], _FULL_PAGE) / 2
+    spans = {n: found.spans[0] for n, found in findings.items()}
+    return {n for n, span in spans.items() if above[span.block - page.start] + span.start > middle}
 
 
 def _grouped(findings: Mapping[int, Annotation], starts: list[int]) -> list[list[int]]:

@@ -18,7 +18,8 @@ async def _home(request: SignedInRequest) -> Response:
     if not request.caller.has("editor"):
         return redirect("/library")
     pipelines = await usable_pipelines(request.store, request.caller)
-    usable = {p.id: p for p in sorted(pipelines, key=lambda p: (_is_of_little_use(request, p), p.id))}
+    pipelines.sort(key=lambda p: (_is_of_little_use(request, p), not p.traits.takes_files, p.id))
+    usable = {p.id: p for p in pipelines}
     recent = await job_admin.listing(
         request.store, request.caller, {"owner": request.caller.id}, None, _RECENT
     )

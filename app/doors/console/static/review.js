@@ -29,7 +29,7 @@ function show(note) {
   const words = document.querySelector(`mark[data-findings~="${note.dataset.findings}"]`) ?? note;
   const picture = note.closest(".pictured")?.querySelector(".picture");
   const scroll = () => {
-    if (picture) return picture.scrollIntoView({ block: "center" });
+    if (picture) return picture.scrollIntoView({ block: "low" in note.dataset && picture.offsetHeight > innerHeight * 0.75 ? "end" : "start" });
     words.scrollIntoView({ block: "start", inline: "nearest" });
     scrollBy(0, words.getBoundingClientRect().top - innerHeight * 0.25);
   };

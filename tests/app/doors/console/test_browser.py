@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import threading
+import zipfile
 from base64 import b64decode
 from urllib.parse import parse_qs, unquote, urlsplit
 
@@ -163,6 +164,12 @@ async def test_progress_is_shown_until_the_review_arrives(signed_in, model):
     assert 0 < await tab.locator("progress").evaluate("bar => bar.value") < 1
     held.set()
     await expect(tab.locator("mark")).to_have_text("the the")
+    asked = len(model.requests)
+    await press(tab, "Dismiss finding 1")
+    async with tab.expect_download() as starting:
+        await press(tab, "Download with those kept")
+    copy = zipfile.ZipFile(await (await starting.value).path())
+    assert ("word/comments.xml" in copy.namelist(), len(model.requests)) == (False, asked)
     assert "We act for the buyer." in model.requests[-1].system
     assert "Never concede interest." in model.requests[-1].section("supporting-document")
 

@@ -173,7 +173,7 @@ async def test_only_a_document_that_was_checked_has_a_green_result(org, editor):
 
 
 async def test_try_it_puts_first_what_works_and_invites_no_file_in_vain(editor):
-    assert (await editor.open("/")).texts("//nav[@class='picker']/a")[:2] == ["docs Chat", "review Review"]
+    assert (await editor.open("/")).texts("//nav[@class='picker']/a")[:2] == ["review Review", "docs Chat"]
     for pipeline, words in [("comment", "has no steps"), ("invoice", "only e-invoices")]:
         page = await editor.open(f"/?pipeline={pipeline}")
         assert words in page.text
@@ -185,6 +185,8 @@ async def test_an_assistants_edits_are_listed_with_their_outcomes(org, manager):
         {"action": "insert", "after": "b1", "text": HOSTILE},
         {"action": "insert", "after": "b1", "cells": ["a"]},
         {"action": "accept", "all": True},
+        {"action": "delete", "block": "b2"},
+        {"action": "delete", "block": "b9"},
     ]
     async with org.agent() as agent:
         job = await agent.submit("Lease.docx", furniture.versions()[1], edits=edits)
@@ -192,6 +194,8 @@ async def test_an_assistants_edits_are_listed_with_their_outcomes(org, manager):
         f"Insert text {HOSTILE} paragraph 1 Tracked",
         "Insert a row a paragraph 1 Not made The block is in no table, so it has no row.",
         "Accept all changes paragraph 1 Done",
+        "Delete text Liability is not capped at the price. paragraph 2 Tracked",
+        "Delete text Not made The document has no such place.",
     ]
 
 
