@@ -18,6 +18,7 @@ Value = str | int | float | bool | None
 Column = tuple[str, int]  # its title, and its width in characters
 MAX_ROWS = 1_048_575  # under a sheet's header
 _MAX_TEXT, _MAX_TITLE = 32_767, 31  # characters
+_LINE, _MAX_LINES = 15, 12  # points, and how many a row shows
 _MAX_EXACT = 10**15  # Excel keeps 15 digits of a number
 _NOT_IN_A_TITLE = re.compile(r"[\\/?*\[\]:'\n\t]")
 _TOP = Alignment(vertical="top", wrap_text=True)
@@ -52,9 +53,11 @@ class NewWorkbook:
             cell.font, cell.fill = _BOLD, _SHADED
         sheet.append(header)
         last = 1
-        for row in rows:
+        for last, row in enumerate(rows, 2):
+            lines = max(_lines(value, width) for value, (_, width) in zip(row, columns, strict=True))
+            sheet.row_dimensions[last].height = min(lines, _MAX_LINES) * _LINE  # not every program fits it
             sheet.append([_cell(sheet, value) for value in row])
-            last += 1
+            del sheet.row_dimensions[last]
         sheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{last}"
 
     def _free_title(self, wanted: str) -> str:
@@ -62,6 +65,11 @@ class NewWorkbook:
         stem = _NOT_IN_A_TITLE.sub(" ", writable(wanted))[: _MAX_TITLE - 3].strip() or "Sheet"
         titles = itertools.chain([stem], (f"{stem} {number}" for number in itertools.count(2)))
         return next(title for title in titles if title.casefold() not in taken)
+
+
+def _lines(value: Value, width: int) -> int:
+    """Returns about how many lines a value takes in a column of this width."""
+    return sum(len(line) // (width - 2) + 1 for line in value.split("\n")) if isinstance(value, str) else 1
 
 
 def _cell(sheet: Any, value: Value) -> Any:
@@ -75,6 +83,8 @@ def _cell(sheet: Any, value: Value) -> Any:
         cell.data_type, cell.number_format = "s", "@"  # which keeps it text when someone edits it, too
     else:
         cell.value = value
+        if isinstance(value, bool):
+            cell.number_format = '"TRUE";"TRUE";"FALSE"'  # or LibreOffice shows 1 and 0
     return cell
 
 
