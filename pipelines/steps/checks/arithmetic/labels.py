@@ -43,6 +43,12 @@ ALL_SHARES = _words(
     r"|use of (?:funds|proceeds)|breakdown|of (?:the )?(?:total )?(?:fees?|price|contract)"
 )
 SHARES = _words(r"share|(?:share)?holding|ownership|stake|of total|quote-part|anteil")
+# Each row's share is of a whole of its own.
+SEPARATE_WHOLES = _words(
+    r"markets?|subsidiar(?:y|ies)|associates?|investments?|investees?|ventures?|entity|filiales?|beteiligung\w*"
+    r"|cancell?ation|notice|refund"
+)
+COUNT = _words(r"items?|number|count|qty|quantity|pages|nombre|anzahl")
 _MAX_LABEL = 70  # characters
 
 

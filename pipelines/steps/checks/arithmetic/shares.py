@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from apostil.pipelines.document import Span
 from apostil.pipelines.steps.checks.arithmetic import labels
 from apostil.pipelines.steps.checks.arithmetic.figure import Miscalculation, agrees
-from apostil.pipelines.steps.checks.arithmetic.tables import FigureTable
+from apostil.pipelines.steps.checks.arithmetic.tables import FigureTable, Row
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.figures import DIVIDES, NEAR_WHOLE, NOT_ALL, SHARE
 from apostil.pipelines.steps.checks.hit import CheckHit
@@ -22,6 +22,8 @@ _OPENS_WITH_SHARE = re.compile(
 def wrong_shares(table: FigureTable, *, is_whole: bool) -> Iterator[Miscalculation]:
     """Yields the last figure of each such column. One whose total says 100% is left to `wrong_sums`."""
     headings = table.headings()
+    if labels.SEPARATE_WHOLES.search(" ".join(headings.values())):
+        return
     for column, heading in headings.items():
         needs_all = is_whole and labels.ALL_SHARES.search(f"{headings.get(1, '')} {heading}")
         if not (needs_all or labels.SHARES.search(heading)) or labels.NOT_ADDED.search(heading):
@@ -41,9 +43,18 @@ def wrong_shares(table: FigureTable, *, is_whole: bool) -> Iterator[Miscalculati
             continue
         added, allowance = sum(share.value for share in shares), sum(share.rounding for share in shares)
         least = NEAR_WHOLE[0] if needs_all and (labels.ALL_SHARES.search(heading) or len(shares) > 2) else 100
+        if _is_a_scale(rows, column):
+            continue
         if least <= added <= NEAR_WHOLE[1] and not agrees(added, 100, allowance):
             terms = " + ".join(share.text for share in shares)
             yield Miscalculation(last, f"These shares make {added:g}%, not 100%: {terms}.")
+
+
+def _is_a_scale(rows: list[Row], column: int) -> bool:
+    """Returns whether percentages rise or fall with a quantity, as in "over 30 days: 25%"."""
+    values = [row.figures[column].value for row in rows]
+    is_graded = sorted(set(values)) in (values, values[::-1])
+    return 100 in values or (is_graded and all(re.search(r"\d", row.label) for row in rows))
 
 
 def wrong_instalments(context: CheckContext) -> Iterator[CheckHit]:

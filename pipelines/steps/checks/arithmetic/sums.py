@@ -39,12 +39,12 @@ class _Mismatch(NamedTuple):
 
     @property
     def is_a_slip(self) -> bool:
-        """Whether the total is the sum but for one digit, or two swapped, which chance rarely gives."""
+        """Whether the total is the sum but for a slip that neither chance nor rounding is likely to give."""
         typed, right = (
             f"{abs(n) * 10**self.total.decimals:.0f}" for n in (self.total.value, sum(self.values))
         )
         is_long = min(len(typed.rstrip("0")), len(right.rstrip("0"))) >= _MIN_SLIP_DIGITS
-        return is_long and OSA.distance(typed, right) == 1
+        return is_long and typed[:-1] != right[:-1] and OSA.distance(typed, right) == 1
 
 
 def wrong_sums(
@@ -136,7 +136,9 @@ class _Totals:
                 if len(witnesses) >= min_witnesses:
                     yield from self._beside_witnesses(row, pending[start:], witnesses)
                 elif not witnesses and self._is_whole:
-                    yield from self._alone(row, pending)
+                    yield from self._noted(
+                        list(self._alone(row, pending)) or self._slips(row, pending[start:])
+                    )
                 self._has_sums |= bool(witnesses)
                 del pending[start:]
             if row in self._totals or ((row.figures or pending) and not labels.ASIDE.match(row.label)):
@@ -192,8 +194,10 @@ class _Totals:
         if len(columns) != 1 or labels.NOT_ADDED.search(total.label):
             return
         column = columns[0]
+        if labels.COUNT.search(total.label) and not total.figures[column].is_money:
+            return
         last = self._after_last_total(pending)
-        starts = {last, 0 if last <= _MAX_SUBTOTALS else last}
+        starts = {last, 0 if last <= _MAX_SUBTOTALS and labels.is_plain_total(total.label) else last}
         readings = [self._mismatch(total, pending[start:], column) for start in sorted(starts)]
         if not any(readings):
             return
@@ -208,7 +212,16 @@ class _Totals:
         is_selective = any(agrees(-part.value, nearest.excess, part.rounding) for part in subtotals if part)
         is_plain = not (is_elsewhere or is_selective or _has_structure(nearest))
         if nearest.is_a_slip or (is_plain and (is_near or self._priced)):
-            yield from self._noted([nearest])
+            yield nearest
+
+    def _slips(self, total: Row, rows: list[Row]) -> list[_Mismatch]:
+        """Returns the totals that are, but for one digit, the sum of the figures under the nearest heading."""
+        found = []
+        for column in total.figures:
+            start = max((n + 1 for n, row in enumerate(rows) if column in row.texts), default=0)
+            if (mismatch := self._mismatch(total, rows[start:], column)) and mismatch.is_a_slip:
+                found.append(mismatch)
+        return found
 
     def _noted(self, found: list[_Mismatch]) -> list[_Mismatch]:
         for mismatch in found:

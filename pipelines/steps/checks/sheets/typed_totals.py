@@ -20,6 +20,7 @@ _PIVOT = re.compile(r"\b(?:Sum|Count|Average|Max|Min|Somme|Summe|Anzahl) (?:of|d
 _DATE = re.compile(r"\d+\.\d\d?\.\d+")
 _DISCREET = "This number does not agree with the figures around it, of which some are hidden."
 _NEARBY = (1, 2, 3)  # cells from a label to its first figure
+_TOP_ROWS = 12  # in which a pivot table has its headings, under its filters
 _MAX_DECIMALS = 6
 
 
@@ -65,9 +66,9 @@ def _tables(grid: Grid, wanted: set[int]) -> Iterator[FigureTable]:
         groups[-1].append(number)
     for group in groups:
         for cells_by_row in () if wanted.isdisjoint(group) else _side_by_side([rows[n] for n in group]):
-            table = FigureTable([_row(grid, cells) for cells in cells_by_row], 0, 0)
-            if not any(_PIVOT.search(row.label) for row in table.rows if not row.figures):
-                yield table
+            top = (cell.value for cells in cells_by_row[:_TOP_ROWS] for cell in cells)
+            if not any(type(text) is str and _PIVOT.search(text) for text in top):
+                yield FigureTable([_row(grid, cells) for cells in cells_by_row], 0, 0)
 
 
 def _side_by_side(rows: list[list[Cell]]) -> list[list[list[Cell]]]:
