@@ -16,12 +16,12 @@ _GENERAL = _words(
 )
 NET = _words(
     r"sub[- ]?total|sous[- ]total|net|netto\w*|zwischensumme|HT|hors taxes?"
-    r"|(?:excl?\.?|excluding|ex\.?|before|ohne) (?:VAT|tax|GST|USt|MwSt)"
+    r"|(?:excl?\.?|excluding|exclusive|ex\.?|before|ohne) (?:of )?(?:VAT|tax|GST|USt|MwSt)"
 )
 GROSS = _words(
     r"gross|brutto\w*|TTC|rechnungsbetrag|endbetrag|zahlbetrag"
     r"|(?:amount|balance) (?:due|payable)|due payable|à payer"
-    r"|(?:incl?\.?|including|inkl\.?|with) (?:VAT|tax|GST|USt|MwSt)"
+    r"|(?:incl?\.?|including|inclusive|inkl\.?|with) (?:of )?(?:VAT|tax|GST|USt|MwSt)"
 )
 TAX = _words(r"VAT|tax(?:es)?|[GHPQ]ST|TVA|USt|MwSt|(?:umsatz|mehrwert)?steuer(?:betrag)?")
 DEDUCTION = _words(

@@ -215,7 +215,7 @@ class _Totals:
             yield nearest
 
     def _slips(self, total: Row, rows: list[Row]) -> list[_Mismatch]:
-        """Returns the totals that are, but for one digit, the sum of the figures under the nearest heading."""
+        """Returns the totals that are, but for one digit, the sum of the figures under their heading."""
         found = []
         for column in total.figures:
             start = max((n + 1 for n, row in enumerate(rows) if column in row.texts), default=0)

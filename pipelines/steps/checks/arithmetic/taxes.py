@@ -108,6 +108,8 @@ def _is_foot(foot: Foot) -> bool:
     is_named = labels.NET.search(net.label) or len(foot.charges) == 1
     is_last = not labels.NET.search(total.label) or labels.GROSS.search(total.label)
     is_plain = labels.GROSS.search(total.label) or len(total.label.split()) <= 3
+    if labels.COUNT.search(total.label):
+        return False
     is_amount = units or net.figure.decimals or abs(net.figure.value) >= _MIN_BARE_AMOUNT
     return bool(is_named and is_last and is_plain and is_amount) and len(units) <= 1 and "%" not in units
 

@@ -76,6 +76,7 @@ EXAMPLES = {
     "subsidiaries": "Subsidiary|Ownership; Alpha|51%; Beta|60%",
     "markets": "Country|Market share; France|40%; Spain|35%; Italy|45%",
     "a count": "Subtotal: 7.00; Payment: 7.00; Change: 0.00; Total items: 10",
+    "a receipt": "Subtotal: 7.00; GST: 0.42; Total incl of GST: 7.42; Tax: 0.42; Total items: 10",
     "cumulative": "Milestone|Payment; Signature|20%; Acceptance|100%",
     "several answers": "Reason|Respondents; Price|60%; Speed|55%",
     "numbered lines": "See page 12; See table 14; Total 30",
