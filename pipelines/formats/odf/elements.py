@@ -4,7 +4,7 @@ import copy
 import io
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import cache
 from typing import Any
 
@@ -107,10 +107,9 @@ class Signature:
     """Makes elements that carry the author's name and the time of writing."""
 
     def __init__(self, author: str) -> None:
-        now = datetime.now(UTC).astimezone().strftime("%Y-%m-%dT%H:%M:%S")  # read as local time
-        self._annotation, self._change_info = (
-            _signed(holder, author, now) for holder in (office.Annotation(), office.ChangeInfo())
-        )
+        self._author, self._now = author, datetime.now(UTC)
+        self._annotation = _signed(office.Annotation(), author, self._now)
+        self._change_info = _signed(office.ChangeInfo(), author, self._now)
 
     def annotation(self, text: str, attributes: dict[str, str], tag: str = names.ANNOTATION) -> Element:
         annotation = new(tag, attributes)
@@ -118,13 +117,15 @@ class Signature:
         add_text(annotation, text)
         return annotation
 
-    def change_info(self) -> Element:
+    def change_info(self, minutes_earlier: int = 0) -> Element:
+        if minutes_earlier:
+            return _signed(office.ChangeInfo(), self._author, self._now - timedelta(minutes=minutes_earlier))
         return copy.copy(self._change_info)
 
 
-def _signed(holder: element.Element, author: str, date: str) -> Element:
+def _signed(holder: element.Element, author: str, time: datetime) -> Element:
     holder.addElement(dc.Creator(text=author))
-    holder.addElement(dc.Date(text=date))
+    holder.addElement(dc.Date(text=time.astimezone().strftime("%Y-%m-%dT%H:%M:%S")))  # read as local time
     return from_odfpy(holder)
 
 

@@ -71,6 +71,11 @@ def anchor_of(node: Element) -> str:
     return next(filter(None, (one.get(TEXT + "anchor-type") for one in node.iter(DRAW + "*"))), "paragraph")
 
 
+def has_shape_anchored(paragraph: Element) -> bool:
+    """Returns whether a shape is anchored to the paragraph as a whole."""
+    return any(anchor_of(one) == "paragraph" for one in paragraph.iterchildren(DRAW + "*"))
+
+
 def alt_text(shape: Element) -> tuple[str, Element]:
     """Returns a shape's description or else its title, and the element that has it."""
     for element in (one for tag in DESCRIPTIONS for one in shape.iterchildren(tag)):

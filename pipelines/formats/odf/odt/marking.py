@@ -8,6 +8,7 @@ from apostil.pipelines.formats.odf.editing import nodes
 from apostil.pipelines.formats.odf.editing.text import Marked, new_marks
 from apostil.pipelines.formats.odf.inline import FILLER
 from apostil.pipelines.formats.odf.names import H, P
+from apostil.pipelines.formats.odf.objects import has_shape_anchored
 from apostil.pipelines.formats.odf.odt.tracking import Tracker
 from apostil.pipelines.formats.package import Element
 
@@ -38,7 +39,7 @@ class ParagraphMarker:
                 if following is not None and all(map(self._keeps_text, (*turns, following))):
                     self._mark_with_own_ends([*run, following])
                     continue
-                if run[-1].getnext() is not None:
+                if run[-1].getnext() is not None and not self._needs_an_end(previous, run, following):
                     self._mark_from_outside(run)
                     continue
             if previous is not None and (following is None or owning.isdisjoint([previous, *run])):
@@ -51,6 +52,17 @@ class ParagraphMarker:
     def _keeps_text(self, paragraph: Element | None) -> bool:
         """Returns whether a paragraph has text that stays, and so keeps its style when another is joined."""
         return paragraph is not None and paragraph not in self.rewritten and nodes.has_content(paragraph)
+
+    def _needs_an_end(self, previous: Element | None, run: list[Element], following: Element | None) -> bool:
+        """Returns whether a neighbour's end serves better than outer marks.
+
+        Between those, LibreOffice would keep an empty paragraph, and a shape that is anchored to one.
+        """
+        if (neighbour := following if previous is None else previous) is None:
+            return False
+        if any(map(has_shape_anchored, run)) or all(self._editor.alike(neighbour, one) for one in run):
+            return True
+        return previous is not None and not all(map(nodes.has_content, run))
 
     def _runs(self) -> Iterator[tuple[Element | None, list[Element], Element | None]]:
         """Yields each unbroken row of new and doomed paragraphs, with any paragraph before and after it."""

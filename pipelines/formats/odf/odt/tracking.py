@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count, pairwise, takewhile
+from itertools import count, islice, pairwise, takewhile
 
 from apostil.pipelines.formats.odf import names
 from apostil.pipelines.formats.odf.contents import Contents
@@ -32,7 +32,7 @@ from apostil.pipelines.formats.odf.names import (
     H,
     P,
 )
-from apostil.pipelines.formats.odf.objects import AS_CHARACTER, anchor_of
+from apostil.pipelines.formats.odf.objects import AS_CHARACTER, anchor_of, has_shape_anchored
 from apostil.pipelines.formats.odf.odt.revisions import marked_regions
 from apostil.pipelines.formats.package import Element
 
@@ -58,7 +58,7 @@ class Tracker:
     """Holds the regions of one document."""
 
     def __init__(self, editor: ParagraphEditor, contents: Contents, signature: Signature) -> None:
-        self.editor, self._file = editor, editor.file
+        self.editor, self._file, self._signature = editor, editor.file, signature
         self.regions = [
             Region(one.start, one.end, list(one.element.iterchildren("*")), one.element)
             for one in marked_regions(contents)
@@ -99,6 +99,7 @@ class Tracker:
         deleted = [(r, r.end) for r in self.regions if r.end is not None and self.deletion in r.changes]
         for region, end in sorted(deleted, key=lambda one: joins(one[0].start, one[1])):
             self._store(region, end, rows)
+        self._keep_apart()
         for region in self.regions:
             if region.record is None and region.changes:
                 self._write(region)
@@ -109,6 +110,22 @@ class Tracker:
                 self._file.note_change(record)
                 nodes.parent_of(record).remove(record)
                 del self._records[record]
+
+    def _keep_apart(self) -> None:
+        """Dates an insertion earlier that opens the paragraph after one which another closes.
+
+        LibreOffice would make one of two from the same minute, with the paragraph's end between them.
+        """
+        own = [region for region in self.regions if region.changes == [self.insertion]]
+        by_mark = {mark: region for region in own for mark in (region.start, region.end)}
+        earlier = new(INSERTION)
+        earlier.append(self._signature.change_info(minutes_earlier=2))
+        for end, start in pairwise(self._marks() if len(own) > 1 else ()):
+            first, second = by_mark.get(end), by_mark.get(start)
+            if first and second and first is not second and first.changes == [self.insertion]:
+                passed = list(islice((one for one in nodes.between(end, start) if isinstance(one, str)), 2))
+                if passed == ["\n"] or (not passed and None in map(nodes.paragraph_of, (end, start))):
+                    second.changes = [earlier]
 
     def _marks(self) -> Iterator[Element]:
         for root in self._file.roots:
@@ -149,12 +166,13 @@ class Tracker:
             return
         if _precedes_a_shape(start, end) or _follows_a_range(start):
             return
+        if any(str(one.tag).startswith(names.FIELD) for one in inside):  # form fields that came from Word
+            return
         holders = list(nodes.holders(start))
+        # In a row that goes, a comment outside the deletion would keep the row, and an item lose its number.
         if not rows.isdisjoint(holders) and (
-            any(one.tag in _COMMENT for one in inside)  # outside the deletion, it would keep its row there
-            or any(
-                one.tag == names.LIST or editor.lists.get(one) for one in holders
-            )  # it would lose its number
+            any(one.tag in _COMMENT for one in inside)
+            or any(one.tag == names.LIST or editor.lists.get(one) for one in holders)
         ):
             return
         if paragraphs := [one for one in inside if one.tag in {P, H}]:
@@ -227,16 +245,13 @@ class Tracker:
 
 
 def _precedes_a_shape(start: Element, end: Element) -> bool:
-    """Returns whether a shape is anchored straight after a range, or to the paragraph that it runs into.
+    """Returns whether a shape is anchored straight after a range, or to a paragraph that it joins.
 
     LibreOffice would put stored text back behind that anchor, and delete the shape with it.
     """
-    if joins(start, end):
-        last = nodes.paragraph_of(end)
-        if last is not None and any(
-            anchor_of(one) == "paragraph" for one in last.iterchildren(names.DRAW + "*")
-        ):
-            return True
+    paragraphs = (one for one in map(nodes.paragraph_of, (start, end)) if one is not None)
+    if joins(start, end) and any(map(has_shape_anchored, paragraphs)):
+        return True
     beside = takewhile(lambda one: not isinstance(one, str), nodes.between(end, None))
     return any(not isinstance(one, str) and anchor_of(one) != AS_CHARACTER for one in beside)
 

@@ -7,10 +7,13 @@ from xml.sax.saxutils import escape
 from apostil.pipelines import formats
 from apostil.pipelines.apply import apply
 from apostil.pipelines.formats.odf.odt import redline
+from tests.pipelines.formats.odf import build as b
+from tests.pipelines.formats.odf.copies import edited, replaced
 from tests.pipelines.formats.odf.drafts import Author, accepted, rejected
 from tests.pipelines.formats.odf.versions import Versions
 from tests.support.needs import program
 
+CHECK_BOX = "vnd.oasis.opendocument.field.FORMCHECKBOX"
 MACRO = """Sub Settle(folder, count)
   Dim hidden(0) As New com.sun.star.beans.PropertyValue
   hidden(0).Name = "Hidden" : hidden(0).Value = True
@@ -59,8 +62,17 @@ def compared(seed):
     return redline(*map(formats.read, versions.pair()), "Ann").data
 
 
+def at_the_edges():
+    """Returns copies whose changes LibreOffice would get wrong if they were written as usual."""
+    box = b.frame(b.p("Box"), attributes='draw:style-name="Frame" text:anchor-type="paragraph"')
+    tick = f'<field:fieldmark xmlns:field="{b.names.FIELD[1:-1]}" text:name="t" field:type="{CHECK_BOX}"/>'
+    data = b.odt(b.p(f"{box}One") + b.p("Two") + b.p("Three") + b.p(f"Four {tick}") + b.p("Five"))
+    yield from (edited(data, {"action": "delete", "block": block}).data for block in ("b3", "b5"))
+    yield replaced(data, ("Two", "Two more"), ("Three", "And Three")).data
+
+
 def test_libreoffice_settles_changes_as_we_do(tmp_path):
-    files = [make(seed) for make in (drafted, compared) for seed in range(5)]
+    files = [make(seed) for make in (drafted, compared) for seed in range(4)] + [*at_the_edges()]
     assert all(formats.read(data).revisions for data in files)
     for data, theirs in zip(files, settled_by_libreoffice(files, tmp_path), strict=True):
         assert [*map(shown, theirs)] == [shown(accepted(data)), shown(rejected(data))]
