@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from apostil.pipelines.finding import Severity
+from apostil.pipelines.steps.checks import CHECKS
 
 ALL_CHECKS = "all"
 Included = Literal["hidden", "comments", "speaker-notes"]  # what a model is sent only on request
@@ -65,7 +66,8 @@ class StepsConfig(StrictModel):
         return [step.review for step in self.steps if step.review]
 
     def runs_check(self, name: str) -> bool:
-        return name not in self.skip_checks and any(step.check in {name, ALL_CHECKS} for step in self.steps)
+        names = {name, ALL_CHECKS} if CHECKS[name].in_all else {name}
+        return name not in self.skip_checks and any(step.check in names for step in self.steps)
 
 
 class ExtractionConfig(StrictModel):

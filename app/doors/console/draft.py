@@ -201,8 +201,10 @@ class Draft(BaseModel):
                     steps.insert(index, step)
             return {"steps": steps}
         # `all` also brings the checks of later versions, so it stays for as long as it is true enough.
-        if ticked and ({"check": _ALL} in before or len(ticked) == len(CHECKS)):
-            return {"steps": [{"check": _ALL}, *steps], "skip_checks": [n for n in CHECKS if n not in ticked]}
+        skipped = [name for name, check in CHECKS.items() if check.in_all and name not in ticked]
+        if ticked and ({"check": _ALL} in before or not skipped):
+            named = [{"check": name} for name in ticked if not CHECKS[name].in_all]
+            return {"steps": [{"check": _ALL}, *named, *steps], "skip_checks": skipped}
         return {"steps": [*({"check": name} for name in ticked), *steps], "skip_checks": []}
 
 
@@ -220,7 +222,8 @@ def _escaped(words: str) -> str:
 
 def _checks_run(data: Json) -> Iterator[str]:
     named = {step.get("check") for step in data.get("steps", [])}
-    return (name for name in CHECKS if named & {name, _ALL} and name not in data.get("skip_checks", []))
+    run = (name for name, check in CHECKS.items() if name in named or (check.in_all and _ALL in named))
+    return (name for name in run if name not in data.get("skip_checks", []))
 
 
 def _nested(form: Mapping[str, str]) -> object:

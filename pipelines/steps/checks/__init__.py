@@ -20,6 +20,7 @@ class Check(NamedTuple):
     # Wording needs a language that the checks know, and codes do not. Both are read in the live text.
     # A check of structure reads, and gives spans in, the original.
     reads: Literal["wording", "codes", "structure"] = "wording"
+    in_all: bool = True  # else too many of its findings are unwanted, and it runs only where it is named
 
 
 _CHECKS = [
@@ -113,6 +114,7 @@ _CHECKS = [
         "Abbreviations that are never spelled out",
         "An abbreviation is never spelled out.",
         scope="text",
+        in_all=False,
     ),
     # A cell is reported by the first of these that finds fault with it, so the more telling come first.
     Check(

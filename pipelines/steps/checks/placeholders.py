@@ -59,7 +59,8 @@ _PROMPTS = [
 ]
 _DRAFTING_NOTE = re.compile(r"(?i)\[(?:note to draft|drafting note|ntd)")
 _PRESCRIBED = re.compile(
-    r'(?i)(?:following (?:notice|legend|statement|information)|: [“"](?:copyright|portions|this product|©))'
+    r'(?i)(?:following (?:notice|legend|statement|information)|: [“"](?:copyright|portions|this product|©)'
+    r"|^[“\"]?copyright )"
     r'[^”"]*$'
 )
 _SIGNED_ON = re.compile(

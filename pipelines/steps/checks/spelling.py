@@ -123,6 +123,7 @@ def _english(context: CheckContext) -> dict[str, Correction]:
         for word, starts in places.items()
         if listed("trade-words", "en").isdisjoint({word, word.removesuffix("s")})
         if not _is_a_fragment(context, starts[0], starts[0] + len(word))
+        if not all(_names_a_firm(context, at, at + len(word)) for at in starts[:20])
         if any(_is_a_word(context, at, at + len(word), "en", proven=True) for at in starts[:20])
     ]
     found = {
@@ -155,9 +156,19 @@ def _may_be_a_slip(context: CheckContext, start: int, end: int) -> bool:
         return False
     if before.endswith(("“", '"', "‘", "/", ".")) or CODE.search(before[-3:] + after[:2]):
         return False
-    if not typed.islower() and (_FIRM.match(after) or _HONORIFIC.search(before)):
+    return not (_HONORIFIC.search(before) and not typed.islower()) and not _looks_foreign(before, after)
+
+
+def _names_a_firm(context: CheckContext, start: int, end: int) -> bool:
+    """Returns whether a word is before "Inc." or the like, or after a name in capitals."""
+    if context.text[start].islower():
         return False
-    return not _looks_foreign(before, after)
+    name = re.search(r"\b[A-Z]{4,}(?= $)", context.before(start, 30))
+    return bool(_FIRM.match(context.text, end) or (name and _is_unknown(name[0].lower())))
+
+
+def _is_unknown(word: str) -> bool:
+    return not dictionary.is_listed(word) and not dictionary.is_derived(word)
 
 
 def _is_a_fragment(context: CheckContext, start: int, end: int) -> bool:

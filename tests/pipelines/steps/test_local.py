@@ -77,8 +77,8 @@ def test_checks_can_be_skipped_and_none_runs_twice():
 
 def test_accepted_words_are_left_alone():
     text = "We recieve the SLA by e-mail, or by email."
-    assert quotes("all", text) == ["recieve", "email", "SLA"]
-    assert quotes("all", text, accept_words=["Recieve", "SLA", "email"]) == []
+    assert quotes("all", "abbreviations", text) == ["recieve", "email", "SLA"]
+    assert quotes("all", "abbreviations", text, accept_words=["Recieve", "SLA", "email"]) == []
 
 
 def test_a_recurring_fault_is_reported_once_with_its_count():

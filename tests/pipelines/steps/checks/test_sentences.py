@@ -88,6 +88,7 @@ EXAMPLES = {
         "Die Leistung und die Leistung sind mit der Leistung, der ⟦Leitsung⟧ und der Leitung fällig.",
         "La livraison et la livraison sont dans la livraison et la ⟦livriason⟧ du mois.",
         "It is XXXXXXXXXXXX or XXXXXXXXXXXX or XXXXXXXXXXXX of the XXXXXXXXXXX sum.",
+        "The international, international seller is ZORBLAT INTERNACIONAL of Madrid.",
         "Trian was the heir, and he had two look-alikes.",
         "Adresse de livraison",
         "Propper et al (2008) say the same.",
@@ -288,3 +289,9 @@ def test_a_ligature_that_a_pdf_gives_as_one_letter_is_no_misspelling():
 def test_a_capitalised_word_that_may_be_a_name_is_never_changed():
     assert [f.replacement for f in findings(document("It is made by Synopsys for us."), "spelling")] == [None]
     assert quotes("spelling", *["It is made by Synopsys for us."] * 3) == []
+
+
+def test_a_check_that_is_not_in_all_runs_where_it_is_named():
+    typed = document("We review the SLA every year.")
+    assert findings(typed, "all") == []
+    assert [finding.rule for finding in findings(typed, "all", "abbreviations")] == ["abbreviations"]
