@@ -77,8 +77,9 @@ def test_checks_can_be_skipped_and_none_runs_twice():
 
 def test_accepted_words_are_left_alone():
     text = "We recieve the SLA by e-mail, or by email."
-    assert quotes("all", "abbreviations", text) == ["recieve", "email", "SLA"]
-    assert quotes("all", "abbreviations", text, accept_words=["Recieve", "SLA", "email"]) == []
+    typed, steps = document(text), ("all", "abbreviations")
+    assert [typed.words(found.spans) for found in findings(typed, *steps)] == ["recieve", "email", "SLA"]
+    assert findings(typed, *steps, accept_words=["Recieve", "SLA", "email"]) == []
 
 
 def test_a_recurring_fault_is_reported_once_with_its_count():
