@@ -17,7 +17,7 @@ from apostil.pipelines.errors import InvalidPipeline
 from apostil.pipelines.steps.checks import CHECKS
 from apostil.pipelines.steps.checks.functions import function_of
 from tests.pipelines.model_jobs import word
-from tests.pipelines.steps.typed import corrected, document, findings, quotes
+from tests.pipelines.steps.typed import corrected, document, findings
 from tests.support.needs import libreoffice
 
 CONTRACT = [
