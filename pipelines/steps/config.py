@@ -5,7 +5,6 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from apostil.pipelines.finding import Severity
-from apostil.pipelines.steps.checks import CHECKS
 
 ALL_CHECKS = "all"
 Included = Literal["hidden", "comments", "speaker-notes"]  # what a model is sent only on request
@@ -65,8 +64,9 @@ class StepsConfig(StrictModel):
     def reviews(self) -> list[Review]:
         return [step.review for step in self.steps if step.review]
 
-    def runs_check(self, name: str) -> bool:
-        names = {name, ALL_CHECKS} if CHECKS[name].in_all else {name}
+    def runs_check(self, name: str, *, in_all: bool = True) -> bool:
+        """Returns whether a step names this check, or `all` where that includes it, and it is not skipped."""
+        names = {name, ALL_CHECKS} if in_all else {name}
         return name not in self.skip_checks and any(step.check in names for step in self.steps)
 
 

@@ -40,4 +40,5 @@ def unchecked_share(document: Document[object], config: StepsConfig) -> float:
 def _checks(document: Document[object], config: StepsConfig) -> list[Check]:
     """Returns the checks that the pipeline names and that apply to this kind of document."""
     scopes = {"any", "workbooks" if is_workbook(document) else "text"}
-    return [check for name, check in CHECKS.items() if config.runs_check(name) and check.scope in scopes]
+    named = (check for name, check in CHECKS.items() if config.runs_check(name, in_all=check.in_all))
+    return [check for check in named if check.scope in scopes]
