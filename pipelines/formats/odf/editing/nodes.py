@@ -174,6 +174,17 @@ def has_content(element: Element) -> bool:
     return bool(element.text) or any(child.tail or _shows(child) for child in element)
 
 
+def content(element: Element) -> Iterator[str | Element]:
+    """Yields the text and objects of a paragraph or span."""
+    yield from filter(None, [element.text])
+    for child in element:
+        if child.tag in WRAPPERS:
+            yield from content(child)
+        elif _shows(child):
+            yield child
+        yield from filter(None, [child.tail])
+
+
 def has_content_beside(node: Element, *, preceding: bool) -> bool:
     """Returns whether text or objects stand before a node in its paragraph, or after it."""
     while node.tag not in {P, H}:

@@ -8,7 +8,7 @@ from apostil.pipelines.formats.odf.editing import nodes
 from apostil.pipelines.formats.odf.editing.text import Marked, new_marks
 from apostil.pipelines.formats.odf.inline import FILLER
 from apostil.pipelines.formats.odf.names import H, P
-from apostil.pipelines.formats.odf.objects import has_shape_anchored
+from apostil.pipelines.formats.odf.objects import AS_CHARACTER, anchor_of, has_shape_anchored
 from apostil.pipelines.formats.odf.odt.tracking import Tracker
 from apostil.pipelines.formats.package import Element
 
@@ -16,8 +16,9 @@ from apostil.pipelines.formats.package import Element
 class ParagraphMarker:
     """Collects paragraphs and rows, which have to stand in their places by the time of `apply`."""
 
-    def __init__(self, tracker: Tracker) -> None:
-        self._editor, self._tracker = tracker.editor, tracker
+    def __init__(self, tracker: Tracker, *, pending: bool = True) -> None:
+        """`pending` is false for changes that are accepted at once."""
+        self._editor, self._tracker, self._pending = tracker.editor, tracker, pending
         self.new: dict[Element, None] = {}
         self.doomed: dict[Element, None] = {}
         self.rows: list[Element] = []  # that come or go; their paragraphs are among the others
@@ -33,25 +34,40 @@ class ParagraphMarker:
             if held and not any(map(nodes.has_content, held)):
                 nodes.append(editor.open(held[0]), [FILLER])
         owning = self._owning_their_ends() if self.new or self.doomed else set()
+        for paragraph in (*self.new, *self.doomed):
+            self._fill(paragraph)
         for previous, run, following in list(self._runs()):
-            if exactly and not self._keeps_text(previous) and rows.isdisjoint(nodes.holders(run[0])):
-                turns = (b for a, b in pairwise(run) if (a in self.new) != (b in self.new))
-                if following is not None and all(map(self._keeps_text, (*turns, following))):
-                    self._mark_with_own_ends([*run, following])
-                    continue
-                if run[-1].getnext() is not None and not self._needs_an_end(previous, run, following):
-                    self._mark_from_outside(run)
-                    continue
-            if previous is not None and (following is None or owning.isdisjoint([previous, *run])):
-                self._mark_with_ends_before([previous, *run])
-            elif following is not None:
+            careful = exactly and not self._keeps_text(previous) and rows.isdisjoint(nodes.holders(run[0]))
+            turns = (b for a, b in pairwise(run) if (a in self.new) != (b in self.new))
+            if careful and following is not None and all(map(self._keeps_text, (*turns, following))):
                 self._mark_with_own_ends([*run, following])
+            elif (
+                careful and run[-1].getnext() is not None and not self._needs_an_end(previous, run, following)
+            ):
+                self._mark_from_outside(run)
+            elif previous is not None and (
+                following is None or (owning.isdisjoint([previous, *run]) and not _floating_alone(previous))
+            ):
+                self._mark_with_ends_before([self._fill(previous), *run])
+            elif following is not None:
+                self._mark_with_own_ends([*run, self._fill(following)])
             else:
                 self._mark_alone(run)
 
+    def _fill(self, paragraph: Element) -> Element:
+        """Returns a paragraph, with an unseen character if it has only floating shapes.
+
+        Without one, LibreOffice cannot tell whether they are inside a change that begins or ends there.
+        """
+        if self._pending and (shapes := _floating_alone(paragraph)):
+            nodes.insert_after(self._editor.open_at(shapes[-1]), [FILLER])
+        return paragraph
+
     def _keeps_text(self, paragraph: Element | None) -> bool:
         """Returns whether a paragraph has text that stays, and so keeps its style when another is joined."""
-        return paragraph is not None and paragraph not in self.rewritten and nodes.has_content(paragraph)
+        if paragraph is None or paragraph in self.rewritten:
+            return False
+        return nodes.has_content(paragraph) and not _floating_alone(paragraph)
 
     def _needs_an_end(self, previous: Element | None, run: list[Element], following: Element | None) -> bool:
         """Returns whether a neighbour's end serves better than outer marks.
@@ -159,3 +175,12 @@ class ParagraphMarker:
 
     def add(self, marked: Marked, *, is_new: bool) -> None:
         self._tracker.add(marked, self._tracker.insertion if is_new else self._tracker.deletion)
+
+
+def _floating_alone(paragraph: Element) -> list[Element]:
+    """Returns the shapes of a paragraph that has no text, and none that stands as a character."""
+    if paragraph.text or next(paragraph.iter(names.DRAW + "*"), None) is None:
+        return []
+    held = [*nodes.content(paragraph)]
+    shapes = [one for one in held if not isinstance(one, str) and anchor_of(one) != AS_CHARACTER]
+    return shapes if len(shapes) == len(held) else []

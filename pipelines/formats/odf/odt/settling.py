@@ -10,6 +10,7 @@ from apostil.pipelines.formats.odf.editing.text import joins, styled
 from apostil.pipelines.formats.odf.elements import new
 from apostil.pipelines.formats.odf.inline import CHANGES, FILLER
 from apostil.pipelines.formats.odf.names import CHANGE, DELETION, FORMAT_CHANGE, INSERTION, STYLE_NAME
+from apostil.pipelines.formats.odf.objects import AS_CHARACTER, anchor_of
 from apostil.pipelines.formats.odf.odt.tracking import Region, Tracker
 from apostil.pipelines.formats.package import Element
 
@@ -71,6 +72,9 @@ def _restore(editor: ParagraphEditor, region: Region) -> None:
 def _remove_marks(editor: ParagraphEditor, region: Region) -> None:
     if region.end is not None and region.start.tail == FILLER and region.start.getnext() is region.end:
         region.start.tail = None
+    for one in () if region.end is None else _elements(region.start, region.end):
+        if one.tail == FILLER and anchor_of(one) != AS_CHARACTER:
+            one.tail = None
     for mark in (region.start, region.end):
         if mark is not None and mark.getparent() is not None:
             editor.remove(mark)

@@ -90,7 +90,7 @@ class _Writer:
 
     @cached_property
     def _marker(self) -> ParagraphMarker:
-        return ParagraphMarker(self._tracker)
+        return ParagraphMarker(self._tracker, pending=self._track)
 
     def add(self, change: Change) -> None:
         try:

@@ -69,6 +69,8 @@ def at_the_edges():
     data = b.odt(b.p(f"{box}One") + b.p("Two") + b.p("Three") + b.p(f"Four {tick}") + b.p("Five"))
     yield from (edited(data, {"action": "delete", "block": block}).data for block in ("b3", "b5"))
     yield replaced(data, ("Two", "Two more"), ("Three", "And Three")).data
+    data = b.odt(b.p("One") + b.p(box) + b.p("Two") + b.p(box) + b.p("Three"))
+    yield from (edited(data, {"action": "delete", "block": block}).data for block in ("b2", "b4", "b7"))
 
 
 def test_libreoffice_settles_changes_as_we_do(tmp_path):

@@ -103,6 +103,12 @@ def test_a_row_comes_as_a_row_and_a_merged_one_with_its_others():
     assert rows == ["deleted", "deleted", "inserted"]
 
 
+@pytest.mark.parametrize("turn", [1, -1])
+def test_a_paragraph_that_holds_only_a_floating_box_comes_and_goes_with_it(turn):
+    box = b.frame(p("Box"), attributes='draw:style-name="Frame" text:anchor-type="paragraph"')
+    assert changes(*[odt(p(FEES) + p(box) + p("End")), odt(p(FEES) + p("End"))][::turn])
+
+
 def test_a_footer_that_went_comes_back():
     old = odt(p(FEES), masters=b.master(f"<style:footer>{p('Draft')}</style:footer>"))
     data = compared(old, odt(p(FEES), masters=b.master(""))).data
