@@ -7,8 +7,9 @@ from lxml import etree
 
 from apostil.pipelines.document import Story
 from apostil.pipelines.formats.odf.file import OdfFile
-from apostil.pipelines.formats.odf.flow import Flow, Scope
+from apostil.pipelines.formats.odf.flow import Flow
 from apostil.pipelines.formats.odf.names import STYLE, TEXT, P
+from apostil.pipelines.formats.odf.paragraph_reader import Scope
 from apostil.pipelines.formats.package import Element
 
 _STORIES: tuple[Story, ...] = "header", "footer"

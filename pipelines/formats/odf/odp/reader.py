@@ -9,9 +9,10 @@ from apostil.pipelines.formats.odf import names
 from apostil.pipelines.formats.odf.annotations import Annotation, comment_of, in_threads
 from apostil.pipelines.formats.odf.contents import Contents
 from apostil.pipelines.formats.odf.file import OdfFile
-from apostil.pipelines.formats.odf.flow import Flow, Scope, is_hidden_shape
+from apostil.pipelines.formats.odf.flow import Flow, is_hidden_shape
 from apostil.pipelines.formats.odf.names import DRAW, PRESENTATION
 from apostil.pipelines.formats.odf.odp.layout import in_reading_order
+from apostil.pipelines.formats.odf.paragraph_reader import Scope
 from apostil.pipelines.formats.odf.source import OdfSource
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.formats.protocol import File

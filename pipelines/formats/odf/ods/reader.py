@@ -22,13 +22,14 @@ from apostil.pipelines.document.cell_names import sheet_reference
 from apostil.pipelines.formats.odf import grid
 from apostil.pipelines.formats.odf.contents import Contents
 from apostil.pipelines.formats.odf.file import OdfFile, read_content
-from apostil.pipelines.formats.odf.flow import Flow, Scope
+from apostil.pipelines.formats.odf.flow import Flow
 from apostil.pipelines.formats.odf.margins import read_margins
 from apostil.pipelines.formats.odf.names import STYLE, TABLE, P
 from apostil.pipelines.formats.odf.ods.folds import Folds
 from apostil.pipelines.formats.odf.ods.references import Holder
 from apostil.pipelines.formats.odf.ods.revisions import Recorded, RevisionReader
 from apostil.pipelines.formats.odf.ods.rows import CellNote, RowReader
+from apostil.pipelines.formats.odf.paragraph_reader import Scope
 from apostil.pipelines.formats.odf.source import OdfSource
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.formats.protocol import File

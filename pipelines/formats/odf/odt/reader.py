@@ -11,11 +11,12 @@ from apostil.pipelines.formats.locations import Label, Locations
 from apostil.pipelines.formats.odf.annotations import Annotation
 from apostil.pipelines.formats.odf.contents import Contents
 from apostil.pipelines.formats.odf.file import OdfFile
-from apostil.pipelines.formats.odf.flow import Flow, Scope
+from apostil.pipelines.formats.odf.flow import Flow
 from apostil.pipelines.formats.odf.margins import read_margins
 from apostil.pipelines.formats.odf.names import DRAW, STYLE_NAME, TABLE, TRACKED_CHANGES, H, P
 from apostil.pipelines.formats.odf.odt.comments import read_comments
 from apostil.pipelines.formats.odf.odt.revisions import Recorded, read_revisions
+from apostil.pipelines.formats.odf.paragraph_reader import Scope
 from apostil.pipelines.formats.odf.source import OdfSource
 from apostil.pipelines.formats.package import Element, Package
 from apostil.pipelines.formats.protocol import File

@@ -60,7 +60,7 @@ class ParagraphComparer:
             )
         elif lists := _lists_around(old):
             self._compare_numbers(old, new, lists[-1], _lists_around(new)[-1])
-        if difference.new.text:
+        if difference.old.text or difference.new.text:
             self._compare_setting(old, new)
         if difference.strands_a_shape():
             said = "a picture or shape came or went here, which LibreOffice may keep either way."
