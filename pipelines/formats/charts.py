@@ -32,6 +32,7 @@ class Series(NamedTuple):
 class Chart(NamedTuple):
     titles: Sequence[Paragraph]  # of the chart and its axes, and any other text that is typed on it
     series: Sequence[Series]
+    lacks_values: bool = False  # it draws cells of which it has no copy, until a program opens the file
 
     @property
     def is_cut_short(self) -> bool:
@@ -78,7 +79,8 @@ def read_chart(package: Package, part: str) -> Chart:
     for shapes in opc.related(package, part, "chartUserShapes"):
         titles += (found for body in package.xml(shapes).iter("{*}txBody") for found in paragraphs(body))
     read = _series if child(root, "chartData") is None else _extended_series
-    return Chart(titles, list(read(root, epoch)))
+    lacks_values = any(source.getnext() is None for source in root.iterfind(".//{*}ser/*/*/{*}f"))
+    return Chart(titles, list(read(root, epoch)), lacks_values)
 
 
 def _titles(root: Element) -> Iterator[Paragraph]:

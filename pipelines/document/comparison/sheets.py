@@ -62,6 +62,21 @@ class _Sheet:
             else:
                 self.other_blocks.append(at)
 
+    @property
+    def lacks_chart_values(self) -> bool:
+        """Whether a chart has no copy of the cells that it draws, as an empty block shows."""
+        blocks = (self.document.blocks[at] for at in self.other_blocks)
+        return any(block.story == "chart" and not block.text for block in blocks)
+
+    def drawn(self, *, chart_values: bool) -> list[int]:
+        """Returns the blocks that are no cells, with or without the tables of charts."""
+        blocks = self.document.blocks
+        return [
+            at
+            for at in self.other_blocks
+            if chart_values or blocks[at].story != "chart" or not blocks[at].cell
+        ]
+
     def shown(self, blocks: Sequence[int]) -> tuple[str, tuple[Span, ...]]:
         """Returns the text and the spans of the first of some cells."""
         texts = [_content(self.document.blocks[at]) for at in blocks[:_MAX_SHOWN]]
@@ -194,7 +209,8 @@ class _Comparison:
                     yield Difference(
                         "inserted", "", _content(block), (), whole(self._new, [at]), _kind(block)
                     )
-        others = old.other_blocks, new.other_blocks
+        charted = not (old.lacks_chart_values or new.lacks_chart_values)
+        others = old.drawn(chart_values=charted), new.drawn(chart_values=charted)
         yield from prose.differences(self._old, self._new, *others, by_hidden=old.hidden == new.hidden)
 
     def _emptied(self, at: int, cell: Cell, row: _Line) -> Difference:

@@ -52,7 +52,9 @@ class Drawings:
             return list(_text_boxes(self._package.xml(link.part), location, {}, hidden=hidden))
         chart = charts.read_chart(self._package, link.part)
         self.cut_short |= chart.is_cut_short
-        return chart.blocks(location, self.tables, hidden=hidden, first_table=self._sheet_count)
+        blocks = chart.blocks(location, self.tables, hidden=hidden, first_table=self._sheet_count)
+        # The empty block tells a comparison that the values are missing, and not deleted.
+        return blocks + [Block("", location, None, "chart", hidden)] * chart.lacks_values
 
 
 def _text_boxes(

@@ -7,7 +7,7 @@ import pytest
 from apostil.pipelines import compare, read
 from tests.pipelines.formats.odf import build as odf
 from tests.pipelines.formats.pptx import build as slides
-from tests.pipelines.formats.xlsx.build import raw, saved
+from tests.pipelines.formats.xlsx.build import raw, rich_xlsx, saved, with_chart_values
 
 ITEMS = [("Desk", 2, 100), ("Lamp", 5, 20), ("Chair", 4, 60), ("Shelf", 1, 80)]
 
@@ -144,3 +144,8 @@ def test_speaker_notes_are_compared_and_stay_out_of_comments():
     assert [(one.old, one.new) for one in compared.differences] == [("90", "80")]
     (comment,) = read(compared.data).comments
     assert not any(map(str.isdigit, comment.text))
+
+
+def test_a_chart_without_a_copy_of_its_values_has_not_lost_them():
+    bare = rich_xlsx()
+    assert listed(with_chart_values(bare), bare) == listed(bare, with_chart_values(bare)) == []

@@ -174,9 +174,9 @@ def test_no_dependent_result_is_left_and_libreoffice_calculates_the_new_ones(mod
     )
     assert outcomes(copy) == ["changed"] * 4
     assert results(copy.data) == [None, None, None, None, 25, None]
-    assert [b.text for b in formats.read(copy.data).blocks if b.story == "chart" and b.text[0].isdigit()] == [
-        "25"
-    ]
+    assert [
+        b.text for b in formats.read(copy.data).blocks if b.story == "chart" and b.text[:1].isdigit()
+    ] == ["25"]
     book = opened(copy)
     assert (book["Sums"]["A1"].value, book["Sales"].tables["Orders"].column_names) == (
         "=SUM(Orders[Net '[€']])",

@@ -60,6 +60,7 @@ def test_a_workbook_reads_as_a_person_sees_it():
     assert cells["Margins!A1"].cell.table == 1
     assert [(b.story, b.text, b.location) for b in document.blocks if not b.cell] == [
         ("chart", "Costs by item", "'Q1 costs'!G2"),
+        ("chart", "", "'Q1 costs'!G2"),  # it has no copy of its values
         ("header", "Draft budget", "header of Q1 costs"),
         ("footer", "Page #", "footer of Q1 costs"),
     ]
