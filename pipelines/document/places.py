@@ -239,7 +239,10 @@ class Places:
         """Returns the clauses with this number. Of several, those win that are written as it was typed."""
         if (typed := _typed_clause(text)) is None:
             return []
-        found = [(one, clause_name(one.name)) for one in self._named(place_names.number_key(typed.number))]
+        numbered = list(self._named(place_names.number_key(typed.number)))
+        if len(typed.number) == 1:  # clause 16 may be printed as 16.0
+            numbered = [*self._named(place_names.number_key((*typed.number, "0"))), *numbered]
+        found = [(one, clause_name(one.name)) for one in sorted(numbered, key=lambda one: one.start)]
         alike = [one for one, name in found if name and name.word == typed.word]
         if typed.word in _CLAUSE_WORDS:
             others = [one for one, name in found if name and name.word in _CLAUSE_WORDS]
@@ -282,7 +285,7 @@ class Places:
                 f"Give a sheet ({sheets}{', …' * (len(parts) > _MAX_NAMED)}), cells as in Sheet!B7, or an id."
             )
         numbered = f"a {parts[0].kind} such as “{parts[0].kind} 1”, " if parts else ""
-        return f'Give {numbered}a block id, or a clause or heading from view="outline".'
+        return f'Give {numbered}a block id, or a clause or heading from view="outline" or view="search".'
 
 
 def _typed_clause(text: str) -> ClauseName | None:

@@ -158,7 +158,8 @@ def _holds(outer: _Open, new: _Open) -> bool:
     if own and own.word in ANNEXES:
         return bool(inner) or not 0 < new.heading <= outer.heading
     if own and inner:
-        if len(own.number) < len(inner.number) and inner.number[: len(own.number)] == own.number:
+        stem = own.number[:1] if own.number[1:] == ("0",) != inner.number[1:] else own.number  # 1.0 holds 1.1
+        if len(stem) < len(inner.number) and inner.number[: len(stem)] == stem:
             return True
         # Section 5.1 is no part of Article IV, but may be of Part 2.
         dotted = len(inner.number) > 1 and inner.number[1].isdecimal() and not new.name.endswith(")")

@@ -210,3 +210,11 @@ def test_a_quote_is_looked_for_at_its_place_and_may_settle_which_is_meant():
     assert len(found("30 days", "1.1").place_error.rivals) == 2
     assert [span.block for span in found("", "Payment, 1.1").places[0]] == [2, 3, 5, 6]
     assert found("", "P&L!C2", BOOK).cell == Cell(0, 2, 3)
+
+
+def test_a_clause_numbered_with_a_nought_holds_its_sub_clauses():
+    titles = {"1.0": "Terms", "1.1": "Goods", "1.2": "Price", "2.0": "Law", "2.1": "Courts"}
+    document = Document("docx", tuple(clause(*one) for one in titles.items()), None)
+    assert [section.level for section in sections(document.blocks)] == [1, 2, 2, 1, 2]
+    for typed in ("1.0", "1", "Section 1", "Terms"):
+        assert numbers(document, typed) == [1, 2, 3]
