@@ -1,12 +1,15 @@
 """Turns findings into changes: finds their words, and says why where that cannot be done."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from apostil.pipelines import limits
 from apostil.pipelines.document import Block, Cell, Comment, Document, Span, block_id, markdown, revisions
 from apostil.pipelines.document.anchor import PLACES_NAMED, Anchoring, Query, Spans, locate
-from apostil.pipelines.document.cell_names import cell_location
+from apostil.pipelines.document.cell_names import cell_location, is_workbook
 from apostil.pipelines.document.changes import AddComment, Change, Delete, Outcome, Replace
 from apostil.pipelines.document.comment_text import NewComment, quoted, writable
 from apostil.pipelines.document.folding import keys, squeezed
@@ -15,6 +18,7 @@ from apostil.pipelines.document.word_diff import UnclearReplacement, edits
 from apostil.pipelines.finding import Finding
 
 _AROUND = 30  # characters shown on either side of a place
+_OF_A_FORMULA = re.compile(r"^\s*=|[A-Z]\(|\b[A-Z]{1,3}\$?\d+[-+*/:]\$?[A-Z\d]")
 # From the least that a finding can get. A finding on several places reports the least of them.
 _RANKS = ["refused", "suggested", "commented", "tracked", "changed", "present"]
 
@@ -80,6 +84,8 @@ def _placement(document: Document[object], finding: Finding, found: Anchoring, r
     location = document.blocks[first[0].block].location
     if refusal := _refusal(document, finding, found):
         return Placement(first, location, known=refusal)
+    if found.formula:  # it stands for the whole cell
+        finding = replace(finding, quote="")
     try:
         changes = [_change(document, finding, spans) for spans in found.places]
         for spans, replacement in finding.repeats if repeats else ():
@@ -168,7 +174,9 @@ def _not_found(
         reason = f"The quote occurs {times} in {where}."
     else:
         reason = f"The quote is not in {where}."
-        if near:
+        if is_workbook(document) and _OF_A_FORMULA.search(finding.quote):
+            reason += " For a formula, give its cell as `block` with no quote, and all of the new formula."
+        elif near:
             location = f"{document.blocks[near.block].location} [{block_id(near.block)}]"
             reason += f" The nearest words are {quoted(document.words([near]))}, in {location}."
     missing = f"Not found in the document: {quoted(writable(finding.quote or finding.block or ''))}"

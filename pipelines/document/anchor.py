@@ -1,5 +1,6 @@
 """Turns quotes into spans: the one routine that decides which words a finding is on."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import islice
@@ -44,6 +45,7 @@ class Anchoring(NamedTuple):
     place_error: PlaceError | None = None  # why `block` names no place, or not just one
     cell: Cell | None = None  # the empty cell of a sheet that a query with no quote names
     too_many: bool = False  # "all" would take the job past its limit of places
+    formula: bool = False  # the quote is the formula of the cell at each place, and not its words
 
 
 def anchor(document: Document[object], queries: Sequence[Query]) -> list[Spans]:
@@ -64,6 +66,9 @@ def locate(document: Document[object], queries: Sequence[Query]) -> list[Anchori
             for n in wanted:
                 if (latest := finder.find(haystack, queries[n], whole)).places or not found[n].occurrences:
                     found[n] = latest
+        for n, query in enumerate(queries) if whole else ():
+            if query.quote.lstrip().startswith("=") and _open(query, found[n], whole=False):
+                found[n] = finder.by_formula(query)
     return found
 
 
@@ -147,6 +152,27 @@ class _Finder:
         scope = _Scope(()) if query.block is None or query.occurrence else self._scope(query.block)
         if scope.error and scope.in_several(search.best(_MAX_COMPARED)):
             return Anchoring(place_error=scope.error)
+        return self._chosen(search, query, whole)
+
+    def by_formula(self, query: Query) -> Anchoring:
+        """Returns the cells whose whole formula is the quote."""
+        cells = self._formulas.get(query.quote.strip(), [])
+        if query.block is not None:
+            named = set(self._scope(query.block).blocks)
+            cells = [n for n in cells if n in named]
+        search = _Search(Match([Span(n, 0, len(self._blocks[n].text))], exact=True) for n in cells)
+        return self._chosen(search, query, whole=True)._replace(formula=True)
+
+    @cached_property
+    def _formulas(self) -> dict[str, list[int]]:
+        found = defaultdict(list)
+        for index, block in enumerate(self._blocks):
+            if block.cell and block.cell.formula:
+                found[block.cell.formula].append(index)
+        return found
+
+    def _chosen(self, search: "_Search", query: Query, whole: bool) -> Anchoring:
+        """Returns the occurrences that the query asks for."""
         if query.occurrence == "all":
             places = search.best(self._room + 1)
             if len(places) > self._room:

@@ -3,6 +3,7 @@
 import io
 
 import docx
+import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +14,7 @@ from apostil.pipelines.document import Block, Cell, Document, Span, markdown, ma
 from apostil.pipelines.document.anchor import Query, anchor
 from apostil.pipelines.document.word_diff import UnclearReplacement, edits
 from apostil.pipelines.finding import Finding, Repeat
+from tests.pipelines.formats.xlsx.build import parts_of, saved, zipped
 
 
 def word_file(*paragraphs):
@@ -192,3 +194,28 @@ def test_quotes_that_match_everywhere_are_verified_only_as_far_as_needed():
     document = marked("_" * 80_000)
     found = anchor(document, [Query("_" * length) for length in range(1, 401)])
     assert found == [[Span(0, 0, length)] for length in range(1, 401)]
+
+
+def test_a_formula_is_a_quote_for_its_whole_cell():
+    book = openpyxl.Workbook()
+    book.active.append([2, 3, "=A1+B1", "=A1*B1", "=A1*B1"])
+    calculated = {
+        b"</f><v></v>": b"</f><v>5</v>",
+        b"</f><v/>": b"</f><v>5</v>",
+        b"</f><v />": b"</f><v>5</v>",
+    }
+    parts = parts_of(saved(book))
+    for old, new in calculated.items():
+        parts["xl/worksheets/sheet1.xml"] = parts["xl/worksheets/sheet1.xml"].replace(old, new)
+    document = formats.read(zipped(parts))
+    assert [block.text for block in document.blocks[2:]] == ["5"] * 3
+    findings = [
+        Finding("", "=A1+B1", replacement="=A1-B1"),
+        Finding("", "=A1*B1", replacement="=A1/B1"),
+        Finding("", "=A1*B1", replacement="=B1", block="E1"),
+        Finding("", "A1*B1", replacement="A1"),
+    ]
+    copy = annotate(document, findings, "Audit", track=False)
+    assert [one.outcome for one in copy.annotations] == ["changed", "ambiguous", "changed", "not_found"]
+    assert "give its cell as `block`" in copy.annotations[3].reason
+    assert [block.cell.formula for block in formats.read(copy.data).blocks[2:]] == ["=A1-B1", "=A1*B1", "=B1"]
