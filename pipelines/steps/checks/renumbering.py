@@ -1,10 +1,12 @@
 """References that a caller's edits leave with a clause's old number."""
 
-from collections import defaultdict
+from collections.abc import Iterator
+
+from rapidfuzz.distance import Indel
 
 from apostil.pipelines.document import Document
 from apostil.pipelines.steps.checks.context import CheckContext
-from apostil.pipelines.steps.checks.outline import KINDS, canonical, outline
+from apostil.pipelines.steps.checks.outline import KINDS, OutlineEntry, canonical, outline
 from apostil.pipelines.steps.checks.references import is_to_another_document, references_in
 
 _MAX_NAMED = 20  # references in the warning
@@ -12,15 +14,12 @@ _LEAD = 12  # characters before a reference, by which it is known again
 
 
 def stale_references(original: Document[object], copy: Document[object]) -> list[str]:
-    """Returns a warning if references that did not change cite a number that the edits have moved."""
+    """Returns a warning if references that did not change cite a number that the edits moved or deleted."""
     earlier, context = CheckContext(original), CheckContext(copy)
-    before, after = _numbers(earlier), _numbers(context)
     moved = {
-        (kind, canonical(old)): f"{old} is now {new}"
-        for (kind, text), numbers in before.items()
-        if len(numbers) == len(after.get((kind, text), ()))
-        for old, new in zip(numbers, after[kind, text], strict=True)
-        if old != new
+        (old.kind, canonical(old.number)): f"{old.number} is {f'now {new.number}' if new else 'deleted'}"
+        for old, new in _fates(_numbered(earlier), _numbered(context))
+        if new is None or old.number != new.number
     }
     if not moved:
         return []
@@ -35,7 +34,7 @@ def stale_references(original: Document[object], copy: Document[object]) -> list
             stale[f"{context.block(reference.start).location} ({move})"] = None
     named = list(stale)[:_MAX_NAMED]
     named += [f"and {len(stale) - len(named):,} more"] * (len(stale) > len(named))
-    warning = "The edits renumber clauses. References still have the old numbers in the copy's"
+    warning = "The edits renumber or delete clauses. References still have the old numbers in the copy's"
     return [f"{warning} {'; '.join(named)}."] if stale else []
 
 
@@ -43,10 +42,21 @@ def _wording(context: CheckContext, start: int, end: int) -> str:
     return context.text[max(start - _LEAD, 0) : end].rpartition("\n")[2]
 
 
-def _numbers(context: CheckContext) -> dict[tuple[str, str], list[str]]:
-    """Returns the automatic numbers of the paragraphs, by their kind and first words."""
-    numbers = defaultdict(list)
-    for entry in context.shared(outline):
-        if entry.automatic and entry.rest and entry.kind != "item":
-            numbers[entry.kind, entry.rest].append(entry.number)
-    return numbers
+def _numbered(context: CheckContext) -> list[OutlineEntry]:
+    """Returns the paragraphs with automatic numbers."""
+    return [one for one in context.shared(outline) if one.automatic and one.rest and one.kind != "item"]
+
+
+def _fates(
+    before: list[OutlineEntry], after: list[OutlineEntry]
+) -> Iterator[tuple[OutlineEntry, OutlineEntry | None]]:
+    """Yields each earlier paragraph with what it became, or None if it is gone, where that can be told."""
+    keys = [[(one.kind, one.rest) for one in side] for side in (before, after)]
+    old = new = 0
+    for start, new_start, size in Indel.opcodes(*keys).as_matching_blocks():
+        if new == new_start:
+            yield from ((one, None) for one in before[old:start])
+        elif start - old == new_start - new:  # their first words were changed
+            yield from zip(before[old:start], after[new:new_start], strict=True)
+        old, new = start + size, new_start + size
+        yield from zip(before[start:old], after[new_start:new], strict=True)

@@ -30,6 +30,14 @@ INSERT = Edit("insert", after="2", text="Disputed sums may be withheld, despite 
             ["clause 1 (3 is now 4)."],
         ),
         ({"edits": [INSERT], "annotations": [Finding("", "clause 3", replacement="clause 4")]}, []),
+        ({"edits": [Edit("delete", block="3")]}, ["clause 1 (3 is deleted)."]),
+        (
+            {
+                "edits": [Edit("insert", before="1", text="Terms.")],
+                "annotations": [Finding("", "Late", replacement="Due")],
+            },
+            ["clause 2 (3 is now 4)."],
+        ),
         ({"edits": [Edit("insert", after="3", text="No set-off.")]}, []),
     ],
 )
