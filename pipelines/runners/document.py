@@ -143,7 +143,9 @@ def _clean(run_input: RunInput, document: Document[Any], found: _Found) -> tuple
     findings = listed(document, found.findings, _ONLY_LISTED)
     current = formats.read(edited.data) if edited.edits or edited.annotations else document
     copy = clean(current, options.changes, options.comments, options.hidden)
-    said = summary.summarise_cleaning(copy, edited.annotations, edited.edits, findings, found.gaps)
+    said = summary.summarise_cleaning(
+        copy, edited.annotations, edited.edits, findings, found.gaps, rejecting=options.changes == "reject"
+    )
     written = [warning for warning in edited.warnings if not warning.startswith(_OUTDATED_BY_CLEANING)]
     written += summary.undone_by_cleaning(
         [one.outcome for one in edited.edits] + [one.outcome for one in edited.annotations], options

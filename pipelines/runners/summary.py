@@ -84,11 +84,18 @@ def summarise_cleaning(
     edits: Sequence[EditResult],
     findings: Sequence[Annotation],
     gaps: Sequence[str],
+    *,
+    rejecting: bool,
 ) -> str:
     """Returns the summary of a job that cleans. `own` are the caller's annotations."""
     said = [*_edit_counts(edits), *([_counts(own)] if own else [])]
-    removed = ", ".join(f"{one.kind} ({one.count:,})" for one in copy.removed)
-    said.append(f"Removed: {removed}." if removed else "There was nothing to remove.")
+    counts = {one.kind: one.count for one in copy.removed}
+    if settled := counts.pop("tracked change", 0):
+        said.append(f"{counted(settled, 'tracked change')} {'rejected' if rejecting else 'accepted'}.")
+    if removed := ", ".join(f"{kind} ({count:,})" for kind, count in counts.items()):
+        said.append(f"Removed: {removed}.")
+    elif not settled:
+        said.append("There was nothing to remove.")
     if left := Counter(one.kind for one in copy.remaining):
         kinds = ", ".join(f"{kind} ({counted(count, 'place')})" for kind, count in left.items())
         said.append(f"A recipient could still find: {kinds}.")

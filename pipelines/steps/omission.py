@@ -24,8 +24,13 @@ def steps_left(config: Config, omit: Sequence[str]) -> Config:
 
 def unknown(config: StepsConfig, omit: Sequence[str]) -> list[str]:
     """Returns the names that are neither a finding's id nor a rule, so that a slip is not passed over."""
-    rules = {ALL, *CHECKS, *map(_rule, config.steps)}
-    return [name for name in omit if name not in rules and not is_id(name)]
+    known = rules(config)
+    return [name for name in omit if name not in known and not is_id(name)]
+
+
+def rules(config: StepsConfig) -> set[str]:
+    """Returns the rules that `omit` takes."""
+    return {ALL, *CHECKS, *filter(None, map(_rule, config.steps))}
 
 
 class Omission:

@@ -12,7 +12,7 @@ _UPLOAD = (
     "(`windows_command` in PowerShell) or, with no shell, give the user `page_url`; then call get_job_result."
 )
 _PATH = "Give a file's absolute `path`, or a `url`."
-_WAIT = "Never type base64. With wait_seconds=45 a job that has its file also returns its `result`."
+_WAIT = "Never type base64. Always pass wait_seconds=45: a job that has its file then returns its `result`."
 _TAKES = {
     "document": (
         "Takes Word, PDF, PowerPoint, Excel and OpenDocument files, and returns a copy in the same format "
@@ -24,28 +24,28 @@ _RECIPES = {
     "document": (
         "Submit once, read with get_job_result's views, then submit again with `source_job_id` and all of "
         "your work:\n"
-        "- Comment or reword: `annotations`.\n"
+        "- Comment or reword: `annotations`. To change a slide or cell, add track=false.\n"
         "- Add or delete clauses, accept or reject changes, answer comments: `edits`, with ids from the "
         "views `changes` and `comments`.\n"
         "- What did they change, tracked or not? The new file, and `compare_with` the old.\n"
         "- A copy to send: `clean`.\n"
         "- Many files: `documents`.\n"
-        "The pipeline's own findings go into the copy too. For a copy that goes to the other side, pass "
-        'omit=["all"] and `author`.'
+        'The pipeline\'s own findings go into the copy too. omit=["all"] skips them: use it to only '
+        "read, compare or clean, and with `author` for a copy that goes to the other side."
     ),
     "extraction": (
         'If the job fails with model_not_configured, be the model: read view="text", which has the `schema`, '
-        "then submit `source_job_id` with `extraction` and `sources`. For many files, use `documents`."
+        "then submit `source_job_id` with `extraction`. For many files, use `documents`."
     ),
 }
 _RESULT = {
     "document": (
         "By default, a job's summary, findings and copy. {delivery} Pass on its `warnings`. Check each "
         "`outcome`: only tracked and changed alter the words, and `reason` says why one is less.\n"
-        "Other views read the submitted document:\n"
+        "Other views read the document as submitted, without this job's changes:\n"
         "- text: Markdown with block ids such as [b12], as if changes were accepted. In a long document, "
         "first find the place for `at` with\n"
-        "- outline (clauses, slides, sheets) or search (with `query`; a batch too).\n"
+        "- search (with `query`; a batch too), or the longer outline (clauses, slides, sheets).\n"
         "- changes, comments: pending ones, with their ids.\n"
         "- differences: after `compare_with`. tracked=false means changed without showing it.\n"
         "- formulas: a workbook's.\n"

@@ -18,7 +18,7 @@ from apostil.app.operations.paging import MAX_RESULT_BYTES, PAGE_BYTES, encoded_
 from apostil.app.operations.timestamps import timestamp
 from apostil.pipelines.cleaning import Remaining, Removed
 from apostil.pipelines.edit_request import EditResult
-from apostil.pipelines.finding import Annotation
+from apostil.pipelines.finding import CALLER, Annotation
 from apostil.pipelines.runners import COPY, DOCUMENT, REPORT, TEXT, DocumentReport, ExtractionReport
 from apostil.pipelines.steps.extract.results import Evidence, FieldError
 from apostil.pipelines.views.text import Position
@@ -26,6 +26,10 @@ from apostil.storage.jobs.records import Job
 from apostil.storage.redis.connection import now_ms
 
 _MAX_TASK_BYTES = {"schema": 16_000, "instructions": 4_000}  # so that a page has room for text too
+_AS_SUBMITTED = (
+    "This view shows the document as submitted, without your changes. To read the copy, submit this job as "
+    "`source_job_id` with `from_copy`."
+)
 
 
 class ResultArguments(StatusArguments):
@@ -40,12 +44,19 @@ class ResultArguments(StatusArguments):
         None, description="The `next_cursor` of the page before, with the same arguments."
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_implied_view(cls, given: Any) -> Any:
+        if isinstance(given, dict) and not given.get("view") and (given.get("query") or given.get("at")):
+            return given | {"view": "search" if given.get("query") else "text"}
+        return given
+
     @model_validator(mode="after")
     def _suits_the_view(self) -> Self:
         if (self.view == "search") != bool(self.query and self.query.strip()):
             raise ValueError('give view="search" and a query together')
         if self.at and self.view == "annotations":
-            raise ValueError('at needs a view, such as view="text"')
+            raise ValueError('at needs another view, such as view="text"')
         return self
 
 
@@ -106,6 +117,9 @@ async def get_job_result(call: PipelineCall, given: ResultArguments) -> JobResul
     if given.view == "image" and DOCUMENT in job.artefacts:
         return await images.image_view(call, job, given.at)
     result, following = await call.store.reading(lambda: _view(call, job, given, start))
+    may_check_work = given.view in {"text", "changes", "comments"} and start == Position()
+    if may_check_work and await call.store.reading(lambda: _has_callers_work(call, job)):
+        result.warnings = [_AS_SUBMITTED, *(result.warnings or ())]
     result.next_cursor = _cursor(given.view, following)
     return result
 
@@ -181,6 +195,14 @@ def _view(
     if isinstance(report, ExtractionReport):
         return TextResult(paging.first_warnings(report.warnings), text, **task), following
     return replace(_delivery(call, job, report), text=text), following
+
+
+def _has_callers_work(call: PipelineCall, job: Job) -> bool:
+    """Returns whether the job had annotations or edits of the caller's, or cleaned the document."""
+    report = artefacts.report(call.store.blobs, job) if COPY in job.artefacts else None
+    return isinstance(report, DocumentReport) and bool(
+        report.edits or report.removed or any(one.rule == CALLER for one in report.annotations)
+    )
 
 
 def _task_for_the_caller(call: PipelineCall, job: Job) -> dict[str, Any]:

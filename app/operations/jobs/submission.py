@@ -38,7 +38,7 @@ Quote = Annotated[
 
 class CallerAnnotation(Arguments):
     quote: Words | None = Field(
-        None, description="The words to comment on, copied from the document. Keep it short."
+        None, description="The words to comment on, copied exactly, case too. Keep it short."
     )
     comment: Words | None = Field(None, description="A replacement needs none.")
     replacement: str | None = Field(
@@ -54,7 +54,7 @@ class CallerAnnotation(Arguments):
     block: str | None = Field(
         None,
         max_length=200,
-        description="Look only here: b12, 21.2, page 4, Costs!B7. With no quote, all of it.",
+        description="Look only here: b12, 21.2, page 4, Costs!B7. With no quote, all of it, or its formula.",
     )
 
     @model_validator(mode="after")
@@ -255,7 +255,7 @@ class Submission(Arguments):
         None, description="With source_job_id: the data as you read it in the text view, to be verified."
     )
     sources: dict[str, Quote] | None = Field(
-        None, description="For each value of `extraction`, by its JSON Pointer, words that hold it."
+        None, description="Optional: by a value's JSON Pointer, a quote that holds it. Others are looked up."
     )
 
     @model_validator(mode="after")

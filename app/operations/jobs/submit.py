@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from difflib import get_close_matches
 
 import msgspec
 from msgspec.structs import asdict
@@ -104,7 +105,9 @@ def _check_arguments(call: PipelineCall, given: Submission) -> None:
         if getattr(given, name):
             raise invalid((name, f"{reason}; leave this out"))
     if unknown := omission.unknown(call.pipeline, given.omit or ()):
-        raise invalid(("omit", f"{unknown[0]!r} is not the id or the rule of one of the pipeline's findings"))
+        message = f"{unknown[0]!r} is not the id or the rule of one of the pipeline's findings"
+        close = get_close_matches(unknown[0], omission.rules(call.pipeline), 1)
+        raise invalid(("omit", f"{message}; the nearest rule is {close[0]!r}" if close else message))
 
 
 async def _documents(call: PipelineCall, given: Submission) -> list[GivenFile]:

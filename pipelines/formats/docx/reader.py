@@ -157,7 +157,11 @@ class _Reader:
             start, form = self._note_numbers[kind]
             number = numeral(start + counts[kind], form)
             counts[kind] += 1
-        location = f"{kind} {number}" if number else f"{kind} to {host.location}"
+        location = (
+            f"{kind} {number}"
+            if number
+            else f"{kind} {'' if host.location.startswith('after ') else 'to '}{host.location}"
+        )
         flow = Flow(self.item_parts[kind], note.inner, note.close, kind, kind, location, cell=host.cell)
         flow.hidden, flow.deleted = attachment.hidden, attachment.deleted
         if host.flow.story == "body":

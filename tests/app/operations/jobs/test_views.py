@@ -69,7 +69,7 @@ async def test_every_view_answers_under_its_name_and_its_places_can_be_read(agen
     [
         ({"view": "search"}, "query together"),
         ({"view": "text", "query": "x"}, "query together"),
-        ({"at": "b1"}, "at needs a view"),
+        ({"view": "annotations", "at": "b1"}, "at needs another view"),
         ({"view": "text", "at": "page 9"}, "at: This file does not record pages"),
         ({"view": "outline", "cursor": "text-1"}, "cursor: give the next_cursor"),
     ],
@@ -77,3 +77,32 @@ async def test_every_view_answers_under_its_name_and_its_places_can_be_read(agen
 async def test_wrong_arguments_are_refused_with_their_remedy(agent, arguments, words):
     with pytest.raises(Refused, match=rf"^\[invalid_arguments\] .*{words}"):
         await agent.result(await agent.submit("a.docx", word()), **arguments)
+
+
+async def test_a_query_or_a_place_alone_chooses_its_view(agent):
+    job_id = await agent.submit(
+        "a.docx", build.word(build.item("Pay in May."), numbering=build.clauses() + build.instance())
+    )
+    assert [hit["block"] for hit in (await agent.result(job_id, query="may"))["search"]] == ["b1"]
+    assert await agent.result(job_id, at="b1") == await agent.result(job_id, view="text", at="b1")
+
+
+async def test_a_view_of_a_job_with_changes_says_how_to_read_them(agent):
+    first = await agent.submit(
+        "a.docx", build.word(build.item("Pay in May."), numbering=build.clauses() + build.instance())
+    )
+    assert await agent.result(first, view="changes") == {"changes": []}
+    annotations = [{"quote": "May", "replacement": "June"}]
+    second = (await agent.call("submit_document", source_job_id=first, annotations=annotations))["job_id"]
+    for view in ("text", "changes", "comments"):
+        assert "`from_copy`" in (await agent.result(second, view=view))["warnings"][0]
+    third = (await agent.call("submit_document", source_job_id=second, from_copy=True))["job_id"]
+    assert [change["new"] for change in (await agent.result(third, view="changes"))["changes"]] == ["June"]
+    for changes in ("accept", "reject"):
+        clean = await agent.call("submit_document", source_job_id=third, clean={"changes": changes})
+        assert (await agent.result(clean["job_id"]))["summary"].startswith(f"1 tracked change {changes}ed.")
+
+
+async def test_a_slip_in_a_rule_is_refused_with_the_right_name(agent):
+    with pytest.raises(Refused, match="the nearest rule is 'placeholders'"):
+        await agent.call("submit_document", filename="a.docx", omit=["placeholder"])
