@@ -130,7 +130,7 @@ class Lines:
             elif one.tag == OBJECT and (chart := self.file.objects.chart(one)) is not None:
                 from apostil.pipelines.formats.odf.charts import read_chart  # it brings in openpyxl
 
-                titles, series = read_chart(chart)
+                titles, series, _ = read_chart(chart)
                 yield chart.get(names.CHART + "class"), *(title.text for title in titles), repr(series)
             elif (
                 next(one.itersiblings(OBJECT, OBJECT + "-ole", DRAW + "image", preceding=True), None) is None
