@@ -16,6 +16,7 @@ from apostil.pipelines.formats.pdf.pdfium import direct
 from apostil.pipelines.formats.pdf.pdfium.document import ASCENT, DESCENT, Page
 from apostil.pipelines.formats.pdf.pdfium.survey import TURNS, Survey
 from apostil.pipelines.formats.pdf.reading.characters import FILLER, Characters
+from apostil.pipelines.formats.pdf.reading.fallback_letters import put_in_order
 
 _HYPHEN = "\ufffe"  # PDFium's mark for one at a line's end, which it puts no line break after
 _SEAM = "\x1e"  # between digits that touch but are drawn at different heights; it counts as white space
@@ -67,6 +68,7 @@ class TextLayer:
                 lines.append(line)
                 if not line.text[:3].isalpha():
                     self._part_number(line)
+        put_in_order(self, lines)
         if all_hidden or FILLER in text or _HYPHEN in text:
             for line in lines:
                 line.text = line.text.replace(FILLER, "").replace(_HYPHEN, SOFT_HYPHEN)

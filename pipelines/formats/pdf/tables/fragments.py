@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import attrgetter
 
 from msgspec import Struct
@@ -193,6 +193,10 @@ def as_lines(layer: Layer, fragments: Sequence[Fragment]) -> list[Line]:
         for _, group in groupby(row.fragments, lambda one: id(one.line)):
             same = list(group)
             pieces += pieces_of(layer, same)
+        if any(min(a.right, b.right) - max(a.left, b.left) > row.height for a, b in pairwise(pieces)):
+            # They stand over each other: one has the height of a neighbour that PDFium joined it to.
+            lines += sorted(pieces, key=lambda piece: -layer.glyph_box(piece.glyphs[0].start).bottom)
+            continue
         if len(pieces) > 1 and is_right_to_left(" ".join([piece.text for piece in pieces])):
             pieces.reverse()
         lines.append(joined(pieces) if len(pieces) > 1 else pieces[0])

@@ -3,7 +3,7 @@
 import pytest
 
 from apostil.pipelines import formats
-from tests.pipelines.formats.pdf.build import File, Sheet, annotated, annotations, boxes, pdf, show
+from tests.pipelines.formats.pdf.build import TOP, File, Sheet, annotated, annotations, boxes, pdf, show
 
 
 def texts(data):
@@ -103,3 +103,12 @@ def test_a_vowel_mark_follows_its_letter_wherever_it_is_drawn():
 
 def test_a_ligature_that_is_one_character_keeps_its_order():
     assert texts(drawn(["م", "\ufefb", "س"])) == ["سلام"]
+
+
+def test_letters_of_a_fallback_font_go_into_the_holes_that_were_left_for_them():
+    file = File()
+    own = show("A") + show("ik", 90) + show("a for sale", 108)
+    fallback = f"BT /M 10 Tf 84 {TOP} Td [(A) -1200 (B)] TJ ET"
+    data = file.save(Sheet(own + fallback, fonts=f"/M {file.mapped_font('ṭқ')}"))
+    assert texts(data) == ["A ṭikқa for sale"]
+    assert marked(data, "ṭikқa") == [(84, 114)]
