@@ -1,6 +1,8 @@
 """Finds the differences between two documents, in the way that suits their formats."""
 
 import re
+from collections.abc import Iterator
+from itertools import chain, count, islice
 from typing import NamedTuple
 
 from apostil.pipelines.document.comparison import printed, prose, sheets, slides
@@ -15,6 +17,7 @@ _FAMILIES = {
 }
 _WORD = re.compile(f"[^\\W{UNSPACED}]+|\\w")
 _MIN_JUDGED = 40  # words in each document, to call them unrelated
+_MAX_SAMPLE = 10_000  # phrases; more tell nothing new, and outgrow the processor's cache
 _MAX_BY_CHANCE = {5: 0.05, 3: 0.2}  # the share of the shorter one's phrases, by their number of words
 
 
@@ -55,15 +58,23 @@ def _is_mostly_new(new: Document[object], found: list[Difference]) -> bool:
 
 def _are_unrelated(old: Document[object], new: Document[object]) -> bool:
     """Returns whether two documents share no more phrases than any two on a subject do."""
-    versions = [
-        _WORD.findall(" ".join([block.text for block in one.blocks]).casefold()) for one in (old, new)
-    ]
-    if min(map(len, versions)) < _MIN_JUDGED:
+    numbers: dict[str, int] = {}
+    counter = count()
+    versions = [list(map(numbers.setdefault, _words(one), counter)) for one in (old, new)]
+    if (shorter := min(map(len, versions))) < _MIN_JUDGED:
         return False
     for length, share in _MAX_BY_CHANCE.items():
-        ours, theirs = (
-            set(map(hash, zip(*(words[n:] for n in range(length)), strict=False))) for words in versions
-        )
+        ours, theirs = (_phrases(words, length, one_in=shorter // _MAX_SAMPLE + 1) for words in versions)
         if len(ours & theirs) >= share * min(len(ours), len(theirs)):
             return False
     return True
+
+
+def _words(document: Document[object]) -> Iterator[str]:
+    return chain.from_iterable(_WORD.findall(block.text.casefold()) for block in document.blocks)
+
+
+def _phrases(words: list[int], length: int, one_in: int) -> set[int]:
+    """Returns a sample of the phrases' hashes. It goes by the hash, so both versions keep the same."""
+    phrases = zip(*(islice(words, n, None) for n in range(length)), strict=False)
+    return {phrase for phrase in map(hash, phrases) if not phrase % one_in}

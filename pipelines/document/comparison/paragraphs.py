@@ -8,6 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
+from sys import intern
 from typing import Literal, NamedTuple
 
 from apostil.pipelines.document.comparison.sequences import Hunk, between, differing, equal_pairs
@@ -47,7 +48,7 @@ def align(
 
 def features(text: str) -> frozenset[Hashable]:
     """Returns the words of a text and each two that follow each other, for `similarity`."""
-    terms = _TERM.findall(text.lower())
+    terms = list(map(intern, _TERM.findall(text.lower())))  # one copy of each word, for all paragraphs
     return frozenset([*terms, *map(hash, pairwise(terms))])
 
 

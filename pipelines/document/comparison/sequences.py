@@ -97,7 +97,9 @@ def _exactly(old: list[int], new: list[int], a: int, c: int) -> list[_Run]:
 
 def _in_long(old: list[int], new: list[int], a: int, c: int, depth: int) -> list[_Run]:
     """Cuts long slices at the items that each has once, and matches what lies between."""
-    anchors = _anchors(old, new) if depth < _MAX_DEPTH else []
+    anchors, are_all = _anchors(old, new) if depth < _MAX_DEPTH else ([], False)
+    if are_all:
+        return [(a + at, c + new_at, 1) for at, new_at in anchors]
     runs: list[_Run] = []
     done = new_done = 0
     for at, new_at in [*anchors, (len(old), len(new))] if anchors else ():
@@ -110,10 +112,12 @@ def _in_long(old: list[int], new: list[int], a: int, c: int, depth: int) -> list
     return max(runs, _by_windows(old, new, a, c), key=lambda found: sum(run[2] for run in found))
 
 
-def _anchors(old: list[int], new: list[int]) -> list[tuple[int, int]]:
+def _anchors(old: list[int], new: list[int]) -> tuple[list[tuple[int, int]], bool]:
+    """Returns the pairs in order of the items that each has once, and whether no other item is shared."""
     ours, theirs = Counter(old), Counter(new)
     places = dict(zip(new, count(), strict=False))
-    return in_order([(n, places[item]) for n, item in enumerate(old) if ours[item] == 1 == theirs.get(item)])
+    pairs = [(n, places[item]) for n, item in enumerate(old) if ours[item] == 1 == theirs.get(item)]
+    return in_order(pairs), len(pairs) == len(ours.keys() & theirs.keys())
 
 
 def _by_windows(old: list[int], new: list[int], a: int, c: int) -> list[_Run]:
