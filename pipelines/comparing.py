@@ -7,10 +7,11 @@ from typing import Any
 from apostil.pipelines import formats, limits
 from apostil.pipelines.apply import apply
 from apostil.pipelines.document import Document, Span
-from apostil.pipelines.document.changes import Accept, AddComment
+from apostil.pipelines.document.changes import Accept, AddComment, Reject
 from apostil.pipelines.document.comment_text import NewComment, writable
-from apostil.pipelines.document.comparison import wording
+from apostil.pipelines.document.comparison import fields, wording
 from apostil.pipelines.document.comparison.difference import Difference
+from apostil.pipelines.formats.printing import Printing
 from apostil.pipelines.formats.protocol import Unwritable
 from apostil.pipelines.formats.redlining import Redline, Redlining
 from apostil.pipelines.views.differences import DifferenceEntry, difference_entries
@@ -42,6 +43,8 @@ def compare(old: Document[Any], new: Document[Any], author: str = "Apostil") -> 
 
     scanned = any(warning.startswith(_BY_OCR) for one in (old, new) for warning in one.warnings)
     found, recalculated, unrelated = documents.differences(old, new, scanned=scanned)
+    count, found = len(found), _without_updated_fields(old, new, found)
+    updated = count - len(found)
     warnings = [f"In the earlier version: {one}" for one in old.warnings if not one.startswith(_PENDING)]
     warnings += (one for one in new.warnings if not one.startswith(_PENDING))
     redline = None
@@ -51,7 +54,8 @@ def compare(old: Document[Any], new: Document[Any], author: str = "Apostil") -> 
         warnings.append(f"No redline could be made, so the copy has comments. {error}")
     if redline:
         found = [*found, *redlined.beyond_words(formats.read(redline.data), new, found)]
-    found = sorted(pending.with_tracking(old, new, found), key=lambda one: one.spans[:1])
+    found = _with_rejectable(old, new, pending.with_tracking(old, new, found))
+    found.sort(key=lambda one: one.spans[:1])
     data, unwritten = redline or _commented(old, new, found, author)
     entries = difference_entries(new, found)
     circumstances = wording.Circumstances(
@@ -59,11 +63,40 @@ def compare(old: Document[Any], new: Document[Any], author: str = "Apostil") -> 
         is_redline=redline is not None,
         scanned=scanned,
         recalculated=recalculated,
+        updated=updated,
         unrelated=unrelated,
         unmarked=bool(redline and redline.warnings),
     )
     summary = wording.summary(new, found, circumstances)
     return Compared(data, redline is not None, entries, summary, [*warnings, *unwritten])
+
+
+def _without_updated_fields(
+    old: Document[Any], new: Document[Any], found: list[Difference]
+) -> list[Difference]:
+    """Returns the differences between a file and a PDF without those that its fields make."""
+    for stored, other in ((old, new), (new, old)):
+        implementation = formats.implementation(stored.format)
+        if found and other.format == "pdf" and isinstance(implementation, Printing):
+            updated = implementation.updated_fields(stored)
+            return fields.without_updates(found, stored, updated, is_old=stored is old)
+    return found
+
+
+def _with_rejectable(old: Document[Any], new: Document[Any], found: list[Difference]) -> list[Difference]:
+    """Returns the differences, with those as tracked that go when the new pending changes are rejected.
+
+    This finds what the words of revisions cannot tell, as in an equation, whose structure changes too.
+    """
+    from apostil.pipelines.document.comparison import documents, pending
+
+    if not (new.format in {"docx", "odt"} and (doubted := pending.doubted(new, found))):
+        return found
+    sent = {(one.author, one.date) for one in old.revisions}
+    if not (theirs := tuple(one.id for one in new.revisions if (one.author, one.date) not in sent)):
+        return found
+    rejected = formats.read(apply(new, [Reject(theirs)]).data)
+    return pending.with_rejected(found, doubted, documents.differences(old, rejected).differences)
 
 
 def _redline(old: Document[Any], new: Document[Any], author: str) -> Redline | None:

@@ -1,7 +1,7 @@
 """One difference between two versions of a document."""
 
 from collections.abc import Iterable, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -59,6 +59,13 @@ class Difference(Struct, frozen=True, gc=False):
 def kind_of(old: str, new: str) -> DifferenceKind:
     """Returns the kind of the difference in which `new` stands in the place of `old`."""
     return "replaced" if old and new else "inserted" if new else "deleted"
+
+
+class UpdatedField(NamedTuple):
+    """The stored value of a field that printing brings up to date."""
+
+    span: Span
+    is_date: bool  # or else it is a number
 
 
 def is_of_an_object(revision: Revision) -> bool:

@@ -21,6 +21,7 @@ from apostil.pipelines.document.folding import squeezed
 from apostil.pipelines.document.model import Document, Revision, Span
 
 _REACH = 80  # characters from a difference to its revision, since either may slide along equal words
+_NEAR = 12  # characters between two differences that may be one
 _MAX_READINGS = 64  # that are followed at once, of which revisions to reject
 _MAX_EMPTY = 30  # blocks from an empty row to its revision; one empty block is as good as another
 _OF_A_CELL = {"value", "formula", "formula to value", "value to formula"}
@@ -50,6 +51,44 @@ def with_tracking(old: Document[object], new: Document[object], found: list[Diff
         for index, revision in _shown(old, [*map(_backwards, found)], other=new)[0].items():
             found[index] = replace(found[index], undoes=revision.author)
     return found
+
+
+def doubted(new: Document[object], found: Sequence[Difference]) -> list[int]:
+    """Returns the indexes of the untracked differences in words that have a revision in or by their block."""
+    revised = {span.block + step for one in new.revisions for span in one.spans for step in (-1, 0, 1)}
+    return [
+        index
+        for index, one in enumerate(found)
+        if not one.tracked
+        and one.kind != "formatted"
+        and one.old_spans
+        and one.spans
+        and one.block in revised
+    ]
+
+
+def with_rejected(
+    found: list[Difference], indexes: Sequence[int], left: Sequence[Difference]
+) -> list[Difference]:
+    """Returns the differences with some as tracked: those that have none of the `left` ones near them.
+
+    `left` is what differs from the old version once the new one's pending changes are rejected.
+    """
+    worded = [one for one in left if one.kind != "formatted"]
+    taken = {place for one in worded for place in _places(one, _NEAR)}
+    words = {(one.old, one.new) for one in worded}  # among equal paragraphs, either can take the blame
+    found = list(found)
+    for index in indexes:
+        one = found[index]
+        if taken.isdisjoint(_places(one, 0)) and (one.old, one.new) not in words:
+            found[index] = replace(one, tracked=True, note="" if one.note == _PARTLY else one.note)
+    return found
+
+
+def _places(difference: Difference, margin: int) -> Iterator[tuple[int, int]]:
+    """Yields each block and offset that a difference covers in the old version."""
+    for block, start, end in difference.old_spans:
+        yield from ((block, at) for at in range(start - margin, end + margin + 1))
 
 
 def _backwards(one: Difference) -> Difference:

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from apostil.pipelines.document.comparison.difference import Difference, kind_of
+from apostil.pipelines.document.comparison.merged_cells import match_merged_cells
 from apostil.pipelines.document.comparison.paragraphs import features
 from apostil.pipelines.document.comparison.printed_version import FREE, Version
 from apostil.pipelines.document.comparison.printed_words import Word, key, spans_of
@@ -41,6 +42,9 @@ class _Comparison:
 
     def run(self) -> list[Difference]:
         self._match_in_order()
+        for stored, printed in ((self._old, self._new), (self._new, self._old)):
+            if stored.document.tables and stored.document.format != "pdf" == printed.document.format:
+                match_merged_cells(stored, printed)
         for length in _LENGTHS:
             self._match_anywhere(length)
         self._match_broken_words()
@@ -118,7 +122,8 @@ class _Comparison:
         whole = old.is_whole(one, one + count), new.is_whole(other, other + count)
         floating = ours.flow >= 0, theirs.flow >= 0
         spare = floating[0] and ours.role == "spare", floating[1] and theirs.role == "spare"
-        if spare[0] != spare[1] and count < _LENGTHS[0]:
+        opens_a_note = all(floating) and "label" in (ours.role, theirs.role)
+        if spare[0] != spare[1] and count < _LENGTHS[0] and not opens_a_note:
             # A header must not answer for words in a sentence, nor a page's number for a cell.
             beside = old.is_beside(one, new, other) if spare[1] else new.is_beside(other, old, one)
             return whole[spare[0]] and (beside or not ours.text.isdigit())

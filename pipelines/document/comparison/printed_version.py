@@ -6,7 +6,7 @@ from itertools import pairwise, starmap
 from apostil.pipelines.document.comparison.difference import outermost_cell
 from apostil.pipelines.document.comparison.printed_words import Word, key, printed_words, spans_of
 from apostil.pipelines.document.folding import SOFT_HYPHEN
-from apostil.pipelines.document.model import Document, Span
+from apostil.pipelines.document.model import Cell, Document, Span
 
 FREE = -1  # the partner of a word that has none
 _MAX_BESIDE = 3  # blocks
@@ -21,8 +21,8 @@ class Version:
         self.words = printed_words(document, other)
         self.keys = [key(word.text) for word in self.words]
         self.running = sum(word.flow < 0 for word in self.words)
-        cells = (outermost_cell(document, index) for index in range(len(document.blocks)))
-        self._rows = [(cell.table, cell.row) if cell else None for cell in cells]
+        self._cells = [outermost_cell(document, index) for index in range(len(document.blocks))]
+        self._rows = [(cell.table, cell.row) if cell else None for cell in self._cells]
         self.partners = [FREE] * len(self.words)
 
     def is_edge(self, at: int) -> bool:
@@ -92,6 +92,9 @@ class Version:
     def breaks_at(self, gap: Sequence[Span]) -> bool:
         """Returns whether a line's end has a hyphen at this place."""
         return any(self.document.blocks[block].text.startswith(SOFT_HYPHEN, start) for block, start, _ in gap)
+
+    def cell(self, at: int) -> Cell | None:
+        return self._cells[self.words[at].block]
 
     def row(self, at: int) -> tuple[int, int] | None:
         return self._rows[self.words[at].block]

@@ -26,6 +26,7 @@ class Circumstances(NamedTuple):
     is_redline: bool
     scanned: bool
     recalculated: int
+    updated: int  # differences that are only a field's printed value
     unrelated: bool
     unmarked: bool  # a warning names what the redline could not show
 
@@ -88,6 +89,8 @@ def summary(new: Document[object], found: Sequence[Difference], circumstances: C
         said = [f"{total}, all tracked in the newer file."]
     if circumstances.recalculated:
         said.append(f"Unchanged formulas with another result: {circumstances.recalculated:,}.")
+    if circumstances.updated:
+        said.append(f"Dates and numbers in fields that printing updated: {circumstances.updated:,}.")
     if circumstances.scanned:
         said.append(
             "A scan was read by OCR, which can misread: check each difference, and figures, on the page."

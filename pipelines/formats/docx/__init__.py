@@ -3,10 +3,11 @@
 from apostil.pipelines.document import Document
 from apostil.pipelines.formats.docx.reader import read
 from apostil.pipelines.formats.docx.source import DocxSource
+from apostil.pipelines.formats.docx.updated_fields import updated_fields
 from apostil.pipelines.formats.docx.writer import CAPABILITIES, write
 from apostil.pipelines.formats.redlining import Redline
 
-__all__ = ["CAPABILITIES", "read", "redline", "write"]
+__all__ = ["CAPABILITIES", "read", "redline", "updated_fields", "write"]
 
 
 def redline(old: Document[DocxSource], new: Document[DocxSource], author: str) -> Redline:

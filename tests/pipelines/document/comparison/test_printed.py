@@ -6,6 +6,7 @@ from apostil.pipelines import compare, read
 from tests.pipelines.formats.docx import build
 from tests.pipelines.formats.docx.build import item, p, row, run, table, word
 from tests.pipelines.formats.pdf.build import File, Sheet, pdf, printed, show
+from tests.pipelines.formats.pdf.tables import drawing
 from tests.support import needs
 
 
@@ -125,3 +126,61 @@ def test_a_scan_is_read_by_ocr_and_the_summary_says_so():
     )
     assert [(one.old, one.new) for one in compared.differences] == [("30", "60")]
     assert "read by OCR" in compared.summary
+
+
+@pytest.mark.parametrize(
+    ("instruction", "stored", "shown", "differs"),
+    [
+        ("DATE", "July 4, 2015", "January 2, 2027", False),
+        ("DATE", "7/4/2015", "02.01.2027", False),
+        ("PAGEREF terms", "4", "12", False),
+        ("SEQ Table", "1", "2", False),
+        ("REF terms", "4", "12", True),
+        ("CREATEDATE", "July 4, 2015", "July 5, 2015", True),
+        ("DATE", "July 4, 2015", "July 4, 2015 or later", True),
+        ("PAGEREF terms", "4", "4 and 5", True),
+        ("PAGEREF terms", "4", "", True),
+    ],
+)
+def test_a_field_that_printing_updates_is_only_counted(instruction, stored, shown, differs):
+    agreed, signed = (
+        word(p("As of ", build.field(instruction, stored), " it applies.")),
+        page(f"As of {shown} it applies."),
+    )
+    for old, new in ((agreed, signed), (signed, agreed)):
+        compared = compare(read(old), read(new))
+        assert bool(compared.differences) == differs
+        assert ("printing updated" in compared.summary) != differs
+
+
+def test_a_figure_beside_an_updated_field_differs():
+    agreed = word(p("See page ", build.field("PAGEREF terms", "4"), " for the 30 days."))
+    assert listed(agreed, page("See page 5 for the 60 days.")) == [("replaced", "30", "60")]
+    assert listed(agreed, page("See page 4 for 5 the 30 days.")) == [("inserted", "", "5")]
+
+
+def test_a_locked_field_is_compared():
+    locked = f'<w:fldSimple w:instr="DATE" w:fldLock="1">{run("May 4")}</w:fldSimple>'
+    assert listed(word(p("As of ", locked)), page("As of May 5")) == [("replaced", "4", "5")]
+
+
+def test_a_merged_cell_may_be_printed_beside_any_of_its_rows():
+    def merged(text):
+        return build.cell(p(text), properties='<w:vMerge w:val="restart"/>' if text else "<w:vMerge/>")
+
+    def shown(*rows):
+        return pdf(Sheet(drawing.table([("Site", "Item", "Fee"), *rows], [12, 12, 12], rules="-|")))
+
+    agreed = word(
+        table(
+            row("Site", "Item", "Fee"),
+            row(merged("North wing"), "Desk", merged("100")),
+            row(merged(""), "Lamp", merged("")),
+            row("Yard", "Gate", "200"),
+        )
+    )
+    assert (
+        listed(agreed, shown(("North", "Desk", ""), ("wing", "Lamp", "100"), ("Yard", "Gate", "200"))) == []
+    )
+    assert listed(agreed, shown(("North", "Desk", ""), ("wing", "Lamp", "200"), ("Yard", "Gate", "100")))
+    assert listed(agreed, shown(("", "Desk", "North"), ("100", "Lamp", "wing"), ("Yard", "Gate", "200")))
