@@ -16,6 +16,7 @@ from apostil.storage.redis.connection import now_ms
 from apostil.storage.redis.private import PrivateRedis
 from apostil.storage.store import open_store
 from apostil.workers.upgrade.upgrader import Upgrader
+from tests.app.doors.console.people import member
 from tests.storage.stored import files
 from tests.support.deployment import Deployment, Refused, connect
 from tests.support.stand_ins.model import StandIn
@@ -104,6 +105,14 @@ async def test_an_extraction_and_a_failed_job_read_as_before(upgraded):
         assert "Total 1,234.50" in (await agent.result(job_id("extraction"), view="text"))["text"]
     async with agent_of(upgraded) as agent:
         assert await agent.status(job_id("failed")) == FINISHED["failed"]["status"]
+
+
+async def test_the_console_shows_its_reviews(upgraded):
+    async with upgraded.organisation("default") as org, member(org, "manager") as manager:
+        contract, pdf = [await manager.open(f"/jobs/{job_id(name)}") for name in ("contract", "pdf")]
+        assert contract.texts("//mark")
+        assert "Dismiss" not in contract.text
+        assert (await manager.http.get(pdf.html.xpath("//figure//img/@src")[0])).status_code == 200
 
 
 async def test_a_queued_job_runs_on_the_blocks_that_its_old_ids_named(upgraded):

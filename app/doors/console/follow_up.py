@@ -18,6 +18,7 @@ from apostil.pipelines.definition import from_data
 from apostil.pipelines.finding import Annotation, is_id
 from apostil.pipelines.runners import DocumentReport, RunOptions
 from apostil.storage.blobs import Blobs
+from apostil.storage.errors import MissingFile
 from apostil.storage.jobs.records import Job
 from apostil.workers.job_request import JobRequest, decode_request, stored_definition
 
@@ -29,7 +30,10 @@ RULES_THAT_ACCEPT_WORDS = frozenset(
 
 def request_of(blobs: Blobs, job: Job) -> JobRequest:
     """Returns what was asked of the job. This blocks."""
-    return decode_request(blobs.read(job.request_blob))
+    try:
+        return decode_request(blobs.read(job.request_blob))
+    except MissingFile:  # a job that ended under format version 1 has none
+        return JobRequest("", {}, outdated=True)
 
 
 async def keep(request: SignedInRequest) -> Response:
@@ -98,6 +102,8 @@ async def _submit_again(
     request: SignedInRequest, job: Job, asked: JobRequest, arguments: dict[str, Any]
 ) -> submit.Submitted:
     """Runs the pipeline as it was for this job, since today's might add findings that nobody has seen."""
+    if asked.outdated:
+        raise Refusal(RefusalCode.NOT_FOUND, "This job cannot be run again. Send the document itself.")
     await usable_pipeline(request.store, request.caller, job.pipeline)
     call = request.call_to(stored_definition(asked.definition))
     return await submit.submit_document(call, parse(Submission, arguments | {"source_job_id": job.id}))

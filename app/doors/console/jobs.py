@@ -12,9 +12,9 @@ from apostil.app.operations.admin import job_admin, pipelines
 from apostil.app.operations.jobs import artefacts, images
 from apostil.app.operations.operation import Result
 from apostil.pipelines import names
+from apostil.pipelines.definition import Definition
 from apostil.pipelines.runners import COPY, DOCUMENT, REPORT, TABLE
 from apostil.storage.jobs.records import Job, StoredArtefact
-from apostil.workers.job_request import stored_definition
 
 _PAGE = 50
 _PROGRESS_SECONDS = 0.5
@@ -90,8 +90,7 @@ async def _picture(request: SignedInRequest) -> Response:
     job = await _succeeded(request)
     if DOCUMENT not in job.artefacts:
         raise Refusal(RefusalCode.NOT_FOUND, "This job has no pages of its own.")
-    asked = await request.store.reading(lambda: follow_up.request_of(request.store.blobs, job))
-    call = request.call_to(stored_definition(asked.definition))
+    call = request.call_to(Definition(id=job.pipeline))  # no step runs, and the pipeline may be gone
     shown = await images.image_view(call, job, f"page {request.number('page')}")
     assert shown.content
     return rendering.picture(shown.content[0].data, shown.content[0].media_type)

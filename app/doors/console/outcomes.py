@@ -13,7 +13,6 @@ from apostil.pipelines.definition import Definition
 from apostil.pipelines.document.places import PlaceError
 from apostil.pipelines.edit_request import EditRequest
 from apostil.pipelines.runners import ExtractionReport
-from apostil.pipelines.steps import omission
 from apostil.pipelines.views.differences import DifferenceEntry
 from apostil.pipelines.views.stored import StoredDocument
 from apostil.storage.jobs.records import Job
@@ -55,13 +54,13 @@ def page(request: SignedInRequest, job: Job, pipeline: Definition | None, **valu
     listed_only = differences is not None or report.remaining is not None
     has_pictures = job.format == "pdf" and document is not None and not listed_only
     filters = request.query("severity"), request.query("rule")
-    steps = omission.steps_left(stored_definition(asked.definition), asked.options.omit).steps
+    ran_every_step = not (asked.outdated or asked.options.omit)
     return request.page(
         "review.html",
         review=review.review(report, document, *filters, number, pictured=has_pictures and view != "text"),
         has_pictures=has_pictures,
         listed_only=listed_only,
-        all_checked=bool(steps) and not asked.options.omit,
+        all_checked=ran_every_step and bool(stored_definition(asked.definition).steps),
         dismissible=bool(pipeline and pipeline.active and not listed_only and not asked.outdated),
         acceptable=follow_up.RULES_THAT_ACCEPT_WORDS,
         **values,
