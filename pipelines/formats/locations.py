@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 _MAX_HEADING = 60
-_TITLE_START = r"[^\W\d_a-zß-ÿа-я]|[“\"‘'\[(]"
+_TITLE_START = r"[^\W\d_a-zß-ÿа-я]|[“”\"‘'\[(]"
 _TYPED = re.compile(
     rf"(?P<dotted>\d{{1,3}}(?:\.\d{{1,3}})+)(?:\.?\t|\.?\s+(?=[^\W\d]|{_TITLE_START}))"
     r"|(?P<top>\d{1,3}[A-Z]?)\.\s+(?=[\w“\"\[(])"

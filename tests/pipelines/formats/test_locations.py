@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from apostil.pipelines.formats.locations import Locations
+from apostil.pipelines.formats.locations import Locations, typed_number
 
 
 def test_schedules_that_end_a_table_of_contents_open_no_schedule():
@@ -79,3 +79,7 @@ _PIECES = [
 def test_every_paragraph_has_a_location(paragraphs):
     locations = Locations()
     assert all(locations.next("".join(pieces), heading, None) for pieces, heading in paragraphs)
+
+
+def test_a_definition_whose_opening_quotation_mark_is_turned_has_its_number():
+    assert typed_number("1.11. ”Deliverables” means goods.").number == "1.11"
