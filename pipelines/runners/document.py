@@ -13,9 +13,11 @@ from typing import Any, NamedTuple
 
 from apostil.pipelines import formats, limits, names, ocr
 from apostil.pipelines.annotate import Annotated, annotate, listed
+from apostil.pipelines.apply import apply
 from apostil.pipelines.cleaning import clean
 from apostil.pipelines.comparing import compare
 from apostil.pipelines.document import Document, Progress, Span
+from apostil.pipelines.document.changes import Reject
 from apostil.pipelines.finding import SEVERITIES, Finding
 from apostil.pipelines.formats.protocol import SIGNATURE_HOLDS, SIGNATURE_VOID, STILL_INSIDE
 from apostil.pipelines.llm import Model, TokenUsage
@@ -189,7 +191,12 @@ def _with_own(run_input: RunInput, document: Document[Any], proposals: Sequence[
     ):
         from apostil.pipelines.steps.checks.renumbering import stale_references
 
-        copy.warnings.extend(stale_references(document, formats.read(copy.data)))
+        originals = [document]
+        # A rejection may bring back the numbers that the references were written for.
+        if document.revisions and any(edit.action == "reject" for edit in options.edits):
+            rejected = apply(document, [Reject(tuple(one.id for one in document.revisions))])
+            originals.insert(0, formats.read(rejected.data))
+        copy.warnings.extend(stale_references(formats.read(copy.data), originals))
     return copy
 
 

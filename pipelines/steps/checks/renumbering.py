@@ -1,6 +1,6 @@
 """References that a caller's edits leave with a clause's old number."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rapidfuzz.distance import Indel
 
@@ -13,29 +13,37 @@ _MAX_NAMED = 20  # references in the warning
 _LEAD = 12  # characters before a reference, by which it is known again
 
 
-def stale_references(original: Document[object], copy: Document[object]) -> list[str]:
-    """Returns a warning if references that did not change cite a number that the edits moved or deleted."""
-    earlier, context = CheckContext(original), CheckContext(copy)
-    moved = {
-        (old.kind, canonical(old.number)): f"{old.number} is {f'now {new.number}' if new else 'deleted'}"
-        for old, new in _fates(_numbered(earlier), _numbered(context))
-        if new is None or old.number != new.number
-    }
-    if not moved:
+def stale_references(copy: Document[object], originals: Sequence[Document[object]]) -> list[str]:
+    """Returns a warning if references that did not change cite a number that the edits moved or deleted.
+
+    `originals` are the versions before the edits, oldest first. A reference means what it did in the
+    first that has it.
+    """
+    context, earlier = CheckContext(copy), [CheckContext(one) for one in originals]
+    moves = [_moves(one, context) for one in earlier]
+    if not moves[-1]:
         return []
-    known, stale = (
-        {_wording(earlier, one.start, one.end) for one in references_in(earlier)},
-        dict[str, None](),
-    )
+    known = [{_wording(one, found.start, found.end) for found in references_in(one)} for one in earlier]
+    stale = dict[str, None]()
     for reference in references_in(context):
+        wording = _wording(context, reference.start, reference.end)
+        moved = next((own for own, has in zip(moves, known, strict=True) if wording in has), {})
         move = moved.get((KINDS[reference.name], reference.number))
-        is_unchanged = _wording(context, reference.start, reference.end) in known
-        if move and is_unchanged and not is_to_another_document(context, reference):
+        if move and not is_to_another_document(context, reference):
             stale[f"{context.block(reference.start).location} ({move})"] = None
     named = list(stale)[:_MAX_NAMED]
     named += [f"and {len(stale) - len(named):,} more"] * (len(stale) > len(named))
     warning = "The edits renumber or delete clauses. References still have the old numbers in the copy's"
     return [f"{warning} {'; '.join(named)}."] if stale else []
+
+
+def _moves(earlier: CheckContext, later: CheckContext) -> dict[tuple[str, str], str]:
+    """Returns what became of each number that changed, by its kind and canonical form."""
+    return {
+        (old.kind, canonical(old.number)): f"{old.number} is {f'now {new.number}' if new else 'deleted'}"
+        for old, new in _fates(_numbered(earlier), _numbered(later))
+        if new is None or old.number != new.number
+    }
 
 
 def _wording(context: CheckContext, start: int, end: int) -> str:

@@ -3,7 +3,8 @@
 import pytest
 
 from apostil.pipelines import EditRequest as Edit
-from apostil.pipelines import Finding
+from apostil.pipelines import Finding, read
+from apostil.pipelines.annotate import annotate
 from tests.pipelines.formats.docx.build import clauses, instance, item, word
 from tests.pipelines.model_jobs import Job
 
@@ -44,3 +45,10 @@ INSERT = Edit("insert", after="2", text="Disputed sums may be withheld, despite 
 def test_references_to_a_moved_number_are_named(options, stale):
     warnings = Job("comment", CONTRACT, **options).finish()["warnings"]
     assert [warning.partition("in the copy's ")[2] for warning in warnings] == stale
+
+
+@pytest.mark.parametrize("edit", [INSERT, Edit("delete", block="2")])
+def test_a_rejection_that_restores_the_numbers_leaves_no_reference_stale(edit):
+    redline = annotate(read(CONTRACT), [], "Them", edits=[edit]).data
+    warnings = Job("comment", redline, edits=[Edit("reject", all=True)]).finish()["warnings"]
+    assert not [warning for warning in warnings if "renumber" in warning]
