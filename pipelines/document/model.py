@@ -161,6 +161,7 @@ class Revision(Struct, frozen=True, gc=False, omit_defaults=True):
     withdrawn: str = ""  # its text that neither accepting nor rejecting all would keep
     move: str = ""  # the same for both ends of a move
     blank: bool = False  # it holds nothing that shows, as when a comment was added while tracking
+    goes_with: str = ""  # for a deletion in a note: the id of the same author's deletion of the note's mark
 
 
 class Document(Struct, Generic[Source_co], frozen=True):

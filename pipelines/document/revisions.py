@@ -46,11 +46,15 @@ class PendingChange(NamedTuple):
 
 
 def grouped(document: Document[object]) -> list[PendingChange]:
-    """Returns the pending changes in reading order. Both ends of a move are one change."""
+    """Returns the pending changes in reading order.
+
+    Both ends of a move are one change, and so are the deletions of a note and of its mark.
+    """
     groups: list[list[Revision]] = []
     moves: dict[str, list[Revision]] = {}
     latest: dict[tuple[str, bool], list[Revision]] = {}  # by author, and whether they only format
-    for revision in document.revisions:
+    in_notes = [revision for revision in document.revisions if revision.goes_with]
+    for revision in (one for one in document.revisions if not one.goes_with):
         key = revision.author, revision.kind == "formatted"
         group = moves.get(revision.move) if revision.move else latest.get(key)
         if group is None or not (revision.move or _continues(document, group, revision)):
@@ -60,6 +64,9 @@ def grouped(document: Document[object]) -> list[PendingChange]:
             moves[revision.move] = group
         else:
             latest[key] = group
+    group_of = {revision.id: group for group in groups for revision in group} if in_notes else {}
+    for revision in in_notes:
+        group_of[revision.goes_with].append(revision)
     return [PendingChange(tuple(group)) for group in groups]
 
 

@@ -164,7 +164,8 @@ class Answering:
 
     def _comment_on_change(self, change: PendingChange, text: str) -> AddComment:
         """Returns a comment on a change's words. Of a move, it is on those in their new place."""
-        here = [one for one in change.revisions if one.kind != "moved from"] or change.revisions
+        own = [one for one in change.revisions if not one.goes_with]
+        here = [one for one in own if one.kind != "moved from"] or own
         by_block: dict[int, Span] = {}
         for span in (span for one in here for span in one.spans):
             known = by_block.get(span.block, span)

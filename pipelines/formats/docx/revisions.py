@@ -47,6 +47,8 @@ _CONTROL_EDGE = re.compile(rb"<(/?)w:(?:sdt|customXml)[\s>]")
 _REMOVAL = re.compile(rb"<w:(?:del|moveFrom)" + markup.TAG_REST)
 _ADDITION = re.compile(rb"<w:(?:ins|moveTo)" + markup.TAG_REST)
 _BLANK = re.compile(rb"(?:\s|<w:rPr>.*?</w:rPr>|</?w:(?:r|rPr|commentR\w+)%b)*+" % markup.TAG_REST, re.DOTALL)
+_NOTE_MARK = re.compile(rb"<w:(footnote|endnote)Reference" + markup.TAG_REST)
+_NOTES = ("footnote", "endnote")
 _ADDED = {"inserted", "moved to"}
 _DEFINITIONS: dict[bytes, RevisionSubject] = {b"<w:styles": "style", b"<w:numbering": "numbering"}
 
@@ -74,7 +76,32 @@ def read_revisions(
                 merged[revision, seen[revision] if revision.spans else tag].append(tag)
     ordered = sorted(merged.items(), key=lambda item: _order(item[0][0]))
     revisions = tuple(replace(found, id=revision_id(n)) for n, ((found, _), _) in enumerate(ordered))
-    return revisions, {revision.id: tags for revision, (_, tags) in zip(revisions, ordered, strict=True)}
+    tags = {revision.id: own for revision, (_, own) in zip(revisions, ordered, strict=True)}
+    return _with_notes_tied(revisions, tags, flows), tags
+
+
+def _with_notes_tied(
+    revisions: tuple[Revision, ...], tags: dict[str, list[RevisionTag]], flows: Sequence[Flow]
+) -> tuple[Revision, ...]:
+    """Ties the deletions in a note to that of its mark, so that rejecting one leaves no empty note."""
+    if not any(flow.deleted and flow.story in _NOTES for flow in flows):
+        return revisions
+    marks: dict[tuple[str, str, str], str] = {}  # a deletion's id, by the note's kind and id, and the author
+    notes: dict[str, tuple[str, str, str]] = {}  # the other way round, for those in a note
+    for revision in revisions:
+        part, element, flow = tags[revision.id][0]
+        if revision.kind != "deleted" or flow < 0:
+            continue
+        if (story := flows[flow].story) in _NOTES:
+            start = part.data.rfind(b"<w:%b " % story.encode(), 0, flows[flow].start)
+            key = markup.attribute(part.data[start : flows[flow].start], b"w:id")
+            notes[revision.id] = story, key, revision.author
+        elif story == "body":
+            for mark in _NOTE_MARK.finditer(part.data, element.start, element.end):
+                marks[mark[1].decode(), markup.attribute(mark[0], b"w:id"), revision.author] = revision.id
+    return tuple(
+        replace(one, goes_with=marks.get(notes[one.id], "")) if one.id in notes else one for one in revisions
+    )
 
 
 def _may_be_revised(part: XmlPart) -> bool:

@@ -2,7 +2,8 @@
 
 import pytest
 
-from apostil.pipelines import formats
+from apostil.pipelines import EditRequest, formats
+from apostil.pipelines.annotate import annotate
 from apostil.pipelines.document.revisions import grouped
 from apostil.pipelines.views.markup import change_entries, quoted_comments
 from tests.pipelines.formats.docx import build as b
@@ -125,3 +126,15 @@ def test_a_moved_paragraph_is_one_change_with_its_marks():
     gone, come = (b.p(b.moved(end, "Fees"), properties=b.mark(f"move{end}")) for end in ("From", "To"))
     (change,) = grouped(formats.read(b.word(gone, b.p("Term"), come, b.p("Law"))))
     assert [one.subject for one in change.revisions].count("paragraph") == 2
+
+
+@pytest.mark.parametrize("kind", ["footnote", "endnote"])
+def test_a_deleted_note_comes_back_with_its_mark_and_with_no_other_change(kind):
+    gone = b.inserted(b.reference(kind, 1), tag="del")
+    body = b.p("Pay", b.deleted(" soon", 1), gone, " in", b.deleted(" full", 2))
+    document = formats.read(b.word(body, **{f"{kind}s": b.note(kind, 1, b.p(b.deleted("By cheque.", 3)))}))
+    first, second = change_entries(document)
+    assert (first.old, second.old) == (" soon\nBy cheque.", " full")
+    for change, texts in ((first, ["Pay soon in", "By cheque."]), (second, ["Pay in full", ""])):
+        copy = annotate(document, [], "Us", edits=[EditRequest("reject", id=change.id, comment="It stays.")])
+        assert [block.text for block in formats.read(copy.data).blocks] == texts
