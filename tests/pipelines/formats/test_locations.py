@@ -82,4 +82,4 @@ def test_every_paragraph_has_a_location(paragraphs):
 
 
 def test_a_definition_whose_opening_quotation_mark_is_turned_has_its_number():
-    assert typed_number("1.11. ”Deliverables” means goods.").number == "1.11"
+    assert typed_number("1.11. ”Deliverables” means goods.")[1] == "1.11"
