@@ -4,6 +4,7 @@ import asyncio
 from pathlib import Path
 
 from apostil.pipelines.runners import COPY, DOCUMENT, REPORT, EndedDocument, InputFile, RunResult
+from apostil.storage.blobs.disk import check_room
 from apostil.storage.jobs.records import Job, Status
 from apostil.workers.attempt import Attempt
 from apostil.workers.job_request import EARLIER_INPUT, decode_request, stored_definition
@@ -30,6 +31,7 @@ class BatchAttempt(Attempt):
         )
         ended = sorted((one for share in shares for one in share), key=lambda one: one.job_id)
         size = sum(file.stat().st_size for one in ended for file in one.files)
+        check_room(folder, size)  # for the ZIP, which could otherwise take the room that is kept for Redis
         executor = ParserExecutor(self._context.parsers, self.ticket, size, self._note)
         return await collect(stored_definition(request.definition), ended, folder, executor)
 

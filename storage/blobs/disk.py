@@ -42,9 +42,7 @@ class DiskBlobs:
 
     def put(self, files: Mapping[str, bytes | Path]) -> None:
         with _explained():
-            needed = sum(len(content) for content in files.values() if isinstance(content, bytes))
-            if shutil.disk_usage(self.folder).free < needed + RESERVE:
-                raise StorageError("The disk of the data folder is full. Free some space and try again.")
+            check_room(self.folder, sum(len(one) for one in files.values() if isinstance(one, bytes)))
             changed = {folder for name in files for folder in self._make_folder(name.rpartition("/")[0])}
             for name, content in files.items():
                 self._place(content, self._path(name))
@@ -124,6 +122,12 @@ class DiskBlobs:
         except FileExistsError:
             _create(content, staged := f"{self._scratch}/{secrets.token_hex(12)}")
             os.replace(staged, target)
+
+
+def check_room(folder: Path, needed: int) -> None:
+    """Raises `StorageError` unless the folder's disk has so many bytes free beyond the `RESERVE`."""
+    if shutil.disk_usage(folder).free < needed + RESERVE:
+        raise StorageError("The disk of the data folder is full. Free some space and try again.")
 
 
 def _create(content: bytes | Path, path: str) -> None:
