@@ -4,7 +4,7 @@ A PDF's reader knows a header only by its repeating, so it misses those of short
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, takewhile
 
@@ -15,6 +15,8 @@ _PAGE_NUMBER = re.compile(r"\d+(?:-\d+)?|\b[ivx]+\b")
 _LINE = re.compile(r"[^\n]+")
 _LETTER = re.compile(r"[^\W\d]")
 _MAX_LENGTH = 200  # characters
+_MIN_BODY_LINE = 40  # characters
+_MAX_MISTAKEN = 20  # lines that are looked for in the body
 _MIN_JOINED = 12  # characters of a line that is known as furniture inside a paragraph
 
 
@@ -24,6 +26,8 @@ def furniture_of(document: Document[object], other: Document[object]) -> dict[in
     found = {n: range(len(block.text)) for n, block in enumerate(blocks) if block.story in FURNITURE}
     if document.format != "pdf":
         return found
+    for index in _mistaken(document, other):
+        del found[index]
     ends = pairwise([*(part.start for part in document.parts), len(blocks)])
     pages = [[n for n in range(start, end) if n not in found] for start, end in ends]
     known = dict.fromkeys(_shape(block.text) for block in other.blocks if _is_repeated(other, block))
@@ -42,6 +46,28 @@ def furniture_of(document: Document[object], other: Document[object]) -> dict[in
         )
         found.update((n, range(len(blocks[n].text))) for n in whole)
     return found
+
+
+def _mistaken(document: Document[object], other: Document[object]) -> list[int]:
+    """Returns the long headers and footers that are lines of the other version's body, which repeats them."""
+    lines: dict[str, list[int]] = defaultdict(list)
+    for index, block in enumerate(document.blocks if other.format != "pdf" else ()):
+        if block.story in {"header", "footer"} and len(block.text) >= _MIN_BODY_LINE:
+            lines[_letters(block.text)].append(index)
+    if not (repeated := [line for line, indexes in lines.items() if len(indexes) > 1][:_MAX_MISTAKEN]):
+        return []
+    own = _letters("".join([block.text for block in other.blocks if block.story in FURNITURE]))
+    body = _letters("".join([one.text for one in other.blocks if one.story == "body" and not one.heading]))
+    return [
+        n
+        for line in repeated
+        if line not in own and body.count(line) >= len(lines[line])
+        for n in lines[line]
+    ]
+
+
+def _letters(text: str) -> str:
+    return squeezed(plain(text).casefold())
 
 
 def _at_the_edge(

@@ -10,8 +10,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from apostil.pipelines.document.comparison.difference import Difference, kind_of
-from apostil.pipelines.document.comparison.merged_cells import match_merged_cells
 from apostil.pipelines.document.comparison.paragraphs import features
+from apostil.pipelines.document.comparison.printed_columns import match_columns
 from apostil.pipelines.document.comparison.printed_version import FREE, Version
 from apostil.pipelines.document.comparison.printed_words import Word, key, spans_of
 from apostil.pipelines.document.comparison.sequences import Hunk, between
@@ -42,9 +42,8 @@ class _Comparison:
 
     def run(self) -> list[Difference]:
         self._match_in_order()
-        for stored, printed in ((self._old, self._new), (self._new, self._old)):
-            if stored.document.tables and stored.document.format != "pdf" == printed.document.format:
-                match_merged_cells(stored, printed)
+        match_columns(self._old, self._new)
+        match_columns(self._new, self._old)
         for length in _LENGTHS:
             self._match_anywhere(length)
         self._match_broken_words()

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from apostil.pipelines.document.comparison.furniture import furniture_of
 from apostil.pipelines.document.comparison.words import Words
 from apostil.pipelines.document.folding import SOFT_HYPHEN, plain
-from apostil.pipelines.document.model import Block, Document, Span, Story
+from apostil.pipelines.document.model import FURNITURE, Block, Document, Span, Story
 
 # `label` is an automatic number, and `number` is typed or printed where one could stand. The other version
 # need not have a `label` or a `spare` word, such as a page's header or a note's mark.
@@ -49,7 +49,8 @@ def printed_words(document: Document[object], other: Document[object]) -> list[W
     for index, block in enumerate(document.blocks):
         if block.hidden or block.deleted or block.story in _NOT_PRINTED:
             continue
-        own, in_flow = furniture.get(index, range(0)), block.story in _IN_THE_FLOW
+        own = furniture.get(index, range(0))
+        in_flow = block.story in _IN_THE_FLOW or (block.story in FURNITURE and index not in furniture)
         if label := block.label or _note_number(document, index):
             flow = -1 if in_flow else index
             (running if in_flow else floating).extend(

@@ -31,6 +31,7 @@ _ADDRESS = re.compile(
 _OPERATOR = re.compile(r"\||\s[+·]$|^[+·]\s")
 _WORD = re.compile(r"[^\W\d]{3}|[\u2e80-\ud7ff]|\*\*|\[\*\]")
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+(?:\.[0-9]+)?")
+_MIN_FORM_ROWS = 6
 _PROSE = 60  # characters in a cell
 _MIN_NUMBERS = 12  # that make a table with no word in it
 
@@ -184,6 +185,8 @@ class _Candidate:
         heights = Counter([(cell.row, cell.last_row) for cell in self._cells])
         widths = Counter([(cell.column, cell.last_column) for cell in self._cells])
         full = [count for count in heights.values() if count > 1]
+        if not full and max(widths.values()) >= _MIN_FORM_ROWS:  # a blank form: labels in labelled groups
+            full = [len(row) for row in self.rows if len(row) > 1]
         if not full or (len(full) < 2 and full[0] < 3) or len(self.rows) < 2:
             return False
         shared = sum([count for count in widths.values() if count > 1])

@@ -184,3 +184,33 @@ def test_a_merged_cell_may_be_printed_beside_any_of_its_rows():
     )
     assert listed(agreed, shown(("North", "Desk", ""), ("wing", "Lamp", "200"), ("Yard", "Gate", "100")))
     assert listed(agreed, shown(("", "Desk", "North"), ("100", "Lamp", "wing"), ("Yard", "Gate", "200")))
+
+
+def test_signature_blocks_that_tabs_keep_apart_may_be_read_one_after_the_other():
+    rows = [("For Acme Limited", "For Bolt Limited"), ("Name: Buyer", "Name: Seller"), ("Date: 1", "Date: 2")]
+
+    def shown(*rows):
+        return pdf(
+            Sheet(
+                "".join(
+                    show(a, 72, 700 - 20 * n) + show(b, 330, 700 - 20 * n) for n, (a, b) in enumerate(rows)
+                )
+            )
+        )
+
+    agreed = word(*(p(left, "<w:r><w:tab/></w:r>", right) for left, right in rows))
+    assert listed(agreed, shown(*rows)) == []
+    assert listed(agreed, shown(*rows[:2], ("Date: 1", "Date: 3"))) == [("replaced", "2", "3")]
+    assert listed(agreed, shown(rows[0], rows[1][::-1], rows[2]))
+
+
+def test_a_line_of_the_body_that_begins_every_page_is_no_header():
+    line = "The Supplier shall keep these records for the whole term."
+    texts = [
+        f"Site {name} is open on working days, and shut on all others." for name in ("one", "two", "six")
+    ]
+    signed = pdf(*(Sheet(show(line, y=760) + show(text, y=600)) for text in texts))
+    assert read(signed).blocks[0].story == "header"
+    assert listed(word(*(p(one) for text in texts for one in (line, text))), signed) == []
+    changed = word(*(p(one) for text in texts for one in (line, text)), p(line))
+    assert len(listed(changed, signed)) == 1

@@ -204,3 +204,16 @@ def test_no_character_is_lost_or_read_twice(cells, ruled):
     rows = [[cells.get((row, column), "") for column in range(4)] for row in range(8)]
     text = "".join(block.text for block in read(table(rows, [14] * 4, rules="-|" * ruled)).blocks)
     assert Counter("".join(text.split())) == Counter("".join(cells.values()).replace(" ", ""))
+
+
+def test_a_blank_form_with_groups_of_labels_keeps_its_ruled_rows():
+    labels = ["Name", "Phone", "Fax", "Bank", "Branch", "Account"]
+    content = "".join(rule(x, 580, x, 700) for x in (70, 150, 250, 400))
+    content += "".join(rule(150 if n % 3 else 70, 700 - 20 * n, 400, 700 - 20 * n) for n in range(7))
+    for n, label in enumerate(labels):
+        content += show({1: "Contact", 4: "Payment"}.get(n, ""), 76, 686 - 20 * n) + show(
+            label, 156, 686 - 20 * n
+        )
+    assert grids(read(content)) == [
+        [["Contact" if n < 3 else "Payment", one] for n, one in enumerate(labels)]
+    ]
