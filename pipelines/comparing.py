@@ -16,8 +16,9 @@ from apostil.pipelines.formats.protocol import Unwritable
 from apostil.pipelines.formats.redlining import Redline, Redlining
 from apostil.pipelines.views.differences import DifferenceEntry, difference_entries
 
-_BY_OCR = "Read by OCR"  # begins a reader's warning
-_PENDING = "The document has pending"  # likewise; a comparison's summary says what is pending
+_PENDING = (
+    "The document has pending"  # begins a reader's warning; a comparison's summary says what is pending
+)
 _MAX_UNDER_COMMENT = 20  # blocks
 _MAX_WORD = 80  # characters
 
@@ -41,8 +42,8 @@ def compare(old: Document[Any], new: Document[Any], author: str = "Apostil") -> 
     # These are too slow to load for `--help`.
     from apostil.pipelines.document.comparison import documents, pending, redlined
 
-    scanned = any(warning.startswith(_BY_OCR) for one in (old, new) for warning in one.warnings)
-    found, recalculated, unrelated = documents.differences(old, new, scanned=scanned)
+    scanned = any(part.scanned for one in (old, new) for part in one.parts)
+    found, recalculated, unrelated = documents.differences(old, new)
     count, found = len(found), _without_updated_fields(old, new, found)
     updated = count - len(found)
     warnings = [f"In the earlier version: {one}" for one in old.warnings if not one.startswith(_PENDING)]

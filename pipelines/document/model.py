@@ -125,6 +125,7 @@ class Part(NamedTuple):
     name: str  # "4" for a page or slide, "Costs" for a sheet
     start: int
     hidden: bool = False
+    scanned: bool = False  # its text was read by OCR
 
 
 class Comment(Struct, frozen=True, gc=False, omit_defaults=True):

@@ -29,8 +29,8 @@ class Found(NamedTuple):
     unrelated: bool = False
 
 
-def differences(old: Document[object], new: Document[object], *, scanned: bool = False) -> Found:
-    """Returns the differences in what the documents say. `scanned` is for one that was read by OCR."""
+def differences(old: Document[object], new: Document[object]) -> Found:
+    """Returns the differences in what the documents say."""
     family, recalculated = _FAMILIES.get(old.format), 0
     if family is None or family != _FAMILIES.get(new.format):
         if _are_unrelated(old, new):  # a search would only find words that agree by chance
@@ -39,7 +39,7 @@ def differences(old: Document[object], new: Document[object], *, scanned: bool =
                 for one in (old, new)
             )
             return Found([Difference("replaced", old.words(ours), new.words(theirs), ours, theirs)], 0, True)
-        return Found(printed.differences(old, new, scanned=scanned))
+        return Found(printed.differences(old, new))
     if family == "sheets":
         found, recalculated = sheets.differences(old, new)
     elif family == "slides":

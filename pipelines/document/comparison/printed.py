@@ -30,14 +30,14 @@ _MISREAD = str.maketrans("il|o", "1110")  # what OCR cannot tell apart by shape
 _SPECK = re.compile(r"(?<!\d)[.,']|[.,'](?!\d)")
 
 
-def differences(old: Document[object], new: Document[object], *, scanned: bool = False) -> list[Difference]:
-    """Returns the differences in the printed words. With `scanned`, without those that OCR makes up."""
-    return _Comparison(Version(old, new), Version(new, old), scanned).run()
+def differences(old: Document[object], new: Document[object]) -> list[Difference]:
+    """Returns the differences in the printed words; on a scanned page, without those that OCR makes up."""
+    return _Comparison(Version(old, new), Version(new, old)).run()
 
 
 class _Comparison:
-    def __init__(self, old: Version, new: Version, scanned: bool) -> None:
-        self._old, self._new, self._scanned = old, new, scanned
+    def __init__(self, old: Version, new: Version) -> None:
+        self._old, self._new = old, new
         self._found: list[Difference] = []
 
     def run(self) -> list[Difference]:
@@ -49,9 +49,7 @@ class _Comparison:
         self._match_broken_words()
         for ours, theirs, gaps in self._leftovers():
             self._found += self._differences(ours, theirs, *gaps)
-        if not self._scanned:
-            self._found += self._letter_case()
-        return self._found
+        return [*self._found, *self._letter_case()]
 
     def _link(self, one: int, other: int, count: int) -> None:
         self._old.partners[one : one + count] = range(other, other + count)
@@ -208,8 +206,11 @@ class _Comparison:
         """Yields the differences between free words, but for those that printing makes."""
         keys = [key(word.text) for word in ours], [key(word.text) for word in theirs]
         hunks = changed_words(*keys, joined=False)
-        real = [hunk for hunk in hunks if self._differ(ours[slice(*hunk[:2])], theirs[slice(*hunk[2:])])]
-        if not (real and self._differ(ours, theirs)):
+        scanned = any(one.block in self._old.scanned for one in ours or old_gap) or any(
+            one.block in self._new.scanned for one in theirs or new_gap
+        )
+        real = [one for one in hunks if self._differ(ours[slice(*one[:2])], theirs[slice(*one[2:])], scanned)]
+        if not (real and self._differ(ours, theirs, scanned)):
             return
         for a, b, c, d in join_nearby(*keys, real):
             was, now = _worded(ours[a:b], theirs[c:d])
@@ -242,16 +243,18 @@ class _Comparison:
                 return False
         return True
 
-    def _differ(self, ours: list[Word], theirs: list[Word]) -> bool:
+    def _differ(self, ours: list[Word], theirs: list[Word], scanned: bool) -> bool:
         """Returns whether words differ both with and without their numbers, which may touch the next word."""
-        return not (self._read_alike(ours, theirs) or self._read_alike(*_worded(ours, theirs)))
+        return not (
+            self._read_alike(ours, theirs, scanned) or self._read_alike(*_worded(ours, theirs), scanned)
+        )
 
-    def _read_alike(self, ours: list[Word], theirs: list[Word]) -> bool:
+    def _read_alike(self, ours: list[Word], theirs: list[Word], scanned: bool) -> bool:
         """Returns whether some words differ only in spaces, and in hyphens where a line may have ended."""
         old, new = (squeezed("".join([key(word.text) for word in words])) for words in (ours, theirs))
         if any(self._is_broken(side, words) for side, words in ((self._old, ours), (self._new, theirs))):
             old, new = old.replace("-", ""), new.replace("-", "")
-        if self._scanned:
+        if scanned:
             old, new = (_SPECK.sub("", text).translate(_MISREAD) for text in (old, new))
         return old == new
 
@@ -270,6 +273,7 @@ class _Comparison:
                     and was.casefold() == now.casefold()
                     and not (was.isupper() or now.isupper())
                     and ours.role == theirs.role == "text"
+                    and not (ours.block in old.scanned or theirs.block in new.scanned)
                 ):
                     yield Difference(
                         "replaced", old.text([ours]), new.text([theirs]), spans_of([ours]), spans_of([theirs])

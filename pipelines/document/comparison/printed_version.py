@@ -24,6 +24,9 @@ class Version:
         self._cells = [outermost_cell(document, index) for index in range(len(document.blocks))]
         self._rows = [(cell.table, cell.row) if cell else None for cell in self._cells]
         self.partners = [FREE] * len(self.words)
+        ends = [part.start for part in document.parts[1:]] + [len(document.blocks)]
+        pages = zip(document.parts, ends, strict=False)
+        self.scanned = {n for part, end in pages if part.scanned for n in range(part.start, end)}  # blocks
 
     def is_edge(self, at: int) -> bool:
         """Returns whether a block ends before this word."""

@@ -127,6 +127,9 @@ class _Reader:
         assembly = assemble(pages, structure.bookmarks(self.pdf, MAX_HEADING))
         self.source.blocks, self.source.comments = assembly.block_sources, assembly.comment_sources
         document = assembly.document("pdf", self.source)
+        if scanned := self.source.transcripts:
+            parts = (part._replace(scanned=n in scanned) for n, part in enumerate(document.parts))
+            document = replace(document, parts=tuple(parts))
         if document.tables:
             self.source.table_lines = partial(table_lines, pages)
         warnings = self.warnings + _unread(self.pdf) + ["The document has no text."] * (not self.characters)

@@ -214,3 +214,10 @@ def test_a_line_of_the_body_that_begins_every_page_is_no_header():
     assert listed(word(*(p(one) for text in texts for one in (line, text))), signed) == []
     changed = word(*(p(one) for text in texts for one in (line, text)), p(line))
     assert len(listed(changed, signed)) == 1
+
+
+def test_one_scanned_page_does_not_excuse_the_others():
+    file = File()
+    signed = file.save(Sheet(show("Under the agreement only.")), file.scan(printed("Signed for the Buyer")))
+    agreed = word(p("Under the Agreement, only."), p("Signed for the buyer."))
+    assert listed(agreed, signed) == [("replaced", "Agreement", "agreement"), ("deleted", ",", "")]

@@ -64,7 +64,11 @@ def test_everything_is_read_and_marked_as_what_it_is(saved_as):
         (2, 2, 1),
     ]
     assert document.tables == (Table("table 1", header_rows=1), Table("table 2", header_rows=1))
-    assert document.parts == (("slide", "1", 0, False), ("slide", "2", 5, False), ("slide", "3", 19, True))
+    assert [part[:4] for part in document.parts] == [
+        ("slide", "1", 0, False),
+        ("slide", "2", 5, False),
+        ("slide", "3", 19, True),
+    ]
     assert not document.warnings
 
 
