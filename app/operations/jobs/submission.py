@@ -194,7 +194,10 @@ class Submission(Arguments):
     from_copy: bool | None = Field(None, description="With source_job_id: go on from that job's copy.")
     file: AttachedFile | None = Field(None, description="A file attached in ChatGPT.")
     documents: Sequence[BatchDocument] | None = Field(
-        None, min_length=1, max_length=limits.BATCH_DOCUMENTS, description=_DOCUMENTS.format("")
+        None,
+        min_length=1,
+        max_length=limits.BATCH_DOCUMENTS,
+        description=_DOCUMENTS.format("; one `upload_command` sends all"),
     )
     wait_seconds: WaitSeconds = 0
     sha256: Sha256 | None = Field(None, description="The file is checked against this.")

@@ -89,9 +89,8 @@ def misplaced(context: CheckContext, references: Sequence[Cited]) -> Iterator[Ch
         )
         opens = rf"(?:^|[.:;] |\n)(?:(?i:section|article) )?{re.escape(number)}\.?\s+[A-Z(]"
         if not re.search(opens, f"{since}\n{block.text[: span.start]}"):
-            comment = (
-                f"“This {context.text[start:end]}” stands in {entry.number.rstrip('.')}. Correct the number."
-            )
+            words = f"{context.before(start, 10).split()[-1]} {context.text[start:end]}"
+            comment = f"“{words}” stands in {entry.number.rstrip('.')}. Correct the number."
             yield CheckHit(context.spans(start, end), comment, key=(number, here))
 
 

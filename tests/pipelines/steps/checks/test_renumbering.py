@@ -52,3 +52,10 @@ def test_a_rejection_that_restores_the_numbers_leaves_no_reference_stale(edit):
     redline = annotate(read(CONTRACT), [], "Them", edits=[edit]).data
     warnings = Job("comment", redline, edits=[Edit("reject", all=True)]).finish()["warnings"]
     assert not [warning for warning in warnings if "renumber" in warning]
+
+
+def test_a_comment_on_a_misplaced_reference_has_words_that_can_be_quoted():
+    texts = ("Goods come in May.", "Invoices are due under this clause 3.", "Late sums bear interest.")
+    contract = word(*map(item, texts), numbering=clauses() + instance())
+    comments = [one["comment"] for one in Job("review", contract).finish()["annotations"]]
+    assert "“this clause 3” stands in 2. Correct the number." in comments
