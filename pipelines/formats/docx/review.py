@@ -3,25 +3,12 @@
 from collections.abc import Container, Iterable
 
 from apostil.pipelines.formats import opc
-from apostil.pipelines.formats.docx.settling import Decide, settle_content, settle_formatting
-from apostil.pipelines.formats.docx.thread_edits import remove_comments
-from apostil.pipelines.formats.docx.tree import Tree, mentions, story_parts
+from apostil.pipelines.formats.docx.settling import Decide, settle_content
+from apostil.pipelines.formats.docx.tree import Tree
 from apostil.pipelines.formats.elements import detach
 from apostil.pipelines.formats.package import WorkingCopy
 
 _NOTES = ("footnote", "endnote")
-_SIGNS = (b"author", b"Change", b"ins ", b"del ", b":move", b"cellIns", b"cellDel", b"cellMerge")
-
-
-def settle_all(package: WorkingCopy, *, accept: bool) -> None:
-    """Accepts or rejects every revision in a package. It needs no reading first."""
-    main = opc.main_part(package) or ""
-    definitions = [link.part for link in opc.links(package, main) if link.kind in {"styles", "numbering"}]
-    names = [name for name in (*story_parts(package), *definitions) if mentions(package, name, *_SIGNS)]
-    trees = [Tree(package.edit(name)) for name in names]
-    for tree in trees:
-        settle_formatting(tree, lambda _: accept)
-    remove_comments(package, settle_stories(package, trees, lambda _: accept))
 
 
 def settle_stories(

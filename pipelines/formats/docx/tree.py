@@ -58,7 +58,7 @@ class Tree:
     def get(self, element: Element | None, attribute: str) -> str:
         return "" if element is None else element.get(self.w + attribute, "")
 
-    def new(self, name: str, **attributes: str) -> Element:
+    def new(self, name: str, /, **attributes: str) -> Element:
         return self.root.makeelement(
             self.w + name, {self.w + key: value for key, value in attributes.items()}
         )

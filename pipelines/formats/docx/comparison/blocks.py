@@ -129,6 +129,8 @@ class _Blocks:
         if new[-1].is_table:
             compare_tables(self._story, old[-1].element, last, compare_blocks)
             return [None]
+        for bookmark in tree.all("bookmarkStart", within=old[-1].element):
+            self._story.old_bookmarks[tree.get(bookmark, "name")] = last
         marks: list[Mark | None] = [
             Mark(one.element, properties(tree, one.element), None) for one in old[:-1]
         ]

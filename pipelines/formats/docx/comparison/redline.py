@@ -21,6 +21,7 @@ from apostil.pipelines.formats.protocol import Unwritable
 from apostil.pipelines.formats.redlining import Redline
 
 _STYLE = re.compile(rb"""<w:[pr]Style\s+w:val=["']([^"']*)""")
+_PARAGRAPH_TARGET = re.compile(r"PAGEREF\s+(\w+)|REF\s+(\w+)(?=(?:\s*\\\w)*?\s*\\[rnw])")
 _PROTECTED = (
     "The redline is protected as the new version is. "
     "To accept or reject its changes, first stop the protection, under Review > Restrict Editing."
@@ -49,6 +50,7 @@ def write_redline(old: Document[DocxSource], new: Document[DocxSource], author: 
     stories += [body, *comparison.notes.values(), *sections.compare()]
     for kind, notes in comparison.notes.items():
         _number_notes(kind, notes, body.tree)
+    body.restore_bookmarks({name for story in stories for name in _deleted_targets(story.tree)})
     comparison.definitions.finish()
     for story in stories:
         story.finish()
@@ -114,6 +116,12 @@ def _number_notes(kind: str, notes: Story, body: Tree) -> None:
         if key in by_id:
             by_id[key].set(tree.w + "id", str(number))
             tree.root.append(by_id[key])
+
+
+def _deleted_targets(tree: Tree) -> set[str]:
+    """Returns the bookmarks whose paragraph's number or page a deleted field shows. Rejecting needs them."""
+    instructions = "".join(one.text or "" for one in tree.all("delInstrText"))
+    return {page or number for page, number in _PARAGRAPH_TARGET.findall(instructions)}
 
 
 def _compare_styles(comparison: Comparison) -> list[Story]:

@@ -85,6 +85,7 @@ class Story:
         self.old_pieces = self._reader(self._old_objects, lambda notes: notes.old_notes)
         self.new_pieces = self._reader(Objects(new, copied or name), lambda notes: notes.new_notes)
         self.changed_shapes: dict[Element, None] = {}
+        self.old_bookmarks: dict[str, Element] = {}  # by name, the paragraph that stands for each one's
         self.is_changed = False  # in a way that is no revision
         self._bookmarks: dict[Element, None] = {}  # that were carried over
         self._relationships: dict[str, str] = {}
@@ -157,6 +158,17 @@ class Story:
             for key, value in references(one):
                 one.set(key, self._relationship(value))
         return element
+
+    def restore_bookmarks(self, names: set[str]) -> None:
+        """Puts these bookmarks of the old version around their paragraphs, unless the redline has them."""
+        tree = self.tree
+        missing = (names & self.old_bookmarks.keys()) - {
+            tree.get(one, "name") for one in tree.all("bookmarkStart")
+        }
+        for name in sorted(missing):
+            paragraph, key = self.old_bookmarks[name], str(next(self.comparison.ids))
+            tree.prepend(paragraph, [tree.new("bookmarkStart", id=key, name=name)])
+            paragraph.append(tree.new("bookmarkEnd", id=key))
 
     def finish(self) -> None:
         """Saves the part, if it has changed."""

@@ -264,6 +264,13 @@ def test_a_deleted_clause_brings_its_style_and_list_along():
         assert lines(settled(compared(old, new), accept=False)) == [f"Article I {TERM}", FEES]
 
 
+def test_a_deleted_cross_reference_keeps_its_target():
+    target = b.p('<w:bookmarkStart w:id="1" w:name="_Ref5"/>', FEES, '<w:bookmarkEnd w:id="1"/>')
+    old = b.word(target, b.p("See ", b.field("REF _Ref5 \\h \\r", "1.1")), b.p(LAW))
+    (bookmark,) = roots(compared(old, b.word(b.p(FEES), b.p(LAW))))[0].iter("{*}bookmarkStart")
+    assert (attribute(bookmark, "name"), "".join(bookmark.getparent().itertext())) == ("_Ref5", FEES)
+
+
 def pictured(*colours):
     document = docx.Document()
     for colour in colours:

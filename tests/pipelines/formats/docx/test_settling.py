@@ -14,8 +14,6 @@ from apostil.pipelines.document.changes import (
     Resolve,
 )
 from apostil.pipelines.document.comment_text import NewComment
-from apostil.pipelines.formats.docx.review import settle_all
-from apostil.pipelines.formats.package import Package
 from tests.pipelines.formats.docx import build as b
 from tests.pipelines.formats.docx.edited import changed, insert, lines, replacement, settled, structure
 from tests.pipelines.formats.docx.readback import comments, files
@@ -162,13 +160,10 @@ CASES = {
 
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.parametrize("accept", [True, False])
-def test_every_kind_of_revision_is_settled_by_id_and_without_reading(case, accept):
+def test_every_kind_of_revision_is_settled_by_id(case, accept):
     body, *results = CASES[case]
     expected = structure(b.word(results[not accept]))
     assert structure(settled(b.word(body), accept=accept)) == expected
-    package = Package(b.word(body)).working_copy()
-    settle_all(package, accept=accept)
-    assert structure(package.save()) == expected
 
 
 @pytest.mark.parametrize("respell", [strict, default_namespace])
