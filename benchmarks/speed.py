@@ -34,7 +34,7 @@ def one_of_each(found):
 
 
 async def apostil_seconds(found):
-    """Times each task, from its submission to the download of its copy; and then all as batches."""
+    """Times each task, from its submission to the download of its copy and text; and then all as batches."""
     seconds = {}
     with Deployment() as deployment:
         deployment.serve()
@@ -43,7 +43,9 @@ async def apostil_seconds(found):
             async def timed(**arguments):
                 start = time.perf_counter()
                 job = await agent.call("submit_document", wait_seconds=45, **arguments)
-                await agent.download((job.get("result") or await agent.result(job["job_id"]))["download_url"])
+                result = job.get("result") or await agent.result(job["job_id"])
+                for link in result.keys() & {"download_url", "text_url"}:
+                    await agent.download(result[link])
                 return time.perf_counter() - start
 
             for task in [*one_of_each(found), *found]:
