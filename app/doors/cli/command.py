@@ -33,6 +33,8 @@ def exit_on_refusal(as_json: bool = False) -> Iterator[None]:
         with refusing():
             yield
     except Refusal as refusal:
+        if isinstance(refusal.__cause__, BrokenPipeError):  # whoever read our output, such as `head`, is done
+            raise refusal.__cause__ from None
         if as_json:
             print(_as_json(refusal.body))
         warn(f"apostil: {refusal}")

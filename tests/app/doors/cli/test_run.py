@@ -1,6 +1,7 @@
 """`apostil run`: what it leaves alone, and how it stops."""
 
 import json
+import os
 import signal
 import subprocess
 
@@ -109,3 +110,14 @@ def test_a_long_document_holds_up_no_other(fresh):
         assert process.poll() is None
         process.send_signal(signal.SIGINT)
         process.communicate(timeout=20)
+
+
+def test_output_that_nobody_reads_to_its_end_is_not_blamed_on_the_store(tmp_path):
+    (tmp_path / "contract.docx").write_bytes(word())
+    reading, writing = os.pipe()
+    os.close(reading)
+    with os.fdopen(writing, "w") as closed:
+        command = [APOSTIL, "run", "review", "contract.docx", "--json"]
+        environment = os.environ | {"PYTHONUNBUFFERED": "1"}
+        done = subprocess.run(command, cwd=tmp_path, env=environment, stdout=closed, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (1, b"")
