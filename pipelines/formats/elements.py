@@ -22,7 +22,8 @@ def descendant(parent: Element, name: str) -> Element | None:
 
 def add_child(parent: Element, name: str, /, **attributes: str) -> Element:
     """Appends a child in its parent's namespace, and returns it."""
-    return etree.SubElement(parent, str(parent.tag).removesuffix(local_name(parent)) + name, attributes)
+    tag = str(parent.tag)
+    return etree.SubElement(parent, tag[: tag.rfind("}") + 1] + name, attributes or None)
 
 
 def ensured(parent: Element, name: str) -> Element:

@@ -33,6 +33,10 @@ class Link(NamedTuple):
 
 def links(package: Package, source: str) -> list[Link]:
     """Returns the relationships of a part ("" for the package) that lead to parts which exist."""
+    return list(package.look_up(_links, source))
+
+
+def _links(package: Package, source: str) -> list[Link]:
     if (name := _rels_name(source)) not in package:
         return []
     folder = source.rpartition("/")[0]
@@ -51,14 +55,15 @@ def _resolved(folder: str, target: str) -> str:
 
 
 def related(package: Package, source: str, kind: str) -> list[str]:
-    return [link.part for link in links(package, source) if link.kind == kind]
+    return [link.part for link in package.look_up(_links, source) if link.kind == kind]
 
 
 def addresses(package: Package, source: str) -> dict[str, str]:
     """Returns the targets of a part's hyperlinks that lead out of the file, by relationship id."""
+    name = _rels_name(source)
     return {
-        key: link.get("Target", "")
-        for key, link in relationships(package, source).items()
+        link.get("Id", ""): link.get("Target", "")
+        for link in (package.xml(name) if name in package else ())
         if link.get("TargetMode") == "External" and link.get("Type", "").endswith("/hyperlink")
     }
 

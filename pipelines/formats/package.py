@@ -52,6 +52,7 @@ class Package:
         self._order = archive.infolist()
         self._entries = {_key(entry.filename): entry for entry in self._order}
         self._trees: dict[str, Element] = {}
+        self._looked_up: dict[object, object] = {}
         if len(self._order) > limits.PACKAGE_PARTS:
             raise TooLarge(f"The file has more than {limits.PACKAGE_PARTS:,} parts. Split it.")
         if sum(entry.file_size for entry in self._order) > limits.UNPACKED_BYTES:
@@ -83,6 +84,12 @@ class Package:
             except etree.XMLSyntaxError as error:
                 raise damaged(f"its part {name} is not well-formed XML, at line {error.lineno}") from None
         return self._trees[_key(name)]
+
+    def look_up(self, find: Callable[["Package", str], Derived], name: str) -> Derived:
+        """Returns `find(self, name)`, which is worked out once unless the package can change."""
+        if (find, name) not in self._looked_up:
+            self._looked_up[find, name] = find(self, name)
+        return cast(Derived, self._looked_up[find, name])
 
     def root_name(self, name: str) -> str:
         """Returns the local name of a part's root, from its first bytes and without building a tree."""
@@ -146,6 +153,9 @@ class WorkingCopy(Package):
             return super().read(name)
         content = self._changes[_key(name)][1]
         return content if isinstance(content, bytes) else serialize(content)
+
+    def look_up(self, find: Callable[[Package, str], Derived], name: str) -> Derived:
+        return find(self, name)
 
     def edit(self, name: str) -> Element:
         """Returns the part's tree, and saves whatever is then changed in it."""

@@ -5,7 +5,7 @@ import io
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from lxml import etree
@@ -109,7 +109,10 @@ class Signature:
     def __init__(self, author: str) -> None:
         self._author, self._now = author, datetime.now(UTC)
         self._annotation = _signed(office.Annotation(), author, self._now)
-        self._change_info = _signed(office.ChangeInfo(), author, self._now)
+
+    @cached_property
+    def _change_info(self) -> Element:
+        return _signed(office.ChangeInfo(), self._author, self._now)
 
     def annotation(self, text: str, attributes: dict[str, str], tag: str = names.ANNOTATION) -> Element:
         annotation = new(tag, attributes)

@@ -23,7 +23,7 @@ from apostil.pipelines.formats.odf.names import (
     P,
 )
 from apostil.pipelines.formats.odf.numbering import Series
-from apostil.pipelines.formats.odf.objects import OBJECT, alt_text
+from apostil.pipelines.formats.odf.objects import DESCRIPTIONS, OBJECT, alt_text
 from apostil.pipelines.formats.odf.paragraph_reader import BLOCK_WEIGHT, ParagraphReader, Scope, as_deleted
 from apostil.pipelines.formats.odf.styles import Styles
 from apostil.pipelines.formats.odf.values import number
@@ -41,6 +41,7 @@ _UNREAD = {
     DRAW + "control": "form controls",
 }
 _GEOMETRY = {DRAW + name for name in ("enhanced-geometry", "glue-point", "page-thumbnail", "image-map")}
+_READ = (P, H, LIST, TEXT + "numbered-paragraph", *_TABLES, *_UNREAD, *DESCRIPTIONS)
 
 
 class Flow(ParagraphReader):
@@ -217,6 +218,14 @@ class Flow(ParagraphReader):
             and any(self.inline.deletion(mark) is not None for mark in element.iter(*CHANGES))
             and not any(map(self.inline.text, deletions.paragraphs(element)))
         )
+
+
+def is_decoration(shape: Element) -> bool:
+    """Returns whether a shape certainly has nothing to read, as the many lines of a drawing have not."""
+    for element in shape.iter(*_READ):
+        if element.tag != P or len(element) or element.text:
+            return False
+    return True
 
 
 def is_hidden_shape(shape: Element) -> bool:

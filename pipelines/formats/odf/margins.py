@@ -32,9 +32,10 @@ def read_margins(flow: Flow, file: OdfFile, masters: Iterable[str | None], *, sh
         for story in _STORIES:
             for margin in page.iterchildren(*(f"{{*}}{story}{side}" for side in ("", "-first", "-left"))):
                 if margin.get(STYLE + "display") != "false":
-                    printed = filter(_is_typed, margin.iter(P)) if sheet else margin
+                    printed = list(filter(_is_typed, margin.iter(P)) if sheet else margin)
                     scope = Scope(story, story=story, empties=not sheet, once=True)
-                    flow.within(margin, file.master_styles).read(printed, scope)
+                    if printed:
+                        flow.within(margin, file.master_styles).read(printed, scope)
 
 
 def _is_typed(paragraph: Element) -> bool:

@@ -78,7 +78,8 @@ def has_shape_anchored(paragraph: Element) -> bool:
 
 def alt_text(shape: Element) -> tuple[str, Element]:
     """Returns a shape's description or else its title, and the element that has it."""
-    for element in (one for tag in DESCRIPTIONS for one in shape.iterchildren(tag)):
+    found = list(shape.iterchildren(*DESCRIPTIONS))
+    for element in found and [one for tag in DESCRIPTIONS for one in found if one.tag == tag]:
         text = drawingml.alt_text(etree.Element("picture", descr=element.text or "")).strip()
         if text and shape.get(LOEXT + "decorative") != "true":
             return text, element

@@ -267,7 +267,8 @@ class _Reader:
                     cell = replace(cell, rows=down, columns=across)
                 hidden = shape.hidden or self._hidden or covered
                 found = paragraphs(element, self._number) or [Paragraph()]
-                fonts = self._fonts | list_fonts(descendant(element, "lstStyle"))
+                own = descendant(element, "lstStyle") if any(one.text for one in found) else None
+                fonts = self._fonts | list_fonts(own)
                 for paragraph, label in zip(found, labels(found, {}), strict=True):
                     if not covered or paragraph.text.strip():
                         block = Block("", self._location, cell, story, hidden, 0, label)

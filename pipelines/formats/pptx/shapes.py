@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from apostil.pipelines.formats.drawingml import alt_text
 from apostil.pipelines.formats.elements import (
+    child,
     descendant,
     is_true,
     local_name,
@@ -24,7 +25,9 @@ _OVERLAP = 1  # EMU
 
 def shapes(root: Element, layout: Template | None = None, *, placeholders: bool = True) -> Iterator[Shape]:
     """Yields the shapes of a slide, notes page, layout or master. The members of a group come together."""
-    tree = descendant(root, "spTree")
+    common = child(root, "cSld")
+    tree = None if common is None else child(common, "spTree")  # a search would go through the whole part
+    tree = descendant(root, "spTree") if tree is None else tree
     return iter(()) if tree is None else _walk(tree, layout, hidden=False, placeholders=placeholders)
 
 
@@ -44,7 +47,7 @@ def _walk(group: Element, layout: Template | None, *, hidden: bool, placeholders
     content: list[Shape] = []
     marginals: list[Shape] = []
     for kind, element in _members(group):
-        if (shape := _shape(element, kind, layout, hidden=hidden)) and (placeholders or not shape.role):
+        if shape := _shape(element, kind, layout, hidden=hidden, placeholders=placeholders):
             (titles if shape.role in TITLES else marginals if shape.role in MARGINALS else content).append(
                 shape
             )
@@ -65,10 +68,14 @@ def _members(group: Element) -> Iterator[tuple[str, Element]]:
             yield name, element
 
 
-def _shape(element: Element, kind: str, layout: Template | None, *, hidden: bool) -> Shape | None:
-    """Returns the shape of an element; None for mere decoration."""
+def _shape(
+    element: Element, kind: str, layout: Template | None, *, hidden: bool, placeholders: bool
+) -> Shape | None:
+    """Returns the shape of an element; None for mere decoration, and for a placeholder that is not wanted."""
     properties = next(element.iterchildren("*"), element)
     placeholder = descendant(properties, "ph")
+    if placeholder is not None and not placeholders:
+        return None
     if placeholder is None and next(element.iter("{*}t", "{*}graphicData"), None) is None:
         return None
     identity = descendant(properties, "cNvPr")

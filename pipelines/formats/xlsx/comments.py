@@ -3,10 +3,11 @@
 Each thread has a twin among the notes, which repeats its text for programs that know no threads.
 """
 
+import copy
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from lxml import etree
@@ -231,7 +232,14 @@ def _said(post: Element) -> str:
 
 
 def _run(parent: Element, text: str, *, bold: bool) -> Element:
-    run = add_child(parent, "r")
+    parent.append(run := copy.copy(_blank_run(str(parent.tag), bold=bold)))
+    run[-1].text = stored(text)
+    return run
+
+
+@lru_cache(maxsize=8)
+def _blank_run(parent_tag: str, *, bold: bool) -> Element:
+    run = new_root(etree.QName(parent_tag).namespace or "", "r")
     font = add_child(run, "rPr")
     if bold:
         add_child(font, "b")
@@ -239,5 +247,5 @@ def _run(parent: Element, text: str, *, bold: bool) -> Element:
     add_child(font, "color", indexed="81")
     add_child(font, "rFont", val="Tahoma")
     add_child(font, "family", val="2")
-    add_child(run, "t").text = stored(text)
+    add_child(run, "t")
     return run

@@ -10,6 +10,8 @@ from apostil.pipelines.formats.reading_order import as_laid_out
 
 _TRANSLATE = re.compile(r"translate\s*\(\s*([^\s,)]+)[\s,]+([^\s,)]+)")
 _OVERLAP = 0.1  # of shapes that only touch
+_GROUPS, _SHAPE, _CLASS = {DRAW + "g", DRAW + "a"}, DRAW + "*", PRESENTATION + "class"
+_X, _Y, _X1, _Y1, _WIDTH, _HEIGHT = (SVG + name for name in ("x", "y", "x1", "y1", "width", "height"))
 
 
 class Box(NamedTuple):
@@ -22,23 +24,21 @@ class Box(NamedTuple):
 
 
 def box(shape: Element) -> Box:
-    if shape.tag in {DRAW + "g", DRAW + "a"} and (members := [*map(box, shape.iterchildren(DRAW + "*"))]):
+    if shape.tag in _GROUPS and (members := [*map(box, shape.iterchildren(_SHAPE))]):
         lefts, tops, rights, bottoms = zip(*members, strict=True)
         return Box(min(lefts), min(tops), max(rights), max(bottoms))
-    x, y = shape.get(SVG + "x") or shape.get(SVG + "x1"), shape.get(SVG + "y") or shape.get(SVG + "y1")
+    x, y = shape.get(_X) or shape.get(_X1), shape.get(_Y) or shape.get(_Y1)
     if x is None and (moved := _TRANSLATE.search(shape.get(DRAW + "transform", ""))):
         x, y = moved.groups()
     left, top = centimetres(x), centimetres(y)
-    return Box(
-        left, top, left + centimetres(shape.get(SVG + "width")), top + centimetres(shape.get(SVG + "height"))
-    )
+    return Box(left, top, left + centimetres(shape.get(_WIDTH)), top + centimetres(shape.get(_HEIGHT)))
 
 
 def in_reading_order(parent: Element) -> list[Element]:
     """Returns the shapes as the author ordered them; else the title, then bands from the top, by column."""
     titles, texts, others = [], [], []
-    for shape in parent.iterchildren(DRAW + "*"):
-        if shape.get(PRESENTATION + "class") == "title":
+    for shape in parent.iterchildren(_SHAPE):
+        if shape.get(_CLASS) == "title":
             titles.append(shape)
         elif any(len(paragraph) or paragraph.text for paragraph in shape.iter(P, H)):
             texts.append(shape)

@@ -9,7 +9,7 @@ from apostil.pipelines.formats.odf import names
 from apostil.pipelines.formats.odf.annotations import Annotation, comment_of, in_threads
 from apostil.pipelines.formats.odf.contents import Contents
 from apostil.pipelines.formats.odf.file import OdfFile
-from apostil.pipelines.formats.odf.flow import Flow, is_hidden_shape
+from apostil.pipelines.formats.odf.flow import Flow, is_decoration, is_hidden_shape
 from apostil.pipelines.formats.odf.names import DRAW, PRESENTATION
 from apostil.pipelines.formats.odf.odp.layout import in_reading_order
 from apostil.pipelines.formats.odf.paragraph_reader import Scope
@@ -20,6 +20,7 @@ from apostil.pipelines.formats.thread_fallback import reads_as_resolved
 from apostil.pipelines.limits import check_pages
 
 _PAGE, _GROUP, _CLASS = DRAW + "page", DRAW + "g", PRESENTATION + "class"
+_SHAPE, _NOTES, _PLACEHOLDER = DRAW + "*", PRESENTATION + "notes", PRESENTATION + "placeholder"
 _MARGINS: dict[str | None, Story] = {
     "header": "header",
     "footer": "footer",
@@ -74,8 +75,8 @@ class _Reader(Flow):
         scope = Scope(f"slide {number}", hidden=hidden)
         self._shapes(slide, scope)
         self._margins(slide, replace(scope, once=True))
-        for shape in slide.iterfind(f"{PRESENTATION}notes/{DRAW}*"):
-            if shape.get(_CLASS) not in _MARGINS:
+        for shape in (one for notes in slide.iterchildren(_NOTES) for one in notes.iterchildren(_SHAPE)):
+            if shape.get(_CLASS) not in _MARGINS and not is_decoration(shape):
                 self.shape(shape, replace(scope, story="speaker notes"))
         for element in slide.iterchildren(names.SLIDE_ANNOTATION, names.ANNOTATION):
             comment = comment_of(element, self.inline, scope.location, len(self.blocks) - 1, hidden=hidden)
@@ -94,15 +95,15 @@ class _Reader(Flow):
             elif kind in _MARGINS:
                 if kind != "page-number":
                     self.shape(shape, replace(scope, story=_MARGINS[kind], once=True))
-            elif shape.get(PRESENTATION + "placeholder") == "true":
+            elif shape.get(_PLACEHOLDER) == "true":
                 self.add(Block("", scope.location, None, "empty placeholder", scope.hidden), shape, scope)
-            else:
+            elif not is_decoration(shape):
                 self.shape(shape, replace(scope, heading=int(kind == "title")))
 
     def _margins(self, slide: Element, scope: Scope) -> None:
         """Reads the slide's header and footer, and the text that its master shows."""
         style = slide.get(DRAW + "style-name")
-        for kind, story in _MARGINS.items():
+        for kind, story in _MARGINS.items() if self.declarations else ():
             declared = self.declarations.get((kind, slide.get(f"{PRESENTATION}use-{kind}-name")))
             shown = self.styles.get("drawing-page", style, f"{PRESENTATION}display-{kind}") != "false"
             if shown and declared is not None and (text := " ".join((declared.text or "").split())):
@@ -110,5 +111,7 @@ class _Reader(Flow):
         name, masters = slide.get(DRAW + "master-page-name"), self.file.masters
         if name in masters and name not in self.masters:
             self.masters.add(name)
-            shapes = [shape for shape in masters[name].iterchildren(DRAW + "*") if not shape.get(_CLASS)]
-            self.within(masters[name], self.file.master_styles).read(shapes, replace(scope, story="footer"))
+            shapes = [shape for shape in masters[name].iterchildren(_SHAPE) if not shape.get(_CLASS)]
+            if shapes := [shape for shape in shapes if not is_decoration(shape)]:
+                master = self.within(masters[name], self.file.master_styles)
+                master.read(shapes, replace(scope, story="footer"))
