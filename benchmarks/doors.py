@@ -1,4 +1,4 @@
-"""Each feature through each door, on a small and a large input: the median of three, in milliseconds.
+"""Each feature through each door, on a small and a large input, in milliseconds.
 
 python -m benchmarks.doors [--processor] [GROUP…]
 """
@@ -6,7 +6,7 @@ python -m benchmarks.doors [--processor] [GROUP…]
 import argparse
 import asyncio
 import base64
-import statistics
+import itertools
 import time
 from contextlib import AsyncExitStack
 from functools import partial
@@ -28,11 +28,12 @@ from tests.support.stand_ins.model import StandIn, findings
 DOORS = ("HTTP", "stdio", "JSON", "CLI", "console")
 PIPELINES = ("review", "comment", "proofread", "invoice", "docs")
 QUESTION = "Who approves the backup budget?"
+LONG_SECONDS = 0.3
 UNLIMITED = dict.fromkeys(("gateway_rate", "gateway_burst", "gateway_budget"), 10**7)
 
 
 class Caller:
-    """One pipeline's tools through one door. Over stdio, which has no `http`, files are named and not sent."""
+    """One pipeline's tools through one door. Over stdio, which has no `http`, a file is only named."""
 
     def __init__(self, door, prefix, http=None):
         self.door, self.prefix, self.http = door, prefix, http
@@ -85,16 +86,17 @@ class Doors:
             for pipeline in PIPELINES
         }
 
-    async def median(self, action):
+    async def best(self, action, runs):
+        """Returns the least time of some runs. What takes long is run only once."""
         times = []
-        for _ in range(3):
+        while len(times) < runs and sum(times) < LONG_SECONDS:
             start = self.clock()
             await action()
             times.append(self.clock() - start)
-        return f"{statistics.median(times) * 1000:,.0f}"
+        return f"{min(times) * 1000:,.0f}"
 
-    async def row(self, feature, **actions):
-        cells = [await self.median(actions[door]) if door in actions else "" for door in DOORS]
+    async def row(self, feature, runs=3, **actions):
+        cells = [await self.best(actions[door], runs) if door in actions else "" for door in DOORS]
         print(f"| {feature} | {' | '.join(cells)} |", flush=True)
 
     def file(self, name, data):
@@ -150,8 +152,8 @@ class Doors:
             await self.row(f"{len(asked)} views, {path.name}", **{d: partial(all_views, d) for d in callers})
 
     async def images(self):
-        """Each call is for a page that has no picture yet; the first, which the median drops, lays all out."""
-        for kind, size in (("pdf", 3), ("pdf", 300), ("docx", 200), ("pptx", 40)):
+        """Each call is for a page that has no picture yet. The first lays out all pages of an Office file."""
+        for kind, size in (("pdf", 4), ("pdf", 300), ("docx", 200), ("pptx", 40)):
             path, actions = self.sample(kind, size), {}
             for door, one in self.callers["comment"].items():
                 picture = partial(one.result, await one.job(path), view="image")
@@ -159,6 +161,8 @@ class Doors:
             if kind == "pdf":
                 job = await self.in_console("/", path, pipeline="comment")
                 actions["console"] = _page_by_page(lambda n, job=job: self.show(f"{job}/picture?page={n}"))
+            if kind != "pdf":
+                await self.row(f"First page image, {path.name}", runs=1, **actions)
             await self.row(f"Page image, {path.name}", **actions)
 
     async def edits(self):
@@ -222,7 +226,7 @@ GROUPS = ("pipelines", "views", "images", "edits", "clean", "compare", "batches"
 
 
 def _page_by_page(show):
-    numbers = iter(range(1, 4))
+    numbers = itertools.count(1)
     return lambda: show(next(numbers))
 
 
