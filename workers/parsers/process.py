@@ -33,13 +33,13 @@ _PROGRESS_EVERY = 0.1  # seconds
 # Modules that are loaded once for all parsers, so that no job waits for them.
 _ALWAYS_NEEDED = (
     ".runners.document",
-    ".runners.extraction",
     ".steps.local",
     ".placement",
     ".edits",
     ".formats.package_kind",
 )
 _OFTEN_NEEDED = (
+    ".runners.extraction",
     ".steps.checks.checker",
     ".runners.batch",
     ".runners.batch_table",

@@ -3,13 +3,13 @@
 import json
 from typing import Any
 
+from msgspec import Struct
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from apostil.app.doors.cli.command import printable, warn
 from apostil.app.errors import ErrorDetail
-from apostil.app.operations.operation import Result
 from apostil.pipelines.cleaning import Remaining, Removed
 from apostil.pipelines.finding import Annotation
 from apostil.pipelines.steps.extract.results import Evidence, FieldError
@@ -18,12 +18,12 @@ from apostil.pipelines.views.differences import DifferenceEntry
 _COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
 
 
-class FailedFile(Result):
+class FailedFile(Struct):
     file: str
     error: ErrorDetail
 
 
-class CopiedFile(Result):
+class CopiedFile(Struct, omit_defaults=True):
     file: str
     output_path: str
     summary: str
@@ -34,7 +34,7 @@ class CopiedFile(Result):
     differences: list[DifferenceEntry] | None = None
 
 
-class ExtractedFile(Result):
+class ExtractedFile(Struct):
     file: str
     extraction: Any
     valid: bool

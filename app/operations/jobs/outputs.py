@@ -3,12 +3,15 @@
 import itertools
 import secrets
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from apostil.storage.blobs import Blobs
-from apostil.storage.jobs.records import StoredArtefact
+
+if TYPE_CHECKING:  # it brings in Redis, which `apostil run` does without
+    from apostil.storage.jobs.records import StoredArtefact
 
 
-def deliver(blobs: Blobs, artefact: StoredArtefact, folder: Path, warnings: list[str]) -> str | None:
+def deliver(blobs: Blobs, artefact: "StoredArtefact", folder: Path, warnings: list[str]) -> str | None:
     """Saves a job's file in the folder and returns its path, or adds a warning that says why it could not."""
     target = folder / artefact.download_name
     try:

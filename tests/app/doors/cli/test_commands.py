@@ -132,3 +132,10 @@ def test_help_imports_no_parser_or_model_library():
     }
     assert "typer" in imported
     assert not imported & (heavy | {"mcp", "redis", "boto3", "numpy", "pydantic"})
+
+
+def test_work_in_place_imports_no_store():
+    code = "import sys, apostil.app.doors.cli.in_place; print(*sys.modules)"
+    imported = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
+    assert "rich" in imported
+    assert not {"redis", "arq", "mcp", "boto3"}.intersection(imported)
