@@ -8,6 +8,7 @@ import heapq
 from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count
 from typing import Any, NamedTuple
 
@@ -191,13 +192,15 @@ def _with_own(run_input: RunInput, document: Document[Any], proposals: Sequence[
     ):
         from apostil.pipelines.steps.checks.renumbering import stale_references
 
-        originals = [document]
         # A rejection may bring back the numbers that the references were written for.
-        if document.revisions and any(edit.action == "reject" for edit in options.edits):
-            rejected = apply(document, [Reject(tuple(one.id for one in document.revisions))])
-            originals.insert(0, formats.read(rejected.data))
-        copy.warnings.extend(stale_references(formats.read(copy.data), originals))
+        rejecting = document.revisions and any(edit.action == "reject" for edit in options.edits)
+        read_oldest = partial(_with_all_rejected, document) if rejecting else None
+        copy.warnings.extend(stale_references(document, partial(formats.read, copy.data), read_oldest))
     return copy
+
+
+def _with_all_rejected(document: Document[Any]) -> Document[Any]:
+    return formats.read(apply(document, [Reject(tuple(one.id for one in document.revisions))]).data)
 
 
 def _may_renumber(options: RunOptions) -> bool:

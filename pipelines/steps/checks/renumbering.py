@@ -1,28 +1,37 @@
 """References that a caller's edits leave with a clause's old number."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 from rapidfuzz.distance import Indel
 
-from apostil.pipelines.document import Document
+from apostil.pipelines.document import Block, Document
 from apostil.pipelines.steps.checks.context import CheckContext
 from apostil.pipelines.steps.checks.outline import KINDS, OutlineEntry, canonical, outline
 from apostil.pipelines.steps.checks.references import is_to_another_document, references_in
 
 _MAX_NAMED = 20  # references in the warning
 _LEAD = 12  # characters before a reference, by which it is known again
+_Read = Callable[[], Document[object]]
 
 
-def stale_references(copy: Document[object], originals: Sequence[Document[object]]) -> list[str]:
+def stale_references(original: Document[object], read_copy: _Read, read_oldest: _Read | None) -> list[str]:
     """Returns a warning if references that did not change cite a number that the edits moved or deleted.
 
-    `originals` are the versions before the edits, oldest first. A reference means what it did in the
-    first that has it.
+    `read_oldest` gives the original with its pending changes rejected. A reference means what it did in the
+    oldest version that has it. Neither file is read unless it can matter, since each costs a whole parse.
     """
-    context, earlier = CheckContext(copy), [CheckContext(one) for one in originals]
-    moves = [_moves(one, context) for one in earlier]
-    if not moves[-1]:
+    earlier = [CheckContext(original)]
+    if not (
+        any(references_in(earlier[0])) or (read_oldest and _may_bring_back_a_reference(earlier[0], original))
+    ):
         return []
+    context = CheckContext(read_copy())
+    moves = [_moves(earlier[0], context)]
+    if not moves[0]:
+        return []
+    if read_oldest:
+        earlier.insert(0, CheckContext(read_oldest()))
+        moves.insert(0, _moves(earlier[0], context))
     known = [{_wording(one, found.start, found.end) for found in references_in(one)} for one in earlier]
     stale = dict[str, None]()
     for reference in references_in(context):
@@ -35,6 +44,13 @@ def stale_references(copy: Document[object], originals: Sequence[Document[object
     named += [f"and {len(stale) - len(named):,} more"] * (len(stale) > len(named))
     warning = "The edits renumber or delete clauses. References still have the old numbers in the copy's"
     return [f"{warning} {'; '.join(named)}."] if stale else []
+
+
+def _may_bring_back_a_reference(live: CheckContext, original: Document[object]) -> bool:
+    """Returns whether the live or the deleted text has a word with which references begin."""
+    deleted = Block(" ".join(one.deleted for one in original.revisions), "")
+    texts = live, CheckContext(Document("txt", (deleted,), None))
+    return any("§" in one.text or one.occurrences(KINDS) for one in texts)
 
 
 def _moves(earlier: CheckContext, later: CheckContext) -> dict[tuple[str, str], str]:

@@ -5,14 +5,16 @@ import pytest
 from apostil.pipelines import EditRequest as Edit
 from apostil.pipelines import Finding, read
 from apostil.pipelines.annotate import annotate
+from apostil.pipelines.steps.checks.renumbering import stale_references
 from tests.pipelines.formats.docx.build import clauses, instance, item, word
 from tests.pipelines.model_jobs import Job
 
+NUMBERING = clauses() + instance()
 CONTRACT = word(
     item("Goods come in May, subject to clause 3."),
     item("Invoices are due in a month, as clause 1 and section 3 of the Companies Act allow."),
     item("Late sums bear interest."),
-    numbering=clauses() + instance(),
+    numbering=NUMBERING,
 )
 INSERT = Edit("insert", after="2", text="Disputed sums may be withheld, despite clause 3.")
 
@@ -52,6 +54,22 @@ def test_a_rejection_that_restores_the_numbers_leaves_no_reference_stale(edit):
     redline = annotate(read(CONTRACT), [], "Them", edits=[edit]).data
     warnings = Job("comment", redline, edits=[Edit("reject", all=True)]).finish()["warnings"]
     assert not [warning for warning in warnings if "renumber" in warning]
+
+
+def test_a_reference_that_a_rejection_brings_back_is_named():
+    contract = word(
+        item("Goods come in May, subject to clause 2."), item("Late sums bear interest."), numbering=NUMBERING
+    )
+    struck = Finding("", "May, subject to clause 2.", replacement="May.")
+    redline = annotate(read(contract), [struck], "Them").data
+    edits = [Edit("reject", all=True), Edit("insert", after="1", text="No set-off.")]
+    warnings = Job("comment", redline, edits=edits).finish()["warnings"]
+    assert [warning for warning in warnings if warning.endswith("clause 1 (2 is now 3).")]
+
+
+def test_no_copy_is_read_back_for_a_document_without_references():
+    contract = read(word(item("Goods come in May."), item("Late sums bear interest."), numbering=NUMBERING))
+    assert stale_references(contract, pytest.fail, pytest.fail) == []
 
 
 def test_a_comment_on_a_misplaced_reference_has_words_that_can_be_quoted():
