@@ -82,8 +82,10 @@ def _metadata(parts: Parts, sweep: Sweep, depth: int) -> None:
             if local_name(entry) not in _PROGRAM:
                 package.edit(name).remove(entry)
                 sweep.took("document property", _says_something(entry))
+    present = {kind_of(one) for source in ("", *parts.named()) for one in parts.relationships(source)}
     for trace in dict.fromkeys(_DROPPED.values()):
-        sweep.took(trace, parts.drop(*(kind for kind, own in _DROPPED.items() if own == trace)))
+        if kinds := [kind for kind, own in _DROPPED.items() if own == trace and kind in present]:
+            sweep.took(trace, parts.drop(*kinds))
     for link in [one for one in parts.relationships("") if kind_of(one) not in _OF_THE_PACKAGE]:
         sweep.took(
             "custom XML" if kind_of(link) == "customXml" else "application data", parts.unlink("", [link])

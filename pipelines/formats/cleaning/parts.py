@@ -19,6 +19,7 @@ _EXPLICIT = {
     *(f"diagram{name}" for name in ("Data", "Layout", "QuickStyle", "Colors", "Drawing")),
 }
 _QUOTED = re.compile(rb"""=\s*["']([^"'<>\s]{1,64})["']""")
+_MAX_SEARCHES = 30  # for ids in one part; for more, it is quicker to index its values
 _GO_WHEN_EMPTY = {"ext", "extLst", "custDataLst", "customProperties", "sldLst"}
 Locator = Callable[[str, Element | None], str]  # of an element of a part; nothing if it cannot tell
 
@@ -101,9 +102,9 @@ class Parts:
             if explicit and source.lower().endswith((".xml", ".vml")):
                 naming = [source, *opc.related(self.package, source, "diagramData")]
                 text = b"".join(map(self.package.read, naming)).replace(b"\0", b"")
-                used = {key.decode(errors="replace") for key in _QUOTED.findall(text)}
+                used = set(_QUOTED.findall(text)) if len(explicit) > _MAX_SEARCHES else set()
                 for relationship in explicit:
-                    if (key := relationship.get("Id", "")) not in used and key.encode() not in text:
+                    if (key := relationship.get("Id", "").encode()) not in used and key not in text:
                         self.package.edit(opc.relationships_part(source)).remove(relationship)
                         self._reached, count = None, count + 1
         return count

@@ -222,10 +222,7 @@ class Flow(ParagraphReader):
 
 def is_decoration(shape: Element) -> bool:
     """Returns whether a shape certainly has nothing to read, as the many lines of a drawing have not."""
-    for element in shape.iter(*_READ):
-        if element.tag != P or len(element) or element.text:
-            return False
-    return True
+    return not any(one.tag != P or len(one) or one.text for one in shape.iter(*_READ))
 
 
 def is_hidden_shape(shape: Element) -> bool:

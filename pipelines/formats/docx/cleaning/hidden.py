@@ -19,6 +19,7 @@ from apostil.pipelines.formats.package import Element
 _OFF = {"0", "false", "off"}
 _COUNTERS = {"SEQ", "LISTNUM", "SET"}  # fields that are hidden, and that visible numbers depend on
 _CONTENT = ("t", "delText", "instrText", "delInstrText", "drawing", "pict", "object", "sym", "tab", "br")
+_BLACK_OR_WHITE = {"000000", "BLACK", "FFFFFF"}
 _NOTES = ("footnote", "endnote")
 _UNSEEN_SHAPE = re.compile(r"visibility:\s*hidden")
 
@@ -55,8 +56,13 @@ class _Story:
         all_fields = fields.fields(tree)
         needed = {parent_of(one) for field in all_fields if field.name in _COUNTERS for one in field.elements}
         covered = {run for cell in self._covered_cells() for run in cell.iter("{*}r")}
-        hidden = [run for run in tree.root.iter("{*}r") if run not in needed and self._has_content(run)]
-        hidden = [run for run in hidden if run in covered or self._is_hidden(run)]
+        vanishing = {parent_of(one).getparent() for one in tree.all("vanish")}
+        hidden = [
+            run
+            for run in tree.root.iter("{*}r")
+            if run in covered or ((self._styles.may_hide or run in vanishing) and self._is_hidden(run))
+        ]
+        hidden = [run for run in hidden if run not in needed and self._has_content(run)]
         by_paragraph: dict[Element | None, list[Element]] = {}
         for run in hidden:
             by_paragraph.setdefault(tree.ancestor(run, "p"), []).append(run)
@@ -184,7 +190,8 @@ def _building_blocks(parts: Parts, sweep: Sweep) -> None:
 
 def _list_covered(parts: Parts, name: str, tree: Tree, sweep: Sweep) -> None:
     """Lists words in the colour of what is behind them, and black boxes that float over the page."""
-    for properties in tree.all("rPr"):
+    stark = (one for one in tree.all("color", "highlight") if tree.get(one, "val").upper() in _BLACK_OR_WHITE)
+    for properties in dict.fromkeys(one for one in map(parent_of, stark) if tree.name(one) == "rPr"):
         run = parent_of(properties)
         if run.tag != tree.r or not any((one.text or "").strip() for one in tree.all("t", within=run)):
             continue

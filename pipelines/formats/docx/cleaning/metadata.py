@@ -72,16 +72,16 @@ def _story(parts: Parts, name: str, sweep: Sweep) -> None:
     has_ids = tree.name(tree.root) != "comments" and mentions(
         package, name, b"paraId="
     )  # replies hang on them
-    sessions = [tree.w + session for session in _SESSIONS]
     last_edits = [one for one in tree.all("bookmarkStart") if tree.get(one, "name") == "_GoBack"]
     if has_ids or last_edits or mentions(package, name, b":rsid"):
-        size = len(etree.tostring(tree.root))
-        etree.strip_attributes(tree.root, *sessions, *(_W14 + key for key in ("paraId", "textId") if has_ids))
+        ids = [tree.w + session for session in _SESSIONS] + [_W14 + "paraId", _W14 + "textId"] * has_ids
         keys = {tree.get(one, "id") for one in last_edits}
         ends = [one for one in tree.all("bookmarkEnd") if tree.get(one, "id") in keys]
-        for element in (*tree.all("rsid"), *last_edits, *ends):
+        going = [*tree.all("rsid"), *last_edits, *ends]
+        sweep.took("editing ids", bool(going) or _has_attribute(tree.root, ids))
+        etree.strip_attributes(tree.root, *ids)
+        for element in going:
             detach(element)
-        sweep.took("editing ids", len(etree.tostring(tree.root)) < size)
     is_signed = _without_authors(tree, sweep)
     # A control that is bound to a property would be emptied with it.
     sweep.took("custom XML", remove_elements(parts, name, ["dataBinding"]))
@@ -99,9 +99,15 @@ def _story(parts: Parts, name: str, sweep: Sweep) -> None:
         package.edit(name)
 
 
+def _has_attribute(root: Element, names: list[str]) -> bool:
+    wanted = set(names)
+    return any(not wanted.isdisjoint(element.keys()) for element in root.iter("*"))
+
+
 def _without_authors(tree: Tree, sweep: Sweep) -> bool:
     """Takes the names and dates from comments and changes, and returns whether there are any of those."""
-    signed: list[Element] = etree.ETXPath(f"//*[@{tree.w}author]")(tree.root)
+    authors = etree.ETXPath(f"descendant-or-self::*/@{tree.w}author")(tree.root)
+    signed: list[Element] = [author.getparent() for author in authors]
     for element in signed:
         element.set(tree.w + "author", sweep.pseudonym(tree.get(element, "author")))
         for key, _ in element.items():
