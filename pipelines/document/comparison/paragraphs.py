@@ -4,7 +4,7 @@ A paragraph is any string, so the rows of a table can be aligned in the same way
 """
 
 import re
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
@@ -117,12 +117,12 @@ class _Alignment:
 
     def _find_equal_moves(self) -> None:
         ours, theirs = self._all_free()
-        waiting: dict[str, deque[int]] = defaultdict(deque)
-        for other in theirs:
+        waiting: dict[str, list[int]] = defaultdict(list)  # the first last; a deque takes ten times the room
+        for other in reversed(theirs):
             waiting[self._new[other]].append(other)
         for one in ours:
             if len(self._old[one]) >= _MIN_MOVED and (others := waiting.get(self._old[one])):
-                self._move(one, others.popleft())
+                self._move(one, others.pop())
         # A heading or a short item goes along with the paragraph beside it.
         free, arriving = set(ours), set(theirs)
         for start, new_start in list(self._moved.items()):

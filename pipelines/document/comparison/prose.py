@@ -147,11 +147,11 @@ class _Comparison:
             at = position if position < len(units) else len(starts[side])
             return gap_before(version.document, starts[side], at)
 
-        left: dict[int, tuple[Span, ...]] = {}  # the gap that each moved unit leaves
+        left = [0] * len(old)  # for each moved unit, the new one before which it stood
         done = 0
         for kind, ours, theirs in pairings:
             if kind == "moved from":
-                left[ours[0]] = gap(1, done)
+                left[ours[0]] = done
             elif kind != "deleted":
                 done = theirs.stop
         for kind, ours, theirs in _with_moves_joined(pairings):
@@ -162,7 +162,7 @@ class _Comparison:
             elif kind != "moved from":
                 if kind == "moved to":
                     yield self._moved(
-                        old[ours.start : ours.stop], new[theirs.start : theirs.stop], left[ours[0]]
+                        old[ours.start : ours.stop], new[theirs.start : theirs.stop], gap(1, left[ours[0]])
                     )
                 if len(ours) == len(theirs):
                     for one, other in zip(ours, theirs, strict=True):

@@ -114,8 +114,10 @@ def _in_long(old: list[int], new: list[int], a: int, c: int, depth: int) -> list
 
 def _anchors(old: list[int], new: list[int]) -> tuple[list[tuple[int, int]], bool]:
     """Returns the pairs in order of the items that each has once, and whether no other item is shared."""
-    ours, theirs = Counter(old), Counter(new)
     places = dict(zip(new, count(), strict=False))
+    if len(places) == len(new) and len(set(old)) == len(old):  # as paragraphs mostly are
+        return in_order([(n, places[item]) for n, item in enumerate(old) if item in places]), True
+    ours, theirs = Counter(old), Counter(new)
     pairs = [(n, places[item]) for n, item in enumerate(old) if ours[item] == 1 == theirs.get(item)]
     return in_order(pairs), len(pairs) == len(ours.keys() & theirs.keys())
 
