@@ -94,7 +94,7 @@ def _places(difference: Difference, margin: int) -> Iterator[tuple[int, int]]:
 def _backwards(one: Difference) -> Difference:
     """Returns a difference as one from the new version to the old; with no place, if words cannot tell."""
     if one.kind in {"moved", "formatted"} or one.subject in {"link", "object"}:
-        return replace(one, spans=())
+        return replace(one, spans=(), old_spans=())
     return replace(one, old=one.new, new=one.old, spans=one.old_spans, old_spans=one.spans)
 
 

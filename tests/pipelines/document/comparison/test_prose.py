@@ -208,3 +208,9 @@ def test_tracked_edits_are_all_tracked_and_an_untracked_one_is_not(seed, large):
         altered = annotate(document, [rewording(quiet, "gratis")], track=False).data
         differences = found(old, annotate(read(altered), words, edits=edits).data)
         assert ["gratis" in one.new for one in differences if not one.tracked] == [True]
+
+
+def test_a_version_with_pending_changes_may_have_more_paragraphs_than_the_next():
+    sent = word(p("Pay ", inserted("now")), *[p()] * 3, p("End"))
+    found = compare(read(sent), read(word(p("Pay now"), p("End")))).differences
+    assert [one.subject for one in found] == ["spacing"] * 3
