@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import takewhile
 
 from apostil.pipelines.document import revisions
@@ -42,6 +43,21 @@ def beyond_words(
 
     edges = {(span.block, edge) for one in worded for span in one.spans for edge in span[1:]}
     revised = {span.block for revision in redline.revisions for span in revision.spans}
+
+    @cache
+    def with_changed_equations() -> set[int]:
+        """Returns the blocks whose new words the redline does not mark as words, but as an object."""
+        added = (one for one in redline.revisions if one.kind in {"inserted", "moved to"})
+        spans = in_new([span for one in added for span in one.spans])
+        marked = {(block, at) for block, start, end in spans for at in range(start, end)}
+        return {
+            one.block
+            for one in worded
+            if one.kind in {"inserted", "replaced"}
+            and one.subject == "text"
+            and marked.isdisjoint((block, at) for block, start, end in one.spans for at in range(start, end))
+        }
+
     for change in revisions.grouped(redline):
         own, spans = change.revisions, in_new(change.spans)
         if change.kind == "formatted":
@@ -55,6 +71,7 @@ def beyond_words(
             if (
                 kinds
                 and not (spans and spans[0][:2] in edges)
+                and not (spans and spans[0].block in with_changed_equations())
                 and not _has_a_revised_note(redline, change.spans, revised)
             ):
                 kind: DifferenceKind = (

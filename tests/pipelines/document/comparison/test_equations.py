@@ -39,3 +39,11 @@ def test_an_untracked_word_beside_it_stays_untracked():
     returned = price(term("a") + term("+b", "ins"), term("12"), " in each and every month.")
     found = compare(price(term("a"), term("12"), " in each and every year."), returned).differences
     assert [one.new for one in found if not one.tracked] == ["month"]
+
+
+def test_an_equation_that_changed_in_its_middle_is_not_also_an_untracked_object():
+    def area(*terms):
+        return read(word(p(f"<m:oMath>{''.join(terms)}</m:oMath>")))
+
+    found = compare(area(term("A=2πr+h")), area(term("A="), term("2", "del"), term("πr+h"))).differences
+    assert [(one.old, one.new, one.tracked) for one in found] == [("2πr", "πr", True)]
