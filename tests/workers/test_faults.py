@@ -7,6 +7,17 @@ from tests.support.deployment import Deployment, connect, eventually, kill, pars
 from tests.support.samples import word
 
 DOCUMENT = word()
+# As sitecustomize.py, Python runs this as it starts, in the parser too.
+DEADLY_READER = """
+import os, signal
+from apostil.pipelines import formats
+read = formats.read
+def deadly(data, *args, **kwargs):
+    if data.endswith(b"poison"):
+        os.kill(os.getpid(), signal.SIGKILL)
+    return read(data, *args, **kwargs)
+formats.read = deadly
+"""
 
 
 @pytest.fixture
@@ -39,23 +50,15 @@ async def test_cancel_ends_a_queued_job_and_kills_a_running_parser(deployment):
         assert (await agent.status(running))["status"] == "cancelled"
 
 
-async def test_a_document_that_kills_its_parser_three_times_fails_alone(deployment):
-    server = deployment.serve("--workers", "1")
-    parser = parser_of(server)
-    parser.suspend()
+async def test_a_document_that_kills_its_parser_three_times_fails_alone(deployment, monkeypatch):
+    (deployment.folder / "sitecustomize.py").write_text(DEADLY_READER)
+    monkeypatch.setenv("PYTHONPATH", str(deployment.folder))
+    deployment.serve("--workers", "1")
     async with deployment.organisation() as org, org.agent() as agent:
         await org.set(credits=2)
-        poison = await agent.submit("a.docx", DOCUMENT)
-        for attempt in (1, 2, 3):
-            while (job := await org.store.jobs.get(poison)).attempt < attempt:
-                assert not job.ended, deployment.log
-                await anyio.sleep(0.02)
-            await anyio.sleep(0.3)
-            kill(parser)
-            if attempt < 3:
-                parser = parser_of(server, other_than=parser)
-                parser.suspend()
+        poison = await agent.submit("a.docx", DOCUMENT + b"poison")
         assert (await agent.ended(poison))["error"]["code"] == "crashed"
+        assert (await org.store.jobs.get(poison)).attempt == 3
         assert (await agent.process("a.docx", DOCUMENT))[1] == DOCUMENT
         assert (await org.show())["credits"] == 1
 
