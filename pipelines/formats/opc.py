@@ -77,9 +77,8 @@ def content_type(package: Package, part: str) -> str:
     if _TYPES not in package:
         return ""
     root, name = package.xml(_TYPES), f"/{part}".lower()
-    overrides = (
-        e for e in root.iter("{*}Override") if unquote(e.get("PartName", "")).lower() == unquote(name)
-    )
+    wanted = unquote(name)
+    overrides = (e for e in root.iter("{*}Override") if unquote(e.get("PartName", "")).lower() == wanted)
     defaults = (e for e in root.iter("{*}Default") if name.endswith(f".{e.get('Extension', '').lower()}"))
     return next((e.get("ContentType", "") for e in chain(overrides, defaults)), "")
 
@@ -104,7 +103,9 @@ def add_part(
     """Adds a part, related to `source` by a full type or by the end of a standard one. Returns the `r:id`."""
     package.put(name, content)
     package.once(_ContentTypes).declare(name, content_type)
-    kind = relationship if "/" in relationship else f"{package.once(relationship_namespace)}/{relationship}"
+    kind = (
+        relationship if "/" in relationship else f"{relationship_namespace(package.original)}/{relationship}"
+    )
     return relate(package, source, Type=kind, Target=target(source, name))
 
 

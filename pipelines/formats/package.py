@@ -138,7 +138,7 @@ class WorkingCopy(Package):
 
     def __init__(self, original: Package) -> None:
         self.data, self._comment = original.data, original._comment
-        self._original, self._order, self._entries = original, original._order, dict(original._entries)
+        self.original, self._order, self._entries = original, original._order, dict(original._entries)
         self._counterparts: dict[str, dict[Element, Element]] = {}
         self._trees = {}
         self._changes: dict[str, tuple[str, bytes | Element]] = {}
@@ -168,7 +168,7 @@ class WorkingCopy(Package):
         A part's first use must come before any other change to it.
         """
         if (key := _key(name)) not in self._counterparts:
-            pairs = zip(self._original.xml(name).iter(), self.edit(name).iter(), strict=True)
+            pairs = zip(self.original.xml(name).iter(), self.edit(name).iter(), strict=True)
             self._counterparts[key] = dict(pairs)
         return self._counterparts[key][element]
 
@@ -201,7 +201,7 @@ class WorkingCopy(Package):
         return pattern.format(number)
 
     def save(self) -> bytes:
-        if not self._changes and self._order is self._original._order:
+        if not self._changes and self._order is self.original._order:
             return self.data
         now = time.gmtime()[:6]
         added = [
@@ -229,7 +229,7 @@ class WorkingCopy(Package):
                 )
             is_new = key not in self._entries
             flags = _UTF8_NAME if is_new and not entry.filename.isascii() else entry.flag_bits & _UTF8_NAME
-            name = entry.orig_filename.encode("utf-8" if flags else "cp437")
+            name = entry.orig_filename.encode("utf-8" if flags or entry.orig_filename.isascii() else "cp437")
             fields = (20, flags, method, *_dos_time(entry), checksum, len(packed), size, len(name), 0)
             body += (_LOCAL.pack(b"PK\x03\x04", *fields), name, packed)
             made_by = entry.create_system << 8 | 20

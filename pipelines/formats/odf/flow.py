@@ -23,7 +23,7 @@ from apostil.pipelines.formats.odf.names import (
     P,
 )
 from apostil.pipelines.formats.odf.numbering import Series
-from apostil.pipelines.formats.odf.objects import DESCRIPTIONS, OBJECT, alt_text
+from apostil.pipelines.formats.odf.objects import OBJECT, alt_text
 from apostil.pipelines.formats.odf.paragraph_reader import BLOCK_WEIGHT, ParagraphReader, Scope, as_deleted
 from apostil.pipelines.formats.odf.styles import Styles
 from apostil.pipelines.formats.odf.values import number
@@ -41,7 +41,7 @@ _UNREAD = {
     DRAW + "control": "form controls",
 }
 _GEOMETRY = {DRAW + name for name in ("enhanced-geometry", "glue-point", "page-thumbnail", "image-map")}
-_READ = (P, H, LIST, TEXT + "numbered-paragraph", *_TABLES, *_UNREAD, *DESCRIPTIONS)
+_DISPLAY, _OLD_DISPLAY = DRAW + "display", DRAWOOO + "display"
 
 
 class Flow(ParagraphReader):
@@ -222,11 +222,14 @@ class Flow(ParagraphReader):
 
 def is_decoration(shape: Element) -> bool:
     """Returns whether a shape certainly has nothing to read, as the many lines of a drawing have not."""
-    return not any(one.tag != P or len(one) or one.text for one in shape.iter(*_READ))
+    for child in shape:
+        if (len(child) or child.text) if (tag := child.tag) == P else tag not in _GEOMETRY:
+            return False
+    return shape.tag not in _UNREAD
 
 
 def is_hidden_shape(shape: Element) -> bool:
-    return (shape.get(DRAW + "display") or shape.get(DRAWOOO + "display")) == "none"
+    return (shape.get(_DISPLAY) or shape.get(_OLD_DISPLAY)) == "none"
 
 
 def is_hidden_section(section: Element) -> bool:

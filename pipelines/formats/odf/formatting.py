@@ -48,7 +48,7 @@ class Formatting:
 
         `column_style` is for a cell that has no style of its own or from its row.
         """
-        if not self._may_have_marks(paragraph, column_style):
+        if not (text and self._may_have_marks(paragraph, column_style)):
             return ()
         pieces = (
             piece for piece in self.inline.pieces(paragraph) if piece.text and hidden in {None, piece.hidden}

@@ -222,7 +222,7 @@ def _larger_anchor(sheet: Sheet, position: Position, text: str, anchor: list[int
 
 def _link(package: WorkingCopy, sheet: Sheet, link: str) -> None:
     """Puts `legacyDrawing` in its place among the sheet's children."""
-    bulk, namespace = Bulk(package, sheet.part, "sheetData"), opc.relationship_namespace(package)
+    bulk, namespace = Bulk(package, sheet.part, "sheetData"), opc.relationship_namespace(package.original)
     frame = bulk.frame
     if (element := frame.find("{*}legacyDrawing")) is None:  # one that is there points to nothing
         element = etree.SubElement(

@@ -57,10 +57,11 @@ class _Story:
         needed = {parent_of(one) for field in all_fields if field.name in _COUNTERS for one in field.elements}
         covered = {run for cell in self._covered_cells() for run in cell.iter("{*}r")}
         vanishing = {parent_of(one).getparent() for one in tree.all("vanish")}
+        by_style = self._uses_hiding_style()
         hidden = [
             run
             for run in tree.root.iter("{*}r")
-            if run in covered or ((self._styles.may_hide or run in vanishing) and self._is_hidden(run))
+            if run in covered or ((by_style or run in vanishing) and self._is_hidden(run))
         ]
         hidden = [run for run in hidden if run not in needed and self._has_content(run)]
         by_paragraph: dict[Element | None, list[Element]] = {}
@@ -78,6 +79,17 @@ class _Story:
             if paragraph is not None and self._takes_no_room(paragraph):
                 remover.paragraph_mark(paragraph)
         remover.finish()
+
+    def _uses_hiding_style(self) -> bool:
+        """Returns whether the part uses a style that hides text. Many files only define one."""
+
+        def used(name: str) -> set[str]:
+            return {"", *(self._tree.get(one, "val") for one in self._tree.all(name))}
+
+        return self._styles.may_hide and (
+            any(map(self._styles.hides, used("rStyle")))
+            or any(self._style_format(style).hidden for style in used("pStyle"))
+        )
 
     def _has_content(self, run: Element) -> bool:
         tree = self._tree
@@ -125,9 +137,9 @@ class _Story:
     def _covered_cells(self) -> Iterator[Element]:
         """Yields the cells that a merged cell above or before them hides."""
         tree = self._tree
-        for table in tree.all("tbl") if tree.all("vMerge", "hMerge") else ():
+        for table in dict.fromkeys(tree.ancestor(merge, "tbl") for merge in tree.all("vMerge", "hMerge")):
             merging: set[int] = set()  # the columns in which a merge comes down
-            for row in tree.members(table, "tr"):
+            for row in () if table is None else tree.members(table, "tr"):
                 above, merging = merging, set()
                 for number, (column, cell) in enumerate(tree.columns(row).items()):
                     down, across = (tree.child(tree.child(cell, "tcPr"), one) for one in ("vMerge", "hMerge"))
