@@ -134,6 +134,8 @@ class Doors:
     async def pipelines(self):
         for path in self.samples(*SIZES):
             await self.run(f"`review`, {path.name}", "review", path)
+        for warm_up in self.jobs("proofread", self.sample("docx", 40)).values():  # loads the model's client
+            await warm_up()
         for size in (40, 3000):
             await self.run(f"`proofread`, {size}.docx", "proofread", self.sample("docx", size))
         name = next(iter(VERSIONS))

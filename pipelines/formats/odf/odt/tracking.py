@@ -236,7 +236,8 @@ class Tracker:
     def _list_for(self, mark: Element) -> Element:
         """Returns the list of changes of the body, or of the header or footer that a mark is in."""
         holder = self._file.top_of(mark)
-        found = next(holder.iterchildren(names.TRACKED_CHANGES), None)
+        # Not `iterchildren`, which goes on through the whole body to find a second one.
+        found = next((one for one in holder if one.tag == names.TRACKED_CHANGES), None)
         if found is None:
             # Without this attribute, the list would switch on the recording of changes.
             found = new(names.TRACKED_CHANGES, {TEXT + "track-changes": "false"})
