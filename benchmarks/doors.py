@@ -134,8 +134,9 @@ class Doors:
     async def pipelines(self):
         for path in self.samples(*SIZES):
             await self.run(f"`review`, {path.name}", "review", path)
-        for warm_up in self.jobs("proofread", self.sample("docx", 40)).values():  # loads the model's client
-            await warm_up()
+        # Many at once, so that every worker has loaded the model's client.
+        warm_ups = self.jobs("proofread", self.sample("docx", 40)).values()
+        await asyncio.gather(*(job() for job in warm_ups for _ in range(8)))
         for size in (40, 3000):
             await self.run(f"`proofread`, {size}.docx", "proofread", self.sample("docx", size))
         name = next(iter(VERSIONS))
