@@ -13,7 +13,7 @@ from typing import NoReturn, TypeVar
 Result = TypeVar("Result")
 _SAMPLE = 4  # items that are timed before any fork is made
 _WORTH_A_FORK = 0.04  # seconds of work
-_MOST_FORKS = 7
+_MAX_FORKS = 7
 _PR_SET_PDEATHSIG = 1
 
 
@@ -22,7 +22,7 @@ def shared(work: Callable[[int], Result], count: int, spare_cores: int) -> Gener
 
     What a fork does not deliver is done here, so an error or a crash shows as it would without one.
     """
-    room = min(spare_cores, _MOST_FORKS) if sys.platform == "linux" else 0
+    room = min(spare_cores, _MAX_FORKS) if sys.platform == "linux" else 0
     started, done, forks = time.perf_counter(), 0, 0
     while done < count and not forks:
         yield work(done)

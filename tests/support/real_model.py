@@ -16,7 +16,7 @@ from tests.support import needs
 
 NAME = "HuggingFaceTB/SmolLM2-360M-Instruct"
 FILE = needs.TOOLS / "models" / "SmolLM2-360M-Instruct.gguf"
-_LONGEST_ANSWER = 300  # tokens
+_MAX_ANSWER = 300  # tokens
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +28,7 @@ def real_model():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     options = f"--host 127.0.0.1 --port {port} --ctx-size 4096 --parallel 1 --threads 1 --temp 0"
-    command = [server, "--model", FILE, "--n-predict", str(_LONGEST_ANSWER), *options.split()]
+    command = [server, "--model", FILE, "--n-predict", str(_MAX_ANSWER), *options.split()]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         try:
             while not _healthy(port):
