@@ -98,13 +98,14 @@ async def test_the_proxy_lets_the_largest_request_and_the_longest_poll_through(s
         assert (await agent.ended(waiting["job_id"]))["status"] == "succeeded"
 
 
-async def test_a_refusal_gets_through_the_proxy_while_the_body_is_on_its_way(stack, key):
+async def test_a_refusal_gets_through_the_proxy_before_the_body_is_sent(stack, key):
     async with connect(stack.endpoint("comment"), key) as agent:
         (upload,) = (await agent.call("submit_document", filename="a.docx"))["uploads"]
     with (stack.folder / "a.docx").open("wb") as file:
         file.truncate(101 * 1024**2)
-    sent = subprocess.run(upload["command"], shell=True, cwd=stack.folder, capture_output=True, text=True)
-    assert (sent.returncode, "413" in sent.stderr) == (22, True)
+    command = upload["command"] + " --expect100-timeout 30 --write-out '%{size_upload}'"
+    sent = subprocess.run(command, shell=True, cwd=stack.folder, capture_output=True, text=True)
+    assert (sent.returncode, "413" in sent.stderr, sent.stdout) == (22, True, "0")
 
 
 def send_150_megabytes(stack, key):

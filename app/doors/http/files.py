@@ -1,10 +1,12 @@
 """The addresses that need no key: uploads, and downloads from the data folder."""
 
+from collections.abc import AsyncIterator
+
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, Response
 from starlette.routing import Route
 
-from apostil.app.doors.http import json_response, services_of
+from apostil.app.doors.http import json_response, refused, services_of
 from apostil.app.errors import Refusal, RefusalCode, refusing
 from apostil.app.operations.jobs import batch_uploads, uploads
 from apostil.pipelines import names
@@ -17,19 +19,29 @@ class _Attachment(FileResponse):
 
 
 async def _upload(request: Request) -> Response:
-    store, job_id, token = (
-        services_of(request).store,
-        request.path_params["job_id"],
-        request.path_params["token"],
-    )
-    size, name = int(request.headers.get("content-length", 0)), request.path_params.get("name")
-    if name:
-        with refusing():
-            job_id, token = await batch_uploads.address_for(store, job_id, token, name)
+    store, given = services_of(request).store, request.path_params
+    job_id, token, name = given["job_id"], given["token"], given.get("name")
+    holds_back = request.headers.get("expect", "").lower() == "100-continue"  # the client, until we read
+
+    async def body() -> AsyncIterator[bytes]:
+        nonlocal holds_back
+        holds_back = False
+        async for chunk in request.stream():
+            yield chunk
+
     try:
-        receipt = await uploads.receive(store, job_id, token, request.stream(), size)
+        with refusing():
+            if name:
+                job_id, token = await batch_uploads.address_for(store, job_id, token, name)
+        size = int(request.headers.get("content-length", 0))
+        receipt = await uploads.receive(store, job_id, token, body(), size)
     except ClientDisconnect:
         return Response(status_code=400)
+    except Refusal as refusal:
+        response = refused(refusal)
+        if holds_back:  # a proxy would otherwise ask for the body all the same, to keep its connection
+            response.headers["Connection"] = "close"
+        return response
     return Response() if name else json_response(receipt)  # curl would print hundreds, for a model to read
 
 
