@@ -42,7 +42,7 @@ async def test_the_skills_examples_work_in_one_call_each(tmp_path):
         async with stdio(deployment, *server["args"][1:]) as agent:
 
             async def submit(example, job_id=""):
-                arguments = json.loads(example.replace("/work", str(tmp_path)).replace("JOB", job_id))
+                arguments = json.loads(example.replace("/path/to", str(tmp_path)).replace("JOB", job_id))
                 receipt = await agent.call("submit_document", **arguments)
                 return receipt["job_id"], receipt["result"]
 
