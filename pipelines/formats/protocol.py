@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar, get_args
 
 from apostil.pipelines.document import Document, Progress, unreported
-from apostil.pipelines.document.changes import Change, Copy
+from apostil.pipelines.document.changes import AddComment, Change, Copy, RemoveComments, Reply, Resolve
 
 if TYPE_CHECKING:
     from apostil.pipelines.formats.package import Package
 
 Source = TypeVar("Source")
+ALL_CHANGES: frozenset[type[Change]] = frozenset(get_args(Change))
+COMMENT_CHANGES: frozenset[type[Change]] = frozenset({AddComment, Reply, Resolve, RemoveComments})
 SIGNATURE_VOID = "The original is digitally signed. The signature no longer holds for the annotated copy."
 STILL_INSIDE = (
     "No viewer shows the removed comments, but the copy holds the original whole. `clean` writes it afresh."

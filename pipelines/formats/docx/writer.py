@@ -35,12 +35,9 @@ from apostil.pipelines.formats.docx.protection import Obstacle, Protection, chec
 from apostil.pipelines.formats.docx.signature import Signature, Stamps, label, revision_ids
 from apostil.pipelines.formats.docx.source import DocxSource, Flow, XmlPart
 from apostil.pipelines.formats.docx.tracking import Splices, Tracker
-from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
+from apostil.pipelines.formats.protocol import ALL_CHANGES, Capabilities, WriteOptions
 
-_KINDS: frozenset[type[Change]] = frozenset(
-    {AddComment, Replace, Insert, Delete, Accept, Reject, Reply, Resolve, RemoveComments}
-)
-CAPABILITIES = Capabilities(tracked=_KINDS, direct=_KINDS)
+CAPABILITIES = Capabilities(tracked=ALL_CHANGES, direct=ALL_CHANGES)
 
 
 def write(document: Document[DocxSource], changes: Sequence[Change], options: WriteOptions) -> Copy:

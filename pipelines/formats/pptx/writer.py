@@ -19,11 +19,10 @@ from apostil.pipelines.formats import opc
 from apostil.pipelines.formats.pptx.deck import Deck
 from apostil.pipelines.formats.pptx.editor import Editor
 from apostil.pipelines.formats.pptx.threads import ThreadWriter
-from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
+from apostil.pipelines.formats.protocol import COMMENT_CHANGES, Capabilities, WriteOptions
 from apostil.pipelines.formats.slide_edits import planned
 
-_ON_COMMENTS: frozenset[type[Change]] = frozenset({AddComment, Reply, Resolve, RemoveComments})
-CAPABILITIES = Capabilities(_ON_COMMENTS, _ON_COMMENTS | {Replace, Insert, Delete})
+CAPABILITIES = Capabilities(COMMENT_CHANGES, COMMENT_CHANGES | {Replace, Insert, Delete})
 _NO_SLIDES = "The presentation has no slide to hold a comment."
 
 

@@ -18,7 +18,7 @@ from apostil.pipelines.document.changes import (
 )
 from apostil.pipelines.formats import opc, thread_fallback
 from apostil.pipelines.formats.package import WorkingCopy
-from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
+from apostil.pipelines.formats.protocol import COMMENT_CHANGES, Capabilities, WriteOptions
 from apostil.pipelines.formats.spreadsheet.retyping import accompanied
 from apostil.pipelines.formats.xlsx import boxes
 from apostil.pipelines.formats.xlsx.comments import CommentsWriter, PersonsWriter
@@ -26,8 +26,7 @@ from apostil.pipelines.formats.xlsx.editor import Editor
 from apostil.pipelines.formats.xlsx.note_plan import NotePlan, signature
 from apostil.pipelines.formats.xlsx.workbook import Workbook
 
-_ON_COMMENTS: frozenset[type[Change]] = frozenset({AddComment, Reply, Resolve, RemoveComments})
-CAPABILITIES = Capabilities(_ON_COMMENTS, _ON_COMMENTS | {Replace})
+CAPABILITIES = Capabilities(COMMENT_CHANGES, COMMENT_CHANGES | {Replace})
 _NO_WORKSHEET = "The workbook has no worksheet, and only cells can hold comments."
 _FULL = Outcome("refused", "The cell's note or thread has no room for this answer.")
 

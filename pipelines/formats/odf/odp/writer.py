@@ -28,11 +28,10 @@ from apostil.pipelines.formats.odf.odp.markers import Markers
 from apostil.pipelines.formats.odf.odp.reader import ParsedDeck
 from apostil.pipelines.formats.odf.source import OdfSource
 from apostil.pipelines.formats.package import Element
-from apostil.pipelines.formats.protocol import Capabilities, WriteOptions
+from apostil.pipelines.formats.protocol import COMMENT_CHANGES, Capabilities, WriteOptions
 from apostil.pipelines.formats.slide_edits import planned
 
-_ON_COMMENTS: frozenset[type[Change]] = frozenset({AddComment, Reply, Resolve, RemoveComments})
-CAPABILITIES = Capabilities(_ON_COMMENTS, _ON_COMMENTS | {Replace, Insert, Delete})
+CAPABILITIES = Capabilities(COMMENT_CHANGES, COMMENT_CHANGES | {Replace, Insert, Delete})
 _NO_SLIDE = "The presentation has no slide that could hold a comment."
 
 

@@ -25,10 +25,10 @@ from apostil.pipelines.formats.odf.ods.settling import Settlement, Unsettled
 from apostil.pipelines.formats.odf.ods.sheets import Sheet
 from apostil.pipelines.formats.odf.ods.stale import Results
 from apostil.pipelines.formats.odf.source import OdfSource
-from apostil.pipelines.formats.protocol import Capabilities, Unwritable, WriteOptions
+from apostil.pipelines.formats.protocol import COMMENT_CHANGES, Capabilities, Unwritable, WriteOptions
 from apostil.pipelines.formats.spreadsheet.retyping import accompanied
 
-_ALWAYS: frozenset[type[Change]] = frozenset({AddComment, Reply, Resolve, RemoveComments, Accept, Reject})
+_ALWAYS: frozenset[type[Change]] = COMMENT_CHANGES | {Accept, Reject}
 CAPABILITIES = Capabilities(_ALWAYS, _ALWAYS | {Replace})
 _NO_SHEET = "The spreadsheet has no sheet that could hold a note."
 

@@ -33,12 +33,9 @@ from apostil.pipelines.formats.odf.odt.settling import EARLIER_STYLE, settle
 from apostil.pipelines.formats.odf.odt.tracking import Tracker
 from apostil.pipelines.formats.odf.source import OdfSource
 from apostil.pipelines.formats.package import Element
-from apostil.pipelines.formats.protocol import Capabilities, Unwritable, WriteOptions
+from apostil.pipelines.formats.protocol import ALL_CHANGES, Capabilities, Unwritable, WriteOptions
 
-_TAKEN: frozenset[type[Change]] = frozenset(
-    {AddComment, Replace, Insert, Delete, Accept, Reject, Reply, Resolve, RemoveComments}
-)
-CAPABILITIES = Capabilities(_TAKEN, _TAKEN)
+CAPABILITIES = Capabilities(ALL_CHANGES, ALL_CHANGES)
 _PROTECTED = (
     "Some text is protected. Comments were written there all the same, and no words of it were changed."
 )

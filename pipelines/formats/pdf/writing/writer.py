@@ -34,10 +34,15 @@ from apostil.pipelines.formats.pdf.writing.standards import ACCESSIBLE, Claims
 from apostil.pipelines.formats.pdf.writing.tags import Tags
 from apostil.pipelines.formats.pdf.writing.threads import PageThreads
 from apostil.pipelines.formats.pdf.writing.update import Update
-from apostil.pipelines.formats.protocol import SIGNATURE_HOLDS, STILL_INSIDE, Capabilities, WriteOptions
+from apostil.pipelines.formats.protocol import (
+    COMMENT_CHANGES,
+    SIGNATURE_HOLDS,
+    STILL_INSIDE,
+    Capabilities,
+    WriteOptions,
+)
 
-_COMMENTS: frozenset[type[Change]] = frozenset({AddComment, Reply, Resolve, RemoveComments})
-CAPABILITIES = Capabilities(tracked=_COMMENTS | {Replace, Insert, Delete}, direct=_COMMENTS)
+CAPABILITIES = Capabilities(tracked=COMMENT_CHANGES | {Replace, Insert, Delete}, direct=COMMENT_CHANGES)
 _PERMISSIONS = "The PDF's permissions forbid comments. Ask its owner for a copy that allows them."
 _SIGNATURE = "The PDF is certified or locked by a signature that forbids comments. Ask for an unsigned copy."
 _DAMAGE = "The PDF is too damaged to take comments safely. Open it, save it again, and submit that."
