@@ -10,13 +10,13 @@ from contextlib import suppress
 import structlog
 
 from apostil.storage import installation
+from apostil.storage.accounts.organisations import retention_ms
 from apostil.storage.jobs import records
 from apostil.storage.redis.connection import PREFIX, now_ms
 from apostil.storage.store import SCRATCH_NAME, Store
 from apostil.workers.lease import MAX_JOB_SECONDS
 
 Chore = Callable[[Store], Awaitable[None]]
-_DAY_MS = 86_400_000
 _MIN_RETENTION_MS = 60_000  # or a result could be gone before its caller has fetched it
 _AT_ONCE = 8  # jobs whose files are being deleted
 _IN_USE = (
@@ -88,7 +88,7 @@ async def _every(seconds: int, chore: Chore, store: Store, *, shared: bool = Fal
 async def _expired(store: Store, name: str) -> list[records.Job]:
     if (org := await store.organisations.get(name)) is None:
         return []
-    kept_for = max(int(org.retention_days * _DAY_MS), _MIN_RETENTION_MS)
+    kept_for = max(retention_ms(org.retention_days), _MIN_RETENTION_MS)
     return await store.history.ended_before(name, now_ms() - kept_for)
 
 

@@ -27,6 +27,11 @@ class Organisation(msgspec.Struct, frozen=True):
     ] = ()  # where OAuth may redirect, beside loopback: "example.com", "cursor:"
 
 
+def retention_ms(days: float) -> int:
+    """Returns for how many milliseconds a retention of these days keeps things."""
+    return int(days * 86_400_000)
+
+
 def decode(record: Mapping[str, str]) -> Organisation:
     """Returns the organisation in a Redis hash. Each field is JSON, so a script can change one alone."""
     return msgspec.convert({name: msgspec.json.decode(value) for name, value in record.items()}, Organisation)

@@ -15,7 +15,7 @@ from apostil.app.operations.admin import usage
 from apostil.app.operations.admin.usage import UsageReport
 from apostil.app.operations.operation import Arguments
 from apostil.app.services import create_organisation
-from apostil.storage.accounts.organisations import Organisation
+from apostil.storage.accounts.organisations import Organisation, retention_ms
 from apostil.storage.conversations import Conversations
 from apostil.storage.redis.connection import now_ms
 from apostil.storage.store import Store
@@ -74,7 +74,7 @@ async def show(store: Store, caller: Caller, days: int = 30) -> OrganisationRepo
 async def past_retention(store: Store, caller: Caller, days: float) -> tuple[int, int]:
     """Returns how many jobs and how many chat messages a retention of these days would delete at once."""
     caller.require("manager")
-    org, before = caller.org.name, now_ms() - round(days * 86_400_000)
+    org, before = caller.org.name, now_ms() - retention_ms(days)
     return await store.history.count_ended(org, before), await Conversations(store.redis).count(org, before)
 
 

@@ -18,6 +18,7 @@ from apostil.pipelines.errors import PipelineError
 from apostil.pipelines.library import answering
 from apostil.pipelines.library.answering import ChatAnswer, Exchange
 from apostil.pipelines.llm import TokenUsage, TooLong
+from apostil.storage.accounts.organisations import retention_ms
 from apostil.storage.conversations import CitedPassage, Conversations, Turn
 from apostil.storage.redis.connection import new_id, now_ms
 from apostil.storage.store import Store
@@ -30,7 +31,6 @@ _DIRECTIONS = (
 )
 _CUT = "\n\n[The answer was cut here because of its length. Ask for the rest.]"
 _PROGRESS_EVERY = 2  # seconds
-_DAY_MS = 86_400_000
 
 
 class Question(Arguments):
@@ -82,7 +82,7 @@ async def expire_conversations(store: Store) -> None:
     """Deletes the conversations that have passed their organisation's retention."""
     for name in await store.organisations.names():
         if org := await store.organisations.get(name):
-            await Conversations(store.redis).forget(name, now_ms() - int(org.retention_days * _DAY_MS))
+            await Conversations(store.redis).forget(name, now_ms() - retention_ms(org.retention_days))
 
 
 CHORES: list[Chore] = [expire_conversations]
